@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+project(twind VERSION 0.1.0 DESCRIPTION "A real-time digital-twin daemon" LANGUAGES CXX)
+
+option(TWIND_TESTS "Build the tests and benchmarks" ON)
+option(TWIND_WERROR "Treat warnings as errors" OFF)
+set(TWIND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/settings.cmake)
+
+find_package(absl REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+# One target a layer; each may use only those before it (docs/architecture.md).
+add_subdirectory(sim_core)
+add_subdirectory(estimation)
+add_subdirectory(ingest)
+add_subdirectory(ingest/mqtt)
+add_subdirectory(service)
+add_subdirectory(tools/plot)
+add_subdirectory(tools)
+
+if(TWIND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "sim_core/time.hpp"
+
+namespace twind {
+
+/// One MQTT message, coming or going, live or recorded.
+struct Message {
+  std::string topic{};
+  std::string payload{};
+  bool retained = false;
+  int qos = 0;
+  std::string response_topic{};  ///< MQTT 5 only; empty if absent.
+  std::string correlation{};     ///< MQTT 5 only; empty if absent.
+  Time arrival{};                ///< By the host's clock. Unused on the way out.
+};
+
+}  // namespace twind

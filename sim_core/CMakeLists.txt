@@ -1,0 +1,2 @@
+add_library(twind_base STATIC input_error.cpp random.cpp text.cpp time.cpp)
+target_link_libraries(twind_base PUBLIC fmt::fmt)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace twind {
+
+/// Without the white space at either end.
+std::string_view trimmed(std::string_view text);
+
+/// ASCII letters only; other bytes stay as they are.
+std::string lower_case(std::string_view text);
+
+/// Outside text made safe for one line of a log or error: in single quotes, with control
+/// characters escaped, and cut after 80 bytes.
+std::string in_quotes(std::string_view text);
+
+/// The remedy for an unknown name: "did you mean 'speed'?" if one of `known` is near it, or else
+/// a list of them that starts with the nearest.
+std::string suggest(std::string_view unknown, std::span<const std::string> known);
+
+}  // namespace twind
