@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ingest/message.hpp"
+
+namespace twind {
+
+struct LinkOptions {
+  /// mqtt://, mqtts://, ws:// or wss://, or a bare HOST[:PORT].
+  std::string broker = "mqtt://localhost:1883";
+  /// A broker drops the older of two clients with one id. Empty: one is made up.
+  std::string client_id{};
+  std::string username{};
+  std::string password{};
+  std::string cafile{};  ///< Empty: the system's authorities. The host name is always verified.
+  std::string cert{};
+  std::string key{};
+  /// What the broker publishes if the link breaks. It does not after close().
+  std::optional<Message> will{};
+  /// Subscribed at QoS 1 on every connect.
+  std::vector<std::string> filters{};
+  /// A topic of our own, on which the link sends itself an empty message twice a second to keep
+  /// Paho's threads awake. Those messages are never drained. Empty: no heartbeat.
+  std::string heartbeat_topic{};
+  /// Picks the topics for the inbox of requests. Called on Paho's thread.
+  std::function<bool(std::string_view topic)> is_request{};
+  /// Says that drain() has something: once, and then not again until after the next drain().
+  /// Called on any thread, from the constructor on and never after close(). It must not block,
+  /// throw or call the link.
+  std::function<void()> wake{};
+};
+
+/// What has come in since the last drain, each list in order of arrival.
+struct Arrivals {
+  std::vector<Message> messages{};
+  std::vector<Message> requests{};
+  std::uint64_t overflow = 0;          ///< Messages dropped unread, as their inbox was full.
+  std::uint64_t request_overflow = 0;  ///< The same for requests.
+  /// The link has connected, or connected again, and its subscriptions are granted. The broker
+  /// may have lost its retained messages meanwhile.
+  bool came_up = false;
+};
+
+/// A connection to a broker that looks after itself: it speaks MQTT 5 or else 3.1.1, logs why it
+/// cannot connect, and keeps trying. Any thread may call it, and only the calls that take a
+/// timeout wait.
+class MqttLink {
+ public:
+  /// Starts connecting. Throws InputError for a bad URL, topic or TLS file.
+  explicit MqttLink(LinkOptions options);
+  /// Closes, with a short wait for what is unsent.
+  ~MqttLink();
+  MqttLink(const MqttLink&) = delete;
+  MqttLink& operator=(const MqttLink&) = delete;
+
+  /// `retained` is set only on messages that the broker had stored before we subscribed.
+  Arrivals drain();
+
+  /// Queues a message, also while the link is down. Messages leave in order, except that a
+  /// retained one takes the place of an unsent retained one on its topic. False, and counted, if
+  /// the outbox is full or the topic invalid. If the link breaks, QoS 1 is sent again and QoS 0
+  /// may be lost.
+  bool publish(Message message);
+
+  /// Messages queued or not yet acknowledged.
+  std::size_t backlog() const;
+  /// Messages that publish() or the broker refused.
+  std::uint64_t dropped() const;
+  /// Connected, with the subscriptions granted.
+  bool is_up() const;
+  /// 5, or 4 for MQTT 3.1.1; 0 while down.
+  int protocol_version() const;
+
+  /// Each of these is false if the time ran out first.
+  bool wait_until_up(Duration timeout);
+  /// Once true, the next publish() finds room. For a publisher that must lose nothing.
+  bool wait_for_room(Duration timeout);
+  /// Waits until the backlog is empty.
+  bool flush(Duration timeout);
+
+  /// Flushes while connected, then disconnects for good. Does not wait for an absent broker.
+  /// False if messages were left unsent.
+  bool close(Duration timeout);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace twind
