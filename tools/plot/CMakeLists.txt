@@ -1,0 +1,5 @@
+add_library(twind_plot STATIC figure.cpp trace.cpp)
+target_link_libraries(twind_plot PUBLIC twind_base PRIVATE absl::time)
+
+add_library(twind_terminal STATIC ../progress.cpp)
+target_link_libraries(twind_terminal PUBLIC twind_base)
