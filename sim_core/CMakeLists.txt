@@ -1,2 +1,5 @@
 add_library(twind_base STATIC input_error.cpp random.cpp text.cpp time.cpp)
 target_link_libraries(twind_base PUBLIC fmt::fmt)
+
+add_library(twind_kernel STATIC pacer.cpp timeline.cpp)
+target_link_libraries(twind_kernel PUBLIC twind_base)

@@ -1,0 +1,1 @@
+twind_tests(kernel_tests SOURCES kernel_test.cpp LIBRARIES twind_kernel)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim_core/state.hpp"
+
+namespace twind {
+
+/// One entry of a Report's values.
+struct Quantity {
+  std::string name;
+  std::string unit;
+  std::string role;       ///< "input", "state", "output" or "parameter".
+  bool estimated = true;  ///< Has an sd, and a column in `twind estimate`.
+};
+
+/// One entry of a Report's signals. A Sample's `signal` is its position.
+struct Channel {
+  std::string name;
+  SampleKind kind = SampleKind::input;
+  std::size_t quantity = 0;  ///< What it feeds or measures.
+  bool reference = false;    ///< Plotted and scored, never fused.
+};
+
+/// What sets one asset of a fleet apart from the rest.
+struct Asset {
+  std::string id;
+  std::map<std::string, double> parameters{};
+};
+
+/// A kind of twin: the constant part that a whole fleet shares. It must outlive its states.
+class Blueprint {
+ public:
+  virtual ~Blueprint() = default;
+
+  /// A state that has taken no sample yet.
+  virtual std::unique_ptr<State> make_state(const Asset& asset) const = 0;
+
+  std::vector<Quantity> quantities;
+  std::vector<Channel> channels;
+};
+
+}  // namespace twind

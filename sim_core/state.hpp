@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "sim_core/notice.hpp"
+#include "sim_core/sample.hpp"
+
+namespace twind {
+
+inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+/// What a state knows of one of its signals.
+struct SignalReport {
+  Time last = kDawn;          ///< Stamp of the newest sample; kDawn before the first.
+  bool silent = false;        ///< In a dropout.
+  bool faulty = false;        ///< Its readings are not believed.
+  double held = kNoValue;     ///< Its variable at the newest reading, if a dropout holds that.
+  std::uint64_t refused = 0;  ///< Readings turned away by the gate so far.
+
+  bool operator==(const SignalReport&) const = default;
+};
+
+/// A state at one instant. Its Blueprint names the entries.
+struct Report {
+  std::vector<double> values;
+  std::vector<double> sd;
+  std::vector<SignalReport> signals;
+};
+
+/// How a sample compared with what the state expected.
+struct Verdict {
+  bool refused = false;
+  double surprise = kNoValue;  ///< Innovation over its sd; kNoValue where nothing was expected.
+};
+
+/// All that timeline and service know of a model. Everything that shapes the future is inside,
+/// so a snapshot, a restore and a clone are each one assignment.
+///
+/// A state starts at its first sample; until then time passes it by.
+class State {
+ public:
+  virtual ~State() = default;
+
+  virtual std::unique_ptr<State> clone() const = 0;
+
+  /// `other` must come from the same Blueprint. Reuses this state's memory.
+  virtual void assign(const State& other) = 0;
+
+  /// Runs the state's own events up to and including `until`, and whole solver steps. Stopping
+  /// on the way, anywhere and however often, changes no bit of any later result.
+  virtual void advance(Time until, Notices& notices) = 0;
+
+  /// After advance(time), takes the part-step that is left. That does change later bits, so do
+  /// it on a copy unless `time` is the stamp of a sample or of an event.
+  virtual void land(Time time, Notices& notices) = 0;
+
+  /// Lands on the sample's stamp and applies it. Call it through feed().
+  virtual Verdict take(const Sample& sample, Notices& notices) = 0;
+
+  /// The state where it last landed. Reuses the report's memory.
+  virtual void report(Report& report) const = 0;
+};
+
+/// Gives a state that is copyable its clone() and assign().
+template <class Derived>
+class CopyableState : public State {
+ public:
+  std::unique_ptr<State> clone() const final {
+    return std::make_unique<Derived>(static_cast<const Derived&>(*this));
+  }
+  void assign(const State& other) final {
+    static_cast<Derived&>(*this) = static_cast<const Derived&>(other);
+  }
+
+ private:
+  CopyableState() = default;
+  friend Derived;
+};
+
+/// The engine: a sample is an external event, ahead of the state's own events of that instant.
+/// Samples must come in the order of comes_before().
+inline Verdict feed(State& state, const Sample& sample, Notices& notices) {
+  state.advance(sample.time - Duration(1), notices);
+  return state.take(sample, notices);
+}
+
+/// Brings a state to exactly `time`, with all its events up to then.
+inline void settle(State& state, Time time, Notices& notices) {
+  state.advance(time, notices);
+  state.land(time, notices);
+}
+
+}  // namespace twind

@@ -1,0 +1,155 @@
+#include "sim_core/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+namespace twind {
+namespace {
+
+// A copy costs about as much as a sample, so this keeps checkpoints to a few percent of the work.
+constexpr std::size_t kSamplesBetweenCheckpoints = 16;
+
+// In a silence the head follows the present at this distance, so that the silence is simulated
+// once, and yet a sample with an ordinary delay lands ahead of it.
+constexpr Duration kHeadLag = std::chrono::seconds(2);
+
+template <class Container>
+auto at(Container& container, std::size_t index) {
+  return container.begin() + static_cast<std::ptrdiff_t>(index);
+}
+
+}  // namespace
+
+Timeline::Timeline(std::unique_ptr<State> start) : head_{std::move(start)} {
+  checkpoints_.push_back({head_.state->clone()});
+}
+
+bool Timeline::holds(const Sample& sample) const {
+  if (journal_.empty() || comes_before(journal_.back(), sample)) return false;
+  const auto ties = std::ranges::equal_range(journal_, sample, comes_before);
+  return std::ranges::find(ties, sample) != ties.end();
+}
+
+void Timeline::insert(const Sample& sample) {
+  if (sample.time <= head_.reached) rewind_before(sample.time);
+  if (journal_.empty() || !comes_before(sample, journal_.back())) {
+    journal_.push_back(sample);
+  } else {
+    journal_.insert(std::ranges::upper_bound(journal_, sample, comes_before), sample);
+  }
+}
+
+bool Timeline::catch_up(Time until, std::size_t budget) {
+  const std::size_t first = head_.samples;
+  auto next = at(journal_, first);
+  while (next != journal_.end() && next->time <= until) {
+    if (head_.samples - first >= budget) return false;
+    if (head_.samples - checkpoints_.back().samples >= kSamplesBetweenCheckpoints) {
+      keep_checkpoint();
+    }
+    head_.reached = next->time;
+    for (; next != journal_.end() && next->time == head_.reached; ++next, ++head_.samples) {
+      feed(*head_.state, *next, notices_);
+    }
+  }
+  return true;
+}
+
+std::unique_ptr<State> Timeline::present(Time now, Notices& notices) {
+  catch_up(now);
+  if (head_.reached != kDawn && head_.reached < now - 2 * kHeadLag) {
+    keep_checkpoint();
+    head_.reached = now - kHeadLag;
+    head_.state->advance(head_.reached, notices_);
+  }
+  notices = notices_;
+  std::unique_ptr<State> copy = head_.state->clone();
+  settle(*copy, now, notices);
+  return copy;
+}
+
+Notices Timeline::forget_before(Time edge) {
+  const auto base = checkpoints_.begin() + (&checkpoint_before(edge) - checkpoints_.data());
+  if (base == checkpoints_.begin()) return {};
+  const std::size_t samples = base->samples;
+  const std::size_t notices = base->notices;
+  checkpoints_.erase(checkpoints_.begin(), base);
+  for (Checkpoint& checkpoint : checkpoints_) {
+    checkpoint.samples -= samples;
+    checkpoint.notices -= notices;
+  }
+  head_.samples -= samples;
+  journal_.erase(journal_.begin(), at(journal_, samples));
+  Notices final(notices_.begin(), at(notices_, notices));
+  notices_.erase(notices_.begin(), at(notices_, notices));
+  return final;
+}
+
+void Timeline::trace(const std::vector<Time>& times,
+                     const std::function<void(Time, const State&)>& visit) const {
+  if (times.empty()) return;
+  const Checkpoint& from = checkpoint_before(times.front());
+  const std::unique_ptr<State> state = from.state->clone();
+  const std::unique_ptr<State> landed = state->clone();
+  auto next = at(journal_, from.samples);
+  for (const Time time : times) {
+    Notices unused;
+    for (; next != journal_.end() && next->time <= time; ++next) feed(*state, *next, unused);
+    state->advance(time, unused);
+    landed->assign(*state);
+    landed->land(time, unused);
+    visit(time, *landed);
+  }
+}
+
+Time Timeline::oldest() const {
+  if (checkpoints_.front().reached != kDawn) return checkpoints_.front().reached;
+  return journal_.empty() ? kNever : journal_.front().time;
+}
+
+const Timeline::Checkpoint& Timeline::checkpoint_before(Time time) const {
+  const auto later = std::ranges::lower_bound(checkpoints_, time, {}, &Checkpoint::reached);
+  return later == checkpoints_.begin() ? *later : *std::prev(later);
+}
+
+void Timeline::rewind_before(Time time) {
+  const Checkpoint& kept = checkpoint_before(time);
+  head_.state->assign(*kept.state);
+  head_.reached = kept.reached;
+  head_.samples = kept.samples;
+  notices_.resize(kept.notices);
+  checkpoints_.resize(static_cast<std::size_t>(&kept - checkpoints_.data()) + 1);
+}
+
+void Timeline::keep_checkpoint() {
+  if (checkpoints_.back().reached == head_.reached) return;
+  std::unique_ptr<State> state;
+  if (checkpoints_.size() < kMostCheckpoints) {
+    state = head_.state->clone();
+  } else {
+    const auto spare = at(checkpoints_, least_useful_checkpoint());
+    state = std::move(spare->state);
+    checkpoints_.erase(spare);
+    state->assign(*head_.state);
+  }
+  checkpoints_.push_back({std::move(state), head_.reached, head_.samples, notices_.size()});
+}
+
+// The one whose loss leaves the smallest gap, for its age: most late samples are only a little
+// late. The oldest always stays.
+std::size_t Timeline::least_useful_checkpoint() const {
+  const auto loss = [&](std::size_t i) {
+    const Time before = checkpoints_[i - 1].reached;
+    const Time from = before == kDawn ? oldest() : before;
+    const Time to = i + 1 < checkpoints_.size() ? checkpoints_[i + 1].reached : head_.reached;
+    return to_seconds(to - from) / std::sqrt(to_seconds(head_.reached - checkpoints_[i].reached));
+  };
+  std::size_t least = 1;
+  for (std::size_t i = 2; i < checkpoints_.size(); ++i) {
+    if (loss(i) < loss(least)) least = i;
+  }
+  return least;
+}
+
+}  // namespace twind

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sim_core/state.hpp"
+
+namespace twind {
+
+/// A state with a past that can be corrected: a journal of samples, a few checkpoints, and a head
+/// that works through the journal when a result is needed.
+///
+/// Samples may be inserted in any order. One that lands behind the head sends the head back to a
+/// checkpoint, which costs one assignment; the replay waits for the next catch_up(), so a run of
+/// late samples is paid for once.
+class Timeline {
+ public:
+  static constexpr std::size_t kMostCheckpoints = 6;
+
+  explicit Timeline(std::unique_ptr<State> start);
+
+  /// Whether the journal has this very sample.
+  bool holds(const Sample& sample) const;
+
+  /// The stamp must not be before any edge given to forget_before().
+  void insert(const Sample& sample);
+
+  /// Works through the samples stamped up to `until`, but stops at the first new stamp after
+  /// `budget` of them. Returns whether it got through.
+  bool catch_up(Time until, std::size_t budget = SIZE_MAX);
+
+  /// A copy of the state, landed on `now`. `notices` gets all that are not final yet, including
+  /// those of the last part-step. `now` must not go back from call to call.
+  std::unique_ptr<State> present(Time now, Notices& notices);
+
+  /// Gives up the power to take samples stamped before `edge`, and with it their memory.
+  /// Returns the notices that no correction can undo any more.
+  Notices forget_before(Time edge);
+
+  /// Shows `visit` the state at each of `times`, which ascend and are not before oldest().
+  void trace(const std::vector<Time>& times,
+             const std::function<void(Time, const State&)>& visit) const;
+
+  /// The earliest time that trace() can show; kNever before the first sample.
+  Time oldest() const;
+
+  const std::deque<Sample>& journal() const { return journal_; }
+
+  /// Samples that the head has yet to take.
+  std::size_t pending() const { return journal_.size() - head_.samples; }
+
+ private:
+  /// A state that has taken every sample stamped up to `reached`, and none after.
+  struct Checkpoint {
+    std::unique_ptr<State> state;
+    Time reached = kDawn;
+    std::size_t samples = 0;  ///< How much of journal_ it has taken.
+    std::size_t notices = 0;  ///< How much of notices_ it has written.
+  };
+
+  const Checkpoint& checkpoint_before(Time time) const;
+  void rewind_before(Time time);
+  void keep_checkpoint();
+  std::size_t least_useful_checkpoint() const;
+
+  std::deque<Sample> journal_;
+  Notices notices_;
+  std::vector<Checkpoint> checkpoints_;  ///< Oldest first, and never empty.
+  Checkpoint head_;
+};
+
+}  // namespace twind
