@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim_core/equations/graph.hpp"
+
+namespace twind {
+
+/// An entry of a sparse matrix of derivatives, and the node that computes it.
+struct Partial {
+  std::uint32_t row, column;
+  NodeId node;
+};
+
+/// A leaf that moves with a column's variable, `slope` times as fast.
+struct Seed {
+  NodeId leaf;
+  std::uint32_t column;
+  double slope = 1;
+};
+
+/// Adds to the graph the derivative of each of `rows` in each seeded column. Returns those that are
+/// not identically zero, ordered by row and then column.
+///
+/// Where a function's slope is infinite or undefined (sqrt at 0, a comparison) it counts as 0. A
+/// choice has the derivative of the branch that it takes.
+std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
+                                   std::span<const Seed> seeds);
+
+}  // namespace twind

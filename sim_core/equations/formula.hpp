@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim_core/equations/program.hpp"
+#include "sim_core/input_error.hpp"
+
+namespace twind {
+
+/// One expression over a list of names, outside any model: the condition of an alarm, say. It knows
+/// `t` and `hour` only if they are among the names.
+class Formula {
+ public:
+  /// Throws InputError for bad syntax or an unknown name.
+  Formula(std::string_view text, std::span<const std::string> names, const Place& place);
+
+  /// `values` has an entry for each name. A condition gives 1 or 0, or NaN if it rests on one.
+  double operator()(std::span<const double> values) const;
+
+  /// The positions of the names that it reads.
+  std::span<const std::size_t> uses() const { return uses_; }
+
+ private:
+  std::vector<std::size_t> uses_;
+  std::vector<double> registers_;
+  Program program_;
+  NodeId result_ = 0;
+};
+
+}  // namespace twind

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace twind {
+
+/// What a node of a Graph computes, grouped by the number of operands.
+enum class Operation : std::uint8_t {
+  // None.
+  leaf,
+  constant,
+  // One.
+  negate,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  exp,
+  log,
+  sqrt,
+  abs,
+  sign,
+  tanh,
+  finite_or_zero,
+  // Two.
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  atan2,
+  min,
+  max,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  // Three.
+  select,
+};
+
+constexpr int operand_count(Operation operation) {
+  if (operation < Operation::negate) return 0;
+  if (operation < Operation::add) return 1;
+  return operation < Operation::select ? 2 : 3;
+}
+
+constexpr bool is_comparison(Operation operation) {
+  return operation >= Operation::less && operation <= Operation::not_equal;
+}
+
+/// Calls `use` with the function (a, b, c) -> double that `operation` stands for. This is the one
+/// definition of the arithmetic, for constant folding and for programs of any lane count.
+///
+/// Choices and comparisons pass a NaN on, so a fault cannot turn into a plausible number. Only the
+/// branch that `select` leaves out is ignored.
+template <class Use>
+[[gnu::always_inline]] inline void with_arithmetic(Operation operation, const Use& use) {
+  using X = double;
+  static constexpr X kNan = std::numeric_limits<X>::quiet_NaN();
+  const auto ordered = [](X a, X b, X result) { return std::isunordered(a, b) ? kNan : result; };
+  // clang-format off
+  switch (operation) {
+    using enum Operation;
+    case leaf:
+    case constant:       return;
+    case negate:         return use([](X a, X, X) { return -a; });
+    case sin:            return use([](X a, X, X) { return std::sin(a); });
+    case cos:            return use([](X a, X, X) { return std::cos(a); });
+    case tan:            return use([](X a, X, X) { return std::tan(a); });
+    case asin:           return use([](X a, X, X) { return std::asin(a); });
+    case acos:           return use([](X a, X, X) { return std::acos(a); });
+    case atan:           return use([](X a, X, X) { return std::atan(a); });
+    case exp:            return use([](X a, X, X) { return std::exp(a); });
+    case log:            return use([](X a, X, X) { return std::log(a); });
+    case sqrt:           return use([](X a, X, X) { return std::sqrt(a); });
+    case abs:            return use([](X a, X, X) { return std::abs(a); });
+    case sign:           return use([](X a, X, X) { return a > 0 ? 1 : (a < 0 ? -1 : a); });
+    case tanh:           return use([](X a, X, X) { return std::tanh(a); });
+    case finite_or_zero: return use([](X a, X, X) { return std::isfinite(a) ? a : 0; });
+    case add:            return use([](X a, X b, X) { return a + b; });
+    case subtract:       return use([](X a, X b, X) { return a - b; });
+    case multiply:       return use([](X a, X b, X) { return a * b; });
+    case divide:         return use([](X a, X b, X) { return a / b; });
+    case power:          return use([=](X a, X b, X) { return ordered(a, b, std::pow(a, b)); });
+    case atan2:          return use([](X a, X b, X) { return std::atan2(a, b); });
+    case min:            return use([=](X a, X b, X) { return ordered(a, b, a <= b ? a : b); });
+    case max:            return use([=](X a, X b, X) { return ordered(a, b, b <= a ? a : b); });
+    case less:           return use([=](X a, X b, X) { return ordered(a, b, a < b ? 1 : 0); });
+    case less_equal:     return use([=](X a, X b, X) { return ordered(a, b, a <= b ? 1 : 0); });
+    case equal:          return use([=](X a, X b, X) { return ordered(a, b, a == b ? 1 : 0); });
+    case not_equal:      return use([=](X a, X b, X) { return ordered(a, b, a != b ? 1 : 0); });
+    case select:         return use([=](X a, X b, X c) { return ordered(a, a, a != 0 ? b : c); });
+  }
+  // clang-format on
+}
+
+}  // namespace twind

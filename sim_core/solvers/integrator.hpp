@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "sim_core/equations/compiled_model.hpp"
+#include "sim_core/equations/diagnosis.hpp"
+#include "sim_core/equations/motion.hpp"
+#include "sim_core/solvers/rodas4.hpp"
+#include "sim_core/solvers/tolerance.hpp"
+
+namespace twind {
+
+/// Moves a Motion by the default solver. A workspace: it keeps nothing that shapes a result, so one
+/// serves a whole fleet on one thread. Only a failure allocates.
+class Integrator {
+ public:
+  explicit Integrator(std::shared_ptr<const CompiledModel> compiled);
+
+  /// Makes one accepted step of min(motion.step, limit - motion.time), or a shorter one if the
+  /// error or a switch in time demands it. Does nothing unless `limit` is ahead.
+  ///
+  /// A step is never stretched, and a limit that does not clip it has no effect. So a caller that
+  /// steps only while time + step <= now gets the same bits whenever it wakes. A clipped step does
+  /// not shrink the next one.
+  ///
+  /// On failure the time and values stay as they were; a step never ends where a rate is not
+  /// finite.
+  [[nodiscard]] std::optional<Failure> step(Motion& motion, Time limit, const Tolerance& tolerance);
+
+  /// Steps until the motion is exactly at `until`.
+  [[nodiscard]] std::optional<Failure> advance(Motion& motion, Time until,
+                                               const Tolerance& tolerance);
+
+  /// The states at a time within the step that has just been accepted, to third order.
+  void interpolate(Time time, std::span<double> states) const;
+
+  /// The rates' Jacobian halfway through the step that has just been accepted: dense and row-major,
+  /// with a row for each state and CompiledModel::columns().
+  void midpoint_jacobian(std::span<double> jacobian);
+
+ private:
+  Duration until_switch() const;
+  Failure explain_not_finite(const Motion& motion, Duration length);
+  Failure explain_too_many_steps(const Motion& motion, const Tolerance& tolerance);
+
+  std::shared_ptr<const CompiledModel> compiled_;
+  Rodas4<1> method_;
+};
+
+}  // namespace twind
