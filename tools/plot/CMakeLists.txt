@@ -1,4 +1,4 @@
-add_library(twind_plot STATIC figure.cpp trace.cpp)
+add_library(twind_plot STATIC draw.cpp figure.cpp page.cpp range.cpp svg.cpp ticks.cpp trace.cpp)
 target_link_libraries(twind_plot PUBLIC twind_base PRIVATE absl::time)
 
 add_library(twind_terminal STATIC ../progress.cpp)

@@ -31,7 +31,7 @@ inline constexpr std::size_t kMostNotes = 512;
 /// In the order of drawing, from back to front.
 enum class Style {
   readings,   ///< Light dots; a fair sample of them if there are too many to see.
-  forecast,   ///< A line in a fan. All forecasts of a panel share a colour, so their bands nest.
+  forecast,   ///< A line in a fan. Add one for each band of the fan, the widest first.
   steps,      ///< An input: each value holds until the next, and the last to the figure's end.
   estimate,   ///< A line, in a translucent band if given one. Each has its own colour.
   reference,  ///< The truth: a dashed line.
