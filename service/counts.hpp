@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace twind {
+
+/// What became of the traffic. A sample is one reading of one signal.
+struct Counts {
+  std::int64_t messages = 0;
+  std::int64_t malformed = 0;
+  std::int64_t rollbacks = 0;  ///< Messages that missed the buffer, and were corrected for.
+  std::int64_t gated = 0;      ///< Accepted, but not believed by the filter.
+  std::int64_t late = 0;       ///< Results published after their deadline.
+  std::int64_t dropped = 0;    ///< Results not published, for missing their deadline.
+
+  // Every sample ends in exactly one of these.
+  std::int64_t accepted = 0;
+  std::int64_t duplicate = 0;
+  std::int64_t too_late = 0;
+  std::int64_t future = 0;
+  std::int64_t missing = 0;
+  std::int64_t retained = 0;
+  std::int64_t overflow = 0;
+
+  std::int64_t samples = 0;
+
+  using Named = std::pair<std::string_view, std::int64_t>;
+
+  std::array<Named, 14> named() const {
+    return {{{"messages", messages},
+             {"malformed", malformed},
+             {"samples", samples},
+             {"accepted", accepted},
+             {"duplicate", duplicate},
+             {"too_late", too_late},
+             {"future", future},
+             {"missing", missing},
+             {"retained", retained},
+             {"overflow", overflow},
+             {"rollbacks", rollbacks},
+             {"gated", gated},
+             {"late", late},
+             {"dropped", dropped}}};
+  }
+};
+
+}  // namespace twind

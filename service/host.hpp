@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "ingest/message.hpp"
+#include "sim_core/notice.hpp"
+#include "sim_core/sample.hpp"
+
+namespace twind {
+
+/// The world as the service sees it: the daemon, a recording, or a test's fake clock.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// The paced clock, which never goes back.
+  virtual Time now() = 0;
+
+  /// The wall clock less the paced one. Published times have it added.
+  virtual Duration skew() const { return {}; }
+
+  /// Must not block.
+  virtual void publish(Message message) = 0;
+
+  /// Shown each sample that enters a twin's timeline, and each event as it is announced.
+  virtual void admitted(const std::string& /*id*/, const Sample& /*sample*/) {}
+  virtual void announced(const std::string& /*id*/, const Notice& /*notice*/) {}
+};
+
+}  // namespace twind

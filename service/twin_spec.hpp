@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/source.hpp"
+#include "sim_core/blueprint.hpp"
+
+namespace twind {
+
+/// What is published for a signal's variable during a dropout.
+enum class Dropout { predict, hold, stale };
+
+/// When a signal counts as out, and what happens then.
+struct Silence {
+  bool watched = true;                ///< False for a signal that is sent only on change.
+  std::optional<Duration> timeout{};  ///< By default it follows the signal's usual gap.
+  Dropout dropout = Dropout::predict;
+};
+
+/// What becomes of a result that misses its deadline.
+enum class RealTime { soft, firm, hard };
+
+/// The [sync] table.
+struct Sync {
+  Duration buffer = std::chrono::milliseconds(100);
+  Duration rollback = std::chrono::seconds(10);
+  Duration backlog = std::chrono::hours(1);
+  Duration publish = std::chrono::seconds(1);  ///< Above 0, also when `publish_each` is set.
+  bool publish_each = false;
+  RealTime realtime = RealTime::soft;
+  Duration deadline = std::chrono::seconds(1);
+};
+
+/// A twin file, loaded and checked: one asset or a fleet.
+struct TwinSpec {
+  std::string file;
+  std::string model;  ///< As the file names it.
+  std::string description;
+  std::shared_ptr<const Blueprint> blueprint;
+
+  /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
+  /// appear as their messages do.
+  std::vector<Asset> assets;
+  bool fleet = false;  ///< Readings carry ids.
+  std::optional<std::string> id_field;
+
+  std::vector<Source> sources;    ///< One for each of the blueprint's channels.
+  std::vector<Silence> silences;  ///< Likewise.
+  Sync sync;
+  std::vector<std::string> warnings;  ///< Each with its file and line.
+};
+
+/// The state of one of the spec's twins before its first sample: the blueprint's own, with its
+/// signals watched for silence. The spec must outlive it.
+std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
+
+}  // namespace twind
