@@ -1,0 +1,1 @@
+twind_tests(plot_tests SOURCES plot_test.cpp progress_test.cpp LIBRARIES twind_plot twind_terminal)
