@@ -1,0 +1,13 @@
+add_library(twind_ingest STATIC
+  decimal.cpp
+  decoder.cpp
+  field_path.cpp
+  json_document.cpp
+  signal_reader.cpp
+  stamp.cpp
+  topic_pattern.cpp
+  value.cpp
+  written_date.cpp)
+target_link_libraries(twind_ingest
+  PUBLIC twind_base absl::time
+  PRIVATE absl::strings Boost::headers nlohmann_json::nlohmann_json)

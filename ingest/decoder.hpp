@@ -17,6 +17,9 @@ namespace twind {
 /// The most readings that one message may yield.
 inline constexpr std::size_t kMaxReadingsPerMessage = 1'000'000;
 
+/// The most keys and elements looked at in the search for one message's fields.
+inline constexpr std::size_t kMaxSearchSteps = 50'000'000;
+
 /// One reading of one signal.
 struct Reading {
   std::string_view id{};          ///< A valid id in a fleet, and otherwise empty.
@@ -44,7 +47,7 @@ struct Decoded {
 /// they can. TopicPattern::fault does the same for its topic.
 std::optional<std::string> mapping_fault(const Source& source);
 
-/// Whether the Source takes an id from its topic, its field or a `where` value.
+/// Whether the Source takes an id from its topic, `field`, `each` or a `where` value.
 bool has_id(const Source& source);
 
 /// Finds the readings of one twin file's signals in messages (docs/payloads.md).
@@ -52,12 +55,12 @@ class Decoder {
  public:
   /// `id_field` is the key or JSON Pointer that holds a fleet's ids, if one does. Throws InputError
   /// if a Source has a fault, or if some Sources of a fleet have no way to an id.
-  explicit Decoder(std::vector<Source> sources, std::optional<std::string> id_field = {});
+  explicit Decoder(std::vector<Source> sources, const std::optional<std::string>& id_field = {});
   Decoder(Decoder&&) noexcept;
   Decoder& operator=(Decoder&&) noexcept;
   ~Decoder();
 
-  /// Parses the payload at most once. The result and its ids last until the next call, and the ids
+  /// One parse serves all Sources. The result and its ids last until the next call, and the ids
   /// no longer than `message`.
   const Decoded& decode(const Message& message);
 
@@ -72,7 +75,7 @@ class Decoder {
   std::string last_fields() const;
 
  private:
-  class Work;
+  struct Work;
   std::unique_ptr<Work> work_;
 };
 

@@ -39,10 +39,14 @@ struct Stamp {
 ///
 /// Empty if the text is neither, needs a date order that the format lacks, or lies after
 /// kLatestTime or more than kLongestDuration before 1970.
-std::optional<Stamp> parse_stamp(std::string_view text, const StampFormat& format);
+///
+/// When summer time ends, a local time occurs twice. The one closer to `near` is taken, so pass
+/// the arrival time or that of the row before.
+std::optional<Stamp> parse_stamp(std::string_view text, const StampFormat& format, Time near = {});
 
 /// Whether the text is one date if the day comes first and another if the month does, as 3/1/2026
-/// is. With dots (01.03.2026) the day comes first, unless a format says otherwise.
+/// is, or has a year of two digits. With dots (01.03.2026) the day comes first, unless a format
+/// says otherwise.
 bool needs_date_order(std::string_view text);
 
 /// The only order in which the text is a date: day_first for 25/3/2026. Unknown if both fit, or

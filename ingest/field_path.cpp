@@ -1,0 +1,126 @@
+#include "ingest/field_path.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+using Kind = JsonDocument::Kind;
+using Node = JsonDocument::Node;
+
+constexpr std::size_t kMostListed = 24;
+constexpr std::size_t kLongestListedKey = 100;
+
+/// The keys along a path, unescaped.
+std::vector<std::string> keys_of(std::string_view text) {
+  if (text.empty()) return {};
+  if (!text.starts_with('/')) return {std::string(text)};
+  std::vector<std::string> keys = absl::StrSplit(std::string(text.substr(1)), '/');
+  for (std::string& key : keys) absl::StrReplaceAll({{"~1", "/"}, {"~0", "~"}}, &key);
+  return keys;
+}
+
+std::optional<std::size_t> index_of(std::string_view key) {
+  std::size_t index = 0;
+  const char* const end = key.data() + key.size();
+  const auto [stop, error] = std::from_chars(key.data(), end, index);
+  const bool padded = key.size() > 1 && key.starts_with('0');
+  return error == std::errc() && stop == end && !padded ? std::optional(index) : std::nullopt;
+}
+
+/// Adds the pointers to the values under `node`, up to one more than are listed. The first element
+/// of an array stands for them all.
+void gather(const JsonDocument& document, Node node, const std::string& path,
+            std::vector<std::string>& fields) {
+  const Node end = document.after(node);
+  if (end == node + 1) return fields.push_back(path);
+  if (document.kind(node) == Kind::array) return gather(document, node + 1, path + "/0", fields);
+  for (Node child = node + 1; child != end && fields.size() <= kMostListed;
+       child = document.after(child)) {
+    std::string step(document.key(child).substr(0, kLongestListedKey));
+    absl::StrReplaceAll({{"~", "~0"}, {"/", "~1"}}, &step);
+    gather(document, child, fmt::format("{}/{}", path, step), fields);
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> FieldPath::fault(std::string_view text) {
+  for (std::size_t i = 0; text.starts_with('/') && i < text.size(); ++i) {
+    if (text[i] == '~' && text.substr(i, 2) != "~0" && text.substr(i, 2) != "~1") {
+      return fmt::format("the pointer {} has a lone '~'; write ~0 for '~' and ~1 for '/'",
+                         in_quotes(text));
+    }
+  }
+  for (const std::string& key : keys_of(text)) {
+    if (key.find(kIdMark) != key.rfind(kIdMark)) {
+      return fmt::format("{} has {{id}} twice in one key; keep one", in_quotes(text));
+    }
+  }
+  return std::nullopt;
+}
+
+FieldPath::FieldPath(std::string_view text) {
+  for (const std::string& key : keys_of(text)) steps_.push_back({key, index_of(key), has_id(key)});
+}
+
+bool match_id(std::string_view pattern, std::string_view text, KnownId& id) {
+  const KnownId captured = capture_id(pattern, text);
+  if (!captured || (id && id != captured)) return false;
+  id = captured;
+  return true;
+}
+
+std::optional<Node> FieldFinder::find(Node from, Steps steps, KnownId id) {
+  ++work_;
+  for (const FieldPath::Step& step : steps) {
+    const auto next = take_step(from, step, id);
+    if (!next) return std::nullopt;
+    from = *next;
+  }
+  return from;
+}
+
+std::optional<Node> FieldFinder::take_step(Node from, const FieldPath::Step& step, KnownId id) {
+  const bool array = document_.kind(from) == Kind::array;
+  if ((array && !step.index) || (step.has_id && !id)) return std::nullopt;
+  std::optional<Node> found;
+  std::size_t place = 0;
+  for (Node child = from + 1; child != document_.after(from); child = document_.after(child)) {
+    ++work_;
+    if (array) {
+      if (place++ == step.index) return child;
+    } else if (const std::string_view key = document_.key(child);
+               step.has_id ? capture_id(step.key, key) == id : key == step.key) {
+      found = child;
+    }
+  }
+  return found;
+}
+
+std::string list_fields(const JsonDocument& document) {
+  if (document.empty()) return "none";
+  Node message = JsonDocument::kRoot;
+  const bool batch = document.kind(message) == Kind::array && document.after(message) > 1;
+  if (batch) ++message;
+  if (!document.is_container(message)) return "none, only a bare value";
+  if (document.after(message) == message + 1) return "none";
+
+  std::vector<std::string> fields;
+  gather(document, message, "", fields);
+  for (std::string& field : fields) {
+    const bool plain_key = field.size() > 1 && field.find_first_of("/~", 1) == std::string::npos;
+    field = in_quotes(std::string_view(field).substr(plain_key ? 1 : 0));
+  }
+  if (fields.size() > kMostListed) fields.back() = "...";
+  return fmt::format("{}", fmt::join(fields, ", "));
+}
+
+}  // namespace twind

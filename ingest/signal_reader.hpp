@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/decoder.hpp"
+#include "ingest/field_path.hpp"
+#include "ingest/json_document.hpp"
+#include "ingest/source.hpp"
+
+namespace twind {
+
+/// What the readers of one message share.
+struct Decoding {
+  const JsonDocument& document;
+  FieldFinder finder;
+  Time arrival;
+  Decoded& result;
+
+  /// Whether to read on. Once a limit is reached it says no, and the message is malformed.
+  bool within_limits();
+
+  /// Marks the message as malformed. Only the first reason is put into words.
+  template <class Explain>
+  void refuse(const Explain& explain) {
+    if (result.outcome != Outcome::malformed) result.reason = explain();
+    result.outcome = Outcome::malformed;
+  }
+};
+
+/// One Source, made ready to pick its readings out of parsed payloads.
+class SignalReader {
+ public:
+  /// The Source must have no fault. `id_field` is as for Decoder.
+  SignalReader(std::uint32_t signal, Source source, const std::optional<std::string>& id_field);
+
+  std::uint32_t signal() const { return signal_; }
+
+  /// Adds this signal's readings to the result. `id` is the topic's, if it has one.
+  void read(Decoding& decoding, KnownId id) const;
+
+ private:
+  using Node = JsonDocument::Node;
+
+  /// What holds a reading, and the message round it. Without `each` they are the same.
+  struct Scope {
+    Node element;
+    Node message;
+  };
+
+  struct Test {
+    FieldPath path;
+    Condition condition;
+    bool gives_id;
+  };
+
+  static std::optional<Node> look_up(Decoding& decoding, Scope scope, const FieldPath& path,
+                                     KnownId id);
+  bool is_batch(const JsonDocument& document) const;
+  void read_message(Decoding& decoding, Node message, KnownId id) const;
+  void read_element(Decoding& decoding, Scope scope, KnownId id) const;
+  void read_field(Decoding& decoding, Scope scope, Node field, KnownId id) const;
+  bool passes(Decoding& decoding, Scope scope, KnownId& id) const;
+  bool set_id(Decoding& decoding, KnownId id, Reading& reading) const;
+  bool set_stamp(Decoding& decoding, Node stamp, Reading& reading) const;
+  bool set_value(Decoding& decoding, Node field, Reading& reading) const;
+
+  std::uint32_t signal_;
+  Source source_;
+  std::optional<std::string> id_field_;
+  FieldPath field_path_;
+  FieldPath each_path_;
+  FieldPath time_path_;
+  FieldPath id_path_;
+  std::vector<Test> tests_;
+  bool field_has_id_;
+};
+
+}  // namespace twind
