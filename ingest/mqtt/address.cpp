@@ -1,0 +1,135 @@
+#include "ingest/mqtt/address.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::size_t kLongestMqttString = 65535;
+constexpr int kHighestPort = 65535;
+constexpr auto kNowhere = std::string_view::npos;
+
+struct Scheme {
+  std::string_view name;
+  bool tls;
+  bool websocket;
+  int port;
+};
+
+constexpr std::array<Scheme, 6> kSchemes{{{"mqtt", false, false, 1883},
+                                          {"mqtts", true, false, 8883},
+                                          {"ws", false, true, 80},
+                                          {"wss", true, true, 443},
+                                          {"tcp", false, false, 1883},
+                                          {"ssl", true, false, 8883}}};
+
+[[noreturn]] void refuse(std::string_view url, std::string_view fault) {
+  throw InputError(
+      fmt::format("the broker URL {} {}; write mqtt://HOST:PORT, or the same with mqtts, ws or wss",
+                  in_quotes(url), fault));
+}
+
+bool is_host(std::string_view host) {
+  if (host.size() > 2 && host.front() == '[' && host.back() == ']') {
+    return lower_case(host).find_first_not_of("0123456789abcdef:.", 1) == host.size() - 1;
+  }
+  return !host.empty() &&
+         lower_case(host).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") == kNowhere;
+}
+
+int read_port(std::string_view text, std::string_view url) {
+  int port = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  if (error != std::errc{} || end != text.data() + text.size() || port < 1 || port > kHighestPort) {
+    refuse(url, "needs a port from 1 to 65535");
+  }
+  return port;
+}
+
+// Removes the first character from the text. Gives 0 for bytes that are not UTF-8.
+char32_t take_character(std::string_view& text) {
+  constexpr std::array<char32_t, 5> kLeastOfLength{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  char32_t code = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if (std::countl_one(next) != 1) return 0;
+    code = (code << 6U) | (next & 0x3FU);
+  }
+  text.remove_prefix(std::max<std::size_t>(length, 1));
+  return code < kLeastOfLength[length] ? 0 : code;
+}
+
+}  // namespace
+
+std::string BrokerAddress::url() const {
+  return fmt::format("{}{}://{}:{}{}", websocket ? "ws" : "mqtt", tls ? "s" : "", host, port, path);
+}
+
+BrokerAddress parse_broker_url(std::string_view url) {
+  if (url.find('@') != kNowhere) {  // Not quoted, since it may hold a password.
+    throw InputError("the broker URL holds a user name; use --username and --password-file");
+  }
+  std::string_view rest = url;
+  std::string name = "mqtt";
+  if (const auto mark = rest.find("://"); mark != kNowhere) {
+    name = lower_case(rest.substr(0, mark));
+    rest.remove_prefix(mark + 3);
+  }
+  const auto scheme = std::ranges::find(kSchemes, name, &Scheme::name);
+  if (scheme == kSchemes.end()) refuse(url, "has an unknown scheme");
+  BrokerAddress address{.tls = scheme->tls, .websocket = scheme->websocket, .port = scheme->port};
+
+  if (const auto slash = rest.find('/'); slash != kNowhere) {
+    const std::string_view path = rest.substr(slash);
+    if (!address.websocket && path != "/") refuse(url, "has a path, which only ws and wss take");
+    if (!is_mqtt_string(path) || path.find(' ') != kNowhere) refuse(url, "has a bad path");
+    if (address.websocket) address.path = path;
+    rest = rest.substr(0, slash);
+  }
+  if (const auto colon = rest.rfind(':'); colon != kNowhere && !rest.ends_with(']')) {
+    address.port = read_port(rest.substr(colon + 1), url);
+    rest = rest.substr(0, colon);
+  }
+  if (!is_host(rest)) refuse(url, "needs a host name or address (IPv6 in brackets)");
+  address.host = rest;
+  return address;
+}
+
+bool is_mqtt_string(std::string_view text) {
+  if (text.size() > kLongestMqttString) return false;
+  while (!text.empty()) {
+    const char32_t code = take_character(text);
+    const bool control = code < 0x20 || (code >= 0x7F && code <= 0x9F);
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    const bool non_character = (code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFEU) == 0xFFFE;
+    if (control || surrogate || non_character || code > 0x10FFFF) return false;
+  }
+  return true;
+}
+
+bool can_publish_to(std::string_view topic) {
+  return !topic.empty() && topic.find_first_of("+#") == kNowhere && is_mqtt_string(topic);
+}
+
+bool can_subscribe_to(std::string_view filter) {
+  for (std::size_t i = 0; i < filter.size(); ++i) {
+    if (filter[i] != '+' && filter[i] != '#') continue;
+    const bool starts_level = i == 0 || filter[i - 1] == '/';
+    const bool ends_well = i + 1 == filter.size() || (filter[i] == '+' && filter[i + 1] == '/');
+    if (!starts_level || !ends_well) return false;
+  }
+  return !filter.empty() && is_mqtt_string(filter);
+}
+
+}  // namespace twind

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace twind {
+
+struct BrokerAddress {
+  bool tls = false;
+  bool websocket = false;
+  std::string host{};  ///< An IPv6 address keeps its brackets.
+  int port = 0;
+  std::string path{};  ///< WebSockets only.
+
+  /// With the scheme and port spelled out.
+  std::string url() const;
+};
+
+/// Reads mqtt://, mqtts://, ws://, wss:// (also tcp:// and ssl://) or a bare HOST[:PORT].
+/// Throws InputError.
+BrokerAddress parse_broker_url(std::string_view url);
+
+/// Whether text may stand in an MQTT packet: at most 65,535 bytes of UTF-8, with no control
+/// characters or non-characters. A broker hangs up on a client that sends anything else.
+bool is_mqtt_string(std::string_view text);
+
+/// An MQTT string that is not empty and has no wildcard.
+bool can_publish_to(std::string_view topic);
+
+/// An MQTT string that is not empty, with + and # only as whole levels, and # only last.
+bool can_subscribe_to(std::string_view filter);
+
+}  // namespace twind

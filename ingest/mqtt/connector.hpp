@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ingest/mqtt/link_state.hpp"
+
+namespace twind {
+
+/// The life of a link's thread: connects, runs a session, and starts over until the link closes.
+void stay_connected(LinkState& state);
+
+}  // namespace twind

@@ -1,0 +1,168 @@
+#include "ingest/mqtt/link.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "ingest/mqtt/connector.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr Duration kLastFlush = std::chrono::seconds(1);
+constexpr std::size_t kLongestPassword = 65535;
+
+void check_tls_file(std::string_view flag, const std::string& path, const BrokerAddress& address) {
+  if (path.empty()) return;
+  if (!address.tls) {  // Paho would ignore the file and connect in plain text.
+    throw InputError(fmt::format("{} is given, but {} is not encrypted; use mqtts:// or wss://",
+                                 flag, address.url()));
+  }
+  if (access(path.c_str(), R_OK) != 0 || std::filesystem::is_directory(path)) {
+    throw InputError(
+        fmt::format("{}: cannot read {}; name a readable PEM file", flag, in_quotes(path)));
+  }
+}
+
+void check_login(const LinkOptions& options, const BrokerAddress& address) {
+  check_tls_file("--cafile", options.cafile, address);
+  check_tls_file("--cert", options.cert, address);
+  check_tls_file("--key", options.key, address);
+  if (!options.key.empty() && options.cert.empty()) {
+    throw InputError("--key is given without its certificate; add --cert");
+  }
+  if (!options.password.empty() && options.username.empty()) {
+    throw InputError("a password is given without a user name; add --username");
+  }
+  if (options.password.size() > kLongestPassword) {
+    throw InputError("the password is longer than MQTT's 65535 bytes; check --password-file");
+  }
+  for (const std::string& name : {options.client_id, options.username}) {
+    if (is_mqtt_string(name)) continue;
+    throw InputError(fmt::format("MQTT cannot carry the name {}; use plain text", in_quotes(name)));
+  }
+}
+
+void check_own_topic(const std::string& topic) {
+  if (can_publish_to(topic)) return;
+  throw InputError(
+      fmt::format("cannot publish to {}; use plain text without + or #", in_quotes(topic)));
+}
+
+LinkOptions prepared(LinkOptions options, const BrokerAddress& address) {
+  check_login(options, address);
+  if (options.will) check_own_topic(options.will->topic);
+  if (!options.heartbeat_topic.empty()) check_own_topic(options.heartbeat_topic);
+  for (const std::string& filter : options.filters) {
+    if (can_subscribe_to(filter)) continue;
+    throw InputError(
+        fmt::format("cannot subscribe to {}; use plain text, with + as a whole level and # as the "
+                    "whole last one",
+                    in_quotes(filter)));
+  }
+  // A filter asked for twice would bring its retained messages twice.
+  std::ranges::sort(options.filters);
+  options.filters.erase(std::unique(options.filters.begin(), options.filters.end()),
+                        options.filters.end());
+  if (options.client_id.empty()) {
+    std::random_device random;
+    options.client_id = fmt::format("twind{:08x}{:08x}", random(), random());
+  }
+  return options;
+}
+
+}  // namespace
+
+class MqttLink::Impl : public LinkState {
+ public:
+  using LinkState::LinkState;
+
+  /// Whether the condition came to hold in time. A closed link does not wait.
+  template <typename Condition>
+  bool wait(Duration timeout, const Condition& condition) {
+    std::unique_lock lock(mutex);
+    changed.wait_for(lock, std::min(timeout, kLongestDuration),
+                     [&] { return stopping || condition(); });
+    return condition();
+  }
+
+  // Last, so that it starts after the state is made and is joined before that goes.
+  std::jthread thread{[this] { stay_connected(*this); }};
+};
+
+MqttLink::MqttLink(LinkOptions options) {
+  const BrokerAddress address = parse_broker_url(options.broker);
+  impl_ = std::make_unique<Impl>(prepared(std::move(options), address), address);
+}
+
+MqttLink::~MqttLink() { close(kLastFlush); }
+
+Arrivals MqttLink::drain() {
+  const std::lock_guard lock(impl_->mutex);
+  impl_->owner_woken = false;
+  return {.messages = impl_->messages.take(),
+          .requests = impl_->requests.take(),
+          .overflow = impl_->messages.take_overflow(),
+          .request_overflow = impl_->requests.take_overflow(),
+          .came_up = std::exchange(impl_->came_up, false)};
+}
+
+bool MqttLink::publish(Message message) {
+  {
+    const std::lock_guard lock(impl_->mutex);
+    if (!impl_->outbox.push(std::move(message))) return false;
+  }
+  impl_->poke();
+  return true;
+}
+
+std::size_t MqttLink::backlog() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->outbox.backlog();
+}
+
+std::uint64_t MqttLink::dropped() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->outbox.dropped();
+}
+
+bool MqttLink::is_up() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->up;
+}
+
+int MqttLink::protocol_version() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->version;
+}
+
+bool MqttLink::wait_until_up(Duration timeout) {
+  return impl_->wait(timeout, [&] { return impl_->up; });
+}
+
+bool MqttLink::wait_for_room(Duration timeout) {
+  return impl_->wait(timeout, [&] { return impl_->outbox.has_room(); });
+}
+
+bool MqttLink::flush(Duration timeout) {
+  return impl_->wait(timeout, [&] { return impl_->outbox.backlog() == 0; });
+}
+
+bool MqttLink::close(Duration timeout) {
+  impl_->wait(timeout, [&] { return impl_->outbox.backlog() == 0 || impl_->broker_absent; });
+  std::unique_lock lock(impl_->mutex);
+  const bool flushed = impl_->outbox.backlog() == 0;
+  impl_->stopping = true;
+  impl_->work.notify_all();
+  impl_->changed.notify_all();
+  impl_->changed.wait(lock, [&] { return impl_->version == 0; });  // The goodbye has a time limit.
+  return flushed;
+}
+
+}  // namespace twind

@@ -1,0 +1,115 @@
+#include "ingest/mqtt/mailboxes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ingest/mqtt/address.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::size_t kLongestCorrelation = 65535;
+// Enough to keep the connection busy, while a paced publisher stays close to the wire.
+constexpr std::size_t kComfortableBacklog = 1024;
+
+bool is_sendable(const Message& message) {
+  return can_publish_to(message.topic) && message.correlation.size() <= kLongestCorrelation &&
+         (message.response_topic.empty() || can_publish_to(message.response_topic));
+}
+
+}  // namespace
+
+std::size_t bytes_of(const Message& message) {
+  return message.topic.size() + message.payload.size() + message.response_topic.size() +
+         message.correlation.size();
+}
+
+void MqttInbox::push(Message message) {
+  const std::size_t bytes = bytes_ + bytes_of(message);
+  if (messages_.size() >= limit_.count || bytes > limit_.bytes) {
+    ++overflow_;
+    return;
+  }
+  bytes_ = bytes;
+  messages_.push_back(std::move(message));
+}
+
+std::vector<Message> MqttInbox::take() {
+  bytes_ = 0;
+  return std::exchange(messages_, {});
+}
+
+std::uint64_t MqttInbox::take_overflow() { return std::exchange(overflow_, 0); }
+
+bool MqttOutbox::push(Message message) {
+  message.qos = message.qos > 0 ? 1 : 0;
+  Message* older = nullptr;
+  if (message.retained) {
+    const auto found = retained_by_topic_.find(message.topic);
+    if (found != retained_by_topic_.end()) older = found->second;
+  }
+  Share& share = share_of(message);
+  const MailLoad after{share.used.count + (older ? 0 : 1),
+                       share.used.bytes + bytes_of(message) - (older ? bytes_of(*older) : 0)};
+  if (after.count > share.limit.count || after.bytes > share.limit.bytes || !is_sendable(message)) {
+    ++dropped_;
+    return false;
+  }
+  share.used = after;
+  if (older) {
+    *older = std::move(message);
+  } else {
+    Message& queued = waiting_.emplace_back(std::move(message));
+    if (queued.retained) retained_by_topic_.emplace(queued.topic, &queued);
+  }
+  return true;
+}
+
+std::optional<Message> MqttOutbox::next(std::size_t window) {
+  const bool window_open = sent_ < std::min(window, kMostUnacknowledged);
+  if (sent_ == unacknowledged_.size()) {
+    if (waiting_.empty()) return std::nullopt;
+    if (waiting_.front().qos == 0) {
+      if (unwritten_ >= kMostUnwritten) return std::nullopt;
+      ++unwritten_;
+      return pop_waiting();
+    }
+    if (window_open) unacknowledged_.push_back(pop_waiting());
+  }
+  if (!window_open) return std::nullopt;
+  return unacknowledged_[sent_++];
+}
+
+void MqttOutbox::settle(int qos, bool refused) {
+  if (refused) ++dropped_;
+  if (qos == 0) {
+    --unwritten_;
+    return;
+  }
+  unacknowledged_.pop_front();
+  --sent_;
+  sendings_ = 0;
+}
+
+void MqttOutbox::rewind() {
+  if (sent_ > 0 && ++sendings_ == kMostSendings) settle(1, true);
+  sent_ = 0;
+  dropped_ += std::exchange(unwritten_, 0);
+}
+
+bool MqttOutbox::has_room() const {
+  return retained_.used.count == 0 && plain_.used.bytes <= plain_.limit.bytes / 2 &&
+         plain_.used.count < std::min(plain_.limit.count, kComfortableBacklog);
+}
+
+Message MqttOutbox::pop_waiting() {
+  Message message = std::move(waiting_.front());
+  waiting_.pop_front();
+  MailLoad& used = share_of(message).used;
+  --used.count;
+  used.bytes -= bytes_of(message);
+  if (message.retained) retained_by_topic_.erase(message.topic);
+  return message;
+}
+
+}  // namespace twind

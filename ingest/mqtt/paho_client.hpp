@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ingest/message.hpp"
+
+namespace twind {
+
+struct LinkState;
+
+inline constexpr int kMqtt5 = 5;
+inline constexpr int kMqtt311 = 4;
+
+/// How a call to the broker ended.
+struct BrokerAnswer {
+  /// 0 if it succeeded, the broker's code if it refused, and negative if it never answered.
+  int code = 0;
+  std::string text{};
+};
+
+/// Paho, for the life of one connection. A new client for each attempt means that nothing stale
+/// is sent, and that Paho's own reconnecting, which cannot change version, stays off.
+///
+/// Calls return at once. Each kind finishes in order, and pokes the link's thread when it does.
+class PahoClient {
+ public:
+  enum class Call { connect, subscribe, publish_qos0, publish_qos1, heartbeat };
+
+  /// Starts connecting.
+  PahoClient(LinkState& state, int version);
+  ~PahoClient();
+  PahoClient(const PahoClient&) = delete;
+  PahoClient& operator=(const PahoClient&) = delete;
+
+  int version() const;
+
+  void subscribe(const std::string& filter);
+  void publish(Message message);
+  void send_heartbeat();
+  /// Says goodbye, so that the will is not published. Waits briefly for that to go out.
+  void disconnect();
+
+  /// The answer to the oldest call of this kind, once, when it has come.
+  std::optional<BrokerAnswer> take_answer(Call call);
+  /// How many QoS 1 messages the broker takes at a time.
+  std::size_t receive_maximum() const;
+  /// Why the connection is gone, if it is.
+  std::optional<std::string> loss() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace twind
