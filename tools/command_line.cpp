@@ -1,0 +1,168 @@
+// The only file that includes CLI11, which is slow to compile. CLI11 splits the arguments and lays
+// out the help; values are read in flag_value.cpp, so that every fault is told in one manner.
+
+#include "tools/command_line.hpp"
+
+#include <algorithm>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+#include "tools/flag_value.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::size_t kHelpColumn = 28;
+
+std::string name_of(const Flag& flag) { return flag.usage.substr(0, flag.usage.find(' ')); }
+
+bool is_positional(const Flag& flag) { return !flag.usage.starts_with("--"); }
+
+bool takes_many(const Flag& flag) {
+  return std::holds_alternative<std::vector<std::string>*>(flag.field);
+}
+
+std::string help_of(const Flag& flag) {
+  std::string help = flag.help;
+  if (flag.required) {
+    help += is_positional(flag) ? "" : " (required)";
+  } else if (const std::string preset = show_field(flag.field); !preset.empty()) {
+    help += fmt::format(" (default: {})", preset);
+  }
+  return flag.variable.empty() ? help : fmt::format("{} [{}]", help, flag.variable);
+}
+
+/// "twind simulate MODEL --until D [FLAGS]"
+std::string usage_of(const Command& command) {
+  std::string usage = "twind " + command.name;
+  bool has_more = false;
+  for (const Flag& flag : command.flags) {
+    const std::string word = flag.usage + (is_positional(flag) && takes_many(flag) ? "..." : "");
+    if (flag.required) {
+      usage += " " + word;
+    } else if (is_positional(flag)) {
+      usage += " [" + word + "]";
+    } else {
+      has_more = true;
+    }
+  }
+  return has_more ? usage + " [FLAGS]" : usage;
+}
+
+/// Shows a flag as "--until D", and leaves the rest to its help text.
+class HelpLayout : public CLI::Formatter {
+ public:
+  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) {
+    column_width(kHelpColumn);
+    label("Positionals", "Arguments");
+  }
+
+  std::string make_usage(const CLI::App*, std::string) const override {
+    return "\nUsage: " + usage_ + "\n";
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_option_text();
+  }
+
+ private:
+  std::string usage_;
+};
+
+void declare(CLI::App& app, const Flag& flag) {
+  const std::string name = name_of(flag);
+  const std::string help = help_of(flag);
+  CLI::Option* option = std::holds_alternative<bool*>(flag.field)
+                            ? app.add_flag(name, help)
+                            : app.add_option(name, CLI::callback_t{}, help);
+  option->option_text(flag.usage.substr(name.size()))->envname(flag.variable)->take_all();
+  if (is_positional(flag) && takes_many(flag)) option->expected(1, -1)->allow_extra_args();
+}
+
+void declare(CLI::App& app, const Command& command) {
+  CLI::App* sub = app.add_subcommand(command.name, command.summary)->group("Commands");
+  sub->formatter(std::make_shared<HelpLayout>(usage_of(command)));
+  sub->footer("Example:\n  " + CLI::detail::find_and_replace(command.example, "\n", "\n  "));
+  for (const Flag& flag : command.flags) declare(*sub, flag);
+}
+
+[[noreturn]] void refuse_command(std::string_view word, std::span<const Command> commands) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.push_back(command.name);
+  if (word.starts_with('-')) {
+    const std::vector<std::string> flags{"--help", "--version"};
+    throw InputError(fmt::format("unknown flag {} before the command; {}", in_quotes(word),
+                                 suggest(word, flags)));
+  }
+  throw InputError(fmt::format("unknown command {}; {}", in_quotes(word), suggest(word, names)));
+}
+
+[[noreturn]] void refuse_argument(std::string_view word, const Command& command) {
+  if (!word.starts_with('-') || word == "-") {
+    throw InputError(fmt::format("unexpected argument {}; the usage is: {}", in_quotes(word),
+                                 usage_of(command)));
+  }
+  std::vector<std::string> names;
+  for (const Flag& flag : command.flags) {
+    if (!is_positional(flag)) names.push_back(name_of(flag));
+  }
+  names.emplace_back("--help");
+  word = word.substr(0, word.find('='));
+  throw InputError(
+      fmt::format("{} has no flag {}; {}", command.name, in_quotes(word), suggest(word, names)));
+}
+
+void fill(const Command& command, const CLI::App& parsed) {
+  for (const std::string& word : parsed.remaining()) {
+    if (word != "--") refuse_argument(word, command);
+  }
+  for (const Flag& flag : command.flags) {
+    const std::string name = name_of(flag);
+    const std::vector<std::string>& values = parsed.get_option(name)->results();
+    if (values.empty() && flag.required) {
+      throw InputError(fmt::format("{} needs {}, as in: {}", command.name, flag.usage,
+                                   command.example.substr(0, command.example.find('\n'))));
+    }
+    if (values.size() > 1 && !takes_many(flag)) {
+      throw InputError(fmt::format("{} is given {} times; keep one", name, values.size()));
+    }
+    const std::string label =
+        flag.variable.empty() ? name : fmt::format("{} (or {})", name, flag.variable);
+    for (const std::string& value : values) set_field(flag.field, value, label);
+  }
+}
+
+}  // namespace
+
+int run_command_line(std::span<const Command> commands, int argc, const char* const* argv) {
+  CLI::App app("twind keeps a model in step with a real asset, from its MQTT telemetry.", "twind");
+  app.allow_extras()->require_subcommand(0, 1);
+  app.option_defaults()->group("Flags");
+  app.set_help_flag("-h,--help", "Show this help");
+  for (const Command& command : commands) declare(app, command);
+  app.set_version_flag("--version", "twind " TWIND_VERSION, "Show the version");
+  app.formatter(std::make_shared<HelpLayout>("twind COMMAND [ARGUMENTS]"));
+  app.footer("Start with 'twind demo'. 'twind COMMAND --help' gives its flags and an example.");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; add --help to see the usage", error.what()));
+  }
+  if (app.remaining_size() > 0) refuse_command(app.remaining().front(), commands);
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    fill(command, *app.get_subcommand(command.name));
+    return command.run();
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kExitBadInput;
+}
+
+}  // namespace twind
