@@ -45,6 +45,13 @@ std::string words_of(const Source& source) {
 
 }  // namespace
 
+std::optional<Stamp> Decoding::read_stamp(Node node, const StampFormat& format) {
+  if (!last.format || last.node != node || *last.format != format) {
+    last = {&format, node, parse_stamp(document.text(node), format, arrival)};
+  }
+  return last.stamp;
+}
+
 bool Decoding::within_limits() {
   if (result.readings.size() < kMaxReadingsPerMessage && finder.work() <= kMaxSearchSteps) {
     return true;
@@ -170,14 +177,13 @@ bool SignalReader::set_id(Decoding& decoding, KnownId id, Reading& reading) cons
 
 bool SignalReader::set_stamp(Decoding& decoding, Node stamp, Reading& reading) const {
   const JsonDocument& document = decoding.document;
-  const std::string_view text = document.text(stamp);
-  reading.stamp = parse_stamp(text, source_.time.format, decoding.arrival);
+  reading.stamp = decoding.read_stamp(stamp, source_.time.format);
   if (reading.stamp || document.value(stamp).kind == Value::Kind::missing) return true;
   decoding.refuse([&] {
     const bool unordered = source_.time.format.date_order == DateOrder::unknown;
     return fmt::format("unreadable stamp: {} holds {}; {}", in_quotes(source_.time.field),
                        shown(document, stamp),
-                       unordered && needs_date_order(text)
+                       unordered && needs_date_order(document.text(stamp))
                            ? "say in `time` whether the day or the month comes first"
                            : "send ISO 8601 or an epoch before 2150, or set time = false");
   });

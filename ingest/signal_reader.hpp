@@ -19,6 +19,15 @@ struct Decoding {
   Time arrival;
   Decoded& result;
 
+  /// The stamp read last, which most often serves the next signal too.
+  struct {
+    const StampFormat* format = nullptr;
+    JsonDocument::Node node = 0;
+    std::optional<Stamp> stamp{};
+  } last{};
+
+  std::optional<Stamp> read_stamp(JsonDocument::Node node, const StampFormat& format);
+
   /// Whether to read on. Once a limit is reached it says no, and the message is malformed.
   bool within_limits();
 

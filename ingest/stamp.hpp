@@ -20,6 +20,8 @@ struct StampFormat {
   absl::TimeZone zone{};            ///< Of a date that names none. UTC by default.
   std::optional<StampUnit> unit{};  ///< Of a number. By default its size tells.
   DateOrder date_order = DateOrder::unknown;
+
+  bool operator==(const StampFormat&) const = default;
 };
 
 struct Stamp {
