@@ -1,19 +1,18 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ingest/logs/csv_layout.hpp"
+#include "ingest/logs/csv_numbers.hpp"
+#include "ingest/logs/csv_splitter.hpp"
 #include "ingest/logs/input_file.hpp"
 #include "sim_core/input_error.hpp"
 
 namespace twind {
-
-class CsvRecords;
-class CsvNumbers;
 
 /// A CSV file as people save it (docs/logs.md), one row at a time, in constant memory. Every fault
 /// is an InputError with file, line and remedy.
@@ -25,12 +24,9 @@ class CsvTable {
  public:
   /// `expected` are names the caller will ask for. They help to tell the header from title rows.
   explicit CsvTable(InputFile file, std::span<const std::string> expected = {});
-  CsvTable(CsvTable&&) noexcept;
-  CsvTable& operator=(CsvTable&&) noexcept;
-  ~CsvTable();
 
   /// The columns' names, trimmed. A column may have none.
-  const std::vector<std::string>& header() const { return header_; }
+  const std::vector<std::string>& header() const { return layout_.header; }
 
   /// What the row of units says of a column, without brackets; empty if nothing.
   std::string_view unit(std::size_t column) const;
@@ -58,18 +54,19 @@ class CsvTable {
   std::string_view plain_text(std::size_t column);
 
   /// The file and the line on which the current row starts: the header's before the first `next`.
-  Place place() const;
-  long line() const;
+  Place place() const { return {file_.name(), line_}; }
 
   /// Throws "file:line: column 'speed': `message`".
   [[noreturn]] void fail(std::size_t column, std::string_view message) const;
 
  private:
-  std::unique_ptr<CsvRecords> records_;
-  std::unique_ptr<CsvNumbers> numbers_;
-  std::vector<std::string> header_;
-  std::vector<std::string> units_;
-  Place header_place_;
+  bool read_record();
+
+  InputFile file_;
+  CsvLayout layout_;
+  CsvSplitter splitter_;
+  CsvNumbers numbers_;
+  long line_ = 0;
 };
 
 }  // namespace twind

@@ -23,7 +23,10 @@ struct LogRequest {
   TimeSource time{};
 
   std::string id_column{};  ///< Names each row's asset; empty if there is none.
-  bool keep_text = false;   ///< A cell that is no number goes to Log::texts, and is no error.
+
+  /// A cell that a double would not do justice to goes to Log::texts as it stands, and is no error:
+  /// words (also "off" and "nan"), and codes such as 007.
+  bool keep_text = false;
 };
 
 /// A cell that is no number.

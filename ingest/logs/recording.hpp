@@ -17,8 +17,6 @@ bool is_recording(const InputFile& file);
 /// Reads messages as `mosquitto_sub -F %j` or `-F %J` writes them, one a line, in constant memory.
 class RecordingReader {
  public:
-  static constexpr std::size_t kLongestLine = std::size_t{64} * 1024 * 1024;
-
   explicit RecordingReader(InputFile file) : file_(std::move(file)) {}
 
   /// The next message in the file's order, with its `arrival`; empty at the end. A payload that is
@@ -26,19 +24,13 @@ class RecordingReader {
   std::optional<Message> next();
 
   /// The file and line of the latest message.
-  Place place() const { return {file_.name(), line_number_}; }
+  Place place() const { return {file_.name(), file_.line()}; }
 
   /// After the end: a line to show the user if the last line was cut off and skipped, else empty.
   const std::string& warning() const { return warning_; }
 
  private:
-  bool read_line();
-
   InputFile file_;
-  std::string_view unread_;
-  std::string line_;
-  long line_number_ = 0;
-  char line_end_ = 0;  ///< What ended the latest line; 0 if the file did.
   std::string warning_;
 };
 

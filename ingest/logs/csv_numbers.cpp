@@ -1,0 +1,117 @@
+#include "ingest/logs/csv_numbers.hpp"
+
+#include <algorithm>
+
+namespace twind {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool take(std::string_view& text, std::string_view start) {
+  if (!text.starts_with(start)) return false;
+  text.remove_prefix(start.size());
+  return true;
+}
+
+std::size_t take_digits(std::string_view& text, std::string& out) {
+  const auto count =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+  out += text.substr(0, count);
+  text.remove_prefix(count);
+  return count;
+}
+
+void take_sign(std::string_view& text, std::string& out) {
+  if (take(text, "-") || take(text, "\u2212")) {
+    out += '-';
+  } else {
+    take(text, "+");
+  }
+}
+
+bool take_group_mark(std::string_view& text, char decimal_mark) {
+  return take(text, decimal_mark == '.' ? "," : ".") || take(text, " ") || take(text, "'") ||
+         take(text, "\u00A0") || take(text, "\u202F") || take(text, "\u2019");
+}
+
+/// Appends the plain form of a numeral with this decimal mark. False if it is not one.
+bool respell(std::string_view text, char mark, std::string& out) {
+  take_sign(text, out);
+  const bool leading_zero = text.starts_with('0');
+  std::size_t digits = take_digits(text, out);
+  bool grouped = false;
+  while (digits >= 1 && digits <= 3 && !leading_zero && take_group_mark(text, mark)) {
+    if (take_digits(text, out) != 3) return false;
+    grouped = true;
+  }
+  if (take(text, {&mark, 1})) {
+    out += '.';
+    digits += take_digits(text, out);
+  }
+  if (!grouped && (take(text, "e") || take(text, "E"))) {
+    out += 'e';
+    take_sign(text, out);
+    if (take_digits(text, out) == 0) return false;
+  }
+  return digits > 0 && text.empty();
+}
+
+void respell_or_clear(std::string_view text, char mark, std::string& out) {
+  out.clear();
+  if (!respell(text, mark, out)) out.clear();
+}
+
+}  // namespace
+
+bool is_numeral(std::string_view cell) {
+  std::string scratch;
+  return respell(cell, '.', scratch) || respell(cell, ',', scratch);
+}
+
+void CsvNumbers::preview(std::size_t column, std::string_view cell) {
+  study(columns_[column], cell);
+}
+
+std::optional<std::string_view> CsvNumbers::plain(std::size_t column, std::string_view cell) {
+  Marks& marks = columns_[column];
+  const bool points_only = marks.point && !marks.comma && marks.assumed != ',';
+  const auto is_plain = [&](char c) {
+    return is_digit(c) || c == '-' || (c == '.' && points_only);
+  };
+  if (std::ranges::all_of(cell, is_plain)) return cell;
+
+  study(marks, cell);
+  if (as_point_.empty() && as_comma_.empty()) return cell;
+  if (as_point_ == as_comma_) return as_point_;
+  char mark = as_point_.empty() ? ',' : '.';
+  const bool doubtful = !as_point_.empty() && !as_comma_.empty();
+  if (doubtful) mark = settle(marks, cell.find('.') == std::string_view::npos ? ',' : '.');
+  // A cell that overturns an assumption shows that earlier ones may have been misread.
+  if (mark == 0 || (marks.assumed != 0 && marks.assumed != mark)) return std::nullopt;
+  if (doubtful) marks.assumed = mark;
+  return mark == '.' ? as_point_ : as_comma_;
+}
+
+void CsvNumbers::study(Marks& marks, std::string_view cell) {
+  respell_or_clear(cell, '.', as_point_);
+  respell_or_clear(cell, ',', as_comma_);
+  if (as_point_.empty() == as_comma_.empty()) return;
+  const bool point = as_comma_.empty();
+  (point ? marks.point : marks.comma) = true;
+  (point ? table_.point : table_.comma) = true;
+  if (cell.find(point ? ',' : '.') != std::string_view::npos) marks.grouped = true;
+}
+
+char CsvNumbers::settle(const Marks& marks, char written) const {
+  if (marks.point && marks.comma) return 0;
+  if (marks.point || marks.comma) {
+    const char mark = marks.point ? '.' : ',';
+    return mark == written || marks.grouped ? mark : '\0';
+  }
+  if (table_.point && table_.comma) return 0;
+  if (table_.point || table_.comma) return table_.point ? '.' : ',';
+  const char customary = separator_ == ';' ? ',' : '.';
+  return written == customary ? customary : '\0';
+}
+
+}  // namespace twind

@@ -1,0 +1,48 @@
+#include "ingest/logs/csv_writer.hpp"
+
+#include <cmath>
+#include <iterator>
+
+#include <fmt/compile.h>
+
+#include "ingest/value.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+bool is_formula(std::string_view text) {
+  return trimmed(text).find_first_of("=+-@") == 0 && parse_value(text).kind != Value::Kind::number;
+}
+
+bool needs_quotes(std::string_view text) {
+  return text.find_first_of(",;\t\"\r\n") != std::string_view::npos || text.starts_with('#') ||
+         trimmed(text).size() != text.size();
+}
+
+}  // namespace
+
+void CsvWriter::number(double value) {
+  if (std::isfinite(value)) fmt::format_to(std::back_inserter(row_), FMT_COMPILE("{}"), value);
+  row_ += ',';
+}
+
+void CsvWriter::text(std::string_view value) {
+  const bool quoted = needs_quotes(value);
+  if (quoted) row_ += '"';
+  if (is_formula(value)) row_ += '\'';
+  for (const char c : value) {
+    if (c == '"') row_ += '"';
+    row_ += c;
+  }
+  row_ += quoted ? "\"," : ",";
+}
+
+void CsvWriter::end_row() {
+  if (!row_.empty()) row_.pop_back();
+  row_ += '\n';
+  file_.write(row_);
+  row_.clear();
+}
+
+}  // namespace twind
