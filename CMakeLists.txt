@@ -32,6 +32,7 @@ add_subdirectory(ingest/mqtt)
 add_subdirectory(service)
 add_subdirectory(tools/plot)
 add_subdirectory(tools/process)
+add_subdirectory(tools/replay)
 add_subdirectory(tools)
 
 if(TWIND_TESTS)

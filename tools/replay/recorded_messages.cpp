@@ -1,0 +1,127 @@
+#include "tools/replay/recorded_messages.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "ingest/logs/csv_numbers.hpp"
+#include "ingest/logs/json_text.hpp"
+#include "ingest/stamp.hpp"
+#include "ingest/value.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+/// Fields that lie deeper in a payload stay as they are.
+constexpr int kDeepestField = 16;
+
+std::string pointer_step(std::string_view key) {
+  std::string step = "/";
+  for (const char c : key) step += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
+  return step;
+}
+
+/// `time` as a number in the unit that makes `text` the stamp `was`.
+std::string in_same_unit(Time time, std::string_view text, const Stamp& was) {
+  const Duration count = time.time_since_epoch();
+  const auto counts = [&](StampUnit unit) { return parse_stamp(text, {.unit = unit}) == was; };
+  if (counts(StampUnit::s)) return exact_seconds(count);
+  const long per_unit = counts(StampUnit::ms) ? 1'000'000 : counts(StampUnit::us) ? 1000 : 1;
+  const Duration fraction = count % per_unit * (1'000'000'000 / per_unit);
+  return std::to_string(count.count() / per_unit) +
+         exact_seconds(std::chrono::abs(fraction)).substr(1);
+}
+
+/// `time` as a date that names its zone only if `text` does, since a twin file may supply one.
+std::string in_same_zone(Time time, std::string_view text, const Stamp& was) {
+  std::string date = format_time(time);
+  if (parse_stamp(text, {.zone = absl::FixedTimeZone(3600)}) != was) date.pop_back();
+  return date;
+}
+
+std::string with_noise(const JsonPart& part, double noise) {
+  const Value clean = parse_value(json_unquote(part.value).value_or(std::string(part.value)));
+  if (clean.kind != Value::Kind::number || !std::isfinite(clean.number + noise)) {
+    return std::string(part.value);
+  }
+  std::string text = fmt::format("{},", clean.number + noise);
+  append_json_string(text, part.key + "_true");
+  return fmt::format("{}:{}", text, part.value);
+}
+
+}  // namespace
+
+RecordedMessages::RecordedMessages(RecordingReader& reader, std::string time_field,
+                                   const Faults& faults, Time start)
+    : reader_(&reader), clock_offset_(faults.clock_offset), latest_(start) {
+  fields_.push_back({.name = std::move(time_field)});
+  for (const Noise& noise : faults.noise) {
+    fields_.push_back({noise.field, noise.sd, faults.stream("noise of " + noise.field)});
+  }
+}
+
+std::optional<Message> RecordedMessages::operator()() {
+  std::optional<Message> message = reader_->next();
+  if (!message) return std::nullopt;
+  if (!shift_) shift_ = std::chrono::ceil<std::chrono::seconds>(latest_ - message->arrival);
+  if (*shift_ > kLatestTime - message->arrival) {
+    throw InputError(reader_->place(), "'tst' would move past the year 2150; correct it");
+  }
+  latest_ = std::max(latest_, message->arrival + *shift_);
+  message->arrival = latest_;
+  message->payload = edited(message->payload, "", 0);
+  return message;
+}
+
+std::vector<std::string> RecordedMessages::unseen_fields() const {
+  std::vector<std::string> names;
+  for (const Field& field : fields_) {
+    if (!field.seen) names.push_back(field.name);
+  }
+  return names;
+}
+
+std::string RecordedMessages::edited(std::string_view json, const std::string& pointer, int depth) {
+  const auto parts = depth < kDeepestField ? json_parts(json) : std::nullopt;
+  if (!parts) return std::string(json);
+  const bool is_array = trimmed(json).starts_with('[');
+  std::string out;
+  const char* copied_to = json.data();
+  for (const JsonPart& part : *parts) {
+    // An array at the top is a batch, and a pointer starts at each of its elements.
+    const std::string here = is_array && depth == 0 ? "" : pointer + pointer_step(part.key);
+    const auto field = std::ranges::find_if(fields_, [&](const Field& candidate) {
+      if (is_array) return !candidate.sd && candidate.name == here;
+      return candidate.name == part.key || candidate.name == here;
+    });
+    out.append(copied_to, part.value.data());
+    copied_to = part.value.data() + part.value.size();
+    if (field == fields_.end()) {
+      out += edited(part.value, here, depth + 1);
+      continue;
+    }
+    field->seen = true;
+    out +=
+        field->sd ? with_noise(part, *field->sd * field->noise.normal()) : moved_stamp(part.value);
+  }
+  return out.append(copied_to, json.data() + json.size());
+}
+
+std::string RecordedMessages::moved_stamp(std::string_view value) const {
+  const std::string text = json_unquote(value).value_or(std::string(value));
+  const std::optional<Stamp> stamp = parse_stamp(text, {});
+  if (!stamp) return std::string(value);
+  // An uptime says nothing of the date, and a twin learns its offset.
+  const Duration shift = (stamp->plain ? Duration{} : *shift_) + clock_offset_;
+  const bool in_range =
+      shift <= kLatestTime - stamp->time && shift >= Time(-kLongestDuration) - stamp->time;
+  if (shift == Duration{} || !in_range) return std::string(value);
+  const Time time = stamp->time + shift;
+  const std::string moved =
+      is_numeral(text) ? in_same_unit(time, text, *stamp) : in_same_zone(time, text, *stamp);
+  return value.starts_with('"') ? '"' + moved + '"' : moved;
+}
+
+}  // namespace twind
