@@ -74,7 +74,7 @@ class Connector {
     } while (Clock::now() < deadline && state_.rest_until(deadline));
     spdlog::debug("connecting to {} at level {}: {} {}", url_, version, result.code, result.text);
     // Paho tells a failure to reach the port from a later one only by its words.
-    if (result.code < 0 && (result.text.empty() || result.text.starts_with("TCP"))) {
+    if (result.code < 0 && (result.text.empty() || result.text == "TCP/TLS connect failure")) {
       result.code = kUnreachable;
     }
     return result;

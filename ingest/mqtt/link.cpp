@@ -1,6 +1,7 @@
 #include "ingest/mqtt/link.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <random>
 #include <thread>
@@ -98,6 +99,11 @@ class MqttLink::Impl : public LinkState {
 
 MqttLink::MqttLink(LinkOptions options) {
   const BrokerAddress address = parse_broker_url(options.broker);
+  if (!address.websocket) {
+    // Paho would send even plain MQTT to localhost through a web proxy, and has no option not to.
+    unsetenv("http_proxy");
+    unsetenv("https_proxy");
+  }
   impl_ = std::make_unique<Impl>(prepared(std::move(options), address), address);
 }
 

@@ -54,7 +54,8 @@ struct Arrivals {
 /// timeout wait.
 class MqttLink {
  public:
-  /// Starts connecting. Throws InputError for a bad URL, topic or TLS file.
+  /// Starts connecting. Throws InputError for a bad URL, topic or TLS file. Unless the URL is a
+  /// WebSocket, it removes http_proxy and https_proxy from the environment.
   explicit MqttLink(LinkOptions options);
   /// Closes, with a short wait for what is unsent.
   ~MqttLink();

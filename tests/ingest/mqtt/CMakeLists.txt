@@ -1,0 +1,3 @@
+twind_tests(mqtt_tests
+  SOURCES link_test.cpp mailboxes_test.cpp mock_broker.cpp process_test.cpp
+  LIBRARIES twind_test_support spdlog::spdlog)

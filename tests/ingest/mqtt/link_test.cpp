@@ -1,0 +1,274 @@
+#include "ingest/mqtt/link.hpp"
+
+#include <atomic>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/spdlog.h>
+
+#include "ingest/mqtt/mailboxes.hpp"
+#include "sim_core/input_error.hpp"
+#include "tests/ingest/mqtt/mock_broker.hpp"
+#include "tests/support/client.hpp"
+#include "tools/process/private_broker.hpp"
+
+namespace twind {
+namespace {
+
+using testing::HasSubstr;
+
+class Link : public testing::Test {
+ protected:
+  Link() {
+    auto sink = std::make_shared<spdlog::sinks::basic_file_sink_mt>(folder_.file("log"));
+    spdlog::set_default_logger(std::make_shared<spdlog::logger>("test", sink));
+    spdlog::flush_on(spdlog::level::trace);
+  }
+  ~Link() override { spdlog::set_default_logger(usual_logger_); }
+
+  testing::AssertionResult logs(std::string_view words) const {
+    const bool found =
+        eventually([&] { return folder_.read("log").find(words) != std::string::npos; });
+    return testing::AssertionResult(found) << "the log is: " << folder_.read("log");
+  }
+
+  // What mosquitto's own client prints for the first message on a topic.
+  static std::string first_on(const PrivateBroker& broker, const std::string& topic) {
+    return run({"mosquitto_sub", "-L", broker.url() + "/" + topic, "-C", "1", "-W", "20"}).out;
+  }
+
+  TempFolder folder_;
+  std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
+};
+
+TEST_F(Link, SpeaksVersion5WithItsProperties) {
+  const PrivateBroker broker;
+  Client client(broker.url(), {"a/+"});
+  EXPECT_THAT(broker.log(), HasSubstr("(p5, c1"));
+  const Time before = std::chrono::system_clock::now();
+  const std::string binary("\0\xff", 2);
+  client.publish({"a/b", binary, false, 1, "reply/here", binary});
+  const Message message = client.wait_for("a/b").value();
+  EXPECT_EQ(message.payload, binary);
+  EXPECT_EQ(message.response_topic, "reply/here");
+  EXPECT_EQ(message.correlation, binary);
+  EXPECT_GE(message.arrival, before);
+}
+
+TEST_F(Link, TurnsOffNaglesAlgorithm) {
+  const PrivateBroker broker;
+  const Client client(broker.url());
+  int sockets_without_delay = 0;
+  for (int descriptor = 0; descriptor < 256; ++descriptor) {
+    int on = 0;
+    socklen_t size = sizeof on;
+    getsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, &size);
+    sockets_without_delay += on;
+  }
+  EXPECT_EQ(sockets_without_delay, 1);
+}
+
+TEST_F(Link, IgnoresAWebProxy) {
+  const PrivateBroker broker;
+  setenv("http_proxy", ("http://127.0.0.1:" + std::to_string(free_port())).c_str(), 1);
+  EXPECT_TRUE(MqttLink({.broker = broker.url()}).wait_until_up(kPatience));
+}
+
+TEST_F(Link, MarksOnlyStoredMessagesAsRetained) {
+  const PrivateBroker broker;
+  ASSERT_EQ(run({"mosquitto_pub", "-L", broker.url() + "/t", "-m", "old", "-r", "-q", "1"}).status,
+            0);
+  Client client(broker.url(), {"t", "t"});
+  EXPECT_TRUE(client.wait_for("t").value().retained);
+  client.publish("t", "new", true);
+  EXPECT_FALSE(client.wait_for("t").value().retained);
+}
+
+TEST_F(Link, LosesNothingAndKeepsOrderInABurst) {
+  constexpr int kCount = 5000;
+  const PrivateBroker broker("max_inflight_messages 5");
+  Client client(broker.url(), {"t"});
+  for (const int qos : {0, 1}) {
+    for (int i = 0; i < kCount; ++i) {
+      ASSERT_TRUE(client.link().wait_for_room(kPatience));
+      client.link().publish({"t", std::to_string(i), i % 500 < 2, qos});
+    }
+    for (int i = 0; i < kCount; ++i) {
+      ASSERT_EQ(client.wait_for("t").value().payload, std::to_string(i));
+    }
+  }
+  EXPECT_TRUE(client.link().close(kPatience));
+}
+
+TEST_F(Link, WakesOnceABatchAndKeepsRequestsOutOfAFlood) {
+  const PrivateBroker broker;
+  std::atomic<int> wakes = 0;
+  std::atomic<bool> last_came = false;
+  MqttLink link({.broker = broker.url(),
+                 .filters = {"#"},
+                 .is_request =
+                     [&](std::string_view topic) {
+                       if (topic == "last") last_came = true;
+                       return topic == "get";
+                     },
+                 .wake = [&] { ++wakes; }});
+  constexpr std::size_t kFitting = 2048;
+  const std::string payload(kInboxLimit.bytes / kFitting - 1, 'x');
+  for (std::size_t i = 0; i <= kFitting; ++i) {
+    ASSERT_TRUE(link.wait_for_room(kPatience));
+    ASSERT_TRUE(link.publish({"t", payload, false, 1}));
+  }
+  link.publish({"get", "", false, 1});
+  link.publish({"last", "", false, 1});
+  ASSERT_TRUE(eventually([&] { return last_came.load(); }));
+  link.close(kPatience);
+  const Arrivals arrivals = link.drain();
+  EXPECT_EQ(wakes, 1);
+  EXPECT_EQ(arrivals.messages.size(), kFitting);
+  EXPECT_EQ(arrivals.overflow, 2U);
+  EXPECT_EQ(arrivals.requests.size(), 1U);
+}
+
+TEST_F(Link, WaitsForABrokerAndSubscribesOnEveryConnect) {
+  PrivateBroker broker;
+  broker.stop();
+  MqttLink link({.broker = broker.url(), .filters = {"t"}});
+  ASSERT_TRUE(logs("start a broker there"));
+  for (int round = 0; round < 2; ++round) {
+    link.publish({"t", "queued", false, 1});
+    broker.restart();
+    ASSERT_TRUE(link.wait_until_up(kPatience));
+    EXPECT_EQ(link.protocol_version(), 5);
+    bool came_up = false;
+    ASSERT_TRUE(eventually([&] {
+      const Arrivals arrivals = link.drain();
+      came_up |= arrivals.came_up;
+      return !arrivals.messages.empty();
+    }));
+    EXPECT_TRUE(came_up);
+    broker.stop();
+    ASSERT_TRUE(eventually([&] { return !link.is_up(); }));
+  }
+  EXPECT_TRUE(logs("lost the broker"));
+  link.publish({"t", "unsent"});
+  EXPECT_FALSE(link.close(kLongestDuration));
+}
+
+TEST_F(Link, FlushesOnCloseAndLeavesNoWill) {
+  const PrivateBroker broker;
+  MqttLink link({.broker = broker.url(), .client_id = "me", .will = Message{"s", "will", true, 1}});
+  link.publish({"s", "goodbye", true, 1});
+  EXPECT_TRUE(link.close(kPatience));
+  EXPECT_TRUE(
+      eventually([&] { return broker.log().find("me disconnected") != std::string::npos; }));
+  EXPECT_EQ(first_on(broker, "s"), "goodbye\n");
+}
+
+TEST_F(Link, LeavesItsWillWhenDisplaced) {
+  const PrivateBroker broker;
+  MqttLink link({.broker = broker.url(), .client_id = "me", .will = Message{"s", "will", true, 1}});
+  ASSERT_TRUE(link.wait_until_up(kPatience));
+  run({"mosquitto_pub", "-L", broker.url() + "/t", "-n", "-i", "me"});
+  EXPECT_EQ(first_on(broker, "s"), "will\n");
+  EXPECT_TRUE(logs("no other client is named 'me'"));
+}
+
+TEST_F(Link, KeepsItsHeartbeatToItself) {
+  const PrivateBroker broker;
+  MqttLink link({.broker = broker.url(), .filters = {"#"}, .heartbeat_topic = "beat"});
+  ASSERT_TRUE(link.wait_until_up(kPatience));
+  EXPECT_EQ(run({"mosquitto_sub", "-L", broker.url() + "/beat", "-C", "2", "-F", "%t"}).out,
+            "beat\nbeat\n");
+  EXPECT_TRUE(link.drain().messages.empty());
+}
+
+TEST_F(Link, CountsMessagesThatTheBrokerRefuses) {
+  const PrivateBroker broker("max_packet_size 200\nacl_file " + folder_.write("acl", "topic t\n"));
+  Client client(broker.url(), {"t"});
+  client.publish("forbidden", "");
+  client.publish("t", std::string(300, 'x'));
+  client.publish("t", "fine");
+  EXPECT_EQ(client.wait_for("t").value().payload, "fine");
+  EXPECT_EQ(client.link().dropped(), 2U);
+  EXPECT_TRUE(logs("Not authorized"));
+}
+
+TEST_F(Link, FallsBackToVersion311) {
+  for (const auto manner : {MockBroker::OnVersion5::refuse, MockBroker::OnVersion5::hang_up}) {
+    const MockBroker broker(manner);
+    Client client(broker.url(), {"t"});
+    EXPECT_EQ(client.link().protocol_version(), 4);
+    client.publish({.topic = "t", .payload = "hello", .response_topic = "left/out"});
+    EXPECT_EQ(client.wait_for("t").value().payload, "hello");
+  }
+}
+
+TEST_F(Link, IsNotUpUntilEverySubscriptionIsGranted) {
+  MockBroker broker(MockBroker::OnVersion5::refuse);
+  MqttLink link({.broker = broker.url(), .filters = {"open", "secret"}});
+  ASSERT_TRUE(logs("refused the subscription to 'secret'"));
+  EXPECT_FALSE(link.is_up());
+  broker.guarding = false;
+  EXPECT_TRUE(link.wait_until_up(kPatience));
+}
+
+TEST_F(Link, LogsInOrSaysWhyNot) {
+  const std::string passwords = folder_.write("passwords", "me:right\n");
+  ASSERT_EQ(run({"mosquitto_passwd", "-U", passwords}).status, 0);
+  const PrivateBroker broker("password_file " + passwords);
+  LinkOptions options{.broker = broker.url(), .username = "me", .password = "right"};
+  EXPECT_TRUE(MqttLink(options).wait_until_up(kPatience));
+  options.password = "wrong";
+  const MqttLink link(options);
+  EXPECT_TRUE(logs("refused the login"));
+}
+
+TEST_F(Link, VerifiesTheHostNameUnderTls) {
+  const std::string cert = folder_.file("cert.pem");
+  const std::string key = folder_.file("key.pem");
+  ASSERT_EQ(run({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                 "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out",
+                 cert, "-keyout", key})
+                .status,
+            0);
+  const std::string port = std::to_string(free_port());
+  const PrivateBroker broker(fmt::format(
+      "listener {0} 127.0.0.1\ncafile {1}\ncertfile {1}\nkeyfile {2}\nrequire_certificate true",
+      port, cert, key));
+  LinkOptions options{
+      .broker = "mqtts://127.0.0.1:" + port, .cafile = cert, .cert = cert, .key = key};
+  EXPECT_TRUE(MqttLink(options).wait_until_up(kPatience));
+  options.broker = "mqtts://localhost:" + port;
+  const MqttLink link(options);
+  EXPECT_TRUE(logs("TLS failed"));
+}
+
+TEST_F(Link, SpeaksOverWebSockets) {
+  const std::string port = std::to_string(free_port());
+  const PrivateBroker broker("listener " + port +
+                             " 127.0.0.1\nprotocol websockets\nsocket_domain ipv4");
+  Client client("ws://127.0.0.1:" + port + "/mqtt", {"t"});
+  client.publish("t", "hello");
+  EXPECT_EQ(client.wait_for("t").value().payload, "hello");
+}
+
+TEST_F(Link, RefusesBadOptions) {
+  const std::string address = "127.0.0.1:" + std::to_string(free_port());
+  const std::string file = folder_.write("ca.pem", "");
+  for (const LinkOptions& options :
+       {LinkOptions{.broker = address, .cafile = file},
+        LinkOptions{.broker = "mqtts://" + address, .cafile = folder_.file("absent")},
+        LinkOptions{.broker = "mqtts://" + address, .key = file},
+        LinkOptions{.broker = address, .password = "alone"},
+        LinkOptions{.broker = address, .client_id = "a\nb"},
+        LinkOptions{.broker = address, .will = Message{"a/+"}},
+        LinkOptions{.broker = address, .filters = {"a/#/b"}}}) {
+    EXPECT_THROW(MqttLink{options}, InputError);
+  }
+}
+
+}  // namespace
+}  // namespace twind
