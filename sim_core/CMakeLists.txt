@@ -3,3 +3,5 @@ target_link_libraries(twind_base PUBLIC fmt::fmt)
 
 add_library(twind_kernel STATIC pacer.cpp timeline.cpp)
 target_link_libraries(twind_kernel PUBLIC twind_base)
+
+add_subdirectory(equations)

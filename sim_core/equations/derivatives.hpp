@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,5 +29,9 @@ struct Seed {
 /// choice has the derivative of the branch that it takes.
 std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
                                    std::span<const Seed> seeds);
+
+/// Writes computed partials into a dense row-major matrix, unless that is empty.
+void scatter(std::span<const Partial> partials, std::span<const double> registers,
+             std::size_t width, std::span<double> matrix);
 
 }  // namespace twind

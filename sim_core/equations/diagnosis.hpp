@@ -20,8 +20,10 @@ struct Failure {
 };
 
 /// Follows `node`, which is not finite in `registers`, down the branches that were taken to the
-/// operation that went wrong. `node` belongs to the equation of `variable`, but the blame moves
-/// to any output on the way.
+/// operation that went wrong. Gives cause and remedy: "divides by zero; ...".
+std::string explain(const Graph& graph, std::span<const double> registers, NodeId node);
+
+/// The same for a node of the equation of `variable`. The blame moves to any output on the way.
 Failure diagnose(const Model& model, std::span<const double> registers, std::size_t variable,
                  NodeId node);
 

@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "sim_core/equations/graph.hpp"
+#include "sim_core/equations/tokens.hpp"
 #include "sim_core/input_error.hpp"
 
 namespace twind {
 
 inline constexpr std::size_t kMostStates = 2'000;
 inline constexpr std::size_t kMostVariables = 10'000;
+inline constexpr std::size_t kLongestName = 100;  // bytes
 
 enum class Role { parameter, input, state, output };
 
@@ -28,12 +30,6 @@ struct Variable {
   double value = 0;  ///< The default. Of a state, its start given the default parameters.
   double min = -std::numeric_limits<double>::infinity();
   double max = std::numeric_limits<double>::infinity();
-  Place place;
-};
-
-/// An expression as a user wrote it.
-struct Source {
-  std::string text;
   Place place;
 };
 

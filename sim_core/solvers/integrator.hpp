@@ -43,8 +43,8 @@ class Integrator {
 
  private:
   Duration until_switch() const;
-  Failure explain_not_finite(const Motion& motion, Duration length);
-  Failure explain_too_many_steps(const Motion& motion, const Tolerance& tolerance);
+  Failure explain_not_finite(const Motion& motion);
+  Failure explain_too_many_steps(const Motion& motion, std::size_t worst) const;
 
   std::shared_ptr<const CompiledModel> compiled_;
   Rodas4<1> method_;

@@ -111,9 +111,10 @@ class Rodas4 {
     return worst;
   }
 
-  /// Whether the trial was too long to follow a state that feeds its own growth.
+  /// Whether the trial was too long to follow a large state that feeds its own growth.
   bool outgrown(std::size_t lane, std::size_t state) const {
-    return jacobian_[state * Lanes + lane] * seconds_[lane] > 1;
+    const std::size_t at = state * Lanes + lane;
+    return jacobian_[at] * seconds_[lane] > 1 && std::abs(from_[at]) > 1;
   }
 
   /// A state at the end of the trial, within its bounds.

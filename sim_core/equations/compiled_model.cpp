@@ -1,0 +1,137 @@
+#include "sim_core/equations/compiled_model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace twind {
+namespace {
+
+/// The most instructions in the programs for single outputs, which repeat what they share.
+constexpr std::size_t kMostOutputInstructions = 20'000'000;
+constexpr double kSecondsPerHour = 3600;
+
+std::vector<NodeId> nodes_of(std::span<const Partial> partials, std::span<const NodeId> also = {}) {
+  std::vector<NodeId> nodes(also.begin(), also.end());
+  for (const Partial& partial : partials) nodes.push_back(partial.node);
+  return nodes;
+}
+
+bool any_marked(std::span<const NodeId> nodes, const std::vector<bool>& marks) {
+  return std::ranges::any_of(nodes, [&](NodeId node) { return marks[node]; });
+}
+
+std::vector<NodeId> state_leaves(const Model& model) {
+  std::vector<NodeId> leaves;
+  for (std::size_t i = model.first_state(); i < model.first_output(); ++i) {
+    leaves.push_back(static_cast<NodeId>(i));
+  }
+  return leaves;
+}
+
+std::array<Seed, 2> time_seeds(const Model& model) {
+  return {{{model.time_node(), 0}, {model.hour_node(), 0, 1 / kSecondsPerHour}}};
+}
+
+}  // namespace
+
+CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
+                             std::span<const std::size_t> extra_columns, absl::TimeZone zone)
+    : model_(std::move(model)), zone_(zone), graph_(model_->graph()) {
+  for (const NodeId state : state_leaves(*model_)) columns_.push_back(state);
+  columns_.insert(columns_.end(), extra_columns.begin(), extra_columns.end());
+  std::vector<Seed> seeds(columns_.size());
+  for (std::uint32_t i = 0; i < seeds.size(); ++i) seeds[i] = {static_cast<NodeId>(columns_[i]), i};
+
+  const std::vector<bool> on_hour = graph_.affected_by(std::array{model_->hour_node()});
+  const std::vector<bool> on_t = graph_.affected_by(std::array{model_->time_node()});
+  rates_use_hour_ = any_marked(model_->rates(), on_hour);
+  rates_use_time_ = rates_use_hour_ || any_marked(model_->rates(), on_t);
+  outputs_use_hour_ = any_marked(model_->outputs(), on_hour);
+
+  jacobian_ = differentiate(graph_, model_->rates(), seeds);
+  output_gradients_ = differentiate(graph_, model_->outputs(), seeds);
+  start_gradients_ = differentiate(graph_, model_->starts(), seeds);
+  stages_.time_slopes = differentiate(graph_, model_->rates(), time_seeds(*model_));
+  for (const Partial& partial : jacobian_) {
+    if (partial.column < model_->state_count()) stages_.state_jacobian.push_back(partial);
+  }
+  stages_.lu = SparseLu(model_->state_count(), stages_.state_jacobian);
+  find_switches();
+  compile_stages();
+  compile_readings();
+}
+
+double CompiledModel::hour(Time time) const {
+  const auto local = zone_.At(absl::FromUnixNanos(time.time_since_epoch().count()));
+  const auto whole_seconds = local.cs - absl::CivilSecond(absl::CivilDay(local.cs));
+  return (static_cast<double>(whole_seconds) + absl::ToDoubleSeconds(local.subsecond)) /
+         kSecondsPerHour;
+}
+
+void CompiledModel::find_switches() {
+  const std::vector<bool> on_states = graph_.affected_by(state_leaves(*model_));
+  const std::vector<bool> on_time =
+      graph_.affected_by(std::array{model_->time_node(), model_->hour_node()});
+  std::vector<NodeId> gaps;
+  for (const NodeId id : graph_.needed_for(model_->rates())) {
+    if (on_states[id] || !on_time[id]) continue;
+    const auto [operation, operands, value] = graph_[id];
+    if (operation == Operation::sign || operation == Operation::abs) gaps.push_back(operands[0]);
+    if (is_comparison(operation) || operation == Operation::min || operation == Operation::max) {
+      gaps.push_back(graph_.make(Operation::subtract, operands[0], operands[1]));
+    }
+  }
+  const std::vector<Partial> slopes = differentiate(graph_, gaps, time_seeds(*model_));
+  for (const Partial& slope : slopes) {
+    stages_.switches.push_back({gaps[slope.row], slope.node, graph_.constant(0)});
+  }
+  for (const Partial& curvature : differentiate(graph_, nodes_of(slopes), time_seeds(*model_))) {
+    stages_.switches[curvature.row].curvature = curvature.node;
+  }
+}
+
+void CompiledModel::compile_stages() {
+  std::vector<NodeId> moving = state_leaves(*model_);
+  moving.insert(moving.end(), {model_->time_node(), model_->hour_node()});
+  const std::vector<bool> varies = graph_.affected_by(moving);
+  has_fixed_jacobian_ = !any_marked(nodes_of(jacobian_), varies);
+  has_fixed_state_jacobian_ = !any_marked(nodes_of(stages_.state_jacobian), varies);
+
+  std::vector<NodeId> roots =
+      nodes_of(stages_.time_slopes, nodes_of(stages_.state_jacobian, model_->rates()));
+  for (const auto& [gap, slope, curvature] : stages_.switches) {
+    roots.insert(roots.end(), {gap, slope, curvature});
+  }
+  std::vector<bool> known(graph_.size());
+  const auto learn = [&](const Program& program) {
+    for (const Instruction& instruction : program) known[instruction.result] = true;
+  };
+  stages_.fixed = compile(graph_, roots, varies);
+  learn(stages_.fixed);
+  stages_.jacobian = compile(graph_, nodes_of(jacobian_), known);
+  stages_.rates = compile(graph_, model_->rates(), known);
+  learn(stages_.rates);
+  stages_.linearise = compile(graph_, roots, known);
+}
+
+void CompiledModel::compile_readings() {
+  const std::span<const NodeId> outputs = model_->outputs();
+  readings_.starts = compile(graph_, nodes_of(start_gradients_, model_->starts()));
+  readings_.outputs = compile(graph_, outputs);
+  readings_.outputs_with_gradients = compile(graph_, nodes_of(output_gradients_, outputs));
+  std::size_t instructions = 0;
+  for (std::uint32_t row = 0; row < outputs.size(); ++row) {
+    const auto gradient = std::ranges::equal_range(output_gradients_, row, {}, &Partial::row);
+    readings_.one_output.push_back(compile(graph_, nodes_of(gradient, outputs.subspan(row, 1))));
+    instructions += readings_.one_output.back().size();
+    if (instructions <= kMostOutputInstructions) continue;
+    throw InputError(model_->variable(model_->first_output() + row).place,
+                     fmt::format("the outputs need more than {} operations; keep fewer of them",
+                                 kMostOutputInstructions));
+  }
+}
+
+}  // namespace twind

@@ -1,0 +1,144 @@
+#include "sim_core/equations/lowering.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+struct Spelling {
+  std::string_view name;
+  Operation operation;
+};
+
+// clang-format off
+constexpr auto kFunctions = std::to_array<Spelling>({
+    {"sin", Operation::sin},     {"cos", Operation::cos},   {"tan", Operation::tan},
+    {"asin", Operation::asin},   {"acos", Operation::acos}, {"atan", Operation::atan},
+    {"atan2", Operation::atan2}, {"exp", Operation::exp},   {"log", Operation::log},
+    {"sqrt", Operation::sqrt},   {"abs", Operation::abs},   {"sign", Operation::sign},
+    {"tanh", Operation::tanh},   {"min", Operation::min},   {"max", Operation::max},
+    {"if", Operation::select}});
+
+constexpr auto kOperators = std::to_array<Spelling>({
+    {"+", Operation::add},         {"-", Operation::subtract}, {"*", Operation::multiply},
+    {"/", Operation::divide},      {"^", Operation::power},    {"<", Operation::less},
+    {"<=", Operation::less_equal}, {"==", Operation::equal},   {"!=", Operation::not_equal}});
+// clang-format on
+
+const Spelling* find(std::span<const Spelling> spellings, std::string_view name) {
+  const auto found = std::ranges::find(spellings, name, &Spelling::name);
+  return found == spellings.end() ? nullptr : &*found;
+}
+
+struct Lowering {
+  const Source& source;
+  const Scope& scope;
+  Graph& graph;
+
+  NodeId term(const Token& token, std::span<const NodeId> operands) const {
+    if (token.kind == Token::Kind::number) return graph.constant(token.number);
+    if (token.kind == Token::Kind::name) {
+      return operands.empty() ? variable(token) : call(token, operands);
+    }
+    if (operands.size() == 1) return prefix(token.text, operands[0]);
+    return infix(token.text, operands[0], operands[1]);
+  }
+
+  NodeId variable(const Token& token) const {
+    if (const auto found = scope.nodes.find(token.text); found != scope.nodes.end()) {
+      return found->second;
+    }
+    if (token.text == "pi") return graph.constant(std::numbers::pi);
+    const std::string name = in_quotes(token.text);
+    if (token.text == "clamp" || find(kFunctions, token.text)) {
+      source.refuse(token.offset, fmt::format("{} is a function; write {}(...)", name, token.text));
+    }
+    std::vector<std::string> known(scope.others.begin(), scope.others.end());
+    for (const auto& entry : scope.nodes) {
+      if (std::ranges::find(known, entry.first) == known.end()) known.push_back(entry.first);
+    }
+    source.refuse(token.offset,
+                  fmt::format("unknown name {}; {}", name, suggest(token.text, known)));
+  }
+
+  NodeId call(const Token& token, std::span<const NodeId> operands) const {
+    if (scope.nodes.contains(token.text) ||
+        std::ranges::find(scope.others, token.text) != scope.others.end()) {
+      source.refuse(token.offset, in_quotes(token.text) +
+                                      " is a variable, not a function; write * to multiply, or "
+                                      "rename the variable if it hides a function");
+    }
+    if (token.text == "clamp") {
+      expect_arguments(token, operands.size(), 3);
+      const NodeId raised = graph.make(Operation::max, operands[0], operands[1]);
+      return graph.make(Operation::min, raised, operands[2]);
+    }
+    const Operation operation = function(token);
+    if ((operation == Operation::min || operation == Operation::max) && operands.size() > 2) {
+      NodeId result = operands[0];
+      for (const NodeId next : operands.subspan(1)) result = graph.make(operation, result, next);
+      return result;
+    }
+    expect_arguments(token, operands.size(), static_cast<std::size_t>(operand_count(operation)));
+    std::array<NodeId, 3> padded{};
+    std::ranges::copy(operands, padded.begin());
+    return graph.make(operation, padded[0], padded[1], padded[2]);
+  }
+
+  Operation function(const Token& token) const {
+    if (const Spelling* found = find(kFunctions, token.text)) return found->operation;
+    std::vector<std::string> known{"clamp"};
+    for (const Spelling& spelling : kFunctions) known.emplace_back(spelling.name);
+    const std::string remedy = token.text == "ln"    ? "'log' is the natural logarithm"
+                               : token.text == "pow" ? "write a^b"
+                                                     : suggest(token.text, known);
+    source.refuse(token.offset,
+                  fmt::format("unknown function {}; {}", in_quotes(token.text), remedy));
+  }
+
+  void expect_arguments(const Token& token, std::size_t given, std::size_t wanted) const {
+    if (given == wanted) return;
+    source.refuse(token.offset, fmt::format("{} takes {} argument{}, not {}", in_quotes(token.text),
+                                            wanted, wanted == 1 ? "" : "s", given));
+  }
+
+  NodeId prefix(std::string_view symbol, NodeId a) const {
+    if (symbol == "not") return graph.make(Operation::equal, a, graph.constant(0));
+    return symbol == "-" ? graph.make(Operation::negate, a) : a;
+  }
+
+  NodeId infix(std::string_view symbol, NodeId a, NodeId b) const {
+    if (symbol == ">") return graph.make(Operation::less, b, a);
+    if (symbol == ">=") return graph.make(Operation::less_equal, b, a);
+    if (symbol == "and") return graph.make(Operation::select, a, truth(b), graph.constant(0));
+    if (symbol == "or") return graph.make(Operation::select, a, graph.constant(1), truth(b));
+    return graph.make(find(kOperators, symbol)->operation, a, b);
+  }
+
+  NodeId truth(NodeId a) const {
+    if (is_comparison(graph[a].operation)) return a;
+    return graph.make(Operation::not_equal, a, graph.constant(0));
+  }
+};
+
+}  // namespace
+
+NodeId lower(const Syntax& syntax, const Source& source, const Scope& scope, Graph& graph) {
+  const Lowering lowering{source, scope, graph};
+  std::vector<NodeId> stack;
+  for (const Term& term : syntax) {
+    const NodeId node = lowering.term(term.token, std::span(stack).last(term.operand_count));
+    stack.resize(stack.size() - term.operand_count);
+    stack.push_back(node);
+  }
+  return stack.back();
+}
+
+}  // namespace twind
