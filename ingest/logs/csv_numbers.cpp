@@ -106,8 +106,11 @@ char CsvNumbers::settle(const Marks& marks, char written) const {
   if (marks.point && marks.comma) return 0;
   if (marks.point || marks.comma) {
     const char mark = marks.point ? '.' : ',';
-    return mark == written || marks.grouped ? mark : '\0';
+    const bool may_group = marks.grouped || (mark == '.' && separator_ == ',');
+    return mark == written || may_group ? mark : '\0';
   }
+  // Between commas, a point is a decimal point unless the rest of the table says otherwise.
+  if (separator_ == ',' && written == '.') return table_.comma && !table_.point ? '\0' : '.';
   if (table_.point && table_.comma) return 0;
   if (table_.point || table_.comma) return table_.point ? '.' : ',';
   const char customary = separator_ == ';' ? ',' : '.';

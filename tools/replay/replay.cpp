@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "ingest/logs/json_text.hpp"
 #include "ingest/logs/time_column.hpp"
 #include "ingest/value.hpp"
 #include "sim_core/text.hpp"
@@ -53,6 +54,16 @@ void require_numbers(const Log& log, const Noise& noise) {
   }
 }
 
+/// One stray byte would make every payload that holds it invalid JSON.
+void require_utf8(const Log& log, const std::string& file) {
+  const auto check = [&](const std::string& text) {
+    if (is_utf8(text)) return;
+    throw InputError({file}, in_quotes(text) + " is not UTF-8; save the file as UTF-8");
+  };
+  for (const std::string& name : log.names) check(name);
+  for (const TextCell& cell : log.texts) check(cell.text);
+}
+
 Log read_whole_log(InputFile file, const ReplayOptions& options, Faults& faults) {
   std::vector<std::string> expected{options.time};
   for (const Noise& noise : faults.noise) expected.push_back(noise.field);
@@ -71,6 +82,7 @@ Log read_whole_log(InputFile file, const ReplayOptions& options, Faults& faults)
   }
   Log log = read_log(table, request);
   for (const Noise& noise : faults.noise) require_numbers(log, noise);
+  require_utf8(log, table.place().file);
   return log;
 }
 

@@ -1,0 +1,1 @@
+twind_tests(replay_tests SOURCES replay_test.cpp LIBRARIES twind_replay twind_test_support)
