@@ -68,7 +68,7 @@ void TimeColumn::read() {
     table_.fail(column_, fmt::format("{} is {}, unlike the first row's time; use one kind",
                                      in_quotes(text), plain_ ? "a date" : "plain seconds"));
   }
-  if (plain_ && is_numeral(text) && is_date_) {
+  if (is_date_ && plain_ && is_numeral(text)) {
     table_.fail(column_, fmt::format("{} looks like a spreadsheet's day number; format the column "
                                      "as a date, or rename it if it holds seconds",
                                      in_quotes(text)));
