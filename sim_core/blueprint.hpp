@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,9 @@ struct Quantity {
 struct Channel {
   std::string name;
   SampleKind kind = SampleKind::input;
-  std::size_t quantity = 0;  ///< What it feeds or measures.
-  bool reference = false;    ///< Plotted and scored, never fused.
+  std::size_t quantity = 0;      ///< What it feeds or measures.
+  bool reference = false;        ///< Plotted and scored, never fused.
+  std::optional<double> wrap{};  ///< The period of an angle.
 };
 
 /// What sets one asset of a fleet apart from the rest.

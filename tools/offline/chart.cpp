@@ -1,0 +1,192 @@
+#include "tools/offline/chart.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "service/payloads.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr int kPixels = 1000;
+constexpr double kBandInSd = 2;
+constexpr double kMeasuredHeight = 1.3;
+constexpr double kInputHeight = 0.6;
+
+std::vector<std::size_t> usual_panels(const Blueprint& blueprint) {
+  std::vector<std::size_t> order;
+  std::vector<bool> taken(blueprint.quantities.size());
+  const auto add = [&](std::size_t quantity) {
+    if (!taken[quantity]) order.push_back(quantity);
+    taken[quantity] = true;
+  };
+  for (const bool reference : {false, true}) {
+    for (const Channel& channel : blueprint.channels) {
+      if (channel.kind == SampleKind::sensor && channel.reference == reference)
+        add(channel.quantity);
+    }
+  }
+  for (const std::string_view role : {"state", "parameter"}) {
+    for (std::size_t i = 0; i < blueprint.quantities.size(); ++i) {
+      if (blueprint.quantities[i].role == role && blueprint.quantities[i].estimated) add(i);
+    }
+  }
+  for (const Channel& channel : blueprint.channels) add(channel.quantity);
+  return order;
+}
+
+std::vector<std::size_t> named_panels(const Blueprint& blueprint,
+                                      const std::vector<std::string>& variables) {
+  std::vector<std::string> names;
+  names.reserve(blueprint.quantities.size());
+  for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name);
+  std::vector<std::size_t> order;
+  for (const std::string& name : variables) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw InputError(fmt::format("cannot plot {}; {}", in_quotes(name), suggest(name, names)));
+    }
+    order.push_back(static_cast<std::size_t>(found - names.begin()));
+  }
+  return order;
+}
+
+plot::Style style_of(const Channel& channel) {
+  if (channel.kind == SampleKind::input) return plot::Style::steps;
+  return channel.reference ? plot::Style::reference : plot::Style::readings;
+}
+
+std::string legend_of(const Channel& channel, const Quantity& quantity) {
+  if (channel.name != quantity.name) return channel.name;
+  if (channel.kind == SampleKind::input) return "input";
+  return channel.reference ? "reference" : "sensor";
+}
+
+}  // namespace
+
+Chart::Chart(const TwinSpec& spec, const History& history,
+             const std::vector<std::string>& variables)
+    : spec_(spec),
+      pixel_((history.last - history.first) / kPixels + Duration(1)),
+      figure_(history.twins.front().id,
+              fmt::format("{} over {}", spec.description.empty() ? spec.model : spec.description,
+                          std::filesystem::path(history.name).filename().string()),
+              history.plain_seconds ? plot::TimeAxis::seconds : plot::TimeAxis::utc),
+      signals_(spec.blueprint->channels.size()) {
+  if (history.twins.size() > 1) {
+    figure_.subtitle += fmt::format("; the first of {} twins", history.twins.size());
+  }
+  std::vector<std::size_t> panels =
+      variables.empty() ? usual_panels(*spec.blueprint) : named_panels(*spec.blueprint, variables);
+  if (panels.size() > plot::kMostPanels) {
+    figure_.subtitle += fmt::format("; {} of {} variables", plot::kMostPanels, panels.size());
+    panels.resize(plot::kMostPanels);
+  }
+  for (const std::size_t quantity : panels) add_panel(quantity);
+}
+
+void Chart::add_panel(std::size_t quantity) {
+  const Quantity& variable = spec_.blueprint->quantities[quantity];
+  plot::Panel& panel = figure_.add_panel(variable.name, variable.unit);
+  bool fed = false;
+  for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
+    const Channel& channel = spec_.blueprint->channels[signal];
+    if (channel.quantity != quantity) continue;
+    signals_[signal] = {&panel, &panel.add_series(style_of(channel), legend_of(channel, variable))};
+    fed = fed || channel.kind == SampleKind::input;
+    panel.height = fed ? kInputHeight : kMeasuredHeight;
+  }
+  curves_.push_back({quantity, &panel});
+  if (fed) return;
+  curves_.back().estimate =
+      &panel.add_series(plot::Style::estimate, "twin", fmt::format("±{} sd", kBandInSd));
+}
+
+plot::Panel* Chart::panel(std::string_view variable) {
+  for (const Curve& curve : curves_) {
+    if (curve.panel->name() == variable) return curve.panel;
+  }
+  return nullptr;
+}
+
+/// Across a gap that is wide enough to see, draws what the twin would have published meanwhile.
+void Chart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
+  if (twin != 0 || next - so_far.time < 3 * pixel_) return;
+  const std::unique_ptr<State> scratch = so_far.state->clone();
+  Report report;
+  Notices ignored;
+  for (Time time = so_far.time + pixel_; time < next; time += pixel_) {
+    settle(*scratch, time, ignored);
+    scratch->report(report);
+    apply_dropouts(spec_, report);
+    draw_estimates(time, report);
+  }
+}
+
+void Chart::see(const Row& row) {
+  if (row.twin != 0) return;
+  const std::vector<Channel>& channels = spec_.blueprint->channels;
+  for (const Notice& notice : row.notices) {
+    if (notice.kind != NoticeKind::dropout && notice.kind != NoticeKind::recovered) continue;
+    for (std::size_t signal = 0; signal < channels.size(); ++signal) {
+      if (channels[signal].name != notice.subject) continue;
+      end_dropout(signal, notice.time);
+      signals_[signal].out = notice.kind == NoticeKind::dropout;
+    }
+  }
+  for (const Taken& taken : row.samples) draw_sample(taken);
+  draw_estimates(row.time, row.report);
+}
+
+void Chart::finish(const PassResult& result) {
+  for (std::size_t signal = 0; signal < signals_.size(); ++signal) end_dropout(signal, kNever);
+  for (const auto& [twin, notice] : result.events) {
+    if (twin != 0 || notice.kind == NoticeKind::dropout || notice.kind == NoticeKind::recovered) {
+      continue;
+    }
+    figure_.add_event(notice.time, fmt::format("{} {}", name_of(notice.kind), notice.subject));
+  }
+}
+
+void Chart::draw_estimates(Time time, const Report& report) {
+  for (const Curve& curve : curves_) {
+    if (!curve.estimate) continue;
+    const double value = report.values[curve.quantity];
+    const double margin = kBandInSd * report.sd[curve.quantity];
+    curve.estimate->add(time, value, value - margin, value + margin);
+  }
+}
+
+void Chart::draw_sample(const Taken& taken) {
+  const Time time = taken.sample.time;
+  Signal& signal = signals_[taken.sample.signal];
+  signal.last = time;
+  if (!signal.series) return;
+  const Channel& channel = spec_.blueprint->channels[taken.sample.signal];
+  double value = taken.sample.value;
+  if (channel.wrap) value = taken.estimate + std::remainder(value - taken.estimate, *channel.wrap);
+  if (taken.verdict.refused) return signal.panel->mark(plot::Mark::refused, time, value);
+  if (taken.late && style_of(channel) == plot::Style::readings) {
+    signal.panel->mark(plot::Mark::late, time, value);
+  }
+  signal.series->add(time, value);
+}
+
+void Chart::end_dropout(std::size_t index, Time end) {
+  Signal& signal = signals_[index];
+  if (!signal.out || signal.last == kDawn) return;
+  const Channel& channel = spec_.blueprint->channels[index];
+  // A reference is a line, which must not bridge the gap. An input is held across it.
+  if (signal.series && channel.reference) signal.series->add(signal.last, kNoValue);
+  const std::vector<plot::Span>& spans = figure_.spans();
+  const bool shaded =
+      !spans.empty() && spans.back().start == signal.last && spans.back().end == end;
+  if (!shaded) figure_.add_span(signal.last, end, "dropout");
+}
+
+}  // namespace twind

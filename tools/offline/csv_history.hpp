@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/offline/history.hpp"
+
+namespace twind {
+
+/// read_history() for a CSV file. The log stays in its columns, and samples are made as it plays.
+std::unique_ptr<History> read_csv_history(const TwinSpec& spec, InputFile log,
+                                          const std::string& id);
+
+}  // namespace twind

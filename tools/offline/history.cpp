@@ -1,0 +1,50 @@
+#include "tools/offline/history.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "ingest/logs/recording.hpp"
+#include "ingest/topic_pattern.hpp"
+#include "sim_core/text.hpp"
+#include "tools/offline/csv_history.hpp"
+#include "tools/offline/recorded_history.hpp"
+
+namespace twind {
+namespace {
+
+void check_id(const TwinSpec& spec, const std::string& id) {
+  if (!valid_id(id)) throw InputError(fmt::format("bad id {}: {}", in_quotes(id), kIdHelp));
+  if (find_asset(spec, id)) return;
+  std::vector<std::string> known;
+  known.reserve(spec.assets.size());
+  for (const Asset& asset : spec.assets) known.push_back(asset.id);
+  throw InputError({spec.file}, fmt::format("no asset {}; {}", in_quotes(id), suggest(id, known)));
+}
+
+}  // namespace
+
+void History::play_sorted(std::span<const Accepted> samples, const Visitor& visit) {
+  while (!samples.empty()) {
+    const Accepted& head = samples.front();
+    const auto end = std::ranges::find_if(samples, [&](const Accepted& next) {
+      return next.twin != head.twin || next.sample.time != head.sample.time;
+    });
+    visit({samples.begin(), end});
+    samples = {end, samples.end()};
+  }
+}
+
+std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id) {
+  if (!id.empty()) check_id(spec, id);
+  if (is_recording(log)) return read_recorded_history(spec, std::move(log), id);
+  return read_csv_history(spec, std::move(log), id);
+}
+
+std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id) {
+  if (spec.assets.empty()) return Asset{std::string(id)};
+  const auto found = std::ranges::find(spec.assets, id, &Asset::id);
+  return found == spec.assets.end() ? std::nullopt : std::optional(*found);
+}
+
+}  // namespace twind
