@@ -12,7 +12,7 @@ namespace twind {
 namespace {
 
 /// An expression is text, or just a number.
-Source read_source(const TomlValue& value) {
+Expression read_source(const TomlValue& value) {
   if (value.is_number()) return {fmt::format("{}", value.number()), value.place()};
   return {value.string(), value.place()};
 }

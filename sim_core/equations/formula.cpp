@@ -9,7 +9,7 @@
 namespace twind {
 
 Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place) {
-  const Source source{std::string(text), place};
+  const Expression source{std::string(text), place};
   const Syntax syntax = parse_expression(source);
   Scope scope{.nodes = {}, .others = names};
   for (const Term& term : syntax) {

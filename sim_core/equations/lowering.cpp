@@ -38,7 +38,7 @@ const Spelling* find(std::span<const Spelling> spellings, std::string_view name)
 }
 
 struct Lowering {
-  const Source& source;
+  const Expression& source;
   const Scope& scope;
   Graph& graph;
 
@@ -130,7 +130,7 @@ struct Lowering {
 
 }  // namespace
 
-NodeId lower(const Syntax& syntax, const Source& source, const Scope& scope, Graph& graph) {
+NodeId lower(const Syntax& syntax, const Expression& source, const Scope& scope, Graph& graph) {
   const Lowering lowering{source, scope, graph};
   std::vector<NodeId> stack;
   for (const Term& term : syntax) {

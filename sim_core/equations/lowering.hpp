@@ -18,6 +18,6 @@ struct Scope {
 };
 
 /// Adds an expression to the graph. Throws InputError for an unknown name or a bad call.
-NodeId lower(const Syntax& syntax, const Source& source, const Scope& scope, Graph& graph);
+NodeId lower(const Syntax& syntax, const Expression& source, const Scope& scope, Graph& graph);
 
 }  // namespace twind

@@ -166,7 +166,7 @@ void Model::lower_equations(std::span<const Declaration> declarations) {
   }
 
   for (auto i = static_cast<NodeId>(first_state_); i < first_output_; ++i) {
-    const std::optional<Source>& source = declarations[i].equation;
+    const std::optional<Expression>& source = declarations[i].equation;
     rates_.push_back(graph_.constant(0));
     if (!source) continue;
     const NodeId rate = lower(parse_expression(*source), *source, scope, graph_);

@@ -36,8 +36,8 @@ struct Variable {
 /// A variable and its expressions, before they are compiled.
 struct Declaration {
   Variable variable;
-  std::optional<Source> equation;  ///< A state's rate (0 if absent) or what an output equals.
-  std::optional<Source> start;     ///< Takes the place of a state's `value`.
+  std::optional<Expression> equation;  ///< A state's rate (0 if absent) or what an output equals.
+  std::optional<Expression> start;     ///< Takes the place of a state's `value`.
 };
 
 /// How a kind of asset behaves: variables, and their equations as one graph. Immutable, and shared

@@ -13,7 +13,7 @@ namespace {
 
 class Parser {
  public:
-  explicit Parser(const Source& source) : source_(source), tokens_(tokenise(source)) {}
+  explicit Parser(const Expression& source) : source_(source), tokens_(tokenise(source)) {}
 
   Syntax parse() && {
     disjunction();
@@ -124,7 +124,7 @@ class Parser {
     take();
   }
 
-  const Source& source_;
+  const Expression& source_;
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
@@ -133,6 +133,6 @@ class Parser {
 
 }  // namespace
 
-Syntax parse_expression(const Source& source) { return Parser(source).parse(); }
+Syntax parse_expression(const Expression& source) { return Parser(source).parse(); }
 
 }  // namespace twind

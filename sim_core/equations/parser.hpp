@@ -23,6 +23,6 @@ struct Term {
 using Syntax = std::vector<Term>;
 
 /// From loosest to tightest: or, and, not, comparisons, + -, * /, signs, ^. Throws InputError.
-Syntax parse_expression(const Source& source);
+Syntax parse_expression(const Expression& source);
 
 }  // namespace twind

@@ -34,7 +34,7 @@ bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0)
 
 class Scanner {
  public:
-  explicit Scanner(const Source& source) : source_(source), text_(source.text) {}
+  explicit Scanner(const Expression& source) : source_(source), text_(source.text) {}
 
   Token next() {
     while (absl::ascii_isspace(static_cast<unsigned char>(peek()))) ++at_;
@@ -105,21 +105,21 @@ class Scanner {
                                     in_quotes(rest.substr(0, length))));
   }
 
-  const Source& source_;
+  const Expression& source_;
   std::string_view text_;
   std::size_t at_ = 0;
 };
 
 }  // namespace
 
-void Source::refuse(std::size_t offset, std::string_view complaint) const {
+void Expression::refuse(std::size_t offset, std::string_view complaint) const {
   const std::string_view before = std::string_view(text).substr(0, offset);
   const auto column = std::ssize(before) - std::ranges::count_if(before, continues_character) + 1;
   throw InputError(place,
                    fmt::format("in {} at column {}: {}", in_quotes(text), column, complaint));
 }
 
-std::vector<Token> tokenise(const Source& source) {
+std::vector<Token> tokenise(const Expression& source) {
   if (source.text.size() > kLongestExpression) {
     source.refuse(kLongestExpression,
                   fmt::format("an expression has at most {} bytes; move parts of it into outputs",

@@ -12,7 +12,7 @@ namespace twind {
 inline constexpr std::size_t kLongestExpression = 100'000;  // bytes
 
 /// An expression as a user wrote it.
-struct Source {
+struct Expression {
   std::string text;
   Place place;
 
@@ -30,6 +30,6 @@ struct Token {
 };
 
 /// The last token is of kind `end`. Throws InputError.
-std::vector<Token> tokenise(const Source& source);
+std::vector<Token> tokenise(const Expression& source);
 
 }  // namespace twind
