@@ -1,16 +1,27 @@
 #include "sim_core/equations/program.hpp"
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
 
 namespace twind {
 
 Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known) {
   Program program;
+  std::unordered_map<NodeId, int> depths;
   for (const NodeId id : graph.needed_for(roots)) {
     const Node& node = graph[id];
     if (node.used_operands().empty() || (id < known.size() && known[id])) continue;
+    int depth = 0;
+    for (const NodeId operand : node.used_operands()) depth = std::max(depth, depths[operand] + 1);
+    depths[id] = depth;
     program.push_back({node.operation, id, node.operands[0], node.operands[1], node.operands[2]});
   }
+  // Neighbours that do not wait for each other overlap in the processor, and like ones are
+  // easy to predict.
+  std::ranges::stable_sort(program, {}, [&](const Instruction& instruction) {
+    return std::pair(depths[instruction.result], instruction.operation);
+  });
   return program;
 }
 

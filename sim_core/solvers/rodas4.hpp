@@ -75,7 +75,7 @@ class Rodas4 {
     lengths_ = lengths;
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       seconds_[lane] = to_seconds(lengths[lane]);
-      per_second_[lane] = 1 / seconds_[lane];
+      per_second_[lane] = 1e9 / static_cast<double>(lengths[lane].count());
     }
     factorise();
     const bool whole = [&]<std::size_t... Stage>(std::index_sequence<Stage...>) {
@@ -94,12 +94,13 @@ class Rodas4 {
   /// the trial, or a rate at its end, is not finite.
   std::pair<double, std::size_t> error(std::size_t lane, const Tolerance& tolerance) const {
     double largest = 0;
-    double poison = 0;
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
       largest = std::max(largest, std::abs(to_[i * Lanes + lane]));
-      poison += 0 * to_[i * Lanes + lane] + 0 * value(rate_nodes_[i], lane);
+      if (!std::isfinite(to_[i * Lanes + lane]) || !std::isfinite(value(rate_nodes_[i], lane))) {
+        return {std::nan(""), i};
+      }
     }
-    std::pair<double, std::size_t> worst{poison, 0};
+    std::pair<double, std::size_t> worst{0, 0};
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
       const std::size_t at = i * Lanes + lane;
       const double size = std::max(std::abs(from_[at]), std::abs(to_[at])) + kNegligible * largest;

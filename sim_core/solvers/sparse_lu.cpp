@@ -43,6 +43,8 @@ SparseLu::SparseLu(std::size_t size, std::span<const Partial> pattern) : size_(s
         std::ranges::min_element(candidates, {}, [&](std::uint32_t i) { return rest.cost(i); });
     const std::uint32_t pivot = *cheapest;
     candidates.erase(cheapest);
+    // A chain is then eliminated from both ends in turn, and the two halves overlap in time.
+    std::ranges::reverse(candidates);
     if (updates_.size() + rest.cost(pivot) > kMostEliminations) {
       throw InputError(fmt::format(
           "the {} states are so densely coupled that one step needs more than {} operations; "

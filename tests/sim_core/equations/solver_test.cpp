@@ -27,9 +27,9 @@ struct Simulation {
   std::string run_to(Duration until) {
     while (motion.time < Time(until)) {
       const auto states = std::span(motion.values).subspan(model->first_state());
-      if (auto failure = integrator.step(motion, Time(until), tolerance(states))) {
-        return failure->message;
-      }
+      Tolerance bounded = tolerance(states);
+      bounded.most_steps = 50'000;
+      if (auto failure = integrator.step(motion, Time(until), bounded)) return failure->message;
     }
     return "";
   }
@@ -213,7 +213,7 @@ TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
        "m.toml:3: at t = 2 s the rate of 'y' takes the square root of -"},
       {"states.x = { value = 1, rate = 'x^2' }", "at t = 1 s 'x' grows without bound"},
       {"states.x = { value = 1, rate = '100*x' }", "check its"},
-      {"states.x = { value = 1, rate = 'if(x > 0, -1, 1)' }", "'x' has taken 1000000 steps"}};
+      {"states.x = { value = 1, rate = 'if(x > 0, -1, 1)' }", "'x' has taken 50000 steps"}};
   for (const auto& [text, message] : cases) {
     Simulation simulation(text);
     EXPECT_THAT(simulation.run_to(10s), HasSubstr(message));
