@@ -75,7 +75,8 @@ void send_without_delay(int port) {
 
 // Reading an absent property would throw.
 template <typename Value>
-Value property_or(const mqtt::properties& properties, mqtt::property::code code, Value absent) {
+Value property_or(const mqtt::properties& properties, mqtt::property::code code,
+                  const Value& absent) {
   return properties.contains(code) ? mqtt::get<Value>(properties, code) : absent;
 }
 
