@@ -1,0 +1,118 @@
+#include "service/files/twin_equations.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "service/files/twin_tunings.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+double read_noise(const TomlValue& value) { return read_size(value, "the sd of one reading"); }
+
+void require_table(const TomlValue& entry, std::string_view example) {
+  if (entry.is_table()) return;
+  entry.refuse(fmt::format("must be a table such as {}; keys of the whole twin go above the tables",
+                           example));
+}
+
+SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings) {
+  SignalSettings input{.name = entry.key(),
+                       .kind = SampleKind::input,
+                       .variable = find_variable(*settings.model, entry.key(),
+                                                 {Role::input, Role::parameter}, entry)};
+  if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
+  const auto tuning = std::ranges::find(settings.tunings, input.variable, &Tuning::variable);
+  if (tuning != settings.tunings.end() && tuning->sd > 0) {
+    entry.refuse(fmt::format("is fed here and learned on line {}; remove this, or that line's `sd`",
+                             tuning->place.line));
+  }
+  return input;
+}
+
+std::size_t read_measured(const TomlValue& entry, const Model& model) {
+  const TomlValue* measures = entry.find("measures");
+  if (measures == nullptr && !model.find(entry.key())) {
+    entry.refuse(fmt::format("needs `measures`, or the name of a state or output; {}",
+                             suggest(entry.key(), model.names().subspan(model.first_state()))));
+  }
+  return find_variable(model, measures ? measures->string() : entry.key(),
+                       {Role::state, Role::output}, measures ? *measures : entry);
+}
+
+SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
+  SignalSettings sensor{.name = entry.key(), .variable = read_measured(entry, model)};
+  if (const auto* fuse = entry.find("fuse")) sensor.fuse = fuse->boolean();
+  if (const auto* noise = entry.find("noise")) {
+    sensor.noise = read_noise(*noise);
+  } else if (sensor.fuse) {
+    entry.refuse("needs `noise`, the sd of one reading; add it, or fuse = false for a reference");
+  }
+  if (const auto* gate = entry.find("gate")) {
+    constexpr std::string_view kMeaning = "a number of sd such as 5";
+    sensor.gate.reset();
+    if (!is_switched_off(*gate, kMeaning)) sensor.gate = read_size(*gate, kMeaning);
+  }
+  if (const auto* wrap = entry.find("wrap")) {
+    sensor.wrap = read_size(*wrap, "the angle's period, such as 360");
+  }
+  return sensor;
+}
+
+void require_own_name(const TomlValue& sensor, const TomlValue& file) {
+  const TomlValue* inputs = file.find("inputs");
+  if (const TomlValue* input = inputs ? inputs->find(sensor.key()) : nullptr) {
+    sensor.refuse(
+        fmt::format("has the name of the input on line {}; rename the sensor, and say "
+                    "what it reads with `field` and `measures`",
+                    input->place().line));
+  }
+}
+
+}  // namespace
+
+FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
+                                    SignalCollector& signals) {
+  FilterSettings settings{.model = std::move(model), .zone = signals.zone()};
+  settings.tunings = read_tunings(file, *settings.model);
+  for (const TomlValue& entry : entries_of(file, "inputs")) {
+    require_table(entry, R"({} or { field = "volts" })");
+    signals.add(entry, SampleKind::input, {"noise"});
+    settings.signals.push_back(read_input(entry, settings));
+  }
+  for (const TomlValue& entry : entries_of(file, "sensors")) {
+    require_table(entry, "{ noise = 2.0 }");
+    require_own_name(entry, file);
+    signals.add(entry, SampleKind::sensor, {"noise", "measures", "fuse", "gate", "wrap"});
+    settings.signals.push_back(read_sensor(entry, *settings.model));
+  }
+  if (settings.signals.empty()) {
+    throw InputError(file.at("model").place(),
+                     "the twin has no signal to follow; add one under [inputs] or [sensors]");
+  }
+  return settings;
+}
+
+std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings& settings,
+                                     const std::vector<Asset>& assets) {
+  std::vector<std::string> warnings;
+  const Model& model = *settings.model;
+  for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
+    const Variable& input = model.variable(index);
+    const auto sets_it = [&](const Asset& asset) { return asset.parameters.contains(input.name); };
+    if (std::ranges::count(settings.signals, index, &SignalSettings::variable) > 0 ||
+        std::ranges::count(settings.tunings, index, &Tuning::variable) > 0 ||
+        std::ranges::any_of(assets, sets_it)) {
+      continue;
+    }
+    warnings.push_back(file.at("model").place().say(
+        fmt::format("the model's input {} stays at {}; feed it under [inputs], or fix it under "
+                    "[parameters]",
+                    in_quotes(input.name), input.value)));
+  }
+  return warnings;
+}
+
+}  // namespace twind

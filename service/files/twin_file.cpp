@@ -1,0 +1,58 @@
+#include "service/files/twin_file.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "service/files/model_file.hpp"
+#include "service/files/twin_equations.hpp"
+#include "service/files/twin_identity.hpp"
+#include "service/files/twin_sync.hpp"
+#include "service/files/twin_tunings.hpp"
+
+namespace twind {
+namespace {
+
+bool looks_like_a_model(const TomlValue& file) {
+  const auto has_rate = [](const TomlValue& state) {
+    return state.is_table() && state.find("rate") != nullptr;
+  };
+  return file.find("outputs") || file.find("kind") ||
+         std::ranges::any_of(entries_of(file, "states"), has_rate);
+}
+
+void check_top_level(const TomlValue& file, const Place& top) {
+  const bool names_a_model = file.find("model") != nullptr;
+  if (!names_a_model && looks_like_a_model(file)) {
+    throw InputError(top,
+                     "this is a model file, not a twin file; write a twin file that names it in "
+                     "`model` and lists its [inputs] and [sensors]");
+  }
+  file.allow_only({"model", "id", "assets", "topic", "time", "zone", "parameters", "states",
+                   "inputs", "sensors", "sync"});
+  if (!names_a_model) {
+    throw InputError(
+        top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use) {
+  const TomlValue file = read_toml(path);
+  check_top_level(file, {path, 1});
+  auto spec = std::make_shared<TwinSpec>();
+  spec->file = path;
+  spec->model = file.at("model").string();
+  const auto model = load_model(spec->model, path.parent_path(), file.at("model").place());
+  spec->description = model->description();
+
+  SignalCollector signals(file, use, *spec);
+  const FilterSettings settings = read_filter_settings(file, model, signals);
+  read_identity(file, path, use, signals.places(), adjustables_of(*model), *spec);
+  spec->sync = read_sync(file, Sync{});
+  std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
+  spec->blueprint = make_filter_blueprint(settings, spec->warnings);
+  return spec;
+}
+
+}  // namespace twind

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "service/files/twin_file.hpp"
+#include "service/files/twin_values.hpp"
+
+namespace twind {
+
+/// Settles whether the file at `path` is one asset or a fleet, and sets the spec's `fleet`,
+/// `id_field` and `assets`. The spec has its sources already, and `places` says where each is
+/// written. `adjustables` are the columns that a list of assets may have.
+void read_identity(const TomlValue& file, const std::filesystem::path& path, TwinUse use,
+                   std::span<const Place> places, std::span<const Adjustable> adjustables,
+                   TwinSpec& spec);
+
+}  // namespace twind

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "service/files/toml_file.hpp"
+#include "service/files/twin_file.hpp"
+
+namespace twind {
+
+inline constexpr std::size_t kMostSignals = 10'000;
+
+/// Reads the keys that a signal has in any kind of twin: where it is found, and when it is out.
+class SignalCollector {
+ public:
+  /// Takes the top-level `topic`, `time` and `zone` as defaults. `spec` must outlive this.
+  SignalCollector(const TomlValue& file, TwinUse use, TwinSpec& spec);
+
+  /// Adds a Source and a Silence to the spec. `own_keys` are those that the caller reads.
+  void add(const TomlValue& entry, SampleKind kind, std::initializer_list<std::string> own_keys);
+
+  absl::TimeZone zone() const { return zone_; }
+
+  /// Where each signal is written.
+  const std::vector<Place>& places() const { return places_; }
+
+ private:
+  Source read_source(const TomlValue& entry) const;
+  Silence read_silence(const TomlValue& entry, SampleKind kind);
+
+  TwinUse use_;
+  TwinSpec& spec_;
+  absl::TimeZone zone_;
+  Source defaults_;
+  std::vector<Place> places_;
+};
+
+}  // namespace twind

@@ -1,0 +1,70 @@
+#include "service/files/twin_time.hpp"
+
+#include <fmt/core.h>
+
+#include "ingest/field_path.hpp"
+#include "service/files/twin_values.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+TimeSource read_period(const TomlValue& table) {
+  for (const TomlValue& entry : table.entries()) {
+    if (entry.key() != "period") {
+      entry.refuse("describes stamps, but `period` is for rows that have none; remove one of them");
+    }
+  }
+  return {.kind = TimeSource::Kind::period, .period = read_duration_above_zero(table.at("period"))};
+}
+
+StampUnit read_stamp_unit(const TomlValue& value) {
+  const auto unit = parse_stamp_unit(value.string());
+  if (!unit) {
+    value.refuse(fmt::format("cannot be {}; write s, ms, us or ns", in_quotes(value.text())));
+  }
+  return *unit;
+}
+
+}  // namespace
+
+std::string read_field(const TomlValue& value) {
+  const std::string& field = value.string();
+  if (field.empty()) value.refuse("is empty; name a key, a column or a JSON Pointer");
+  if (const auto fault = FieldPath::fault(field)) throw InputError(value.place(), *fault);
+  return field;
+}
+
+absl::TimeZone read_zone(const TomlValue& value) {
+  const auto zone = load_zone(value.string());
+  if (!zone) {
+    value.refuse(fmt::format(
+        R"(is {}, which is no known zone; write one such as "America/Denver", "UTC" or "+01:00")",
+        in_quotes(value.text())));
+  }
+  return *zone;
+}
+
+TimeSource read_time(const TomlValue& value, const TimeSource& inherited, absl::TimeZone zone) {
+  if (is_switched_off(value, "the stamp's field")) return {.kind = TimeSource::Kind::arrival};
+  const TomlValue table = value.expanded("field");
+  table.allow_only({"field", "zone", "unit", "clock", "order", "period"});
+  if (table.find("period")) return read_period(table);
+
+  const TomlValue* field = table.find("field");
+  const bool amends = field == nullptr && inherited.kind == TimeSource::Kind::field;
+  TimeSource time = amends ? inherited : TimeSource{.format = {.zone = zone}};
+  if (field) time.field = read_field(*field);
+  if (const auto* own_zone = table.find("zone")) time.format.zone = read_zone(*own_zone);
+  if (const auto* unit = table.find("unit")) time.format.unit = read_stamp_unit(*unit);
+  if (const auto* clock = table.find("clock")) {
+    time.device_clock = read_choice(*clock, {"device", "wall"}) == 0;
+  }
+  if (const auto* order = table.find("order")) {
+    const bool day_first = read_choice(*order, {"dmy", "mdy"}) == 0;
+    time.format.date_order = day_first ? DateOrder::day_first : DateOrder::month_first;
+  }
+  return time;
+}
+
+}  // namespace twind

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "estimation/filter_settings.hpp"
+#include "service/files/twin_values.hpp"
+#include "sim_core/equations/model.hpp"
+
+namespace twind {
+
+/// The index of the variable called `name`, which has one of the `roles`. Errors point at `where`.
+std::size_t find_variable(const Model& model, std::string_view name,
+                          std::initializer_list<Role> roles, const TomlValue& where);
+
+/// The [parameters] and [states] of a twin of equations.
+std::vector<Tuning> read_tunings(const TomlValue& file, const Model& model);
+
+/// The model's parameters and inputs, with their bounds.
+std::vector<Adjustable> adjustables_of(const Model& model);
+
+}  // namespace twind

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "ingest/logs/csv_writer.hpp"
+#include "service/files/model_file.hpp"
+#include "sim_core/text.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/progress.hpp"
+#include "tools/simulate/simulation.hpp"
+#include "tools/simulate/simulation_plot.hpp"
+
+namespace twind {
+namespace {
+
+struct SimulateOptions {
+  std::string model;
+  Duration until{};
+  Duration every{};
+  std::vector<std::string> settings;
+  std::optional<std::string> inputs;
+  std::optional<std::string> plot;
+};
+
+void check_flags(const SimulateOptions& options) {
+  if (options.every == Duration::zero()) {
+    throw InputError(fmt::format("--every must be longer than 0; {}", kDurationHelp));
+  }
+  if (options.until / options.every > kMostSimulatedRows) {
+    throw InputError(fmt::format(
+        "a row every {} for {} is past the limit of {} rows; raise --every or lower --until",
+        describe(options.every), describe(options.until), kMostSimulatedRows));
+  }
+  if (options.plot == "-") throw InputError("--plot cannot share standard output; name a file");
+}
+
+/// A misspelt column, or a log that starts late, would otherwise pass for an input at rest.
+void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
+  const auto warn = [&file](const std::string& message) {
+    fmt::print(stderr, "twind: warning: {}\n", file.say(message));
+  };
+  const Model& model = *scenario.model;
+  const Feed& feed = scenario.feed;
+  for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
+    if (std::ranges::count(feed.variables, index) > 0 || scenario.settings.contains(index))
+      continue;
+    warn(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
+                     in_quotes(model.variable(index).name), model.variable(index).value));
+  }
+  if (const Duration first = feed.log.times.front() - feed.start; first > scenario.until) {
+    warn(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
+                     exact_seconds(first)));
+  }
+}
+
+Scenario read_scenario(const SimulateOptions& options) {
+  Scenario scenario{load_model(options.model), options.until, options.every};
+  scenario.settings = read_settings(*scenario.model, options.settings);
+  if (options.inputs) {
+    scenario.feed = read_feed(*scenario.model, *options.inputs);
+    warn_of_unused_feed(scenario, {*options.inputs});
+  }
+  return scenario;
+}
+
+int run_simulate(const SimulateOptions& options) {
+  check_flags(options);
+  const Scenario scenario = read_scenario(options);
+  const Model& model = *scenario.model;
+  std::optional<SimulationPlot> plot;
+  if (options.plot) plot.emplace(model, options.model, *options.plot);
+
+  CsvWriter csv;
+  csv.text("time");
+  for (const std::string& name : model.names().subspan(model.first_input())) csv.text(name);
+  csv.end_row();
+  const auto print_row = [&](Duration time, std::span<const double> row) {
+    csv.text(exact_seconds(time));
+    for (const double value : row) csv.number(value);
+    csv.end_row();
+    if (plot) plot->add(time, row);
+  };
+
+  Progress progress("Simulating");
+  const bool rows_are_visible = isatty(STDOUT_FILENO) == 1;
+  const auto show_progress = [&](double share) {
+    if (!rows_are_visible) progress.update(share);
+  };
+
+  // What led up to a failure is what explains it, so rows and plot are written either way.
+  const auto failure = simulate(scenario, {print_row, show_progress});
+  csv.finish();
+  if (plot) plot->write();
+  if (failure) throw std::runtime_error(failure->message);
+  return 0;
+}
+
+std::vector<Flag> flags_for(SimulateOptions& options) {
+  return {
+      {"MODEL", &options.model, "A bundled model's name, or a model file", true},
+      {"--until D", &options.until, "How long to simulate: 10s, 5min, 2h", true},
+      {"--every D", &options.every, "The time between rows", true},
+      {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
+      {"--inputs FILE.csv", &options.inputs, "A time column and a column for each input"},
+      {"--plot FILE.svg", &options.plot, "Also draw the result"},
+  };
+}
+
+}  // namespace
+
+Command simulate_command() {
+  const auto options = std::make_shared<SimulateOptions>();
+  return {
+      .name = "simulate",
+      .summary = "Run a model alone, and print its variables as CSV",
+      .example = "twind simulate dc_motor --until 2s --every 10ms --set voltage=12",
+      .flags = flags_for(*options),
+      .run = [options] { return run_simulate(*options); },
+  };
+}
+
+}  // namespace twind

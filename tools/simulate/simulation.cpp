@@ -1,0 +1,110 @@
+#include "tools/simulate/simulation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim_core/equations/evaluator.hpp"
+#include "sim_core/solvers/integrator.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::int64_t kStepsPerProgress = 256;
+
+class Simulation {
+ public:
+  Simulation(const Scenario& scenario, const Audience& audience)
+      : scenario_(scenario),
+        audience_(audience),
+        model_(*scenario.model),
+        compiled_(std::make_shared<const CompiledModel>(scenario.model)),
+        evaluator_(compiled_),
+        integrator_(compiled_),
+        motion_{scenario.feed.start, scenario.feed.start, model_.default_values()},
+        row_(model_.variables().size() - model_.first_input()) {}
+
+  std::optional<Failure> run() {
+    start();
+    for (Duration time{};; time = std::min(time + scenario_.every, scenario_.until)) {
+      if (auto failure = run_to(motion_.start + time)) return failure;
+      if (auto failure = show_row()) return failure;
+      if (time == scenario_.until) return std::nullopt;
+    }
+  }
+
+ private:
+  /// A state's start may depend on parameters, and gives way to a setting of its own.
+  void start() {
+    for (const auto& [variable, value] : scenario_.settings) motion_.values[variable] = value;
+    while (next_sample_time() <= motion_.start) take_sample();
+    evaluator_.start_states(motion_.values);
+    for (const auto& [variable, value] : scenario_.settings) {
+      if (variable >= model_.first_state()) motion_.values[variable] = value;
+    }
+  }
+
+  Time next_sample_time() const {
+    const Log& log = scenario_.feed.log;
+    return next_sample_ < log.rows() ? log.times[next_sample_] : kNever;
+  }
+
+  void take_sample() {
+    const Feed& feed = scenario_.feed;
+    for (std::size_t column = 0; column < feed.variables.size(); ++column) {
+      const double value = feed.log.columns[column][next_sample_];
+      if (!std::isnan(value)) motion_.values[feed.variables[column]] = value;
+    }
+    ++next_sample_;
+  }
+
+  std::optional<Failure> run_to(Time time) {
+    while (next_sample_time() <= time) {
+      if (auto failure = solve_to(next_sample_time())) return failure;
+      take_sample();
+    }
+    return solve_to(time);
+  }
+
+  std::optional<Failure> solve_to(Time time) {
+    motion_.steps = 0;
+    while (motion_.time < time) {
+      Tolerance tolerance = tolerance_(std::span(motion_.values).subspan(model_.first_state()));
+      tolerance.most_steps = kMostStepsBetweenRows;
+      if (auto failure = integrator_.step(motion_, time, tolerance)) return failure;
+      if (++steps_ % kStepsPerProgress == 0) {
+        audience_.progress(to_seconds(motion_.time - motion_.start) / to_seconds(scenario_.until));
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Failure> show_row() {
+    std::ranges::copy(std::span(motion_.values).subspan(model_.first_input()), row_.begin());
+    evaluator_.outputs(motion_, std::span(row_).last(model_.output_count()));
+    if (!std::ranges::all_of(row_, [](double value) { return std::isfinite(value); })) {
+      return evaluator_.diagnose(motion_).value();
+    }
+    audience_.row(motion_.time - motion_.start, row_);
+    return std::nullopt;
+  }
+
+  const Scenario& scenario_;
+  const Audience& audience_;
+  const Model& model_;
+  std::shared_ptr<const CompiledModel> compiled_;
+  Evaluator evaluator_;
+  Integrator integrator_;
+  PeakTolerance tolerance_;
+  Motion motion_;
+  std::vector<double> row_;
+  std::size_t next_sample_ = 0;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace
+
+std::optional<Failure> simulate(const Scenario& scenario, const Audience& audience) {
+  return Simulation(scenario, audience).run();
+}
+
+}  // namespace twind

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "sim_core/equations/diagnosis.hpp"
+#include "tools/simulate/scenario.hpp"
+
+namespace twind {
+
+/// The most solver steps from one row, or one sample of the feed, to the next.
+inline constexpr std::int64_t kMostStepsBetweenRows = 10'000'000;
+
+/// Whoever follows a simulation.
+struct Audience {
+  /// Gets the time since the start and every input, state and output, all finite.
+  std::function<void(Duration, std::span<const double>)> row;
+  /// Gets the share that is done, also while rows are far apart.
+  std::function<void(double)> progress;
+};
+
+/// Runs the model alone, with a row at 0, at each multiple of `every`, and at `until`. The solver
+/// lands on every row and sample, so nothing is interpolated. Stops at the first failure.
+[[nodiscard]] std::optional<Failure> simulate(const Scenario& scenario, const Audience& audience);
+
+}  // namespace twind
