@@ -1,0 +1,8 @@
+add_library(twind_estimation STATIC
+  covariance.cpp
+  filter_blueprint.cpp
+  filter_design.cpp
+  filter_state.cpp
+  kalman.cpp
+  transition.cpp)
+target_link_libraries(twind_estimation PUBLIC twind_kernel twind_equations PRIVATE Eigen3::Eigen)

@@ -12,7 +12,7 @@
 
 namespace twind {
 
-struct Model;
+class Model;
 
 /// What a twin file says of one of the model's parameters, inputs or states.
 struct Tuning {
@@ -43,8 +43,8 @@ struct FilterSettings {
 };
 
 /// The blueprint of extended Kalman filters for these settings. Its quantities are the inputs,
-/// states, outputs and learned parameters, in that order. Adds to `warnings` each state or learned
-/// parameter that no reading could ever correct.
+/// states, outputs and learned parameters, in that order. Adds to `warnings` if no reading
+/// could ever correct some state.
 ///
 /// Its states share one workspace, so they all belong to one thread.
 std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& settings,

@@ -25,6 +25,7 @@ struct SignalReport {
 
 /// A state at one instant. Its Blueprint names the entries.
 struct Report {
+  bool started = false;
   std::vector<double> values;
   std::vector<double> sd;
   std::vector<SignalReport> signals;

@@ -51,6 +51,9 @@ class Timeline {
   /// Samples that the head has yet to take.
   std::size_t pending() const { return journal_.size() - head_.samples; }
 
+  /// The stamp of the first of them; kNever if there is none.
+  Time next_pending() const { return pending() == 0 ? kNever : journal_[head_.samples].time; }
+
  private:
   /// A state that has taken every sample stamped up to `reached`, and none after.
   struct Checkpoint {

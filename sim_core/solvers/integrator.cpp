@@ -37,7 +37,7 @@ std::optional<Failure> Integrator::step(Motion& motion, Time limit, const Tolera
   StepControl control(motion, compiled_->rates_use_time() ? std::min(room, until_switch()) : room);
 
   // Ends, as each retry is shorter and the shortest is never retried.
-  for (Verdict verdict = Verdict::retry; verdict == Verdict::retry;) {
+  for (StepOutcome verdict = StepOutcome::retry; verdict == StepOutcome::retry;) {
     method_.attempt({control.length()});
     const auto [error, worst] = method_.error(0, tolerance);
     if (motion.steps >= tolerance.most_steps && !std::isnan(error)) {
@@ -47,7 +47,7 @@ std::optional<Failure> Integrator::step(Motion& motion, Time limit, const Tolera
       return blame_growth(model, motion, worst);
     }
     verdict = control.judge(motion, error);
-    if (verdict == Verdict::not_finite) return explain_not_finite(motion);
+    if (verdict == StepOutcome::not_finite) return explain_not_finite(motion);
   }
   for (std::size_t i = 0; i < model.state_count(); ++i) {
     motion.values[model.first_state() + i] = method_.result(0, i);

@@ -27,20 +27,20 @@ Duration scaled(Duration length, double factor) {
 StepControl::StepControl(const Motion& motion, Duration room)
     : length_(std::clamp(motion.step, kShortestStep, room)), clipped_(room < motion.step) {}
 
-Verdict StepControl::judge(Motion& motion, double error) {
+StepOutcome StepControl::judge(Motion& motion, double error) {
   if (!(error <= 1) && length_ > kShortestStep) {
     length_ = scaled(length_, step_factor(error));
     retried_ = true;
     ++motion.rejections;
-    return Verdict::retry;
+    return StepOutcome::retry;
   }
-  if (std::isnan(error)) return Verdict::not_finite;
+  if (std::isnan(error)) return StepOutcome::not_finite;
   const double factor = step_factor(error);
   const Duration next = scaled(length_, retried_ ? std::min(factor, 1.0) : factor);
   motion.step = clipped_ && !retried_ ? std::max(motion.step, next) : next;
   motion.time += length_;
   ++motion.steps;
-  return Verdict::accepted;
+  return StepOutcome::accepted;
 }
 
 Duration room_before_switch(double gap, double slope, double curvature) {

@@ -9,7 +9,7 @@ namespace twind {
 /// crosses a jump in a rate.
 inline constexpr Duration kShortestStep{1};
 
-enum class Verdict { accepted, retry, not_finite };
+enum class StepOutcome { accepted, retry, not_finite };
 
 /// The search for one motion's next step. It knows nothing of the method but the error of each
 /// trial, so a driver of many lanes keeps one for each.
@@ -23,7 +23,7 @@ class StepControl {
 
   /// Judges a trial by its error as a fraction of the tolerance, or NaN. If it is accepted, moves
   /// the motion's time and proposes its next step; the caller stores the new states.
-  Verdict judge(Motion& motion, double error);
+  StepOutcome judge(Motion& motion, double error);
 
  private:
   Duration length_;

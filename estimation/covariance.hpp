@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace twind {
+
+/// The joint doubt about some variables: a symmetric matrix that is never negative.
+class Covariance {
+ public:
+  /// Independent variables.
+  explicit Covariance(std::span<const double> sd = {});
+
+  std::size_t size() const { return size_; }
+  double operator()(std::size_t i, std::size_t j) const { return entries_[i * size_ + j]; }
+  double sd(std::size_t i) const;
+  bool is_finite() const;
+  std::span<double> entries() { return entries_; }
+  std::span<const double> entries() const { return entries_; }
+
+  /// The variance of the quantity that has this gradient.
+  double variance_of(std::span<const double> gradient) const;
+
+  /// The same, and in `cross` that quantity's covariance with each variable.
+  double variance_of(std::span<const double> gradient, std::span<double> cross) const;
+
+  /// Makes one variable independent of the others, with this sd.
+  void restart(std::size_t i, double sd);
+
+  /// Adds a new cause of doubt, of this variance, that moves the variables along `direction`.
+  void add(std::span<const double> direction, double variance);
+
+  /// Narrows for a reading with this gradient and noise variance, given its `cross` covariance
+  /// and the variance of its innovation. Joseph's form, which stays positive through rounding.
+  void narrow(std::span<const double> gradient, double noise, std::span<const double> cross,
+              double innovation_variance);
+
+  bool operator==(const Covariance&) const = default;
+
+ private:
+  double& at(std::size_t i, std::size_t j) { return entries_[i * size_ + j]; }
+  void tidy();
+
+  std::size_t size_;
+  std::vector<double> entries_;
+};
+
+}  // namespace twind

@@ -1,0 +1,147 @@
+#include "estimation/filter_design.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "sim_core/equations/evaluator.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+// A learned parameter that is given a value on its bound starts this many sd inside it.
+constexpr double kMargin = 1e-6;
+
+Tuning tuning_of(const FilterSettings& settings, std::size_t variable) {
+  const auto found = std::ranges::find(settings.tunings, variable, &Tuning::variable);
+  if (found != settings.tunings.end()) return *found;
+  return {.variable = variable, .place = settings.model->variable(variable).place};
+}
+
+/// The noise of the best signal of this kind that the filter takes for the variable.
+std::optional<double> noise_of(const FilterSettings& settings, std::size_t variable,
+                               SampleKind kind) {
+  std::optional<double> least;
+  for (const SignalSettings& signal : settings.signals) {
+    if (signal.variable != variable || signal.kind != kind || !signal.fuse) continue;
+    least = std::min(signal.noise, least.value_or(signal.noise));
+  }
+  return least;
+}
+
+void choose_columns(FilterDesign& design) {
+  const Model& model = design.model();
+  const auto add = [&](const Column& column, double drift) {
+    design.column_at[column.variable] = design.columns.size();
+    design.columns.push_back(column);
+    design.drift.push_back(drift);
+  };
+  design.column_at.resize(model.variables().size());
+  for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
+    const Tuning tuning = tuning_of(design.settings, v);
+    const auto noise = noise_of(design.settings, v, SampleKind::sensor);
+    add({v, tuning.sd.value_or(0), noise && !tuning.sd}, tuning.drift.value_or(noise.value_or(0)));
+  }
+  for (std::size_t v = 0; v < model.first_state(); ++v) {
+    const Tuning tuning = tuning_of(design.settings, v);
+    if (const auto noise = noise_of(design.settings, v, SampleKind::input)) {
+      if (*noise > 0) add({v, *noise}, 0);
+    } else if (tuning.sd.value_or(0) > 0 || tuning.drift.value_or(0) > 0) {
+      add({.variable = v, .sd = tuning.sd.value_or(0), .learned = true}, tuning.drift.value_or(0));
+    }
+  }
+}
+
+void choose_shown(FilterDesign& design) {
+  const Model& model = design.model();
+  for (std::size_t v = 0; v < model.first_state(); ++v) {
+    const auto column = design.column_of(v);
+    const bool fed = noise_of(design.settings, v, SampleKind::input).has_value();
+    const bool learned = column && design.columns[*column].learned;
+    if (fed || (v >= model.first_input() && !learned)) design.shown.push_back(v);
+  }
+  for (std::size_t v = model.first_state(); v < model.variables().size(); ++v) {
+    design.shown.push_back(v);
+  }
+  for (const Column& column : design.columns) {
+    if (column.learned) design.shown.push_back(column.variable);
+  }
+}
+
+/// The columns that start with some doubt, gain some, or inherit it through the equations.
+std::vector<bool> doubted_columns(const FilterDesign& design) {
+  std::vector<bool> doubted;
+  for (std::size_t c = 0; c < design.columns.size(); ++c) {
+    const Column& column = design.columns[c];
+    doubted.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
+  }
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const auto links : {design.compiled->jacobian(), design.compiled->start_gradients()}) {
+      for (const Partial& link : links) {
+        if (doubted[link.column] && !doubted[link.row]) doubted[link.row] = grew = true;
+      }
+    }
+  }
+  return doubted;
+}
+
+}  // namespace
+
+FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
+  choose_columns(*this);
+  choose_shown(*this);
+  std::vector<std::size_t> extra;
+  for (std::size_t c = model().state_count(); c < columns.size(); ++c) {
+    extra.push_back(columns[c].variable);
+  }
+  compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
+}
+
+Belief FilterDesign::first_belief(const Asset& asset) const {
+  std::vector<std::optional<double>> given(model().value_count());
+  for (const Tuning& tuning : settings.tunings) given[tuning.variable] = tuning.value;
+  for (const auto& [name, value] : asset.parameters) given[model().find(name).value()] = value;
+
+  std::vector<double> values = model().default_values();
+  for (std::size_t v = 0; v < model().first_state(); ++v) values[v] = given[v].value_or(values[v]);
+  std::vector<double> gradients(model().state_count() * columns.size());
+  Evaluator(compiled).start_states(values, gradients);
+
+  // Each column's doubt is a cause of its own, which also moves the states that start from it.
+  Covariance covariance(std::vector<double>(columns.size(), 0.0));
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    const Column& column = columns[c];
+    double& value = values[column.variable];
+    value = given[column.variable].value_or(value);
+    const Variable& variable = model().variable(column.variable);
+    const double margin = kMargin * std::min(column.sd, variable.max - variable.min);
+    if (column.learned) value = std::clamp(value, variable.min + margin, variable.max - margin);
+    if (column.sd == 0) continue;
+    std::vector<double> direction(columns.size());
+    for (std::size_t s = 0; s < model().state_count(); ++s) {
+      if (!given[model().first_state() + s]) direction[s] = gradients[s * columns.size() + c];
+    }
+    direction[c] = 1;
+    covariance.add(direction, column.sd * column.sd);
+  }
+  return {Motion{.start = {}, .time = {}, .values = std::move(values)}, std::move(covariance)};
+}
+
+std::vector<std::string> FilterDesign::warnings() const {
+  const std::vector<bool> doubted = doubted_columns(*this);
+  const auto first = std::ranges::find(doubted, false);
+  if (first == doubted.end()) return {};
+  const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
+  const auto others = std::ranges::count(doubted, false) - 1;
+  return {tuning_of(settings, variable)
+              .place.say(fmt::format(
+                  "state {}{} can never be corrected, since nothing about it is in doubt; give it "
+                  "an sd or a drift under [states] in the twin file",
+                  in_quotes(model().variable(variable).name),
+                  others > 0 ? fmt::format(" (and {} more)", others) : ""))};
+}
+
+}  // namespace twind

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "estimation/covariance.hpp"
+#include "estimation/filter_settings.hpp"
+#include "sim_core/equations/compiled_model.hpp"
+#include "sim_core/equations/motion.hpp"
+
+namespace twind {
+
+/// What a twin takes to be so at one instant: the best guess, and the doubt about it.
+struct Belief {
+  Motion motion;
+  Covariance covariance;  ///< Over FilterDesign::columns.
+
+  bool operator==(const Belief&) const = default;
+};
+
+/// One variable that the filter has doubts about.
+struct Column {
+  std::size_t variable = 0;
+  double sd = 0;                     ///< At the start. Of a noisy input, after each sample.
+  bool starts_from_reading = false;  ///< A measured state that was given no sd.
+  bool learned = false;              ///< A parameter, as against a state or a noisy input.
+};
+
+/// The constant part of a filter, worked out from its settings. Safe to share between threads.
+struct FilterDesign {
+  explicit FilterDesign(FilterSettings from);
+
+  const Model& model() const { return *settings.model; }
+  std::optional<std::size_t> column_of(std::size_t variable) const { return column_at[variable]; }
+
+  /// The belief before any sample.
+  Belief first_belief(const Asset& asset) const;
+
+  /// A message if there are states that no reading could correct.
+  std::vector<std::string> warnings() const;
+
+  FilterSettings settings;
+  std::vector<Column> columns;  ///< The states, then learned parameters and noisy inputs.
+  std::vector<double> drift;    ///< For each column, as sd per sqrt(second).
+  std::vector<std::optional<std::size_t>> column_at;  ///< For each variable.
+  std::vector<std::size_t> shown;                     ///< The variable of each Quantity.
+  std::shared_ptr<const CompiledModel> compiled;
+};
+
+}  // namespace twind

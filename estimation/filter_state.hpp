@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "estimation/kalman.hpp"
+#include "sim_core/state.hpp"
+
+namespace twind {
+
+/// A twin of equations: a belief that the model carries forward and readings correct.
+class FilterState : public CopyableState<FilterState> {
+ public:
+  /// `kalman` is the fleet's workspace, and must outlive this state and its copies.
+  FilterState(Kalman& kalman, const Asset& asset);
+
+  void advance(Time until, Notices& notices) override;
+  void land(Time time, Notices& notices) override;
+  Verdict take(const Sample& sample, Notices& notices) override;
+  void report(Report& report) const override;
+
+  const Belief& belief() const { return belief_; }
+
+ private:
+  const FilterDesign& design() const { return kalman_->design(); }
+  void step(Time limit, Notices& notices);
+  void fail(const Failure& failure, Notices& notices);
+  void take_input(const SignalSettings& signal, double value);
+  Verdict take_reading(const SignalSettings& signal, double value, Notices& notices);
+  bool start_from(const SignalSettings& signal, double value);
+
+  Kalman* kalman_;
+  Belief belief_;
+  std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
+  bool started_ = false;
+  bool stalled_ = false;       ///< The equations have failed since the last sample.
+  int samples_to_forget_ = 0;  ///< Until a failure is news again.
+};
+
+}  // namespace twind

@@ -1,0 +1,135 @@
+#include "estimation/kalman.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace twind {
+namespace {
+
+// A step's error may be this share of a state's sd: accuracy far below the doubt is wasted.
+constexpr double kShareOfDoubt = 1e-4;
+constexpr double kRelativeTolerance = 1e-8;
+constexpr double kLeastTolerance = 1e-14;
+
+/// A learned parameter that a correction would put past a bound goes only half the way there, so
+/// that it stays strictly inside: a mass or an inductance of 0 has no equations.
+double bounded(const Variable& variable, bool strictly, double from, double to) {
+  if (to > variable.min && to < variable.max) return to;
+  const double bound = std::clamp(to, variable.min, variable.max);
+  if (!strictly) return bound;
+  const double halfway = 0.5 * (from + bound);
+  return halfway == bound || !std::isnormal(halfway) ? from : halfway;
+}
+
+}  // namespace
+
+Kalman::Kalman(const FilterDesign& design)
+    : design_(design),
+      integrator_(design.compiled),
+      evaluator_(design.compiled),
+      jacobian_(design.model().state_count() * design.columns.size()),
+      gradient_(design.columns.size()),
+      cross_(design.columns.size()),
+      absolute_(design.model().state_count()),
+      outputs_(design.model().output_count()),
+      output_gradients_(outputs_.size() * design.columns.size()) {}
+
+Tolerance Kalman::tolerance_for(const Belief& belief) {
+  for (std::size_t s = 0; s < absolute_.size(); ++s) {
+    // A vague first guess says nothing of how well the state will soon be known.
+    const double sd = belief.covariance.sd(s);
+    const double size = std::abs(belief.motion.values[design_.columns[s].variable]);
+    absolute_[s] = kShareOfDoubt * std::min(sd, size + kShareOfDoubt * sd) + kLeastTolerance;
+  }
+  return {kRelativeTolerance, absolute_, kMostSteps};
+}
+
+std::optional<Failure> Kalman::predict(Belief& belief, Time limit) {
+  trial_ = belief;
+  if (auto failure = integrator_.step(trial_.motion, limit, tolerance_for(belief))) return failure;
+  integrator_.midpoint_jacobian(jacobian_);
+  const Duration length = trial_.motion.time - belief.motion.time;
+  transition_.compute(jacobian_, design_.drift, to_seconds(length));
+  transition_.apply(trial_.covariance.entries());
+  if (!trial_.covariance.is_finite()) {
+    // An unstable model resting on its balance point: the guess is fine, the doubt boundless.
+    trial_.covariance = belief.covariance;
+  }
+  std::swap(belief, trial_);
+  return std::nullopt;
+}
+
+void Kalman::wait(Belief& belief, Time time) const {
+  const std::size_t size = design_.columns.size();
+  const double seconds = to_seconds(time - belief.motion.time);
+  for (std::size_t c = 0; c < size; ++c) {
+    belief.covariance.entries()[c * size + c] += design_.drift[c] * design_.drift[c] * seconds;
+  }
+  belief.motion.time = time;
+}
+
+Expectation Kalman::expect(const Belief& belief, std::size_t variable) {
+  const double value = evaluator_.read(belief.motion, variable, gradient_);
+  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
+  return {value, expected_variance_};
+}
+
+bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {
+  const double noise = noise_sd * noise_sd;
+  const double total = expected_variance_ + noise;
+  trial_ = belief;
+  double sum = 0;
+  for (std::size_t c = 0; c < cross_.size(); ++c) {
+    sum += trial_.motion.values[design_.columns[c].variable] += cross_[c] / total * innovation;
+  }
+  trial_.covariance.narrow(gradient_, noise, cross_, total);
+  if (!std::isfinite(sum) || !trial_.covariance.is_finite()) return false;
+  keep_within_bounds(belief, trial_);
+  std::swap(belief, trial_);
+  return true;
+}
+
+// Pulling one variable back also moves those that are correlated with it, or they would go on
+// explaining the reading by a value that it does not have.
+void Kalman::keep_within_bounds(const Belief& before, Belief& after) const {
+  std::vector<double>& values = after.motion.values;
+  const auto allowed = [&](const Column& column) {
+    const std::size_t v = column.variable;
+    const Variable& variable = design_.model().variable(v);
+    return bounded(variable, column.learned, before.motion.values[v], values[v]);
+  };
+  for (std::size_t c = 0; c < design_.columns.size(); ++c) {
+    const double pull = allowed(design_.columns[c]) - values[design_.columns[c].variable];
+    if (pull == 0 || after.covariance(c, c) == 0) continue;
+    for (std::size_t other = 0; other < design_.columns.size(); ++other) {
+      const double share = after.covariance(other, c) / after.covariance(c, c);
+      values[design_.columns[other].variable] += share * pull;
+    }
+  }
+  for (const Column& column : design_.columns) values[column.variable] = allowed(column);
+}
+
+void Kalman::describe(const Belief& belief, Report& report) {
+  const std::size_t first_output = design_.model().first_output();
+  const std::size_t size = design_.columns.size();
+  evaluator_.outputs(belief.motion, outputs_, output_gradients_);
+  report.values.clear();
+  report.sd.clear();
+  for (const std::size_t v : design_.shown) {
+    if (v >= first_output) {
+      const auto gradient = std::span(output_gradients_).subspan((v - first_output) * size, size);
+      report.values.push_back(outputs_[v - first_output]);
+      report.sd.push_back(std::sqrt(belief.covariance.variance_of(gradient)));
+    } else {
+      const auto column = design_.column_of(v);
+      report.values.push_back(belief.motion.values[v]);
+      report.sd.push_back(column ? belief.covariance.sd(*column) : 0);
+    }
+  }
+}
+
+std::optional<Failure> Kalman::diagnose(const Belief& belief) {
+  return evaluator_.diagnose(belief.motion);
+}
+
+}  // namespace twind

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace twind {
+
+/// How doubt travels along z' = A z + w for one stretch of time, where w is white noise:
+/// P <- F P F' + Q, with F = exp(A h) and Q the noise integrated through the dynamics.
+///
+/// Both come from a series over a short step, which is then doubled. That keeps Q positive
+/// however stiff A is and however long the stretch. This is a workspace: it remembers its last
+/// question, but gives the same bits whether it does or not.
+class Transition {
+ public:
+  /// `jacobian` holds the first rows of A, row by row; the other rows are zero. `drift` is the
+  /// sd of each entry of w, per sqrt(second), and its length is the size of z.
+  void compute(std::span<const double> jacobian, std::span<const double> drift, double seconds);
+
+  /// Carries a symmetric matrix across the stretch.
+  void apply(std::span<double> covariance);
+
+  /// Q.
+  std::span<const double> noise() const { return noise_; }
+
+ private:
+  template <int Size>
+  void compute_sized();
+  template <int Size>
+  void apply_sized(std::span<double> covariance);
+  int doublings();
+
+  std::vector<double> jacobian_, drift_;
+  double seconds_ = -1;
+  std::vector<double> flow_, noise_;  ///< F and Q, column by column.
+  std::vector<double> scratch_;
+};
+
+}  // namespace twind

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <string>
+
+#include "estimation/filter_state.hpp"
+#include "service/files/model_file.hpp"
+
+namespace twind {
+
+/// A filter on its own, driven by name and in seconds.
+class BenchTwin {
+ public:
+  /// `model` is a bundled name, or the text of a model file.
+  explicit BenchTwin(const std::string& model)
+      : settings_{model.find('=') == std::string::npos
+                      ? load_model(model)
+                      : read_model(parse_toml(model, "model.toml"))} {}
+
+  BenchTwin& tune(const std::string& name, Tuning tuning) {
+    tuning.variable = variable(name);
+    settings_.tunings.push_back(tuning);
+    return *this;
+  }
+
+  /// Signals are numbered in the order in which they are added.
+  BenchTwin& signal(const std::string& name, SignalSettings signal) {
+    signal.name = name;
+    signal.variable = variable(name);
+    settings_.signals.push_back(signal);
+    return *this;
+  }
+  BenchTwin& input(const std::string& name, double noise = 0) {
+    return signal(name, {.name = "", .kind = SampleKind::input, .noise = noise});
+  }
+  BenchTwin& sensor(const std::string& name, double noise, std::optional<double> gate = 5) {
+    return signal(name, {.name = "", .noise = noise, .gate = gate});
+  }
+
+  FilterState& state() {
+    if (!state_) {
+      blueprint_ = make_filter_blueprint(settings_, warnings);
+      state_ = blueprint_->make_state({"bench"});
+    }
+    return static_cast<FilterState&>(*state_);
+  }
+
+  Verdict take(double seconds, std::uint32_t signal, double value) {
+    const Sample sample{Time(from_seconds(seconds)), settings_.signals[signal].kind, signal, value};
+    return feed(state(), sample, notices);
+  }
+
+  Report report() {
+    Report now;
+    state().report(now);
+    return now;
+  }
+  double value(const std::string& name) { return report().values.at(quantity(name)); }
+  double sd(const std::string& name) { return report().sd.at(quantity(name)); }
+
+  Notices notices;
+  std::vector<std::string> warnings;
+
+ private:
+  std::size_t variable(const std::string& name) const {
+    return settings_.model->find(name).value();
+  }
+
+  std::size_t quantity(const std::string& name) const {
+    std::size_t index = 0;
+    while (blueprint_->quantities.at(index).name != name) ++index;
+    return index;
+  }
+
+  FilterSettings settings_;
+  std::shared_ptr<const Blueprint> blueprint_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace twind
