@@ -1,7 +1,9 @@
 add_library(twind_ingest STATIC
   decimal.cpp
   decoder.cpp
+  device_clock.cpp
   field_path.cpp
+  jitter_buffer.cpp
   json_document.cpp
   signal_reader.cpp
   stamp.cpp

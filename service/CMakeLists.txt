@@ -1,1 +1,19 @@
 add_subdirectory(files)
+
+add_library(twind_service STATIC
+  admission.cpp
+  announcer.cpp
+  fleet.cpp
+  limited_log.cpp
+  outlet.cpp
+  payloads.cpp
+  request_fields.cpp
+  requests.cpp
+  service.cpp
+  stamper.cpp
+  topics.cpp
+  twin.cpp
+  watched_state.cpp)
+target_link_libraries(twind_service
+  PUBLIC twind_kernel twind_ingest nlohmann_json::nlohmann_json
+  PRIVATE spdlog::spdlog)

@@ -1,0 +1,129 @@
+#include "service/admission.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace twind {
+namespace {
+
+// Arrivals this close together are one batch, even if they are separate messages.
+constexpr Duration kBurst = std::chrono::milliseconds(500);
+
+// A sample or two beyond the window are the link's doing; this many in a row suggest a clock.
+constexpr int kRefusalsForAClock = 10;
+
+// Refusals closer together than this are one episode, and one event.
+constexpr Duration kComplaintPause = std::chrono::minutes(10);
+
+std::string complaint(const std::string& signal, Duration ahead) {
+  const bool early = ahead > Duration();
+  return fmt::format(
+      "stamps of {} are {} {} this host's clock, and are refused as {}. If they are local time, "
+      "set zone = \"Area/City\"; if the device's clock is wrong, set time = {{ clock = \"device\" "
+      "}}{}",
+      signal, describe(std::chrono::abs(ahead)), early ? "ahead of" : "behind",
+      early ? "future" : "too_late",
+      early ? "" : "; if they really are that late, raise rollback and backlog under [sync]");
+}
+
+}  // namespace
+
+Admission::Admission(const TwinSpec& spec)
+    : spec_(&spec), stamper_(spec), buffer_(spec.sync.buffer), signals_(spec.sources.size()) {}
+
+void Admission::admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
+                      Counts& counts, std::vector<Sample>& entered, Notices& news) {
+  // One edge for the whole message, so that the order within a batch makes no difference.
+  const Time oldest = edge(arrival.time, timeline);
+  const Time released = buffer_.released(arrival.time);
+  stamper_.observe(readings, arrival, news);
+  bool rolled_back = false;
+  for (const Reading& reading : readings) {
+    ++counts.samples;
+    const std::optional<Time> stamp = stamper_.stamp(reading, arrival);
+    Sample sample{stamp.value_or(arrival.time), spec_->blueprint->channels[reading.signal].kind,
+                  reading.signal, reading.value.value_or(0)};
+    if (!reading.value) {
+      ++counts.missing;
+    } else if (!stamp && arrival.retained && sample.kind == SampleKind::sensor) {
+      ++counts.retained;
+    } else if (sample.time > arrival.time + kMostAhead) {
+      ++counts.future;
+      refuse_stamp(sample, arrival, news);
+    } else if (sample.time < oldest) {
+      ++counts.too_late;
+      refuse_stamp(sample, arrival, news);
+      if (sample.kind != SampleKind::input || sample.time <= signals_[sample.signal].newest)
+        continue;
+      // It is still the best that is known of this input.
+      note_newest(sample, arrival.time);
+      sample.time = oldest;
+      if (timeline.journal().size() >= kMostJournalSamples) continue;
+      timeline.insert(sample);
+      entered.push_back(sample);
+    } else if (timeline.holds(sample)) {
+      ++counts.duplicate;
+    } else if (timeline.journal().size() >= kMostJournalSamples) {
+      ++counts.overflow;
+    } else {
+      ++counts.accepted;
+      rolled_back = rolled_back || sample.time < released;
+      signals_[sample.signal].refusals = 0;
+      newest_ = std::max(newest_, sample.time);
+      note_newest(sample, arrival.time);
+      buffer_.add(sample.time, arrival.time);
+      timeline.insert(sample);
+      entered.push_back(sample);
+    }
+  }
+  if (rolled_back) ++counts.rollbacks;
+}
+
+Time Admission::edge(Time now, const Timeline& timeline) {
+  const Sync& sync = spec_->sync;
+  edge_ = std::max(edge_, now - sync.backlog);
+  if (newest_ != kDawn) {
+    edge_ = std::max(edge_, std::min(buffer_.released(now), newest_ - sync.rollback));
+  }
+  if (const auto& journal = timeline.journal(); journal.size() > kMostJournalSamples / 2) {
+    edge_ = std::max(edge_, std::min(now, journal[journal.size() - kMostJournalSamples / 2].time));
+  }
+  return edge_;
+}
+
+bool Admission::awaits(std::uint32_t signal, Time now) const {
+  const Signal& heard = signals_[signal];
+  if (heard.arrivals.newest() == kDawn) return false;
+  const Duration patience = spec_->silences[signal].timeout.value_or(
+      std::max(default_timeout(heard.arrivals.seconds()), 2 * heard.delay));
+  return now - heard.arrivals.newest() < patience;
+}
+
+void Admission::note_newest(const Sample& sample, Time arrival) {
+  Signal& signal = signals_[sample.signal];
+  if (sample.time <= signal.newest) return;
+  signal.newest = sample.time;
+  signal.arrivals.add(arrival);
+  if (signal.burst_start < arrival - kBurst) {
+    signal.burst_start = arrival;
+    signal.delay = {};
+  }
+  signal.delay = std::max(signal.delay, std::min(arrival - sample.time, spec_->sync.backlog));
+}
+
+void Admission::refuse_stamp(const Sample& sample, const Arrival& arrival, Notices& news) {
+  if (arrival.retained) return;  // Its age says nothing of any clock.
+  int& refusals = signals_[sample.signal].refusals;
+  refusals = std::min(refusals + 1, kRefusalsForAClock);
+  const Duration ahead = sample.time - arrival.time;
+  const bool plausible = ahead < Duration() && -ahead <= spec_->sync.backlog;
+  if (plausible && refusals < kRefusalsForAClock) return;
+  if (last_complaint_ < arrival.time - kComplaintPause) {
+    const std::string& name = spec_->blueprint->channels[sample.signal].name;
+    news.push_back({arrival.time, NoticeKind::clock, name, complaint(name, ahead)});
+  }
+  last_complaint_ = arrival.time;
+}
+
+}  // namespace twind

@@ -1,0 +1,83 @@
+#include "service/announcer.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "ingest/stamp.hpp"
+
+namespace twind {
+namespace {
+
+using Run = std::vector<const Notice*>;
+
+/// The notices of one kind and subject.
+struct Series {
+  Run told, open;
+};
+
+/// Which of `longer` are left over when each of `shorter` takes one of them, in order.
+std::vector<bool> left_over(const Run& shorter, const Run& longer) {
+  std::vector<bool> left(longer.size(), true);
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < shorter.size(); ++i, ++next) {
+    const auto distance = [&](std::size_t j) {
+      return std::chrono::abs(longer[j]->time - shorter[i]->time);
+    };
+    const std::size_t last_choice = longer.size() - (shorter.size() - i);
+    while (next < last_choice && distance(next + 1) < distance(next)) ++next;
+    left[next] = false;
+  }
+  return left;
+}
+
+Notice retraction(const Notice& undone) {
+  return {undone.time, NoticeKind::retracted, undone.subject,
+          fmt::format("late readings undid the {} event of {}", name_of(undone.kind),
+                      format_time(undone.time))};
+}
+
+}  // namespace
+
+void Announcer::update(const Notices& open, Time horizon, Notices& news) {
+  if (open == told_) return;
+  std::map<std::pair<NoticeKind, std::string_view>, Series> all;
+  for (const Notice& notice : told_) all[{notice.kind, notice.subject}].told.push_back(&notice);
+  for (const Notice& notice : open) all[{notice.kind, notice.subject}].open.push_back(&notice);
+
+  std::vector<bool> untold(open.size());
+  for (const auto& [key, series] : all) {
+    const bool undone = series.told.size() > series.open.size();
+    const Run& longer = undone ? series.told : series.open;
+    const std::vector<bool> left = left_over(undone ? series.open : series.told, longer);
+    for (std::size_t i = 0; i < longer.size(); ++i) {
+      if (left[i] && undone) news.push_back(retraction(*longer[i]));
+      if (left[i] && !undone) untold[static_cast<std::size_t>(longer[i] - open.data())] = true;
+    }
+  }
+
+  const auto first_new = std::ssize(news);
+  told_.clear();
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    if (untold[i] && open[i].time > horizon) continue;
+    if (untold[i]) news.push_back(open[i]);
+    told_.push_back(open[i]);
+  }
+  std::ranges::stable_sort(news.begin() + first_new, news.end(), {}, &Notice::time);
+}
+
+void Announcer::retire(const Notices& final, Notices& news) {
+  // Both lists are in the timeline's order, and the final notices come first in it.
+  auto told = told_.begin();
+  for (const Notice& notice : final) {
+    if (told != told_.end() && *told == notice) {
+      ++told;
+    } else {
+      news.push_back(notice);
+    }
+  }
+  told_.erase(told_.begin(), told);
+}
+
+}  // namespace twind

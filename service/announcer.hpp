@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sim_core/notice.hpp"
+
+namespace twind {
+
+/// Remembers which notices users have been told, so that each is told once however often a
+/// rollback replays it, and is retracted if a correction undoes it.
+///
+/// A replay shifts a notice a little, so its time cannot name it. Among those of one kind and
+/// subject, as many as possible of the told are paired with the present ones, in order and as
+/// near in time as can be.
+class Announcer {
+ public:
+  /// `open` is every notice of the timeline that is not final. Appends to `news` the retractions,
+  /// and then those up to `horizon` that have not been told.
+  void update(const Notices& open, Time horizon, Notices& news);
+
+  /// Forgets notices that have become final, appending to `news` any that was never told.
+  void retire(const Notices& final, Notices& news);
+
+ private:
+  Notices told_;  ///< As the latest replay had them.
+};
+
+}  // namespace twind

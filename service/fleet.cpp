@@ -1,0 +1,154 @@
+#include "service/fleet.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace twind {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long one turn of the loop, and one twin's catching up within it, may keep the rest waiting.
+constexpr Duration kTurn = 5ms;
+constexpr std::size_t kSamplesBetweenLooksAtTheClock = 64;
+
+// A twin is woken this often to announce events, even if it publishes its state more seldom.
+constexpr Duration kEventPeriod = 1s;
+
+// It is woken at once when this many samples wait, so that a backlog is let go as it is taken.
+constexpr std::size_t kMostPending = 4096;
+
+// A twin whose signals have all been out this long publishes this often.
+constexpr Duration kRest = 60s;
+
+bool is_resting(const Report& report, Time now) {
+  if (!report.started) return true;
+  return !report.signals.empty() && std::ranges::all_of(report.signals, [&](const auto& signal) {
+    return signal.last == kDawn || (signal.silent && now - signal.last >= kRest);
+  });
+}
+
+/// The first of `due` plus whole periods that is after `now`: missed turns are not made up for.
+Time next_turn(Time due, Duration period, Time now) {
+  return due + ((now - due) / period + 1) * period;
+}
+
+}  // namespace
+
+Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts)
+    : host_(host), outlet_(outlet), counts_(counts) {}
+
+Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
+  Member& member = members_[asset.id];
+  member.twin = std::make_unique<Twin>(spec, asset, counts_);
+  return member;
+}
+
+Fleet::Member* Fleet::find(std::string_view id) {
+  const auto found = members_.find(id);
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival) {
+  Twin& twin = *member.twin;
+  entered_.clear();
+  twin.receive(readings, arrival, entered_);
+  outlet_.publish_events(twin);
+  if (entered_.empty()) return;
+  Time ready = arrival.time;
+  for (const Sample& sample : entered_) {
+    host_.admitted(twin.id(), sample);
+    ready = std::max(ready, sample.time);
+  }
+  if (member.resting || twin.spec().sync.publish_each) {
+    member.publish_at = std::min(member.publish_at, ready);
+  }
+  const bool piling_up = twin.timeline().pending() > kMostPending;
+  schedule(member, std::min({member.wake_at, member.publish_at, piling_up ? ready : kNever}));
+  if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
+}
+
+std::unique_ptr<State> Fleet::look(Twin& twin, Time now, Time horizon, Report& report) {
+  std::unique_ptr<State> state = twin.present(now, horizon, report);
+  outlet_.publish_events(twin);
+  return state;
+}
+
+void Fleet::introduce(Member& member) {
+  Twin& twin = *member.twin;
+  const Time now = host_.now();
+  look(twin, now, now - twin.spec().sync.buffer, report_);
+  outlet_.publish_info(twin);
+  outlet_.publish_state(twin, now, report_);
+  if (!report_.started || member.wake_at != kNever) return;
+  member.publish_at = now + twin.spec().sync.publish;
+  schedule(member, std::min(member.publish_at, now + kEventPeriod));
+}
+
+void Fleet::introduce_all() {
+  for (auto& [id, member] : members_) introduce(member);
+}
+
+void Fleet::run() {
+  const Time start = host_.now();
+  for (Time now = start; next_deadline() <= start && now - start < kTurn && overrun_.empty();
+       now = host_.now()) {
+    wake(*agenda_.begin()->second, now);
+  }
+}
+
+void Fleet::schedule(Member& member, Time time) {
+  if (time == member.wake_at) return;
+  agenda_.erase({member.wake_at, member.twin->id()});
+  agenda_[{time, member.twin->id()}] = &member;
+  member.wake_at = time;
+}
+
+void Fleet::wake(Member& member, Time now) {
+  Twin& twin = *member.twin;
+  const Sync& sync = twin.spec().sync;
+  if (!catch_up(twin, now)) return schedule(member, host_.now());
+  look(twin, now, now - sync.buffer, report_);
+  member.resting = is_resting(report_, now);
+
+  // With `each`, only messages call for a state, except while a dropout is changing it.
+  const bool periodic =
+      !sync.publish_each || std::ranges::any_of(report_.signals, &SignalReport::silent);
+  const Duration period = member.resting ? std::max(kRest, sync.publish) : sync.publish;
+  if (periodic && member.publish_at == kNever) member.publish_at = now;
+  if (member.publish_at <= now) {
+    if (may_publish(twin, member.publish_at)) outlet_.publish_state(twin, now, report_);
+    member.publish_at = periodic ? next_turn(member.publish_at, period, now) : kNever;
+  }
+  const Time waiting = twin.timeline().next_pending();  // From a clock that is a little ahead.
+  if (sync.publish_each || member.resting) member.publish_at = std::min(member.publish_at, waiting);
+  schedule(member, std::min(member.publish_at, now + (member.resting ? kRest : kEventPeriod)));
+}
+
+bool Fleet::catch_up(Twin& twin, Time now) {
+  while (!twin.catch_up(now, kSamplesBetweenLooksAtTheClock)) {
+    if (host_.now() - now >= kTurn) return false;
+  }
+  return true;
+}
+
+bool Fleet::may_publish(Twin& twin, Time due) {
+  const Sync& sync = twin.spec().sync;
+  const Time now = host_.now();
+  lag_ = std::max(lag_, now - due);
+  if (now - due <= sync.deadline) return true;
+  ++(sync.realtime == RealTime::soft ? counts_.late : counts_.dropped);
+  if (sync.realtime == RealTime::hard) {
+    const std::string why = fmt::format(
+        "a state was ready {} after it was due, past the hard "
+        "deadline of {}",
+        describe(now - due), describe(sync.deadline));
+    overrun_ = fmt::format("{}: {}", twin.id(), why);
+    twin.news().push_back({now, NoticeKind::overrun, "state", why});
+    outlet_.publish_events(twin);
+  }
+  return sync.realtime == RealTime::soft;
+}
+
+}  // namespace twind

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "service/outlet.hpp"
+#include "service/twin.hpp"
+
+namespace twind {
+
+/// The most twins in one process. Readings for any more are counted as overflow.
+inline constexpr std::size_t kMostTwins = 100'000;
+
+/// The twins of one process, and when each has to be woken.
+class Fleet {
+ public:
+  /// A twin and its place on the agenda.
+  struct Member {
+    std::unique_ptr<Twin> twin;
+    Time publish_at = kNever;
+    Time wake_at = kNever;
+    bool resting = true;  ///< Has no live signal, so it publishes seldom.
+  };
+
+  /// All three must outlive the fleet.
+  Fleet(Host& host, Outlet& outlet, Counts& counts);
+
+  /// The id must be new.
+  Member& add(const TwinSpec& spec, const Asset& asset);
+
+  /// Null if there is no such twin.
+  Member* find(std::string_view id);
+
+  const std::map<std::string, Member, std::less<>>& members() const { return members_; }
+
+  /// Gives a twin its readings from one message.
+  void deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival);
+
+  /// The twin now, as users are to see it. Its events up to `horizon` are published on the way.
+  std::unique_ptr<State> look(Twin& twin, Time now, Time horizon, Report& report);
+
+  /// Publishes a twin's info and state.
+  void introduce(Member& member);
+  void introduce_all();
+
+  /// Wakes the twins that are due, for a few milliseconds at most.
+  void run();
+  Time next_deadline() const { return agenda_.empty() ? kNever : agenda_.begin()->first.first; }
+
+  /// The longest that a result has come after it was due, since the last call.
+  Duration take_lag() { return std::exchange(lag_, {}); }
+
+  /// Why a `hard` twin has stopped; empty while all is well.
+  const std::string& overrun() const { return overrun_; }
+
+ private:
+  void schedule(Member& member, Time time);
+  void wake(Member& member, Time now);
+  bool catch_up(Twin& twin, Time now);
+  bool may_publish(Twin& twin, Time due);
+
+  Host& host_;
+  Outlet& outlet_;
+  Counts& counts_;
+  std::map<std::string, Member, std::less<>> members_;
+  std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
+  Duration lag_{};
+  std::string overrun_;
+  std::vector<Sample> entered_;  // Scratch.
+  Report report_;                // Scratch.
+};
+
+}  // namespace twind

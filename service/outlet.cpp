@@ -1,0 +1,43 @@
+#include "service/outlet.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "service/twin.hpp"
+
+namespace twind {
+
+void Outlet::publish_info(const Twin& twin) {
+  host_.publish({.topic = topics_.of(twin.id(), "info"),
+                 .payload = to_text(info_payload(twin.spec(), twin.id())),
+                 .retained = true,
+                 .qos = 1});
+}
+
+// At QoS 0, since the next state replaces a lost one.
+void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
+  host_.publish(
+      {.topic = topics_.of(twin.id(), "state"),
+       .payload = to_text(state_payload(twin.spec(), twin.id(), now, report, host_.skew())),
+       .retained = true});
+}
+
+void Outlet::publish_status(const Json& status) {
+  host_.publish(
+      {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
+}
+
+void Outlet::publish_events(Twin& twin) {
+  for (Notice& notice : twin.news()) {
+    notice.time += host_.skew();
+    host_.announced(twin.id(), notice);
+    host_.publish({.topic = topics_.of(twin.id(), "events"),
+                   .payload = to_text(event_payload(twin.id(), notice)),
+                   .qos = 1});
+    const std::string_view kind = name_of(notice.kind);
+    warn(kind, fmt::format("{}: {}: {}", twin.id(), kind, notice.message));
+  }
+  twin.news().clear();
+}
+
+}  // namespace twind

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "service/host.hpp"
+#include "service/limited_log.hpp"
+#include "service/payloads.hpp"
+#include "service/topics.hpp"
+
+namespace twind {
+
+class Twin;
+
+/// All that the service says: which topic, QoS and retain flag each payload gets, and the log.
+class Outlet {
+ public:
+  Outlet(Topics topics, Host& host) : topics_(std::move(topics)), host_(host) {}
+
+  const Topics& topics() const { return topics_; }
+
+  void publish_info(const Twin& twin);
+  void publish_state(const Twin& twin, Time now, const Report& report);
+  void publish_status(const Json& status);
+
+  /// Publishes and logs the twin's news, and clears it.
+  void publish_events(Twin& twin);
+
+  /// As LimitedLog::warn.
+  void warn(std::string_view kind, std::string_view line) { log_.warn(kind, host_.now(), line); }
+
+ private:
+  Topics topics_;
+  Host& host_;
+  LimitedLog log_;
+};
+
+}  // namespace twind

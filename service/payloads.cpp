@@ -1,0 +1,122 @@
+#include "service/payloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "ingest/stamp.hpp"
+
+namespace twind {
+namespace {
+
+std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index) {
+  const SignalReport& signal = report.signals[index];
+  if (signal.last == kDawn) return "waiting";
+  if (!signal.silent) return signal.faulty ? "faulty" : "ok";
+  const Dropout dropout = spec.silences[index].dropout;
+  if (dropout == Dropout::stale) return "stale";
+  const bool input = spec.blueprint->channels[index].kind == SampleKind::input;
+  return input || dropout == Dropout::hold ? "held" : "predicted";
+}
+
+std::string_view twin_status(const TwinSpec& spec, const Report& report) {
+  if (!report.started) return "waiting";
+  for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    const bool needed = !spec.blueprint->channels[i].reference;
+    if (needed && signal_status(spec, report, i) != "ok") return "degraded";
+  }
+  return "live";
+}
+
+/// Whether some signal that the filter takes still keeps the quantity up to date.
+bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantity) {
+  for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    const Channel& channel = spec.blueprint->channels[i];
+    const SignalReport& signal = report.signals[i];
+    const bool sound = signal.last != kDawn && !signal.silent && !signal.faulty;
+    if (channel.quantity == quantity && !channel.reference && sound) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void apply_dropouts(const TwinSpec& spec, Report& report) {
+  for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    const Channel& channel = spec.blueprint->channels[i];
+    const Dropout dropout = spec.silences[i].dropout;
+    if (!report.signals[i].silent || dropout == Dropout::predict || channel.reference ||
+        is_followed(spec, report, channel.quantity)) {
+      continue;
+    }
+    // The sd of a held value includes how far the model thinks it has moved since.
+    const double shown = dropout == Dropout::hold ? report.signals[i].held : kNoValue;
+    double& value = report.values[channel.quantity];
+    report.sd[channel.quantity] = std::hypot(report.sd[channel.quantity], value - shown);
+    value = shown;
+  }
+}
+
+Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
+                   Duration skew) {
+  Json values = Json::object(), sd = Json::object(), signals = Json::object();
+  for (std::size_t i = 0; i < report.values.size(); ++i) {
+    const Quantity& quantity = spec.blueprint->quantities[i];
+    values[quantity.name] = report.values[i];
+    if (quantity.estimated) sd[quantity.name] = report.sd[i];
+  }
+  for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    const Time last = report.signals[i].last;
+    Json& signal = signals[spec.blueprint->channels[i].name];
+    signal["status"] = signal_status(spec, report, i);
+    signal["age"] = last == kDawn ? kNoValue : to_seconds(time - last);
+  }
+  Json state;
+  state["id"] = id;
+  state["time"] = format_time(time + skew);
+  state["status"] = twin_status(spec, report);
+  state["values"] = std::move(values);
+  state["sd"] = std::move(sd);
+  state["signals"] = std::move(signals);
+  state["alarms"] = Json::object();
+  return state;
+}
+
+Json info_payload(const TwinSpec& spec, const std::string& id) {
+  const Blueprint& blueprint = *spec.blueprint;
+  Json variables = Json::object(), signals = Json::object();
+  for (const Quantity& quantity : blueprint.quantities) {
+    variables[quantity.name] = {{"role", quantity.role}, {"unit", quantity.unit}};
+  }
+  for (const Channel& channel : blueprint.channels) {
+    const char* sensor = channel.reference ? "reference" : "sensor";
+    signals[channel.name] = {{"role", channel.kind == SampleKind::input ? "input" : sensor},
+                             {"variable", blueprint.quantities[channel.quantity].name}};
+  }
+  return {{"id", id},
+          {"model", spec.model},
+          {"description", spec.description},
+          {"variables", std::move(variables)},
+          {"signals", std::move(signals)}};
+}
+
+Json event_payload(const std::string& id, const Notice& notice) {
+  return {{"id", id},
+          {"time", format_time(notice.time)},
+          {"event", name_of(notice.kind)},
+          {"subject", notice.subject},
+          {"message", notice.message}};
+}
+
+Json counts_payload(const Counts& counts) {
+  Json payload;
+  for (const auto& [name, count] : counts.named()) payload[std::string(name)] = count;
+  return payload;
+}
+
+std::string to_text(const Json& payload) {
+  return payload.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace twind

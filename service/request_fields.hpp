@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/payloads.hpp"
+
+namespace twind {
+
+// Each of these throws an InputError that names the key, its value and the remedy.
+
+/// Refuses any key that is not `known`.
+void check_keys(const Json& object, const std::vector<std::string>& known);
+
+/// Text such as "10s", or a number of seconds. Empty if the key is absent.
+std::optional<Duration> duration_field(const Json& object, const std::string& key);
+
+/// Any stamp that a payload may have. Empty if the key is absent.
+std::optional<Time> time_field(const Json& object, const std::string& key);
+
+}  // namespace twind

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ingest/decoder.hpp"
+#include "ingest/device_clock.hpp"
+#include "service/twin_spec.hpp"
+
+namespace twind {
+
+/// How and when a message came.
+struct Arrival {
+  Time time{};      ///< On the paced clock.
+  Duration skew{};  ///< The host's wall clock less the paced one.
+  bool retained = false;
+};
+
+/// Puts one twin's stamps on the paced clock, whichever clock wrote them.
+class Stamper {
+ public:
+  explicit Stamper(const TwinSpec& spec) : spec_(&spec) {}
+
+  /// Learns what one message says of the device clocks. Call it before stamp().
+  void observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news);
+
+  /// Empty if the reading has no stamp that can be placed.
+  std::optional<Time> stamp(const Reading& reading, const Arrival& arrival);
+
+ private:
+  bool on_device_clock(const Reading& reading) const;
+  std::size_t clock_of(std::uint32_t signal) const;
+
+  const TwinSpec* spec_;
+  std::vector<DeviceClock> clocks_;  ///< By signal; empty until one is needed.
+  Duration frame_{};                 ///< The host's skew that the devices last agreed with.
+};
+
+}  // namespace twind

@@ -1,0 +1,79 @@
+#include "service/topics.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "ingest/topic_pattern.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::array<std::string_view, 2> kVerbs{"get", "history"};
+constexpr std::array<std::string_view, 3> kOutputs{"state", "info", "events"};
+constexpr std::string_view kService = "_service";
+
+bool among(const auto& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+}  // namespace
+
+Topics::Topics(std::string prefix, std::string name)
+    : prefix_(std::move(prefix)), name_(std::move(name)) {
+  if (prefix_.ends_with('/')) prefix_.pop_back();
+  std::string levels = prefix_;
+  std::ranges::replace(levels, '/', '-');
+  if (!valid_id(levels)) {
+    throw InputError(fmt::format(
+        "--prefix {} cannot start a topic; write levels such as site/twins, in at most {} bytes, "
+        "with no '+', '#' or control characters",
+        in_quotes(prefix_), kMaxIdBytes));
+  }
+  if (!valid_id(name_)) {
+    throw InputError(fmt::format("--name {} must be like an id: {}", in_quotes(name_), kIdHelp));
+  }
+}
+
+std::string Topics::of(std::string_view id, std::string_view leaf) const {
+  return fmt::format("{}/{}/{}", prefix_, id, leaf);
+}
+
+std::vector<std::string> Topics::filters() const {
+  std::vector<std::string> filters{of(kService, "+")};
+  for (const std::string_view verb : kVerbs) filters.push_back(of("+", verb));
+  return filters;
+}
+
+std::optional<Topics::Request> Topics::request(std::string_view topic) const {
+  const auto levels = split(topic);
+  return levels && levels->id != kService && among(kVerbs, levels->verb) ? levels : std::nullopt;
+}
+
+std::optional<std::string_view> Topics::peer(std::string_view topic) const {
+  const auto levels = split(topic);
+  if (levels && levels->id == kService && levels->verb != name_) return levels->verb;
+  return std::nullopt;
+}
+
+bool Topics::reserved(std::string_view topic) const {
+  const auto levels = split(topic);
+  return levels &&
+         (levels->id == kService || among(kVerbs, levels->verb) || among(kOutputs, levels->verb));
+}
+
+/// The first level under the prefix, and all that follows it.
+std::optional<Topics::Request> Topics::split(std::string_view topic) const {
+  if (!topic.starts_with(prefix_) || !topic.substr(prefix_.size()).starts_with('/')) {
+    return std::nullopt;
+  }
+  topic.remove_prefix(prefix_.size() + 1);
+  const std::size_t slash = topic.find('/');
+  if (slash == std::string_view::npos) return std::nullopt;
+  return Request{topic.substr(0, slash), topic.substr(slash + 1)};
+}
+
+}  // namespace twind

@@ -1,0 +1,55 @@
+#include "service/twin.hpp"
+
+#include "service/payloads.hpp"
+
+namespace twind {
+
+Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
+    : spec_(&spec),
+      id_(asset.id),
+      counts_(&counts),
+      timeline_(make_state(spec, asset)),
+      admission_(spec) {}
+
+void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
+                   std::vector<Sample>& entered) {
+  admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
+}
+
+std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
+  Notices open;
+  std::unique_ptr<State> state = timeline_.present(now, open);
+  state->report(report);
+  count_gated(report);
+  excuse_awaited_signals(now, report, open);
+  apply_dropouts(*spec_, report);
+  announcer_.update(open, horizon, news_);
+  announcer_.retire(timeline_.forget_before(admission_.edge(now, timeline_)), news_);
+  return state;
+}
+
+// The state knows only stamps, so to it a signal that comes in batches drops out between them.
+// While its next message is not overdue, that dropout is neither shown nor announced.
+void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const {
+  for (std::uint32_t i = 0; i < report.signals.size(); ++i) {
+    SignalReport& signal = report.signals[i];
+    if (!signal.silent || !admission_.awaits(i, now)) continue;
+    signal.silent = false;
+    std::erase_if(open, [&](const Notice& notice) {
+      return notice.kind == NoticeKind::dropout && notice.time > signal.last &&
+             notice.subject == spec_->blueprint->channels[i].name;
+    });
+  }
+}
+
+// The tally is part of the state, so a replay corrects it instead of adding to it.
+void Twin::count_gated(const Report& report) {
+  std::int64_t gated = 0;
+  for (const SignalReport& signal : report.signals) {
+    gated += static_cast<std::int64_t>(signal.refused);
+  }
+  counts_->gated += gated - gated_;
+  gated_ = gated;
+}
+
+}  // namespace twind
