@@ -1,12 +1,24 @@
 add_executable(twind
+  commands/demo.cpp
+  commands/estimate.cpp
   commands/models.cpp
   commands/replay.cpp
+  commands/run.cpp
+  commands/simulate.cpp
   command_line.cpp
   flag_value.cpp
   main.cpp
+  simulate/scenario.cpp
+  simulate/simulation.cpp
+  simulate/simulation_plot.cpp
   stop_signal.cpp)
 target_link_libraries(twind PRIVATE
+  twind_daemon
+  twind_demo
+  twind_offline
+  twind_plot
   twind_replay
+  twind_terminal
   twind_twin_files
   CLI11::CLI11
   spdlog::spdlog)

@@ -7,13 +7,21 @@
 namespace twind {
 
 // Each is defined in the file of its name, and described in docs/commands.md.
+Command demo_command();
+Command run_command();
 Command replay_command();
+Command estimate_command();
+Command simulate_command();
 Command models_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
+      demo_command(),
+      run_command(),
       replay_command(),
+      estimate_command(),
+      simulate_command(),
       models_command(),
   };
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "ingest/message.hpp"
+
+namespace twind {
+
+/// Messages that have left the link and wait their turn, oldest first. The loop empties the link
+/// on every turn to reach the requests, so this is what bounds a flood.
+class Backlog {
+ public:
+  static constexpr std::size_t kMostMessages = 200'000;
+  static constexpr std::size_t kMostBytes = std::size_t{128} << 20;
+
+  /// Keeps those that fit, and gives the number that did not.
+  std::int64_t add(std::vector<Message> messages);
+
+  /// Both need a message to be there.
+  const Message& oldest() const { return messages_.front(); }
+  Message take();
+
+  bool empty() const { return messages_.empty(); }
+  std::size_t size() const { return messages_.size(); }
+
+ private:
+  std::deque<Message> messages_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace twind

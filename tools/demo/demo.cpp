@@ -1,0 +1,83 @@
+#include "tools/demo/demo.hpp"
+
+#include <cstdlib>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "ingest/mqtt/address.hpp"
+#include "sim_core/input_error.hpp"
+#include "tools/demo/live_run.hpp"
+#include "tools/demo/picture.hpp"
+#include "tools/process/private_broker.hpp"
+
+namespace twind {
+namespace {
+
+/// Settings meant for the user's own daemon must not reach the demo's.
+void forget_twind_variables() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with("TWIND_")) names.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+void introduce(const demo::Experiment& experiment, const DemoOptions& options) {
+  fmt::print(
+      "A DC motor is driven through voltage steps for {}. Its voltage and its speed,\n"
+      "with {} rad/s of noise, go to its twin {} times a second, through {}\n"
+      "at {}. The twin starts with the wrong friction.\n"
+      "Ctrl-C ends the run early.\n\n",
+      describe(options.length), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
+      experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker());
+}
+
+void sum_up(const demo::Outcome& outcome) {
+  const auto percent_off = [](double friction) {
+    return 100 * (friction / demo::kTrueFriction - 1);
+  };
+  fmt::print("\nSpeed error from {} on (RMS): sensor {:.3f} rad/s, twin {:.3f} rad/s.\n",
+             describe(outcome.scored_from), outcome.sensor_error, outcome.twin_error);
+  fmt::print("Friction error: {:+.2f}% at the start, {:+.2f}% ± {:.2f}% after {}.\n",
+             percent_off(outcome.first_friction), percent_off(outcome.friction),
+             100 * outcome.friction_sd / demo::kTrueFriction, describe(outcome.length));
+}
+
+}  // namespace
+
+void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
+  if (options.length < kShortestDemo || options.length > kLongestDemo) {
+    throw InputError({"--for"}, fmt::format("{} cannot be used; give a duration from {} to {}",
+                                            describe(options.length), describe(kShortestDemo),
+                                            describe(kLongestDemo)));
+  }
+  forget_twind_variables();
+  spdlog::set_level(spdlog::level::warn);  // The link's news would break up the table.
+
+  std::optional<PrivateBroker> broker;
+  const demo::Experiment experiment(options, options.broker.empty()
+                                                 ? broker.emplace().url()
+                                                 : parse_broker_url(options.broker).url());
+  introduce(experiment, options);
+  const std::int64_t readings = demo::run_live(experiment, stop);
+  broker.reset();
+
+  if (readings == 0 && !stop) {
+    throw std::runtime_error("no reading came through the broker; check its access rules");
+  }
+  if (readings == 0) {
+    fmt::print("\nStopped before the first reading, so there is nothing to plot.\n");
+    return;
+  }
+  sum_up(demo::draw_picture(experiment));
+  fmt::print("\nTo run the parts by hand, each in a terminal of its own:\n\n{}\nThe plot is {}\n",
+             experiment.commands(), experiment.plot());
+}
+
+}  // namespace twind

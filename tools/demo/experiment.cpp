@@ -1,0 +1,152 @@
+#include "tools/demo/experiment.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "ingest/logs/output_file.hpp"
+#include "ingest/mqtt/address.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind::demo {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::pair<std::string_view, std::string_view> kEmbedded[] = {
+#include "demo_twin.inc"
+};
+constexpr std::string_view kTwinText = kEmbedded[0].second;
+constexpr const char* kTelemetry = "plant/motor1/telemetry";  // As in that text.
+
+constexpr std::array kVoltages{12, 6, 18, 9, 15, 3};
+constexpr Duration kVoltageStep = std::chrono::seconds(5);
+
+/// Written first, so it marks a folder as a demo's.
+constexpr std::string_view kCommandsFile = "commands.txt";
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(c)) ||
+           std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(word, plain)) return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
+
+/// Our own executable, by a short path if it lies below the working folder.
+std::string own_program() {
+  const fs::path path = fs::read_symlink("/proc/self/exe");
+  const fs::path relative = path.lexically_relative(fs::current_path());
+  if (*relative.begin() == "..") return path;
+  return relative.has_parent_path() ? relative : "." / relative;
+}
+
+std::string voltage_steps(Duration length) {
+  std::string csv = "time,voltage\n";
+  std::size_t step = 0;
+  for (Duration time{}; time < length; time += kVoltageStep) {
+    csv += fmt::format("{},{}\n", exact_seconds(time), kVoltages[step++ % kVoltages.size()]);
+  }
+  return csv;
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.flush();
+}
+
+}  // namespace
+
+std::string Part::typed() const {
+  std::vector<std::string> words(argv.size());
+  std::ranges::transform(argv, words.begin(), shell_word);
+  if (!output.empty()) words.push_back("> " + shell_word(output));
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+Experiment::Experiment(const DemoOptions& options, std::string broker)
+    : options_(options),
+      broker_(std::move(broker)),
+      folder_(options.folder.starts_with('-') ? "./" + options.folder : options.folder),
+      program_(own_program()),
+      // On a broker that others use, nothing of ours may meet their topics or client ids.
+      name_(shares_broker() ? fmt::format("twind-demo-{:08x}", std::random_device()()) : "twind"),
+      telemetry_(shares_broker() ? fmt::format("{}/{}", name_, kTelemetry) : kTelemetry),
+      topics_(name_, name_) {
+  claim_folder();
+  write_file(file(kCommandsFile), commands());
+  write_file(twin_file(), absl::StrReplaceAll(std::string(kTwinText),
+                                              {{kTelemetry, telemetry_},
+                                               {"twind/motor1/", topics_.of(kTwinId, "")}}));
+  write_file(file("voltage.csv"), voltage_steps(options.length));
+}
+
+void Experiment::claim_folder() const {
+  const std::string folder = in_quotes(options_.folder);
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) {
+    throw InputError({"--out"}, fmt::format("cannot make the folder {} ({}); name another", folder,
+                                            error.message()));
+  }
+  if (fs::exists(file(kCommandsFile), error)) {
+    fs::remove(plot(), error);  // A run that fails must not leave the last one's plot.
+    return;
+  }
+  for (const char* name : {"motor.toml", "voltage.csv", "truth.csv", "traffic.jsonl", "demo.svg",
+                           "simulate.log", "run.log", "replay.log"}) {
+    if (!fs::exists(file(name), error)) continue;
+    throw InputError({"--out"}, fmt::format("the demo would overwrite {} in {}; name a new folder",
+                                            name, folder));
+  }
+}
+
+Part Experiment::motor() const {
+  return {"the true motor, driven through voltage steps",
+          {program_, "simulate", "dc_motor", "--set", fmt::format("b={}", kTrueFriction),
+           "--inputs", file("voltage.csv"), "--until", exact_seconds(options_.length) + "s",
+           "--every", exact_seconds(kSamplePeriod) + "s"},
+          file("truth.csv")};
+}
+
+Part Experiment::twin() const {
+  Part part{"the twin", {program_, "run", twin_file(), "--broker", broker_}};
+  if (shares_broker()) part.argv.insert(part.argv.end(), {"--name", name_, "--prefix", name_});
+  return part;
+}
+
+Part Experiment::publisher() const {
+  return {"the noisy sensor",
+          {program_, "replay", file("truth.csv"), "--topic", telemetry_, "--noise",
+           fmt::format("speed={}", kNoise), "--seed", std::to_string(options_.seed), "--broker",
+           broker_}};
+}
+
+std::string Experiment::commands() const {
+  const BrokerAddress address = parse_broker_url(broker_);
+  std::vector<Part> parts{motor()};
+  if (!shares_broker()) {
+    parts.push_back({"a broker", {"/usr/sbin/mosquitto", "-p", std::to_string(address.port)}});
+  }
+  parts.push_back(twin());
+  parts.push_back(publisher());
+  if (!address.websocket) {
+    parts.push_back({"what the twin publishes",
+                     {"mosquitto_sub", "-L", address.url() + "/" + topics_.of(kTwinId, "state")}});
+  }
+  parts.push_back({"the same twin over the recorded traffic",
+                   {program_, "estimate", twin_file(), recording(), "--plot", file("estimate.svg")},
+                   file("estimate.csv")});
+  std::string text;
+  for (const Part& part : parts) text += fmt::format("  # {}\n  {}\n", part.purpose, part.typed());
+  return text;
+}
+
+}  // namespace twind::demo

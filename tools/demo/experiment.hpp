@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/topics.hpp"
+#include "tools/demo/demo.hpp"
+
+namespace twind::demo {
+
+/// The true motor and its sensor. The twin's side of things is in examples/motor/motor.toml.
+inline constexpr double kTrueFriction = 5e-4;  // N m s/rad
+inline constexpr double kNoise = 2;            // rad/s
+inline constexpr Duration kSamplePeriod = std::chrono::milliseconds(10);
+inline constexpr std::string_view kTwinId = "motor1";
+
+/// One program of the experiment, both to run and to show.
+struct Part {
+  std::string purpose;
+  std::vector<std::string> argv;
+  std::string output{};  ///< The file for its standard output, if that is its result.
+
+  /// As it would be typed into a shell.
+  std::string typed() const;
+};
+
+/// The files, topics and commands of one run of the demo.
+class Experiment {
+ public:
+  /// Writes the twin file and the voltage steps into the folder. Throws InputError if it cannot, or
+  /// if that would overwrite files which no demo wrote.
+  Experiment(const DemoOptions& options, std::string broker);
+
+  const std::string& broker() const { return broker_; }
+  const std::string& telemetry() const { return telemetry_; }
+  const Topics& topics() const { return topics_; }
+  bool shares_broker() const { return !options_.broker.empty(); }
+  std::int64_t readings() const { return options_.length / kSamplePeriod + 1; }
+
+  std::string file(std::string_view name) const { return folder_ / name; }
+  std::string twin_file() const { return file("motor.toml"); }
+  std::string recording() const { return file("traffic.jsonl"); }
+  std::string plot() const { return file("demo.svg"); }
+
+  Part motor() const;
+  Part twin() const;
+  Part publisher() const;
+
+  /// Those three, with the broker before them and ways to watch after, as text for a shell.
+  std::string commands() const;
+
+ private:
+  void claim_folder() const;
+
+  DemoOptions options_;
+  std::string broker_;
+  std::filesystem::path folder_;
+  std::string program_;
+  std::string name_;  ///< Of the daemon, and the prefix of its topics.
+  std::string telemetry_;
+  Topics topics_;
+};
+
+}  // namespace twind::demo
