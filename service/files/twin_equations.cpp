@@ -25,9 +25,9 @@ SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings
                                                  {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
   const auto tuning = std::ranges::find(settings.tunings, input.variable, &Tuning::variable);
-  if (tuning != settings.tunings.end() && tuning->sd > 0) {
-    entry.refuse(fmt::format("is fed here and learned on line {}; remove this, or that line's `sd`",
-                             tuning->place.line));
+  if (tuning != settings.tunings.end() && is_learned(*tuning)) {
+    entry.refuse(
+        fmt::format("is fed here and learned on line {}; keep one of the two", tuning->place.line));
   }
   return input;
 }

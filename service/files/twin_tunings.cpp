@@ -49,11 +49,8 @@ Tuning read_tuning(const TomlValue& entry, const Model& model, std::initializer_
 Tuning read_parameter(const TomlValue& entry, const Model& model) {
   Tuning tuning = read_tuning(entry, model, {Role::parameter, Role::input});
   const Variable& variable = model.variable(tuning.variable);
-  if (tuning.drift > 0 && !(tuning.sd > 0)) {
-    entry.refuse("has a `drift`, but only a learned parameter can drift; give it an `sd` above 0");
-  }
-  if (tuning.sd > 0 && variable.min == variable.max) {
-    entry.refuse("cannot be learned, as its `min` and `max` are equal; remove `sd` or widen them");
+  if (is_learned(tuning) && variable.min == variable.max) {
+    entry.refuse("cannot be learned, as its `min` and `max` are equal; widen them in the model");
   }
   return tuning;
 }

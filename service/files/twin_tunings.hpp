@@ -14,6 +14,9 @@ namespace twind {
 std::size_t find_variable(const Model& model, std::string_view name,
                           std::initializer_list<Role> roles, const TomlValue& where);
 
+/// Of a parameter. With a drift and no sd, it is known at the start and followed from there.
+inline bool is_learned(const Tuning& tuning) { return tuning.sd > 0 || tuning.drift > 0; }
+
 /// The [parameters] and [states] of a twin of equations.
 std::vector<Tuning> read_tunings(const TomlValue& file, const Model& model);
 

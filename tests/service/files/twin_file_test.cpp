@@ -257,7 +257,6 @@ TEST_F(TwinFile, RefusesBadTunings) {
                         {"b = { sd = -1e-4 }", "'parameters.b.sd' is -0.0001"},
                         {"b = { sd = 1e308 }", "'parameters.b.sd' is 1e+308"},
                         {"b = { sd = 1, drift = -1 }", "'parameters.b.drift' is -1"},
-                        {"b = { drift = 1e-7 }", "give it an `sd`"},
                         {"laod = 1", "mean 'load'"},
                         {"speed = 1", "under [states]"},
                         {"torque = 1", "an output"}});
@@ -265,6 +264,8 @@ TEST_F(TwinFile, RefusesBadTunings) {
                                              {"speed = { drfit = 1 }", "mean 'drift'"}});
   expect_refused(kTop + "[parameters]\nvoltage = { sd = 1 }" + kSignals, "motor.toml:7",
                  "fed here and learned on line 5");
+  expect_refused(kTop + "[parameters]\nvoltage = { drift = 1 }" + kSignals, "motor.toml:7",
+                 "learned");
 }
 
 TEST_F(TwinFile, RefusesBadSignals) {
