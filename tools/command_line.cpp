@@ -85,6 +85,7 @@ void declare(CLI::App& app, const Flag& flag) {
 
 void declare(CLI::App& app, const Command& command) {
   CLI::App* sub = app.add_subcommand(command.name, command.summary)->group("Commands");
+  sub->set_help_flag("-h,--help", "Show this help");
   sub->formatter(std::make_shared<HelpLayout>(usage_of(command)));
   sub->footer("Example:\n  " + CLI::detail::find_and_replace(command.example, "\n", "\n  "));
   for (const Flag& flag : command.flags) declare(*sub, flag);
@@ -152,6 +153,9 @@ int run_command_line(std::span<const Command> commands, int argc, const char* co
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::ArgumentMismatch&) {
+    // A flag takes the next word whatever it is, so only the last one can go without.
+    throw InputError(fmt::format("{} needs a value after it", in_quotes(argv[argc - 1])));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; add --help to see the usage", error.what()));
   }

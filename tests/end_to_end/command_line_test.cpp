@@ -54,7 +54,7 @@ TEST(CommandLine, NamesTheNearestCommandOrFlag) {
 
 TEST(CommandLine, RefusesMissingRepeatedAndStrayArguments) {
   EXPECT_TRUE(refused(run_twind({"replay"}), {"needs LOG", "twind replay motor.csv"}));
-  EXPECT_TRUE(refused(run_twind({"replay", "a.csv", "--topic"}), {"--topic"}));
+  EXPECT_TRUE(refused(run_twind({"replay", "a.csv", "--topic"}), {"'--topic' needs a value"}));
   EXPECT_TRUE(refused(run_twind({"replay", "a.csv", "--seed=1", "--seed=2"}), {"2 times"}));
   EXPECT_TRUE(refused(run_twind({"models", "dc_motor", "replay"}), {"argument 'replay'"}));
 }

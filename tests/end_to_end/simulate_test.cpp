@@ -99,8 +99,14 @@ TEST_F(Simulate, EachSampleHoldsUntilTheNext) {
 
 TEST_F(Simulate, DatedInputsStartAtTheirFirstRowAndMayFeedAParameter) {
   const Rows rows =
-      rows_of(feed("time,U,tau\n2026-03-01T10:00:00Z,1,1\n2026-03-01T10:00:02Z,1,4\n"));
+      rows_of(feed("Time,U,TAU\n2026-03-01T10:00:00Z,1,1\n2026-03-01T10:00:02Z,1,4\n"));
   EXPECT_NEAR(rows.at(4).at(2), 1 - std::exp(-2.5), 1e-7);
+}
+
+TEST_F(Simulate, ATimeColumnIsNotTakenForAVariableOfLikeName) {
+  const std::string csv = folder_.write("in.csv", "t,u\n0,1\n2,3\n");
+  const auto result = simulate("[inputs]\nT = 20\nu = 0\n[states]\nx = 0", {"--inputs", csv});
+  EXPECT_THAT(rows_of(result).at(4), ElementsAre(4, 20, 3, 0));
 }
 
 TEST_F(Simulate, SaysWhenInputsGoUnused) {

@@ -40,12 +40,12 @@ std::pair<std::size_t, double> read_setting(const Model& model, std::string_view
   return {*index, value.number};
 }
 
-/// An input's column may differ in letter case, unless that is another variable's name.
+/// A column may differ in letter case, unless it is another variable's, or stands first, where
+/// `t` is the time and not the temperature `T`.
 bool has_column(const CsvTable& table, const Model& model, const Variable& variable) {
   if (std::ranges::count(table.header(), variable.name) > 0) return true;
-  if (variable.role != Role::input) return false;
   const auto column = table.find(variable.name);
-  return column && !model.find(table.header()[*column]);
+  return column > 0U && !model.find(table.header()[*column]);
 }
 
 void check_bounds(const Model& model, const Feed& feed, const Place& place) {
