@@ -1,7 +1,7 @@
 #include "ingest/logs/csv_writer.hpp"
 
+#include <array>
 #include <cmath>
-#include <iterator>
 
 #include <fmt/compile.h>
 
@@ -23,7 +23,10 @@ bool needs_quotes(std::string_view text) {
 }  // namespace
 
 void CsvWriter::number(double value) {
-  if (std::isfinite(value)) fmt::format_to(std::back_inserter(row_), FMT_COMPILE("{}"), value);
+  std::array<char, 32> digits{};  // A double takes at most 24.
+  if (std::isfinite(value)) {
+    row_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  }
   row_ += ',';
 }
 

@@ -18,6 +18,10 @@ constexpr double kBandInSd = 2;
 constexpr double kMeasuredHeight = 1.3;
 constexpr double kInputHeight = 0.6;
 
+/// A reference that travels this many times as far as the twin is noisy. As a line it would bury
+/// the twin's, so it is drawn as dots.
+constexpr double kNoisyTravel = 2;
+
 std::vector<std::size_t> usual_panels(const Blueprint& blueprint) {
   std::vector<std::size_t> order;
   std::vector<bool> taken(blueprint.quantities.size());
@@ -145,6 +149,12 @@ void Chart::see(const Row& row) {
 
 void Chart::finish(const PassResult& result) {
   for (std::size_t signal = 0; signal < signals_.size(); ++signal) end_dropout(signal, kNever);
+  for (const Signal& signal : signals_) {
+    if (signal.series && signal.series->style == plot::Style::reference &&
+        signal.readings.length > kNoisyTravel * signal.estimates.length) {
+      signal.series->style = plot::Style::readings;
+    }
+  }
   for (const auto& [twin, notice] : result.events) {
     if (twin != 0 || notice.kind == NoticeKind::dropout || notice.kind == NoticeKind::recovered) {
       continue;
@@ -175,6 +185,13 @@ void Chart::draw_sample(const Taken& taken) {
     signal.panel->mark(plot::Mark::late, time, value);
   }
   signal.series->add(time, value);
+  signal.readings.move_to(value);
+  signal.estimates.move_to(taken.estimate);
+}
+
+void Chart::Travel::move_to(double value) {
+  if (!std::isnan(latest)) length += std::abs(value - latest);
+  latest = value;
 }
 
 void Chart::end_dropout(std::size_t index, Time end) {

@@ -38,11 +38,20 @@ class Chart final : public Observer {
     plot::Series* estimate = nullptr;  ///< Null for an input that is known exactly.
   };
 
+  /// How far a value has moved in all, up and down.
+  struct Travel {
+    double latest = kNoValue;
+    double length = 0;
+
+    void move_to(double value);
+  };
+
   struct Signal {
     plot::Panel* panel = nullptr;  ///< Null, like `series`, if its variable has no panel.
     plot::Series* series = nullptr;
     Time last = kDawn;
     bool out = false;
+    Travel readings{}, estimates{};
   };
 
   void add_panel(std::size_t quantity);

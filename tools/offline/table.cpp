@@ -3,6 +3,11 @@
 #include "ingest/stamp.hpp"
 
 namespace twind {
+namespace {
+
+constexpr std::size_t kCellsInBatch = 100'000;
+
+}  // namespace
 
 Table::Table(const TwinSpec& spec, const History& history, const std::string& path)
     : history_(history), csv_(path) {
@@ -19,16 +24,36 @@ Table::Table(const TwinSpec& spec, const History& history, const std::string& pa
 }
 
 void Table::see(const Row& row) {
-  csv_.text(history_.twins[row.twin].id);
-  csv_.text(history_.plain_seconds ? exact_seconds(row.time.time_since_epoch())
-                                   : format_time(row.time));
+  filling_.rows.emplace_back(row.twin, row.time);
   for (const std::size_t i : quantities_) {
-    csv_.number(row.report.values[i]);
-    csv_.number(row.report.sd[i]);
+    filling_.numbers.push_back(row.report.values[i]);
+    filling_.numbers.push_back(row.report.sd[i]);
   }
-  csv_.end_row();
+  if (filling_.rows.size() + filling_.numbers.size() >= kCellsInBatch) hand_over();
 }
 
-void Table::finish(const PassResult& /*result*/) { csv_.finish(); }
+void Table::finish(const PassResult& /*result*/) {
+  hand_over();
+  written_.get();
+  csv_.finish();
+}
+
+void Table::hand_over() {
+  if (written_.valid()) written_.get();
+  std::swap(filling_, writing_);
+  filling_.rows.clear();
+  filling_.numbers.clear();
+  written_ = std::async(std::launch::async, [this] { write(writing_); });
+}
+
+void Table::write(const Batch& batch) {
+  auto number = batch.numbers.begin();
+  for (const auto& [twin, time] : batch.rows) {
+    csv_.text(history_.twins[twin].id);
+    csv_.text(history_.plain_seconds ? exact_seconds(time.time_since_epoch()) : format_time(time));
+    for (std::size_t i = 0; i < 2 * quantities_.size(); ++i) csv_.number(*number++);
+    csv_.end_row();
+  }
+}
 
 }  // namespace twind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 namespace twind {
 
 /// Writes a pass as CSV: `id`, `time`, then NAME and NAME_sd for every estimated quantity.
+/// Printing numbers costs about as much as filtering, so another thread does it, batch by batch.
 class Table final : public Observer {
  public:
   /// "-" is standard output. The history must outlive the table.
@@ -18,9 +20,19 @@ class Table final : public Observer {
   void finish(const PassResult& result) override;
 
  private:
+  struct Batch {
+    std::vector<std::pair<std::uint32_t, Time>> rows;  ///< Twin and time.
+    std::vector<double> numbers;
+  };
+
+  void hand_over();
+  void write(const Batch& batch);
+
   const History& history_;
   std::vector<std::size_t> quantities_;
   CsvWriter csv_;
+  Batch filling_, writing_;
+  std::future<void> written_;  ///< Last, so that its destructor waits before the rest goes.
 };
 
 }  // namespace twind
