@@ -7,7 +7,7 @@
 namespace twind {
 namespace {
 
-// Raising each variance by a few roundings' worth keeps a correlation from reaching 1.
+// Well above the rounding of one step, and far too little to add up to anything.
 constexpr double kInflation = 1 + 1e-13;
 
 // Below this a variance counts as none, well before arithmetic on it turns slow and inexact.

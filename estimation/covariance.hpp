@@ -35,11 +35,14 @@ class Covariance {
   void narrow(std::span<const double> gradient, double noise, std::span<const double> cross,
               double innovation_variance);
 
+  /// Undoes what rounding does to symmetry, and keeps each correlation short of 1, so that a very
+  /// exact reading cannot leave another variable with no doubt at all. Call it after each change.
+  void tidy();
+
   bool operator==(const Covariance&) const = default;
 
  private:
   double& at(std::size_t i, std::size_t j) { return entries_[i * size_ + j]; }
-  void tidy();
 
   std::size_t size_;
   std::vector<double> entries_;

@@ -51,6 +51,7 @@ std::optional<Failure> Kalman::predict(Belief& belief, Time limit) {
   const Duration length = trial_.motion.time - belief.motion.time;
   transition_.compute(jacobian_, design_.drift, to_seconds(length));
   transition_.apply(trial_.covariance.entries());
+  trial_.covariance.tidy();
   if (!trial_.covariance.is_finite()) {
     // An unstable model resting on its balance point: the guess is fine, the doubt boundless.
     trial_.covariance = belief.covariance;

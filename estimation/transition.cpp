@@ -133,11 +133,10 @@ void Transition::apply_sized(std::span<double> covariance) {
   const auto size = std::ssize(drift_);
   const Square<Size> flow(flow_.data(), size, size), noise(noise_.data(), size, size);
   Square<Size> p(covariance.data(), size, size);
-  Square<Size> half(scratch_.data(), size, size), whole(scratch_.data() + p.size(), size, size);
+  Square<Size> half(scratch_.data(), size, size);
   half.noalias() = flow * p;
-  whole.noalias() = half * flow.transpose();
-  whole += noise;
-  p = 0.5 * (whole + whole.transpose());
+  p.noalias() = half * flow.transpose();
+  p += noise;
 }
 
 }  // namespace twind
