@@ -1,1 +1,4 @@
 add_subdirectory(files)
+twind_tests(service_tests
+  SOURCES service_test.cpp
+  LIBRARIES twind_service twind_twin_files twind_process)

@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "sim_core/input_error.hpp"
+#include "tests/service/fake_host.hpp"
+
+namespace twind {
+namespace {
+
+using testing::HasSubstr;
+
+std::string fleet_twin() {
+  std::string text = kMotorTwin;
+  const std::string single = "id = \"m\"\ntopic = \"plant/m\"";
+  return text.replace(text.find(single), single.size(), "topic = \"plant/{id}\"");
+}
+
+TEST(Service, ATwinWaitsThenSaysWhatItWaitsForThenIsLive) {
+  FakeHost host;
+  EXPECT_EQ(host.on("twind/m/state").back()["status"], "waiting");
+  EXPECT_EQ(host.on("twind/m/info").back()["variables"]["speed"]["unit"], "rad/s");
+  host.send(1, 1, {{"voltage", 12}});
+  host.run_until(1.5);
+  Json state = host.ask("get");
+  EXPECT_EQ(state["status"], "degraded");
+  EXPECT_EQ(state["signals"]["speed"]["status"], "waiting");
+  EXPECT_EQ(state["signals"]["voltage"]["age"], 0.5);
+  EXPECT_GT(state["values"]["speed"], 100);
+  host.send(1.6, 1.6, {{"speed", 148}});
+  state = host.ask("get", R"({"token": "abc"})");
+  EXPECT_EQ(state["status"], "live");
+  EXPECT_EQ(state["token"], "abc");
+  EXPECT_EQ(state["time"], "2026-03-01T10:00:01.600Z");
+}
+
+TEST(Service, PublishesOnceAPeriodOrAfterEachMessage) {
+  for (const auto& [setting, states] : {std::pair("'500ms'", 4), std::pair("'each'", 20)}) {
+    FakeHost host(kMotorTwin + "[sync]\npublish = " + setting);
+    host.published.clear();
+    for (int i = 0; i < 20; ++i) host.send(i * 0.1, i * 0.1, {{"speed", 0}, {"voltage", 0}});
+    EXPECT_EQ(host.on("twind/m/state").size(), states) << setting;
+  }
+}
+
+TEST(Service, TheBufferAddsNoLag) {
+  FakeHost host(kMotorTwin + "[sync]\nbuffer = '5s'");
+  host.send(0, 0, {{"voltage", 7}});
+  EXPECT_EQ(host.ask("get")["values"]["voltage"], 7);
+}
+
+TEST(Service, AFleetsTwinsAppearAsTheirMessagesDo) {
+  FakeHost host(fleet_twin());
+  host.send(0, 0, {{"voltage", 6}}, "plant/a");
+  host.send(0, 0, {{"voltage", 12}}, "plant/b");
+  host.run_until(1);
+  EXPECT_EQ(host.on("twind/a/state").back()["values"]["voltage"], 6);
+  EXPECT_EQ(host.on("twind/b/state").back()["values"]["voltage"], 12);
+  EXPECT_EQ(host.on("twind/b/info").size(), 1);
+  host.service.publish_status();
+  const Json status = host.on("twind/_service/twind").back();
+  EXPECT_EQ(status["twins"], 2);
+  EXPECT_EQ(status["counts"]["accepted"], 2);
+}
+
+TEST(Service, RefusesTwoFilesWithOneId) {
+  const auto spec = FakeHost::load(kMotorTwin);
+  EXPECT_THROW(FakeHost({spec, spec}), InputError);
+}
+
+TEST(Service, ABadRequestGetsAnErrorThatNamesTheCause) {
+  FakeHost host;
+  EXPECT_THAT(host.ask("get", "[1")["error"], HasSubstr("JSON object"));
+  EXPECT_THAT(host.ask("get", std::string(5000, '['))["error"], HasSubstr("nests"));
+  EXPECT_THAT(host.ask("get", "", "nobody")["error"], HasSubstr("no twin 'nobody'"));
+  const Json reply = host.ask("history", R"({"form": 1, "token": 7})");
+  EXPECT_THAT(reply["error"], HasSubstr("did you mean 'from'"));
+  EXPECT_EQ(reply["token"], 7);
+}
+
+TEST(Service, RepliesGoWhereAskedUnlessThatTopicHasAUse) {
+  FakeHost host;
+  host.receive(0, {.topic = "twind/m/get", .response_topic = "mine", .correlation = "7"});
+  EXPECT_EQ(host.published.back().topic, "mine");
+  EXPECT_EQ(host.published.back().correlation, "7");
+  for (const char* topic : {"plant/m", "twind/m/state", "twind/m/get", "a/#"}) {
+    host.receive(0, {.topic = "twind/m/get", .response_topic = topic});
+    EXPECT_EQ(host.published.back().topic, "twind/m/reply");
+    EXPECT_THAT(host.published.back().payload, HasSubstr("cannot take a reply"));
+  }
+}
+
+TEST(Service, IgnoresRetainedRequestsAndThoseAnotherDaemonMayAnswer) {
+  FakeHost host;
+  host.published.clear();
+  host.receive(0, {.topic = "twind/m/get", .retained = true});
+  host.receive(0, {.topic = "twind/_service/other", .payload = R"({"status":"online"})"});
+  host.receive(0, {.topic = "twind/theirs/get"});
+  EXPECT_TRUE(host.published.empty());
+}
+
+TEST(Service, HistoryGivesSampleTimesOrAGrid) {
+  FakeHost host;
+  for (int i = 0; i < 5; ++i) host.send(i, i, {{"voltage", i}});
+  EXPECT_EQ(host.ask("history")["values"]["voltage"], Json({0, 1, 2, 3, 4}));
+  const Json grid = host.ask("history", R"({"from": "2026-03-01T10:00:02.5Z", "step": "500ms"})");
+  EXPECT_EQ(grid["values"]["voltage"], Json({2, 3, 3, 4}));
+  EXPECT_EQ(grid["time"][0], "2026-03-01T10:00:02.500Z");
+  EXPECT_THAT(host.ask("history", R"({"step": "1us"})")["error"], HasSubstr("rows"));
+}
+
+}  // namespace
+}  // namespace twind
