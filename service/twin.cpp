@@ -24,6 +24,8 @@ std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
   excuse_awaited_signals(now, report, open);
   apply_dropouts(*spec_, report);
   announcer_.update(open, horizon, news_);
+  // Until its first sample a twin has no window, and at another speed the clock is not yet set.
+  if (!report.started) return state;
   announcer_.retire(timeline_.forget_before(admission_.edge(now, timeline_)), news_);
   return state;
 }
