@@ -27,6 +27,9 @@ constexpr const char* kTelemetry = "plant/motor1/telemetry";  // As in that text
 constexpr std::array kVoltages{12, 6, 18, 9, 15, 3};
 constexpr Duration kVoltageStep = std::chrono::seconds(5);
 
+/// Steps fall between the table's lines: just after one, the truth is too bent to interpolate.
+constexpr Duration kStepLead = std::chrono::milliseconds(500);
+
 /// Written first, so it marks a folder as a demo's.
 constexpr std::string_view kCommandsFile = "commands.txt";
 
@@ -51,7 +54,8 @@ std::string voltage_steps(Duration length) {
   std::string csv = "time,voltage\n";
   std::size_t step = 0;
   for (Duration time{}; time < length; time += kVoltageStep) {
-    csv += fmt::format("{},{}\n", exact_seconds(time), kVoltages[step++ % kVoltages.size()]);
+    csv += fmt::format("{},{}\n", exact_seconds(std::max(time - kStepLead, Duration::zero())),
+                       kVoltages[step++ % kVoltages.size()]);
   }
   return csv;
 }

@@ -17,6 +17,10 @@ using plot::Style;
 constexpr double kBandInSd = 2;
 constexpr const char* kBand = "±2 sd";
 
+// The first few readings throw the twin about. Axes that held all of that would hide the rest.
+constexpr double kLargestErrorShown = 0.55 * kNoise;
+constexpr std::pair kFrictionShown{0.95 * kTrueFriction, 1.14 * kTrueFriction};
+
 std::size_t position_of(const Blueprint& blueprint, std::string_view name) {
   const std::vector<Quantity>& all = blueprint.quantities;
   return static_cast<std::size_t>(std::ranges::find(all, name, &Quantity::name) - all.begin());
@@ -44,12 +48,14 @@ class Picture final : public Observer {
 
     plot::Panel& error = figure_.add_panel("error of the twin's speed", "rad/s");
     error.height = 0.8;
-    error_line_ = &error.add_series(Style::estimate, "twin less truth", kBand);
+    error.fixed_range = {-kLargestErrorShown, kLargestErrorShown};
+    error_line_ = &error.add_series(Style::estimate, "twin − truth", kBand);
     zero_line_ = &error.add_series(Style::reference, "");
 
-    plot::Panel& friction = figure_.add_panel("friction", "N m s/rad");
-    true_friction_line_ = &friction.add_series(Style::reference, "truth");
-    friction_line_ = &friction.add_series(Style::estimate, "twin", kBand);
+    friction_panel_ = &figure_.add_panel("friction", "N m s/rad");
+    friction_panel_->fixed_range = kFrictionShown;
+    true_friction_line_ = &friction_panel_->add_series(Style::reference, "truth");
+    friction_line_ = &friction_panel_->add_series(Style::estimate, "twin", kBand);
   }
 
   void see(const Row& row) override {
@@ -78,6 +84,7 @@ class Picture final : public Observer {
   void finish(const PassResult& /*result*/) override {
     outcome_.sensor_error = std::sqrt(sensor_squares_ / scored_);
     outcome_.twin_error = std::sqrt(twin_squares_ / scored_);
+    friction_panel_->add_level(outcome_.first_friction, "the twin's first guess");
     figure_.subtitle = fmt::format(
         "Voltage and noisy speed over MQTT at {} Hz. Speed error from {} on: sensor {:.2f} rad/s, "
         "twin {:.2f} rad/s (RMS).",
@@ -101,6 +108,7 @@ class Picture final : public Observer {
   std::size_t speed_, friction_;
   Time start_;
   plot::Figure figure_{"The twin of a motor tracks its speed and learns its friction"};
+  plot::Panel* friction_panel_;
   plot::Series *truth_line_, *sensor_dots_, *twin_line_;
   plot::Series *error_line_, *zero_line_;
   plot::Series *true_friction_line_, *friction_line_;

@@ -13,7 +13,9 @@
 #include <cstddef>
 #include <deque>
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim_core/time.hpp"
@@ -93,6 +95,9 @@ class Panel {
 
   /// Relative to the usual height, from 0.5 to 3.
   double height = 1;
+
+  /// The finite low and high ends of the axis, if they should not follow the data.
+  std::optional<std::pair<double, double>> fixed_range;
 
  private:
   std::string name_, unit_;

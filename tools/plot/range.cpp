@@ -105,6 +105,7 @@ ValueRange with_margin(const Extent& extent) {
 }  // namespace
 
 ValueRange value_range(const Panel& panel) {
+  if (panel.fixed_range) return {panel.fixed_range->first, panel.fixed_range->second};
   const std::vector<Layer> layers = layers_of(panel);
   Extent bulk;
   for (const Layer& layer : layers) cover_bulk(bulk, layer);
