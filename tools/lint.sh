@@ -28,8 +28,6 @@ with_headers() {
 tidy() {
   local file=$1 record=$build/lint/$1.passed key output
   local options=(--quiet -p "$build" --extra-arg=-Wno-error)
-  # The analyzer takes minutes to explore the branches in GoogleTest's macros.
-  [[ $file != tests/* ]] || options+=('--checks=-clang-analyzer-*')
   key=$(with_headers "$file" | xargs -d '\n' sha256sum .clang-tidy tools/lint.sh | sha256sum)
   [[ ! -f $record || $(<"$record") != "$key" ]] || return 0
   echo "clang-tidy $file"

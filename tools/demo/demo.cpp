@@ -38,7 +38,7 @@ void introduce(const demo::Experiment& experiment, const DemoOptions& options) {
       experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker());
 }
 
-void sum_up(const demo::Outcome& outcome) {
+void sum_up(const demo::Findings& outcome) {
   const auto percent_off = [](double friction) {
     return 100 * (friction / demo::kTrueFriction - 1);
   };

@@ -93,7 +93,7 @@ class Picture final : public Observer {
   }
 
   const plot::Figure& figure() const { return figure_; }
-  const Outcome& outcome() const { return outcome_; }
+  const Findings& outcome() const { return outcome_; }
 
  private:
   double reading(const Row& row, bool reference) const {
@@ -113,12 +113,12 @@ class Picture final : public Observer {
   plot::Series *error_line_, *zero_line_;
   plot::Series *true_friction_line_, *friction_line_;
   double sensor_squares_ = 0, twin_squares_ = 0, scored_ = 0;
-  Outcome outcome_;
+  Findings outcome_;
 };
 
 }  // namespace
 
-Outcome draw_picture(const Experiment& experiment) {
+Findings draw_picture(const Experiment& experiment) {
   const auto spec = load_twin(experiment.twin_file(), TwinUse::broker);
   const auto history = read_history(*spec, InputFile(experiment.recording()));
   Picture picture(*spec->blueprint, *history);

@@ -5,7 +5,7 @@
 namespace twind::demo {
 
 /// How the twin did. Errors are against the true speed, as RMS in rad/s, from `scored_from` on.
-struct Outcome {
+struct Findings {
   Duration length{};
   Duration scored_from{};  ///< The first third is left for the twin to settle.
   double sensor_error = 0;
@@ -17,6 +17,6 @@ struct Outcome {
 
 /// Runs the twin over the experiment's recording, as `twind estimate` does, and writes the plot.
 /// That gives it the live twin's state at every reading, where the broker saw one a second.
-Outcome draw_picture(const Experiment& experiment);
+Findings draw_picture(const Experiment& experiment);
 
 }  // namespace twind::demo
