@@ -93,6 +93,16 @@ TEST_F(Demo, ConvergesPlotsAndTellsItsCommands) {
   EXPECT_EQ(lines_with(folder_.read("twind-demo/estimate.csv"), "motor1"), 401);
 }
 
+TEST_F(Demo, ALongerRunShowsAnOutageAndLateMessages) {
+  begin({"--for", "10s"});
+  ASSERT_EQ(demo_->wait(kPatience), 0) << err();
+  EXPECT_EQ(err(), "");
+  EXPECT_THAT(out(), testing::ContainsRegex("lost .* predicted"));
+  EXPECT_THAT(folder_.read("twind-demo/demo.svg"), HasSubstr(">outage<"));
+  EXPECT_THAT(folder_.read("twind-demo/demo.svg"), HasSubstr(">late"));
+  EXPECT_EQ(lines_with(folder_.read("twind-demo/traffic.jsonl"), "speed_true"), 1001 - 350);
+}
+
 TEST_F(Demo, InterruptedItPlotsWhatItHasAndLeavesNoProcess) {
   begin({"--for", "10min", "--out", "it's here"});
   const std::vector<fs::path> parts = parts_at_work();

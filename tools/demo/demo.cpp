@@ -33,20 +33,22 @@ void introduce(const demo::Experiment& experiment, const DemoOptions& options) {
       "A DC motor is driven through voltage steps for {}. Its voltage and its speed,\n"
       "with {} rad/s of noise, go to its twin {} times a second, through {}\n"
       "at {}. The twin starts with the wrong friction.\n"
-      "Ctrl-C ends the run early.\n\n",
+      "{}Ctrl-C ends the run early.\n\n",
       describe(options.length), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
-      experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker());
+      experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker(),
+      experiment.has_bad_link() ? "Some messages come late, and halfway the link goes down.\n"
+                                : "");
 }
 
-void sum_up(const demo::Findings& outcome) {
+void sum_up(const demo::Findings& findings) {
   const auto percent_off = [](double friction) {
     return 100 * (friction / demo::kTrueFriction - 1);
   };
   fmt::print("\nSpeed error from {} on (RMS): sensor {:.3f} rad/s, twin {:.3f} rad/s.\n",
-             describe(outcome.scored_from), outcome.sensor_error, outcome.twin_error);
+             describe(findings.scored_from), findings.sensor_error, findings.twin_error);
   fmt::print("Friction error: {:+.2f}% at the start, {:+.2f}% ± {:.2f}% after {}.\n",
-             percent_off(outcome.first_friction), percent_off(outcome.friction),
-             100 * outcome.friction_sd / demo::kTrueFriction, describe(outcome.length));
+             percent_off(findings.first_friction), percent_off(findings.friction),
+             100 * findings.friction_sd / demo::kTrueFriction, describe(findings.length));
 }
 
 }  // namespace
@@ -75,6 +77,7 @@ void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
     fmt::print("\nStopped before the first reading, so there is nothing to plot.\n");
     return;
   }
+  spdlog::set_level(spdlog::level::err);  // The recording would tell of its outage again.
   sum_up(demo::draw_picture(experiment));
   fmt::print("\nTo run the parts by hand, each in a terminal of its own:\n\n{}\nThe plot is {}\n",
              experiment.commands(), experiment.plot());

@@ -30,6 +30,8 @@ constexpr Duration kVoltageStep = std::chrono::seconds(5);
 /// Steps fall between the table's lines: just after one, the truth is too bent to interpolate.
 constexpr Duration kStepLead = std::chrono::milliseconds(500);
 
+constexpr const char* kLateMessages = "0.02:1.5s";  // Their share, and their longest delay.
+
 /// Written first, so it marks a folder as a demo's.
 constexpr std::string_view kCommandsFile = "commands.txt";
 
@@ -117,7 +119,7 @@ Part Experiment::motor() const {
           {program_, "simulate", "dc_motor", "--set", fmt::format("b={}", kTrueFriction),
            "--inputs", file("voltage.csv"), "--until", exact_seconds(options_.length) + "s",
            "--every", exact_seconds(kSamplePeriod) + "s"},
-          file("truth.csv")};
+          truth_file()};
 }
 
 Part Experiment::twin() const {
@@ -127,10 +129,19 @@ Part Experiment::twin() const {
 }
 
 Part Experiment::publisher() const {
-  return {"the noisy sensor",
-          {program_, "replay", file("truth.csv"), "--topic", telemetry_, "--noise",
-           fmt::format("speed={}", kNoise), "--seed", std::to_string(options_.seed), "--broker",
-           broker_}};
+  Part part{"the noisy sensor",
+            {program_, "replay", truth_file(), "--topic", telemetry_, "--noise",
+             fmt::format("speed={}", kNoise), "--seed", std::to_string(options_.seed), "--broker",
+             broker_}};
+  if (!has_bad_link()) return part;
+  // Between two voltage steps, since no twin can predict a step that it is not told of.
+  const Duration start = length() / 2 / kVoltageStep * kVoltageStep + kStepLead;
+  part.purpose += ", on a bad link";
+  part.argv.insert(
+      part.argv.end(),
+      {"--outage", fmt::format("{}s:{}s", exact_seconds(start), exact_seconds(kOutage)), "--late",
+       kLateMessages});
+  return part;
 }
 
 std::string Experiment::commands() const {

@@ -14,6 +14,7 @@ namespace twind::demo {
 inline constexpr double kTrueFriction = 5e-4;  // N m s/rad
 inline constexpr double kNoise = 2;            // rad/s
 inline constexpr Duration kSamplePeriod = std::chrono::milliseconds(10);
+inline constexpr Duration kOutage = std::chrono::milliseconds(3500);
 inline constexpr std::string_view kTwinId = "motor1";
 
 /// One program of the experiment, both to run and to show.
@@ -37,10 +38,19 @@ class Experiment {
   const std::string& telemetry() const { return telemetry_; }
   const Topics& topics() const { return topics_; }
   bool shares_broker() const { return !options_.broker.empty(); }
-  std::int64_t readings() const { return options_.length / kSamplePeriod + 1; }
+  Duration length() const { return options_.length; }
+
+  /// A run that is long enough has an outage, and some messages that come late.
+  bool has_bad_link() const { return length() >= std::chrono::seconds(10); }
+
+  /// How many messages get through.
+  std::int64_t readings() const {
+    return (length() - (has_bad_link() ? kOutage : Duration())) / kSamplePeriod + 1;
+  }
 
   std::string file(std::string_view name) const { return folder_ / name; }
   std::string twin_file() const { return file("motor.toml"); }
+  std::string truth_file() const { return file("truth.csv"); }
   std::string recording() const { return file("traffic.jsonl"); }
   std::string plot() const { return file("demo.svg"); }
 

@@ -95,10 +95,11 @@ class LiveRun {
   }
 
   void play() {
+    ticker_.emplace(experiment_);
     fmt::print("{}", Ticker::heading());
     publisher_.emplace(experiment_, experiment_.publisher());
-    const Duration length = experiment_.readings() * kSamplePeriod;
-    if (!watch([&] { return publisher_->finished(); }, length + kPatience) && !stop_) {
+    if (!watch([&] { return publisher_->finished(); }, experiment_.length() + kPatience) &&
+        !stop_) {
       publisher_->fail("did not finish");
     }
     watch([&] { return readings_ >= experiment_.readings(); }, kGrace);
@@ -119,15 +120,14 @@ class LiveRun {
     for (const Message& message : link_.drain().messages) {
       if (message.topic == experiment_.telemetry()) {
         recording_.write(message);
-        ticker_.see_reading(message.payload);
+        if (ticker_) ticker_->see_reading(message.payload);
         ++readings_;
       } else if (message.topic == state_topic_) {
-        ticker_.see_state(message.payload);
+        if (ticker_) fmt::print("{}", ticker_->line_for(message.payload));
       } else {
         online_ = message.payload != kOfflinePayload;
       }
     }
-    while (const std::optional<std::string> line = ticker_.next_line()) fmt::print("{}", *line);
     std::fflush(stdout);
   }
 
@@ -136,7 +136,7 @@ class LiveRun {
   std::string state_topic_;
   RecordingWriter recording_;
   MqttLink link_;
-  Ticker ticker_;
+  std::optional<Ticker> ticker_;
   std::optional<Running> twin_, publisher_;
   std::int64_t readings_ = 0;
   bool online_ = false;

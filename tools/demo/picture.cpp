@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "service/files/twin_file.hpp"
+#include "tools/demo/truth.hpp"
 #include "tools/offline/pass.hpp"
 #include "tools/plot/figure.hpp"
 
@@ -32,15 +33,17 @@ void add_with_band(plot::Series& series, Time time, double value, double sd) {
 
 class Picture final : public Observer {
  public:
-  Picture(const Blueprint& blueprint, const History& history)
-      : channels_(blueprint.channels),
+  Picture(const Blueprint& blueprint, const History& history, const Experiment& experiment)
+      : truth_(experiment),
+        channels_(blueprint.channels),
         speed_(position_of(blueprint, "speed")),
         friction_(position_of(blueprint, "b")),
         start_(history.first) {
-    outcome_.length = history.last - history.first;
-    outcome_.scored_from = outcome_.length / 3;
+    findings_.length = history.last - history.first;
+    findings_.scored_from = findings_.length / 3;
 
     plot::Panel& speed = figure_.add_panel("speed", "rad/s");
+    speed_panel_ = &speed;
     speed.height = 1.5;
     truth_line_ = &speed.add_series(Style::reference, "truth");
     sensor_dots_ = &speed.add_series(Style::readings, "sensor");
@@ -58,62 +61,75 @@ class Picture final : public Observer {
     friction_line_ = &friction_panel_->add_series(Style::estimate, "twin", kBand);
   }
 
+  /// Draws what the twin predicted across a gap.
+  void approach(std::uint32_t /*twin*/, const Ending& so_far, Time next) override {
+    if (next - so_far.time < kOutage / 2) return;
+    figure_.add_span(Time(so_far.time - start_), Time(next - start_), "outage");
+    const std::unique_ptr<State> state = so_far.state->clone();
+    Report report;
+    Notices unused;
+    for (Time time = so_far.time + kSamplePeriod; time < next; time += kSamplePeriod) {
+      settle(*state, time, unused);
+      state->report(report);
+      draw_twin(Time(time - start_), report);
+    }
+  }
+
   void see(const Row& row) override {
     const Time time(row.time - start_);
-    const double truth = reading(row, true);
-    const double sensor = reading(row, false);
-    const double twin = row.report.values[speed_];
-    outcome_.friction = row.report.values[friction_];
-    outcome_.friction_sd = row.report.sd[friction_];
-    if (row.time == start_) outcome_.first_friction = outcome_.friction;
-
-    truth_line_->add(time, truth);
-    sensor_dots_->add(time, sensor);
-    add_with_band(*twin_line_, time, twin, row.report.sd[speed_]);
-    add_with_band(*error_line_, time, twin - truth, row.report.sd[speed_]);
-    zero_line_->add(time, 0);
-    true_friction_line_->add(time, kTrueFriction);
-    add_with_band(*friction_line_, time, outcome_.friction, outcome_.friction_sd);
-
-    if (time.time_since_epoch() < outcome_.scored_from || std::isnan(sensor - truth)) return;
-    sensor_squares_ += (sensor - truth) * (sensor - truth);
-    twin_squares_ += (twin - truth) * (twin - truth);
-    ++scored_;
+    findings_.friction = row.report.values[friction_];
+    findings_.friction_sd = row.report.sd[friction_];
+    if (row.time == start_) findings_.first_friction = findings_.friction;
+    draw_twin(time, row.report);
+    for (const Taken& taken : row.samples) {
+      const Channel& channel = channels_[taken.sample.signal];
+      if (channel.quantity != speed_ || channel.reference) continue;
+      sensor_dots_->add(time, taken.sample.value);
+      if (taken.late) speed_panel_->mark(plot::Mark::late, time, taken.sample.value);
+      if (time.time_since_epoch() < findings_.scored_from) continue;
+      const double truth = truth_.speed(time.time_since_epoch());
+      sensor_squares_ += std::pow(taken.sample.value - truth, 2);
+      twin_squares_ += std::pow(taken.estimate - truth, 2);
+      ++scored_;
+    }
   }
 
   void finish(const PassResult& /*result*/) override {
-    outcome_.sensor_error = std::sqrt(sensor_squares_ / scored_);
-    outcome_.twin_error = std::sqrt(twin_squares_ / scored_);
-    friction_panel_->add_level(outcome_.first_friction, "the twin's first guess");
+    findings_.sensor_error = std::sqrt(sensor_squares_ / scored_);
+    findings_.twin_error = std::sqrt(twin_squares_ / scored_);
+    friction_panel_->add_level(findings_.first_friction, "the twin's first guess");
     figure_.subtitle = fmt::format(
         "Voltage and noisy speed over MQTT at {} Hz. Speed error from {} on: sensor {:.2f} rad/s, "
         "twin {:.2f} rad/s (RMS).",
-        std::chrono::seconds(1) / kSamplePeriod, describe(outcome_.scored_from),
-        outcome_.sensor_error, outcome_.twin_error);
+        std::chrono::seconds(1) / kSamplePeriod, describe(findings_.scored_from),
+        findings_.sensor_error, findings_.twin_error);
   }
 
   const plot::Figure& figure() const { return figure_; }
-  const Findings& outcome() const { return outcome_; }
+  const Findings& findings() const { return findings_; }
 
  private:
-  double reading(const Row& row, bool reference) const {
-    for (const Taken& taken : row.samples) {
-      const Channel& channel = channels_[taken.sample.signal];
-      if (channel.quantity == speed_ && channel.reference == reference) return taken.sample.value;
-    }
-    return kNoValue;
+  void draw_twin(Time time, const Report& report) {
+    const double truth = truth_.speed(time.time_since_epoch());
+    truth_line_->add(time, truth);
+    add_with_band(*twin_line_, time, report.values[speed_], report.sd[speed_]);
+    add_with_band(*error_line_, time, report.values[speed_] - truth, report.sd[speed_]);
+    zero_line_->add(time, 0);
+    true_friction_line_->add(time, kTrueFriction);
+    add_with_band(*friction_line_, time, report.values[friction_], report.sd[friction_]);
   }
 
+  Truth truth_;
   const std::vector<Channel>& channels_;
   std::size_t speed_, friction_;
   Time start_;
   plot::Figure figure_{"The twin of a motor tracks its speed and learns its friction"};
-  plot::Panel* friction_panel_;
+  plot::Panel *speed_panel_, *friction_panel_;
   plot::Series *truth_line_, *sensor_dots_, *twin_line_;
   plot::Series *error_line_, *zero_line_;
   plot::Series *true_friction_line_, *friction_line_;
   double sensor_squares_ = 0, twin_squares_ = 0, scored_ = 0;
-  Findings outcome_;
+  Findings findings_;
 };
 
 }  // namespace
@@ -121,10 +137,10 @@ class Picture final : public Observer {
 Findings draw_picture(const Experiment& experiment) {
   const auto spec = load_twin(experiment.twin_file(), TwinUse::broker);
   const auto history = read_history(*spec, InputFile(experiment.recording()));
-  Picture picture(*spec->blueprint, *history);
+  Picture picture(*spec->blueprint, *history, experiment);
   run_pass(*spec, *history, {&picture});
   plot::write_svg(picture.figure(), experiment.plot());
-  return picture.outcome();
+  return picture.findings();
 }
 
 }  // namespace twind::demo

@@ -40,40 +40,27 @@ std::string Ticker::heading() {
 void Ticker::see_reading(std::string_view payload) {
   const Json json = Json::parse(payload, nullptr, false);
   const std::optional<Stamp> when = stamp(json, "timestamp");
-  if (!when || (!readings_.empty() && when->time <= readings_.back().time)) return;
-  if (!start_) start_ = when->time;
-  if (readings_.size() == kMostKept) readings_.pop_front();
-  readings_.push_back(
-      {when->time, number(json, "voltage"), number(json, "speed_true"), number(json, "speed")});
+  if (!when) return;
+  start_ = std::min(start_, when->time);
+  if (when->time < newest_) return;
+  newest_ = when->time;
+  sensor_ = number(json, "speed");
 }
 
-void Ticker::see_state(std::string_view payload) {
-  const Json json = Json::parse(payload, nullptr, false);
+std::string Ticker::line_for(std::string_view state) const {
+  const Json json = Json::parse(state, nullptr, false);
   const std::optional<Stamp> when = stamp(json, "time");
-  if (!when || member(json, "status") == "waiting") return;
+  if (!when || when->time < start_ || member(json, "status") == "waiting") return "";
+  const Duration time = when->time - start_;
   const Json& values = member(json, "values");
-  if (estimates_.size() == kMostKept) estimates_.pop_front();
-  estimates_.push_back({when->time, number(values, "speed"), number(member(json, "sd"), "speed"),
-                        number(values, "b")});
-}
-
-std::optional<std::string> Ticker::next_line() {
-  while (!estimates_.empty()) {
-    const Estimate twin = estimates_.front();
-    const auto after = std::ranges::upper_bound(readings_, twin.time, {}, &Reading::time);
-    if (after == readings_.end()) break;
-    estimates_.pop_front();
-    if (after == readings_.begin()) continue;
-    const Reading& before = *std::prev(after);
-    const double share =
-        to_seconds(twin.time - before.time) / to_seconds(after->time - before.time);
-    return fmt::format("{:8.1f}{:9.1f}{:10.2f}{:10.2f}{:9.2f} ± {:4.2f}{:13.3e}{:+8.2f}%\n",
-                       to_seconds(twin.time - *start_), before.voltage,
-                       std::lerp(before.truth, after->truth, share),
-                       (share < 0.5 ? before : *after).sensor, twin.speed, twin.speed_sd,
-                       twin.friction, 100 * (twin.friction / kTrueFriction - 1));
-  }
-  return std::nullopt;
+  const double friction = number(values, "b");
+  const bool heard = when->time - newest_ < 10 * kSamplePeriod;
+  const bool predicted = member(member(member(json, "signals"), "speed"), "status") == "predicted";
+  return fmt::format("{:8.1f}{:9.1f}{:10.2f}{:>10}{:9.2f} ± {:4.2f}{:13.3e}{:+8.2f}%{}\n",
+                     to_seconds(time), truth_.voltage(time), truth_.speed(time),
+                     heard ? fmt::format("{:.2f}", sensor_) : "lost", number(values, "speed"),
+                     number(member(json, "sd"), "speed"), friction,
+                     100 * (friction / kTrueFriction - 1), predicted ? "  predicted" : "");
 }
 
 }  // namespace twind::demo

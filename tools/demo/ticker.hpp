@@ -1,11 +1,9 @@
 #pragma once
 
-#include <deque>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "sim_core/time.hpp"
+#include "tools/demo/truth.hpp"
 
 namespace twind::demo {
 
@@ -13,30 +11,20 @@ namespace twind::demo {
 /// instant. Payloads that are not what the demo sends are passed over.
 class Ticker {
  public:
+  explicit Ticker(const Experiment& experiment) : truth_(experiment) {}
+
   static std::string heading();
 
   void see_reading(std::string_view payload);
-  void see_state(std::string_view payload);
 
-  /// A state falls between two readings, so its line is ready once the later one has come.
-  std::optional<std::string> next_line();
+  /// Empty for a state that has nothing to show.
+  std::string line_for(std::string_view state) const;
 
  private:
-  static constexpr std::size_t kMostKept = 1000;  ///< Of readings, and of states.
-
-  struct Reading {
-    Time time;
-    double voltage, truth, sensor;
-  };
-
-  struct Estimate {
-    Time time;
-    double speed, speed_sd, friction;
-  };
-
-  std::optional<Time> start_;
-  std::deque<Reading> readings_;
-  std::deque<Estimate> estimates_;
+  Truth truth_;
+  Time start_ = kNever;  ///< The earliest stamp,
+  Time newest_ = kDawn;  ///< the latest,
+  double sensor_ = 0;    ///< and its reading.
 };
 
 }  // namespace twind::demo
