@@ -11,10 +11,32 @@ namespace {
 // Failures closer together than this many samples are one episode, and one event.
 constexpr int kSamplesInAnEpisode = 100;
 
+// After a change, the learned parameters are this many times as doubtful as at the start, and
+// twice that each time the error comes back.
+constexpr double kDoubtAfterAChange = 3;
+
+Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fault fault) {
+  Notice notice{sample.time, NoticeKind::sensor_fault, signal.name};
+  if (fault == Gate::Fault::stuck) {
+    notice.message = fmt::format("{} is stuck at {:g}, and is ignored until it moves", signal.name,
+                                 sample.value);
+  } else if (fault == Gate::Fault::erratic) {
+    notice.message = fmt::format(
+        "{} readings of {} in a row were refused; check the sensor, or raise its noise from {:g}",
+        Gate::kRefusalsOfAnErraticProbe, signal.name, signal.noise);
+  } else {
+    notice.kind = NoticeKind::recovered;
+    notice.message = fmt::format("{} is believed again", signal.name);
+  }
+  return notice;
+}
+
 }  // namespace
 
 FilterState::FilterState(Kalman& kalman, const Asset& asset)
-    : kalman_(&kalman), belief_(design().first_belief(asset)) {
+    : kalman_(&kalman),
+      belief_(design().first_belief(asset)),
+      health_(design().settings.signals.size()) {
   for (const Column& column : design().columns) unread_.push_back(column.starts_from_reading);
 }
 
@@ -38,7 +60,7 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);
 
   const SignalSettings& signal = design().settings.signals[sample.signal];
-  if (signal.kind == SampleKind::sensor) return take_reading(signal, sample.value, notices);
+  if (signal.kind == SampleKind::sensor) return take_reading(sample, notices);
   take_input(signal, sample.value);
   return {};
 }
@@ -46,7 +68,10 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
 void FilterState::report(Report& report) const {
   report.started = started_;
   kalman_->describe(belief_, report);
-  report.signals.assign(design().settings.signals.size(), {});
+  report.signals.clear();
+  for (const SensorHealth& health : health_) {
+    report.signals.push_back({.faulty = health.gate.fault() != Gate::Fault::none});
+  }
 }
 
 void FilterState::step(Time limit, Notices& notices) {
@@ -76,17 +101,62 @@ void FilterState::take_input(const SignalSettings& signal, double value) {
   }
 }
 
-Verdict FilterState::take_reading(const SignalSettings& signal, double value, Notices& notices) {
-  if (signal.fuse && start_from(signal, value)) return {};
+Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
+  const SignalSettings& signal = design().settings.signals[sample.signal];
+  if (signal.fuse ? start_from(signal, sample.value) : signal.noise == 0) return {};
   const Expectation expected = kalman_->expect(belief_, signal.variable);
-  double innovation = value - expected.value;
+  double innovation = sample.value - expected.value;
   if (signal.wrap) innovation = std::remainder(innovation, *signal.wrap);
-  const double surprise = innovation / std::sqrt(expected.variance + signal.noise * signal.noise);
-  if (!signal.fuse || kalman_->correct(belief_, innovation, signal.noise)) {
-    return {.surprise = surprise};
+  const double sd = std::sqrt(expected.variance + signal.noise * signal.noise);
+  const double surprise = innovation / sd;
+  if (!signal.fuse) return {.surprise = surprise};
+
+  if (std::isfinite(surprise)) {
+    const Gate::Ruling ruling = screen(sample, innovation, sd, notices);
+    if (ruling == Gate::Ruling::refuse) return {.refused = true};
+    adapt(sample, innovation, sd, ruling == Gate::Ruling::lock_on, notices);
+    if (kalman_->correct(belief_, innovation, signal.noise)) return {.surprise = surprise};
   }
   if (const auto failure = kalman_->diagnose(belief_)) fail(*failure, notices);
   return {.refused = true};
+}
+
+Gate::Ruling FilterState::screen(const Sample& sample, double innovation, double sd,
+                                 Notices& notices) {
+  const std::vector<SignalSettings>& signals = design().settings.signals;
+  const SignalSettings& signal = signals[sample.signal];
+  if (!signal.gate) return Gate::Ruling::fuse;
+  auto& [gate, episode] = health_[sample.signal];
+  const double width = *signal.gate * sd;
+  const Gate::Fault before = gate.fault();
+  const Gate::Ruling ruling =
+      gate.judge({sample.value, innovation, signal.noise, episode.admits(innovation, width)});
+  if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
+  for (std::size_t other = 0; ruling == Gate::Ruling::fuse && other < signals.size(); ++other) {
+    if (signals[other].variable == signal.variable) health_[other].gate.contradict(width);
+  }
+  return ruling;
+}
+
+void FilterState::adapt(const Sample& sample, double innovation, double sd, bool jumped,
+                        Notices& notices) {
+  const SignalSettings& signal = design().settings.signals[sample.signal];
+  const bool announced = std::ranges::any_of(health_, [&](const SensorHealth& health) {
+    return health.gate.fault() == Gate::Fault::none && health.episode.is_open(sample.time);
+  });
+  Episode& episode = health_[sample.signal].episode;
+  const Episode::Change change = episode.add(sample.time, innovation, sd, jumped);
+  if (change == Episode::Change::fresh && !announced) {
+    notices.push_back({sample.time, NoticeKind::mismatch, signal.name,
+                       fmt::format("{} has stopped following the model: it reads {:g}, and {:g} "
+                                   "was expected",
+                                   signal.name, sample.value, sample.value - innovation)});
+  }
+  if (!signal.gate) return;
+  if (change != Episode::Change::none) {
+    kalman_->unlearn(belief_, std::ldexp(kDoubtAfterAChange, episode.relapses()));
+  }
+  if (episode.extra_variance() > 0) kalman_->widen(belief_, episode.extra_variance());
 }
 
 bool FilterState::start_from(const SignalSettings& signal, double value) {

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "estimation/episode.hpp"
+#include "estimation/gate.hpp"
 #include "estimation/kalman.hpp"
 #include "sim_core/state.hpp"
 
@@ -21,16 +23,24 @@ class FilterState : public CopyableState<FilterState> {
   const Belief& belief() const { return belief_; }
 
  private:
+  struct SensorHealth {
+    Gate gate;
+    Episode episode;
+  };
+
   const FilterDesign& design() const { return kalman_->design(); }
   void step(Time limit, Notices& notices);
   void fail(const Failure& failure, Notices& notices);
   void take_input(const SignalSettings& signal, double value);
-  Verdict take_reading(const SignalSettings& signal, double value, Notices& notices);
+  Verdict take_reading(const Sample& sample, Notices& notices);
+  Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
+  void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
 
   Kalman* kalman_;
   Belief belief_;
-  std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
+  std::vector<bool> unread_;          ///< Columns still waiting to start from their first reading.
+  std::vector<SensorHealth> health_;  ///< For each signal.
   bool started_ = false;
   bool stalled_ = false;       ///< The equations have failed since the last sample.
   int samples_to_forget_ = 0;  ///< Until a failure is news again.

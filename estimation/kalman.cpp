@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace twind {
 namespace {
@@ -30,6 +31,7 @@ Kalman::Kalman(const FilterDesign& design)
       jacobian_(design.model().state_count() * design.columns.size()),
       gradient_(design.columns.size()),
       cross_(design.columns.size()),
+      direction_(design.columns.size()),
       absolute_(design.model().state_count()),
       outputs_(design.model().output_count()),
       output_gradients_(outputs_.size() * design.columns.size()) {}
@@ -73,6 +75,42 @@ Expectation Kalman::expect(const Belief& belief, std::size_t variable) {
   const double value = evaluator_.read(belief.motion, variable, gradient_);
   expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
   return {value, expected_variance_};
+}
+
+// Half goes to the states that the variable is made of. The other half moves all states as they
+// are known to move with it, which reaches those upstream: doubt about a fast state alone, such as
+// a motor's current, would be gone by the next reading. Later readings tell the two causes apart.
+void Kalman::widen(Belief& belief, double variance) {
+  const auto states = static_cast<std::ptrdiff_t>(design_.model().state_count());
+  const auto add_along = [&](std::vector<double>& direction, double share) {
+    std::fill(direction.begin() + states, direction.end(), 0.0);
+    const double effect =
+        std::inner_product(direction.begin(), direction.end(), gradient_.begin(), 0.0);
+    if (!std::isnormal(effect)) return false;
+    for (double& entry : direction) entry /= effect;
+    belief.covariance.add(direction, share * variance);
+    return true;
+  };
+  direction_ = gradient_;
+  std::fill(direction_.begin() + states, direction_.end(), 0.0);
+  belief.covariance.variance_of(direction_, cross_);
+  for (std::size_t c = 0; c < direction_.size(); ++c) direction_[c] *= belief.covariance(c, c);
+  if (add_along(direction_, 0.5)) {
+    add_along(cross_, 0.5);
+  } else {  // Nothing is in doubt yet.
+    add_along(direction_ = gradient_, 1);
+  }
+  belief.covariance.tidy();
+  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
+}
+
+void Kalman::unlearn(Belief& belief, double factor) {
+  for (std::size_t c = 0; c < design_.columns.size(); ++c) {
+    const Column& column = design_.columns[c];
+    if (!column.learned || cross_[c] == 0) continue;
+    belief.covariance.restart(c, std::max(belief.covariance.sd(c), factor * column.sd));
+  }
+  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
 }
 
 bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {

@@ -40,6 +40,13 @@ class Kalman {
   /// The gradient of the variable last expected, over the design's columns.
   std::span<const double> gradient() const { return gradient_; }
 
+  /// Adds this much variance to what was just expected, by doubting the states behind it.
+  void widen(Belief& belief, double variance);
+
+  /// Unlearns the parameters that bear on what was just expected: each keeps its value, becomes
+  /// independent, and has at least `factor` times its starting sd.
+  void unlearn(Belief& belief, double factor);
+
   /// Fuses a reading that is `innovation` above what was just expected. Changes nothing, and
   /// returns false, if the result would not be finite.
   bool correct(Belief& belief, double innovation, double noise_sd);
@@ -59,7 +66,8 @@ class Kalman {
   Evaluator evaluator_;
   Transition transition_;
   Belief trial_;
-  std::vector<double> jacobian_, gradient_, cross_, absolute_, outputs_, output_gradients_;
+  std::vector<double> jacobian_, gradient_, cross_, direction_;
+  std::vector<double> absolute_, outputs_, output_gradients_;
   double expected_variance_ = 0;
 };
 

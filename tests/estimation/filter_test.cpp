@@ -69,8 +69,11 @@ TEST(Filter, ALearnedParameterStaysStrictlyInsideItsBounds) {
 
 TEST(Filter, AReferenceIsScoredAndChangesNothing) {
   BenchTwin twin(kTank);
-  twin.tune("level", {.sd = 2}).signal("level", {.name = "", .fuse = false});
-  EXPECT_EQ(twin.take(0, 0, 9).surprise, 1.5);
+  twin.tune("level", {.sd = 2}).signal("level", {.name = "", .noise = 1.5, .fuse = false});
+  twin.signal("level", {.name = "", .fuse = false});
+  for (int i = 0; i < 50; ++i) EXPECT_EQ(twin.take(0, 0, 31).surprise, 10);
+  EXPECT_TRUE(std::isnan(twin.take(0, 1, 9).surprise));
+  EXPECT_THAT(twin.notices, testing::IsEmpty());
   EXPECT_EQ(twin.value("level"), 6);
   EXPECT_EQ(twin.sd("level"), 2);
 }
