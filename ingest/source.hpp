@@ -21,6 +21,7 @@ struct TimeSource {
 
   Kind kind = Kind::field;
   std::string field = "timestamp";  ///< A key or column, or a JSON Pointer if it starts with '/'.
+  bool named = false;  ///< The user chose the field, so its absence is worth a warning.
   StampFormat format{};
   bool device_clock = false;  ///< The stamps have the right rate, but their offset must be learned.
   Duration period{};

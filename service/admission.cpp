@@ -16,15 +16,18 @@ constexpr int kRefusalsForAClock = 10;
 // Refusals closer together than this are one episode, and one event.
 constexpr Duration kComplaintPause = std::chrono::minutes(10);
 
-std::string complaint(const std::string& signal, Duration ahead) {
+std::string complaint(const std::string& signal, Duration ahead, const Sync& sync) {
   const bool early = ahead > Duration();
+  const bool past_backlog = -ahead > sync.backlog;
+  const std::string limit = fmt::format(
+      "; if they really are that late, raise {} under [sync] from {}",
+      past_backlog ? "backlog" : "rollback", describe(past_backlog ? sync.backlog : sync.rollback));
   return fmt::format(
       "stamps of {} are {} {} this host's clock, and are refused as {}. If they are local time, "
       "set zone = \"Area/City\"; if the device's clock is wrong, set time = {{ clock = \"device\" "
       "}}{}",
       signal, describe(std::chrono::abs(ahead)), early ? "ahead of" : "behind",
-      early ? "future" : "too_late",
-      early ? "" : "; if they really are that late, raise rollback and backlog under [sync]");
+      early ? "future" : "too_late", early ? "" : limit);
 }
 
 }  // namespace
@@ -54,15 +57,11 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
     } else if (sample.time < oldest) {
       ++counts.too_late;
       refuse_stamp(sample, arrival, news);
-      if (sample.kind != SampleKind::input || sample.time <= signals_[sample.signal].newest)
-        continue;
-      // It is still the best that is known of this input.
-      note_newest(sample, arrival.time);
-      sample.time = oldest;
-      if (timeline.journal().size() >= kMostJournalSamples) continue;
+      const bool room = timeline.journal().size() < kMostJournalSamples;
+      if (!room || !move_to_edge(sample, oldest, arrival.time)) continue;
       timeline.insert(sample);
       entered.push_back(sample);
-    } else if (timeline.holds(sample)) {
+    } else if (is_duplicate(sample, timeline)) {
       ++counts.duplicate;
     } else if (timeline.journal().size() >= kMostJournalSamples) {
       ++counts.overflow;
@@ -71,7 +70,7 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
       rolled_back = rolled_back || sample.time < released;
       signals_[sample.signal].refusals = 0;
       newest_ = std::max(newest_, sample.time);
-      note_newest(sample, arrival.time);
+      note_arrival(sample, arrival.time);
       buffer_.add(sample.time, arrival.time);
       timeline.insert(sample);
       entered.push_back(sample);
@@ -92,19 +91,36 @@ Time Admission::edge(Time now, const Timeline& timeline) {
   return edge_;
 }
 
-bool Admission::awaits(std::uint32_t signal, Time now) const {
+Time Admission::awaited_until(std::uint32_t signal) const {
   const Signal& heard = signals_[signal];
-  if (heard.arrivals.newest() == kDawn) return false;
-  const Duration patience = spec_->silences[signal].timeout.value_or(
-      std::max(default_timeout(heard.arrivals.seconds()), 2 * heard.delay));
-  return now - heard.arrivals.newest() < patience;
+  if (heard.arrivals.newest() == kDawn) return kDawn;
+  return heard.arrivals.newest() + spec_->silences[signal].timeout.value_or(std::max(
+                                       default_timeout(heard.arrivals.seconds()), 2 * heard.delay));
 }
 
-void Admission::note_newest(const Sample& sample, Time arrival) {
+bool Admission::is_duplicate(const Sample& sample, const Timeline& timeline) const {
+  const Signal& signal = signals_[sample.signal];
+  return timeline.holds(sample, sample.time == signal.moved_to ? signal.moved : 0);
+}
+
+// An input that is too late may still be the best that is known of its signal.
+bool Admission::move_to_edge(Sample& sample, Time edge, Time arrival) {
   Signal& signal = signals_[sample.signal];
-  if (sample.time <= signal.newest) return;
-  signal.newest = sample.time;
-  signal.arrivals.add(arrival);
+  if (sample.kind != SampleKind::input || sample.time <= signal.newest) return false;
+  note_arrival(sample, arrival);
+  signal.moved = signal.moved_to == edge ? signal.moved + 1 : 1;
+  signal.moved_to = sample.time = edge;
+  return true;
+}
+
+void Admission::note_arrival(const Sample& sample, Time arrival) {
+  Signal& signal = signals_[sample.signal];
+  if (sample.time > signal.newest) {
+    signal.newest = sample.time;
+    signal.arrivals.add(arrival);
+  }
+  // A straggler says nothing of the next message, but the older part of a batch does.
+  if (signal.arrivals.newest() != arrival) return;
   if (signal.burst_start < arrival - kBurst) {
     signal.burst_start = arrival;
     signal.delay = {};
@@ -121,7 +137,7 @@ void Admission::refuse_stamp(const Sample& sample, const Arrival& arrival, Notic
   if (plausible && refusals < kRefusalsForAClock) return;
   if (last_complaint_ < arrival.time - kComplaintPause) {
     const std::string& name = spec_->blueprint->channels[sample.signal].name;
-    news.push_back({arrival.time, NoticeKind::clock, name, complaint(name, ahead)});
+    news.push_back({arrival.time, NoticeKind::clock, name, complaint(name, ahead, spec_->sync)});
   }
   last_complaint_ = arrival.time;
 }

@@ -16,8 +16,8 @@ namespace twind {
 /// The most samples that one twin keeps. Past half of it, the rollback window is shortened.
 inline constexpr std::size_t kMostJournalSamples = 2'000'000;
 
-/// How far ahead of our clock a stamp may be. Such a sample waits until its time has come.
-inline constexpr Duration kMostAhead = std::chrono::seconds(5);
+/// How long a message may wait unread and still be judged as of its arrival.
+inline constexpr Duration kLongestUnread = std::chrono::minutes(1);
 
 /// The door to one twin's timeline, and the only place that sees when messages arrive. It fixes
 /// each reading's stamp, and accepts it or counts why not.
@@ -30,12 +30,15 @@ class Admission {
   void admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
              Counts& counts, std::vector<Sample>& entered, Notices& news);
 
-  /// No sample stamped before this can be accepted any more. It never goes back.
+  /// No sample that arrives from `now` on is accepted if stamped before this. It never goes back.
   Time edge(Time now, const Timeline& timeline);
 
-  /// Whether it is too soon to call the signal silent, going by how its messages arrive: they
-  /// may be steadily delayed, or come in batches.
-  bool awaits(std::uint32_t signal, Time now) const;
+  /// Until when it is too soon to call the signal silent, going by how its messages arrive: they
+  /// may be steadily delayed, or come in batches. kDawn if none has come.
+  Time awaited_until(std::uint32_t signal) const;
+
+  /// The stamp of the signal's newest sample to take effect.
+  Time newest(std::uint32_t signal) const { return signals_[signal].newest; }
 
  private:
   struct Signal {
@@ -43,10 +46,14 @@ class Admission {
     UsualGap arrivals;    ///< Of samples that were then its newest.
     Duration delay{};     ///< The longest in its latest burst of arrivals.
     Time burst_start = kDawn;
-    int refusals = 0;  ///< For their stamps, in a row.
+    int refusals = 0;       ///< For their stamps, in a row.
+    Time moved_to = kDawn;  ///< The edge at which its latest too-late inputs took effect,
+    std::size_t moved = 0;  ///< and how many did. No sample is a duplicate of those.
   };
 
-  void note_newest(const Sample& sample, Time arrival);
+  bool is_duplicate(const Sample& sample, const Timeline& timeline) const;
+  bool move_to_edge(Sample& sample, Time edge, Time arrival);
+  void note_arrival(const Sample& sample, Time arrival);
   void refuse_stamp(const Sample& sample, const Arrival& arrival, Notices& news);
 
   const TwinSpec* spec_;

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "ingest/stamp.hpp"
-
 namespace twind {
 namespace {
 
@@ -32,10 +30,15 @@ std::vector<bool> left_over(const Run& shorter, const Run& longer) {
   return left;
 }
 
-Notice retraction(const Notice& undone) {
-  return {undone.time, NoticeKind::retracted, undone.subject,
-          fmt::format("late readings undid the {} event of {}", name_of(undone.kind),
-                      format_time(undone.time))};
+Notice retraction(const Notice& undone, Time told_as) {
+  return {
+      told_as, NoticeKind::retracted, undone.subject,
+      fmt::format("late readings undid the {} event of {}", name_of(undone.kind), undone.subject),
+      undone.kind};
+}
+
+std::size_t index_in(const Notices& notices, const Notice* notice) {
+  return static_cast<std::size_t>(notice - notices.data());
 }
 
 }  // namespace
@@ -46,23 +49,33 @@ void Announcer::update(const Notices& open, Time horizon, Notices& news) {
   for (const Notice& notice : told_) all[{notice.kind, notice.subject}].told.push_back(&notice);
   for (const Notice& notice : open) all[{notice.kind, notice.subject}].open.push_back(&notice);
 
-  std::vector<bool> untold(open.size());
+  std::vector<Time> told_as(open.size(), kNever);
   for (const auto& [key, series] : all) {
     const bool undone = series.told.size() > series.open.size();
-    const Run& longer = undone ? series.told : series.open;
-    const std::vector<bool> left = left_over(undone ? series.open : series.told, longer);
-    for (std::size_t i = 0; i < longer.size(); ++i) {
-      if (left[i] && undone) news.push_back(retraction(*longer[i]));
-      if (left[i] && !undone) untold[static_cast<std::size_t>(longer[i] - open.data())] = true;
+    const std::vector<bool> left =
+        undone ? left_over(series.open, series.told) : left_over(series.told, series.open);
+    for (std::size_t i = 0, paired = 0; i < left.size(); ++i) {
+      if (left[i] && !undone) continue;
+      const Notice* told = series.told[undone ? i : paired];
+      const Time time = times_[index_in(told_, told)];
+      if (left[i]) {
+        news.push_back(retraction(*told, time));
+      } else {
+        told_as[index_in(open, series.open[undone ? paired : i])] = time;
+        ++paired;
+      }
     }
   }
 
   const auto first_new = std::ssize(news);
   told_.clear();
+  times_.clear();
   for (std::size_t i = 0; i < open.size(); ++i) {
-    if (untold[i] && open[i].time > horizon) continue;
-    if (untold[i]) news.push_back(open[i]);
+    const bool untold = told_as[i] == kNever;
+    if (untold && open[i].time > horizon) continue;
+    if (untold) news.push_back(open[i]);
     told_.push_back(open[i]);
+    times_.push_back(untold ? open[i].time : told_as[i]);
   }
   std::ranges::stable_sort(news.begin() + first_new, news.end(), {}, &Notice::time);
 }
@@ -77,6 +90,7 @@ void Announcer::retire(const Notices& final, Notices& news) {
       news.push_back(notice);
     }
   }
+  times_.erase(times_.begin(), times_.begin() + (told - told_.begin()));
   told_.erase(told_.begin(), told);
 }
 

@@ -20,7 +20,8 @@ class Announcer {
   void retire(const Notices& final, Notices& news);
 
  private:
-  Notices told_;  ///< As the latest replay had them.
+  Notices told_;             ///< As the latest replay had them.
+  std::vector<Time> times_;  ///< The time that each was told with, which its retraction repeats.
 };
 
 }  // namespace twind

@@ -42,6 +42,7 @@ Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts)
 Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
   member.twin = std::make_unique<Twin>(spec, asset, counts_);
+  member.shown.assign(spec.sources.size(), "waiting");
   return member;
 }
 
@@ -57,15 +58,17 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   outlet_.publish_events(twin);
   if (entered_.empty()) return;
   Time ready = arrival.time;
+  bool urgent = twin.timeline().pending() > kMostPending;
   for (const Sample& sample : entered_) {
     host_.admitted(twin.id(), sample);
     ready = std::max(ready, sample.time);
+    const std::string_view status = member.shown[sample.signal];
+    urgent = urgent || (status != "ok" && status != "faulty");  // It ends a silence.
   }
   if (member.resting || twin.spec().sync.publish_each) {
     member.publish_at = std::min(member.publish_at, ready);
   }
-  const bool piling_up = twin.timeline().pending() > kMostPending;
-  schedule(member, std::min({member.wake_at, member.publish_at, piling_up ? ready : kNever}));
+  schedule(member, std::min({member.wake_at, member.publish_at, urgent ? ready : kNever}));
   if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
 }
 
@@ -80,7 +83,7 @@ void Fleet::introduce(Member& member) {
   const Time now = host_.now();
   look(twin, now, now - twin.spec().sync.buffer, report_);
   outlet_.publish_info(twin);
-  outlet_.publish_state(twin, now, report_);
+  publish(member, now);
   if (!report_.started || member.wake_at != kNever) return;
   member.publish_at = now + twin.spec().sync.publish;
   schedule(member, std::min(member.publish_at, now + kEventPeriod));
@@ -118,12 +121,30 @@ void Fleet::wake(Member& member, Time now) {
   const Duration period = member.resting ? std::max(kRest, sync.publish) : sync.publish;
   if (periodic && member.publish_at == kNever) member.publish_at = now;
   if (member.publish_at <= now) {
-    if (may_publish(twin, member.publish_at)) outlet_.publish_state(twin, now, report_);
+    if (may_publish(twin, member.publish_at)) publish(member, now);
     member.publish_at = periodic ? next_turn(member.publish_at, period, now) : kNever;
+  } else if (status_changed(member)) {
+    publish(member, now);
   }
   const Time waiting = twin.timeline().next_pending();  // From a clock that is a little ahead.
   if (sync.publish_each || member.resting) member.publish_at = std::min(member.publish_at, waiting);
-  schedule(member, std::min(member.publish_at, now + (member.resting ? kRest : kEventPeriod)));
+  schedule(member, std::min({member.publish_at, twin.next_timeout(now),
+                             now + (member.resting ? kRest : kEventPeriod)}));
+}
+
+void Fleet::publish(Member& member, Time now) {
+  outlet_.publish_state(*member.twin, now, report_);
+  for (std::size_t i = 0; i < member.shown.size(); ++i) {
+    member.shown[i] = signal_status(member.twin->spec(), report_, i);
+  }
+}
+
+// The twin's own status follows from those of its signals.
+bool Fleet::status_changed(const Member& member) const {
+  for (std::size_t i = 0; i < member.shown.size(); ++i) {
+    if (member.shown[i] != signal_status(member.twin->spec(), report_, i)) return true;
+  }
+  return false;
 }
 
 bool Fleet::catch_up(Twin& twin, Time now) {

@@ -22,7 +22,8 @@ class Fleet {
     std::unique_ptr<Twin> twin;
     Time publish_at = kNever;
     Time wake_at = kNever;
-    bool resting = true;  ///< Has no live signal, so it publishes seldom.
+    bool resting = true;                  ///< Has no live signal, so it publishes seldom.
+    std::vector<std::string_view> shown;  ///< Each signal's status, as last published.
   };
 
   /// All three must outlive the fleet.
@@ -60,6 +61,8 @@ class Fleet {
   void schedule(Member& member, Time time);
   void wake(Member& member, Time now);
   bool catch_up(Twin& twin, Time now);
+  void publish(Member& member, Time now);
+  bool status_changed(const Member& member) const;
   bool may_publish(Twin& twin, Time due);
 
   Host& host_;

@@ -1,6 +1,7 @@
 #include "service/limited_log.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <spdlog/spdlog.h>
 
@@ -13,18 +14,24 @@ constexpr int kBurst = 5;
 }  // namespace
 
 void LimitedLog::warn(std::string_view kind, Time now, std::string_view line) {
+  if (const auto text = allowed(kind, now, line)) spdlog::warn("{}", *text);
+}
+
+void LimitedLog::inform(std::string_view kind, Time now, std::string_view line) {
+  if (const auto text = allowed(kind, now, line)) spdlog::info("{}", *text);
+}
+
+std::optional<std::string> LimitedLog::allowed(std::string_view kind, Time now,
+                                               std::string_view line) {
   Allowance& allowance = allowances_[kind];
   if (allowance.spent_until > now + (kBurst - 1) * kPeriod) {
     ++allowance.left_out;
-    return;
+    return std::nullopt;
   }
   allowance.spent_until = std::max(allowance.spent_until, now) + kPeriod;
-  if (allowance.left_out == 0) {
-    spdlog::warn("{}", line);
-  } else {
-    spdlog::warn("{} (and {} more like it since the last)", line, allowance.left_out);
-  }
-  allowance.left_out = 0;
+  const std::int64_t left_out = std::exchange(allowance.left_out, 0);
+  if (left_out == 0) return std::string(line);
+  return fmt::format("{} (and {} more like it since the last)", line, left_out);
 }
 
 }  // namespace twind

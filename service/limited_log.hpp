@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "sim_core/time.hpp"
@@ -15,7 +17,13 @@ class LimitedLog {
   /// `kind` must outlive the log; a literal does.
   void warn(std::string_view kind, Time now, std::string_view line);
 
+  /// The same for good news, which is logged as information.
+  void inform(std::string_view kind, Time now, std::string_view line);
+
  private:
+  /// The line as it is to be logged; empty if it is left out.
+  std::optional<std::string> allowed(std::string_view kind, Time now, std::string_view line);
+
   struct Allowance {
     Time spent_until = kDawn;
     std::int64_t left_out = 0;

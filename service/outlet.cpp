@@ -6,6 +6,14 @@
 #include "service/twin.hpp"
 
 namespace twind {
+namespace {
+
+bool is_good_news(NoticeKind kind) {
+  return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
+         kind == NoticeKind::retracted;
+}
+
+}  // namespace
 
 void Outlet::publish_info(const Twin& twin) {
   host_.publish({.topic = topics_.of(twin.id(), "info"),
@@ -35,7 +43,12 @@ void Outlet::publish_events(Twin& twin) {
                    .payload = to_text(event_payload(twin.id(), notice)),
                    .qos = 1});
     const std::string_view kind = name_of(notice.kind);
-    warn(kind, fmt::format("{}: {}: {}", twin.id(), kind, notice.message));
+    const std::string line = fmt::format("{}: {}: {}", twin.id(), kind, notice.message);
+    if (is_good_news(notice.kind)) {
+      log_.inform(kind, host_.now(), line);
+    } else {
+      warn(kind, line);
+    }
   }
   twin.news().clear();
 }

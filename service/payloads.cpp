@@ -8,7 +8,6 @@
 #include "ingest/stamp.hpp"
 
 namespace twind {
-namespace {
 
 std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index) {
   const SignalReport& signal = report.signals[index];
@@ -19,6 +18,8 @@ std::string_view signal_status(const TwinSpec& spec, const Report& report, std::
   const bool input = spec.blueprint->channels[index].kind == SampleKind::input;
   return input || dropout == Dropout::hold ? "held" : "predicted";
 }
+
+namespace {
 
 std::string_view twin_status(const TwinSpec& spec, const Report& report) {
   if (!report.started) return "waiting";
@@ -102,11 +103,13 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
 }
 
 Json event_payload(const std::string& id, const Notice& notice) {
-  return {{"id", id},
-          {"time", format_time(notice.time)},
-          {"event", name_of(notice.kind)},
-          {"subject", notice.subject},
-          {"message", notice.message}};
+  Json event{{"id", id},
+             {"time", format_time(notice.time)},
+             {"event", name_of(notice.kind)},
+             {"subject", notice.subject},
+             {"message", notice.message}};
+  if (notice.undoes) event["undoes"] = name_of(*notice.undoes);
+  return event;
 }
 
 Json counts_payload(const Counts& counts) {

@@ -16,6 +16,9 @@ using Json = nlohmann::ordered_json;
 /// last reading, and a stale one has none.
 void apply_dropouts(const TwinSpec& spec, Report& report);
 
+/// As published. The text lasts for ever.
+std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index);
+
 /// `report` is the state at `time`, after apply_dropouts(). `skew` is added to the time shown.
 Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
                    Duration skew = {});

@@ -79,6 +79,7 @@ void Service::receive(const Message& message) {
     ours = true;
     if (decoded.outcome == Outcome::fine) {
       note_absent_fields(feed, decoded, message);
+      note_absent_stamps(feed, decoded, message);
     } else if (!std::exchange(malformed, true)) {
       outlet_.warn("malformed", fmt::format("malformed message on {}: {}", in_quotes(message.topic),
                                             decoded.reason));
@@ -143,6 +144,20 @@ void Service::note_absent_fields(Feed& feed, const Decoded& decoded, const Messa
                     feed.spec->file, kMessagesBeforeAHint, in_quotes(message.topic),
                     in_quotes(feed.spec->sources[i].field),
                     in_quotes(feed.spec->blueprint->channels[i].name), feed.decoder.last_fields()));
+  }
+}
+
+void Service::note_absent_stamps(Feed& feed, const Decoded& decoded, const Message& message) {
+  for (const Reading& reading : decoded.readings) {
+    const TimeSource& time = feed.spec->sources[reading.signal].time;
+    const bool expected = time.named && time.kind == TimeSource::Kind::field;
+    if (!expected || reading.stamp || !reading.value) continue;
+    if (std::exchange(feed.warned_of_stamps, true)) return;
+    outlet_.warn("unstamped",
+                 fmt::format("{}: a message on {} has no stamp in {}, so its arrival time is used; "
+                             "it has {}. Set `time` to the field with the stamp, or to false",
+                             feed.spec->file, in_quotes(message.topic), in_quotes(time.field),
+                             feed.decoder.last_fields()));
   }
 }
 

@@ -64,12 +64,14 @@ class Service {
     std::shared_ptr<const TwinSpec> spec;
     Decoder decoder;
     std::vector<std::int64_t> absences;  ///< Messages without each signal; -1 once it is seen.
+    bool warned_of_stamps = false;
   };
 
   void enlist(const TwinSpec& spec);
   void deliver(const TwinSpec& spec, std::span<const Reading> readings, const Message& message);
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const Reading> readings);
   void note_absent_fields(Feed& feed, const Decoded& decoded, const Message& message);
+  void note_absent_stamps(Feed& feed, const Decoded& decoded, const Message& message);
   void answer(const Topics::Request& request, const Message& message);
   Json reply_to(Twin& twin, std::string_view verb, const Json& request);
   bool is_input(std::string_view topic) const;

@@ -7,6 +7,7 @@
 namespace twind {
 
 void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news) {
+  follow_host(readings, arrival);
   if (arrival.retained) return;
   // Only a message's newest stamp is near its arrival: the rest of a batch waited on the device.
   std::vector<Time> newest;
@@ -36,15 +37,27 @@ std::optional<Time> Stamper::stamp(const Reading& reading, const Arrival& arriva
     if (arrival.retained) return std::nullopt;
     return clocks_[clock_of(reading.signal)].place(written);
   }
-  // When the host's clock is stepped, either it or the device was wrong before. The device keeps
-  // to the time before the step or to the time after it, whichever is nearer.
-  const auto distance = [&](Duration frame) {
-    return std::abs(to_seconds(written - arrival.time) - to_seconds(frame));
-  };
-  for (const Duration frame : {arrival.skew, Duration()}) {
-    if (distance(frame) < distance(frame_)) frame_ = frame;
-  }
   return written - frame_;
+}
+
+// When the host's clock is stepped, either it or the device was wrong before. The device keeps to
+// the time before the step or to the time after it, whichever is nearer at its next message. From
+// then on only a plain misfit changes that, or every late message would look like another step.
+void Stamper::follow_host(std::span<const Reading> readings, const Arrival& arrival) {
+  Time newest = kDawn;
+  for (const Reading& reading : readings) {
+    if (reading.stamp && !on_device_clock(reading)) newest = std::max(newest, reading.stamp->time);
+  }
+  if (newest == kDawn) return;
+  const auto distance = [&](Duration frame) {
+    return std::abs(to_seconds(newest - arrival.time) - to_seconds(frame));
+  };
+  const auto fits = [&](Duration frame) { return distance(frame) <= to_seconds(kMostAhead); };
+  const bool stepped = arrival.skew != skew_;
+  for (const Duration frame : {arrival.skew, Duration()}) {
+    if (stepped ? distance(frame) < distance(frame_) : fits(frame) && !fits(frame_)) frame_ = frame;
+  }
+  if (!arrival.retained) skew_ = arrival.skew;
 }
 
 bool Stamper::on_device_clock(const Reading& reading) const {

@@ -10,6 +10,9 @@
 
 namespace twind {
 
+/// How far ahead of our clock a stamp may be. Such a sample waits until its time has come.
+inline constexpr Duration kMostAhead = std::chrono::seconds(5);
+
 /// How and when a message came.
 struct Arrival {
   Time time{};      ///< On the paced clock.
@@ -22,19 +25,21 @@ class Stamper {
  public:
   explicit Stamper(const TwinSpec& spec) : spec_(&spec) {}
 
-  /// Learns what one message says of the device clocks. Call it before stamp().
+  /// Learns what one message says of the clocks. Call it before stamp().
   void observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news);
 
   /// Empty if the reading has no stamp that can be placed.
   std::optional<Time> stamp(const Reading& reading, const Arrival& arrival);
 
  private:
+  void follow_host(std::span<const Reading> readings, const Arrival& arrival);
   bool on_device_clock(const Reading& reading) const;
   std::size_t clock_of(std::uint32_t signal) const;
 
   const TwinSpec* spec_;
   std::vector<DeviceClock> clocks_;  ///< By signal; empty until one is needed.
   Duration frame_{};                 ///< The host's skew that the devices last agreed with.
+  Duration skew_{};                  ///< The host's skew at the last message.
 };
 
 }  // namespace twind

@@ -1,5 +1,7 @@
 #include "service/twin.hpp"
 
+#include <algorithm>
+
 #include "service/payloads.hpp"
 
 namespace twind {
@@ -26,16 +28,29 @@ std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
   announcer_.update(open, horizon, news_);
   // Until its first sample a twin has no window, and at another speed the clock is not yet set.
   if (!report.started) return state;
-  announcer_.retire(timeline_.forget_before(admission_.edge(now, timeline_)), news_);
+  // Messages that came before `now` may be unread yet, and a wake-up must not make them too late.
+  const Time edge = admission_.edge(now - kLongestUnread, timeline_);
+  announcer_.retire(timeline_.forget_before(edge), news_);
   return state;
 }
 
+Time Twin::next_timeout(Time now) const {
+  Time next = kNever;
+  for (std::uint32_t i = 0; i < spec_->silences.size(); ++i) {
+    const Time due = admission_.awaited_until(i) + spec_->sync.buffer;
+    if (spec_->silences[i].watched && due > now) next = std::min(next, due);
+  }
+  return next;
+}
+
 // The state knows only stamps, so to it a signal that comes in batches drops out between them.
-// While its next message is not overdue, that dropout is neither shown nor announced.
+// While its next message is not overdue, that dropout is neither shown nor announced. A sample
+// that waits for its stamp excuses nothing: the silence before it was real.
 void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const {
   for (std::uint32_t i = 0; i < report.signals.size(); ++i) {
     SignalReport& signal = report.signals[i];
-    if (!signal.silent || !admission_.awaits(i, now)) continue;
+    if (!signal.silent || now >= admission_.awaited_until(i) || admission_.newest(i) > now)
+      continue;
     signal.silent = false;
     std::erase_if(open, [&](const Notice& notice) {
       return notice.kind == NoticeKind::dropout && notice.time > signal.last &&

@@ -31,6 +31,9 @@ class Twin {
   /// to `horizon` become news, and what has left the rollback window is let go.
   std::unique_ptr<State> present(Time now, Time horizon, Report& report);
 
+  /// When after `now` a dropout could next be announced, if nothing more arrives.
+  Time next_timeout(Time now) const;
+
   /// Events that are waiting to be published, oldest first. The caller clears them.
   Notices& news() { return news_; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,8 @@ struct Notice {
   NoticeKind kind = NoticeKind::model;
   std::string subject{};  ///< The signal, alarm or equation that it is about.
   std::string message{};
+  std::optional<NoticeKind>
+      undoes{};  ///< Of a retraction, which has that notice's time and subject.
 
   bool operator==(const Notice&) const = default;
 };

@@ -25,10 +25,10 @@ Timeline::Timeline(std::unique_ptr<State> start) : head_{std::move(start)} {
   checkpoints_.push_back({head_.state->clone()});
 }
 
-bool Timeline::holds(const Sample& sample) const {
+bool Timeline::holds(const Sample& sample, std::size_t skipped) const {
   if (journal_.empty() || comes_before(journal_.back(), sample)) return false;
   const auto ties = std::ranges::equal_range(journal_, sample, comes_before);
-  return std::ranges::find(ties, sample) != ties.end();
+  return std::find(at(ties, std::min(skipped, ties.size())), ties.end(), sample) != ties.end();
 }
 
 void Timeline::insert(const Sample& sample) {

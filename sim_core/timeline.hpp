@@ -21,8 +21,8 @@ class Timeline {
 
   explicit Timeline(std::unique_ptr<State> start);
 
-  /// Whether the journal has this very sample.
-  bool holds(const Sample& sample) const;
+  /// Whether the journal has this very sample, leaving aside the first `skipped` that tie with it.
+  bool holds(const Sample& sample, std::size_t skipped = 0) const;
 
   /// The stamp must not be before any edge given to forget_before().
   void insert(const Sample& sample);

@@ -55,6 +55,7 @@ TimeSource read_time(const TomlValue& value, const TimeSource& inherited, absl::
   const bool amends = field == nullptr && inherited.kind == TimeSource::Kind::field;
   TimeSource time = amends ? inherited : TimeSource{.format = {.zone = zone}};
   if (field) time.field = read_field(*field);
+  time.named = true;
   if (const auto* own_zone = table.find("zone")) time.format.zone = read_zone(*own_zone);
   if (const auto* unit = table.find("unit")) time.format.unit = read_stamp_unit(*unit);
   if (const auto* clock = table.find("clock")) {

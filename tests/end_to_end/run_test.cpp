@@ -186,8 +186,12 @@ TEST_F(Run, SaysOfflineHoweverItEnds) {
 }
 
 TEST_F(Run, AMissedHardDeadlineStopsItAfterTheEvent) {
-  start({small_motor("realtime = 'hard'\ndeadline = 1e-9")});
+  start({small_motor("realtime = 'hard'\npublish = '100ms'\ndeadline = '1s'")});
   client().publish(kTelemetry, kAtRest);
+  next(kState, has_started);
+  daemon_->signal(SIGSTOP);
+  EXPECT_FALSE(daemon_->wait(1500ms));
+  daemon_->signal(SIGCONT);
   EXPECT_EQ(daemon_->wait(kPatience), 1);
   EXPECT_EQ(next("twind/motor1/events")["event"], "overrun");
   expect_status("offline");
