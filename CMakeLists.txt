@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 project(twind VERSION 0.1.0 DESCRIPTION "A real-time digital-twin daemon" LANGUAGES CXX)
@@ -12,6 +12,7 @@ option(TWIND_WERROR "Treat warnings as errors" OFF)
 set(TWIND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/settings.cmake)
+include(cmake/precompile.cmake)
 
 find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED)
@@ -43,3 +44,6 @@ if(TWIND_TESTS)
   add_subdirectory(tests)
   add_subdirectory(tools/benchmarks EXCLUDE_FROM_ALL)
 endif()
+
+twind_precompile(twind_headers)
+twind_reuse_headers(${PROJECT_SOURCE_DIR} twind_headers)

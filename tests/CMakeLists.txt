@@ -1,14 +1,19 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Optimising test bodies costs more build time than it saves in running them.
+twind_precompile(twind_test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
+target_compile_options(twind_test_headers PRIVATE -O0)
+target_link_libraries(twind_test_headers PRIVATE GTest::gmock)
+
 # twind_tests(NAME SOURCES ... LIBRARIES ...) builds one test program and registers its tests.
 function(twind_tests name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # Optimising test bodies costs more build time than it saves in running them.
   target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} REUSE_FROM twind_test_headers)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 

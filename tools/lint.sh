@@ -27,7 +27,7 @@ with_headers() {
 # Runs clang-tidy on one source, unless it has passed as it stands.
 tidy() {
   local file=$1 record=$build/lint/$1.passed key output
-  local options=(--quiet -p "$build" --extra-arg=-Wno-error)
+  local options=(--quiet -p "$build/lint" --extra-arg=-Wno-error)
   key=$(with_headers "$file" | xargs -d '\n' sha256sum .clang-tidy tools/lint.sh | sha256sum)
   [[ ! -f $record || $(<"$record") != "$key" ]] || return 0
   echo "clang-tidy $file"
@@ -52,6 +52,10 @@ check() {
 # Headers are checked through the sources that include them.
 tidy_all() {
   [[ -f $build/compile_commands.json ]] || cmake -S . -B "$build" -G Ninja >/dev/null || return
+  # Clang cannot read the headers that GCC has precompiled, and the sources must do without them.
+  mkdir -p "$build/lint"
+  sed -E 's/ -include [^ ]*cmake_pch\.hxx//' "$build/compile_commands.json" \
+    >"$build/lint/compile_commands.json"
   # shellcheck disable=SC2016 # The inner shell expands $1.
   printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
 }
