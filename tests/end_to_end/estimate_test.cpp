@@ -108,6 +108,7 @@ TEST_F(Estimate, TracksSpeedAndLearnsFriction) {
     EXPECT_LE(error, 0.2);
     EXPECT_LE(worst, 0.01);
     EXPECT_NEAR(nis, 1, 0.1);
+    EXPECT_EQ(report()["events"], Json::array());
     EXPECT_NEAR(report()["sensors"]["speed"]["rmse"], 2, 0.1);
   }
   EXPECT_EQ(lines_of(folder_.read("out.csv")).front(),
@@ -129,6 +130,24 @@ TEST_F(Estimate, FindsTheCurrentOfARealMotor) {
   EXPECT_NEAR(load, 0.27, 0.01);
   EXPECT_NEAR(report()["sensors"]["current"]["rmse"], rms_difference(amps, column("current"), 0),
               1e-9);
+  EXPECT_EQ(report()["events"], Json::array());
+  EXPECT_EQ(report()["counts"]["gated"], 0);
+  EXPECT_TRUE(report()["sensors"]["current"]["nis"].is_null());
+}
+
+TEST_F(Estimate, RefusedReadingsAreCountedAndMarkedAndAStuckProbeIsFaulty) {
+  std::string log = "time,level\n0,4\n0.1,90\n0.2,6\n";
+  for (int i = 3; i < 9; ++i) log += fmt::format("0.{},85\n", i);
+  ASSERT_EQ(estimate(tank(""), csv(log)).status, 0);
+  const Json outcome = report();
+  EXPECT_NEAR(column("level").back(), 5, 1e-6);
+  EXPECT_EQ(outcome["counts"]["accepted"], 9);
+  EXPECT_EQ(outcome["counts"]["gated"], 7);
+  ASSERT_EQ(outcome["events"].size(), 1);
+  EXPECT_EQ(outcome["events"][0]["event"], "sensor_fault");
+  EXPECT_EQ(outcome["states"][0]["status"], "degraded");
+  EXPECT_EQ(outcome["states"][0]["signals"]["level"]["status"], "faulty");
+  EXPECT_THAT(folder_.read("plot.svg"), HasSubstr(">refused"));
 }
 
 TEST_F(Estimate, DisorderAndDuplicatesChangeNoBit) {
