@@ -73,10 +73,10 @@ Rig motor(std::uint64_t seed, const std::string& learned, double period = 0.01) 
 }
 
 /// Water held at 60 degrees, read every five minutes.
-Rig tank(std::uint64_t seed, Tuning tuning = {.drift = 1e-3}, std::optional<double> gate = 5) {
+Rig tank(std::uint64_t seed, double drift = 1e-3) {
   const std::string model = "[states]\nwater = { value = 60, rate = '(60 - water) / 36000' }";
   Rig rig{BenchTwin(model), Random(seed), 0.2, 300, 36000, 60};
-  rig.twin.tune("water", tuning).sensor("water", 0.2, gate);
+  rig.twin.tune("water", {.drift = drift}).sensor("water", 0.2);
   return rig;
 }
 
@@ -214,7 +214,7 @@ TEST(Health, AStuckProbeIsNeverAdoptedHoweverItGetsThere) {
   const std::vector<std::vector<double>> ways{{}, {72}, {68, 77}, {84.9}};
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(seed);
-    Rig rig = tank(seed, {.drift = 0.05});  // In the end this opens the gate past 85.
+    Rig rig = tank(seed, 0.05);  // In the end this opens the gate past 85.
     rig.read(100);
     for (const double value : ways[seed % ways.size()]) EXPECT_TRUE(rig.send(value).refused);
     for (int i = 0; i < 500; ++i) ASSERT_TRUE(rig.send(i == 400 ? -127 : 85).refused) << i;
