@@ -29,10 +29,9 @@ std::vector<std::string> keys_of(std::string_view text) {
 
 std::optional<std::size_t> index_of(std::string_view key) {
   std::size_t index = 0;
-  const char* const end = key.data() + key.size();
-  const auto [stop, error] = std::from_chars(key.data(), end, index);
+  const auto [stop, error] = std::from_chars(key.begin(), key.end(), index);
   const bool padded = key.size() > 1 && key.starts_with('0');
-  return error == std::errc() && stop == end && !padded ? std::optional(index) : std::nullopt;
+  return error == std::errc() && stop == key.end() && !padded ? std::optional(index) : std::nullopt;
 }
 
 /// Adds the pointers to the values under `node`, up to one more than are listed. The first element

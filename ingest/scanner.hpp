@@ -44,7 +44,7 @@ class Scanner {
   std::string_view run(Belongs belongs) {
     std::size_t length = 0;
     while (length < rest_.size() && belongs(rest_[length])) ++length;
-    const std::string_view taken(rest_.data(), length);
+    const std::string_view taken = rest_.substr(0, length);
     rest_.remove_prefix(length);
     return taken;
   }
