@@ -9,6 +9,7 @@
 
 #include "ingest/logs/log.hpp"
 #include "sim_core/equations/model.hpp"
+#include "sim_core/solvers/method.hpp"
 
 namespace twind {
 
@@ -29,6 +30,8 @@ struct Scenario {
   Duration every{};                          ///< Above 0.
   std::map<std::size_t, double> settings{};  ///< Starting values, by variable.
   Feed feed{};
+  Method method = Method::automatic;
+  Duration step{};  ///< Of euler and rk4; 0 stands for `every`.
 };
 
 /// Reads each NAME=VALUE of --set. Throws InputError.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace twind {
+
+/// How a model is solved: by the default solver, which chooses its steps, or at a fixed step.
+enum class Method : std::uint8_t { automatic, euler, rk4 };
+
+/// Reads "auto", "euler" or "rk4", as given to --solver. Throws InputError.
+Method parse_method(std::string_view name);
+std::string_view name_of(Method method);
+
+}  // namespace twind
