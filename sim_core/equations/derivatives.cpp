@@ -100,6 +100,8 @@ class Rules {
         return finite(make(multiply, b, make(power, a, make(subtract, b, one_))));
       case atan2:
         return ratio(b, make(add, square(a), square(b)));
+      case recall:
+        return finite(graph_.make(recall_slope, a, b, c));
       default:
         return zero_;
     }
@@ -172,6 +174,19 @@ std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
       partials.push_back({row, entry.column, entry.node});
   }
   return partials;
+}
+
+NodeId differentiate(Graph& graph, NodeId root, NodeId placeholder) {
+  Rules rules(graph);
+  std::vector<NodeId> slopes{graph.constant(1)};  // Of the nodes from the placeholder on.
+  const auto slope = [&](NodeId id) {
+    return id < placeholder ? rules.zero() : slopes[id - placeholder];
+  };
+  for (NodeId id = placeholder + 1; id <= root; ++id) {
+    const auto [a, b, c] = graph[id].operands;
+    slopes.push_back(rules.derive(id, {slope(a), slope(b), slope(c)}));
+  }
+  return slope(root);
 }
 
 void scatter(std::span<const Partial> partials, std::span<const double> registers,

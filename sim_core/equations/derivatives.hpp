@@ -26,9 +26,13 @@ struct Seed {
 /// not identically zero, ordered by row and then column.
 ///
 /// Where a function's slope is infinite or undefined (sqrt at 0, a comparison) it counts as 0. A
-/// choice has the derivative of the branch that it takes.
+/// choice has the derivative of the branch that it takes. A recalled value is known, and moves only
+/// with the time that is asked for.
 std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
                                    std::span<const Seed> seeds);
+
+/// The derivative of `root` in a placeholder, at a cost in the nodes made since that.
+NodeId differentiate(Graph& graph, NodeId root, NodeId placeholder);
 
 /// Writes computed partials into a dense row-major matrix, unless that is empty.
 void scatter(std::span<const Partial> partials, std::span<const double> registers,

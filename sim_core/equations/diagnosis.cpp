@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/equations/past.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -58,6 +59,15 @@ std::string cause(const Node& node, std::span<const double> registers) {
         return fmt::format("raises {:g} to the fractional power {:g}; {}", a, b, kGuard);
       }
       break;
+    case Operation::recall:
+      if (const double now = registers[node.operands[2]]; !Past::is_future(a, now)) {
+        return fmt::format(
+            "looks {:g} s back, which is more than is kept; put a longer `history` "
+            "at the top of the model file",
+            now - a);
+      }
+      return fmt::format("asks for a value at t = {:g} s, in the future; look only into the past",
+                         a);
     case Operation::leaf:
       return "uses a value that is not finite; check its signs and scale";
     default:

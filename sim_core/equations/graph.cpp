@@ -22,6 +22,22 @@ NodeId Graph::constant(double value) {
   return intern({Operation::constant, {}, value == 0 ? 0.0 : value});
 }
 
+NodeId Graph::placeholder() {
+  nodes_.emplace_back();
+  return static_cast<NodeId>(nodes_.size() - 1);
+}
+
+NodeId Graph::substitute(NodeId root, NodeId placeholder, NodeId value) {
+  std::vector<NodeId> copies{value};  // Of the nodes from the placeholder on.
+  const auto copy = [&](NodeId id) { return id < placeholder ? id : copies[id - placeholder]; };
+  for (NodeId id = placeholder + 1; id <= root; ++id) {
+    const auto [operation, operands, constant] = nodes_[id];
+    const std::array copied{copy(operands[0]), copy(operands[1]), copy(operands[2])};
+    copies.push_back(copied == operands ? id : make(operation, copied[0], copied[1], copied[2]));
+  }
+  return copy(root);
+}
+
 NodeId Graph::make(Operation operation, NodeId a, NodeId b, NodeId c) {
   if ((operation == Operation::add || operation == Operation::multiply) && a > b) std::swap(a, b);
   const Node node{operation, {a, b, c}};
@@ -31,6 +47,7 @@ NodeId Graph::make(Operation operation, NodeId a, NodeId b, NodeId c) {
 }
 
 std::optional<NodeId> Graph::folded(const Node& node) {
+  if (is_lookup(node.operation)) return std::nullopt;
   for (const NodeId operand : node.used_operands()) {
     if (nodes_[operand].operation != Operation::constant) return std::nullopt;
   }

@@ -3,11 +3,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "sim_core/equations/lookup_table.hpp"
 #include "sim_core/equations/operation.hpp"
 
 namespace twind {
@@ -29,12 +32,23 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+using LookupTables = std::vector<std::shared_ptr<const LookupTable>>;
+
 /// Expressions that share their common parts: asking twice for the same computation gives the same
 /// node. Operands come before their users, so every walk is a loop and none can overflow the stack.
 class Graph {
  public:
   /// Nodes 0 to `leaves` - 1 are the values given from outside.
-  explicit Graph(std::size_t leaves = 0) : nodes_(leaves) {}
+  explicit Graph(std::size_t leaves = 0, LookupTables tables = {})
+      : nodes_(leaves), tables_(std::move(tables)) {}
+
+  const LookupTables& tables() const { return tables_; }
+
+  /// A further leaf, to stand in for a node that is not known yet.
+  NodeId placeholder();
+
+  /// `root` with `value` wherever it has the placeholder.
+  NodeId substitute(NodeId root, NodeId placeholder, NodeId value);
 
   NodeId constant(double value);
 
@@ -64,6 +78,7 @@ class Graph {
   NodeId intern(const Node& node);
 
   std::vector<Node> nodes_;
+  LookupTables tables_;
   std::unordered_map<Node, NodeId, Hash> ids_;
 };
 

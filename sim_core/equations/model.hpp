@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,35 +8,53 @@
 #include <vector>
 
 #include "sim_core/equations/graph.hpp"
-#include "sim_core/equations/tokens.hpp"
+#include "sim_core/equations/model_source.hpp"
 #include "sim_core/input_error.hpp"
 
 namespace twind {
 
 inline constexpr std::size_t kMostStates = 2'000;
 inline constexpr std::size_t kMostVariables = 10'000;
+inline constexpr std::size_t kMostFields = 100;
+inline constexpr std::size_t kFewestPoints = 4;
+inline constexpr std::size_t kMostModelEvents = 1'000;
 inline constexpr std::size_t kLongestName = 100;  // bytes
 
-enum class Role { parameter, input, state, output };
+/// Fires when `condition` turns true.
+struct ModelEvent {
+  struct Assignment {
+    std::size_t variable;  ///< A state.
+    NodeId value;          ///< Within its bounds. Compute all values before assigning any.
+  };
 
-/// "parameter", "input", "state" or "output".
-std::string_view role_name(Role role);
-
-struct Variable {
-  std::string name;
-  Role role = Role::parameter;
-  std::string unit;  ///< A label; empty if there is none.
-  double value = 0;  ///< The default. Of a state, its start given the default parameters.
-  double min = -std::numeric_limits<double>::infinity();
-  double max = std::numeric_limits<double>::infinity();
-  Place place;
+  std::string name{};
+  Place place{};
+  NodeId condition = 0;        ///< 1 or 0, or NaN.
+  std::vector<NodeId> gaps{};  ///< Left less right side, of each comparison that it rests on.
+  std::vector<Assignment> assignments{};
+  bool stop = false;
 };
 
-/// A variable and its expressions, before they are compiled.
-struct Declaration {
-  Variable variable;
-  std::optional<Expression> equation;  ///< A state's rate (0 if absent) or what an output equals.
-  std::optional<Expression> start;     ///< Takes the place of a state's `value`.
+/// One use of a table, or one reading of a field at a position that may change.
+struct RangeCheck {
+  NodeId outside = 0;  ///< 1 while `argument` is out of range in a branch that is taken.
+  NodeId argument = 0;
+  std::string subject{};  ///< The table's or field's name. Warn once for each.
+  Place place{};          ///< Of the expression.
+  std::string range{};    ///< "0 to 12"
+
+  /// The warning, for the value of `argument` at a time.
+  std::string warning(double value, double seconds) const;
+};
+
+/// A state on an even grid.
+struct ModelField {
+  std::string name{}, position{}, position_unit{};
+  NodeId from = 0, to = 0;  ///< Computed from parameters only.
+
+  /// The variable at each point, from left to right: a state, or an output at an end whose value
+  /// is given. The states are consecutive.
+  std::vector<std::size_t> points{};
 };
 
 /// How a kind of asset behaves: variables, and their equations as one graph. Immutable, and shared
@@ -48,9 +65,10 @@ struct Declaration {
 class Model {
  public:
   /// Throws InputError for a bad name, bound or expression, or an algebraic loop.
-  Model(std::string description, std::vector<Declaration> declarations);
+  explicit Model(ModelSource source);
 
-  const std::string& description() const { return description_; }
+  const ModelSource& source() const { return source_; }
+  const std::string& description() const { return source_.description; }
   std::span<const Variable> variables() const { return variables_; }
   const Variable& variable(std::size_t index) const { return variables_[index]; }
 
@@ -81,17 +99,43 @@ class Model {
   /// A node for each output.
   std::span<const NodeId> outputs() const { return outputs_; }
 
- private:
-  void adopt_variables(std::span<const Declaration> declarations);
-  void lower_starts(std::span<const Declaration> declarations);
-  void lower_equations(std::span<const Declaration> declarations);
+  std::span<const ModelEvent> events() const { return events_; }
+  std::span<const ModelField> fields() const { return fields_; }
+  const ModelField* find_field(std::string_view name) const;
 
-  std::string description_;
+  /// A table of time needs no care from a solver: the ends of the segment in use are operands of a
+  /// `min` and a `max`, and so show as switches.
+  std::span<const RangeCheck> range_checks() const { return range_checks_; }
+
+  /// The variables that are read at other times. Operation::recall names one by its position here.
+  std::span<const std::size_t> remembered() const { return remembered_; }
+
+  /// Seconds of the past to keep, given the parameters in `values`. The node depends on no others.
+  double history(std::span<const double> values) const;
+  NodeId history_node() const { return history_; }
+
+  /// Lines to log at load, each with its place: what was done unasked, and what looks wrong.
+  std::span<const std::string> notes() const { return notes_; }
+  std::span<const std::string> warnings() const { return warnings_; }
+
+ private:
+  friend class ModelBuilder;
+
+  void adopt_variables();
+  void adopt(const Variable& variable);
+
+  ModelSource source_;
   std::vector<Variable> variables_;
   std::vector<std::string> names_;
   std::size_t first_input_ = 0, first_state_ = 0, first_output_ = 0;
   Graph graph_;
   std::vector<NodeId> rates_, starts_, outputs_;
+  std::vector<ModelEvent> events_;
+  std::vector<ModelField> fields_;
+  std::vector<RangeCheck> range_checks_;
+  std::vector<std::size_t> remembered_;
+  NodeId history_ = 0;
+  std::vector<std::string> notes_, warnings_;
 };
 
 }  // namespace twind

@@ -41,6 +41,14 @@ enum class Operation : std::uint8_t {
   not_equal,
   // Three.
   select,
+  // Of the table whose index is the second operand. The third is a number of rows to move on.
+  table_row,  ///< The row that starts the segment round the first operand.
+  table_x,    ///< The entries of the row that the first operand gives.
+  table_y,
+  /// A remembered variable at another time. Operands: that time and the present one, in seconds
+  /// since the start, are first and third; the second is its position in Model::remembered().
+  recall,
+  recall_slope,  ///< The same variable's derivative in time there.
 };
 
 constexpr int operand_count(Operation operation) {
@@ -52,6 +60,9 @@ constexpr int operand_count(Operation operation) {
 constexpr bool is_comparison(Operation operation) {
   return operation >= Operation::less && operation <= Operation::not_equal;
 }
+
+/// Whether it reads a table or the past, and so has no arithmetic of its own.
+constexpr bool is_lookup(Operation operation) { return operation >= Operation::table_row; }
 
 /// Calls `use` with the function (a, b, c) -> double that `operation` stands for. This is the one
 /// definition of the arithmetic, for constant folding and for programs of any lane count.
@@ -67,7 +78,12 @@ template <class Use>
   switch (operation) {
     using enum Operation;
     case leaf:
-    case constant:       return;
+    case constant:
+    case table_row:
+    case table_x:
+    case table_y:
+    case recall:
+    case recall_slope:   return;
     case negate:         return use([](X a, X, X) { return -a; });
     case sin:            return use([](X a, X, X) { return std::sin(a); });
     case cos:            return use([](X a, X, X) { return std::cos(a); });

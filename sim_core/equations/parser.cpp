@@ -18,6 +18,7 @@ class Parser {
   Syntax parse() && {
     disjunction();
     if (at({")"})) refuse("this ) closes nothing; remove it or add a (");
+    if (at({"]"})) refuse("this ] closes nothing; remove it");
     if (at({","})) refuse("a comma belongs in a call; write a decimal with a point");
     if (peek().kind != Token::Kind::end) refuse_missing_operator();
     return std::move(syntax_);
@@ -90,6 +91,7 @@ class Parser {
 
   void atom() {
     if (peek().kind == Token::Kind::end) refuse("the expression ends early; add a number or name");
+    if (at({"["})) refuse("'[' is not an operator; group with ( and )");
     if (peek().kind == Token::Kind::symbol && !at({"("})) {
       refuse(fmt::format("expected a number, a name or ( before {}", in_quotes(peek().text)));
     }
@@ -98,6 +100,12 @@ class Parser {
       nested(&Parser::disjunction);
       if (at({","})) refuse("a comma belongs in a call; write a decimal with a point");
       return close(token);
+    }
+    if (token.kind == Token::Kind::name && at({"["})) {
+      const Token& open = take();
+      nested(&Parser::disjunction);
+      close(open);
+      return syntax_.push_back({token, 1, true});
     }
     const bool is_call = token.kind == Token::Kind::name && at({"("});
     const std::size_t operand_count = is_call ? arguments() : 0;
@@ -117,10 +125,12 @@ class Parser {
   }
 
   void close(const Token& open) {
-    if (peek().kind == Token::Kind::end) {
-      source_.refuse(open.offset, "this ( is never closed; add a )");
+    const std::string_view closer = open.text == "[" ? "]" : ")";
+    if (!at({closer}) && (peek().kind == Token::Kind::end || at({")", "]"}))) {
+      source_.refuse(open.offset,
+                     fmt::format("this {} is never closed; add a {}", open.text, closer));
     }
-    if (!at({")"})) refuse_missing_operator();
+    if (!at({closer})) refuse_missing_operator();
     take();
   }
 

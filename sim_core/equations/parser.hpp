@@ -15,6 +15,7 @@ inline constexpr int kDeepestExpression = 200;
 struct Term {
   Token token;
   std::size_t operand_count = 0;
+  bool at_position = false;  ///< A field with its one operand in square brackets.
 
   bool is_variable() const { return token.kind == Token::Kind::name && operand_count == 0; }
 };

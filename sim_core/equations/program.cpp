@@ -4,10 +4,12 @@
 #include <unordered_map>
 #include <utility>
 
+#include "sim_core/equations/past.hpp"
+
 namespace twind {
 
 Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known) {
-  Program program;
+  Program program{.instructions = {}, .tables = graph.tables()};
   std::unordered_map<NodeId, int> depths;
   for (const NodeId id : graph.needed_for(roots)) {
     const Node& node = graph[id];
@@ -15,14 +17,27 @@ Program compile(const Graph& graph, std::span<const NodeId> roots, const std::ve
     int depth = 0;
     for (const NodeId operand : node.used_operands()) depth = std::max(depth, depths[operand] + 1);
     depths[id] = depth;
-    program.push_back({node.operation, id, node.operands[0], node.operands[1], node.operands[2]});
+    program.instructions.push_back(
+        {node.operation, id, node.operands[0], node.operands[1], node.operands[2]});
   }
   // Neighbours that do not wait for each other overlap in the processor, and like ones are
   // easy to predict.
-  std::ranges::stable_sort(program, {}, [&](const Instruction& instruction) {
+  std::ranges::stable_sort(program.instructions, {}, [&](const Instruction& instruction) {
     return std::pair(depths[instruction.result], instruction.operation);
   });
   return program;
+}
+
+double look_up(Operation operation, double a, double b, double c, const LookupTables& tables,
+               const Past* past) {
+  const auto index = static_cast<std::size_t>(b);
+  if (operation >= Operation::recall) {
+    if (past == nullptr) return std::numeric_limits<double>::quiet_NaN();
+    return operation == Operation::recall ? past->value(index, a, c) : past->slope(index, a, c);
+  }
+  const LookupTable& table = *tables[index];
+  if (operation == Operation::table_row) return static_cast<double>(table.segment(a));
+  return (operation == Operation::table_x ? table.x : table.y)[static_cast<std::size_t>(a + c)];
 }
 
 std::vector<double> make_registers(const Graph& graph, std::size_t lanes) {

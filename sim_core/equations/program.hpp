@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -8,6 +9,8 @@
 
 namespace twind {
 
+struct Past;
+
 struct Instruction {
   Operation operation;
   NodeId result, a, b, c;
@@ -15,7 +18,15 @@ struct Instruction {
 
 /// Straight-line code for part of a Graph. All programs of one graph share one register file, with
 /// a register for each node, so a program can build on what another has left there.
-using Program = std::vector<Instruction>;
+struct Program {
+  std::vector<Instruction> instructions;
+  LookupTables tables;
+
+  auto begin() const { return instructions.begin(); }
+  auto end() const { return instructions.end(); }
+  std::size_t size() const { return instructions.size(); }
+  bool empty() const { return instructions.empty(); }
+};
 
 /// The instructions that compute `roots`, less those of the nodes marked in `known`.
 Program compile(const Graph& graph, std::span<const NodeId> roots,
@@ -24,16 +35,28 @@ Program compile(const Graph& graph, std::span<const NodeId> roots,
 /// A register file laid out [register][lane], with the graph's constants in place.
 std::vector<double> make_registers(const Graph& graph, std::size_t lanes = 1);
 
+/// The result of an operation that reads a table or the past. With no past, a recall is NaN.
+double look_up(Operation operation, double a, double b, double c, const LookupTables& tables,
+               const Past* past);
+
 /// Runs a program on `Lanes` independent sets of values. A lane's result does not depend on the
-/// lane count.
+/// lane count. `pasts` has one for each lane, if the program recalls anything.
 template <std::size_t Lanes = 1>
-void run(const Program& program, double* registers) {
+void run(const Program& program, double* registers,
+         const std::array<const Past*, Lanes>& pasts = {}) {
   for (const Instruction& instruction : program) {
+    double* __restrict result = registers + instruction.result * Lanes;
+    const double* a = registers + instruction.a * Lanes;
+    const double* b = registers + instruction.b * Lanes;
+    const double* c = registers + instruction.c * Lanes;
+    if (is_lookup(instruction.operation)) [[unlikely]] {
+      for (std::size_t lane = 0; lane < Lanes; ++lane) {
+        result[lane] =
+            look_up(instruction.operation, a[lane], b[lane], c[lane], program.tables, pasts[lane]);
+      }
+      continue;
+    }
     with_arithmetic(instruction.operation, [&](auto arithmetic) {
-      double* __restrict result = registers + instruction.result * Lanes;
-      const double* a = registers + instruction.a * Lanes;
-      const double* b = registers + instruction.b * Lanes;
-      const double* c = registers + instruction.c * Lanes;
       for (std::size_t lane = 0; lane < Lanes; ++lane) {
         result[lane] = arithmetic(a[lane], b[lane], c[lane]);
       }

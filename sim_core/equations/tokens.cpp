@@ -15,7 +15,7 @@ namespace {
 
 /// Longer spellings come before their prefixes.
 constexpr auto kSymbols = std::to_array<std::string_view>(
-    {"<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ","});
+    {"<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "^", "(", ")", ",", "[", "]"});
 
 /// Habits from other languages, and their remedies.
 constexpr auto kForeignSymbols = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -25,7 +25,6 @@ constexpr auto kForeignSymbols = std::to_array<std::pair<std::string_view, std::
     {"!", "write 'not', or != to compare"},
     {"=", "write == to compare"},
     {"?", "write if(condition, a, b)"},
-    {"[", "group with ( and )"},
 });
 
 bool starts_word(char c) { return absl::ascii_isalpha(static_cast<unsigned char>(c)) || c == '_'; }
@@ -67,7 +66,7 @@ class Scanner {
   Token name() {
     Token token{Token::Kind::name, "", at_};
     token.text = name_part();
-    while (peek() == '.' && starts_name(1)) {
+    while (peek() == '.' && (starts_name(1) || is_digit(peek(1)))) {
       ++at_;
       token.text += '.';
       token.text += name_part();
