@@ -61,6 +61,29 @@ SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
   return sensor;
 }
 
+/// Brings the signal read last from its `unit` to that of its variable.
+void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollector& signals) {
+  const TomlValue* given = entry.find("unit");
+  const auto from = given ? parse_unit(given->string(), given->place()) : std::nullopt;
+  if (!from) return;
+  SignalSettings& signal = settings.signals.back();
+  const Variable& variable = settings.model->variable(signal.variable);
+  const auto to = parse_unit(variable.unit, variable.place);
+  if (!to) {
+    given->refuse(fmt::format("is {}, but {} has no unit; give it one in the model, or use `scale`",
+                              from->name(), in_quotes(variable.name)));
+  }
+  if (!from->has_dimension_of(*to)) {
+    given->refuse(fmt::format("is {}, but {} is in {}{}; write a unit of that kind, or use `scale`",
+                              from->name(), in_quotes(variable.name), to->name(),
+                              spelling_hint(*from, *to)));
+  }
+  const Conversion change = conversion(*from, *to);
+  signals.convert_last(change);
+  signal.noise *= change.factor;
+  if (signal.wrap) *signal.wrap *= change.factor;
+}
+
 void require_own_name(const TomlValue& sensor, const TomlValue& file) {
   const TomlValue* inputs = file.find("inputs");
   if (const TomlValue* input = inputs ? inputs->find(sensor.key()) : nullptr) {
@@ -79,14 +102,16 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   settings.tunings = read_tunings(file, *settings.model);
   for (const TomlValue& entry : entries_of(file, "inputs")) {
     require_table(entry, R"({} or { field = "volts" })");
-    signals.add(entry, SampleKind::input, {"noise"});
+    signals.add(entry, SampleKind::input, {"noise", "unit"});
     settings.signals.push_back(read_input(entry, settings));
+    apply_unit(entry, settings, signals);
   }
   for (const TomlValue& entry : entries_of(file, "sensors")) {
     require_table(entry, "{ noise = 2.0 }");
     require_own_name(entry, file);
-    signals.add(entry, SampleKind::sensor, {"noise", "measures", "fuse", "gate", "wrap"});
+    signals.add(entry, SampleKind::sensor, {"noise", "unit", "measures", "fuse", "gate", "wrap"});
     settings.signals.push_back(read_sensor(entry, *settings.model));
+    apply_unit(entry, settings, signals);
   }
   if (settings.signals.empty()) {
     throw InputError(file.at("model").place(),

@@ -74,6 +74,12 @@ void SignalCollector::add(const TomlValue& entry, SampleKind kind,
   places_.push_back(entry.place());
 }
 
+void SignalCollector::convert_last(const Conversion& conversion) {
+  Source& source = spec_.sources.back();
+  source.scale *= conversion.factor;
+  source.offset = source.offset * conversion.factor + conversion.shift;
+}
+
 Source SignalCollector::read_source(const TomlValue& entry) const {
   Source source = defaults_;
   const TomlValue* field = entry.find("field");

@@ -6,6 +6,7 @@
 
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
+#include "sim_core/units/unit.hpp"
 
 namespace twind {
 
@@ -19,6 +20,9 @@ class SignalCollector {
 
   /// Adds a Source and a Silence to the spec. `own_keys` are those that the caller reads.
   void add(const TomlValue& entry, SampleKind kind, std::initializer_list<std::string> own_keys);
+
+  /// Converts the readings of the signal added last, after its own scale and offset.
+  void convert_last(const Conversion& conversion);
 
   absl::TimeZone zone() const { return zone_; }
 

@@ -27,8 +27,11 @@ struct Unit {
   /// As the user spelled it. Empty for the result of arithmetic.
   std::string spelling{};
 
+  bool is_rate = false;  ///< Made by per_second.
+
   bool has_dimension_of(const Unit& other) const;
   bool is_temperature() const;
+  bool is_difference() const;  ///< Such as delta_degC, which has no offset.
 
   /// For a message: its spelling in quotes, or else a spelling made from the base units.
   std::string name() const;
@@ -45,6 +48,9 @@ std::optional<Unit> per_second(const std::optional<Unit>& unit);
 
 /// Nothing for an empty text. Throws InputError for an unknown or ambiguous unit.
 std::optional<Unit> parse_unit(std::string_view text, const Place& place);
+
+/// For a message about two units that differ: a remark in brackets if one is often mistyped.
+std::string_view spelling_hint(const Unit& a, const Unit& b);
 
 /// A value v becomes v * factor + shift, and an interval v * factor.
 struct Conversion {

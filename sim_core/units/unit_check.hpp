@@ -16,6 +16,9 @@ struct NameUnits {
 
   /// Of its one operand: a table's x, a field's position, or seconds for a variable at a time.
   std::optional<Unit> argument{};
+
+  /// A parameter's default, which tells a temperature in K from a rise in K.
+  std::optional<double> typical{};
 };
 
 /// Gives nothing for a name that is not the user's. `t`, `hour`, `pi` and the functions are known
