@@ -51,6 +51,7 @@ struct TwinSpec {
   std::vector<Silence> silences;  ///< Likewise.
   Sync sync;
   std::vector<std::string> warnings;  ///< Each with its file and line.
+  std::vector<std::string> notes;     ///< Likewise, for what loading did unasked.
 };
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its

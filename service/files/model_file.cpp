@@ -1,11 +1,13 @@
 #include "service/files/model_file.hpp"
 
+#include <cmath>
 #include <utility>
 #include <vector>
 
 #include <fmt/core.h>
 
 #include "service/files/bundled_models.hpp"
+#include "service/files/model_tables.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -30,9 +32,7 @@ void check_keys(const TomlValue& table, Role role) {
   }
 }
 
-Declaration read_declaration(const TomlValue& entry, Role role) {
-  const TomlValue table = entry.expanded(role == Role::output ? "equals" : "value");
-  check_keys(table, role);
+Declaration read_declaration(const TomlValue& entry, const TomlValue& table, Role role) {
   Declaration declaration;
   Variable& variable = declaration.variable;
   variable.name = entry.key();
@@ -54,25 +54,78 @@ Declaration read_declaration(const TomlValue& entry, Role role) {
   return declaration;
 }
 
+FieldEnd read_end(const TomlValue* entry) {
+  if (entry == nullptr) return {};
+  if (entry->is_table()) entry->allow_only({"value", "slope"});
+  if (!entry->is_table() || entry->entries().size() != 1) {
+    entry->refuse("needs either a value or a slope; write { value = ... } or { slope = ... }");
+  }
+  const TomlValue& given = entry->entries().front();
+  return {given.key() == "value" ? FieldEnd::Kind::value : FieldEnd::Kind::slope,
+          read_source(given)};
+}
+
+FieldDeclaration read_field(const TomlValue& entry) {
+  entry.allow_only({"from", "to", "points", "position", "position_unit", "unit", "min", "max",
+                    "value", "rate", "left", "right"});
+  const TomlValue& points = entry.at("points");
+  const double count = points.number();
+  if (count != std::trunc(count) || count < kFewestPoints || count > kMostStates) {
+    points.refuse(
+        fmt::format("is {}; give a whole number from {} to {}", count, kFewestPoints, kMostStates));
+  }
+  FieldDeclaration field{.state = read_declaration(entry, entry, Role::state),
+                         .from = read_source(entry.at("from")),
+                         .to = read_source(entry.at("to")),
+                         .points = static_cast<std::size_t>(count),
+                         .left = read_end(entry.find("left")),
+                         .right = read_end(entry.find("right"))};
+  if (const TomlValue* position = entry.find("position")) field.position = position->string();
+  if (const TomlValue* unit = entry.find("position_unit")) field.position_unit = unit->string();
+  return field;
+}
+
+std::span<const TomlValue> section(const TomlValue& table, std::string_view key) {
+  const TomlValue* found = table.find(key);
+  return found ? found->entries() : std::span<const TomlValue>();
+}
+
+EventDeclaration read_event(const TomlValue& entry) {
+  entry.allow_only({"when", "set", "stop"});
+  EventDeclaration event{
+      .name = entry.key(), .place = entry.place(), .when = read_source(entry.at("when"))};
+  for (const TomlValue& setting : section(entry, "set")) {
+    event.settings.push_back({setting.key(), read_source(setting)});
+  }
+  if (const TomlValue* stop = entry.find("stop")) event.stop = stop->boolean();
+  return event;
+}
+
 }  // namespace
 
 std::shared_ptr<const Model> read_model(const TomlValue& file) {
   if (const TomlValue* model = file.find("model")) {
     model->refuse("makes this a twin file; give a model file or a bundled model's name instead");
   }
-  file.allow_only({"description", "parameters", "inputs", "states", "outputs"});
-  std::vector<Declaration> declarations;
+  file.allow_only({"description", "history", "parameters", "inputs", "states", "outputs", "tables",
+                   "fields", "events"});
+  ModelSource source{.tables = read_tables(section(file, "tables"))};
   for (const Role role : {Role::parameter, Role::input, Role::state, Role::output}) {
-    const TomlValue* section = file.find(fmt::format("{}s", role_name(role)));
-    if (section == nullptr) continue;
-    for (const TomlValue& entry : section->entries()) {
-      declarations.push_back(read_declaration(entry, role));
+    for (const TomlValue& entry : section(file, fmt::format("{}s", role_name(role)))) {
+      const TomlValue table = entry.expanded(role == Role::output ? "equals" : "value");
+      check_keys(table, role);
+      source.declarations.push_back(read_declaration(entry, table, role));
     }
   }
-  if (declarations.empty()) file.refuse("declares no variables; add [states] or [outputs]");
-  const TomlValue* description = file.find("description");
-  return std::make_shared<const Model>(description ? description->string() : "",
-                                       std::move(declarations));
+  for (const TomlValue& entry : section(file, "fields")) source.fields.push_back(read_field(entry));
+  for (const TomlValue& entry : section(file, "events")) source.events.push_back(read_event(entry));
+  if (source.declarations.empty() && source.fields.empty()) {
+    file.refuse("declares no variables; add [states] or [outputs]");
+  }
+  if (const TomlValue* text = file.find("description")) source.description = text->string();
+  if (const TomlValue* history = file.find("history"))
+    source.history = to_seconds(history->duration());
+  return std::make_shared<const Model>(std::move(source));
 }
 
 std::shared_ptr<const Model> load_model(std::string_view name_or_path,

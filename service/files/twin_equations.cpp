@@ -1,10 +1,12 @@
 #include "service/files/twin_equations.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "service/files/twin_tunings.hpp"
+#include "sim_core/equations/parser.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -32,14 +34,44 @@ SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings
   return input;
 }
 
+/// The output for a sensor's expression is named after that, or else after the sensor.
+std::string output_name(const TomlValue& sensor, const std::string& expression) {
+  const bool fits =
+      expression.size() <= kLongestName && expression.find_first_of("`\t\r\n") == std::string::npos;
+  return fits ? expression : sensor.key() + ".measured";
+}
+
+/// The model with an output for each expression that a sensor measures.
+std::shared_ptr<const Model> with_measures(const TomlValue& file,
+                                           std::shared_ptr<const Model> model) {
+  ModelSource source = model->source();
+  std::set<std::string> added;
+  for (const TomlValue& sensor : entries_of(file, "sensors")) {
+    const TomlValue* measures = sensor.is_table() ? sensor.find("measures") : nullptr;
+    if (measures == nullptr || model->find(measures->string())) continue;
+    const Expression expression{measures->string(), measures->place()};
+    const bool is_misspelt = parse_expression(expression).front().token.text == expression.text &&
+                             !model->find_field(expression.text);
+    const std::string name = output_name(sensor, expression.text);
+    if (is_misspelt || !added.insert(name).second) continue;
+    source.declarations.push_back(
+        {.variable = {.name = name, .role = Role::output, .unit = {}, .place = expression.place},
+         .equation = expression,
+         .start = {},
+         .takes_unit = true});
+  }
+  return added.empty() ? std::move(model) : std::make_shared<const Model>(std::move(source));
+}
+
 std::size_t read_measured(const TomlValue& entry, const Model& model) {
   const TomlValue* measures = entry.find("measures");
   if (measures == nullptr && !model.find(entry.key())) {
     entry.refuse(fmt::format("needs `measures`, or the name of a state or output; {}",
                              suggest(entry.key(), model.names().subspan(model.first_state()))));
   }
-  return find_variable(model, measures ? measures->string() : entry.key(),
-                       {Role::state, Role::output}, measures ? *measures : entry);
+  std::string name = measures ? measures->string() : entry.key();
+  if (!model.find(name)) name = output_name(entry, name);
+  return find_variable(model, name, {Role::state, Role::output}, measures ? *measures : entry);
 }
 
 SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
@@ -98,7 +130,7 @@ void require_own_name(const TomlValue& sensor, const TomlValue& file) {
 
 FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
                                     SignalCollector& signals) {
-  FilterSettings settings{.model = std::move(model), .zone = signals.zone()};
+  FilterSettings settings{.model = with_measures(file, std::move(model)), .zone = signals.zone()};
   settings.tunings = read_tunings(file, *settings.model);
   for (const TomlValue& entry : entries_of(file, "inputs")) {
     require_table(entry, R"({} or { field = "volts" })");

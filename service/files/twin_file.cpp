@@ -16,7 +16,7 @@ bool looks_like_a_model(const TomlValue& file) {
   const auto has_rate = [](const TomlValue& state) {
     return state.is_table() && state.find("rate") != nullptr;
   };
-  return file.find("outputs") || file.find("kind") ||
+  return file.find("outputs") || file.find("fields") || file.find("kind") ||
          std::ranges::any_of(entries_of(file, "states"), has_rate);
 }
 
@@ -48,6 +48,8 @@ std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, Twi
 
   SignalCollector signals(file, use, *spec);
   const FilterSettings settings = read_filter_settings(file, model, signals);
+  std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));
+  std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
   read_identity(file, path, use, signals.places(), adjustables_of(*model), *spec);
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));

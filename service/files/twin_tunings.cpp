@@ -27,9 +27,8 @@ std::string_view remedy_for(Role role) {
   return "an output of the model, which follows from the rest; measure it under [sensors]";
 }
 
-Tuning read_tuning(const TomlValue& entry, const Model& model, std::initializer_list<Role> roles) {
-  Tuning tuning{.variable = find_variable(model, entry.key(), roles, entry),
-                .place = entry.place()};
+Tuning read_tuning(const TomlValue& entry, const Model& model, std::size_t variable) {
+  Tuning tuning{.variable = variable, .place = entry.place()};
   const TomlValue table = entry.expanded();
   table.allow_only({"value", "sd", "drift"});
   if (const auto* value = table.find("value")) {
@@ -47,7 +46,8 @@ Tuning read_tuning(const TomlValue& entry, const Model& model, std::initializer_
 }
 
 Tuning read_parameter(const TomlValue& entry, const Model& model) {
-  Tuning tuning = read_tuning(entry, model, {Role::parameter, Role::input});
+  Tuning tuning = read_tuning(
+      entry, model, find_variable(model, entry.key(), {Role::parameter, Role::input}, entry));
   const Variable& variable = model.variable(tuning.variable);
   if (is_learned(tuning) && variable.min == variable.max) {
     entry.refuse("cannot be learned, as its `min` and `max` are equal; widen them in the model");
@@ -68,6 +68,11 @@ std::size_t find_variable(const Model& model, std::string_view name,
         fmt::format("names {}, {}", in_quotes(name), remedy_for(model.variable(*index).role)));
   }
   std::vector<std::string> names;
+  for (const ModelField& field : model.fields()) {
+    if (field.name == name)
+      where.refuse(fmt::format("names {}, {}", in_quotes(name), remedy_for(Role::state)));
+    if (*roles.begin() == Role::state) names.push_back(field.name);
+  }
   for (const Variable& variable : model.variables()) {
     if (fits(variable)) names.push_back(variable.name);
   }
@@ -81,7 +86,17 @@ std::vector<Tuning> read_tunings(const TomlValue& file, const Model& model) {
     tunings.push_back(read_parameter(entry, model));
   }
   for (const TomlValue& entry : entries_of(file, "states")) {
-    tunings.push_back(read_tuning(entry, model, {Role::state}));
+    const ModelField* field = model.find_field(entry.key());
+    if (field == nullptr) {
+      tunings.push_back(
+          read_tuning(entry, model, find_variable(model, entry.key(), {Role::state}, entry)));
+      continue;
+    }
+    for (const std::size_t point : field->points) {
+      const bool has_its_own = file.at("states").find(model.variable(point).name) != nullptr;
+      if (point < model.first_output() && !has_its_own)
+        tunings.push_back(read_tuning(entry, model, point));
+    }
   }
   return tunings;
 }

@@ -164,7 +164,8 @@ std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
     gradients[id] = chain(rules, id, operands);
     count += gradients[id].size();
     if (count > kMostDerivatives) {
-      throw InputError(fmt::format("the equations have more than {} derivatives; split the model",
+      throw InputError(graph.place(),
+                       fmt::format("the equations have more than {} derivatives; split the model",
                                    kMostDerivatives));
     }
   }

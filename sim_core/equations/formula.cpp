@@ -1,6 +1,7 @@
 #include "sim_core/equations/formula.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <absl/container/inlined_vector.h>
 
@@ -11,16 +12,21 @@ namespace twind {
 Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place) {
   const Expression source{std::string(text), place};
   const Syntax syntax = parse_expression(source);
-  Scope scope{.nodes = {}, .others = names};
+  std::map<std::string, NodeId> leaves;
   for (const Term& term : syntax) {
     if (!term.is_variable()) continue;
     const auto name = std::ranges::find(names, term.token.text);
-    if (name == names.end() || scope.nodes.contains(*name)) continue;
-    scope.nodes[*name] = static_cast<NodeId>(uses_.size());
+    if (name == names.end() || leaves.contains(*name)) continue;
+    leaves[*name] = static_cast<NodeId>(uses_.size());
     uses_.push_back(static_cast<std::size_t>(name - names.begin()));
   }
   Graph graph(uses_.size());
-  result_ = lower(syntax, source, scope, graph);
+  const auto resolve = [&](const Term& term, std::span<const NodeId>) -> std::optional<NodeId> {
+    const auto leaf = leaves.find(term.token.text);
+    if (leaf == leaves.end() || !term.is_variable()) return std::nullopt;
+    return leaf->second;
+  };
+  result_ = lower(syntax, source, {resolve, names}, graph);
   program_ = compile(graph, {&result_, 1});
   registers_ = make_registers(graph);
 }

@@ -93,9 +93,11 @@ std::optional<NodeId> Graph::simplified(const Node& node) {
 
 NodeId Graph::intern(const Node& node) {
   if (nodes_.size() >= kMostNodes) {
-    throw InputError(fmt::format(
-        "the equations and their derivatives need more than {} operations; split the model",
-        kMostNodes));
+    throw InputError(
+        place_,
+        fmt::format(
+            "the equations and their derivatives need more than {} operations; split the model",
+            kMostNodes));
   }
   const auto [entry, is_new] = ids_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
   if (is_new) nodes_.push_back(node);

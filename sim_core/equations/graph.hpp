@@ -44,6 +44,10 @@ class Graph {
 
   const LookupTables& tables() const { return tables_; }
 
+  /// Where an error about the graph's size points.
+  const Place& place() const { return place_; }
+  void blame(const Place& place) { place_ = place; }
+
   /// A further leaf, to stand in for a node that is not known yet.
   NodeId placeholder();
 
@@ -79,6 +83,7 @@ class Graph {
 
   std::vector<Node> nodes_;
   LookupTables tables_;
+  Place place_;
   std::unordered_map<Node, NodeId, Hash> ids_;
 };
 

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/equations/model.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -42,9 +43,16 @@ struct Lowering {
   const Scope& scope;
   Graph& graph;
 
-  NodeId term(const Token& token, std::span<const NodeId> operands) const {
+  NodeId term(const Term& term, std::span<const NodeId> operands) const {
+    const Token& token = term.token;
     if (token.kind == Token::Kind::number) return graph.constant(token.number);
     if (token.kind == Token::Kind::name) {
+      if (const auto node = scope.resolve(term, operands)) return *node;
+      if (term.at_position) {
+        source.refuse(
+            token.offset,
+            in_quotes(token.text) + " is not a field, so it has no position; group with ( and )");
+      }
       return operands.empty() ? variable(token) : call(token, operands);
     }
     if (operands.size() == 1) return prefix(token.text, operands[0]);
@@ -52,25 +60,17 @@ struct Lowering {
   }
 
   NodeId variable(const Token& token) const {
-    if (const auto found = scope.nodes.find(token.text); found != scope.nodes.end()) {
-      return found->second;
-    }
     if (token.text == "pi") return graph.constant(std::numbers::pi);
     const std::string name = in_quotes(token.text);
     if (token.text == "clamp" || find(kFunctions, token.text)) {
       source.refuse(token.offset, fmt::format("{} is a function; write {}(...)", name, token.text));
     }
-    std::vector<std::string> known(scope.others.begin(), scope.others.end());
-    for (const auto& entry : scope.nodes) {
-      if (std::ranges::find(known, entry.first) == known.end()) known.push_back(entry.first);
-    }
     source.refuse(token.offset,
-                  fmt::format("unknown name {}; {}", name, suggest(token.text, known)));
+                  fmt::format("unknown name {}; {}", name, suggest(token.text, scope.names)));
   }
 
   NodeId call(const Token& token, std::span<const NodeId> operands) const {
-    if (scope.nodes.contains(token.text) ||
-        std::ranges::find(scope.others, token.text) != scope.others.end()) {
+    if (std::ranges::find(scope.names, token.text) != scope.names.end()) {
       source.refuse(token.offset, in_quotes(token.text) +
                                       " is a variable, not a function; write * to multiply, or "
                                       "rename the variable if it hides a function");
@@ -96,6 +96,7 @@ struct Lowering {
     if (const Spelling* found = find(kFunctions, token.text)) return found->operation;
     std::vector<std::string> known{"clamp"};
     for (const Spelling& spelling : kFunctions) known.emplace_back(spelling.name);
+    for (const auto& table : graph.tables()) known.push_back(table->name);
     const std::string remedy = token.text == "ln"    ? "'log' is the natural logarithm"
                                : token.text == "pow" ? "write a^b"
                                                      : suggest(token.text, known);
@@ -122,6 +123,21 @@ struct Lowering {
     return graph.make(find(kOperators, symbol)->operation, a, b);
   }
 
+  /// `firsts` are the positions of the operands' first checks, and `end` is past their last.
+  void confine(const Term& term, std::span<const NodeId> operands,
+               std::span<const std::size_t> firsts, std::size_t end) const {
+    const bool is_if = term.token.text == "if" && operands.size() == 3;
+    const bool is_or = term.token.text == "or";
+    if (!is_if && (operands.size() != 2 || (!is_or && term.token.text != "and"))) return;
+    for (std::size_t i = firsts[1]; i < end; ++i) {
+      NodeId& outside = (*scope.checks)[i].outside;
+      const NodeId never = graph.constant(0);
+      outside = is_or || (is_if && i >= firsts[2])
+                    ? graph.make(Operation::select, operands[0], never, outside)
+                    : graph.make(Operation::select, operands[0], outside, never);
+    }
+  }
+
   NodeId truth(NodeId a) const {
     if (is_comparison(graph[a].operation)) return a;
     return graph.make(Operation::not_equal, a, graph.constant(0));
@@ -133,10 +149,16 @@ struct Lowering {
 NodeId lower(const Syntax& syntax, const Expression& source, const Scope& scope, Graph& graph) {
   const Lowering lowering{source, scope, graph};
   std::vector<NodeId> stack;
+  std::vector<std::size_t> firsts;
   for (const Term& term : syntax) {
-    const NodeId node = lowering.term(term.token, std::span(stack).last(term.operand_count));
-    stack.resize(stack.size() - term.operand_count);
+    const std::size_t checks = scope.checks ? scope.checks->size() : 0;
+    const std::size_t below = stack.size() - term.operand_count;
+    const auto operands = std::span(stack).subspan(below);
+    const NodeId node = lowering.term(term, operands);
+    lowering.confine(term, operands, std::span(firsts).subspan(below), checks);
+    stack.resize(below);
     stack.push_back(node);
+    firsts.resize(below + 1, checks);
   }
   return stack.back();
 }

@@ -1,20 +1,28 @@
 #pragma once
 
-#include <map>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "sim_core/equations/graph.hpp"
 #include "sim_core/equations/parser.hpp"
 
 namespace twind {
 
+struct RangeCheck;
+
 /// The names that an expression may use. Each hides a built-in name of the same spelling.
 struct Scope {
-  std::map<std::string, NodeId> nodes;
+  /// The node for a name with its operands, or nothing if it has no such use.
+  std::function<std::optional<NodeId>(const Term&, std::span<const NodeId>)> resolve;
 
-  /// Further names to suggest for a misspelling.
-  std::span<const std::string> others = {};
+  /// To suggest for a misspelling.
+  std::span<const std::string> names;
+
+  /// Where `resolve` adds checks. Lowering confines each to the branch that it stands in.
+  std::vector<RangeCheck>* checks = nullptr;
 };
 
 /// Adds an expression to the graph. Throws InputError for an unknown name or a bad call.

@@ -2,29 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
-#include "sim_core/equations/diagnosis.hpp"
-#include "sim_core/equations/lowering.hpp"
-#include "sim_core/equations/output_order.hpp"
+#include "sim_core/equations/model_builder.hpp"
 #include "sim_core/equations/program.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
-
-void check_name(const Variable& variable) {
-  const auto is_barred = [](unsigned char c) { return c == '`' || absl::ascii_iscntrl(c); };
-  const std::string& name = variable.name;
-  if (!name.empty() && name.size() <= kLongestName && std::ranges::none_of(name, is_barred)) return;
-  throw InputError(variable.place, fmt::format("{} cannot be a name; use 1 to {} bytes, with no "
-                                               "backtick or control character",
-                                               in_quotes(name), kLongestName));
-}
 
 void check_bounds(const Variable& variable) {
   const auto& [name, role, unit, value, min, max, place] = variable;
@@ -39,29 +26,20 @@ void check_bounds(const Variable& variable) {
                   value, value < min ? "below its min" : "above its max", value < min ? min : max));
 }
 
+[[noreturn]] void refuse_count(const Place& place, std::size_t most, std::string_view what,
+                               std::size_t count) {
+  throw InputError(place,
+                   fmt::format("a model has at most {} {}, not {}; split it", most, what, count));
+}
+
 void check_count(std::span<const Variable> variables, std::size_t most, std::string_view what) {
-  if (variables.size() <= most) return;
-  throw InputError(variables[most].place, fmt::format("a model has at most {} {}, not {}; split it",
-                                                      most, what, variables.size()));
+  if (variables.size() > most) refuse_count(variables[most].place, most, what, variables.size());
 }
 
-NodeId clamped(Graph& graph, NodeId state, const Variable& bounds) {
-  if (std::isfinite(bounds.min))
-    state = graph.make(Operation::max, state, graph.constant(bounds.min));
-  if (std::isfinite(bounds.max))
-    state = graph.make(Operation::min, state, graph.constant(bounds.max));
-  return state;
-}
-
-NodeId held_at_bounds(Graph& graph, NodeId rate, NodeId state, const Variable& bounds) {
-  const auto hold = [&](NodeId lesser, NodeId greater, Operation inward) {
-    const NodeId at_bound = graph.make(Operation::less_equal, lesser, greater);
-    rate =
-        graph.make(Operation::select, at_bound, graph.make(inward, rate, graph.constant(0)), rate);
-  };
-  if (std::isfinite(bounds.min)) hold(state, graph.constant(bounds.min), Operation::max);
-  if (std::isfinite(bounds.max)) hold(graph.constant(bounds.max), state, Operation::min);
-  return rate;
+Role role_at(const FieldDeclaration& field, std::size_t point) {
+  const bool is_given = (point == 0 && field.left.kind == FieldEnd::Kind::value) ||
+                        (point + 1 == field.points && field.right.kind == FieldEnd::Kind::value);
+  return is_given ? Role::output : Role::state;
 }
 
 }  // namespace
@@ -71,14 +49,37 @@ std::string_view role_name(Role role) {
   return kNames[static_cast<std::size_t>(role)];
 }
 
-Model::Model(std::string description, std::vector<Declaration> declarations)
-    : description_(std::move(description)) {
-  std::ranges::stable_sort(declarations, {}, [](const auto& each) { return each.variable.role; });
-  adopt_variables(declarations);
-  graph_ = Graph(hour_node() + std::size_t{1});
-  lower_starts(declarations);
-  for (const Variable& variable : variables_) check_bounds(variable);
-  lower_equations(declarations);
+std::string RangeCheck::warning(double value, double seconds) const {
+  return place.say(
+      fmt::format("at t = {:g} s {} is read at {:g}, outside its range of {}, and holds its "
+                  "end value; extend it if that matters",
+                  seconds, in_quotes(subject), value, range));
+}
+
+Model::Model(ModelSource source) : source_(std::move(source)) {
+  if (const auto& fields = source_.fields; fields.size() > kMostFields) {
+    refuse_count(fields[kMostFields].state.variable.place, kMostFields, "fields", fields.size());
+  }
+  if (const auto& events = source_.events; events.size() > kMostModelEvents) {
+    refuse_count(events[kMostModelEvents].place, kMostModelEvents, "events", events.size());
+  }
+  adopt_variables();
+  graph_ = Graph(hour_node() + std::size_t{1}, source_.tables);
+  ModelBuilder(*this).build();
+  for (const Variable& variable : variables().first(first_output_)) check_bounds(variable);
+}
+
+const ModelField* Model::find_field(std::string_view name) const {
+  const auto found = std::ranges::find(fields_, name, &ModelField::name);
+  return found == fields_.end() ? nullptr : &*found;
+}
+
+double Model::history(std::span<const double> values) const {
+  if (graph_[history_].operation == Operation::constant) return graph_[history_].value;
+  std::vector<double> registers = make_registers(graph_);
+  std::ranges::copy(values.first(first_input_), registers.begin());
+  run(compile(graph_, std::array{history_}), registers.data());
+  return registers[history_];
 }
 
 std::optional<std::size_t> Model::find(std::string_view name) const {
@@ -93,85 +94,38 @@ std::vector<double> Model::default_values() const {
   return values;
 }
 
-void Model::adopt_variables(std::span<const Declaration> declarations) {
-  std::map<std::string_view, Role> roles;
-  for (const Declaration& declaration : declarations) {
-    const Variable& variable = declaration.variable;
-    check_name(variable);
-    if (const auto [first, is_new] = roles.emplace(variable.name, variable.role); !is_new) {
-      throw InputError(variable.place,
-                       fmt::format("{} is among the {}s already; rename one of the two",
-                                   in_quotes(variable.name), role_name(first->second)));
+void Model::adopt_variables() {
+  for (const FieldDeclaration& field : source_.fields) {
+    fields_.push_back({.name = field.state.variable.name,
+                       .position = field.position,
+                       .position_unit = field.position_unit,
+                       .points = std::vector<std::size_t>(field.points)});
+  }
+  for (const Role role : {Role::parameter, Role::input, Role::state, Role::output}) {
+    for (const Declaration& declaration : source_.declarations) {
+      if (declaration.variable.role == role) adopt(declaration.variable);
     }
-    variables_.push_back(variable);
-    names_.push_back(variable.name);
-    if (variable.role < Role::input) ++first_input_;
-    if (variable.role < Role::state) ++first_state_;
-    if (variable.role < Role::output) ++first_output_;
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      Variable point = source_.fields[i].state.variable;
+      point.role = role;
+      for (std::size_t k = 0; k < fields_[i].points.size(); ++k) {
+        if (role_at(source_.fields[i], k) != role) continue;
+        point.name = fmt::format("{}.{}", fields_[i].name, k);
+        fields_[i].points[k] = variables_.size();
+        adopt(point);
+      }
+    }
   }
   check_count(variables(), kMostVariables, "variables");
   check_count(variables().subspan(first_state_, state_count()), kMostStates, "states");
 }
 
-void Model::lower_starts(std::span<const Declaration> declarations) {
-  Scope scope;
-  for (NodeId i = 0; i < first_input_; ++i) scope.nodes[names_[i]] = i;
-  for (const Declaration& state : declarations.subspan(first_state_, state_count())) {
-    if (!state.start) {
-      starts_.push_back(graph_.constant(state.variable.value));
-      continue;
-    }
-    const Syntax syntax = parse_expression(*state.start);
-    for (const Term& term : syntax) {
-      const std::string& name = term.token.text;
-      if (!term.is_variable() || scope.nodes.contains(name) || !find(name)) continue;
-      state.start->refuse(term.token.offset,
-                          in_quotes(name) + " is not a parameter; a start may use only parameters");
-    }
-    starts_.push_back(lower(syntax, *state.start, scope, graph_));
-  }
-
-  std::vector<double> registers = make_registers(graph_);
-  std::ranges::copy(default_values(), registers.begin());
-  run(compile(graph_, starts_), registers.data());
-  for (std::size_t i = 0; i < starts_.size(); ++i) {
-    Variable& state = variables_[first_state_ + i];
-    state.value = registers[starts_[i]];
-    if (std::isfinite(state.value)) continue;
-    throw InputError(state.place, fmt::format("the start of {} {}", in_quotes(state.name),
-                                              explain(graph_, registers, starts_[i])));
-  }
-}
-
-void Model::lower_equations(std::span<const Declaration> declarations) {
-  Scope scope{.nodes = {{"t", time_node()}, {"hour", hour_node()}}, .others = names_};
-  for (NodeId i = 0; i < first_output_; ++i) {
-    scope.nodes[names_[i]] = i < first_state_ ? i : clamped(graph_, i, variables_[i]);
-  }
-
-  const std::span<const Declaration> outputs = declarations.subspan(first_output_);
-  std::vector<Syntax> equations;
-  for (const auto& [variable, equation, start] : outputs) {
-    if (!equation) {
-      throw InputError(variable.place, fmt::format("the output {} has no equation; add equals = "
-                                                   "\"...\"",
-                                                   in_quotes(variable.name)));
-    }
-    equations.push_back(parse_expression(*equation));
-  }
-  outputs_.resize(outputs.size());
-  for (const std::size_t i : order_outputs(variables().subspan(first_output_), equations)) {
-    outputs_[i] = lower(equations[i], *outputs[i].equation, scope, graph_);
-    scope.nodes[outputs[i].variable.name] = outputs_[i];
-  }
-
-  for (auto i = static_cast<NodeId>(first_state_); i < first_output_; ++i) {
-    const std::optional<Expression>& source = declarations[i].equation;
-    rates_.push_back(graph_.constant(0));
-    if (!source) continue;
-    const NodeId rate = lower(parse_expression(*source), *source, scope, graph_);
-    rates_.back() = held_at_bounds(graph_, rate, i, variables_[i]);
-  }
+void Model::adopt(const Variable& variable) {
+  variables_.push_back(variable);
+  names_.push_back(variable.name);
+  if (variable.role < Role::input) ++first_input_;
+  if (variable.role < Role::state) ++first_state_;
+  if (variable.role < Role::output) ++first_output_;
 }
 
 }  // namespace twind

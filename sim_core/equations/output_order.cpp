@@ -1,7 +1,6 @@
 #include "sim_core/equations/output_order.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "sim_core/text.hpp"
 
@@ -10,16 +9,17 @@ namespace {
 
 constexpr std::size_t kMostNamesInLoop = 20;
 
-/// An output on the search's path, and how many terms of its equation have been looked at.
+/// A definition on the search's path, and what it still waits for.
 struct Visit {
-  std::size_t output, terms_done;
+  std::size_t definition;
+  std::vector<std::size_t> needs;
 };
 
-[[noreturn]] void refuse_loop(std::span<const Variable> outputs, std::span<const Visit> cycle) {
-  const Variable& first = outputs[cycle.front().output];
+[[noreturn]] void refuse_loop(std::span<const Definition> all, std::span<const Visit> cycle) {
+  const Definition& first = all[cycle.front().definition];
   std::string names;
   for (const Visit& visit : cycle.first(std::min(cycle.size(), kMostNamesInLoop))) {
-    names += in_quotes(outputs[visit.output].name) + " -> ";
+    names += in_quotes(all[visit.definition].name) + " -> ";
   }
   if (cycle.size() > kMostNamesInLoop) names += "... -> ";
   throw InputError(first.place, "algebraic loop " + names + in_quotes(first.name) +
@@ -28,39 +28,35 @@ struct Visit {
 
 }  // namespace
 
-std::vector<std::size_t> order_outputs(std::span<const Variable> outputs,
-                                       std::span<const Syntax> equations) {
-  std::map<std::string_view, std::size_t> indices;
-  for (std::size_t i = 0; i < outputs.size(); ++i) indices[outputs[i].name] = i;
-
-  enum class Mark { unseen, on_path, ordered };
-  std::vector<Mark> marks(outputs.size(), Mark::unseen);
+void define_in_order(std::span<Definition> definitions, const Attempt& attempt) {
+  using enum Definition::Progress;
   std::vector<Visit> path;
-  const auto visit = [&](std::size_t output) {
-    if (marks[output] == Mark::on_path) {
-      refuse_loop(outputs, {std::ranges::find(path, output, &Visit::output), path.end()});
+  const auto visit = [&](std::size_t index) {
+    if (definitions[index].progress == underway) {
+      refuse_loop(definitions, {std::ranges::find(path, index, &Visit::definition), path.end()});
     }
-    if (marks[output] == Mark::ordered) return;
-    marks[output] = Mark::on_path;
-    path.push_back({output, 0});
+    if (definitions[index].progress == done) return;
+    definitions[index].progress = underway;
+    path.push_back({index, {}});
   };
 
-  std::vector<std::size_t> order;
-  for (std::size_t root = 0; root < outputs.size(); ++root) {
+  for (std::size_t root = 0; root < definitions.size(); ++root) {
     for (visit(root); !path.empty();) {
-      const std::size_t output = path.back().output;
-      if (path.back().terms_done == equations[output].size()) {
-        marks[output] = Mark::ordered;
-        order.push_back(output);
+      auto& [index, needs] = path.back();
+      if (needs.empty()) {
+        needs = attempt(index);
+        std::ranges::reverse(needs);
+      }
+      if (needs.empty()) {
+        definitions[index].progress = done;
         path.pop_back();
         continue;
       }
-      const Term& term = equations[output][path.back().terms_done++];
-      const auto used = term.is_variable() ? indices.find(term.token.text) : indices.end();
-      if (used != indices.end()) visit(used->second);
+      const std::size_t next = needs.back();
+      needs.pop_back();
+      visit(next);
     }
   }
-  return order;
 }
 
 }  // namespace twind

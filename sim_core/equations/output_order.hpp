@@ -1,17 +1,29 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "sim_core/equations/model.hpp"
-#include "sim_core/equations/parser.hpp"
+#include "sim_core/input_error.hpp"
 
 namespace twind {
 
-/// An order in which each output comes after those that its equation uses. Throws an InputError
-/// that lists the cycle if there is none.
-std::vector<std::size_t> order_outputs(std::span<const Variable> outputs,
-                                       std::span<const Syntax> equations);
+/// An output, or what is given at the end of a field: something that others may have to wait for.
+struct Definition {
+  enum class Progress { waiting, underway, done };
+
+  std::string name;
+  Place place;
+  Progress progress = Progress::waiting;
+};
+
+/// Completes a definition and gives nothing, or else gives those that must be done first.
+using Attempt = std::function<std::vector<std::size_t>(std::size_t)>;
+
+/// Attempts each definition until it is done. Throws an InputError that lists the cycle if some
+/// wait for each other.
+void define_in_order(std::span<Definition> definitions, const Attempt& attempt);
 
 }  // namespace twind

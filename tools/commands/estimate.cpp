@@ -81,6 +81,7 @@ int estimate(const EstimateOptions& options) {
   Progress reading("Reading");
   InputFile log(options.log, [&](double share) { reading.update(share); });
   const auto spec = load_twin(options.twin, is_recording(log) ? TwinUse::broker : TwinUse::csv);
+  for (const std::string& note : spec->notes) fmt::print(stderr, "twind: note: {}\n", note);
   warn(spec->warnings);
   const auto history = read_history(*spec, std::move(log), options.id);
   reading.wipe();

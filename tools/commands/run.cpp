@@ -62,6 +62,7 @@ int run(const RunOptions& options) {
   specs.reserve(options.files.size());
   for (const std::string& file : options.files) specs.push_back(load_twin(file, TwinUse::broker));
   for (const auto& spec : specs) {
+    for (const std::string& note : spec->notes) spdlog::info("{}", note);
     for (const std::string& warning : spec->warnings) spdlog::warn("{}", warning);
   }
   return run_daemon(std::move(specs), std::move(daemon));

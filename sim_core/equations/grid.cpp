@@ -1,0 +1,117 @@
+#include "sim_core/equations/grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace twind {
+namespace {
+
+using Kind = FieldEnd::Kind;
+
+constexpr double kOnAPoint = 1e-9;  // of a spacing
+constexpr double kFlat = 1e-200;    // keeps 0/0 out of the limiter
+
+}  // namespace
+
+Quantity Grid::spacing() const {
+  return (to - from).at_least(from.number(0)) / static_cast<double>(last());
+}
+
+Quantity Grid::position(std::size_t point) const {
+  if (point == 0 || point == last()) return point == 0 ? from : to;
+  return from + (to - from) * static_cast<double>(point) / static_cast<double>(last());
+}
+
+Quantity Grid::value(std::size_t point) const {
+  if (point == 0 && ends[0] == Kind::value) return given(0);
+  if (point == last() && ends[1] == Kind::value) return given(1);
+  return state(point);
+}
+
+Quantity Grid::at(int order, std::size_t point) const {
+  if (order == 0) return value(point);
+  if (point == 0 || point == last()) return at_end(order, point == 0 ? 0 : 1);
+  const Quantity h = spacing();
+  if (order == 1) return (value(point + 1) - value(point - 1)) / (h * 2);
+  return ((value(point + 1) - value(point)) - (value(point) - value(point - 1))) / (h * h);
+}
+
+Quantity Grid::at_end(int order, std::size_t end) const {
+  const auto inward = [&](std::size_t steps) { return value(end == 0 ? steps : last() - steps); };
+  const Quantity h = end == 0 ? spacing() : -spacing();
+  if (ends[end] == Kind::slope) {
+    // The slope fixes a ghost point beyond the end.
+    return order == 1 ? given(end) : (inward(1) - inward(0) - h * given(end)) * 2 / (h * h);
+  }
+  if (order == 1) return (inward(1) * 4 - inward(0) * 3 - inward(2)) / (h * 2);
+  return (inward(0) * 2 - inward(1) * 5 + inward(2) * 4 - inward(3)) / (h * h);
+}
+
+/// The rise across a point's cell, by van Albada's limiter: the mean of the rises on both sides
+/// where they agree, and near the smaller at a front.
+Quantity Grid::limited_rise(std::size_t point, std::size_t upstream, std::size_t downstream) const {
+  const Quantity a = value(point) - value(upstream);
+  const Quantity b = value(downstream) - value(point);
+  return a * b / (a * a + b * b + a.number(kFlat)) * (a + b);
+}
+
+Quantity Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
+  const auto along = [&](std::size_t steps) { return inlet == 0 ? steps : last() - steps; };
+  const auto rise = [&](std::size_t k) {
+    return limited_rise(along(k), along(k - 1), along(k + 1));
+  };
+  const std::size_t k = along(point);
+  if (k == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
+  const Quantity h = inlet == 0 ? spacing() : -spacing();
+  const Quantity step = value(point) - value(along(k - 1));
+  if (k == last()) return (step * 2 - rise(k - 1)) / h;
+  return (step + (rise(k) - (k == 1 ? step : rise(k - 1))) * 0.5) / h;
+}
+
+Quantity Grid::carried_slope(std::size_t point, Quantity velocity, Quantity diffusion) const {
+  const Quantity zero = from.number(0);
+  const Quantity advection = velocity.apply(Operation::abs) * spacing();
+  const Quantity damping = diffusion.at_least(zero) * 2;
+  const Quantity dominates = damping < advection;
+  if (velocity.is(0) || dominates.is(0)) return at(1, point);
+  const Quantity rightward = zero < velocity;
+  const Quantity upwind = rightward.select(upwind_slope(point, 0), upwind_slope(point, 1));
+  if (damping.is(0)) return upwind;
+  const Quantity central = at(1, point);
+  return dominates.select(upwind + (central - upwind) * (damping / advection), central);
+}
+
+Quantity Grid::index_of(Quantity position) const {
+  const auto end = static_cast<double>(last());
+  if (position.node() == from.node()) return from.number(0);
+  if (position.node() == to.node()) return from.number(end);
+  return (position - from) / (to - from) * end;
+}
+
+Quantity Grid::between(int order, double index) const {
+  const double nearest = std::round(index);
+  if (std::abs(index - nearest) <= kOnAPoint) return at(order, static_cast<std::size_t>(nearest));
+  const double left = std::floor(index);
+  const auto point = static_cast<std::size_t>(left);
+  return at(order, point) * (left + 1 - index) + at(order, point + 1) * (index - left);
+}
+
+Quantity Grid::between(int order, Quantity index) const {
+  const auto number = [&](std::size_t point) { return index.number(static_cast<double>(point)); };
+  const Quantity held = index.at_least(number(0)).at_most(number(last()));
+  std::vector<Quantity> cells;
+  for (std::size_t point = 0; point < last(); ++point) {
+    const Quantity left = at(order, point);
+    cells.push_back(left + (at(order, point + 1) - left) * (held - number(point)));
+  }
+  // A balanced choice keeps the gradient's cost near that of the value.
+  for (std::size_t width = 1; width < cells.size(); width *= 2) {
+    for (std::size_t i = 0; i + width < cells.size(); i += 2 * width) {
+      cells[i] = (held < number(i + width)).select(cells[i], cells[i + width]);
+    }
+  }
+  return cells.front();
+}
+
+}  // namespace twind

@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "sim_core/equations/lowering.hpp"
+#include "sim_core/equations/model_builder.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr double kUsualHistory = 60;  // seconds, for a delay that varies
+constexpr double kRoomToLearn = 2;    // times a delay that is computed from parameters
+constexpr double kEndSlack = 1e-9;    // of a spacing
+
+}  // namespace
+
+ModelBuilder::Site ModelBuilder::prepare(const Expression& source,
+                                         const std::optional<Unit>& wanted,
+                                         std::optional<std::size_t> field) {
+  Syntax syntax;
+  for (Term& term : parse_expression(source)) {
+    const Meaning* called = term.operand_count == 1 ? names_.find(term.token.text) : nullptr;
+    const bool is_present = called && called->kind == Meaning::Kind::variable &&
+                            !term.at_position && term.token.kind == Token::Kind::name &&
+                            syntax.back().is_variable() && syntax.back().token.text == "t" &&
+                            !names_.find("t");
+    if (is_present) {  // x(t) is x.
+      syntax.pop_back();
+      term.operand_count = 0;
+    }
+    syntax.push_back(std::move(term));
+  }
+  const auto units_of = [&](const std::string& name) -> std::optional<NameUnits> {
+    if (const Meaning* meaning = names_.find(name)) return meaning->units;
+    if (!field || name != source_.fields[*field].position) return std::nullopt;
+    return NameUnits{.value = names_.units(model_.fields_[*field].name).argument};
+  };
+  CheckedSyntax checked = check_units(syntax, source, units_of, wanted);
+  model_.notes_.insert(model_.notes_.end(), checked.notes.begin(), checked.notes.end());
+  for (const std::string& warning : checked.warnings) warn(warning);
+  return {
+      .source = &source, .syntax = std::move(checked.syntax), .unit = checked.unit, .field = field};
+}
+
+Quantity ModelBuilder::lower_at(const Site& site) {
+  graph_.blame(site.source->place);
+  terms_ += site.syntax.size();
+  if (terms_ > kMostTerms) {
+    throw InputError(site.source->place,
+                     fmt::format("the expressions have more than {} terms over all points; shorten "
+                                 "them or use fewer points",
+                                 kMostTerms));
+  }
+  const auto meaning = [&](const Term& term, std::span<const NodeId> operands) {
+    const std::optional<Quantity> result = resolve(site, term, operands);
+    return result ? std::optional(result->node()) : std::nullopt;
+  };
+  const Scope scope{meaning, names_.spellings(), &model_.range_checks_};
+  return node(lower(site.syntax, *site.source, scope, graph_));
+}
+
+std::optional<Quantity> ModelBuilder::resolve(const Site& site, const Term& term,
+                                              std::span<const NodeId> operands) {
+  const std::string& name = term.token.text;
+  const auto refuse = [&](std::string_view complaint) {
+    site.source->refuse(term.token.offset, in_quotes(name) + " " + std::string(complaint));
+  };
+  const Meaning* meaning = names_.find(name);
+  if (meaning == nullptr) {
+    if (!operands.empty()) return std::nullopt;
+    if (site.field && name == source_.fields[*site.field].position)
+      return grids_[*site.field].position(site.point);
+    if (site.is_start || (name != "t" && name != "hour")) return std::nullopt;
+    return node(name == "t" ? model_.time_node() : model_.hour_node());
+  }
+  const bool is_call = !operands.empty() && !term.at_position;
+  if (meaning->kind == Meaning::Kind::table) {
+    if (!is_call || operands.size() > 1) refuse(fmt::format("is a table; write {}(x)", name));
+    return table(site, meaning->index, node(operands[0]));
+  }
+  const bool is_field = meaning->kind == Meaning::Kind::field;
+  const bool is_parameter = !is_field && meaning->index < model_.first_input();
+  if (site.is_start && !is_parameter) refuse("is not a parameter; a start may use only parameters");
+  if (is_field) {
+    if (is_call) {
+      refuse(
+          fmt::format("is a field; write {}[position], and to delay that make it an output", name));
+    }
+    return term.at_position ? field_at(site, term.token, *meaning, node(operands[0]))
+                            : field_here(site, term.token, *meaning);
+  }
+  if (operands.empty()) return variable(meaning->index);
+  if (!is_call || is_parameter || operands.size() > 1) return std::nullopt;
+  return recall(site, term.token, meaning->index, node(operands[0]));
+}
+
+Quantity ModelBuilder::variable(std::size_t index) {
+  if (index >= model_.first_output())
+    return defined(output_definitions_[index - model_.first_output()]);
+  const Quantity leaf = node(static_cast<NodeId>(index));
+  return index < model_.first_state() ? leaf : bounded(leaf, index);
+}
+
+Quantity ModelBuilder::bounded(Quantity value, std::size_t state) {
+  const Variable& bounds = model_.variable(state);
+  if (std::isfinite(bounds.min)) value = value.at_least(number(bounds.min));
+  if (std::isfinite(bounds.max)) value = value.at_most(number(bounds.max));
+  return value;
+}
+
+Quantity ModelBuilder::defined(std::size_t definition) {
+  if (definitions_[definition].progress == Definition::Progress::done)
+    return node(results_[definition]);
+  missing_.push_back(definition);
+  return node(model_.time_node());  // Anything that varies will do: the attempt is discarded.
+}
+
+Quantity ModelBuilder::given(std::size_t field, std::size_t end) {
+  const std::size_t definition = 2 * field + end;
+  if (!reading_anywhere_ || definitions_[definition].progress != Definition::Progress::underway) {
+    return defined(definition);
+  }
+  // The end rests on this very reading, which could lie next to it. Extrapolating breaks the loop.
+  const Grid& grid = grids_[field];
+  const Quantity near = grid.state(end == 0 ? 1 : grid.last() - 1);
+  const Quantity far = grid.state(end == 0 ? 2 : grid.last() - 2);
+  if (grid.ends[end] == FieldEnd::Kind::value) return near * 2 - far;
+  return (end == 0 ? far - near : near - far) / grid.spacing();
+}
+
+Quantity ModelBuilder::recall(const Site& site, const Token& token, std::size_t variable,
+                              Quantity when) {
+  const std::string name = in_quotes(token.text);
+  if (const std::optional<Quantity> delay = fixed_delay(when.node())) {
+    const bool is_number = graph_[delay->node()].operation == Operation::constant;
+    longest_delay_ = longest_delay_.at_least(*delay * (is_number ? 1 : kRoomToLearn));
+    rules_.push_back(
+        {(*delay < number(0)).node(), site.source->place,
+         fmt::format("in {}: {} is read in the future; make its delay positive, as in {}(t - 5)",
+                     in_quotes(site.source->text), name, token.text)});
+  } else if (!when.is(0) && missing_.empty()) {
+    longest_delay_ = longest_delay_.at_least(number(kUsualHistory));
+    if (!sources_of(when.node()).time) {
+      warn(site.source->place.say(fmt::format(
+          "{}(...) is {} at the time in brackets, and that has no t in it; to multiply, write *",
+          token.text, name)));
+    }
+  }
+  std::vector<std::size_t>& remembered = model_.remembered_;
+  const auto track = std::ranges::find(remembered, variable) - remembered.begin();
+  if (track == std::ssize(remembered)) remembered.push_back(variable);
+  return when.apply(Operation::recall, number(static_cast<double>(track)),
+                    node(model_.time_node()));
+}
+
+/// The delay, if `when` is t less something that is computed from parameters.
+std::optional<Quantity> ModelBuilder::fixed_delay(NodeId when) {
+  Quantity delay = number(0);
+  double scale = 1;  // of `when`, in what is left to look at
+  while (when != model_.time_node()) {
+    const Operation operation = graph_[when].operation;
+    auto [moving, fixed, unused] = graph_[when].operands;
+    const bool commutes = operation == Operation::add || operation == Operation::multiply;
+    if (commutes && is_fixed(moving)) std::swap(moving, fixed);
+    if (!is_fixed(fixed)) return std::nullopt;
+    if (operation == Operation::add || operation == Operation::subtract) {
+      delay = delay + node(fixed) * (operation == Operation::add ? -scale : scale);
+    } else if (operation == Operation::multiply && graph_[fixed].operation == Operation::constant) {
+      scale *= graph_[fixed].value;
+      if (!std::isfinite(scale)) return std::nullopt;
+    } else {
+      return std::nullopt;
+    }
+    when = moving;
+  }
+  return std::abs(scale - 1) < 1e-12 ? std::optional(delay) : std::nullopt;
+}
+
+Quantity ModelBuilder::table(const Site& site, std::size_t index, Quantity x) {
+  const LookupTable& table = *source_.tables[index];
+  model_.range_checks_.push_back({x.outside(table.x.front(), table.x.back()).node(), x.node(),
+                                  table.name, site.source->place,
+                                  fmt::format("{:g} to {:g}", table.x.front(), table.x.back())});
+  const Quantity which = number(static_cast<double>(index));
+  const Quantity row = x.apply(Operation::table_row, which, number(0));
+  const auto entry = [&](Operation column, double next) {
+    return row.apply(column, which, number(next));
+  };
+  const Quantity x0 = entry(Operation::table_x, 0);
+  const Quantity x1 = entry(Operation::table_x, 1);
+  const Quantity y0 = entry(Operation::table_y, 0);
+  const Quantity y1 = entry(Operation::table_y, 1);
+  return y0 + (y1 - y0) * ((x.at_least(x0).at_most(x1) - x0) / (x1 - x0));
+}
+
+Quantity ModelBuilder::field_here(const Site& site, const Token& token, const Meaning& meaning) {
+  const Grid& grid = grids_[meaning.index];
+  const Grid* here = site.field ? &grids_[*site.field] : nullptr;
+  if (!here || here->points != grid.points || here->from.node() != grid.from.node() ||
+      here->to.node() != grid.to.node()) {
+    site.source->refuse(token.offset, fmt::format("{} is a field{}; say where with {}[position]",
+                                                  in_quotes(token.text),
+                                                  here ? " on another grid" : "", token.text));
+  }
+  if (here == &grid && meaning.order == 1 && site.slope) return node(*site.slope);
+  if (here == &grid && meaning.order == 2 && site.curvature) return node(*site.curvature);
+  return grid.at(meaning.order, site.point);
+}
+
+Quantity ModelBuilder::field_at(const Site& site, const Token& token, const Meaning& meaning,
+                                Quantity position) {
+  const Grid& grid = grids_[meaning.index];
+  const FieldDeclaration& field = source_.fields[meaning.index];
+  const Quantity index = grid.index_of(position);
+  const Quantity outside = index.outside(-kEndSlack, static_cast<double>(grid.last()) + kEndSlack);
+  const std::string range =
+      fmt::format("{} to {}", in_quotes(field.from.text), in_quotes(field.to.text));
+  if (outside.is(0)) return grid.between(meaning.order, graph_[index.node()].value);
+  if (outside.is(1)) {
+    site.source->refuse(token.offset,
+                        fmt::format("{} is read beyond its ends; give a position from {}",
+                                    in_quotes(token.text), range));
+  }
+  model_.range_checks_.push_back(
+      {outside.node(), position.node(), field.state.variable.name, site.source->place, range});
+  terms_ += grid.points;
+  reading_anywhere_ = true;
+  const Quantity value = grid.between(meaning.order, index);
+  reading_anywhere_ = false;
+  return value;
+}
+
+ModelBuilder::Sources ModelBuilder::sources_of(NodeId id) {
+  for (auto next = static_cast<NodeId>(sources_.size()); next <= id; ++next) {
+    const bool is_leaf = graph_[next].operation == Operation::leaf;
+    Sources sources{.time = next == model_.time_node() || next == model_.hour_node(),
+                    .any = is_leaf && next >= model_.first_input()};
+    for (const NodeId operand : graph_[next].used_operands()) {
+      sources = {sources.time || sources_[operand].time, sources.any || sources_[operand].any};
+    }
+    sources_.push_back(sources);
+  }
+  return sources_[id];
+}
+
+void ModelBuilder::warn(const std::string& warning) {
+  if (warned_.insert(warning).second) model_.warnings_.push_back(warning);
+}
+
+}  // namespace twind
