@@ -23,7 +23,9 @@ ModelNames::ModelNames(const Model& model) : model_(model) {
   for (std::size_t i = 0; i < model.variables().size(); ++i) {
     const Variable& variable = model.variable(i);
     add(variable.name, variable.place,
-        {.index = i, .units = {parse_unit(variable.unit, variable.place), second_unit()}});
+        {.index = i,
+         .units = {parse_unit(variable.unit, variable.place), second_unit(),
+                   i < model.first_input() ? std::optional(variable.value) : std::nullopt}});
   }
   for (const Declaration& each : source.declarations) spellings_.push_back(each.variable.name);
   for (std::size_t i = 0; i < source.tables.size(); ++i) {

@@ -167,6 +167,7 @@ void Scaler::add_temperatures(Operand& a, Operand& b, bool subtract) {
   if (a.has_offset() && may_be_rise(b)) {
     convert(b, a.unit, false);
     if (subtract) a.heat = Heat::either;
+    guessed_ = guessed_ || !b.number;
   } else if (b.has_offset() && may_be_rise(a) && !subtract) {
     convert(a, b.unit, false);
   } else {
@@ -251,7 +252,8 @@ void Scaler::assign(Operand& operand, const Unit& wanted, std::string_view what)
   }
   if (!operand.is_temperature() && (about_gas_ || !is_heat(wanted))) warn_of_offset(operand);
   if (operand.heat == Heat::either) {
-    say(notes_, "the K taken away count as a drop; for a difference, make the result delta_degC");
+    say(guessed_ ? warnings_ : notes_,
+        "the K taken away count as a drop; for a difference, make the result delta_degC");
   }
   if (wanted.offset != 0 && operand.heat == Heat::none && about_gas_) {
     say(warnings_, fmt::format("the result is taken to be in {} with no offset; if it is an "

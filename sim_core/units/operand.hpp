@@ -79,6 +79,7 @@ class Scaler {
   const Expression& source_;
   std::size_t offset_ = 0;
   bool about_gas_ = false;
+  bool guessed_ = false;  // Some K were taken for a rise with no value to go by.
   std::vector<double> factors_, coefficients_;  // Those put in, and those the user wrote.
   std::vector<std::string> notes_, warnings_;
 };

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
@@ -43,6 +44,14 @@ const Words kTraps{
 const std::array<std::string, 20> kCommon{
     "kg", "m", "s", "A", "K", "V", "W", "N", "J", "Pa", "kPa", "kW", "kWh", "Hz", "ohm", "degC",
     "degF", "rpm", "bar", "rad"};
+
+/// Words reach UDUNITS in ASCII, because it passes over some other bytes in silence.
+const std::vector<std::pair<absl::string_view, absl::string_view>> kPlainForms{
+    {"**", "^"}, {"·", "*"}, {"⋅", "*"}, {"⁻", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}, {"⁴", "4"},
+    {"\u03a9", "ohm"}, {"\u2126", "ohm"}, {"\u00b5", "u"}, {"\u03bc", "u"}, {"\u00a0", " "},
+    {"°", "deg"}, {"º", "deg"}, {"℃", "degC"}, {"℉", "degF"}, {"° C", "degC"}, {"° F", "degF"},
+    {"deg C", "degC"}, {"deg F", "degF"}, {"degree C", "degC"}, {"degree F", "degF"},
+    {"degrees C", "degC"}, {"degrees F", "degF"}, {" per ", "/"}};
 // clang-format on
 
 /// Reads products, quotients and powers, and leaves single words to UDUNITS. Its own grammar takes
@@ -52,24 +61,7 @@ class UnitReader {
   UnitReader(std::string_view text, const Place& place)
       : whole_(text),
         place_(place),
-        plain_(absl::StrReplaceAll(std::string(text), {{"**", "^"},
-                                                       {"·", "*"},
-                                                       {"⋅", "*"},
-                                                       {"⁻", "-"},
-                                                       {"¹", "1"},
-                                                       {"²", "2"},
-                                                       {"³", "3"},
-                                                       {"⁴", "4"},
-                                                       {"º", "°"},
-                                                       {"° C", "°C"},
-                                                       {"° F", "°F"},
-                                                       {"deg C", "degC"},
-                                                       {"deg F", "degF"},
-                                                       {"degrees C", "degC"},
-                                                       {"degrees F", "degF"},
-                                                       {"degree C", "degC"},
-                                                       {"degree F", "degF"},
-                                                       {" per ", "/"}})),
+        plain_(absl::StrReplaceAll(std::string(text), kPlainForms)),
         rest_(plain_) {}
 
   Unit read() {
@@ -142,7 +134,7 @@ class UnitReader {
     }
     if (const auto size = number()) return {.scale = *size};
     const auto is_letter = [](unsigned char c) {
-      return absl::ascii_isalpha(c) || c == '_' || c == '%' || !absl::ascii_isascii(c);
+      return absl::ascii_isalpha(c) || c == '_' || c == '%';
     };
     auto length =
         static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_letter) - rest_.begin());

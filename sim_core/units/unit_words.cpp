@@ -61,7 +61,7 @@ std::optional<Unit> look_up_unit(const std::string& word) {
   const std::scoped_lock lock(mutex);
   static const System system = read_database();
   const std::unique_ptr<ut_unit, decltype(&ut_free)> parsed(
-      ut_parse(system.get(), word.c_str(), UT_UTF8), ut_free);
+      ut_parse(system.get(), word.c_str(), UT_ASCII), ut_free);
   Unit unit;
   if (!parsed || reduce(parsed.get(), unit) != UT_SUCCESS) return std::nullopt;
   return unit;

@@ -100,6 +100,28 @@ voltage = { timeout = false, invalid = 0 })");
   EXPECT_THAT(spec->sources[0].invalid, ElementsAre(0));
 }
 
+TEST_F(TwinFile, ConvertsASignalToItsVariablesUnit) {
+  const auto model = read_model(parse_toml(
+      "[inputs]\nair = { unit = 'degC' }\nplain = 0\n[states]\nangle = { unit = 'turn' }",
+      "m.toml"));
+  TwinSpec spec;
+  const auto read = [&](std::string_view text) {
+    const TomlValue file = parse_toml(text, "motor.toml");
+    SignalCollector signals(file, TwinUse::csv, spec);
+    return read_filter_settings(file, model, signals).signals;
+  };
+  const auto signals = read(R"(inputs.air = { scale = 0.1, offset = 12, unit = "degF", noise = 9 }
+sensors.angle = { unit = "deg", noise = 36, wrap = 360 })");
+  EXPECT_NEAR(2000 * spec.sources.at(0).scale + spec.sources.at(0).offset, 100, 1e-9);
+  EXPECT_NEAR(signals.at(0).noise, 5, 1e-12);
+  EXPECT_NEAR(signals.at(1).noise, 0.1, 1e-12);
+  EXPECT_NEAR(signals.at(1).wrap.value_or(0), 1, 1e-12);
+  EXPECT_THAT([&] { read("inputs.plain.unit = 'V'"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("'plain' has no unit")));
+  EXPECT_THAT([&] { read("inputs.air.unit = 'F'"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("Fahrenheit is degF")));
+}
+
 TEST_F(TwinFile, ReadsWhatTheFilterNeeds) {
   const TomlValue file = parse_toml(R"(
 [parameters]
