@@ -30,6 +30,11 @@ bool Unit::is_difference() const { return spelling.starts_with("delta_"); }
 
 std::string Unit::name() const {
   if (!spelling.empty()) return in_quotes(spelling);
+  for (const auto& [word, seconds] : {std::pair{"1/min", 60}, {"1/h", 3600}, {"1/d", 86400}}) {
+    if (has_dimension_of({.powers = {0, 0, -1}}) && same_power(scale * seconds, 1)) {
+      return in_quotes(word);
+    }
+  }
   std::string text = same_power(scale, 1) ? "" : fmt::format("{:g}", scale);
   for (std::size_t i = 0; i < powers.size(); ++i) {
     if (same_power(powers[i], 0)) continue;
