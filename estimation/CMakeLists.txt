@@ -2,10 +2,12 @@ add_library(twind_estimation STATIC
   change_detector.cpp
   covariance.cpp
   episode.cpp
+  event_jump.cpp
   filter_blueprint.cpp
   filter_design.cpp
   filter_state.cpp
   gate.cpp
   kalman.cpp
   transition.cpp)
-target_link_libraries(twind_estimation PUBLIC twind_kernel twind_equations PRIVATE Eigen3::Eigen)
+target_link_libraries(twind_estimation PUBLIC twind_kernel twind_equations
+  PRIVATE Eigen3::Eigen spdlog::spdlog)

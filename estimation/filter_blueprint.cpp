@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <spdlog/spdlog.h>
+
 #include "estimation/filter_settings.hpp"
 #include "estimation/filter_state.hpp"
 
@@ -8,7 +10,9 @@ namespace {
 
 class FilterBlueprint : public Blueprint {
  public:
-  explicit FilterBlueprint(const FilterSettings& settings) : design_(settings), kalman_(design_) {
+  explicit FilterBlueprint(const FilterSettings& settings)
+      : design_(settings),
+        kalman_(design_, [](const std::string& line) { spdlog::warn("{}", line); }) {
     for (const std::size_t variable : design_.shown) quantities.push_back(quantity_of(variable));
     for (const SignalSettings& signal : settings.signals) {
       const auto quantity = std::ranges::find(design_.shown, signal.variable);
@@ -48,6 +52,10 @@ std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& set
   auto blueprint = std::make_shared<FilterBlueprint>(settings);
   std::ranges::copy(blueprint->design().warnings(), std::back_inserter(warnings));
   return blueprint;
+}
+
+const FilterDesign& filter_design_of(const Blueprint& blueprint) {
+  return dynamic_cast<const FilterBlueprint&>(blueprint).design();
 }
 
 }  // namespace twind

@@ -16,6 +16,11 @@ struct Belief {
   Motion motion;
   Covariance covariance;  ///< Over FilterDesign::columns.
 
+  /// A large covariance may be `behind` the motion, by steps that all had this Jacobian, until
+  /// Kalman::catch_up.
+  Duration behind{};
+  std::vector<double> jacobian{};
+
   bool operator==(const Belief&) const = default;
 };
 
@@ -43,9 +48,17 @@ struct FilterDesign {
   FilterSettings settings;
   std::vector<Column> columns;  ///< The states, then learned parameters and noisy inputs.
   std::vector<double> drift;    ///< For each column, as sd per sqrt(second).
+
+  /// Doubt and drift are alike at neighbouring points of a field. Row c says how much of each
+  /// column's comes from the independent cause c. Empty, for the identity, if there is no field.
+  std::vector<double> mixing;
+
   std::vector<std::optional<std::size_t>> column_at;  ///< For each variable.
   std::vector<std::size_t> shown;                     ///< The variable of each Quantity.
   std::shared_ptr<const CompiledModel> compiled;
 };
+
+/// The design behind a result of make_filter_blueprint. Throws std::bad_cast for any other.
+const FilterDesign& filter_design_of(const Blueprint& blueprint);
 
 }  // namespace twind

@@ -42,19 +42,39 @@ FilterState::FilterState(Kalman& kalman, const Asset& asset)
 
 void FilterState::advance(Time until, Notices& notices) {
   const Motion& motion = belief_.motion;
-  while (started_ && !stalled_ && motion.step <= until - motion.time) step(until, notices);
+  while (started_ && motion.time <= until && fire_events(notices) &&
+         motion.step <= until - motion.time) {
+    step(until, notices);
+  }
 }
 
 void FilterState::land(Time time, Notices& notices) {
   if (!started_) return;
-  while (!stalled_ && belief_.motion.time < time) step(time, notices);
+  reach(time, notices);
+  fire_events(notices);
+}
+
+// The events of `time` itself are left until its samples are in.
+void FilterState::reach(Time time, Notices& notices) {
+  while (belief_.motion.time < time && fire_events(notices)) step(time, notices);
+  kalman_->catch_up(belief_);
   if (stalled_) kalman_->wait(belief_, time);
+}
+
+/// False if the equations have failed.
+bool FilterState::fire_events(Notices& notices) {
+  if (stalled_) return false;
+  if (const auto failure = kalman_->settle(belief_, notices)) {
+    stalled_ = true;
+    fail(*failure, notices);
+  }
+  return !stalled_;
 }
 
 Verdict FilterState::take(const Sample& sample, Notices& notices) {
   if (!started_) belief_.motion.start = belief_.motion.time = sample.time;
   started_ = true;
-  land(sample.time, notices);
+  reach(sample.time, notices);
   stalled_ = false;
   belief_.motion.steps = 0;
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);

@@ -29,6 +29,8 @@ class FilterState : public CopyableState<FilterState> {
   };
 
   const FilterDesign& design() const { return kalman_->design(); }
+  void reach(Time time, Notices& notices);
+  bool fire_events(Notices& notices);
   void step(Time limit, Notices& notices);
   void fail(const Failure& failure, Notices& notices);
   void take_input(const SignalSettings& signal, double value);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
+
+#include <fmt/core.h>
 
 namespace twind {
 namespace {
@@ -11,6 +14,10 @@ namespace {
 constexpr double kShareOfDoubt = 1e-4;
 constexpr double kRelativeTolerance = 1e-8;
 constexpr double kLeastTolerance = 1e-14;
+
+// With more columns than this, a transition costs more than a solver step. It is then made once for
+// a run of steps with one Jacobian, and not at all if that run is as long as the one before.
+constexpr std::size_t kSmallFilter = 8;
 
 /// A learned parameter that a correction would put past a bound goes only half the way there, so
 /// that it stays strictly inside: a mass or an inductance of 0 has no equations.
@@ -24,10 +31,12 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
 
 }  // namespace
 
-Kalman::Kalman(const FilterDesign& design)
+Kalman::Kalman(const FilterDesign& design, Course::OnWarning on_warning)
     : design_(design),
       integrator_(design.compiled),
       evaluator_(design.compiled),
+      course_(design.compiled, std::move(on_warning)),
+      jump_(design, evaluator_),
       jacobian_(design.model().state_count() * design.columns.size()),
       gradient_(design.columns.size()),
       cross_(design.columns.size()),
@@ -46,27 +55,65 @@ Tolerance Kalman::tolerance_for(const Belief& belief) {
   return {kRelativeTolerance, absolute_, kMostSteps};
 }
 
+std::optional<Failure> Kalman::settle(Belief& belief, Notices& notices) {
+  if (course_.idle()) return std::nullopt;
+  const std::optional<std::size_t> crossing = belief.motion.crossing;
+  bool fired = false;
+  auto failure = course_.settle(belief.motion, [&](std::size_t event) {
+    if (!std::exchange(fired, true)) {
+      catch_up(belief);
+      jump_.begin(belief, crossing);
+    }
+    jump_.pass(belief.motion, event);
+    const std::string& name = design_.model().events()[event].name;
+    notices.push_back({belief.motion.time, NoticeKind::model, name,
+                       fmt::format("the model's event {} has fired", name)});
+  });
+  if (fired) jump_.end(belief);
+  return failure;
+}
+
 std::optional<Failure> Kalman::predict(Belief& belief, Time limit) {
-  trial_ = belief;
-  if (auto failure = integrator_.step(trial_.motion, limit, tolerance_for(belief))) return failure;
+  const Time from = belief.motion.time;
+  if (auto failure = integrator_.step(belief.motion, limit, tolerance_for(belief))) return failure;
   integrator_.midpoint_jacobian(jacobian_);
-  const Duration length = trial_.motion.time - belief.motion.time;
-  transition_.compute(jacobian_, design_.drift, to_seconds(length));
-  transition_.apply(trial_.covariance.entries());
-  trial_.covariance.tidy();
-  if (!trial_.covariance.is_finite()) {
-    // An unstable model resting on its balance point: the guess is fine, the doubt boundless.
-    trial_.covariance = belief.covariance;
+  const Duration length = belief.motion.time - from;
+  if (design_.columns.size() <= kSmallFilter) {
+    carry(belief.covariance, jacobian_, length);
+    return std::nullopt;
   }
-  std::swap(belief, trial_);
+  if (jacobian_ != belief.jacobian) {
+    catch_up(belief);
+    belief.jacobian = jacobian_;
+  }
+  belief.behind += length;
   return std::nullopt;
 }
 
+void Kalman::catch_up(Belief& belief) {
+  if (belief.behind == Duration::zero()) return;
+  carry(belief.covariance, belief.jacobian, std::exchange(belief.behind, {}));
+}
+
+void Kalman::carry(Covariance& covariance, std::span<const double> jacobian, Duration length) {
+  carried_ = covariance;
+  transition_.compute(jacobian, design_.drift, to_seconds(length));
+  transition_.apply(carried_.entries());
+  carried_.tidy();
+  // Of an unstable model resting on its balance point, the guess is fine and the doubt boundless.
+  if (carried_.is_finite()) std::swap(covariance, carried_);
+}
+
 void Kalman::wait(Belief& belief, Time time) const {
+  if (time == belief.motion.time) return;
   const std::size_t size = design_.columns.size();
   const double seconds = to_seconds(time - belief.motion.time);
   for (std::size_t c = 0; c < size; ++c) {
     belief.covariance.entries()[c * size + c] += design_.drift[c] * design_.drift[c] * seconds;
+  }
+  const Duration since = belief.motion.time - belief.motion.start;
+  for (Track& track : belief.motion.past.tracks) {
+    track.add({since, {track.value(to_seconds(since))}});
   }
   belief.motion.time = time;
 }

@@ -3,9 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "estimation/event_jump.hpp"
 #include "estimation/filter_design.hpp"
 #include "estimation/transition.hpp"
 #include "sim_core/equations/evaluator.hpp"
+#include "sim_core/notice.hpp"
 #include "sim_core/solvers/integrator.hpp"
 
 namespace twind {
@@ -23,13 +25,19 @@ class Kalman {
   /// The limit on solver steps between two samples.
   static constexpr std::int64_t kMostSteps = 1'000'000;
 
-  /// `design` must outlive this.
-  explicit Kalman(const FilterDesign& design);
+  /// `design` must outlive this. `on_warning` hears once of each table out of range.
+  explicit Kalman(const FilterDesign& design, Course::OnWarning on_warning = {});
 
   const FilterDesign& design() const { return design_; }
 
-  /// One solver step towards `limit`, as Integrator::step. On failure the belief stays as it was.
+  /// Fires the model's events that are due, with a notice for each. Call it before each predict().
+  [[nodiscard]] std::optional<Failure> settle(Belief& belief, Notices& notices);
+
+  /// One solver step towards `limit`, as Integrator::step. On failure the time and values stay.
   [[nodiscard]] std::optional<Failure> predict(Belief& belief, Time limit);
+
+  /// Brings the covariance level with the motion. All below need that.
+  void catch_up(Belief& belief);
 
   /// Moves to `time` without the equations: the values stay, and the doubt grows by its drift.
   void wait(Belief& belief, Time time) const;
@@ -58,14 +66,18 @@ class Kalman {
   std::optional<Failure> diagnose(const Belief& belief);
 
  private:
+  void carry(Covariance& covariance, std::span<const double> jacobian, Duration length);
   Tolerance tolerance_for(const Belief& belief);
   void keep_within_bounds(const Belief& before, Belief& after) const;
 
   const FilterDesign& design_;
   Integrator integrator_;
   Evaluator evaluator_;
-  Transition transition_;
+  Course course_;
+  EventJump jump_;
+  Transition transition_{design_.mixing};
   Belief trial_;
+  Covariance carried_;
   std::vector<double> jacobian_, gradient_, cross_, direction_;
   std::vector<double> absolute_, outputs_, output_gradients_;
   double expected_variance_ = 0;

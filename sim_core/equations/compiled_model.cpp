@@ -31,8 +31,17 @@ std::vector<NodeId> state_leaves(const Model& model) {
   return leaves;
 }
 
-std::array<Seed, 2> time_seeds(const Model& model) {
-  return {{{model.time_node(), 0}, {model.hour_node(), 0, 1 / kSecondsPerHour}}};
+std::array<Seed, 2> time_seeds(const Model& model, std::uint32_t column = 0) {
+  return {{{model.time_node(), column}, {model.hour_node(), column, 1 / kSecondsPerHour}}};
+}
+
+/// Whether a node asks if a state is at its own min or max.
+bool tests_bound(const Model& model, const Node& node) {
+  const auto [a, b, c] = node.operands;
+  const Graph& graph = model.graph();
+  return node.operation == Operation::less_equal &&
+         ((a < model.value_count() && graph.is_constant(b, model.variable(a).min)) ||
+          (b < model.value_count() && graph.is_constant(a, model.variable(b).max)));
 }
 
 }  // namespace
@@ -45,10 +54,17 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   std::vector<Seed> seeds(columns_.size());
   for (std::uint32_t i = 0; i < seeds.size(); ++i) seeds[i] = {static_cast<NodeId>(columns_[i]), i};
 
+  watches_ = Watches(*model_, graph_, seeds,
+                     time_seeds(*model_, static_cast<std::uint32_t>(seeds.size())));
+  std::vector<NodeId> followed(model_->rates().begin(), model_->rates().end());
+  followed.insert(followed.end(), watches_.conditions.begin(), watches_.conditions.end());
+  followed.insert(followed.end(), watches_.tracks.begin(), watches_.tracks.end());
+
   const std::vector<bool> on_hour = graph_.affected_by(std::array{model_->hour_node()});
   const std::vector<bool> on_t = graph_.affected_by(std::array{model_->time_node()});
-  rates_use_hour_ = any_marked(model_->rates(), on_hour);
-  rates_use_time_ = rates_use_hour_ || any_marked(model_->rates(), on_t);
+  rates_use_time_ = any_marked(model_->rates(), on_hour) || any_marked(model_->rates(), on_t);
+  steps_use_hour_ = any_marked(followed, on_hour);
+  steps_use_time_ = steps_use_hour_ || any_marked(followed, on_t);
   outputs_use_hour_ = any_marked(model_->outputs(), on_hour);
 
   jacobian_ = differentiate(graph_, model_->rates(), seeds);
@@ -58,8 +74,12 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   for (const Partial& partial : jacobian_) {
     if (partial.column < model_->state_count()) stages_.state_jacobian.push_back(partial);
   }
-  stages_.lu = SparseLu(model_->state_count(), stages_.state_jacobian);
-  find_switches();
+  try {
+    stages_.lu = SparseLu(model_->state_count(), stages_.state_jacobian);
+  } catch (const InputError& error) {
+    throw InputError(graph_.place(), error.what());
+  }
+  find_switches(followed);
   compile_stages();
   compile_readings();
 }
@@ -71,12 +91,17 @@ double CompiledModel::hour(Time time) const {
          kSecondsPerHour;
 }
 
-void CompiledModel::find_switches() {
+void CompiledModel::find_switches(std::span<const NodeId> followed) {
   const std::vector<bool> on_states = graph_.affected_by(state_leaves(*model_));
   const std::vector<bool> on_time =
       graph_.affected_by(std::array{model_->time_node(), model_->hour_node()});
-  std::vector<NodeId> gaps;
   for (const NodeId id : graph_.needed_for(model_->rates())) {
+    const Node& node = graph_[id];
+    const bool jumps = is_comparison(node.operation) || node.operation == Operation::sign;
+    if (jumps && on_states[id] && !tests_bound(*model_, node)) stages_.state_switches.push_back(id);
+  }
+  std::vector<NodeId> gaps;
+  for (const NodeId id : graph_.needed_for(followed)) {
     if (on_states[id] || !on_time[id]) continue;
     const auto [operation, operands, value] = graph_[id];
     if (operation == Operation::sign || operation == Operation::abs) gaps.push_back(operands[0]);

@@ -10,6 +10,7 @@
 #include "sim_core/equations/derivatives.hpp"
 #include "sim_core/equations/model.hpp"
 #include "sim_core/equations/program.hpp"
+#include "sim_core/equations/watches.hpp"
 #include "sim_core/solvers/sparse_lu.hpp"
 #include "sim_core/time.hpp"
 
@@ -36,6 +37,7 @@ class CompiledModel {
     std::vector<Partial> state_jacobian;
     std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
     std::vector<TimeSwitch> switches;
+    std::vector<NodeId> state_switches;  ///< Comparisons and signs in the rates that states flip.
     SparseLu lu;  ///< For the pattern of `state_jacobian`.
   };
 
@@ -70,7 +72,13 @@ class CompiledModel {
   bool has_fixed_state_jacobian() const { return has_fixed_state_jacobian_; }
 
   bool rates_use_time() const { return rates_use_time_; }  ///< `t` or `hour`.
-  bool rates_use_hour() const { return rates_use_hour_; }
+  /// The same, of the rates, the events' conditions or the remembered variables.
+  bool steps_use_time() const { return steps_use_time_; }
+  bool steps_use_hour() const { return steps_use_hour_; }
+  /// Whether time alone can make one of those jump.
+  bool jumps_in_time() const {
+    return !stages_.switches.empty() || !watches_.delays.empty() || steps_use_hour_;
+  }
   bool outputs_use_hour() const { return outputs_use_hour_; }
 
   /// The hour of the day on a clock in the zone, from 0 to below 24.
@@ -79,10 +87,11 @@ class CompiledModel {
   /// The model's graph, extended by the derivatives.
   const Graph& graph() const { return graph_; }
   const Stages& stages() const { return stages_; }
+  const Watches& watches() const { return watches_; }
   const Readings& readings() const { return readings_; }
 
  private:
-  void find_switches();
+  void find_switches(std::span<const NodeId> followed);
   void compile_stages();
   void compile_readings();
 
@@ -92,9 +101,11 @@ class CompiledModel {
   std::vector<std::size_t> columns_;
   std::vector<Partial> jacobian_, output_gradients_, start_gradients_;
   Stages stages_;
+  Watches watches_;
   Readings readings_;
   bool has_fixed_jacobian_ = false, has_fixed_state_jacobian_ = false;
-  bool rates_use_time_ = false, rates_use_hour_ = false, outputs_use_hour_ = false;
+  bool rates_use_time_ = false, steps_use_time_ = false, steps_use_hour_ = false;
+  bool outputs_use_hour_ = false;
 };
 
 }  // namespace twind

@@ -13,6 +13,24 @@ void gather(std::span<const double> registers, std::span<const NodeId> nodes,
 
 }  // namespace
 
+// An output may be the delay of another, so its value can take a round for each track to arrive.
+Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
+  const Watches& watches = compiled.watches();
+  Past past{std::vector<Track>(watches.tracks.size()), kLongestDuration};
+  for (std::size_t round = 0; round <= watches.tracks.size(); ++round) {
+    run(watches.program, registers.data(), {&past});
+    const Past before = past;
+    for (std::size_t i = 0; i < past.tracks.size(); ++i) {
+      past.tracks[i] = {};
+      past.tracks[i].add({{}, {registers[watches.tracks[i]]}, true});
+    }
+    if (past == before) break;
+  }
+  const double kept = registers[compiled.model().history_node()];
+  past.kept = kept > 0 ? from_seconds(kept) : Duration::zero();
+  return past;
+}
+
 Evaluator::Evaluator(std::shared_ptr<const CompiledModel> compiled)
     : compiled_(std::move(compiled)), registers_(make_registers(compiled_->graph())) {}
 
@@ -21,6 +39,11 @@ void Evaluator::load(const Motion& motion, bool with_hour) {
   std::ranges::copy(motion.values, registers_.begin());
   registers_[model.time_node()] = to_seconds(motion.time - motion.start);
   if (with_hour) registers_[model.hour_node()] = compiled_->hour(motion.time);
+  past_ = &motion.past;
+  if (motion.past.tracks.size() == model.remembered().size()) return;
+  registers_[model.hour_node()] = compiled_->hour(motion.time);
+  steady_ = steady_past(*compiled_, registers_);
+  past_ = &steady_;
 }
 
 double Evaluator::read(const Motion& motion, std::size_t variable, std::span<double> gradient) {
@@ -33,7 +56,7 @@ double Evaluator::read(const Motion& motion, std::size_t variable, std::span<dou
   }
   const auto row = static_cast<std::uint32_t>(variable - model.first_output());
   load(motion, compiled_->outputs_use_hour());
-  run(compiled_->readings().one_output[row], registers_.data());
+  run(compiled_->readings().one_output[row]);
   // With no width, every row lands in the first.
   scatter(std::ranges::equal_range(compiled_->output_gradients(), row, {}, &Partial::row),
           registers_, 0, gradient);
@@ -44,27 +67,44 @@ void Evaluator::outputs(const Motion& motion, std::span<double> outputs,
                         std::span<double> gradients) {
   const CompiledModel::Readings& readings = compiled_->readings();
   load(motion, compiled_->outputs_use_hour());
-  run(gradients.empty() ? readings.outputs : readings.outputs_with_gradients, registers_.data());
+  run(gradients.empty() ? readings.outputs : readings.outputs_with_gradients);
   gather(registers_, compiled_->model().outputs(), outputs);
   scatter(compiled_->output_gradients(), registers_, compiled_->columns().size(), gradients);
 }
 
 void Evaluator::rates(const Motion& motion, std::span<double> rates, std::span<double> jacobian) {
   const CompiledModel::Stages& stages = compiled_->stages();
-  load(motion, compiled_->rates_use_hour());
-  run(stages.fixed, registers_.data());
-  run(stages.rates, registers_.data());
+  load(motion, compiled_->steps_use_hour());
+  run(stages.fixed);
+  run(stages.rates);
   gather(registers_, compiled_->model().rates(), rates);
   if (jacobian.empty()) return;
-  run(stages.jacobian, registers_.data());
+  run(stages.jacobian);
   scatter(compiled_->jacobian(), registers_, compiled_->columns().size(), jacobian);
+}
+
+void Evaluator::effect_gradients(const Motion& motion, std::size_t event,
+                                 std::span<double> gradients) {
+  const Watches::Gradients& effect = compiled_->watches().effects[event];
+  load(motion, compiled_->watches().uses_hour);
+  run(effect.program);
+  scatter(effect.partials, registers_, compiled_->columns().size() + 1, gradients);
+}
+
+void Evaluator::gap_gradient(const Motion& motion, std::size_t comparison,
+                             std::span<double> gradient) {
+  const Watches::Gradients& gaps = compiled_->watches().gaps;
+  load(motion, compiled_->watches().uses_hour);
+  run(gaps.program);
+  scatter(std::ranges::equal_range(gaps.partials, comparison, {}, &Partial::row), registers_, 0,
+          gradient);
 }
 
 void Evaluator::start_states(std::span<double> values, std::span<double> gradients) {
   const Model& model = compiled_->model();
   const std::size_t width = compiled_->columns().size();
   std::ranges::copy(values.first(model.first_input()), registers_.begin());
-  run(compiled_->readings().starts, registers_.data());
+  run(compiled_->readings().starts);
   scatter(compiled_->start_gradients(), registers_, width, gradients);
   for (std::size_t i = 0; i < model.state_count(); ++i) {
     const Variable& state = model.variable(model.first_state() + i);
@@ -79,9 +119,9 @@ void Evaluator::start_states(std::span<double> values, std::span<double> gradien
 std::optional<Failure> Evaluator::diagnose(const Motion& motion) {
   const Model& model = compiled_->model();
   load(motion, true);
-  run(compiled_->stages().fixed, registers_.data());
-  run(compiled_->stages().rates, registers_.data());
-  run(compiled_->readings().outputs, registers_.data());
+  run(compiled_->stages().fixed);
+  run(compiled_->stages().rates);
+  run(compiled_->readings().outputs);
   std::optional<Failure> failure;
   const auto check = [&](std::size_t variable, NodeId node) {
     if (failure || std::isfinite(registers_[node])) return;

@@ -12,8 +12,13 @@
 
 namespace twind {
 
+/// The past of a model that has always been as it is in the leaves of `registers`, which are
+/// otherwise scratch.
+Past steady_past(const CompiledModel& compiled, std::span<double> registers);
+
 /// Reads a model at one instant. A workspace: it keeps nothing that shapes a result, so one serves
-/// a whole fleet on one thread. Only `diagnose` allocates.
+/// a whole fleet on one thread. Only `diagnose` allocates, and a motion with delays but
+/// no past yet, which is read as if it had always been as it is.
 ///
 /// A gradient is a dense row with an entry for each of CompiledModel::columns(), and several are
 /// row-major. Pass an empty span to leave gradients out. Results may be NaN or infinite.
@@ -30,6 +35,11 @@ class Evaluator {
   /// Every state's rate, and the Jacobian.
   void rates(const Motion& motion, std::span<double> rates, std::span<double> jacobian = {});
 
+  /// The gradients of what an event assigns, a row for each assignment, and that of the gap of one
+  /// of Watches::comparisons. Their rows have one more entry, for time.
+  void effect_gradients(const Motion& motion, std::size_t event, std::span<double> gradients);
+  void gap_gradient(const Motion& motion, std::size_t comparison, std::span<double> gradient);
+
   /// Sets the states in `values` to their starts, given the parameters there and within their
   /// bounds. `gradients` has a row for each state, which is zero in the states' own columns.
   void start_states(std::span<double> values, std::span<double> gradients = {});
@@ -39,9 +49,12 @@ class Evaluator {
 
  private:
   void load(const Motion& motion, bool with_hour);
+  void run(const Program& program) { twind::run(program, registers_.data(), {past_}); }
 
   std::shared_ptr<const CompiledModel> compiled_;
   std::vector<double> registers_;
+  const Past* past_ = nullptr;  ///< Of the motion that is loaded.
+  Past steady_;
 };
 
 }  // namespace twind

@@ -42,9 +42,8 @@ std::size_t Track::count_until(Duration time) const {
 }
 
 double Track::value(double seconds) const {
-  if (seconds <= 0) return first_;
   const std::size_t count = count_until(from_seconds(seconds));
-  if (count == 0) return kNan;
+  if (count == 0) return seconds <= 0 ? first_ : kNan;
   const auto& [from, c, jumps] = (*this)[count - 1];
   const double x = seconds - to_seconds(from);
   return c[0] + x * (c[1] + x * (c[2] + x * c[3]));
@@ -68,7 +67,7 @@ Duration Track::landmark(Duration time, bool backwards) const {
 }
 
 void Track::add(Piece piece) {
-  if (piece.from == Duration::zero()) first_ = piece.powers[0];
+  if (empty()) first_ = piece.powers[0];
   if (!empty() && recent_.back().from == piece.from) {
     piece.jumps |= recent_.back().jumps;
     recent_.back() = piece;

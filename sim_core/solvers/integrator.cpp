@@ -5,11 +5,13 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/solvers/step_control.hpp"
+#include "sim_core/solvers/lane.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
+
+constexpr int kFewSteps = 100;
 
 Failure blame_state(const Model& model, const Motion& motion, Failure::Kind kind, std::size_t state,
                     std::string_view what) {
@@ -26,31 +28,35 @@ Failure blame_growth(const Model& model, const Motion& motion, std::size_t state
 }  // namespace
 
 Integrator::Integrator(std::shared_ptr<const CompiledModel> compiled)
-    : compiled_(std::move(compiled)), method_(*compiled_) {}
+    : compiled_(std::move(compiled)), method_(*compiled_), course_(compiled_) {}
 
 std::optional<Failure> Integrator::step(Motion& motion, Time limit, const Tolerance& tolerance) {
   if (limit <= motion.time) return std::nullopt;
-  const Model& model = compiled_->model();
+  if (auto failure = course_.settle(motion)) return failure;
   method_.load(0, motion);
   method_.linearise();
-  const Duration room = std::min(limit, motion.time + kLongestDuration) - motion.time;
-  StepControl control(motion, compiled_->rates_use_time() ? std::min(room, until_switch()) : room);
+  const Lane<1> lane(method_, 0, course_);
+  StepControl control(motion, lane.room(motion, limit));
 
   // Ends, as each retry is shorter and the shortest is never retried.
-  for (StepOutcome verdict = StepOutcome::retry; verdict == StepOutcome::retry;) {
+  for (StepOutcome outcome = StepOutcome::retry; outcome == StepOutcome::retry;) {
     method_.attempt({control.length()});
-    const auto [error, worst] = method_.error(0, tolerance);
-    if (motion.steps >= tolerance.most_steps && !std::isnan(error)) {
-      return explain_too_many_steps(motion, worst);
-    }
-    if (control.length() == kShortestStep && error > 1 && method_.outgrown(0, worst)) {
-      return blame_growth(model, motion, worst);
-    }
-    verdict = control.judge(motion, error);
-    if (verdict == StepOutcome::not_finite) return explain_not_finite(motion);
+    if (auto failure = check_progress(motion, tolerance)) return failure;
+    outcome = lane.judge(motion, control, tolerance);
+    if (outcome == StepOutcome::not_finite) return explain_not_finite(motion);
   }
-  for (std::size_t i = 0; i < model.state_count(); ++i) {
-    motion.values[model.first_state() + i] = method_.result(0, i);
+  taken_ = motion.time - method_.time(0);
+  return std::nullopt;
+}
+
+std::optional<Failure> Integrator::check_progress(const Motion& motion,
+                                                  const Tolerance& tolerance) const {
+  const bool spent = motion.steps >= tolerance.most_steps;
+  if (!spent && method_.length(0) > kShortestStep) return std::nullopt;
+  const auto [error, worst] = method_.error(0, tolerance);
+  if (spent && !std::isnan(error)) return explain_too_many_steps(motion, worst);
+  if (error > 1 && method_.outgrown(0, worst)) {
+    return blame_growth(compiled_->model(), motion, worst);
   }
   return std::nullopt;
 }
@@ -59,7 +65,7 @@ std::optional<Failure> Integrator::advance(Motion& motion, Time until, const Tol
   while (motion.time < until) {
     if (auto failure = step(motion, until, tolerance)) return failure;
   }
-  return std::nullopt;
+  return course_.settle(motion);
 }
 
 void Integrator::interpolate(Time time, std::span<double> states) const {
@@ -69,22 +75,10 @@ void Integrator::interpolate(Time time, std::span<double> states) const {
 
 void Integrator::midpoint_jacobian(std::span<double> jacobian) {
   const Program& program = compiled_->stages().jacobian;
-  if (!program.empty()) method_.evaluate_within(program, 0.5);
+  if (!program.empty()) {
+    method_.evaluate_within(program, 0.5 * to_seconds(taken_) / to_seconds(method_.length(0)));
+  }
   scatter(compiled_->jacobian(), method_.registers(), compiled_->columns().size(), jacobian);
-}
-
-Duration Integrator::until_switch() const {
-  Duration room = kLongestDuration;
-  for (const auto& [gap, slope, curvature] : compiled_->stages().switches) {
-    room = std::min(room, room_before_switch(method_.value(gap, 0), method_.value(slope, 0),
-                                             method_.value(curvature, 0)));
-  }
-  if (compiled_->rates_use_hour()) {
-    // The hour itself jumps at midnight and when clocks change, which is on a whole hour.
-    const double hour = method_.value(compiled_->model().hour_node(), 0);
-    room = std::min(room, room_before_switch((std::floor(hour) + 1 - hour) * 3600, -1, 0));
-  }
-  return room;
 }
 
 Failure Integrator::explain_not_finite(const Motion& motion) {
@@ -101,8 +95,13 @@ Failure Integrator::explain_not_finite(const Motion& motion) {
   if (const auto rate = first_fault(); rate != rates.end()) {
     const auto state = static_cast<std::size_t>(rate - rates.begin());
     std::vector<double> registers(method_.registers().begin(), method_.registers().end());
-    registers[model.time_node()] = to_seconds(motion.time - motion.start);
+    if (model.remembered().empty()) {  // A delay is explained by the very time of its fault.
+      registers[model.time_node()] = to_seconds(motion.time - motion.start);
+    }
     return diagnose(model, registers, model.first_state() + state, *rate);
+  }
+  if (!std::isnan(method_.error(0, {}).first)) {
+    if (auto failure = course_.diagnose(motion, Lane<1>(method_, 0, course_))) return *failure;
   }
   std::size_t state = 0;
   while (state + 1 < rates.size() && std::isfinite(method_.result(0, state))) ++state;
@@ -113,6 +112,22 @@ Failure Integrator::explain_too_many_steps(const Motion& motion, std::size_t wor
   const Model& model = compiled_->model();
   const std::string effort =
       fmt::format("{} steps, now of {} each", motion.steps, describe(method_.length(0)));
+  for (std::size_t i = 0; i < motion.triggers.size(); ++i) {
+    // An event that fires every few steps is what keeps them short.
+    const Trigger& trigger = motion.triggers[i];
+    if (trigger.interval == kLongestDuration || trigger.interval / kFewSteps > method_.length(0) ||
+        (motion.time - trigger.fired) / 2 > trigger.interval) {
+      continue;
+    }
+    const ModelEvent& event = model.events()[i];
+    return {
+        Failure::Kind::too_many_steps,
+        event.assignments.empty() ? 0 : event.assignments.front().variable,
+        event.place.say(fmt::format("at t = {:g} s the event {} fires every {}, and the model "
+                                    "has taken {}; make it rarer, or ask for a shorter interval",
+                                    to_seconds(motion.time - motion.start), in_quotes(event.name),
+                                    describe(trigger.interval), effort))};
+  }
   if (model.state_count() == 0) {
     return {Failure::Kind::too_many_steps, 0, "the model has taken " + effort};
   }

@@ -8,19 +8,21 @@
 #include "sim_core/equations/compiled_model.hpp"
 #include "sim_core/equations/diagnosis.hpp"
 #include "sim_core/equations/motion.hpp"
+#include "sim_core/solvers/course.hpp"
 #include "sim_core/solvers/rodas4.hpp"
 #include "sim_core/solvers/tolerance.hpp"
 
 namespace twind {
 
 /// Moves a Motion by the default solver. A workspace: it keeps nothing that shapes a result, so one
-/// serves a whole fleet on one thread. Only a failure allocates.
+/// serves a whole fleet on one thread. Only a failure and a growing past allocate.
 class Integrator {
  public:
   explicit Integrator(std::shared_ptr<const CompiledModel> compiled);
 
   /// Makes one accepted step of min(motion.step, limit - motion.time), or a shorter one if the
-  /// error or a switch in time demands it. Does nothing unless `limit` is ahead.
+  /// error, a switch in time, a delay or an event demands it. Does nothing unless `limit` is ahead.
+  /// Events that are due fire first, untold; to hear of them, call Course::settle beforehand.
   ///
   /// A step is never stretched, and a limit that does not clip it has no effect. So a caller that
   /// steps only while time + step <= now gets the same bits whenever it wakes. A clipped step does
@@ -30,7 +32,7 @@ class Integrator {
   /// finite.
   [[nodiscard]] std::optional<Failure> step(Motion& motion, Time limit, const Tolerance& tolerance);
 
-  /// Steps until the motion is exactly at `until`.
+  /// Steps until the motion is exactly at `until`, and fires the events that are due there.
   [[nodiscard]] std::optional<Failure> advance(Motion& motion, Time until,
                                                const Tolerance& tolerance);
 
@@ -42,12 +44,14 @@ class Integrator {
   void midpoint_jacobian(std::span<double> jacobian);
 
  private:
-  Duration until_switch() const;
+  std::optional<Failure> check_progress(const Motion& motion, const Tolerance& tolerance) const;
   Failure explain_not_finite(const Motion& motion);
   Failure explain_too_many_steps(const Motion& motion, std::size_t worst) const;
 
   std::shared_ptr<const CompiledModel> compiled_;
   Rodas4<1> method_;
+  Course course_;
+  Duration taken_{};  ///< Of the last trial: less than all of it, if an event cut it short.
 };
 
 }  // namespace twind

@@ -37,13 +37,15 @@ class Rodas4 {
         time_slopes_(size_),
         from_(size_),
         to_(size_),
-        increments_(rodas4::kStages * size_) {
+        increments_(rodas4::kStages * size_),
+ first_switches_(stages_->state_switches.size() * Lanes) {
     for (const Variable& state :
          compiled.model().variables().subspan(first_state_, rate_nodes_.size())) {
       bounds_.emplace_back(state.min, state.max);
     }
   }
 
+  /// The motion's past is not copied, and must last as long as the trials.
   void load(std::size_t lane, const Motion& motion) {
     for (std::size_t i = 0; i < motion.values.size(); ++i) {
       registers_[i * Lanes + lane] = motion.values[i];
@@ -51,17 +53,21 @@ class Rodas4 {
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
       from_[i * Lanes + lane] = motion.values[first_state_ + i];
     }
+    pasts_[lane] = &motion.past;
     start_[lane] = motion.start;
     time_[lane] = motion.time;
   }
 
   /// Evaluates the rates and their derivatives where the lanes were loaded.
   void linearise() {
-    run<Lanes>(stages_->fixed, registers_.data());
+    run<Lanes>(stages_->fixed, registers_.data(), pasts_);
     evaluate(stages_->rates, 0);
-    run<Lanes>(stages_->linearise, registers_.data());
+    run<Lanes>(stages_->linearise, registers_.data(), pasts_);
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) keep(rate_nodes_[i], first_rates_, i);
     for (const Partial& slope : stages_->time_slopes) keep(slope.node, time_slopes_, slope.row);
+    for (std::size_t i = 0; i < stages_->state_switches.size(); ++i) {
+      keep(stages_->state_switches[i], first_switches_, i);
+    }
     const std::span<const std::uint32_t> slots = stages_->lu.slots();
     for (std::size_t i = 0; i < slots.size(); ++i) {
       keep(stages_->state_jacobian[i].node, jacobian_, slots[i]);
@@ -73,6 +79,7 @@ class Rodas4 {
   template <class Proceed>
   void attempt(const std::array<Duration, Lanes>& lengths, const Proceed& proceed) {
     lengths_ = lengths;
+    flipped_ = {};
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       seconds_[lane] = to_seconds(lengths[lane]);
       per_second_[lane] = 1e9 / static_cast<double>(lengths[lane].count());
@@ -84,6 +91,7 @@ class Rodas4 {
     if (!whole) return;
     for (std::size_t i = 0; i < size_; ++i) states()[i] = to_[i] = states()[i] + last_increment(i);
     evaluate(stages_->rates, 1);
+    note_flips();
   }
 
   void attempt(const std::array<Duration, Lanes>& lengths) {
@@ -104,7 +112,7 @@ class Rodas4 {
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
       const std::size_t at = i * Lanes + lane;
       const double size = std::max(std::abs(from_[at]), std::abs(to_[at])) + kNegligible * largest;
-      const double floor = tolerance.absolute.empty() ? 0 : tolerance.absolute[i];
+      const double floor = tolerance.floor(i);
       const double ratio =
           std::abs(last_increment(at)) / (floor + tolerance.relative * size + kTiny);
       if (ratio > worst.first) worst = {ratio, i};
@@ -117,6 +125,9 @@ class Rodas4 {
     const std::size_t at = state * Lanes + lane;
     return jacobian_[at] * seconds_[lane] > 1 && std::abs(from_[at]) > 1;
   }
+
+  /// Whether a switch in a rate that depends on the states changed anywhere in the trial.
+  bool flipped(std::size_t lane) const { return flipped_[lane]; }
 
   /// A state at the end of the trial, within its bounds.
   double result(std::size_t lane, std::size_t state) const {
@@ -131,7 +142,8 @@ class Rodas4 {
       bend += (rodas4::kBend[j] + fraction * rodas4::kSkew[j]) * increments_[j * size_ + at];
     }
     const double rest = 1 - fraction;
-    return bounded(state, rest * from_[at] + fraction * (to_[at] + rest * bend));
+    // Written so that a state at rest stays exactly as it is.
+    return bounded(state, from_[at] + fraction * (to_[at] - from_[at] + rest * bend));
   }
 
   /// Runs a stage program at `fraction` of the trial.
@@ -142,6 +154,7 @@ class Rodas4 {
     evaluate(program, fraction);
   }
 
+  const CompiledModel& compiled() const { return *compiled_; }
   double value(NodeId node, std::size_t lane) const { return registers_[node * Lanes + lane]; }
   std::span<const double> registers() const { return registers_; }
   Time time(std::size_t lane) const { return time_[lane]; }
@@ -166,16 +179,23 @@ class Rodas4 {
   }
 
   void evaluate(const Program& program, double fraction) {
-    if (compiled_->rates_use_time()) set_clocks(fraction);
-    run<Lanes>(program, registers_.data());
+    if (compiled_->steps_use_time()) set_clocks(fraction);
+    run<Lanes>(program, registers_.data(), pasts_);
+  }
+
+  void note_flips() {
+    for (std::size_t i = 0; i < first_switches_.size(); ++i) {
+      const double now = value(stages_->state_switches[i / Lanes], i % Lanes);
+      if (std::islessgreater(now, first_switches_[i])) flipped_[i % Lanes] = true;
+    }
   }
 
   void set_clocks(double fraction) {
     const Model& model = compiled_->model();
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       const double ahead = fraction * seconds_[lane];
-      registers_[model.time_node() * Lanes + lane] = to_seconds(time_[lane] - start_[lane]) + ahead;
-      if (!compiled_->rates_use_hour()) continue;
+      registers_[model.time_node() * Lanes + lane] = fraction == 1 ? to_seconds(time_[lane] + lengths_[lane] - start_[lane]) : to_seconds(time_[lane] - start_[lane]) + ahead;
+      if (!compiled_->steps_use_hour()) continue;
       registers_[model.hour_node() * Lanes + lane] =
           compiled_->hour(time_[lane] + from_seconds(ahead));
     }
@@ -209,6 +229,7 @@ class Rodas4 {
         point[i] = from_[i] + combine<Stage>(rodas4::kPoint[Stage], i);
       }
       evaluate(stages_->rates, rodas4::kFraction[Stage]);
+      note_flips();
       for (std::size_t state = 0; state < rate_nodes_.size(); ++state) {
         for (std::size_t lane = 0; lane < Lanes; ++lane) {
           const std::size_t i = state * Lanes + lane;
@@ -231,7 +252,9 @@ class Rodas4 {
   std::size_t first_state_, size_;
   std::vector<std::pair<double, double>> bounds_;
   std::vector<double> registers_, matrix_, jacobian_, first_rates_, time_slopes_;
-  std::vector<double> from_, to_, increments_;
+  std::vector<double> from_, to_, increments_, first_switches_;
+  std::array<const Past*, Lanes> pasts_{};
+  std::array<bool, Lanes> flipped_{};
   std::array<Time, Lanes> start_{}, time_{};
   std::array<Duration, Lanes> lengths_{};
   std::array<double, Lanes> seconds_{}, per_second_{};

@@ -12,7 +12,9 @@ Tolerance PeakTolerance::operator()(std::span<const double> states) {
   for (std::size_t i = 0; i < states.size(); ++i) {
     floors_[i] = std::max(floors_[i], relative_ * kDepth * std::abs(states[i]));
   }
-  return {.relative = relative_, .absolute = floors_};
+  return {.relative = relative_,
+          .absolute = floors_,
+          .sliding_scale = kSlidingTolerance / (relative_ * kDepth)};
 }
 
 }  // namespace twind

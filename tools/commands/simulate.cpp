@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <stdexcept>
 
@@ -8,6 +9,7 @@
 #include "ingest/logs/csv_writer.hpp"
 #include "service/files/model_file.hpp"
 #include "sim_core/text.hpp"
+#include "tools/check/step_warning.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/progress.hpp"
 #include "tools/simulate/simulation.hpp"
@@ -23,6 +25,33 @@ struct SimulateOptions {
   std::vector<std::string> settings;
   std::optional<std::string> inputs;
   std::optional<std::string> plot;
+  std::string solver = "auto";
+  std::optional<Duration> step;
+  std::uint64_t seed = 0;
+};
+
+constexpr std::int64_t kMostFixedSteps = 1'000'000'000;
+
+void warn(const std::string& message) { fmt::print(stderr, "twind: warning: {}\n", message); }
+
+/// Tells the first firings of each event, and then only the 100th, the 1000th and so on.
+class EventTeller {
+ public:
+  void operator()(Duration time, const ModelEvent& event) {
+    const std::int64_t count = ++counts_[&event];
+    std::int64_t round = kAllTold;
+    while (round < count) round *= 10;
+    if (count > kAllTold && count != round) return;
+    fmt::print(stderr, "twind: at t = {} s the event {} fires{}{}\n", exact_seconds(time),
+               in_quotes(event.name), event.stop ? ", and stops the simulation" : "",
+               count == round
+                   ? fmt::format(" for the {}th time; the next told is the {}th", count, count * 10)
+                   : "");
+  }
+
+ private:
+  static constexpr std::int64_t kAllTold = 10;
+  std::map<const ModelEvent*, std::int64_t> counts_;
 };
 
 void check_flags(const SimulateOptions& options) {
@@ -34,30 +63,42 @@ void check_flags(const SimulateOptions& options) {
         "a row every {} for {} is past the limit of {} rows; raise --every or lower --until",
         describe(options.every), describe(options.until), kMostSimulatedRows));
   }
+  if (options.step == Duration::zero()) {
+    throw InputError(fmt::format("--step must be longer than 0; {}", kDurationHelp));
+  }
+  if (parse_method(options.solver) == Method::automatic) {
+    if (options.step) warn("the default solver chooses its own steps; --step is for euler and rk4");
+  } else if (options.step > options.every) {
+    warn(fmt::format("a step ends at each row, so it is {} and not {}; raise --every",
+                     describe(options.every), describe(*options.step)));
+  } else if (options.step && options.until / *options.step > kMostFixedSteps) {
+    throw InputError(fmt::format(
+        "a step of {} for {} is past the limit of {} steps; raise --step or lower --until",
+        describe(*options.step), describe(options.until), kMostFixedSteps));
+  }
   if (options.plot == "-") throw InputError("--plot cannot share standard output; name a file");
 }
 
 /// A misspelt column, or a log that starts late, would otherwise pass for an input at rest.
 void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
-  const auto warn = [&file](const std::string& message) {
-    fmt::print(stderr, "twind: warning: {}\n", file.say(message));
-  };
   const Model& model = *scenario.model;
   const Feed& feed = scenario.feed;
   for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
     if (std::ranges::count(feed.variables, index) > 0 || scenario.settings.contains(index))
       continue;
-    warn(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
-                     in_quotes(model.variable(index).name), model.variable(index).value));
+    warn(file.say(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
+                              in_quotes(model.variable(index).name), model.variable(index).value)));
   }
   if (const Duration first = feed.log.times.front() - feed.start; first > scenario.until) {
-    warn(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
-                     exact_seconds(first)));
+    warn(file.say(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
+                              exact_seconds(first))));
   }
 }
 
 Scenario read_scenario(const SimulateOptions& options) {
   Scenario scenario{load_model(options.model), options.until, options.every};
+  scenario.method = parse_method(options.solver);
+  scenario.step = std::min(options.step.value_or(options.every), options.every);
   scenario.settings = read_settings(*scenario.model, options.settings);
   if (options.inputs) {
     scenario.feed = read_feed(*scenario.model, *options.inputs);
@@ -69,6 +110,7 @@ Scenario read_scenario(const SimulateOptions& options) {
 int run_simulate(const SimulateOptions& options) {
   check_flags(options);
   const Scenario scenario = read_scenario(options);
+  if (const auto warning = step_warning(scenario)) warn(*warning);
   const Model& model = *scenario.model;
   std::optional<SimulationPlot> plot;
   if (options.plot) plot.emplace(model, options.model, *options.plot);
@@ -91,7 +133,7 @@ int run_simulate(const SimulateOptions& options) {
   };
 
   // What led up to a failure is what explains it, so rows and plot are written either way.
-  const auto failure = simulate(scenario, {print_row, show_progress});
+  const auto failure = simulate(scenario, {print_row, show_progress, EventTeller(), warn});
   csv.finish();
   if (plot) plot->write();
   if (failure) throw std::runtime_error(failure->message);
@@ -105,6 +147,9 @@ std::vector<Flag> flags_for(SimulateOptions& options) {
       {"--every D", &options.every, "The time between rows", true},
       {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
       {"--inputs FILE.csv", &options.inputs, "A time column and a column for each input"},
+      {"--solver NAME", &options.solver, "auto, which chooses its own steps, euler or rk4"},
+      {"--step D", &options.step, "The step of euler and rk4; by default, --every"},
+      {"--seed N", &options.seed, "The seed of chance; it has no effect on equations"},
       {"--plot FILE.svg", &options.plot, "Also draw the result"},
   };
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim_core/equations/evaluator.hpp"
+#include "sim_core/solvers/fixed_stepper.hpp"
 #include "sim_core/solvers/integrator.hpp"
 
 namespace twind {
@@ -20,15 +21,20 @@ class Simulation {
         compiled_(std::make_shared<const CompiledModel>(scenario.model)),
         evaluator_(compiled_),
         integrator_(compiled_),
+        course_(compiled_, audience.warning),
         motion_{scenario.feed.start, scenario.feed.start, model_.default_values()},
-        row_(model_.variables().size() - model_.first_input()) {}
+        row_(model_.variables().size() - model_.first_input()) {
+    if (scenario.method == Method::automatic) return;
+    fixed_.emplace(compiled_, scenario.method,
+                   scenario.step > Duration::zero() ? scenario.step : scenario.every);
+  }
 
   std::optional<Failure> run() {
     start();
     for (Duration time{};; time = std::min(time + scenario_.every, scenario_.until)) {
       if (auto failure = run_to(motion_.start + time)) return failure;
       if (auto failure = show_row()) return failure;
-      if (time == scenario_.until) return std::nullopt;
+      if (stopped_ || time == scenario_.until) return std::nullopt;
     }
   }
 
@@ -57,20 +63,37 @@ class Simulation {
     ++next_sample_;
   }
 
+  /// The events of an instant see the samples of that instant.
   std::optional<Failure> run_to(Time time) {
-    while (next_sample_time() <= time) {
-      if (auto failure = solve_to(next_sample_time())) return failure;
-      take_sample();
+    while (true) {
+      if (auto failure = solve_to(std::min(next_sample_time(), time))) return failure;
+      if (stopped_) return std::nullopt;
+      while (next_sample_time() <= motion_.time) take_sample();
+      if (motion_.time == time) return settle();
     }
-    return solve_to(time);
+  }
+
+  std::optional<Failure> settle() {
+    return course_.settle(motion_, [this](std::size_t index) {
+      const ModelEvent& event = model_.events()[index];
+      stopped_ = stopped_ || event.stop;
+      if (audience_.event) audience_.event(motion_.time - motion_.start, event);
+    });
+  }
+
+  std::optional<Failure> step(Time limit) {
+    if (fixed_) return fixed_->step(motion_, limit);
+    Tolerance tolerance = tolerance_(std::span(motion_.values).subspan(model_.first_state()));
+    tolerance.most_steps = kMostStepsBetweenRows;
+    return integrator_.step(motion_, limit, tolerance);
   }
 
   std::optional<Failure> solve_to(Time time) {
     motion_.steps = 0;
     while (motion_.time < time) {
-      Tolerance tolerance = tolerance_(std::span(motion_.values).subspan(model_.first_state()));
-      tolerance.most_steps = kMostStepsBetweenRows;
-      if (auto failure = integrator_.step(motion_, time, tolerance)) return failure;
+      if (auto failure = settle()) return failure;
+      if (stopped_) break;
+      if (auto failure = step(time)) return failure;
       if (++steps_ % kStepsPerProgress == 0) {
         audience_.progress(to_seconds(motion_.time - motion_.start) / to_seconds(scenario_.until));
       }
@@ -94,11 +117,14 @@ class Simulation {
   std::shared_ptr<const CompiledModel> compiled_;
   Evaluator evaluator_;
   Integrator integrator_;
+  std::optional<FixedStepper> fixed_;
+  Course course_;
   PeakTolerance tolerance_;
   Motion motion_;
   std::vector<double> row_;
   std::size_t next_sample_ = 0;
   std::int64_t steps_ = 0;
+  bool stopped_ = false;
 };
 
 }  // namespace
