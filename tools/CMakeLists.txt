@@ -1,4 +1,5 @@
 add_executable(twind
+  commands/check.cpp
   commands/demo.cpp
   commands/estimate.cpp
   commands/models.cpp
@@ -13,6 +14,7 @@ add_executable(twind
   simulate/simulation_plot.cpp
   stop_signal.cpp)
 target_link_libraries(twind PRIVATE
+  twind_check
   twind_daemon
   twind_demo
   twind_offline

@@ -12,6 +12,7 @@ Command run_command();
 Command replay_command();
 Command estimate_command();
 Command simulate_command();
+Command check_command();
 Command models_command();
 
 /// In the order of the help.
@@ -22,6 +23,7 @@ inline std::vector<Command> all_commands() {
       replay_command(),
       estimate_command(),
       simulate_command(),
+      check_command(),
       models_command(),
   };
 }

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/twin_spec.hpp"
+#include "tools/check/fate.hpp"
+#include "tools/check/observability.hpp"
+#include "tools/check/refinement.hpp"
+#include "tools/check/step_limits.hpp"
+
+namespace twind {
+
+inline constexpr std::string_view kCaveat =
+    "Agreement with the equations is not agreement with the equipment. Only measurements can show "
+    "that: run a twin over a log with `twind estimate`.";
+
+/// Beyond this ratio of the slowest time constant to the fastest, a model is called stiff.
+inline constexpr double kStiff = 100;
+
+struct CheckRequest {
+  std::string file;
+  std::map<std::size_t, double> settings{};  ///< Starting values, by variable.
+  Stepping stepping{};                       ///< A step of 0 stands for a hundredth of the horizon.
+  std::optional<Duration> until{};
+};
+
+/// All that `twind check` finds out about a model of equations, alone or in a twin.
+struct Assessment {
+  CheckRequest request;
+  std::shared_ptr<const CompiledModel> compiled{};
+  Motion start{};
+  std::vector<std::string> warnings{};  ///< From loading the files.
+  Fate fate{};
+  std::vector<double> rest{};  ///< Every variable at the fate's rest, if it has one.
+  Duration horizon{};
+  std::optional<Refinement> refinement{};        ///< If anything moves.
+  std::optional<StepLimits> limits{};            ///< Of a fixed step.
+  std::optional<Observability> observability{};  ///< Of a twin.
+
+  const Model& model() const { return compiled->model(); }
+
+  /// The fastest mode over the slowest that decays, at the start or at rest; 1 if there are none.
+  double stiffness() const;
+
+  /// The variables with no unit. A field counts once.
+  std::vector<std::string> without_unit() const;
+
+  /// The warnings from loading, and a line for each finding that needs attention.
+  std::vector<std::string> concerns() const;
+};
+
+Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const Model>& model);
+Assessment assess_twin(const CheckRequest& request, const TwinSpec& spec,
+                       const FilterDesign& design);
+
+// The same facts for people and for programs (docs/check.md).
+std::string text_report(const Assessment& assessment);
+std::string json_report(const Assessment& assessment);
+
+}  // namespace twind

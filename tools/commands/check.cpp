@@ -1,0 +1,96 @@
+#include <filesystem>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "ingest/logs/output_file.hpp"
+#include "service/files/bundled_models.hpp"
+#include "service/files/model_file.hpp"
+#include "service/files/twin_file.hpp"
+#include "tools/check/assessment.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/simulate/scenario.hpp"
+
+namespace twind {
+namespace {
+
+struct CheckOptions {
+  CheckRequest request;
+  std::vector<std::string> settings;
+  std::string solver = "auto";
+  std::optional<Duration> step;
+  bool json = false;
+};
+
+Stepping read_stepping(const CheckOptions& options) {
+  const Method method = parse_method(options.solver);
+  if (method == Method::automatic && options.step) {
+    fmt::print(
+        stderr,
+        "twind: warning: the default solver chooses its own steps; add --solver euler or rk4\n");
+  }
+  if (options.step == Duration::zero()) {
+    throw InputError(fmt::format("--step must be longer than 0; {}", kDurationHelp));
+  }
+  return {method, options.step.value_or(Duration())};
+}
+
+bool is_twin_file(const std::string& name) {
+  std::error_code error;
+  if (find_bundled_model(name) || !std::filesystem::is_regular_file(name, error)) return false;
+  const TomlValue file = read_toml(name);
+  return file.find("model") || file.find("sensors");
+}
+
+/// The one place that tells the kinds of file apart.
+Assessment assess(CheckRequest request, std::span<const std::string> settings) {
+  if (!is_twin_file(request.file)) {
+    const auto model = load_model(request.file);
+    request.settings = read_settings(*model, settings);
+    return assess_model(request, model);
+  }
+  const auto spec = load_twin(request.file, TwinUse::csv);
+  const FilterDesign& design = filter_design_of(*spec->blueprint);
+  request.settings = read_settings(design.model(), settings);
+  return assess_twin(request, *spec, design);
+}
+
+int run_check(CheckOptions options) {
+  options.request.stepping = read_stepping(options);
+  if (options.request.until == Duration::zero()) {
+    throw InputError(fmt::format("--until must be longer than 0; {}", kDurationHelp));
+  }
+  const Assessment assessment = assess(options.request, options.settings);
+  OutputFile out("-");
+  out.write(options.json ? json_report(assessment) : text_report(assessment));
+  out.flush();
+  return 0;
+}
+
+std::vector<Flag> flags_for(CheckOptions& options) {
+  CheckRequest& request = options.request;
+  return {
+      {"FILE", &request.file, "A bundled model's name, a model file or a twin file", true},
+      {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
+      {"--solver NAME", &options.solver, "The solver to judge: auto, euler or rk4"},
+      {"--step D", &options.step, "The step of euler and rk4; by default, a hundredth of the run"},
+      {"--until D", &request.until, "How long a run to judge; by default, from the time constants"},
+      {"--json", &options.json, "Print the report as JSON"},
+  };
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto options = std::make_shared<CheckOptions>();
+  return {
+      .name = "check",
+      .summary = "Validate a model or twin file, and say how far to trust it",
+      .example =
+          "twind check dc_motor --set voltage=12\ntwind check cooling --solver euler --step 3s",
+      .flags = flags_for(*options),
+      .run = [options] { return run_check(*options); },
+  };
+}
+
+}  // namespace twind
