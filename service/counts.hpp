@@ -15,6 +15,10 @@ struct Counts {
   std::int64_t late = 0;       ///< Results published after their deadline.
   std::int64_t dropped = 0;    ///< Results not published, for missing their deadline.
 
+  std::int64_t forecasts = 0;          ///< Finished and delivered.
+  std::int64_t forecasts_refused = 0;  ///< For a full queue.
+  std::int64_t forecasts_failed = 0;   ///< Past their deadline, or their limit of work.
+
   // Every sample ends in exactly one of these.
   std::int64_t accepted = 0;
   std::int64_t duplicate = 0;
@@ -28,7 +32,7 @@ struct Counts {
 
   using Named = std::pair<std::string_view, std::int64_t>;
 
-  std::array<Named, 14> named() const {
+  std::array<Named, 17> named() const {
     return {{{"messages", messages},
              {"malformed", malformed},
              {"samples", samples},
@@ -42,7 +46,10 @@ struct Counts {
              {"rollbacks", rollbacks},
              {"gated", gated},
              {"late", late},
-             {"dropped", dropped}}};
+             {"dropped", dropped},
+             {"forecasts", forecasts},
+             {"forecasts_refused", forecasts_refused},
+             {"forecasts_failed", forecasts_failed}}};
   }
 };
 

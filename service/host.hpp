@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ingest/message.hpp"
+#include "service/forecast/job.hpp"
 #include "sim_core/notice.hpp"
 #include "sim_core/sample.hpp"
 
@@ -19,8 +20,18 @@ class Host {
   /// The wall clock less the paced one. Published times have it added.
   virtual Duration skew() const { return {}; }
 
+  /// Seconds on the paced clock to a real one.
+  virtual double speed() const { return 1; }
+
   /// Must not block.
   virtual void publish(Message message) = 0;
+
+  /// Takes a job, or gives false if too many are waiting. By default it is done here and now.
+  virtual bool submit(const Job& job) {
+    job.work();
+    job.done();
+    return true;
+  }
 
   /// Shown each sample that enters a twin's timeline, and each event as it is announced.
   virtual void admitted(const std::string& /*id*/, const Sample& /*sample*/) {}

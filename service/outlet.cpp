@@ -30,6 +30,13 @@ void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
        .retained = true});
 }
 
+void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
+  host_.publish({.topic = topics_.of(twin.id(), fmt::format("forecasts/{}", name)),
+                 .payload = std::move(reply),
+                 .retained = true,
+                 .qos = 1});
+}
+
 void Outlet::publish_status(const Json& status) {
   host_.publish(
       {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});

@@ -18,6 +18,7 @@ class Outlet {
 
   void publish_info(const Twin& twin);
   void publish_state(const Twin& twin, Time now, const Report& report);
+  void publish_forecast(const Twin& twin, std::string_view name, std::string reply);
   void publish_status(const Json& status);
 
   /// Publishes and logs the twin's news, and clears it.

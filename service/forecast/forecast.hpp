@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/forecast/question.hpp"
+
+namespace twind {
+
+/// One quantity's spread at each of an outlook's times, over the members that have a value there.
+struct Fan {
+  std::size_t quantity = 0;
+  std::vector<double> mean{}, p05{}, p50{}, p95{};
+};
+
+/// When a watch first comes true. Percentiles are seconds, over all members that did not diverge
+/// before it, and infinite where too few get there. All are NaN if there is no such member.
+struct Crossing {
+  double probability = kNoValue;
+  double p05 = kNoValue, p50 = kNoValue, p95 = kNoValue;
+  double at_end = kNoValue;
+};
+
+/// The summary of what a Branch's members did.
+struct Forecast {
+  std::string error{};  ///< Why there is none; then only `reply` is filled.
+  std::vector<Fan> fans{};
+  std::vector<Crossing> crossings{};  ///< One for each watch.
+  std::size_t diverged = 0;
+  std::string reply{};  ///< As published.
+};
+
+/// Runs the branch that was made for the question, and sums it up. For any thread; a failure
+/// comes back in `error`.
+Forecast run_forecast(Branch& branch, const Question& question, const Blueprint& blueprint,
+                      const std::atomic<bool>& cancelled);
+
+/// The forecast whose reply is this error.
+Forecast failed_forecast(const Question& question, std::string error);
+
+}  // namespace twind

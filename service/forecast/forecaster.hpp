@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "service/counts.hpp"
+#include "service/forecast/forecast.hpp"
+#include "service/host.hpp"
+
+namespace twind {
+
+/// Hands branches to the host's workers, and their summaries back to whoever asked.
+///
+///     Question question = read_question(request, blueprint, twin.id(), now, host.skew());
+///     forecaster.start(*state, std::move(question), blueprint, Errand::recurring,
+///                      [](Forecast forecast) { ... });
+class Forecaster {
+ public:
+  using Receiver = std::function<void(Forecast)>;
+
+  /// Both must outlive it.
+  Forecaster(Host& host, Counts& counts) : host_(host), counts_(counts) {}
+
+  /// Branches `state`, which has started and is landed on the question's time. Throws InputError
+  /// if it refuses the outlook. Otherwise `receive` is called exactly once, on this thread, unless
+  /// the process stops first: with the forecast, or with an error for a full queue, a missed
+  /// deadline or too much work. That call may come before start() returns.
+  void start(const State& state, Question question, const Blueprint& blueprint, Errand errand,
+             Receiver receive);
+
+  /// Fails and cancels those whose deadline has passed.
+  void run();
+  Time next_deadline() const {
+    return deadlines_.empty() ? kNever : deadlines_.begin()->first.first;
+  }
+
+ private:
+  struct Order;
+  using Key = std::pair<Time, std::int64_t>;  ///< The deadline, and a serial number.
+
+  void finish(Order& order, Forecast forecast);
+
+  Host& host_;
+  Counts& counts_;
+  std::map<Key, std::shared_ptr<Order>> deadlines_;
+  std::int64_t orders_ = 0;
+};
+
+}  // namespace twind
