@@ -23,7 +23,8 @@ constexpr Duration kHurry = 2us;
 constexpr int kMostQuickened = 3;
 constexpr Duration kLastBounce = 10us;
 
-// A step is short enough for a comparison if a cubic gives its gap to this share of its size.
+// A step is short enough for a comparison if a cubic gives its gap to this share of its size, or of
+// its distance from zero where it turns round.
 constexpr double kGapFit = 0.01;
 constexpr double kGapRounding = 1e-9;
 
@@ -80,8 +81,12 @@ double Course::condition_error() const {
     // A comparison of truths flips only with them, and its gap is all jumps.
     if (is_comparison(model_->graph()[left].operation)) continue;
     const Cubic gap(gaps_[i]);
-    const double rounding = kGapRounding * std::abs(registers_[left]) + 1e-300;
-    error = std::max(error, gap.misfit / (kGapFit * gap.size + rounding));
+    double clearance = gap.size;
+    for (const double turn : gap.turns()) {
+      if (turn > -0.25 && turn < 1.25) clearance = std::min(clearance, std::abs(gap(turn)));
+    }
+    const double rounding = kGapRounding * (std::abs(registers_[left]) + gap.size) + 1e-300;
+    error = std::max(error, gap.misfit / (kGapFit * clearance + rounding));
   }
   return error;
 }

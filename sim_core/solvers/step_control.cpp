@@ -46,8 +46,8 @@ StepOutcome StepControl::judge(Motion& motion, double error) {
   const double factor = step_factor(error);
   const Duration next = scaled(length_, retried_ ? std::min(factor, 1.0) : factor);
   motion.step = clipped_ && !retried_ ? std::max(motion.step, next) : next;
-  motion.flipping =
-      std::clamp(motion.flipping + (hampered_ ? 2 : -1), 0, kSliding + kSlidingMemory);
+  motion.flipping = std::max(motion.flipping + (hampered_ ? 2 : -1), 0);
+  if (hampered_ && is_sliding(motion)) motion.flipping = kSliding + kSlidingMemory;
   return StepOutcome::accepted;
 }
 

@@ -108,6 +108,59 @@ void chain_step(benchmark::State& timer) {
 }
 BENCHMARK(chain_step)->Unit(benchmark::kMicrosecond);
 
+/// From the text of a model to its state at `until`: reading, compiling and solving.
+void whole_run(benchmark::State& timer, std::string_view text, Duration until) {
+  for ([[maybe_unused]] auto round : timer) {
+    const auto model = read_model(parse_toml(text, "model"));
+    Integrator integrator(std::make_shared<CompiledModel>(model));
+    Motion motion{.start = {}, .time = {}, .values = model->default_values()};
+    PeakTolerance tolerance;
+    while (motion.time < Time(until)) {
+      const auto states = std::span(motion.values).subspan(model->first_state());
+      if (integrator.step(motion, Time(until), tolerance(states))) {
+        return timer.SkipWithError("it failed");
+      }
+    }
+    timer.counters["steps"] = static_cast<double>(motion.steps);
+  }
+}
+
+constexpr std::string_view kRobertson = R"([states]
+a = { value = 1, rate = '1e4*b*c - 0.04*a' }
+b = { rate = '0.04*a - 1e4*b*c - 3e7*b^2' }
+c = { rate = '3e7*b^2' })";
+BENCHMARK_CAPTURE(whole_run, robertson, kRobertson, 400'000s)->Unit(benchmark::kMillisecond);
+
+std::string pipe(int points) {
+  return fmt::format(
+      "states.tank = {{ value = 1, rate = 'C[1] - tank' }}\n"
+      "fields.C = {{ from = -1, to = 1, points = {}, value = 'x^2', rate = 'C_xx - 2*C_x', "
+      "left = {{ value = 'tank' }}, right = {{ slope = 0 }} }}",
+      points);
+}
+BENCHMARK_CAPTURE(whole_run, field, pipe(200), 10s)->Unit(benchmark::kMillisecond);
+
+/// A reading of the tank behind a 51-point field, every 100 ms and up to `range(0)` ms more.
+void field_filter_step(benchmark::State& timer) {
+  const auto model = read_model(parse_toml(pipe(51), "pipe"));
+  FilterSettings settings{.model = model};
+  for (std::size_t state = model->first_state(); state < model->first_output(); ++state) {
+    settings.tunings.push_back({.variable = state, .sd = 0.1, .drift = 0.01});
+  }
+  settings.signals = {{.name = "tank", .variable = model->find("tank").value(), .noise = 0.01}};
+  std::vector<std::string> warnings;
+  const auto blueprint = make_filter_blueprint(settings, warnings);
+  const auto state = blueprint->make_state({"pipe"});
+  Random random(1);
+  Notices notices;
+  Time time;
+  for ([[maybe_unused]] auto round : timer) {
+    time += 100ms + from_seconds(1e-3 * static_cast<double>(timer.range(0)) * random.uniform(0, 1));
+    feed(*state, {time, SampleKind::sensor, 0, 0.7 + 0.01 * random.normal()}, notices);
+  }
+}
+BENCHMARK(field_filter_step)->Arg(0)->Arg(5)->Unit(benchmark::kMillisecond);
+
 /// What a solver that ignored the chain's sparsity would spend on its factorisation alone.
 void chain_dense_lu(benchmark::State& timer) {
   Eigen::MatrixXd matrix = 3 * Eigen::MatrixXd::Identity(kChainLength, kChainLength);
