@@ -24,10 +24,18 @@ Rows tabulate(Driver driver, Duration every, std::int64_t count) {
   return rows;
 }
 
+/// A switch, which holds only whole numbers, would be wholly wrong for flipping a moment late.
+bool is_switch(const Rows& rows, std::size_t state) {
+  return std::ranges::all_of(rows.states, [state](const std::vector<double>& row) {
+    return row[state] == std::round(row[state]);
+  });
+}
+
 RunError compare(const Model& model, const Rows& rows, const Rows& exact) {
   RunError worst{.variable = model.first_state()};
   const std::size_t count = std::min(rows.states.size(), exact.states.size());
   for (std::size_t i = 0; count > 0 && i < model.state_count(); ++i) {
+    if (is_switch(exact, i) && is_switch(rows, i)) continue;
     double low = exact.states[0][i], high = low, error = 0;
     for (std::size_t row = 0; row < count; ++row) {
       low = std::min(low, exact.states[row][i]);

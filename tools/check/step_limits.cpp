@@ -126,10 +126,15 @@ StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled
 
 std::string describe_limit(double seconds) {
   if (seconds < 1e-9) return "under 1 ns";
-  const double digit = std::pow(10.0, std::floor(std::log10(seconds * kSlack)) - 2);
-  const double rounded = std::floor(seconds * kSlack / digit) * digit;
-  return rounded < 1 && rounded >= 1e-3 ? fmt::format("{:g} ms", 1e3 * rounded)
-                                        : fmt::format("{:g} s", rounded);
+  using Scale = std::pair<double, const char*>;
+  Scale unit{1e-3, "ms"};
+  for (const Scale& larger :
+       {Scale{1, "s"}, Scale{60, "min"}, Scale{3600, "h"}, Scale{86400, "d"}}) {
+    if (seconds * kSlack >= larger.first) unit = larger;
+  }
+  const double count = seconds * kSlack / unit.first;
+  const double digit = std::pow(10.0, std::floor(std::log10(count)) - 2);
+  return fmt::format("{:g} {}", std::floor(count / digit) * digit, unit.second);
 }
 
 }  // namespace twind

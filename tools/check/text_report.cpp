@@ -187,10 +187,9 @@ Lines time_constants(const Assessment& found) {
   if (found.fate.rest && rest == start) lines = {"At the start and in balance: " + start};
   if (found.fate.rest && rest != start) lines.push_back("In balance: " + rest);
   if (found.stiffness() > kStiff) {
-    lines.push_back(
-        fmt::format("It is stiff: the slowest is {:.0f} times the fastest, which suits only the "
-                    "default solver.",
-                    found.stiffness()));
+    lines.push_back(fmt::format(
+        "It is stiff: the slowest is {:.0f} times the fastest, so prefer the default solver.",
+        found.stiffness()));
   }
   if (!found.model().remembered().empty()) {
     lines.emplace_back(
@@ -203,8 +202,11 @@ std::string error_text(const Model& model, const RunError& error) {
   if (error.failure) return "beyond measure, as the run fails";
   if (error.relative < 1e-12) return "no more than rounding";
   const Variable& state = model.variable(error.variable);
-  return fmt::format("{:.2g}{} in {} ({:.2g}% of its range)", error.absolute, unit_of(state),
-                     state.name, 100 * error.relative);
+  const auto rough = [](double value) {
+    return fmt::format("{:.{}g}", value < 99 ? value : std::round(value), value < 99 ? 2 : 6);
+  };
+  return fmt::format("{}{} in {} ({}% of its range)", rough(error.absolute), unit_of(state),
+                     state.name, rough(100 * error.relative));
 }
 
 Lines solver(const Assessment& found) {
