@@ -11,6 +11,9 @@
 namespace twind {
 namespace {
 
+// Along this share of a field, the correlation of its doubts falls by a factor of e.
+constexpr double kCorrelatedLength = 0.5;
+
 // A learned parameter that is given a value on its bound starts this many sd inside it.
 constexpr double kMargin = 1e-6;
 
@@ -54,6 +57,27 @@ void choose_columns(FilterDesign& design) {
   }
 }
 
+/// Each point of a field takes over a share of its left neighbour's doubt, and the rest is its own.
+void correlate_fields(FilterDesign& design) {
+  if (design.model().fields().empty()) return;
+  const std::size_t size = design.columns.size();
+  design.mixing.resize(size * size);
+  for (std::size_t c = 0; c < size; ++c) design.mixing[c * size + c] = 1;
+  for (const ModelField& field : design.model().fields()) {
+    const double share =
+        std::exp(-1 / (kCorrelatedLength * static_cast<double>(field.points.size() - 1)));
+    for (std::size_t k = 1; k < field.points.size(); ++k) {
+      const auto left = design.column_of(field.points[k - 1]);
+      const auto here = design.column_of(field.points[k]);
+      if (!left || !here) continue;
+      for (std::size_t cause = 0; cause < *here; ++cause) {
+        design.mixing[cause * size + *here] = share * design.mixing[cause * size + *left];
+      }
+      design.mixing[*here * size + *here] = std::sqrt(1 - share * share);
+    }
+  }
+}
+
 void choose_shown(FilterDesign& design) {
   const Model& model = design.model();
   for (std::size_t v = 0; v < model.first_state(); ++v) {
@@ -92,6 +116,7 @@ std::vector<bool> doubted_columns(const FilterDesign& design) {
 
 FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
   choose_columns(*this);
+  correlate_fields(*this);
   choose_shown(*this);
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < columns.size(); ++c) {
@@ -119,8 +144,15 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
     const Variable& variable = model().variable(column.variable);
     const double margin = kMargin * std::min(column.sd, variable.max - variable.min);
     if (column.learned) value = std::clamp(value, variable.min + margin, variable.max - margin);
-    if (column.sd == 0) continue;
     std::vector<double> direction(columns.size());
+    if (!mixing.empty() && c < model().state_count()) {
+      for (std::size_t s = c; s < model().state_count(); ++s) {
+        direction[s] = mixing[c * columns.size() + s] * columns[s].sd;
+      }
+      covariance.add(direction, 1);
+      continue;
+    }
+    if (column.sd == 0) continue;
     for (std::size_t s = 0; s < model().state_count(); ++s) {
       if (!given[model().first_state() + s]) direction[s] = gradients[s * columns.size() + c];
     }

@@ -112,6 +112,10 @@ void Transition::compute_sized() {
   const Eigen::Map<const Eigen::Matrix<double, Size, 1>> drift(drift_.data(), size);
   for (std::size_t i = 0; i < at_node.size(); ++i) {
     term = at_node[i] * drift.asDiagonal();
+    if (!mixing_.empty()) {
+      product.noalias() = term * Square<Size>(mixing_.data(), size, size);
+      term = product;
+    }
     product.noalias() = term * term.transpose();
     noise += kGaussWeights[i] * step * product;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace twind {
@@ -13,6 +14,9 @@ namespace twind {
 /// question, but gives the same bits whether it does or not.
 class Transition {
  public:
+  /// `mixing` is FilterDesign::mixing, and correlates the drifts.
+  explicit Transition(std::vector<double> mixing = {}) : mixing_(std::move(mixing)) {}
+
   /// `jacobian` holds the first rows of A, row by row; the other rows are zero. `drift` is the
   /// sd of each entry of w, per sqrt(second), and its length is the size of z.
   void compute(std::span<const double> jacobian, std::span<const double> drift, double seconds);
@@ -34,6 +38,7 @@ class Transition {
   double seconds_ = -1;
   std::vector<double> flow_, noise_;  ///< F and Q, column by column.
   std::vector<double> scratch_;
+  std::vector<double> mixing_;
 };
 
 }  // namespace twind
