@@ -50,23 +50,21 @@ Quantity Grid::at_end(int order, std::size_t end) const {
 
 /// The rise across a point's cell, by van Albada's limiter: the mean of the rises on both sides
 /// where they agree, and near the smaller at a front.
-Quantity Grid::limited_rise(std::size_t point, std::size_t upstream, std::size_t downstream) const {
-  const Quantity a = value(point) - value(upstream);
-  const Quantity b = value(downstream) - value(point);
+Quantity Grid::limited_rise(std::size_t point) const {
+  const Quantity a = value(point) - value(point - 1);
+  const Quantity b = value(point + 1) - value(point);
   return a * b / (a * a + b * b + a.number(kFlat)) * (a + b);
 }
 
+/// Rises count from left to right for either `inlet`, so that both directions share their nodes.
 Quantity Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
-  const auto along = [&](std::size_t steps) { return inlet == 0 ? steps : last() - steps; };
-  const auto rise = [&](std::size_t k) {
-    return limited_rise(along(k), along(k - 1), along(k + 1));
-  };
-  const std::size_t k = along(point);
-  if (k == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
-  const Quantity h = inlet == 0 ? spacing() : -spacing();
-  const Quantity step = value(point) - value(along(k - 1));
-  if (k == last()) return (step * 2 - rise(k - 1)) / h;
-  return (step + (rise(k) - (k == 1 ? step : rise(k - 1))) * 0.5) / h;
+  const std::size_t steps = inlet == 0 ? point : last() - point;
+  if (steps == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
+  const std::size_t upstream = inlet == 0 ? point - 1 : point + 1;
+  const Quantity step = value(std::max(point, upstream)) - value(std::min(point, upstream));
+  const Quantity before = steps == 1 ? step : limited_rise(upstream);
+  if (steps == last()) return (step * 2 - before) / spacing();
+  return (step + (limited_rise(point) - before) * 0.5) / spacing();
 }
 
 Quantity Grid::carried_slope(std::size_t point, Quantity velocity, Quantity diffusion) const {

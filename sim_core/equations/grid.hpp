@@ -41,7 +41,7 @@ struct Grid {
  private:
   Quantity value(std::size_t point) const;
   Quantity at_end(int order, std::size_t end) const;
-  Quantity limited_rise(std::size_t point, std::size_t upstream, std::size_t downstream) const;
+  Quantity limited_rise(std::size_t point) const;
   Quantity upwind_slope(std::size_t point, std::size_t inlet) const;
 };
 

@@ -97,6 +97,9 @@ void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
 
 Scenario read_scenario(const SimulateOptions& options) {
   Scenario scenario{load_model(options.model), options.until, options.every};
+  for (const std::string& note : scenario.model->notes())
+    fmt::print(stderr, "twind: note: {}\n", note);
+  for (const std::string& warning : scenario.model->warnings()) warn(warning);
   scenario.method = parse_method(options.solver);
   scenario.step = std::min(options.step.value_or(options.every), options.every);
   scenario.settings = read_settings(*scenario.model, options.settings);

@@ -1,1 +1,1 @@
-twind_tests(equations_tests SOURCES language_test.cpp units_test.cpp solver_test.cpp LIBRARIES twind_model_files)
+twind_tests(equations_tests SOURCES features_test.cpp language_test.cpp units_test.cpp solver_test.cpp LIBRARIES twind_twin_files)
