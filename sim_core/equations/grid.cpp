@@ -14,32 +14,32 @@ constexpr double kFlat = 1e-200;    // keeps 0/0 out of the limiter
 
 }  // namespace
 
-Quantity Grid::spacing() const {
+Operand Grid::spacing() const {
   return (to - from).at_least(from.number(0)) / static_cast<double>(last());
 }
 
-Quantity Grid::position(std::size_t point) const {
+Operand Grid::position(std::size_t point) const {
   if (point == 0 || point == last()) return point == 0 ? from : to;
   return from + (to - from) * static_cast<double>(point) / static_cast<double>(last());
 }
 
-Quantity Grid::value(std::size_t point) const {
+Operand Grid::value(std::size_t point) const {
   if (point == 0 && ends[0] == Kind::value) return given(0);
   if (point == last() && ends[1] == Kind::value) return given(1);
   return state(point);
 }
 
-Quantity Grid::at(int order, std::size_t point) const {
+Operand Grid::at(int order, std::size_t point) const {
   if (order == 0) return value(point);
   if (point == 0 || point == last()) return at_end(order, point == 0 ? 0 : 1);
-  const Quantity h = spacing();
+  const Operand h = spacing();
   if (order == 1) return (value(point + 1) - value(point - 1)) / (h * 2);
   return ((value(point + 1) - value(point)) - (value(point) - value(point - 1))) / (h * h);
 }
 
-Quantity Grid::at_end(int order, std::size_t end) const {
+Operand Grid::at_end(int order, std::size_t end) const {
   const auto inward = [&](std::size_t steps) { return value(end == 0 ? steps : last() - steps); };
-  const Quantity h = end == 0 ? spacing() : -spacing();
+  const Operand h = end == 0 ? spacing() : -spacing();
   if (ends[end] == Kind::slope) {
     // The slope fixes a ghost point beyond the end.
     return order == 1 ? given(end) : (inward(1) - inward(0) - h * given(end)) * 2 / (h * h);
@@ -50,44 +50,44 @@ Quantity Grid::at_end(int order, std::size_t end) const {
 
 /// The rise across a point's cell, by van Albada's limiter: the mean of the rises on both sides
 /// where they agree, and near the smaller at a front.
-Quantity Grid::limited_rise(std::size_t point) const {
-  const Quantity a = value(point) - value(point - 1);
-  const Quantity b = value(point + 1) - value(point);
+Operand Grid::limited_rise(std::size_t point) const {
+  const Operand a = value(point) - value(point - 1);
+  const Operand b = value(point + 1) - value(point);
   return a * b / (a * a + b * b + a.number(kFlat)) * (a + b);
 }
 
 /// Rises count from left to right for either `inlet`, so that both directions share their nodes.
-Quantity Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
+Operand Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
   const std::size_t steps = inlet == 0 ? point : last() - point;
   if (steps == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
   const std::size_t upstream = inlet == 0 ? point - 1 : point + 1;
-  const Quantity step = value(std::max(point, upstream)) - value(std::min(point, upstream));
-  const Quantity before = steps == 1 ? step : limited_rise(upstream);
+  const Operand step = value(std::max(point, upstream)) - value(std::min(point, upstream));
+  const Operand before = steps == 1 ? step : limited_rise(upstream);
   if (steps == last()) return (step * 2 - before) / spacing();
   return (step + (limited_rise(point) - before) * 0.5) / spacing();
 }
 
-Quantity Grid::carried_slope(std::size_t point, Quantity velocity, Quantity diffusion) const {
-  const Quantity zero = from.number(0);
-  const Quantity advection = velocity.apply(Operation::abs) * spacing();
-  const Quantity damping = diffusion.at_least(zero) * 2;
-  const Quantity dominates = damping < advection;
+Operand Grid::carried_slope(std::size_t point, Operand velocity, Operand diffusion) const {
+  const Operand zero = from.number(0);
+  const Operand advection = velocity.apply(Operation::abs) * spacing();
+  const Operand damping = diffusion.at_least(zero) * 2;
+  const Operand dominates = damping < advection;
   if (velocity.is(0) || dominates.is(0)) return at(1, point);
-  const Quantity rightward = zero < velocity;
-  const Quantity upwind = rightward.select(upwind_slope(point, 0), upwind_slope(point, 1));
+  const Operand rightward = zero < velocity;
+  const Operand upwind = rightward.select(upwind_slope(point, 0), upwind_slope(point, 1));
   if (damping.is(0)) return upwind;
-  const Quantity central = at(1, point);
+  const Operand central = at(1, point);
   return dominates.select(upwind + (central - upwind) * (damping / advection), central);
 }
 
-Quantity Grid::index_of(Quantity position) const {
+Operand Grid::index_of(Operand position) const {
   const auto end = static_cast<double>(last());
   if (position.node() == from.node()) return from.number(0);
   if (position.node() == to.node()) return from.number(end);
   return (position - from) / (to - from) * end;
 }
 
-Quantity Grid::between(int order, double index) const {
+Operand Grid::between(int order, double index) const {
   const double nearest = std::round(index);
   if (std::abs(index - nearest) <= kOnAPoint) return at(order, static_cast<std::size_t>(nearest));
   const double left = std::floor(index);
@@ -95,12 +95,12 @@ Quantity Grid::between(int order, double index) const {
   return at(order, point) * (left + 1 - index) + at(order, point + 1) * (index - left);
 }
 
-Quantity Grid::between(int order, Quantity index) const {
+Operand Grid::between(int order, Operand index) const {
   const auto number = [&](std::size_t point) { return index.number(static_cast<double>(point)); };
-  const Quantity held = index.at_least(number(0)).at_most(number(last()));
-  std::vector<Quantity> cells;
+  const Operand held = index.at_least(number(0)).at_most(number(last()));
+  std::vector<Operand> cells;
   for (std::size_t point = 0; point < last(); ++point) {
-    const Quantity left = at(order, point);
+    const Operand left = at(order, point);
     cells.push_back(left + (at(order, point + 1) - left) * (held - number(point)));
   }
   // A balanced choice keeps the gradient's cost near that of the value.

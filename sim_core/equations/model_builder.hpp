@@ -56,29 +56,28 @@ class ModelBuilder {
   void define(const std::string& name, Site site);
   void lower_rates();
   void lower_field_rates(std::size_t field);
-  Quantity carried_slope(Site site, std::size_t field);
+  Operand carried_slope(Site site, std::size_t field);
   ModelEvent lower_event(const EventDeclaration& declared);
   void lower_setting(const EventDeclaration::Setting& setting, ModelEvent& event);
   void settle_defaults();
 
   Site prepare(const Expression& source, const std::optional<Unit>& wanted,
                std::optional<std::size_t> field = {});
-  Quantity lower_at(const Site& site);
-  std::optional<Quantity> resolve(const Site& site, const Term& term,
-                                  std::span<const NodeId> operands);
-  Quantity variable(std::size_t index);
-  Quantity defined(std::size_t definition);
-  Quantity given(std::size_t field, std::size_t end);
-  Quantity recall(const Site& site, const Token& token, std::size_t variable, Quantity when);
-  std::optional<Quantity> fixed_delay(NodeId when);
-  Quantity table(const Site& site, std::size_t index, Quantity x);
-  Quantity field_here(const Site& site, const Token& token, const Meaning& meaning);
-  Quantity field_at(const Site& site, const Token& token, const Meaning& meaning,
-                    Quantity position);
+  Operand lower_at(const Site& site);
+  std::optional<Operand> resolve(const Site& site, const Term& term,
+                                 std::span<const NodeId> operands);
+  Operand variable(std::size_t index);
+  Operand defined(std::size_t definition);
+  Operand given(std::size_t field, std::size_t end);
+  Operand recall(const Site& site, const Token& token, std::size_t variable, Operand when);
+  std::optional<Operand> fixed_delay(NodeId when);
+  Operand table(const Site& site, std::size_t index, Operand x);
+  Operand field_here(const Site& site, const Token& token, const Meaning& meaning);
+  Operand field_at(const Site& site, const Token& token, const Meaning& meaning, Operand position);
 
-  Quantity node(NodeId id) { return {graph_, id}; }
-  Quantity number(double value) { return node(graph_.constant(value)); }
-  Quantity bounded(Quantity value, std::size_t state);
+  Operand node(NodeId id) { return {graph_, id}; }
+  Operand number(double value) { return node(graph_.constant(value)); }
+  Operand bounded(Operand value, std::size_t state);
   Sources sources_of(NodeId id);
   bool is_fixed(NodeId id) { return !sources_of(id).any; }
   void warn(const std::string& warning);
@@ -100,7 +99,7 @@ class ModelBuilder {
   std::vector<Rule> rules_;
   std::vector<Sources> sources_;
   std::set<std::string> warned_;
-  Quantity longest_delay_;
+  Operand longest_delay_;
   std::size_t terms_ = 0;
 };
 
