@@ -14,32 +14,32 @@ constexpr double kFlat = 1e-200;    // keeps 0/0 out of the limiter
 
 }  // namespace
 
-Operand Grid::spacing() const {
+Symbolic Grid::spacing() const {
   return (to - from).at_least(from.number(0)) / static_cast<double>(last());
 }
 
-Operand Grid::position(std::size_t point) const {
+Symbolic Grid::position(std::size_t point) const {
   if (point == 0 || point == last()) return point == 0 ? from : to;
   return from + (to - from) * static_cast<double>(point) / static_cast<double>(last());
 }
 
-Operand Grid::value(std::size_t point) const {
+Symbolic Grid::value(std::size_t point) const {
   if (point == 0 && ends[0] == Kind::value) return given(0);
   if (point == last() && ends[1] == Kind::value) return given(1);
   return state(point);
 }
 
-Operand Grid::at(int order, std::size_t point) const {
+Symbolic Grid::at(int order, std::size_t point) const {
   if (order == 0) return value(point);
   if (point == 0 || point == last()) return at_end(order, point == 0 ? 0 : 1);
-  const Operand h = spacing();
+  const Symbolic h = spacing();
   if (order == 1) return (value(point + 1) - value(point - 1)) / (h * 2);
   return ((value(point + 1) - value(point)) - (value(point) - value(point - 1))) / (h * h);
 }
 
-Operand Grid::at_end(int order, std::size_t end) const {
+Symbolic Grid::at_end(int order, std::size_t end) const {
   const auto inward = [&](std::size_t steps) { return value(end == 0 ? steps : last() - steps); };
-  const Operand h = end == 0 ? spacing() : -spacing();
+  const Symbolic h = end == 0 ? spacing() : -spacing();
   if (ends[end] == Kind::slope) {
     // The slope fixes a ghost point beyond the end.
     return order == 1 ? given(end) : (inward(1) - inward(0) - h * given(end)) * 2 / (h * h);
@@ -50,44 +50,44 @@ Operand Grid::at_end(int order, std::size_t end) const {
 
 /// The rise across a point's cell, by van Albada's limiter: the mean of the rises on both sides
 /// where they agree, and near the smaller at a front.
-Operand Grid::limited_rise(std::size_t point) const {
-  const Operand a = value(point) - value(point - 1);
-  const Operand b = value(point + 1) - value(point);
+Symbolic Grid::limited_rise(std::size_t point) const {
+  const Symbolic a = value(point) - value(point - 1);
+  const Symbolic b = value(point + 1) - value(point);
   return a * b / (a * a + b * b + a.number(kFlat)) * (a + b);
 }
 
 /// Rises count from left to right for either `inlet`, so that both directions share their nodes.
-Operand Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
+Symbolic Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
   const std::size_t steps = inlet == 0 ? point : last() - point;
   if (steps == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
   const std::size_t upstream = inlet == 0 ? point - 1 : point + 1;
-  const Operand step = value(std::max(point, upstream)) - value(std::min(point, upstream));
-  const Operand before = steps == 1 ? step : limited_rise(upstream);
+  const Symbolic step = value(std::max(point, upstream)) - value(std::min(point, upstream));
+  const Symbolic before = steps == 1 ? step : limited_rise(upstream);
   if (steps == last()) return (step * 2 - before) / spacing();
   return (step + (limited_rise(point) - before) * 0.5) / spacing();
 }
 
-Operand Grid::carried_slope(std::size_t point, Operand velocity, Operand diffusion) const {
-  const Operand zero = from.number(0);
-  const Operand advection = velocity.apply(Operation::abs) * spacing();
-  const Operand damping = diffusion.at_least(zero) * 2;
-  const Operand dominates = damping < advection;
+Symbolic Grid::carried_slope(std::size_t point, Symbolic velocity, Symbolic diffusion) const {
+  const Symbolic zero = from.number(0);
+  const Symbolic advection = velocity.apply(Operation::abs) * spacing();
+  const Symbolic damping = diffusion.at_least(zero) * 2;
+  const Symbolic dominates = damping < advection;
   if (velocity.is(0) || dominates.is(0)) return at(1, point);
-  const Operand rightward = zero < velocity;
-  const Operand upwind = rightward.select(upwind_slope(point, 0), upwind_slope(point, 1));
+  const Symbolic rightward = zero < velocity;
+  const Symbolic upwind = rightward.select(upwind_slope(point, 0), upwind_slope(point, 1));
   if (damping.is(0)) return upwind;
-  const Operand central = at(1, point);
+  const Symbolic central = at(1, point);
   return dominates.select(upwind + (central - upwind) * (damping / advection), central);
 }
 
-Operand Grid::index_of(Operand position) const {
+Symbolic Grid::index_of(Symbolic position) const {
   const auto end = static_cast<double>(last());
   if (position.node() == from.node()) return from.number(0);
   if (position.node() == to.node()) return from.number(end);
   return (position - from) / (to - from) * end;
 }
 
-Operand Grid::between(int order, double index) const {
+Symbolic Grid::between(int order, double index) const {
   const double nearest = std::round(index);
   if (std::abs(index - nearest) <= kOnAPoint) return at(order, static_cast<std::size_t>(nearest));
   const double left = std::floor(index);
@@ -95,12 +95,12 @@ Operand Grid::between(int order, double index) const {
   return at(order, point) * (left + 1 - index) + at(order, point + 1) * (index - left);
 }
 
-Operand Grid::between(int order, Operand index) const {
+Symbolic Grid::between(int order, Symbolic index) const {
   const auto number = [&](std::size_t point) { return index.number(static_cast<double>(point)); };
-  const Operand held = index.at_least(number(0)).at_most(number(last()));
-  std::vector<Operand> cells;
+  const Symbolic held = index.at_least(number(0)).at_most(number(last()));
+  std::vector<Symbolic> cells;
   for (std::size_t point = 0; point < last(); ++point) {
-    const Operand left = at(order, point);
+    const Symbolic left = at(order, point);
     cells.push_back(left + (at(order, point + 1) - left) * (held - number(point)));
   }
   // A balanced choice keeps the gradient's cost near that of the value.

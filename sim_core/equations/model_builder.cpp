@@ -29,8 +29,8 @@ bool uses(const Syntax& syntax, const std::string& name) {
       syntax, [&](const Term& term) { return term.is_variable() && term.token.text == name; });
 }
 
-Operand held_at_bounds(Operand rate, Operand state, const Variable& bounds) {
-  const auto reached = [](Operand a, Operand b) { return a.apply(Operation::less_equal, b); };
+Symbolic held_at_bounds(Symbolic rate, Symbolic state, const Variable& bounds) {
+  const auto reached = [](Symbolic a, Symbolic b) { return a.apply(Operation::less_equal, b); };
   if (std::isfinite(bounds.min)) {
     rate = reached(state, state.number(bounds.min)).select(rate.at_least(rate.number(0)), rate);
   }
@@ -165,7 +165,7 @@ void ModelBuilder::lower_rates() {
   for (const Declaration& state : source_.declarations) {
     if (state.variable.role != Role::state || !state.equation) continue;
     const Meaning& meaning = *names_.find(state.variable.name);
-    const Operand rate = lower_at(prepare(*state.equation, per_second(meaning.units.value)));
+    const Symbolic rate = lower_at(prepare(*state.equation, per_second(meaning.units.value)));
     model_.rates_[meaning.index - model_.first_state()] =
         held_at_bounds(rate, node(static_cast<NodeId>(meaning.index)), state.variable).node();
   }
@@ -198,7 +198,7 @@ void ModelBuilder::lower_field_rates(std::size_t field) {
 
 /// The rate's own derivatives in NAME_x and NAME_xx tell which way the field flows at this point,
 /// and how much it diffuses.
-Operand ModelBuilder::carried_slope(Site site, std::size_t field) {
+Symbolic ModelBuilder::carried_slope(Site site, std::size_t field) {
   const Grid& grid = grids_[field];
   const NodeId central = grid.at(1, site.point).node();
   const NodeId bend = grid.at(2, site.point).node();
@@ -211,7 +211,7 @@ Operand ModelBuilder::carried_slope(Site site, std::size_t field) {
     const NodeId derivative = differentiate(graph_, rate, of);
     return node(graph_.substitute(graph_.substitute(derivative, slope, central), curvature, bend));
   };
-  const Operand velocity = -coefficient(slope);
+  const Symbolic velocity = -coefficient(slope);
   const std::size_t end = site.point == 0 ? 0 : 1;
   const bool is_open = site.point == end * grid.last() && grid.ends[end] == FieldEnd::Kind::open;
   if (is_open && is_fixed(velocity.node())) {
@@ -226,7 +226,7 @@ Operand ModelBuilder::carried_slope(Site site, std::size_t field) {
 ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
   check_name(declared.name, declared.place);
   ModelEvent event{.name = declared.name, .place = declared.place, .stop = declared.stop};
-  Operand condition = lower_at(prepare(declared.when, {}));
+  Symbolic condition = lower_at(prepare(declared.when, {}));
   if (!is_comparison(graph_[condition.node()].operation)) {
     condition = condition.apply(Operation::not_equal, number(0));
   }

@@ -56,28 +56,29 @@ class ModelBuilder {
   void define(const std::string& name, Site site);
   void lower_rates();
   void lower_field_rates(std::size_t field);
-  Operand carried_slope(Site site, std::size_t field);
+  Symbolic carried_slope(Site site, std::size_t field);
   ModelEvent lower_event(const EventDeclaration& declared);
   void lower_setting(const EventDeclaration::Setting& setting, ModelEvent& event);
   void settle_defaults();
 
   Site prepare(const Expression& source, const std::optional<Unit>& wanted,
                std::optional<std::size_t> field = {});
-  Operand lower_at(const Site& site);
-  std::optional<Operand> resolve(const Site& site, const Term& term,
-                                 std::span<const NodeId> operands);
-  Operand variable(std::size_t index);
-  Operand defined(std::size_t definition);
-  Operand given(std::size_t field, std::size_t end);
-  Operand recall(const Site& site, const Token& token, std::size_t variable, Operand when);
-  std::optional<Operand> fixed_delay(NodeId when);
-  Operand table(const Site& site, std::size_t index, Operand x);
-  Operand field_here(const Site& site, const Token& token, const Meaning& meaning);
-  Operand field_at(const Site& site, const Token& token, const Meaning& meaning, Operand position);
+  Symbolic lower_at(const Site& site);
+  std::optional<Symbolic> resolve(const Site& site, const Term& term,
+                                  std::span<const NodeId> operands);
+  Symbolic variable(std::size_t index);
+  Symbolic defined(std::size_t definition);
+  Symbolic given(std::size_t field, std::size_t end);
+  Symbolic recall(const Site& site, const Token& token, std::size_t variable, Symbolic when);
+  std::optional<Symbolic> fixed_delay(NodeId when);
+  Symbolic table(const Site& site, std::size_t index, Symbolic x);
+  Symbolic field_here(const Site& site, const Token& token, const Meaning& meaning);
+  Symbolic field_at(const Site& site, const Token& token, const Meaning& meaning,
+                    Symbolic position);
 
-  Operand node(NodeId id) { return {graph_, id}; }
-  Operand number(double value) { return node(graph_.constant(value)); }
-  Operand bounded(Operand value, std::size_t state);
+  Symbolic node(NodeId id) { return {graph_, id}; }
+  Symbolic number(double value) { return node(graph_.constant(value)); }
+  Symbolic bounded(Symbolic value, std::size_t state);
   Sources sources_of(NodeId id);
   bool is_fixed(NodeId id) { return !sources_of(id).any; }
   void warn(const std::string& warning);
@@ -99,7 +100,7 @@ class ModelBuilder {
   std::vector<Rule> rules_;
   std::vector<Sources> sources_;
   std::set<std::string> warned_;
-  Operand longest_delay_;
+  Symbolic longest_delay_;
   std::size_t terms_ = 0;
 };
 

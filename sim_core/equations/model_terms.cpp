@@ -45,7 +45,7 @@ ModelBuilder::Site ModelBuilder::prepare(const Expression& source,
       .source = &source, .syntax = std::move(checked.syntax), .unit = checked.unit, .field = field};
 }
 
-Operand ModelBuilder::lower_at(const Site& site) {
+Symbolic ModelBuilder::lower_at(const Site& site) {
   graph_.blame(site.source->place);
   terms_ += site.syntax.size();
   if (terms_ > kMostTerms) {
@@ -55,15 +55,15 @@ Operand ModelBuilder::lower_at(const Site& site) {
                                  kMostTerms));
   }
   const auto meaning = [&](const Term& term, std::span<const NodeId> operands) {
-    const std::optional<Operand> result = resolve(site, term, operands);
+    const std::optional<Symbolic> result = resolve(site, term, operands);
     return result ? std::optional(result->node()) : std::nullopt;
   };
   const Scope scope{meaning, names_.spellings(), &model_.range_checks_};
   return node(lower(site.syntax, *site.source, scope, graph_));
 }
 
-std::optional<Operand> ModelBuilder::resolve(const Site& site, const Term& term,
-                                             std::span<const NodeId> operands) {
+std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term,
+                                              std::span<const NodeId> operands) {
   const std::string& name = term.token.text;
   const auto refuse = [&](std::string_view complaint) {
     site.source->refuse(term.token.offset, in_quotes(name) + " " + std::string(complaint));
@@ -97,44 +97,44 @@ std::optional<Operand> ModelBuilder::resolve(const Site& site, const Term& term,
   return recall(site, term.token, meaning->index, node(operands[0]));
 }
 
-Operand ModelBuilder::variable(std::size_t index) {
+Symbolic ModelBuilder::variable(std::size_t index) {
   if (index >= model_.first_output())
     return defined(output_definitions_[index - model_.first_output()]);
-  const Operand leaf = node(static_cast<NodeId>(index));
+  const Symbolic leaf = node(static_cast<NodeId>(index));
   return index < model_.first_state() ? leaf : bounded(leaf, index);
 }
 
-Operand ModelBuilder::bounded(Operand value, std::size_t state) {
+Symbolic ModelBuilder::bounded(Symbolic value, std::size_t state) {
   const Variable& bounds = model_.variable(state);
   if (std::isfinite(bounds.min)) value = value.at_least(number(bounds.min));
   if (std::isfinite(bounds.max)) value = value.at_most(number(bounds.max));
   return value;
 }
 
-Operand ModelBuilder::defined(std::size_t definition) {
+Symbolic ModelBuilder::defined(std::size_t definition) {
   if (definitions_[definition].progress == Definition::Progress::done)
     return node(results_[definition]);
   missing_.push_back(definition);
   return node(model_.time_node());  // Anything that varies will do: the attempt is discarded.
 }
 
-Operand ModelBuilder::given(std::size_t field, std::size_t end) {
+Symbolic ModelBuilder::given(std::size_t field, std::size_t end) {
   const std::size_t definition = 2 * field + end;
   if (!reading_anywhere_ || definitions_[definition].progress != Definition::Progress::underway) {
     return defined(definition);
   }
   // The end rests on this very reading, which could lie next to it. Extrapolating breaks the loop.
   const Grid& grid = grids_[field];
-  const Operand near = grid.state(end == 0 ? 1 : grid.last() - 1);
-  const Operand far = grid.state(end == 0 ? 2 : grid.last() - 2);
+  const Symbolic near = grid.state(end == 0 ? 1 : grid.last() - 1);
+  const Symbolic far = grid.state(end == 0 ? 2 : grid.last() - 2);
   if (grid.ends[end] == FieldEnd::Kind::value) return near * 2 - far;
   return (end == 0 ? far - near : near - far) / grid.spacing();
 }
 
-Operand ModelBuilder::recall(const Site& site, const Token& token, std::size_t variable,
-                             Operand when) {
+Symbolic ModelBuilder::recall(const Site& site, const Token& token, std::size_t variable,
+                              Symbolic when) {
   const std::string name = in_quotes(token.text);
-  if (const std::optional<Operand> delay = fixed_delay(when.node())) {
+  if (const std::optional<Symbolic> delay = fixed_delay(when.node())) {
     const bool is_number = graph_[delay->node()].operation == Operation::constant;
     longest_delay_ = longest_delay_.at_least(*delay * (is_number ? 1 : kRoomToLearn));
     rules_.push_back(
@@ -157,8 +157,8 @@ Operand ModelBuilder::recall(const Site& site, const Token& token, std::size_t v
 }
 
 /// The delay, if `when` is t less something that is computed from parameters.
-std::optional<Operand> ModelBuilder::fixed_delay(NodeId when) {
-  Operand delay = number(0);
+std::optional<Symbolic> ModelBuilder::fixed_delay(NodeId when) {
+  Symbolic delay = number(0);
   double scale = 1;  // of `when`, in what is left to look at
   while (when != model_.time_node()) {
     const Operation operation = graph_[when].operation;
@@ -179,24 +179,24 @@ std::optional<Operand> ModelBuilder::fixed_delay(NodeId when) {
   return std::abs(scale - 1) < 1e-12 ? std::optional(delay) : std::nullopt;
 }
 
-Operand ModelBuilder::table(const Site& site, std::size_t index, Operand x) {
+Symbolic ModelBuilder::table(const Site& site, std::size_t index, Symbolic x) {
   const LookupTable& table = *source_.tables[index];
   model_.range_checks_.push_back({x.outside(table.x.front(), table.x.back()).node(), x.node(),
                                   table.name, site.source->place,
                                   fmt::format("{:g} to {:g}", table.x.front(), table.x.back())});
-  const Operand which = number(static_cast<double>(index));
-  const Operand row = x.apply(Operation::table_row, which, number(0));
+  const Symbolic which = number(static_cast<double>(index));
+  const Symbolic row = x.apply(Operation::table_row, which, number(0));
   const auto entry = [&](Operation column, double next) {
     return row.apply(column, which, number(next));
   };
-  const Operand x0 = entry(Operation::table_x, 0);
-  const Operand x1 = entry(Operation::table_x, 1);
-  const Operand y0 = entry(Operation::table_y, 0);
-  const Operand y1 = entry(Operation::table_y, 1);
+  const Symbolic x0 = entry(Operation::table_x, 0);
+  const Symbolic x1 = entry(Operation::table_x, 1);
+  const Symbolic y0 = entry(Operation::table_y, 0);
+  const Symbolic y1 = entry(Operation::table_y, 1);
   return y0 + (y1 - y0) * ((x.at_least(x0).at_most(x1) - x0) / (x1 - x0));
 }
 
-Operand ModelBuilder::field_here(const Site& site, const Token& token, const Meaning& meaning) {
+Symbolic ModelBuilder::field_here(const Site& site, const Token& token, const Meaning& meaning) {
   const Grid& grid = grids_[meaning.index];
   const Grid* here = site.field ? &grids_[*site.field] : nullptr;
   if (!here || here->points != grid.points || here->from.node() != grid.from.node() ||
@@ -210,12 +210,12 @@ Operand ModelBuilder::field_here(const Site& site, const Token& token, const Mea
   return grid.at(meaning.order, site.point);
 }
 
-Operand ModelBuilder::field_at(const Site& site, const Token& token, const Meaning& meaning,
-                               Operand position) {
+Symbolic ModelBuilder::field_at(const Site& site, const Token& token, const Meaning& meaning,
+                                Symbolic position) {
   const Grid& grid = grids_[meaning.index];
   const FieldDeclaration& field = source_.fields[meaning.index];
-  const Operand index = grid.index_of(position);
-  const Operand outside = index.outside(-kEndSlack, static_cast<double>(grid.last()) + kEndSlack);
+  const Symbolic index = grid.index_of(position);
+  const Symbolic outside = index.outside(-kEndSlack, static_cast<double>(grid.last()) + kEndSlack);
   const std::string range =
       fmt::format("{} to {}", in_quotes(field.from.text), in_quotes(field.to.text));
   if (outside.is(0)) return grid.between(meaning.order, graph_[index.node()].value);
@@ -228,7 +228,7 @@ Operand ModelBuilder::field_at(const Site& site, const Token& token, const Meani
       {outside.node(), position.node(), field.state.variable.name, site.source->place, range});
   terms_ += grid.points;
   reading_anywhere_ = true;
-  const Operand value = grid.between(meaning.order, index);
+  const Symbolic value = grid.between(meaning.order, index);
   reading_anywhere_ = false;
   return value;
 }
