@@ -163,7 +163,11 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
 }
 
 std::vector<std::string> FilterDesign::warnings() const {
-  const std::vector<bool> doubted = doubted_columns(*this);
+  std::vector<bool> doubted = doubted_columns(*this);
+  // A switch that only events set needs no correcting.
+  for (std::size_t s = 0; s < model().state_count() && !model().events().empty(); ++s) {
+    if (model().graph().is_constant(model().rates()[s], 0)) doubted[s] = true;
+  }
   const auto first = std::ranges::find(doubted, false);
   if (first == doubted.end()) return {};
   const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
