@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <cmath>
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include "estimation/filter_settings.hpp"
 #include "estimation/filter_state.hpp"
+#include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
@@ -26,18 +29,44 @@ class FilterBlueprint : public Blueprint {
     return std::make_unique<FilterState>(kalman_, asset);
   }
 
+  Sample setting(const std::string& name, const std::variant<double, std::string>& value,
+                 Time time) const override {
+    const Model& model = design_.model();
+    const auto index = model.find(name);
+    if (!index) {
+      throw InputError(fmt::format("unknown name {}; {}", in_quotes(name),
+                                   suggest(name, model.names().first(model.value_count()))));
+    }
+    if (*index >= model.first_output()) {
+      throw InputError(
+          fmt::format("{} is an output; set an input, a parameter or a state", in_quotes(name)));
+    }
+    if (const auto* word = std::get_if<std::string>(&value)) {
+      throw InputError(
+          fmt::format("{} cannot be {}; give a number", in_quotes(name), in_quotes(*word)));
+    }
+    const double number = std::get<double>(value);
+    const Variable& variable = model.variable(*index);
+    const bool strictly = design_.role_of(*index) == Role::parameter;
+    if (!std::isfinite(number) || number < variable.min || number > variable.max ||
+        (strictly && (number == variable.min || number == variable.max))) {
+      throw InputError(fmt::format("{} cannot be {}; give a number {}between {} and {}",
+                                   in_quotes(name), number, strictly ? "strictly " : "",
+                                   variable.min, variable.max));
+    }
+    return {time, SampleKind::setting, static_cast<std::uint32_t>(*index), number};
+  }
+
+  Sample reset(Time time) const override {
+    return {time, SampleKind::setting, FilterState::kEverything};
+  }
+
   const FilterDesign& design() const { return design_; }
 
  private:
-  /// A variable's role in the twin may differ from its role in the model: a learned input is a
-  /// parameter, and a fed parameter an input.
   Quantity quantity_of(std::size_t index) const {
     const Variable& variable = design_.model().variable(index);
-    Role role = variable.role;
-    if (index < design_.model().first_state()) {
-      const auto column = design_.column_of(index);
-      role = column && design_.columns[*column].learned ? Role::parameter : Role::input;
-    }
+    const Role role = design_.role_of(index);
     return {variable.name, variable.unit, std::string(role_name(role)), role != Role::input};
   }
 

@@ -125,6 +125,17 @@ FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
   compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
 }
 
+Role FilterDesign::role_of(std::size_t variable) const {
+  if (variable >= model().first_state()) return model().variable(variable).role;
+  const auto column = column_of(variable);
+  return column && columns[*column].learned ? Role::parameter : Role::input;
+}
+
+double FilterDesign::starting_sd(std::size_t column) const {
+  if (!columns[column].starts_from_reading) return columns[column].sd;
+  return noise_of(settings, columns[column].variable, SampleKind::sensor).value_or(0);
+}
+
 Belief FilterDesign::first_belief(const Asset& asset) const {
   std::vector<std::optional<double>> given(model().value_count());
   for (const Tuning& tuning : settings.tunings) given[tuning.variable] = tuning.value;

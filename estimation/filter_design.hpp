@@ -39,6 +39,13 @@ struct FilterDesign {
   const Model& model() const { return *settings.model; }
   std::optional<std::size_t> column_of(std::size_t variable) const { return column_at[variable]; }
 
+  /// A variable's role in the twin may differ from its role in the model: a learned input is a
+  /// parameter, and a fed parameter an input. Of the variables that are `shown`.
+  Role role_of(std::size_t variable) const;
+
+  /// A column's doubt at the start, or after the reading that it starts from.
+  double starting_sd(std::size_t column) const;
+
   /// The belief before any sample.
   Belief first_belief(const Asset& asset) const;
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/branch.hpp"
+
 namespace twind {
 namespace {
 
@@ -35,6 +37,7 @@ Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fa
 
 FilterState::FilterState(Kalman& kalman, const Asset& asset)
     : kalman_(&kalman),
+      asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
       health_(design().settings.signals.size()) {
   for (const Column& column : design().columns) unread_.push_back(column.starts_from_reading);
@@ -79,6 +82,14 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   belief_.motion.steps = 0;
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);
 
+  if (sample.kind == SampleKind::setting) {
+    if (sample.signal == kEverything) {
+      start_afresh(notices);
+    } else {
+      take_setting(sample.signal, sample.value);
+    }
+    return {};
+  }
   const SignalSettings& signal = design().settings.signals[sample.signal];
   if (signal.kind == SampleKind::sensor) return take_reading(sample, notices);
   take_input(signal, sample.value);
@@ -92,6 +103,10 @@ void FilterState::report(Report& report) const {
   for (const SensorHealth& health : health_) {
     report.signals.push_back({.faulty = health.gate.fault() != Gate::Fault::none});
   }
+}
+
+std::unique_ptr<Branch> FilterState::branch(const Outlook& /*outlook*/) const {
+  throw InputError("a twin of equations cannot be forecast");
 }
 
 void FilterState::step(Time limit, Notices& notices) {
@@ -109,6 +124,29 @@ void FilterState::fail(const Failure& failure, Notices& notices) {
                                    failure.message)});
   }
   samples_to_forget_ = kSamplesInAnEpisode;
+}
+
+void FilterState::start_afresh(Notices& notices) {
+  FilterState fresh(*kalman_, *asset_);
+  Motion& motion = fresh.belief_.motion;
+  motion.start = motion.time = belief_.motion.time;
+  for (const std::size_t variable : design().shown) {
+    if (design().role_of(variable) != Role::input) continue;
+    motion.values[variable] = belief_.motion.values[variable];
+  }
+  fresh.started_ = true;
+  notices.push_back({motion.time, NoticeKind::reset, asset_->id,
+                     "the twin was reset, and starts afresh from its files"});
+  *this = std::move(fresh);
+}
+
+// A part was replaced, or a person measured it: what was learned of the old value says nothing.
+void FilterState::take_setting(std::size_t variable, double value) {
+  belief_.motion.values[variable] = value;
+  if (const auto column = design().column_of(variable)) {
+    belief_.covariance.restart(*column, design().starting_sd(*column));
+    unread_[*column] = false;
+  }
 }
 
 // The error of a noisy input lasts as long as its sample is held, so it is a variable in doubt

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+#include <memory>
 #include <vector>
 
 #include "estimation/episode.hpp"
@@ -12,6 +14,9 @@ namespace twind {
 /// A twin of equations: a belief that the model carries forward and readings correct.
 class FilterState : public CopyableState<FilterState> {
  public:
+  /// The `signal` of the setting that resets a twin. That of any other is its variable.
+  static constexpr std::uint32_t kEverything = std::numeric_limits<std::uint32_t>::max();
+
   /// `kalman` is the fleet's workspace, and must outlive this state and its copies.
   FilterState(Kalman& kalman, const Asset& asset);
 
@@ -19,6 +24,7 @@ class FilterState : public CopyableState<FilterState> {
   void land(Time time, Notices& notices) override;
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
+  std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
 
   const Belief& belief() const { return belief_; }
 
@@ -33,6 +39,8 @@ class FilterState : public CopyableState<FilterState> {
   bool fire_events(Notices& notices);
   void step(Time limit, Notices& notices);
   void fail(const Failure& failure, Notices& notices);
+  void start_afresh(Notices& notices);
+  void take_setting(std::size_t variable, double value);
   void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
   Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
@@ -40,6 +48,7 @@ class FilterState : public CopyableState<FilterState> {
   bool start_from(const SignalSettings& signal, double value);
 
   Kalman* kalman_;
+  std::shared_ptr<const Asset> asset_;
   Belief belief_;
   std::vector<bool> unread_;          ///< Columns still waiting to start from their first reading.
   std::vector<SensorHealth> health_;  ///< For each signal.

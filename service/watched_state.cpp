@@ -2,6 +2,7 @@
 
 #include "service/twin_spec.hpp"
 #include "service/usual_gap.hpp"
+#include "sim_core/branch.hpp"
 #include "sim_core/calendar.hpp"
 
 namespace twind {
@@ -40,6 +41,7 @@ class WatchedState : public State {
 
   Verdict take(const Sample& sample, Notices& notices) override {
     const Verdict verdict = inner_->take(sample, notices);
+    if (sample.kind == SampleKind::setting) return verdict;
     hear(sample, notices);
     if (verdict.refused) ++watch_.signals[sample.signal].refused;
     return verdict;
@@ -55,6 +57,10 @@ class WatchedState : public State {
       report.signals[i].held = signal.held;
       report.signals[i].refused = signal.refused;
     }
+  }
+
+  std::unique_ptr<Branch> branch(const Outlook& outlook) const override {
+    return inner_->branch(outlook);
   }
 
  private:

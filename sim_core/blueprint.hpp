@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "sim_core/state.hpp"
@@ -40,6 +41,14 @@ class Blueprint {
 
   /// A state that has taken no sample yet.
   virtual std::unique_ptr<State> make_state(const Asset& asset) const = 0;
+
+  /// The sample that makes a value so, in a live state or in a plan. Throws InputError for an
+  /// unknown name, an output, or a value that it cannot have.
+  virtual Sample setting(const std::string& name, const std::variant<double, std::string>& value,
+                         Time time) const = 0;
+
+  /// The sample that starts a live state afresh.
+  virtual Sample reset(Time time) const = 0;
 
   std::vector<Quantity> quantities;
   std::vector<Channel> channels;

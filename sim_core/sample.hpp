@@ -9,8 +9,9 @@ namespace twind {
 
 /// In the order in which samples with one stamp take effect.
 enum class SampleKind : std::uint8_t {
-  input,   ///< Holds until the next one.
-  sensor,  ///< Evidence about the state.
+  input,    ///< Holds until the next one.
+  sensor,   ///< Evidence about the state.
+  setting,  ///< Makes a value so. Its `signal` is no channel: only its Blueprint can read it.
 };
 
 /// One reading of one signal: the only way in which the outside world changes a state.
@@ -25,9 +26,11 @@ struct Sample {
 
 /// The order of the journal: time, kind, signal and, for sensors, value. Two values of one input
 /// with one stamp are tied, and keep their order of arrival: the later is the one in force.
+/// So are all settings with one stamp.
 inline bool comes_before(const Sample& a, const Sample& b) {
   const auto key = [](const Sample& s) {
-    return std::tuple(s.time, s.kind, s.signal, s.kind == SampleKind::sensor ? s.value : 0.0);
+    return std::tuple(s.time, s.kind, s.kind == SampleKind::setting ? 0 : s.signal,
+                      s.kind == SampleKind::sensor ? s.value : 0.0);
   };
   return a.time != b.time ? a.time < b.time : key(a) < key(b);
 }

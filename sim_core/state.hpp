@@ -10,6 +10,9 @@
 
 namespace twind {
 
+class Branch;
+struct Outlook;
+
 inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
 /// What a state knows of one of its signals.
@@ -23,12 +26,20 @@ struct SignalReport {
   bool operator==(const SignalReport&) const = default;
 };
 
+/// Where one of a twin's alarms stands.
+struct AlarmReport {
+  bool active = false;
+  double probability = kNoValue;  ///< Of an alarm by forecast, as is the next.
+  double in = kNoValue;           ///< Seconds until its condition is expected.
+};
+
 /// A state at one instant. Its Blueprint names the entries.
 struct Report {
   bool started = false;
   std::vector<double> values;
   std::vector<double> sd;
   std::vector<SignalReport> signals;
+  std::vector<AlarmReport> alarms{};
 };
 
 /// How a sample compared with what the state expected.
@@ -63,6 +74,10 @@ class State {
 
   /// The state where it last landed. Reuses the report's memory.
   virtual void report(Report& report) const = 0;
+
+  /// The future of a state that has started, from where it last landed. Throws InputError at once
+  /// for a bad watch or too much work.
+  virtual std::unique_ptr<Branch> branch(const Outlook& outlook) const = 0;
 };
 
 /// Gives a state that is copyable its clone() and assign().

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim_core/branch.hpp"
 #include "sim_core/calendar.hpp"
 #include "sim_core/random.hpp"
 #include "sim_core/state.hpp"
@@ -36,6 +37,8 @@ class ToyKiln : public CopyableState<ToyKiln> {
   }
 
   void report(Report& report) const override { report.values = {batches_, memory_}; }
+
+  std::unique_ptr<Branch> branch(const Outlook& /*outlook*/) const override { return nullptr; }
 
  private:
   enum class Kind { fired };
