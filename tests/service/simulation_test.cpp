@@ -29,14 +29,16 @@ std::vector<Subject> subjects() {
       {"motor", kMotorTwin, "", motor},
       {"tank",
        "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = { noise = 0.1 }\n"
-       "[sensors]\nlevel = { noise = 0.2 }\nfloat = { measures = 'level', noise = 0.3 }",
+       "[sensors]\nlevel = { noise = 0.2 }\nfloat = { measures = 'level', noise = 0.3 }\n"
+       "[alarms]\nhigh = { when = 'level > 1', for = 0.3 }\n"
+       "shut = { when = 'flow < 0.5', clear = 'flow > 1.5' }",
        "[inputs]\nflow = 1\n[states]\nlevel = { value = 1, min = 0, rate = '(flow - level)/9' }",
        tank},
       {"siphon",
        "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = {}\n"
        "[sensors]\nlevel = { noise = 0.2 }",
        "inputs.flow = 1\ntables.leak = { x = [0, 1, 1.1], y = [0, 0.3, 0.5] }\nstates.open = 0\n"
-       "states.level = { value = 1, rate = '(flow(t - 0.35) - leak(level(t - 0.1)) - 2*open)/3' }\n"
+       "states.level = { value = 1, rate = '(flow(t - 0.35) - leak(level(t - 0.1)) - open/3)/3' }\n"
        "events.full = { when = 'level > 1.1', set = { open = '1' } }\n"
        "events.low = { when = 'level < 0.9', set = { open = '0' } }",
        tank}};
