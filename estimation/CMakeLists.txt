@@ -1,6 +1,12 @@
 add_library(twind_estimation STATIC
   change_detector.cpp
   covariance.cpp
+  ensemble/crew.cpp
+  ensemble/draws.cpp
+  ensemble/ensemble.cpp
+  ensemble/ensemble_design.cpp
+  ensemble/lookout.cpp
+  ensemble/process_noise.cpp
   episode.cpp
   event_jump.cpp
   filter_blueprint.cpp

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/branch.hpp"
+#include "estimation/ensemble/ensemble.hpp"
 
 namespace twind {
 namespace {
@@ -105,8 +105,8 @@ void FilterState::report(Report& report) const {
   }
 }
 
-std::unique_ptr<Branch> FilterState::branch(const Outlook& /*outlook*/) const {
-  throw InputError("a twin of equations cannot be forecast");
+std::unique_ptr<Branch> FilterState::branch(const Outlook& outlook) const {
+  return make_ensemble(design(), belief_, outlook);
 }
 
 void FilterState::step(Time limit, Notices& notices) {

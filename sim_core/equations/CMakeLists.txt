@@ -4,7 +4,11 @@ add_library(twind_equations STATIC
   output_order.cpp parser.cpp program.cpp tokens.cpp
   ../solvers/integrator.cpp ../solvers/sparse_lu.cpp ../solvers/step_control.cpp
   watches.cpp ../solvers/course.cpp ../solvers/course_delays.cpp ../solvers/course_events.cpp
-  ../solvers/fixed_stepper.cpp ../solvers/method.cpp ../solvers/tolerance.cpp past.cpp)
+  ../solvers/fixed_stepper.cpp ../solvers/method.cpp ../solvers/tolerance.cpp past.cpp
+  ../solvers/block.cpp)
+# Loops over lanes vectorise only with this. It changes no result.
+set_source_files_properties(../solvers/block.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(twind_equations
   PUBLIC twind_base absl::time
   PRIVATE absl::inlined_vector absl::strings)

@@ -23,9 +23,13 @@ namespace twind {
 template <std::size_t Lanes>
 class Rodas4 {
  public:
-  /// `compiled` must outlive this.
-  explicit Rodas4(const CompiledModel& compiled)
+  using Runner = void(const Program&, double*, const std::array<const Past*, Lanes>&);
+
+  /// `compiled` must outlive this. With several lanes, `runner` can be a copy of run<Lanes> that is
+  /// compiled for wider vectors.
+  explicit Rodas4(const CompiledModel& compiled, Runner* runner = run<Lanes>)
       : compiled_(&compiled),
+        runner_(runner),
         stages_(&compiled.stages()),
         rate_nodes_(compiled.model().rates()),
         first_state_(compiled.model().first_state()),
@@ -38,7 +42,7 @@ class Rodas4 {
         from_(size_),
         to_(size_),
         increments_(rodas4::kStages * size_),
- first_switches_(stages_->state_switches.size() * Lanes) {
+        first_switches_(stages_->state_switches.size() * Lanes) {
     for (const Variable& state :
          compiled.model().variables().subspan(first_state_, rate_nodes_.size())) {
       bounds_.emplace_back(state.min, state.max);
@@ -60,9 +64,9 @@ class Rodas4 {
 
   /// Evaluates the rates and their derivatives where the lanes were loaded.
   void linearise() {
-    run<Lanes>(stages_->fixed, registers_.data(), pasts_);
+    execute(stages_->fixed);
     evaluate(stages_->rates, 0);
-    run<Lanes>(stages_->linearise, registers_.data(), pasts_);
+    execute(stages_->linearise);
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) keep(rate_nodes_[i], first_rates_, i);
     for (const Partial& slope : stages_->time_slopes) keep(slope.node, time_slopes_, slope.row);
     for (std::size_t i = 0; i < stages_->state_switches.size(); ++i) {
@@ -178,9 +182,17 @@ class Rodas4 {
       array[index * Lanes + lane] = value(node, lane);
   }
 
+  void execute(const Program& program) {
+    if constexpr (Lanes == 1) {
+      run<1>(program, registers_.data(), pasts_);
+    } else {
+      runner_(program, registers_.data(), pasts_);
+    }
+  }
+
   void evaluate(const Program& program, double fraction) {
     if (compiled_->steps_use_time()) set_clocks(fraction);
-    run<Lanes>(program, registers_.data(), pasts_);
+    execute(program);
   }
 
   void note_flips() {
@@ -194,7 +206,9 @@ class Rodas4 {
     const Model& model = compiled_->model();
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       const double ahead = fraction * seconds_[lane];
-      registers_[model.time_node() * Lanes + lane] = fraction == 1 ? to_seconds(time_[lane] + lengths_[lane] - start_[lane]) : to_seconds(time_[lane] - start_[lane]) + ahead;
+      registers_[model.time_node() * Lanes + lane] =
+          fraction == 1 ? to_seconds(time_[lane] + lengths_[lane] - start_[lane])
+                        : to_seconds(time_[lane] - start_[lane]) + ahead;
       if (!compiled_->steps_use_hour()) continue;
       registers_[model.hour_node() * Lanes + lane] =
           compiled_->hour(time_[lane] + from_seconds(ahead));
@@ -247,6 +261,7 @@ class Rodas4 {
   }
 
   const CompiledModel* compiled_;
+  Runner* runner_;
   const CompiledModel::Stages* stages_;
   std::span<const NodeId> rate_nodes_;
   std::size_t first_state_, size_;

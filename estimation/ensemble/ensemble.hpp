@@ -1,0 +1,68 @@
+#pragma once
+
+#include <vector>
+
+#include "estimation/ensemble/crew.hpp"
+#include "estimation/ensemble/draws.hpp"
+#include "estimation/ensemble/process_noise.hpp"
+#include "sim_core/equations/evaluator.hpp"
+
+namespace twind {
+
+/// The end of one cell of the noise grid.
+struct NoiseCell {
+  Duration after{};
+  std::size_t outputs = 0;  ///< How many of Outlook::after are wanted by then.
+};
+
+/// A forecast that has been checked, and has not begun.
+struct EnsembleDesign {
+  /// Throws InputError for a bad watch or plan, or too much work.
+  EnsembleDesign(FilterDesign of, Belief from, Outlook asked);
+
+  FilterDesign filter;
+  Belief belief;
+  Outlook outlook;
+  Lookout lookout;
+  std::vector<NoiseCell> cells;  ///< The first is the start, and has no length.
+  double step_cost = 0;          ///< In operations, for one member.
+  bool drifts = false;           ///< The members feel process noise.
+};
+
+/// One run of a forecast (docs/forecast-method.md). All members cross a cell of the noise grid
+/// before any goes on, so its noise is worked out once, and their spread is known.
+class Ensemble {
+ public:
+  /// Both must outlive this.
+  Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled);
+
+  /// Call it once.
+  Futures run();
+
+ private:
+  void advance(Time until);
+  Tolerance tolerance();
+  void scatter(const Covariance& covariance, std::size_t cell);
+  void follow_plan(Time now);
+  void check_memory() const;
+  void record(std::size_t output, Futures& futures);
+  void conclude(Futures& futures);
+
+  EnsembleDesign& design_;
+  const FilterDesign& filter_;
+  Effort effort_;
+  Crew crew_;
+  Evaluator evaluator_;
+  std::optional<ProcessNoise> noise_;
+  Scatter scatter_;
+  std::vector<EnsembleMember> members_;
+  std::span<const Sample> plan_;  ///< What is still to come.
+  PeakTolerance peaks_;
+  std::vector<double> absolute_;
+};
+
+/// The future of a belief whose covariance is level with its motion. Throws as EnsembleDesign does.
+std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
+                                      const Outlook& outlook);
+
+}  // namespace twind

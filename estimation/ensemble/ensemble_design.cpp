@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "estimation/ensemble/ensemble.hpp"
+
+namespace twind {
+namespace {
+
+// The noise grid has at least this many cells, if the horizon has as many nanoseconds.
+constexpr double kCells = 300;
+
+// The most numbers in the members and their record: 200 MB.
+constexpr double kMostNumbers = 25e6;
+
+// What a member costs beyond its model: operations in a step, and numbers in memory.
+constexpr std::size_t kOverhead = 20;
+
+std::vector<NoiseCell> noise_grid(const Outlook& outlook) {
+  std::vector<NoiseCell> cells(1);
+  const auto cut_until = [&](Duration end) {
+    const NoiseCell from = cells.back();
+    const Duration length = end - from.after;
+    if (length <= Duration::zero()) return;
+    const double share = to_seconds(length) / to_seconds(std::max(outlook.horizon, end));
+    const auto count = std::clamp<Duration::rep>(std::llround(std::ceil(kCells * share - 1e-6)), 1,
+                                                 length.count());
+    for (Duration::rep i = 1; i <= count; ++i) {
+      cells.push_back({from.after + length / count * i + length % count * i / count, from.outputs});
+    }
+  };
+  for (const Duration after : outlook.after) {
+    cut_until(after);
+    ++cells.back().outputs;
+  }
+  cut_until(outlook.horizon);
+  return cells;
+}
+
+void check_size(const EnsembleDesign& design) {
+  const Outlook& outlook = design.outlook;
+  const auto members = static_cast<double>(outlook.members);
+  const auto estimated = std::ranges::count_if(design.filter.shown, [&](std::size_t variable) {
+    return design.filter.role_of(variable) != Role::input;
+  });
+  const double numbers =
+      members * static_cast<double>(outlook.after.size() * static_cast<std::size_t>(estimated) +
+                                    design.belief.motion.values.size() +
+                                    3 * outlook.watches.size() + kOverhead);
+  if (numbers > kMostNumbers) {
+    throw InputError(fmt::format(
+        "the forecast would hold {:.3g} numbers, and the limit is {:g}; ask for fewer members or a "
+        "longer step",
+        numbers, kMostNumbers));
+  }
+  double operations = std::ceil(members / kBlockLanes) * kBlockLanes * design.step_cost *
+                      static_cast<double>(design.cells.size() + outlook.plan.size());
+  if (design.drifts) operations += ProcessNoise::matrix_cost(design.filter.columns.size());
+  if (operations > kMostOperations) {
+    throw InputError(fmt::format(
+        "the forecast would take at least {:.3g} operations, and the limit is {:g}; ask for fewer "
+        "members or a longer step",
+        operations, kMostOperations));
+  }
+}
+
+class EnsembleBranch : public Branch {
+ public:
+  explicit EnsembleBranch(EnsembleDesign design) : design_(std::move(design)) {}
+
+  Futures run(const std::atomic<bool>& cancelled) override {
+    return Ensemble(design_, cancelled).run();
+  }
+
+ private:
+  EnsembleDesign design_;
+};
+
+}  // namespace
+
+EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
+    : filter(std::move(of)),
+      belief(std::move(from)),
+      outlook(std::move(asked)),
+      lookout(filter.compiled, outlook.watches),
+      cells(noise_grid(outlook)) {
+  if (outlook.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
+  for (const Sample& sample : outlook.plan) {
+    if (sample.kind == SampleKind::setting && sample.signal < filter.model().value_count())
+      continue;
+    throw InputError("a plan can only set inputs, parameters and states");
+  }
+  belief.motion.steps = 0;
+  drifts = outlook.members > 1 && std::ranges::any_of(filter.drift, [](double d) { return d > 0; });
+
+  // Events and watches are followed one lane at a time, at several points of each step.
+  const CompiledModel::Stages& stages = filter.compiled->stages();
+  const std::size_t alone = filter.compiled->watches().program.size() + lookout.size() +
+                            outlook.watches.size() * (filter.model().state_count() + 1);
+  step_cost = static_cast<double>(stages.fixed.size() + stages.rates.size() +
+                                  stages.linearise.size() + stages.lu.slot_count() +
+                                  filter.model().variables().size() + 5 * alone + kOverhead);
+  check_size(*this);
+}
+
+std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
+                                      const Outlook& outlook) {
+  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, outlook));
+}
+
+}  // namespace twind
