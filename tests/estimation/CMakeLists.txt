@@ -1,3 +1,4 @@
 twind_tests(estimation_tests
-  SOURCES closed_form_test.cpp course_test.cpp filter_test.cpp sensor_health_test.cpp
+  SOURCES closed_form_test.cpp course_test.cpp filter_test.cpp forecast_test.cpp
+    sensor_health_test.cpp
   LIBRARIES twind_estimation twind_model_files Eigen3::Eigen)

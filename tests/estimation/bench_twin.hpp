@@ -57,18 +57,23 @@ class BenchTwin {
   double value(const std::string& name) { return report().values.at(quantity(name)); }
   double sd(const std::string& name) { return report().sd.at(quantity(name)); }
 
-  Notices notices;
-  std::vector<std::string> warnings;
-
- private:
-  std::size_t variable(const std::string& name) const {
-    return settings_.model->find(name).value();
+  const Blueprint& blueprint() {
+    state();
+    return *blueprint_;
   }
 
   std::size_t quantity(const std::string& name) const {
     std::size_t index = 0;
     while (blueprint_->quantities.at(index).name != name) ++index;
     return index;
+  }
+
+  Notices notices;
+  std::vector<std::string> warnings;
+
+ private:
+  std::size_t variable(const std::string& name) const {
+    return settings_.model->find(name).value();
   }
 
   FilterSettings settings_;
