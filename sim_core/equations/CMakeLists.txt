@@ -6,9 +6,9 @@ add_library(twind_equations STATIC
   watches.cpp ../solvers/course.cpp ../solvers/course_delays.cpp ../solvers/course_events.cpp
   ../solvers/fixed_stepper.cpp ../solvers/method.cpp ../solvers/tolerance.cpp past.cpp
   ../solvers/block.cpp)
-# Loops over lanes vectorise only with this. It changes no result.
+# Loops over lanes vectorise only with these. Neither changes a result.
 set_source_files_properties(../solvers/block.cpp PROPERTIES
-  COMPILE_OPTIONS -fno-trapping-math)
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 target_link_libraries(twind_equations
   PUBLIC twind_base absl::time
   PRIVATE absl::inlined_vector absl::strings)

@@ -41,17 +41,41 @@ Vectors detect() { return Vectors::plain; }
 
 #endif
 
+/// As run(), but by way of a local result: the compiler then needs no proof that registers differ.
+void run_lanes(const Program& program, double* registers,
+               const std::array<const Past*, kBlockLanes>& pasts) {
+  for (const Instruction& instruction : program) {
+    const double* a = registers + instruction.a * kBlockLanes;
+    const double* b = registers + instruction.b * kBlockLanes;
+    const double* c = registers + instruction.c * kBlockLanes;
+    const auto compute = [&](const auto& in_lane) {
+      std::array<double, kBlockLanes> result;
+      for (std::size_t i = 0; i < kBlockLanes; ++i) result[i] = in_lane(i);
+      double* target = registers + instruction.result * kBlockLanes;
+      for (std::size_t i = 0; i < kBlockLanes; ++i) target[i] = result[i];
+    };
+    if (is_lookup(instruction.operation)) {
+      compute([&](std::size_t i) {
+        return look_up(instruction.operation, a[i], b[i], c[i], program.tables, pasts[i]);
+      });
+    }
+    with_arithmetic(instruction.operation, [&](auto arithmetic) {
+      compute([&](std::size_t i) { return arithmetic(a[i], b[i], c[i]); });
+    });
+  }
+}
+
 template <Vectors Width>
 void run_with(const Program& program, double* registers,
               const std::array<const Past*, kBlockLanes>& pasts) {
-  with(Width, [&] { run<kBlockLanes>(program, registers, pasts); });
+  with(Width, [&] { run_lanes(program, registers, pasts); });
 }
 
 }  // namespace
 
 Block make_block(const CompiledModel& compiled, Vectors vectors) {
   if (vectors == Vectors::avx512) return Block(compiled, run_with<Vectors::avx512>);
-  return Block(compiled, vectors == Vectors::avx2 ? run_with<Vectors::avx2> : run<kBlockLanes>);
+  return Block(compiled, vectors == Vectors::avx2 ? run_with<Vectors::avx2> : run_lanes);
 }
 
 Vectors widest_vectors() { return detect(); }
