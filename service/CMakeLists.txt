@@ -2,8 +2,13 @@ add_subdirectory(files)
 
 add_library(twind_service STATIC
   admission.cpp
+  alarms/alarmed_state.cpp
+  alarms/foresight.cpp
   announcer.cpp
   fleet.cpp
+  forecast/forecast.cpp
+  forecast/forecaster.cpp
+  forecast/question.cpp
   limited_log.cpp
   outlet.cpp
   payloads.cpp
@@ -15,5 +20,5 @@ add_library(twind_service STATIC
   twin.cpp
   watched_state.cpp)
 target_link_libraries(twind_service
-  PUBLIC twind_kernel twind_ingest nlohmann_json::nlohmann_json
+  PUBLIC twind_equations twind_ingest nlohmann_json::nlohmann_json
   PRIVATE spdlog::spdlog)

@@ -1,8 +1,12 @@
 #include "service/fleet.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
+
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
@@ -36,13 +40,14 @@ Time next_turn(Time due, Duration period, Time now) {
 
 }  // namespace
 
-Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts)
-    : host_(host), outlet_(outlet), counts_(counts) {}
+Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster)
+    : host_(host), outlet_(outlet), counts_(counts), forecaster_(forecaster) {}
 
 Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
   member.twin = std::make_unique<Twin>(spec, asset, counts_);
   member.shown.assign(spec.sources.size(), "waiting");
+  member.alarmed.resize(spec.alarm_names.size());
   return member;
 }
 
@@ -68,8 +73,16 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   if (member.resting || twin.spec().sync.publish_each) {
     member.publish_at = std::min(member.publish_at, ready);
   }
-  schedule(member, std::min({member.wake_at, member.publish_at, urgent ? ready : kNever}));
+  const Time judged = twin.spec().present_alarms ? ready + twin.spec().sync.buffer : kNever;
+  schedule(member, std::min({member.wake_at, member.publish_at, urgent ? ready : judged}));
   if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
+}
+
+void Fleet::set(Member& member, std::span<const Sample> settings) {
+  member.twin->set(settings);
+  for (const Sample& setting : settings) host_.admitted(member.twin->id(), setting);
+  member.publish_at = std::min(member.publish_at, host_.now());
+  wake(member, host_.now());
 }
 
 std::unique_ptr<State> Fleet::look(Twin& twin, Time now, Time horizon, Report& report) {
@@ -112,7 +125,9 @@ void Fleet::wake(Member& member, Time now) {
   Twin& twin = *member.twin;
   const Sync& sync = twin.spec().sync;
   if (!catch_up(twin, now)) return schedule(member, host_.now());
-  look(twin, now, now - sync.buffer, report_);
+  const std::unique_ptr<State> state = look(twin, now, now - sync.buffer, report_);
+  if (report_.started) start_forecasts(member, *state, now);
+  const Time alarms_due = next_for_alarms(member, now);
   member.resting = is_resting(report_, now);
 
   // With `each`, only messages call for a state, except while a dropout is changing it.
@@ -128,8 +143,54 @@ void Fleet::wake(Member& member, Time now) {
   }
   const Time waiting = twin.timeline().next_pending();  // From a clock that is a little ahead.
   if (sync.publish_each || member.resting) member.publish_at = std::min(member.publish_at, waiting);
-  schedule(member, std::min({member.publish_at, twin.next_timeout(now),
+  schedule(member, std::min({member.publish_at, twin.next_timeout(now), alarms_due,
                              now + (member.resting ? kRest : kEventPeriod)}));
+}
+
+void Fleet::start_forecasts(Member& member, const State& state, Time now) {
+  Twin& twin = *member.twin;
+  for (const std::size_t index : twin.foresight().take_due(now)) {
+    const auto receive = [this, &member, index, now](Forecast forecast) {
+      take_forecast(member, index, now, std::move(forecast));
+    };
+    try {
+      forecaster_.start(state, twin.foresight().question(index, twin.id(), now, host_.skew()),
+                        *twin.spec().blueprint, Errand::recurring, receive);
+    } catch (const InputError& error) {
+      receive(failed_forecast({.id = twin.id()}, error.what()));
+    }
+  }
+  twin.foresight().show(now, report_);  // A host with no workers has answered by now.
+}
+
+void Fleet::take_forecast(Member& member, std::size_t index, Time start, Forecast forecast) {
+  Twin& twin = *member.twin;
+  const Routine& routine = twin.foresight().routine(index);
+  if (!forecast.error.empty()) {
+    outlet_.warn("forecast", fmt::format("{}: no forecast for {}: {}", twin.id(),
+                                         in_quotes(routine.name), forecast.error));
+  }
+  if (auto notice = twin.foresight().finish(index, start, forecast)) {
+    twin.news().push_back(std::move(*notice));
+    outlet_.publish_events(twin);
+    schedule(member, host_.now());
+  }
+  if (!routine.alarm) outlet_.publish_forecast(twin, routine.name, std::move(forecast.reply));
+}
+
+/// When a routine is due, a `for` runs out, or the buffer lets the event of a change go.
+Time Fleet::next_for_alarms(const Member& member, Time now) const {
+  const TwinSpec& spec = member.twin->spec();
+  Time next = member.twin->foresight().next_due();
+  if (!spec.present_alarms || !report_.started) return next;
+  for (std::size_t i = 0; i < report_.alarms.size(); ++i) {
+    const AlarmReport& alarm = report_.alarms[i];
+    const bool waits = std::isnan(alarm.probability) && alarm.in > 0;
+    if (waits) next = std::min(next, now + from_seconds(alarm.in));
+    if (alarm.active != member.alarmed[i])
+      next = std::min(next, now + std::max<Duration>(spec.sync.buffer, 1ms));
+  }
+  return std::min(next, now + kEventPeriod);
 }
 
 void Fleet::publish(Member& member, Time now) {
@@ -137,6 +198,8 @@ void Fleet::publish(Member& member, Time now) {
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
     member.shown[i] = signal_status(member.twin->spec(), report_, i);
   }
+  for (std::size_t i = 0; i < report_.alarms.size(); ++i)
+    member.alarmed[i] = report_.alarms[i].active;
 }
 
 // The twin's own status follows from those of its signals.
@@ -144,7 +207,7 @@ bool Fleet::status_changed(const Member& member) const {
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
     if (member.shown[i] != signal_status(member.twin->spec(), report_, i)) return true;
   }
-  return false;
+  return !std::ranges::equal(report_.alarms, member.alarmed, {}, &AlarmReport::active);
 }
 
 bool Fleet::catch_up(Twin& twin, Time now) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "service/forecast/forecaster.hpp"
 #include "service/outlet.hpp"
 #include "service/twin.hpp"
 
@@ -24,10 +25,11 @@ class Fleet {
     Time wake_at = kNever;
     bool resting = true;                  ///< Has no live signal, so it publishes seldom.
     std::vector<std::string_view> shown;  ///< Each signal's status, as last published.
+    std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
   };
 
-  /// All three must outlive the fleet.
-  Fleet(Host& host, Outlet& outlet, Counts& counts);
+  /// All four must outlive the fleet.
+  Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster);
 
   /// The id must be new.
   Member& add(const TwinSpec& spec, const Asset& asset);
@@ -39,6 +41,9 @@ class Fleet {
 
   /// Gives a twin its readings from one message.
   void deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival);
+
+  /// Gives a twin settings that are stamped with the present, and publishes the state they make.
+  void set(Member& member, std::span<const Sample> settings);
 
   /// The twin now, as users are to see it. Its events up to `horizon` are published on the way.
   std::unique_ptr<State> look(Twin& twin, Time now, Time horizon, Report& report);
@@ -60,6 +65,9 @@ class Fleet {
  private:
   void schedule(Member& member, Time time);
   void wake(Member& member, Time now);
+  void start_forecasts(Member& member, const State& state, Time now);
+  void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
+  Time next_for_alarms(const Member& member, Time now) const;
   bool catch_up(Twin& twin, Time now);
   void publish(Member& member, Time now);
   bool status_changed(const Member& member) const;
@@ -68,6 +76,7 @@ class Fleet {
   Host& host_;
   Outlet& outlet_;
   Counts& counts_;
+  Forecaster& forecaster_;
   std::map<std::string, Member, std::less<>> members_;
   std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
   Duration lag_{};

@@ -41,6 +41,19 @@ bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantit
   return false;
 }
 
+Json alarms_payload(const TwinSpec& spec, const Report& report) {
+  Json alarms = Json::object();
+  for (std::size_t i = 0; i < report.alarms.size(); ++i) {
+    const AlarmReport& alarm = report.alarms[i];
+    Json& shown = alarms[spec.alarm_names[i]];
+    shown["active"] = alarm.active;
+    if (std::isnan(alarm.probability)) continue;
+    shown["probability"] = alarm.probability;
+    shown["in"] = alarm.in;
+  }
+  return alarms;
+}
+
 }  // namespace
 
 void apply_dropouts(const TwinSpec& spec, Report& report) {
@@ -80,7 +93,7 @@ Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const
   state["values"] = std::move(values);
   state["sd"] = std::move(sd);
   state["signals"] = std::move(signals);
-  state["alarms"] = Json::object();
+  state["alarms"] = alarms_payload(spec, report);
   return state;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "service/payloads.hpp"
+#include "sim_core/input_error.hpp"
 
 namespace twind {
 
@@ -11,11 +12,19 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
       id_(asset.id),
       counts_(&counts),
       timeline_(make_state(spec, asset)),
-      admission_(spec) {}
+      admission_(spec),
+      foresight_(spec, asset.id) {}
 
 void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
+}
+
+void Twin::set(std::span<const Sample> settings) {
+  if (timeline_.journal().size() + settings.size() > kMostJournalSamples) {
+    throw InputError("the twin's rollback window is full; ask again later");
+  }
+  for (const Sample& setting : settings) timeline_.insert(setting);
 }
 
 std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
@@ -25,6 +34,7 @@ std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
   count_gated(report);
   excuse_awaited_signals(now, report, open);
   apply_dropouts(*spec_, report);
+  foresight_.show(now, report);
   announcer_.update(open, horizon, news_);
   // Until its first sample a twin has no window, and at another speed the clock is not yet set.
   if (!report.started) return state;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "service/admission.hpp"
+#include "service/alarms/foresight.hpp"
 #include "service/announcer.hpp"
 
 namespace twind {
@@ -19,10 +20,14 @@ class Twin {
   const TwinSpec& spec() const { return *spec_; }
   const std::string& id() const { return id_; }
   const Timeline& timeline() const { return timeline_; }
+  Foresight& foresight() { return foresight_; }
 
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
   void receive(std::span<const Reading> readings, const Arrival& arrival,
                std::vector<Sample>& entered);
+
+  /// Enters settings, all of them or none. They pass by admission, and count as no sample.
+  void set(std::span<const Sample> settings);
 
   /// As Timeline::catch_up.
   bool catch_up(Time now, std::size_t budget) { return timeline_.catch_up(now, budget); }
@@ -47,6 +52,7 @@ class Twin {
   Timeline timeline_;
   Admission admission_;
   Announcer announcer_;
+  Foresight foresight_;
   Notices news_;
   std::int64_t gated_ = 0;  ///< This twin's share of Counts::gated.
 };

@@ -10,6 +10,9 @@
 
 namespace twind {
 
+struct PresentAlarms;
+struct Routines;
+
 /// What is published for a signal's variable during a dropout.
 enum class Dropout { predict, hold, stale };
 
@@ -50,12 +53,15 @@ struct TwinSpec {
   std::vector<Source> sources;    ///< One for each of the blueprint's channels.
   std::vector<Silence> silences;  ///< Likewise.
   Sync sync;
-  std::vector<std::string> warnings;  ///< Each with its file and line.
-  std::vector<std::string> notes;     ///< Likewise, for what loading did unasked.
+  std::shared_ptr<const PresentAlarms> present_alarms;  ///< Null if there are none.
+  std::shared_ptr<const Routines> routines;             ///< Likewise.
+  std::vector<std::string> alarm_names;  ///< Of a Report's alarms: the present, then the future.
+  std::vector<std::string> warnings;     ///< Each with its file and line.
+  std::vector<std::string> notes;        ///< Likewise, for what loading did unasked.
 };
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its
-/// signals watched for silence. The spec must outlive it.
+/// signals watched for silence and its alarms on the present. The spec must outlive it.
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
 
 }  // namespace twind

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "service/alarms/alarmed_state.hpp"
 #include "service/twin_spec.hpp"
 #include "service/usual_gap.hpp"
 #include "sim_core/branch.hpp"
@@ -134,7 +135,8 @@ class WatchedState : public State {
 }  // namespace
 
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset) {
-  return std::make_unique<WatchedState>(spec, spec.blueprint->make_state(asset));
+  return with_alarms(spec, asset,
+                     std::make_unique<WatchedState>(spec, spec.blueprint->make_state(asset)));
 }
 
 }  // namespace twind

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "service/files/model_file.hpp"
+#include "service/files/twin_alarms.hpp"
 #include "service/files/twin_equations.hpp"
 #include "service/files/twin_identity.hpp"
 #include "service/files/twin_sync.hpp"
@@ -28,11 +29,26 @@ void check_top_level(const TomlValue& file, const Place& top) {
                      "`model` and lists its [inputs] and [sensors]");
   }
   file.allow_only({"model", "id", "assets", "topic", "time", "zone", "parameters", "states",
-                   "inputs", "sensors", "sync"});
+                   "inputs", "sensors", "sync", "alarms", "forecasts"});
   if (!names_a_model) {
     throw InputError(
         top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
   }
+}
+
+/// The parameters and inputs that the twin neither learns nor is fed.
+std::map<std::string, double> constants_of(const FilterSettings& settings,
+                                           const Blueprint& blueprint) {
+  const Model& model = *settings.model;
+  std::map<std::string, double> constants;
+  for (const Variable& variable : model.variables().first(model.first_state())) {
+    constants[variable.name] = variable.value;
+  }
+  for (const Tuning& tuning : settings.tunings) {
+    if (tuning.value) constants[model.variable(tuning.variable).name] = *tuning.value;
+  }
+  for (const Quantity& quantity : blueprint.quantities) constants.erase(quantity.name);
+  return constants;
 }
 
 }  // namespace
@@ -54,6 +70,7 @@ std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, Twi
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
   spec->blueprint = make_filter_blueprint(settings, spec->warnings);
+  read_alarms(file, constants_of(settings, *spec->blueprint), settings.zone, *spec);
   return spec;
 }
 

@@ -1,5 +1,7 @@
-// Runs the commands of the README and the walkthrough, read from those pages. All that is added to
-// a command is the address of the private broker.
+// Runs the commands of the README and the manual, read from their pages. All that is added to a
+// command is the address of the private broker.
+
+#include <cmath>
 
 #include "tests/end_to_end/live.hpp"
 
@@ -8,23 +10,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The lines inside a page's code blocks of one language.
-Words code_lines(const std::string& page, const std::string& language) {
-  Words lines;
+/// A page's code blocks of one language.
+Words code_blocks(const std::string& page, const std::string& language) {
+  Words blocks;
   bool inside = false;
   for (const std::string& line : split(read_file(TWIND_SOURCE_DIR "/" + page), '\n')) {
     if (line.starts_with("```")) {
       inside = line == "```" + language;
+      if (inside) blocks.emplace_back();
     } else if (inside) {
-      lines.push_back(line);
+      blocks.back() += line + '\n';
     }
   }
-  return lines;
+  return blocks;
 }
 
-std::string joined(const Words& lines) {
+/// All of those blocks, one after another.
+std::string code(const std::string& page, const std::string& language) {
   std::string text;
-  for (const std::string& line : lines) text += line + '\n';
+  for (const std::string& block : code_blocks(page, language)) text += block;
   return text;
 }
 
@@ -39,7 +43,7 @@ class Manual : public Live {
 
   /// The page's one command that starts so, with `more` added, for a shell in the folder.
   Words command(const std::string& start, const std::string& more = "") const {
-    Words lines = code_lines(page_, "sh");
+    Words lines = split(code(page_, "sh"), '\n');
     std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(start); });
     if (lines.size() != 1) throw std::runtime_error(page_ + " needs just one command " + start);
     const std::string line = lines[0].substr(0, lines[0].find(" # "));
@@ -65,7 +69,7 @@ class Manual : public Live {
 
 TEST_F(Manual, TheReadmeWorksAsShown) {
   page_ = "README.md";
-  folder_.write("motor.toml", joined(code_lines(page_, "toml")));
+  folder_.write("motor.toml", code(page_, "toml"));
   start_twin();
 
   output_of(command("mosquitto_pub", address_));
@@ -73,21 +77,25 @@ TEST_F(Manual, TheReadmeWorksAsShown) {
   const Json state = Json::parse(output_of(command("mosquitto_sub", address_)));
   EXPECT_NEAR(state["values"]["speed"].get<double>(), 171.2, 10);
 
-  const Json reply = Json::parse(output_of(command("mosquitto_rr", address_)));
-  const Json shown = Json::parse(joined(code_lines(page_, "json"))).flatten();
+  const Json reply = Json::parse(output_of(command("mosquitto_rr -t twind/motor1/get", address_)));
+  const Json shown = Json::parse(code(page_, "json")).flatten();
   for (const auto& [pointer, value] : shown.items()) {
     EXPECT_TRUE(reply.contains(Json::json_pointer(pointer))) << pointer;
   }
   EXPECT_EQ(reply["token"], shown["/token"]);
+
+  const Json forecast =
+      Json::parse(output_of(command("mosquitto_rr -t twind/motor1/forecast", address_)));
+  EXPECT_NEAR(forecast.at("watch").at("fast").at("p50").get<double>(), 10.4, 0.1);
   EXPECT_EQ(lines_with(log(), "warning"), 0);
 }
 
 TEST_F(Manual, TheWalkthroughConverges) {
   page_ = "docs/walkthrough.md";
   const std::string twin_file = read_file(TWIND_SOURCE_DIR "/examples/motor/speed_only.toml");
-  EXPECT_THAT(twin_file, testing::EndsWith(joined(code_lines(page_, "toml"))));
+  EXPECT_THAT(twin_file, testing::EndsWith(code(page_, "toml")));
   EXPECT_THAT(read_file(TWIND_SOURCE_DIR "/examples/motor/publish_speed.py"),
-              testing::HasSubstr(joined(code_lines(page_, "python"))));
+              testing::HasSubstr(code(page_, "python")));
 
   output_of(command("build/twind simulate"));
   start_twin();
@@ -100,6 +108,68 @@ TEST_F(Manual, TheWalkthroughConverges) {
   EXPECT_NEAR(state["values"]["current"].get<double>(), 12 / 7.0, 0.02);
   EXPECT_EQ(Json::parse(output_of(command("mosquitto_sub", address_ + " -C 1")))["id"], "motor1");
   EXPECT_EQ(lines_with(log(), "warning"), 0);
+}
+
+TEST_F(Manual, TheTutorialLeadsFromEquationsToALiveTwin) {
+  using testing::HasSubstr;
+  page_ = "docs/tutorial.md";
+  const Words files = code_blocks(page_, "toml");
+  ASSERT_EQ(files.size(), 2U);
+  EXPECT_EQ(split(files[0], '\n').size(), 10U);
+  folder_.write("twin.toml", files[1]);
+
+  std::string mistaken = files[0];
+  folder_.write("hot_end.toml", mistaken.erase(mistaken.find(" / C"), 4));
+  const Words simulate = command("build/twind simulate hot_end.toml --set power");
+  EXPECT_TRUE(refused(run(simulate), {"hot_end.toml:9"}));
+  folder_.write("hot_end.toml", files[0]);
+  const Words last_row = split(split(output_of(simulate), '\n').back(), ',');
+  EXPECT_NEAR(std::stod(last_row.at(2)), 220, 0.2);
+  EXPECT_THAT(output_of(command("build/twind check hot_end.toml")),
+              testing::AllOf(HasSubstr("220"), HasSubstr("1.33 min and 4 s")));
+
+  output_of(command("build/twind simulate hot_end.toml --set h"));
+  output_of(command("build/twind replay truth.csv --out"));
+  output_of(command("build/twind check twin.toml"));
+  output_of(command("build/twind estimate"));
+  const Json report = Json::parse(read_file(folder_.file("report.json")));
+  const Json& values = report.at("states").at(0).at("values");
+  EXPECT_NEAR(values.at("h").get<double>(), 0.2, 0.002);
+  EXPECT_NEAR(values.at("block").get<double>(), 170 - 150 * std::exp(-5.0), 0.3);
+  EXPECT_NEAR(report.at("sensors").at("probe").at("nis").get<double>(), 1, 0.25);
+
+  start_twin();
+  output_of(command("build/twind replay truth.csv --speed", "--broker " + broker_.url()));
+  const Json state = Json::parse(output_of(command("mosquitto_rr", address_)));
+  EXPECT_NEAR(state["values"]["h"].get<double>(), 0.2, 0.002);
+}
+
+TEST_F(Manual, TheMaintenanceAlarmSaysHowLongIsLeft) {
+  page_ = "docs/alarms.md";
+  output_of(command("build/twind simulate"));
+  output_of(command("build/twind replay"));
+  output_of(command("build/twind estimate"));
+  const Json report = Json::parse(read_file(folder_.file("wear.json")));
+  const Json& alarms = report.at("states").at(0).at("alarms");
+  const double days_left = (7e-4 - 5e-4) / 5e-6 - 20;
+  EXPECT_NEAR(alarms.at("service_due").at("in").get<double>() / 86'400, days_left, 1);
+  EXPECT_EQ(alarms.at("worn").at("active"), false);
+  ASSERT_EQ(report.at("events").size(), 1U) << report["events"];
+  EXPECT_EQ(report["events"][0]["event"], "alarm");
+}
+
+TEST_F(Manual, TheWaterHeaterLearnsItsLossAndAnnouncesItsThermostat) {
+  page_ = "docs/library.md";
+  start_twin();
+  output_of(command("/usr/bin/python3", "--host 127.0.0.1 --port " + port_));
+  for (const std::string subject : {"hot", "cooled", "hot"}) {
+    next("twind/heater1/events", [&](const Json& event) {
+      return event["event"] == "model" && event["subject"] == subject;
+    });
+  }
+  const Json state = Json::parse(output_of(command("mosquitto_rr", address_)));
+  EXPECT_NEAR(state["values"]["h"].get<double>(), 3, 0.1);
+  EXPECT_EQ(lines_with(log(), "mismatch"), 0);
 }
 
 }  // namespace

@@ -4,13 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "ingest/logs/recording.hpp"
-#include "service/files/twin_file.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/commands/log_run.hpp"
 #include "tools/offline/chart.hpp"
+#include "tools/offline/log_alarms.hpp"
 #include "tools/offline/report.hpp"
 #include "tools/offline/table.hpp"
-#include "tools/progress.hpp"
 
 namespace twind {
 namespace {
@@ -21,30 +20,6 @@ struct EstimateOptions {
   std::string id;
   std::optional<std::string> report;
   std::optional<std::string> plot;
-};
-
-void warn(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) fmt::print(stderr, "twind: warning: {}\n", warning);
-}
-
-class PassProgress final : public Observer {
- public:
-  explicit PassProgress(const History& history) : history_(history) {}
-
-  void see(const Row& row) override {
-    if (++rows_ % kRowsPerUpdate != 0) return;
-    const Duration whole = history_.last - history_.first + Duration(1);
-    progress_.update(to_seconds(row.time - history_.first) / to_seconds(whole));
-  }
-
-  void finish(const PassResult& /*result*/) override { progress_.wipe(); }
-
- private:
-  static constexpr std::uint64_t kRowsPerUpdate = 16;
-
-  const History& history_;
-  Progress progress_{"Estimating"};
-  std::uint64_t rows_ = 0;
 };
 
 void write_results(const EstimateOptions& options, const TwinSpec& spec, const History& history) {
@@ -59,13 +34,17 @@ void write_results(const EstimateOptions& options, const TwinSpec& spec, const H
   Scores scores(spec);
   PassProgress progress(history);
   std::vector<Observer*> observers{&table, &scores};
+  LogAlarms alarms(spec, history);
+  if (report || plot) observers.push_back(&alarms);
   if (chart) observers.push_back(&*chart);
   // Rows that scroll by are progress enough, and the line would tear them.
   if (isatty(STDOUT_FILENO) == 0) observers.push_back(&progress);
   const PassResult result = run_pass(spec, history, observers);
 
-  if (result.events.size() == kMostLogEvents) {
-    warn({fmt::format("only the first {} events are kept; split the log", kMostLogEvents)});
+  if (report || plot) print_warnings(alarms.warnings());
+  if (result.events.size() >= kMostLogEvents) {
+    print_warnings(
+        {fmt::format("only the first {} events are kept; split the log", kMostLogEvents)});
   }
   if (report) {
     report->write(report_text(spec, history, result, scores));
@@ -78,14 +57,7 @@ void write_results(const EstimateOptions& options, const TwinSpec& spec, const H
 }
 
 int estimate(const EstimateOptions& options) {
-  Progress reading("Reading");
-  InputFile log(options.log, [&](double share) { reading.update(share); });
-  const auto spec = load_twin(options.twin, is_recording(log) ? TwinUse::broker : TwinUse::csv);
-  for (const std::string& note : spec->notes) fmt::print(stderr, "twind: note: {}\n", note);
-  warn(spec->warnings);
-  const auto history = read_history(*spec, std::move(log), options.id);
-  reading.wipe();
-  warn(history->warnings);
+  const auto [spec, history] = read_log_run(options.twin, options.log, options.id);
   write_results(options, *spec, *history);
   return 0;
 }

@@ -1,5 +1,5 @@
 add_library(twind_offline STATIC
-  chart.cpp csv_columns.cpp csv_history.cpp history.cpp pass.cpp recorded_history.cpp report.cpp
+  chart.cpp csv_columns.cpp csv_history.cpp history.cpp log_alarms.cpp pass.cpp recorded_history.cpp report.cpp
   scores.cpp table.cpp)
 target_link_libraries(twind_offline
   PUBLIC twind_service twind_logs twind_plot

@@ -41,6 +41,7 @@ class Pass {
       std::ranges::stable_sort(result_.events, {},
                                [](const TwinEvent& e) { return e.notice.time; });
     }
+    for (Observer* observer : observers_) observer->amend(result_);
     for (Observer* observer : observers_) observer->finish(result_);
     return std::move(result_);
   }

@@ -56,6 +56,9 @@ class Observer {
 
   virtual void see(const Row& row) = 0;
 
+  /// Before any observer's finish().
+  virtual void amend(PassResult& /*result*/) {}
+
   virtual void finish(const PassResult& /*result*/) {}
 };
 

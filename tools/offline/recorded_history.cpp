@@ -34,8 +34,15 @@ std::string listed(const Names& names) {
   return fmt::format("{}", fmt::join(shown, ", "));
 }
 
-/// The clock leaps from one message to the next, and that is no missed deadline.
-std::shared_ptr<const TwinSpec> without_deadline(TwinSpec spec) {
+/// The clock leaps from one message to the next, and that is no missed deadline. Forecasts are left
+/// to the pass, which bounds their cost.
+std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
+  if (spec.routines) {
+    const auto is_alarm = [](const Routine& routine) { return routine.alarm.has_value(); };
+    const auto future = std::ranges::count_if(spec.routines->list, is_alarm);
+    spec.alarm_names.erase(spec.alarm_names.end() - future, spec.alarm_names.end());
+    spec.routines.reset();
+  }
   spec.sync.deadline = kLongestDuration;
   return std::make_shared<const TwinSpec>(std::move(spec));
 }
@@ -92,7 +99,7 @@ class RecordedHistory final : public History, private Host {
     std::optional<Message> message = reader.next();
     if (!message) throw InputError({name}, "the recording holds no message");
     now_ = message->arrival;
-    Service service({without_deadline(spec_)}, Topics(), *this);
+    Service service({for_a_recording(spec_)}, Topics(), *this);
     Decoder decoder(spec_.sources, spec_.id_field);
     const auto move_clock = [&](Time time) {
       now_ = std::max(now_, time);
@@ -100,6 +107,7 @@ class RecordedHistory final : public History, private Host {
     };
     for (; message; message = reader.next()) {
       move_clock(message->arrival);
+      if (Topics().request(message->topic)) continue;  // Nobody is there to hear a reply.
       message->arrival = now_;
       service.receive(*message);
       if (service.counts().samples == 0) diagnose(decoder, *message, reader.place());

@@ -1,0 +1,111 @@
+#include "service/alarms/foresight.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "service/alarms/alarmed_state.hpp"
+#include "sim_core/random.hpp"
+
+namespace twind {
+namespace {
+
+// The first turn comes within this time of a twin's start, however long the period.
+constexpr Duration kLongestFirstWait = std::chrono::seconds(10);
+
+// Without `clear`, the chance has to fall below this share of the one that raises the alarm.
+constexpr double kShareThatClears = 0.25;
+
+/// The first time after `now` that is the hash's own in each period.
+Time turn_after(Time now, Duration period, std::uint64_t hash) {
+  const Duration phase(hash % static_cast<std::uint64_t>(period.count()));
+  return now + period - ((now.time_since_epoch() - phase) % period + period) % period;
+}
+
+bool reason_to_change(const FutureAlarm& alarm, bool active, const std::vector<Crossing>& watches) {
+  const bool likely = watches[0].probability >= alarm.probability;
+  if (!active) return likely;
+  if (watches.size() > 1) return !likely && watches[1].p50 == 0;
+  return watches[0].probability < kShareThatClears * alarm.probability;
+}
+
+std::string message_of(const Routine& routine, bool active, double probability, double in) {
+  const FutureAlarm& alarm = *routine.alarm;
+  const std::string chance = fmt::format("{}: {} has a {:.3g}% chance within {}", routine.name,
+                                         alarm.text, 100 * probability, describe(alarm.within));
+  if (!active) return chance;
+  return chance + (in == 0 ? "; it is so now" : "; expect it in " + describe(from_seconds(in)));
+}
+
+}  // namespace
+
+Foresight::Foresight(const TwinSpec& spec, const std::string& id) : spec_(&spec) {
+  if (!spec.routines) return;
+  for (const Routine& routine : spec.routines->list) {
+    slots_.push_back({.hash = Random(stable_hash(id)).fork(stable_hash(routine.name)).bits()});
+  }
+}
+
+std::vector<std::size_t> Foresight::take_due(Time now, Duration least_period) {
+  std::vector<std::size_t> taken;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    Slot& slot = slots_[i];
+    const Duration period = std::max(routine(i).every, least_period);
+    if (slot.due == kNever) {
+      slot.due = turn_after(now, std::min(period, kLongestFirstWait), slot.hash);
+    }
+    if (slot.due > now) continue;
+    slot.due = turn_after(now, period, slot.hash);
+    if (!std::exchange(slot.under_way, true)) taken.push_back(i);
+  }
+  return taken;
+}
+
+Time Foresight::next_due() const {
+  return slots_.empty() ? kNever : std::ranges::min(slots_, {}, &Slot::due).due;
+}
+
+Question Foresight::question(std::size_t index, const std::string& id, Time now,
+                             Duration skew) const {
+  return read_question(Json::parse(routine(index).request), *spec_->blueprint, id, now, skew);
+}
+
+std::optional<Notice> Foresight::finish(std::size_t index, Time start, const Forecast& forecast) {
+  Slot& slot = slots_[index];
+  slot.under_way = false;
+  const std::optional<FutureAlarm>& alarm = routine(index).alarm;
+  if (!alarm || !forecast.error.empty()) return std::nullopt;
+  const Crossing& crossing = forecast.crossings[0];
+  if (std::isnan(crossing.probability)) return std::nullopt;
+  const double in = std::isfinite(crossing.p50) ? crossing.p50 : crossing.typical;
+  slot.probability = crossing.probability;
+  slot.expected = std::isfinite(in) ? start + from_seconds(in) : kNever;
+
+  // Any wait at all means that the next forecast has to agree.
+  Duration wait = alarm->wait;
+  if (slot.latch.active()) {
+    wait = forecast.crossings.size() > 1 ? Duration() : std::max(wait, Duration(1));
+  }
+  const bool reason = reason_to_change(*alarm, slot.latch.active(), forecast.crossings);
+  if (!slot.latch.judge(start, reason, wait)) return std::nullopt;
+  const bool active = slot.latch.active();
+  return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, routine(index).name,
+                message_of(routine(index), active, slot.probability, in)};
+}
+
+void Foresight::show(Time now, Report& report) const {
+  report.alarms.resize(spec_->present_alarms ? spec_->present_alarms->list.size() : 0);
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (!routine(i).alarm) continue;
+    const Slot& slot = slots_[i];
+    AlarmReport& shown = report.alarms.emplace_back();
+    shown.active = slot.latch.active();
+    if (!shown.active) continue;
+    shown.probability = slot.probability;
+    if (slot.expected != kNever) shown.in = std::max(0.0, to_seconds(slot.expected - now));
+  }
+}
+
+}  // namespace twind

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/alarms/latch.hpp"
+#include "service/forecast/forecast.hpp"
+
+namespace twind {
+
+/// How a forecast is made an alarm. Its first watch is `when`, and any second one `clear`.
+struct FutureAlarm {
+  std::string text;  ///< `when`, as written.
+  Duration within{};
+  double probability = 0.5;
+  Duration wait{};  ///< Its `for`.
+};
+
+/// A forecast that is made again and again: one of [forecasts], or an alarm on the future.
+struct Routine {
+  std::string name;
+  std::string request;  ///< JSON.
+  Duration every{};
+  std::optional<FutureAlarm> alarm{};
+};
+
+struct Routines {
+  std::vector<Routine> list;
+};
+
+/// One twin's routines: when each is due, and what its alarms on the future have come to. It is
+/// outside the state, so no rollback repeats a forecast.
+class Foresight {
+ public:
+  /// The spec must outlive it.
+  Foresight(const TwinSpec& spec, const std::string& id);
+
+  const Routine& routine(std::size_t index) const { return spec_->routines->list[index]; }
+
+  /// The routines whose turn has come, which are under way until finish(). Call it only once the
+  /// twin has started. None is given a period shorter than `least_period`.
+  std::vector<std::size_t> take_due(Time now, Duration least_period = {});
+
+  /// kNever if there is no routine, or before the first take_due().
+  Time next_due() const;
+
+  /// Throws InputError, as for an `until` that has passed.
+  Question question(std::size_t index, const std::string& id, Time now, Duration skew) const;
+
+  /// Takes the forecast that began at `start`. If that changes an alarm, gives the event.
+  std::optional<Notice> finish(std::size_t index, Time start, const Forecast& forecast);
+
+  /// Puts the alarms on the future after those on the present.
+  void show(Time now, Report& report) const;
+
+ private:
+  struct Slot {
+    std::uint64_t hash = 0;  ///< Places its turns within the period.
+    Time due = kNever;
+    bool under_way = false;
+    Latch latch{};
+    double probability = kNoValue;
+    Time expected = kNever;
+  };
+
+  const TwinSpec* spec_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace twind

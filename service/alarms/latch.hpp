@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "sim_core/time.hpp"
+
+namespace twind {
+
+/// Whether an alarm is active. It changes only once the reason has lasted.
+class Latch {
+ public:
+  bool active() const { return active_; }
+
+  /// When it will change if the reason lasts; kNever if there is no reason.
+  Time due() const { return due_; }
+
+  /// `reason` says whether to change, and is empty if that cannot be told. Returns whether it did.
+  bool judge(Time now, std::optional<bool> reason, Duration wait) {
+    if (!reason) return false;
+    due_ = *reason ? std::min(due_, now + wait) : kNever;
+    if (now < due_) return false;
+    active_ = !active_;
+    due_ = kNever;
+    return true;
+  }
+
+ private:
+  bool active_ = false;
+  Time due_ = kNever;
+};
+
+}  // namespace twind

@@ -1,0 +1,183 @@
+#include "service/files/twin_alarms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "ingest/topic_pattern.hpp"
+#include "service/alarms/alarmed_state.hpp"
+#include "service/alarms/foresight.hpp"
+#include "service/request_fields.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+using namespace std::chrono_literals;
+
+Json json_of(const TomlValue& value) {  // NOLINT(misc-no-recursion): at most kDeepestToml deep.
+  Json json = value.is_table() ? Json::object() : Json::array();
+  if (value.is_table()) {
+    for (const TomlValue& entry : value.entries()) json[entry.key()] = json_of(entry);
+  } else if (value.is_array()) {
+    for (const TomlValue& element : value.elements()) json.push_back(json_of(element));
+  } else if (value.is_number()) {
+    json = Json::parse(value.text(), nullptr, false);  // An integer keeps all its digits.
+    if (!json.is_number_integer()) json = value.number();
+  } else {
+    json = value.is_boolean() ? Json(value.boolean()) : Json(value.text());
+  }
+  return json;
+}
+
+std::span<const TomlValue> tables_of(const TomlValue& file, std::string_view key,
+                                     std::string_view example) {
+  const std::span<const TomlValue> entries = entries_of(file, key);
+  if (entries.size() > kMostAlarms) {
+    file.at(key).refuse(fmt::format("has more than {} entries; remove some", kMostAlarms));
+  }
+  for (const TomlValue& entry : entries) {
+    if (!entry.is_table()) entry.refuse(fmt::format("must be a table such as {}", example));
+  }
+  return entries;
+}
+
+Duration read_wait(const TomlValue& alarm) {
+  return alarm.find("for") ? alarm.at("for").duration() : Duration();
+}
+
+/// A time at which the request could be put: just before any that it names.
+Time time_to_try(const Json& request) {
+  Time first = kLatestTime;
+  Duration longest{};
+  for (const Json& step : request.value("plan", Json::array())) {
+    if (!step.is_object()) continue;
+    first = std::min(first, time_field(step, "at").value_or(kLatestTime));
+    longest = std::max(longest, duration_field(step, "after").value_or(Duration()));
+  }
+  if (const auto until = time_field(request, "until")) first = std::min(first, *until - longest);
+  return first == kLatestTime ? Time() : first - 1s;
+}
+
+/// Puts the request to a twin that has just started, short of running it. Gives its horizon.
+Duration try_request(const Json& request, const Blueprint& blueprint) {
+  const Time time = time_to_try(request);
+  const Question question = read_question(request, blueprint, "", time);
+  if (blueprint.channels.empty()) return question.outlook.horizon;
+  const std::unique_ptr<State> state = blueprint.make_state({});
+  Report report;
+  state->report(report);
+  const Channel& channel = blueprint.channels.front();
+  const double value = report.values[channel.quantity];
+  Notices ignored;
+  feed(*state, {time, channel.kind, 0, std::isfinite(value) ? value : 0}, ignored);
+  settle(*state, time, ignored);
+  state->branch(question.outlook);
+  return question.outlook.horizon;
+}
+
+Routine read_routine(const TomlValue& entry, const Json& request, const Blueprint& blueprint) {
+  Routine routine{entry.key(), to_text(request)};
+  try {
+    routine.every = std::clamp<Duration>(try_request(request, blueprint) / 10, 1s, 1h);
+  } catch (const InputError& error) {
+    entry.refuse(fmt::format("cannot be forecast: {}", error.what()));
+  }
+  if (const auto* every = entry.find("every")) {
+    routine.every = every->duration();
+    if (routine.every < kShortestEvery) {
+      every->refuse(
+          fmt::format("is {}, but must be at least {}", every->text(), describe(kShortestEvery)));
+    }
+  }
+  return routine;
+}
+
+Routine read_forecast(const TomlValue& entry, const Blueprint& blueprint) {
+  if (!valid_id(entry.key())) {
+    entry.refuse(fmt::format("cannot end a topic; name it as you would an id: {}", kIdHelp));
+  }
+  entry.allow_only({"every", "horizon", "until", "step", "members", "seed", "plan", "watch",
+                    "deadline", "token"});
+  Json request = json_of(entry);
+  request.erase("every");
+  return read_routine(entry, request, blueprint);
+}
+
+Routine read_future_alarm(const TomlValue& entry, const Blueprint& blueprint) {
+  FutureAlarm alarm{.text = entry.at("when").string(),
+                    .within = read_duration_above_zero(entry.at("within")),
+                    .wait = read_wait(entry)};
+  if (const auto* probability = entry.find("probability")) {
+    alarm.probability = probability->number();
+    if (alarm.probability <= 0 || alarm.probability > 1) {
+      probability->refuse(fmt::format("is {}, but must be above 0 and at most 1; write 0.5 for 50%",
+                                      probability->text()));
+    }
+  }
+  const double within = to_seconds(alarm.within);
+  Json request{{"horizon", within}, {"step", within}};
+  request["watch"]["when"] = alarm.text;
+  if (const auto* clear = entry.find("clear")) request["watch"]["clear"] = clear->string();
+  if (const auto* members = entry.find("members")) request["members"] = json_of(*members);
+  if (const auto* plan = entry.find("plan")) request["plan"] = json_of(*plan);
+  Routine routine = read_routine(entry, request, blueprint);
+  routine.alarm = std::move(alarm);
+  return routine;
+}
+
+PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::string> names) {
+  for (const std::string_view key : {"probability", "every", "members", "plan"}) {
+    if (const auto* value = entry.find(key)) {
+      value->refuse(R"(is for an alarm on the future; say how far to look, as in within = "30s")");
+    }
+  }
+  const TomlValue& when = entry.at("when");
+  PresentAlarm alarm{entry.key(), when.string(), Formula(when.string(), names, when.place())};
+  if (const auto* clear = entry.find("clear")) {
+    alarm.clear.emplace(clear->string(), names, clear->place());
+  }
+  alarm.wait = read_wait(entry);
+  return alarm;
+}
+
+}  // namespace
+
+void read_alarms(const TomlValue& file, const std::map<std::string, double>& constants,
+                 absl::TimeZone zone, TwinSpec& spec) {
+  const Blueprint& blueprint = *spec.blueprint;
+  const auto alarms = tables_of(file, "alarms", R"({ when = "speed > 250" })");
+  PresentAlarms present{{}, {}, zone};
+  for (const auto& [name, value] : constants) {
+    const auto uses_it = [&name](const TomlValue& alarm) {
+      return std::ranges::any_of(alarm.entries(), [&name](const TomlValue& key) {
+        return key.text().find(name) != std::string::npos;
+      });
+    };
+    if (std::ranges::none_of(alarms, uses_it)) continue;
+    present.constants.push_back({name, value, blueprint.setting(name, value, Time()).signal});
+  }
+  const std::vector<std::string> names = condition_names(blueprint, present.constants);
+
+  Routines routines;
+  for (const TomlValue& entry : alarms) {
+    entry.allow_only({"when", "for", "clear", "within", "probability", "every", "members", "plan"});
+    if (entry.find("within")) {
+      routines.list.push_back(read_future_alarm(entry, blueprint));
+    } else {
+      present.list.push_back(read_present_alarm(entry, names));
+      spec.alarm_names.push_back(entry.key());
+    }
+  }
+  for (const Routine& routine : routines.list) spec.alarm_names.push_back(routine.name);
+  for (const TomlValue& entry : tables_of(file, "forecasts", R"({ horizon = "60s" })")) {
+    routines.list.push_back(read_forecast(entry, blueprint));
+  }
+  if (!present.list.empty())
+    spec.present_alarms = std::make_shared<PresentAlarms>(std::move(present));
+  if (!routines.list.empty()) spec.routines = std::make_shared<Routines>(std::move(routines));
+}
+
+}  // namespace twind
