@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/stamp.hpp"
+#include "service/forecast/question.hpp"
 #include "service/request_fields.hpp"
 #include "service/twin.hpp"
 #include "sim_core/input_error.hpp"
@@ -94,6 +95,16 @@ Json history_reply(const Twin& twin, const Json& request, Time now, Duration ske
     if (quantities[i].estimated) reply["sd"][quantities[i].name] = std::move(sd[i]);
   }
   return reply;
+}
+
+std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now) {
+  check_keys(request, {"values", "reset", "token"});
+  const bool resets = request.contains("reset");
+  if (resets == request.contains("values") || (resets && request["reset"] != true)) {
+    throw InputError(R"(set takes either {"values": {"NAME": 1.5}} or {"reset": true})");
+  }
+  if (resets) return {blueprint.reset(now)};
+  return read_settings(request["values"], blueprint, now);
 }
 
 }  // namespace twind

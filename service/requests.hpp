@@ -17,4 +17,7 @@ Json parse_request(std::string_view payload);
 /// The twin's corrected past. Times in request and reply have `skew` added. Throws InputError.
 Json history_reply(const Twin& twin, const Json& request, Time now, Duration skew);
 
+/// The samples, stamped `now`, for which a `set` request asks. Throws InputError.
+std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now);
+
 }  // namespace twind

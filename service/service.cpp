@@ -22,7 +22,7 @@ constexpr std::size_t kMostPeers = 1000;
 }  // namespace
 
 Service::Service(std::vector<std::shared_ptr<const TwinSpec>> specs, Topics topics, Host& host)
-    : host_(host), outlet_(std::move(topics), host), fleet_(host, outlet_, counts_) {
+    : host_(host), outlet_(std::move(topics), host), fleet_(host, outlet_, counts_, forecaster_) {
   for (auto& spec : specs) {
     enlist(*spec);
     Decoder decoder(spec->sources, spec->id_field);
@@ -195,9 +195,9 @@ Twin* Service::find(std::string_view id) {
 }
 
 void Service::answer(const Topics::Request& request, const Message& message) {
-  Twin* twin = find(request.id);
+  Fleet::Member* member = fleet_.find(request.id);
   // Another daemon may have the twin, and an error from us could overtake its reply.
-  if (message.retained || (twin == nullptr && !peers_.empty())) return;
+  if (message.retained || (member == nullptr && !peers_.empty())) return;
   Message out{.topic = outlet_.topics().of(request.id, "reply"),
               .qos = 1,
               .correlation = message.correlation};
@@ -212,9 +212,12 @@ void Service::answer(const Topics::Request& request, const Message& message) {
       out.topic = topic;
     }
     body = parse_request(message.payload);
-    if (twin == nullptr)
+    if (member == nullptr) {
       throw InputError(fmt::format("there is no twin {}", in_quotes(request.id)));
-    reply = reply_to(*twin, request.verb, body);
+    }
+    if (request.verb == "forecast")
+      return start_forecast(*member->twin, body, message.arrival, out);
+    reply = reply_to(*member, request.verb, body);
   } catch (const InputError& error) {
     reply = {{"error", error.what()}};
   }
@@ -223,13 +226,50 @@ void Service::answer(const Topics::Request& request, const Message& message) {
   host_.publish(std::move(out));
 }
 
-Json Service::reply_to(Twin& twin, std::string_view verb, const Json& request) {
+Json Service::reply_to(Fleet::Member& member, std::string_view verb, const Json& request) {
+  Twin& twin = *member.twin;
+  if (verb == "history") return history_reply(twin, request, host_.now(), host_.skew());
+  if (verb == "set") {
+    set(member, request);
+  } else {
+    check_keys(request, {"token"});
+  }
   const Time now = host_.now();
-  if (verb == "history") return history_reply(twin, request, now, host_.skew());
-  check_keys(request, {"token"});
   Report report;
   fleet_.look(twin, now, now - twin.spec().sync.buffer, report);
   return state_payload(twin.spec(), twin.id(), now, report, host_.skew());
+}
+
+void Service::start_forecast(Twin& twin, const Json& request, Time arrival,
+                             const Message& envelope) {
+  const Blueprint& blueprint = *twin.spec().blueprint;
+  const Time now = host_.now();
+  const std::unique_ptr<State> state = started_state(twin, now);
+  Question question = read_question(request, blueprint, twin.id(), now, host_.skew());
+  if (question.deadline) {
+    *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
+  }
+  forecaster_.start(*state, std::move(question), blueprint, Errand::request,
+                    [this, out = envelope](Forecast forecast) mutable {
+                      out.payload = std::move(forecast.reply);
+                      host_.publish(std::move(out));
+                    });
+}
+
+void Service::set(Fleet::Member& member, const Json& request) {
+  if (!set_allowed_) throw InputError("set is refused; start twind run with --allow-set");
+  const Time now = host_.now();
+  const std::vector<Sample> settings = read_set(request, *member.twin->spec().blueprint, now);
+  started_state(*member.twin, now);
+  fleet_.set(member, settings);
+}
+
+std::unique_ptr<State> Service::started_state(Twin& twin, Time now) {
+  Report report;
+  std::unique_ptr<State> state = fleet_.look(twin, now, now - twin.spec().sync.buffer, report);
+  if (report.started) return state;
+  throw InputError(fmt::format("{} is waiting for its first sample; ask again once it has one",
+                               in_quotes(twin.id())));
 }
 
 bool Service::is_input(std::string_view topic) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 #include "ingest/decoder.hpp"
 #include "service/counts.hpp"
 #include "service/fleet.hpp"
+#include "service/forecast/forecaster.hpp"
 #include "service/host.hpp"
 #include "service/outlet.hpp"
 #include "service/topics.hpp"
@@ -21,6 +23,9 @@ class Service {
  public:
   /// Throws InputError if two specs name the same twin. `host` must outlive the service.
   Service(std::vector<std::shared_ptr<const TwinSpec>> specs, Topics topics, Host& host);
+
+  /// Until this is called, `set` requests are refused.
+  void allow_set() { set_allowed_ = true; }
 
   /// The filters for signals and requests, none covered by another.
   std::vector<std::string> subscriptions() const;
@@ -41,13 +46,21 @@ class Service {
   std::optional<Time> first_stamp(const Message& message);
 
   /// Wakes the twins that are due, for a few milliseconds at most.
-  void run() { fleet_.run(); }
+  void run() {
+    forecaster_.run();
+    fleet_.run();
+  }
 
   /// When run() next has work, which may be at once.
-  Time next_deadline() const { return fleet_.next_deadline(); }
+  Time next_deadline() const {
+    return std::min(fleet_.next_deadline(), forecaster_.next_deadline());
+  }
 
   /// Announces every event up to now, without waiting for the buffer. For the end of a run.
   void flush();
+
+  /// As Forecaster::stop.
+  void stop_forecasts() { forecaster_.stop(); }
 
   /// Why a `hard` twin has stopped the service; empty while all is well.
   const std::string& overrun() const { return fleet_.overrun(); }
@@ -73,15 +86,20 @@ class Service {
   void note_absent_fields(Feed& feed, const Decoded& decoded, const Message& message);
   void note_absent_stamps(Feed& feed, const Decoded& decoded, const Message& message);
   void answer(const Topics::Request& request, const Message& message);
-  Json reply_to(Twin& twin, std::string_view verb, const Json& request);
+  Json reply_to(Fleet::Member& member, std::string_view verb, const Json& request);
+  void start_forecast(Twin& twin, const Json& request, Time arrival, const Message& envelope);
+  void set(Fleet::Member& member, const Json& request);
+  std::unique_ptr<State> started_state(Twin& twin, Time now);
   bool is_input(std::string_view topic) const;
 
   Host& host_;
   Outlet outlet_;
   Counts counts_;
   std::vector<Feed> feeds_;
+  Forecaster forecaster_{host_, counts_};
   Fleet fleet_;
   std::set<std::string, std::less<>> peers_;  ///< Other daemons online under our prefix.
+  bool set_allowed_ = false;
 };
 
 }  // namespace twind

@@ -12,7 +12,7 @@
 namespace twind {
 namespace {
 
-constexpr std::array<std::string_view, 2> kVerbs{"get", "history"};
+constexpr std::array<std::string_view, 4> kVerbs{"get", "history", "forecast", "set"};
 constexpr std::array<std::string_view, 3> kOutputs{"state", "info", "events"};
 constexpr std::string_view kService = "_service";
 
@@ -61,8 +61,8 @@ std::optional<std::string_view> Topics::peer(std::string_view topic) const {
 
 bool Topics::reserved(std::string_view topic) const {
   const auto levels = split(topic);
-  return levels &&
-         (levels->id == kService || among(kVerbs, levels->verb) || among(kOutputs, levels->verb));
+  return levels && (levels->id == kService || among(kVerbs, levels->verb) ||
+                    among(kOutputs, levels->verb) || levels->verb.starts_with("forecasts/"));
 }
 
 /// The first level under the prefix, and all that follows it.

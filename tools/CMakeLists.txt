@@ -2,12 +2,14 @@ add_executable(twind
   commands/check.cpp
   commands/demo.cpp
   commands/estimate.cpp
+  commands/forecast.cpp
   commands/models.cpp
   commands/replay.cpp
   commands/run.cpp
   commands/simulate.cpp
   command_line.cpp
   flag_value.cpp
+  forecast/fan_chart.cpp
   main.cpp
   simulate/scenario.cpp
   simulate/simulation.cpp

@@ -1,4 +1,7 @@
+add_library(twind_workers STATIC workers.cpp)
+target_link_libraries(twind_workers PUBLIC Threads::Threads)
+
 add_library(twind_daemon STATIC backlog.cpp daemon.cpp)
 target_link_libraries(twind_daemon
   PUBLIC twind_service twind_mqtt
-  PRIVATE Boost::headers spdlog::spdlog Threads::Threads)
+  PRIVATE twind_workers Boost::headers spdlog::spdlog)

@@ -14,6 +14,7 @@
 #include <spdlog/spdlog.h>
 
 #include "service/daemon/backlog.hpp"
+#include "service/daemon/workers.hpp"
 #include "service/limited_log.hpp"
 #include "service/service.hpp"
 #include "sim_core/pacer.hpp"
@@ -35,6 +36,13 @@ constexpr std::size_t kMostFiltersLogged = 8;
 /// At a stop, for reading what has come, and again for sending what is left.
 constexpr Duration kStopGrace = 2s;
 
+/// Forecasts that may wait for a worker.
+constexpr std::size_t kMostWaitingRequests = 64;
+constexpr std::size_t kMostWaitingRecurring = 1024;
+
+/// For each errand. With two, one long forecast does not hold up the rest.
+std::size_t worker_threads() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
+
 ClockReading read_clocks() {
   // Unlike the monotonic clock, this one runs on while the machine sleeps, as the asset does.
   timespec boot{};
@@ -48,9 +56,10 @@ class Daemon final : public Host {
  public:
   Daemon(std::vector<std::shared_ptr<const TwinSpec>> specs, DaemonOptions options)
       : topics_(std::move(options.topics)),
-        real_time_(options.speed == 1),
+        speed_(options.speed),
         pacer_(read_clocks(), options.speed),
         service_(std::move(specs), topics_, *this) {
+    if (options.allow_set) service_.allow_set();
     link_.emplace(completed(std::move(options.link)));
   }
 
@@ -69,6 +78,11 @@ class Daemon final : public Host {
 
   Time now() override { return pacer_.now(read_clocks()); }
   Duration skew() const override { return pacer_.skew(); }
+  double speed() const override { return speed_; }
+
+  bool submit(const Job& job) override {
+    return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
+  }
 
   void publish(Message message) override {
     if (!link_ || link_->publish(std::move(message))) return;
@@ -93,6 +107,15 @@ class Daemon final : public Host {
     return link;
   }
 
+  Workers::HandBack to_the_loop() {
+    return [this](Job job) {
+      asio::post(loop_, [this, done = std::move(job.done)] {
+        done();
+        turn();
+      });
+    };
+  }
+
   void say_what_we_hear() const {
     std::vector<std::string> filters = service_.subscriptions();
     const std::vector<std::string> own = topics_.filters();
@@ -104,7 +127,7 @@ class Daemon final : public Host {
                  topics_.of("{id}", "state"));
   }
 
-  /// All that the loop does, whether a message or the timer woke it.
+  /// All that the loop does, whether a message, a worker or the timer woke it.
   void turn() {
     collect();
     read_batch();
@@ -145,7 +168,7 @@ class Daemon final : public Host {
       if (const auto stamp = service_.first_stamp(message)) pacer_.anchor(*stamp, read_clocks());
     }
     const Time paced = now();
-    message.arrival = real_time_ ? std::min(message.arrival - skew(), paced) : paced;
+    message.arrival = speed_ == 1 ? std::min(message.arrival - skew(), paced) : paced;
     service_.receive(message);
   }
 
@@ -175,6 +198,7 @@ class Daemon final : public Host {
       while (!backlog_.empty() && Steady::now() < end) read_batch();
       service_.flush();
     }
+    service_.stop_forecasts();
     if (!service_.overrun().empty()) spdlog::error("stopping: {}", service_.overrun());
     const bool was_up = link_->is_up();
     publish(offline());
@@ -190,12 +214,15 @@ class Daemon final : public Host {
   asio::steady_timer status_timer_{loop_};
 
   Topics topics_;
-  bool real_time_;
+  double speed_;
   Pacer pacer_;
   Backlog backlog_;
   LimitedLog log_;
   std::optional<MqttLink> link_;  ///< After the loop and the topics, which its threads use.
   Service service_;
+  // After the service, whose blueprints their jobs read.
+  Workers request_workers_{worker_threads(), kMostWaitingRequests, to_the_loop()};
+  Workers recurring_workers_{worker_threads(), kMostWaitingRecurring, to_the_loop()};
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ struct DaemonOptions {
   Topics topics{};
   /// Above 0. At any other speed than 1, time runs from the first sample's stamp.
   double speed = 1;
+  bool allow_set = false;
 };
 
 /// Runs the twins against a broker, on the calling thread, and gives the exit status: 0 after

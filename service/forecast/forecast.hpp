@@ -7,6 +7,9 @@
 
 namespace twind {
 
+inline constexpr std::string_view kTooLate =
+    "the forecast was not ready by its deadline; allow longer, or ask for fewer members";
+
 /// One quantity's spread at each of an outlook's times, over the members that have a value there.
 struct Fan {
   std::size_t quantity = 0;
@@ -19,6 +22,7 @@ struct Crossing {
   double probability = kNoValue;
   double p05 = kNoValue, p50 = kNoValue, p95 = kNoValue;
   double at_end = kNoValue;
+  double typical = kNoValue;  ///< The median of the members that get there; infinite if none does.
 };
 
 /// The summary of what a Branch's members did.

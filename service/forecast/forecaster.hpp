@@ -31,20 +31,22 @@ class Forecaster {
 
   /// Fails and cancels those whose deadline has passed.
   void run();
-  Time next_deadline() const {
-    return deadlines_.empty() ? kNever : deadlines_.begin()->first.first;
-  }
+  Time next_deadline() const { return orders_.empty() ? kNever : orders_.begin()->first.first; }
+
+  /// Cancels them all. Requests get an error, and the rest nothing.
+  void stop();
 
  private:
   struct Order;
   using Key = std::pair<Time, std::int64_t>;  ///< The deadline, and a serial number.
 
+  void fail(Order& order, std::int64_t& count, std::string_view why);
   void finish(Order& order, Forecast forecast);
 
   Host& host_;
   Counts& counts_;
-  std::map<Key, std::shared_ptr<Order>> deadlines_;
-  std::int64_t orders_ = 0;
+  std::map<Key, std::shared_ptr<Order>> orders_;  ///< Those under way.
+  std::int64_t serial_ = 0;
 };
 
 }  // namespace twind

@@ -11,6 +11,7 @@ Command demo_command();
 Command run_command();
 Command replay_command();
 Command estimate_command();
+Command forecast_command();
 Command simulate_command();
 Command check_command();
 Command models_command();
@@ -22,6 +23,7 @@ inline std::vector<Command> all_commands() {
       run_command(),
       replay_command(),
       estimate_command(),
+      forecast_command(),
       simulate_command(),
       check_command(),
       models_command(),

@@ -22,6 +22,7 @@ struct RunOptions {
   std::string prefix = "twind";
   std::string password_file{};
   double speed = 1;
+  bool allow_set = false;
 };
 
 std::vector<Flag> flags_for(RunOptions& options) {
@@ -32,6 +33,8 @@ std::vector<Flag> flags_for(RunOptions& options) {
       {"--name NAME", &options.name, "This daemon's name and MQTT client id", false, "TWIND_NAME"},
       {"--prefix TOPIC", &options.prefix, "What our own topics start with", false, "TWIND_PREFIX"},
       {"--speed X", &options.speed, "Run X times as fast, to match a replay", false, "TWIND_SPEED"},
+      {"--allow-set", &options.allow_set, "Let set requests change the twins", false,
+       "TWIND_ALLOW_SET"},
       {"--username NAME", &link.username, "Who logs in to the broker", false, "TWIND_USERNAME"},
       {"--password-file FILE", &options.password_file, "Its first line is the password", false,
        "TWIND_PASSWORD_FILE"},
@@ -54,7 +57,8 @@ int run(const RunOptions& options) {
     throw InputError({"--speed"}, fmt::format("{} cannot be used; give a factor from {} to {}",
                                               options.speed, kSlowest, kFastest));
   }
-  DaemonOptions daemon{options.link, Topics(options.prefix, options.name), options.speed};
+  DaemonOptions daemon{options.link, Topics(options.prefix, options.name), options.speed,
+                       options.allow_set};
   daemon.link.client_id = options.name;
   if (!options.password_file.empty()) daemon.link.password = read_password(options.password_file);
 

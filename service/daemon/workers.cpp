@@ -1,0 +1,52 @@
+#include "service/daemon/workers.hpp"
+
+#include <utility>
+
+#include <unistd.h>
+
+namespace twind {
+namespace {
+
+/// Leaves a worker about a tenth of a core that the live loop wants too.
+constexpr int kNiceness = 10;
+
+}  // namespace
+
+Workers::Workers(std::size_t threads, std::size_t most_waiting, HandBack hand_back)
+    : most_waiting_(most_waiting), hand_back_(std::move(hand_back)) {
+  threads_.reserve(threads);
+  for (std::size_t i = 0; i < threads; ++i) {
+    threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+  }
+}
+
+Workers::~Workers() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+bool Workers::submit(Job job) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(waiting_, [](const Job& other) { return other.cancelled->load(); });
+  if (waiting_.size() >= most_waiting_) return false;
+  waiting_.push_back(std::move(job));
+  has_work_.notify_one();
+  return true;
+}
+
+void Workers::serve(const std::stop_token& stop) {
+  [[maybe_unused]] const int niceness = nice(kNiceness);  // On Linux, of this thread alone.
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    has_work_.wait(lock, stop, [this] { return !waiting_.empty(); });
+    if (stop.stop_requested()) return;
+    Job job = std::move(waiting_.front());
+    waiting_.pop_front();
+    lock.unlock();
+
+    const std::stop_callback cancel(stop, [flag = job.cancelled] { *flag = true; });
+    if (!*job.cancelled) job.work();
+    if (!*job.cancelled) hand_back_(std::move(job));
+  }
+}
+
+}  // namespace twind

@@ -1,0 +1,130 @@
+#include "service/forecast/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include <nlohmann/json.hpp>
+
+#include "ingest/stamp.hpp"
+
+namespace twind {
+namespace {
+
+/// Without the members that have diverged.
+std::vector<double> known(std::span<const double> members) {
+  std::vector<double> values(members.begin(), members.end());
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return values;
+}
+
+/// Summed about the first, so that members which agree give exactly their value.
+double mean(const std::vector<double>& values) {
+  if (values.empty()) return kNoValue;
+  double sum = 0;
+  for (const double value : values) sum += value - values[0];
+  return values[0] + sum / static_cast<double>(values.size());
+}
+
+/// Interpolated between the two nearest ranks. Reorders the values.
+double percentile(std::vector<double>& values, std::ptrdiff_t percent) {
+  if (values.empty()) return kNoValue;
+  const std::ptrdiff_t place = (std::ssize(values) - 1) * percent;
+  const auto below = values.begin() + place / 100;
+  std::ranges::nth_element(values, below);
+  if (place % 100 == 0) return *below;
+  const double above = *std::min_element(below + 1, values.end());
+  return std::lerp(*below, above, static_cast<double>(place % 100) / 100);
+}
+
+Fan fan_of(std::size_t quantity, std::span<const double> values, std::size_t members) {
+  Fan fan{quantity};
+  for (; !values.empty(); values = values.subspan(members)) {
+    std::vector<double> row = known(values.first(members));
+    fan.mean.push_back(mean(row));
+    fan.p05.push_back(percentile(row, 5));
+    fan.p50.push_back(percentile(row, 50));
+    fan.p95.push_back(percentile(row, 95));
+  }
+  return fan;
+}
+
+// Not interpolated, so that a percentile is finite exactly when the probability reaches it.
+Crossing crossing_of(std::span<const double> first, std::span<const double> at_end) {
+  std::vector<double> times = known(first);
+  if (times.empty()) return {};
+  std::ranges::sort(times);
+  const auto when = [&](std::size_t percent) { return times[(times.size() * percent - 1) / 100]; };
+  const auto crossed =
+      std::ranges::partition_point(times, [](double t) { return std::isfinite(t); });
+  const double typical = times[static_cast<std::size_t>(crossed - times.begin()) / 2];
+  const auto share = [](const std::vector<double>& values, auto counts) {
+    return static_cast<double>(std::ranges::count_if(values, counts)) /
+           static_cast<double>(values.size());
+  };
+  return {
+      share(times, [](double time) { return std::isfinite(time); }), when(5), when(50), when(95),
+      share(known(at_end), [](double truth) { return truth != 0; }), typical};
+}
+
+Json reply_head(const Question& question) {
+  Json reply{{"id", question.id}};
+  if (!question.token.empty()) reply["token"] = Json::parse(question.token);
+  reply["time"] = format_time(question.time);
+  return reply;
+}
+
+std::string reply_text(const Forecast& forecast, const std::string& divergence,
+                       const Question& question, const Blueprint& blueprint) {
+  const Outlook& outlook = question.outlook;
+  Json reply = reply_head(question);
+  for (const Duration after : outlook.after) reply["after"].push_back(to_seconds(after));
+  reply["members"] = outlook.members;
+  reply["diverged"] = forecast.diverged;
+  if (forecast.diverged > 0) reply["divergence"] = divergence;
+  reply["values"] = Json::object();
+  for (const Fan& fan : forecast.fans) {
+    reply["values"][blueprint.quantities[fan.quantity].name] = {
+        {"mean", fan.mean}, {"p05", fan.p05}, {"p50", fan.p50}, {"p95", fan.p95}};
+  }
+  reply["watch"] = Json::object();
+  for (std::size_t i = 0; i < outlook.watches.size(); ++i) {
+    const Crossing& crossing = forecast.crossings[i];
+    reply["watch"][outlook.watches[i].name] = {{"probability", crossing.probability},
+                                               {"p05", crossing.p05},
+                                               {"p50", crossing.p50},
+                                               {"p95", crossing.p95},
+                                               {"at_end", crossing.at_end}};
+  }
+  return to_text(reply);
+}
+
+}  // namespace
+
+Forecast run_forecast(Branch& branch, const Question& question, const Blueprint& blueprint,
+                      const std::atomic<bool>& cancelled) {
+  try {
+    const Futures futures = branch.run(cancelled);
+    Forecast forecast{.diverged = futures.diverged};
+    for (std::size_t i = 0; i < futures.values.size() && !cancelled; ++i) {
+      if (futures.values[i].empty()) continue;
+      forecast.fans.push_back(fan_of(i, futures.values[i], question.outlook.members));
+    }
+    if (cancelled) return failed_forecast(question, "the forecast was cancelled");
+    for (std::size_t i = 0; i < futures.first.size(); ++i) {
+      forecast.crossings.push_back(crossing_of(futures.first[i], futures.at_end[i]));
+    }
+    forecast.reply = reply_text(forecast, futures.divergence, question, blueprint);
+    return forecast;
+  } catch (const std::exception& error) {
+    return failed_forecast(question, error.what());
+  }
+}
+
+Forecast failed_forecast(const Question& question, std::string error) {
+  Json reply = reply_head(question);
+  reply["error"] = error;
+  return {.error = std::move(error), .reply = to_text(reply)};
+}
+
+}  // namespace twind

@@ -1,0 +1,73 @@
+#include "service/forecast/forecaster.hpp"
+
+#include <utility>
+
+namespace twind {
+
+/// A worker reads `question`, and has `branch` and `result` to itself until it is done.
+struct Forecaster::Order {
+  Key key;
+  Errand errand;
+  Question question;
+  Receiver receive;
+  std::shared_ptr<std::atomic<bool>> cancelled;
+  std::unique_ptr<Branch> branch;
+  Forecast result;
+};
+
+void Forecaster::start(const State& state, Question question, const Blueprint& blueprint,
+                       Errand errand, Receiver receive) {
+  const Time deadline =
+      question.deadline ? host_.now() + from_seconds(to_seconds(*question.deadline) * host_.speed())
+                        : kNever;
+  Job job{errand};
+  std::unique_ptr<Branch> branch = state.branch(question.outlook);
+  const auto order = std::make_shared<Order>(Order{Key(deadline, ++serial_),
+                                                   errand,
+                                                   std::move(question),
+                                                   std::move(receive),
+                                                   job.cancelled,
+                                                   std::move(branch),
+                                                   {}});
+  job.work = [order, &blueprint] {
+    order->result = run_forecast(*order->branch, order->question, blueprint, *order->cancelled);
+    order->branch.reset();
+  };
+  job.done = [this, order] {
+    if (*order->cancelled) return;
+    if (host_.now() > order->key.first) return fail(*order, counts_.forecasts_failed, kTooLate);
+    ++(order->result.error.empty() ? counts_.forecasts : counts_.forecasts_failed);
+    finish(*order, std::move(order->result));
+  };
+  orders_[order->key] = order;
+  if (host_.submit(job)) return;
+  fail(*order, counts_.forecasts_refused, "the queue of forecasts is full; ask again later");
+}
+
+void Forecaster::run() {
+  while (next_deadline() <= host_.now()) {
+    const std::shared_ptr<Order> order = orders_.begin()->second;
+    fail(*order, counts_.forecasts_failed, kTooLate);
+  }
+}
+
+void Forecaster::stop() {
+  for (const auto& [key, order] : std::exchange(orders_, {})) {
+    *order->cancelled = true;
+    if (order->errand != Errand::request) continue;
+    fail(*order, counts_.forecasts_failed, "the forecast was cancelled, since twind is stopping");
+  }
+}
+
+void Forecaster::fail(Order& order, std::int64_t& count, std::string_view why) {
+  *order.cancelled = true;
+  ++count;
+  finish(order, failed_forecast(order.question, std::string(why)));
+}
+
+void Forecaster::finish(Order& order, Forecast forecast) {
+  orders_.erase(order.key);
+  std::exchange(order.receive, {})(std::move(forecast));
+}
+
+}  // namespace twind
