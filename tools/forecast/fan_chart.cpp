@@ -139,6 +139,8 @@ void FanChart::draw_watch(const Watch& watch, const Crossing& crossing) {
     figure_.add_span(at(crossing.p05), at(crossing.p95), watch.name + ", 5 to 95%");
   }
   if (std::isfinite(crossing.p50)) {
+    // The mark's label may find no room beside that of the change which brings it about.
+    figure_.subtitle += fmt::format(", median {}", describe(from_seconds(crossing.p50)));
     figure_.add_event(at(crossing.p50),
                       fmt::format("{} in {}", watch.name, describe(from_seconds(crossing.p50))));
   }
