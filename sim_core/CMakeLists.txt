@@ -6,3 +6,4 @@ target_link_libraries(twind_kernel PUBLIC twind_base)
 
 add_subdirectory(equations)
 add_subdirectory(units)
+add_subdirectory(line)

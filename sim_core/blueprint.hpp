@@ -17,6 +17,11 @@ struct Quantity {
   std::string unit;
   std::string role;       ///< "input", "state", "output" or "parameter".
   bool estimated = true;  ///< Has an sd, and a column in `twind estimate`.
+
+  /// Of a status or a name: its values are positions among these, and it is not `estimated`.
+  std::vector<std::string> words{};
+
+  const std::string& word(double value) const { return words.at(static_cast<std::size_t>(value)); }
 };
 
 /// One entry of a Report's signals. A Sample's `signal` is its position.
@@ -26,6 +31,7 @@ struct Channel {
   std::size_t quantity = 0;      ///< What it feeds or measures.
   bool reference = false;        ///< Plotted and scored, never fused.
   std::optional<double> wrap{};  ///< The period of an angle.
+  bool optional = false;         ///< Nothing is amiss while it has not reported.
 };
 
 /// What sets one asset of a fleet apart from the rest.
@@ -49,6 +55,10 @@ class Blueprint {
 
   /// The sample that starts a live state afresh.
   virtual Sample reset(Time time) const = 0;
+
+  /// For a kind that runs by its own events, the sample that starts it without waiting for a
+  /// signal.
+  virtual std::optional<Sample> launch(Time /*time*/) const { return std::nullopt; }
 
   std::vector<Quantity> quantities;
   std::vector<Channel> channels;

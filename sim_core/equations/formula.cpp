@@ -4,13 +4,35 @@
 #include <map>
 
 #include <absl/container/inlined_vector.h>
+#include <absl/strings/ascii.h>
 
 #include "sim_core/equations/lowering.hpp"
 
 namespace twind {
+namespace {
+
+/// Puts backticks round each whole name such as M-05.failed, which can be no subtraction.
+std::string with_backticks(std::string text, std::span<const std::string> names) {
+  const auto joins = [&](std::size_t at) {
+    return at < text.size() && (absl::ascii_isalnum(static_cast<unsigned char>(text[at])) ||
+                                text[at] == '_' || text[at] == '.');
+  };
+  for (const std::string& name : names) {
+    if (name.find('-') == std::string::npos || name.find('.') == std::string::npos) continue;
+    for (auto at = text.find(name); at != std::string::npos;
+         at = text.find(name, at + name.size())) {
+      const bool quoted = std::ranges::count(std::string_view(text).substr(0, at), '`') % 2 == 1;
+      if (quoted || joins(at - 1) || joins(at + name.size())) continue;
+      text.replace(at, name.size(), '`' + name + '`');
+    }
+  }
+  return text;
+}
+
+}  // namespace
 
 Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place) {
-  const Expression source{std::string(text), place};
+  const Expression source{with_backticks(std::string(text), names), place};
   const Syntax syntax = parse_expression(source);
   std::map<std::string, NodeId> leaves;
   for (const Term& term : syntax) {

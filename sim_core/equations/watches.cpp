@@ -34,6 +34,7 @@ Watches::Watches(const Model& model, Graph& graph, std::span<const Seed> seeds,
   for (const ModelEvent& event : model.events()) {
     conditions.push_back(event.condition);
     std::vector<NodeId> values;
+    values.reserve(event.assignments.size());
     for (const auto& assignment : event.assignments) values.push_back(assignment.value);
     effects.push_back(with_gradients(graph, values, all_seeds));
   }

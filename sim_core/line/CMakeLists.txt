@@ -1,0 +1,10 @@
+add_library(twind_line STATIC
+  distribution.cpp
+  floor.cpp
+  floor_changes.cpp
+  gauges.cpp
+  layout.cpp
+  line_blueprint.cpp
+  line_branch.cpp
+  line_state.cpp)
+target_link_libraries(twind_line PUBLIC twind_base absl::time PRIVATE twind_equations absl::strings)

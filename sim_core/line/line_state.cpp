@@ -1,0 +1,102 @@
+#include "sim_core/line/line_state.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "sim_core/text.hpp"
+
+namespace twind::line {
+namespace {
+
+// A counter is believed up to this many times the model's pace, and this many parts more.
+constexpr double kMostHaste = 10;
+constexpr double kSpareParts = 100;
+
+}  // namespace
+
+LineState::LineState(const LineBlueprint& blueprint, std::uint64_t seed, std::vector<Sample> own)
+    : blueprint_(&blueprint),
+      seed_(seed),
+      own_(std::move(own)),
+      floor_(blueprint.layout(), seed, {}) {}
+
+void LineState::advance(Time until, Notices& notices) {
+  if (!started_) return;
+  floor_.run(until, [&] {
+    if (floor_.overflowed() && !std::exchange(told_of_overflow_, true)) {
+      const Store& queue = floor_.layout().stores[*floor_.overflowed()];
+      notices.push_back({floor_.now(), NoticeKind::model, queue.name, overflow_message(queue)});
+    }
+    return true;
+  });
+}
+
+Verdict LineState::take(const Sample& sample, Notices& notices) {
+  const auto& [kind, index, name] = blueprint_->handle(sample);
+  if (!started_ || kind == Handle::Kind::launch || kind == Handle::Kind::reset)
+    restart(sample.time);
+  floor_.arrive_at(sample.time);
+  if (kind == Handle::Kind::reset) {
+    notices.push_back(
+        {sample.time, NoticeKind::reset, "line", "the line is empty again, as asked"});
+  }
+  if (sample.kind != SampleKind::sensor) {
+    blueprint_->apply(sample, floor_);
+    return {};
+  }
+  if (sample.value < 0 || (kind == Handle::Kind::length && sample.value > kMostQueued)) {
+    return {.refused = true};
+  }
+  if (kind == Handle::Kind::count) follow_counter(sample, index);
+  if (kind == Handle::Kind::length) {
+    floor_.correct_length(index, static_cast<std::size_t>(std::llround(sample.value)));
+  }
+  return {};
+}
+
+// The line is empty again, but a machine that is known to be down stays so.
+void LineState::restart(Time time) {
+  Floor fresh(blueprint_->layout(), seed_, time);
+  for (const Sample& setting : own_) blueprint_->apply(setting, fresh);
+  for (std::uint32_t m = 0; m < fresh.stations().size(); ++m) {
+    fresh.set_mode(m, floor_.stations()[m].mode);
+  }
+  floor_ = std::move(fresh);
+  counters_.resize(blueprint_->channels.size());
+  for (Counter& counter : counters_) {
+    counter = counter.time == time ? Counter{counter.last, 0, time} : Counter();
+  }
+  started_ = true;
+  told_of_overflow_ = false;
+}
+
+// A first reading, a fall or a leap says nothing of parts made: counting goes on from there.
+void LineState::follow_counter(const Sample& sample, std::uint32_t machine) {
+  Counter& counter = counters_[sample.signal];
+  const double made = std::round(sample.value) - counter.last;
+  const Floor::Station& station = floor_.stations()[machine];
+  const bool plausible = made >= 0 && made <= kMostQueued &&
+                         made <= kSpareParts + kMostHaste * to_seconds(sample.time - counter.time) /
+                                                   station.cycle.mean();
+  floor_.correct_count(machine, plausible ? counter.count + std::llround(made) : station.count);
+  counter = {std::round(sample.value), station.count, sample.time};
+}
+
+// One course has no spread to show. A forecast has.
+void LineState::report(Report& report) const {
+  report.started = started_;
+  report.values.clear();
+  for (const Gauge& gauge : blueprint_->gauges()) report.values.push_back(gauge.read(floor_));
+  report.sd.assign(report.values.size(), kNoValue);
+  report.signals.assign(blueprint_->channels.size(), {});
+}
+
+std::string overflow_message(const Store& queue) {
+  return fmt::format(
+      "{} has reached the limit of {} parts, and counts as full; the line is overloaded",
+      in_quotes(queue.name), kMostQueued);
+}
+
+}  // namespace twind::line
