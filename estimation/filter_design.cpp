@@ -175,9 +175,12 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
 
 std::vector<std::string> FilterDesign::warnings() const {
   std::vector<bool> doubted = doubted_columns(*this);
-  // A switch that only events set needs no correcting.
-  for (std::size_t s = 0; s < model().state_count() && !model().events().empty(); ++s) {
-    if (model().graph().is_constant(model().rates()[s], 0)) doubted[s] = true;
+  // A switch that only events set needs no correcting, nor does a state that is said to be exact.
+  for (std::size_t s = 0; s < model().state_count(); ++s) {
+    const Tuning tuning = tuning_of(settings, columns[s].variable);
+    const bool is_switch =
+        !model().events().empty() && model().graph().is_constant(model().rates()[s], 0);
+    if (is_switch || (tuning.sd && tuning.drift)) doubted[s] = true;
   }
   const auto first = std::ranges::find(doubted, false);
   if (first == doubted.end()) return {};

@@ -159,6 +159,14 @@ bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
       return node && match_id(pattern, decoding.document.text(*node), id);
     }
     const auto node = decoding.finder.find(scope.element, test.path.steps(), id);
+    const std::vector<std::string>& expected = test.condition.expected;
+    const std::string_view text = node ? decoding.document.text(*node) : "";
+    if (!expected.empty() && std::ranges::find(expected, text) == expected.end()) {
+      decoding.refuse([&] {
+        return fmt::format("{} holds {}, which is unknown; {}", in_quotes(test.condition.field),
+                           in_quotes(text), suggest(text, expected));
+      });
+    }
     return node && equals(decoding.document, *node, test.condition);
   });
 }

@@ -31,6 +31,7 @@ struct TimeSource {
 struct Condition {
   std::string field{};                               ///< A key or a JSON Pointer.
   std::variant<std::string, double, bool> equals{};  ///< Text may hold {id}.
+  std::vector<std::string> expected{};  ///< If any, a message with none of them is malformed.
 };
 
 /// How to find one signal in messages (docs/payloads.md).

@@ -20,5 +20,5 @@ add_library(twind_service STATIC
   twin.cpp
   watched_state.cpp)
 target_link_libraries(twind_service
-  PUBLIC twind_equations twind_ingest nlohmann_json::nlohmann_json
+  PUBLIC twind_kernel twind_equations twind_ingest nlohmann_json::nlohmann_json
   PRIVATE spdlog::spdlog)

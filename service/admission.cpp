@@ -51,7 +51,7 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
       ++counts.missing;
     } else if (!stamp && arrival.retained && sample.kind == SampleKind::sensor) {
       ++counts.retained;
-    } else if (sample.time > arrival.time + kMostAhead) {
+    } else if (sample.time > arrival.time + arrival.most_ahead) {
       ++counts.future;
       refuse_stamp(sample, arrival, news);
     } else if (sample.time < oldest) {
@@ -65,6 +65,11 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
       ++counts.duplicate;
     } else if (timeline.journal().size() >= kMostJournalSamples) {
       ++counts.overflow;
+    } else if (sample.time < launch_) {
+      ++counts.accepted;
+      if (!move_to_edge(sample, launch_, arrival.time)) continue;
+      timeline.insert(sample);
+      entered.push_back(sample);
     } else {
       ++counts.accepted;
       rolled_back = rolled_back || sample.time < released;

@@ -30,6 +30,10 @@ class Admission {
   void admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
              Counts& counts, std::vector<Sample>& entered, Notices& news);
 
+  /// For a twin that starts by itself. Of earlier samples, only each input's newest has any effect,
+  /// and that from this time.
+  void launch(Time time) { launch_ = time; }
+
   /// No sample that arrives from `now` on is accepted if stamped before this. It never goes back.
   Time edge(Time now, const Timeline& timeline);
 
@@ -62,6 +66,7 @@ class Admission {
   std::vector<Signal> signals_;
   Time newest_ = kDawn;
   Time edge_ = kDawn;
+  Time launch_ = kDawn;
   Time last_complaint_ = kDawn;
 };
 

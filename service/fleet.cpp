@@ -26,8 +26,9 @@ constexpr std::size_t kMostPending = 4096;
 // A twin whose signals have all been out this long publishes this often.
 constexpr Duration kRest = 60s;
 
-bool is_resting(const Report& report, Time now) {
+bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
   if (!report.started) return true;
+  if (blueprint.launch(now)) return false;
   return !report.signals.empty() && std::ranges::all_of(report.signals, [&](const auto& signal) {
     return signal.last == kDawn || (signal.silent && now - signal.last >= kRest);
   });
@@ -102,6 +103,15 @@ void Fleet::introduce(Member& member) {
   schedule(member, std::min(member.publish_at, now + kEventPeriod));
 }
 
+void Fleet::launch_all() {
+  for (auto& [id, member] : members_) {
+    const std::optional<Sample> launch = member.twin->spec().blueprint->launch(host_.now());
+    if (!launch) continue;
+    member.twin->launch(*launch);
+    host_.admitted(id, *launch);
+  }
+}
+
 void Fleet::introduce_all() {
   for (auto& [id, member] : members_) introduce(member);
 }
@@ -128,7 +138,7 @@ void Fleet::wake(Member& member, Time now) {
   const std::unique_ptr<State> state = look(twin, now, now - sync.buffer, report_);
   if (report_.started) start_forecasts(member, *state, now);
   const Time alarms_due = next_for_alarms(member, now);
-  member.resting = is_resting(report_, now);
+  member.resting = is_resting(*twin.spec().blueprint, report_, now);
 
   // With `each`, only messages call for a state, except while a dropout is changing it.
   const bool periodic =

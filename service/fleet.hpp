@@ -52,6 +52,9 @@ class Fleet {
   void introduce(Member& member);
   void introduce_all();
 
+  /// Starts the twins that run by their own events.
+  void launch_all();
+
   /// Wakes the twins that are due, for a few milliseconds at most.
   void run();
   Time next_deadline() const { return agenda_.empty() ? kNever : agenda_.begin()->first.first; }

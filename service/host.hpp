@@ -33,7 +33,8 @@ class Host {
     return true;
   }
 
-  /// Shown each sample that enters a twin's timeline, settings too, and each event as it is announced.
+  /// Shown each sample that enters a twin's timeline, settings too, and each event as it is
+  /// announced.
   virtual void admitted(const std::string& /*id*/, const Sample& /*sample*/) {}
   virtual void announced(const std::string& /*id*/, const Notice& /*notice*/) {}
 };

@@ -24,7 +24,8 @@ namespace {
 std::string_view twin_status(const TwinSpec& spec, const Report& report) {
   if (!report.started) return "waiting";
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
-    const bool needed = !spec.blueprint->channels[i].reference;
+    const Channel& channel = spec.blueprint->channels[i];
+    const bool needed = !channel.reference && !channel.optional;
     if (needed && signal_status(spec, report, i) != "ok") return "degraded";
   }
   return "live";
@@ -72,12 +73,17 @@ void apply_dropouts(const TwinSpec& spec, Report& report) {
   }
 }
 
+Json value_payload(const Quantity& quantity, double value) {
+  if (quantity.words.empty() || std::isnan(value)) return value;
+  return quantity.word(value);
+}
+
 Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
                    Duration skew) {
   Json values = Json::object(), sd = Json::object(), signals = Json::object();
   for (std::size_t i = 0; i < report.values.size(); ++i) {
     const Quantity& quantity = spec.blueprint->quantities[i];
-    values[quantity.name] = report.values[i];
+    values[quantity.name] = value_payload(quantity, report.values[i]);
     if (quantity.estimated) sd[quantity.name] = report.sd[i];
   }
   for (std::size_t i = 0; i < report.signals.size(); ++i) {

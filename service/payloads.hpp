@@ -19,6 +19,9 @@ void apply_dropouts(const TwinSpec& spec, Report& report);
 /// As published. The text lasts for ever.
 std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index);
 
+/// A number, or the word that it stands for.
+Json value_payload(const Quantity& quantity, double value);
+
 /// `report` is the state at `time`, after apply_dropouts(). `skew` is added to the time shown.
 Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
                    Duration skew = {});

@@ -85,7 +85,7 @@ Json history_reply(const Twin& twin, const Json& request, Time now, Duration ske
                           apply_dropouts(twin.spec(), report);
                           times.push_back(format_time(time + skew));
                           for (std::size_t i = 0; i < quantities.size(); ++i) {
-                            values[i].push_back(report.values[i]);
+                            values[i].push_back(value_payload(quantities[i], report.values[i]));
                             sd[i].push_back(report.sd[i]);
                           }
                         });

@@ -98,7 +98,8 @@ void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
     std::ranges::stable_sort(sorted, {}, &Reading::id);
     readings = sorted;
   }
-  const Arrival arrival{message.arrival, host_.skew(), message.retained};
+  const Arrival arrival{message.arrival, host_.skew(), message.retained,
+                        from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead))};
   while (!readings.empty()) {
     const auto end = std::ranges::upper_bound(readings, readings[0].id, {}, &Reading::id);
     const std::span<const Reading> own(readings.begin(), end);
@@ -134,6 +135,7 @@ void Service::note_absent_fields(Feed& feed, const Decoded& decoded, const Messa
   for (const Reading& reading : decoded.readings) feed.absences[reading.signal] = -1;
   for (std::uint32_t i = 0; i < feed.absences.size(); ++i) {
     std::int64_t& absences = feed.absences[i];
+    if (feed.spec->blueprint->channels[i].optional && !decoded.readings.empty()) absences = -1;
     if (absences < 0 || !feed.decoder.listens(i, message.topic)) continue;
     if (++absences < kMessagesBeforeAHint) continue;
     absences = -1;

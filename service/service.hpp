@@ -30,6 +30,9 @@ class Service {
   /// The filters for signals and requests, none covered by another.
   std::vector<std::string> subscriptions() const;
 
+  /// Starts the twins that run by their own events. A live host calls it once, before all else.
+  void launch() { fleet_.launch_all(); }
+
   /// Publishes every twin's info and state. Call it each time the subscriptions are granted.
   void introduce() { fleet_.introduce_all(); }
 

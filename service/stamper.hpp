@@ -18,6 +18,7 @@ struct Arrival {
   Time time{};      ///< On the paced clock.
   Duration skew{};  ///< The host's wall clock less the paced one.
   bool retained = false;
+  Duration most_ahead = kMostAhead;  ///< More on a clock that runs fast, as a link's jitter is.
 };
 
 /// Puts one twin's stamps on the paced clock, whichever clock wrote them.

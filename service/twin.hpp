@@ -29,6 +29,12 @@ class Twin {
   /// Enters settings, all of them or none. They pass by admission, and count as no sample.
   void set(std::span<const Sample> settings);
 
+  /// Starts a twin that runs by its own events, with the sample that its Blueprint gave for that.
+  void launch(const Sample& sample) {
+    admission_.launch(sample.time);
+    timeline_.insert(sample);
+  }
+
   /// As Timeline::catch_up.
   bool catch_up(Time now, std::size_t budget) { return timeline_.catch_up(now, budget); }
 

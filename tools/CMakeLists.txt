@@ -11,6 +11,7 @@ add_executable(twind
   flag_value.cpp
   forecast/fan_chart.cpp
   main.cpp
+  simulate/line_simulation.cpp
   simulate/scenario.cpp
   simulate/simulation.cpp
   simulate/simulation_plot.cpp

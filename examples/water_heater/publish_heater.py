@@ -13,9 +13,6 @@ TOPIC = "home/heater1/telemetry"
 PERIOD = 30  # s between readings
 STEP = 0.1  # s, of the tank's own simulation
 NOISE = 0.1  # K
-# A sped-up twin starts its clock when the first reading arrives. The rest are sent this many real
-# seconds late, so that none is ahead of that clock.
-MARGIN = 0.2
 
 MASS = 100.0  # kg
 SPECIFIC_HEAT = 4186.0  # J/(kg K)
@@ -57,7 +54,7 @@ def publish(host: str, port: int, hours: float, speed: float) -> None:
         reading = {"timestamp": start + seconds, "draw": draw, "temperature": temperature}
         client.publish(TOPIC, json.dumps(reading), qos=1).wait_for_publish()
         tank.run(PERIOD, draw)
-        time.sleep(max(0.0, start + (seconds + PERIOD) / speed + MARGIN - time.time()))
+        time.sleep(max(0.0, start + (seconds + PERIOD) / speed - time.time()))
     client.disconnect()
     client.loop_stop()
 

@@ -68,6 +68,7 @@ class Daemon final : public Host {
       spdlog::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
       loop_.stop();
     });
+    service_.launch();
     say_what_we_hear();
     report_status();
     set_timer();

@@ -8,15 +8,17 @@ file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.toml)
 twind_embed(twind_model_files bundled_models.inc ${models})
 
 add_library(twind_twin_files STATIC
+  line_file.cpp
   twin_alarms.cpp
   twin_assets.cpp
   twin_equations.cpp
   twin_file.cpp
   twin_identity.cpp
+  twin_line.cpp
   twin_signals.cpp
   twin_sync.cpp
   twin_time.cpp
   twin_tunings.cpp
   twin_values.cpp)
-target_link_libraries(twind_twin_files PUBLIC twind_estimation twind_logs twind_model_files
+target_link_libraries(twind_twin_files PUBLIC twind_estimation twind_line twind_logs twind_model_files
   PRIVATE twind_service)

@@ -107,8 +107,8 @@ std::shared_ptr<const Model> read_model(const TomlValue& file) {
   if (const TomlValue* model = file.find("model")) {
     model->refuse("makes this a twin file; give a model file or a bundled model's name instead");
   }
-  file.allow_only({"description", "history", "parameters", "inputs", "states", "outputs", "tables",
-                   "fields", "events"});
+  file.allow_only({"kind", "description", "history", "parameters", "inputs", "states", "outputs",
+                   "tables", "fields", "events"});
   ModelSource source{.tables = read_tables(section(file, "tables"))};
   for (const Role role : {Role::parameter, Role::input, Role::state, Role::output}) {
     for (const TomlValue& entry : section(file, fmt::format("{}s", role_name(role)))) {
@@ -128,11 +128,10 @@ std::shared_ptr<const Model> read_model(const TomlValue& file) {
   return std::make_shared<const Model>(std::move(source));
 }
 
-std::shared_ptr<const Model> load_model(std::string_view name_or_path,
-                                        const std::filesystem::path& base_folder,
-                                        const Place& named_at) {
+TomlValue open_model(std::string_view name_or_path, const std::filesystem::path& base_folder,
+                     const Place& named_at) {
   if (const BundledModel* bundled = find_bundled_model(name_or_path)) {
-    return read_model(parse_toml(bundled->text, std::string(bundled->name)));
+    return parse_toml(bundled->text, std::string(bundled->name));
   }
   const std::filesystem::path path = base_folder / name_or_path;
   const bool looks_like_name = name_or_path.find_first_of("./") == std::string_view::npos;
@@ -141,7 +140,13 @@ std::shared_ptr<const Model> load_model(std::string_view name_or_path,
                                            in_quotes(name_or_path),
                                            suggest(name_or_path, bundled_model_names())));
   }
-  return read_model(read_toml(path, named_at));
+  return read_toml(path, named_at);
+}
+
+std::shared_ptr<const Model> load_model(std::string_view name_or_path,
+                                        const std::filesystem::path& base_folder,
+                                        const Place& named_at) {
+  return read_model(open_model(name_or_path, base_folder, named_at));
 }
 
 }  // namespace twind

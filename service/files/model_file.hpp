@@ -15,6 +15,10 @@ std::shared_ptr<const Model> read_model(const TomlValue& file);
 
 /// A bundled model, or else the file at that path from `base_folder`. `named_at` is where the user
 /// asked for it. Throws InputError.
+TomlValue open_model(std::string_view name_or_path, const std::filesystem::path& base_folder,
+                     const Place& named_at);
+
+/// The equations in that file.
 std::shared_ptr<const Model> load_model(std::string_view name_or_path,
                                         const std::filesystem::path& base_folder = {},
                                         const Place& named_at = {});

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_alarms.hpp"
 #include "service/files/twin_equations.hpp"
 #include "service/files/twin_identity.hpp"
+#include "service/files/twin_line.hpp"
 #include "service/files/twin_sync.hpp"
 #include "service/files/twin_tunings.hpp"
 
@@ -21,6 +23,11 @@ bool looks_like_a_model(const TomlValue& file) {
          std::ranges::any_of(entries_of(file, "states"), has_rate);
 }
 
+void check_equation_keys(const TomlValue& file) {
+  file.allow_only({"model", "id", "assets", "topic", "time", "zone", "parameters", "states",
+                   "inputs", "sensors", "sync", "alarms", "forecasts"});
+}
+
 void check_top_level(const TomlValue& file, const Place& top) {
   const bool names_a_model = file.find("model") != nullptr;
   if (!names_a_model && looks_like_a_model(file)) {
@@ -28,9 +35,8 @@ void check_top_level(const TomlValue& file, const Place& top) {
                      "this is a model file, not a twin file; write a twin file that names it in "
                      "`model` and lists its [inputs] and [sensors]");
   }
-  file.allow_only({"model", "id", "assets", "topic", "time", "zone", "parameters", "states",
-                   "inputs", "sensors", "sync", "alarms", "forecasts"});
   if (!names_a_model) {
+    check_equation_keys(file);  // It may be misspelt.
     throw InputError(
         top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
   }
@@ -59,6 +65,11 @@ std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, Twi
   auto spec = std::make_shared<TwinSpec>();
   spec->file = path;
   spec->model = file.at("model").string();
+  if (auto layout = load_line(spec->model, path.parent_path(), file.at("model").place())) {
+    read_line_twin(file, use, std::move(*layout), *spec);
+    return spec;
+  }
+  check_equation_keys(file);
   const auto model = load_model(spec->model, path.parent_path(), file.at("model").place());
   spec->description = model->description();
 

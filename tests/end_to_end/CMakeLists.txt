@@ -1,6 +1,7 @@
 twind_tests(end_to_end_tests
   SOURCES
     command_line_test.cpp
+    line_test.cpp
     simulate_test.cpp
     check_test.cpp
     estimate_test.cpp

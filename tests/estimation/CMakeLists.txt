@@ -2,3 +2,6 @@ twind_tests(estimation_tests
   SOURCES closed_form_test.cpp course_test.cpp filter_test.cpp forecast_test.cpp
     sensor_health_test.cpp
   LIBRARIES twind_estimation twind_model_files Eigen3::Eigen)
+
+# After a precompiled header, GCC 12 without optimisation cannot compile Eigen's prefetching.
+set_source_files_properties(closed_form_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

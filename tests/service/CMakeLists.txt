@@ -1,6 +1,6 @@
 add_subdirectory(files)
 twind_tests(service_tests
   SOURCES
-    alarms_test.cpp bad_link_test.cpp requests_test.cpp service_test.cpp simulation_test.cpp
+    alarms_test.cpp bad_link_test.cpp line_test.cpp requests_test.cpp service_test.cpp simulation_test.cpp
     strategies_test.cpp
   LIBRARIES twind_service twind_twin_files twind_logs twind_test_support spdlog::spdlog)

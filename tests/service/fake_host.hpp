@@ -46,6 +46,7 @@ class FakeHost : public Host {
 
   explicit FakeHost(std::vector<std::shared_ptr<const TwinSpec>> specs)
       : service(std::move(specs), Topics(), *this) {
+    service.launch();
     service.introduce();
   }
   explicit FakeHost(const std::string& twin = kMotorTwin, const std::string& model = "")

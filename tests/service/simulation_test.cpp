@@ -22,11 +22,24 @@ std::vector<Subject> subjects() {
     if (signal == 0) return random.chance(0.9) ? 12 : 11.9;
     return 171.4 * (1 - std::exp(-3.5 * seconds)) + 2 * random.normal();
   };
+  const auto line = [](std::uint32_t signal, double seconds, Random& random) {
+    if (signal == 2) return std::floor(seconds);
+    return random.chance(0.7) ? 0.0 : std::round(random.uniform(1, 2));
+  };
   const auto tank = [](std::uint32_t signal, double /*seconds*/, Random& random) {
     return signal == 0 ? std::round(random.uniform(0, 2)) : 1 + 0.2 * random.normal();
   };
   return {
       {"motor", kMotorTwin, "", motor},
+      {"line",
+       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[sensors]\n'A.count' = {}\n'q.length' = "
+       "{}\n"
+       "[alarms]\nfull = { when = 'q.length > 1', for = 0.3 }",
+       "kind = 'line'\nsources.in = { every = 'exponential(2)', to = 'r' }\nsinks.out = {}\n"
+       "queues = { q = { capacity = 2 }, r = { capacity = 30 } }\n"
+       "machines.A = { from = 'r', to = 'q', cycle = 'uniform(0.5, 1.5)' }\n"
+       "machines.B = { from = 'q', to = { out = 0.8, r = 0.2 }, cycle = 1, on_failure = 'r' }",
+       line},
       {"tank",
        "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = { noise = 0.1 }\n"
        "[sensors]\nlevel = { noise = 0.2 }\nfloat = { measures = 'level', noise = 0.3 }\n"
@@ -122,12 +135,17 @@ class Trial : public FakeHost {
       : FakeHost(std::vector{spec}),
         spec_(spec),
         rules_{spec->sync, spec->blueprint->channels},
-        random_(random) {}
+        random_(random) {
+    if (const auto launch = spec->blueprint->launch(kStart)) rules_.effective.push_back(*launch);
+  }
 
   void play(std::vector<Parcel> traffic) {
     for (Parcel& parcel : traffic) {
       pass_time(parcel.arrival);
       std::ranges::stable_sort(parcel.readings, {}, &SentReading::signal);  // As they are decoded.
+      for (auto& [stamp, signal, value] : parcel.readings) {
+        if (value && !spec_->sources[signal].words.empty()) value = std::fmod(*value, 3);
+      }
       rules_.receive(parcel);
       service.receive({.topic = "plant/m", .payload = payload(parcel), .arrival = parcel.arrival});
       if (random_.chance(0.05)) service.receive({.topic = "twind/m/get", .arrival = clock});
@@ -153,9 +171,15 @@ class Trial : public FakeHost {
   std::string payload(const Parcel& parcel) const {
     std::string text;
     for (const auto& [stamp, signal, value] : parcel.readings) {
-      text += fmt::format(R"({}{{"timestamp":{},"{}":{}}})", text.empty() ? '[' : ',',
-                          stamp.time_since_epoch().count(), spec_->sources[signal].field,
-                          value ? fmt::format("{}", *value) : "null");
+      const Source& source = spec_->sources[signal];
+      Json reading{{"timestamp", stamp.time_since_epoch().count()},
+                   {source.field, value ? Json(*value) : Json()}};
+      for (const auto& [word, number] : source.words) {
+        if (value == number) reading[source.field] = word;
+      }
+      for (const Condition& condition : source.where)
+        reading[condition.field] = std::get<std::string>(condition.equals);
+      text += (text.empty() ? '[' : ',') + reading.dump();
     }
     return text + ']';
   }
@@ -207,7 +231,7 @@ class Trial : public FakeHost {
     apply_dropouts(*spec_, expected);
     for (std::size_t i = 0; i < expected.values.size(); ++i) {
       EXPECT_EQ(reply["values"][spec_->blueprint->quantities[i].name][0].dump(),
-                Json(expected.values[i]).dump());
+                value_payload(spec_->blueprint->quantities[i], expected.values[i]).dump());
     }
   }
 

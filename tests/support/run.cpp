@@ -29,7 +29,7 @@ bool eventually(const std::function<bool()>& condition, Duration timeout) {
 }
 
 std::optional<std::filesystem::path> measured_data(std::string_view name) {
-  const auto path = std::filesystem::path(TWIND_SOURCE_DIR "/../shared/data") / name;
+  auto path = std::filesystem::path(TWIND_SOURCE_DIR "/../shared/data") / name;
   if (!std::filesystem::exists(path)) return std::nullopt;
   return path;
 }

@@ -5,9 +5,12 @@
 
 #include "ingest/logs/output_file.hpp"
 #include "service/files/bundled_models.hpp"
+#include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
+#include "sim_core/line/line_blueprint.hpp"
 #include "tools/check/assessment.hpp"
+#include "tools/check/line_report.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/simulate/scenario.hpp"
 
@@ -43,16 +46,27 @@ bool is_twin_file(const std::string& name) {
 }
 
 /// The one place that tells the kinds of file apart.
-Assessment assess(CheckRequest request, std::span<const std::string> settings) {
+std::string report_on(const CheckOptions& options) {
+  CheckRequest request = options.request;
+  const auto of_line = [&](const line::Layout& layout, const std::vector<std::string>& warnings) {
+    if (options.settings.empty()) return line_report(request.file, layout, warnings, options.json);
+    throw InputError("a line is checked as its file has it; try --set with twind simulate");
+  };
+  const auto written = options.json ? json_report : text_report;
   if (!is_twin_file(request.file)) {
+    if (const auto layout = load_line(request.file))
+      return of_line(*layout, line::warnings_of(*layout));
     const auto model = load_model(request.file);
-    request.settings = read_settings(*model, settings);
-    return assess_model(request, model);
+    request.settings = read_settings(*model, options.settings);
+    return written(assess_model(request, model));
   }
   const auto spec = load_twin(request.file, TwinUse::csv);
+  if (const auto* line = dynamic_cast<const line::LineBlueprint*>(spec->blueprint.get())) {
+    return of_line(line->layout(), spec->warnings);
+  }
   const FilterDesign& design = filter_design_of(*spec->blueprint);
-  request.settings = read_settings(design.model(), settings);
-  return assess_twin(request, *spec, design);
+  request.settings = read_settings(design.model(), options.settings);
+  return written(assess_twin(request, *spec, design));
 }
 
 int run_check(CheckOptions options) {
@@ -60,9 +74,8 @@ int run_check(CheckOptions options) {
   if (options.request.until == Duration::zero()) {
     throw InputError(fmt::format("--until must be longer than 0; {}", kDurationHelp));
   }
-  const Assessment assessment = assess(options.request, options.settings);
   OutputFile out("-");
-  out.write(options.json ? json_report(assessment) : text_report(assessment));
+  out.write(report_on(options));
   out.flush();
   return 0;
 }

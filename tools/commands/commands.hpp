@@ -19,14 +19,8 @@ Command models_command();
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      demo_command(),
-      run_command(),
-      replay_command(),
-      estimate_command(),
-      forecast_command(),
-      simulate_command(),
-      check_command(),
-      models_command(),
+      demo_command(),     run_command(),      replay_command(), estimate_command(),
+      forecast_command(), simulate_command(), check_command(),  models_command(),
   };
 }
 

@@ -7,11 +7,13 @@
 #include <unistd.h>
 
 #include "ingest/logs/csv_writer.hpp"
+#include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "sim_core/text.hpp"
 #include "tools/check/step_warning.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/progress.hpp"
+#include "tools/simulate/line_simulation.hpp"
 #include "tools/simulate/simulation.hpp"
 #include "tools/simulate/simulation_plot.hpp"
 
@@ -25,6 +27,7 @@ struct SimulateOptions {
   std::vector<std::string> settings;
   std::optional<std::string> inputs;
   std::optional<std::string> plot;
+  std::optional<std::string> messages;
   std::string solver = "auto";
   std::optional<Duration> step;
   std::uint64_t seed = 0;
@@ -110,8 +113,21 @@ Scenario read_scenario(const SimulateOptions& options) {
   return scenario;
 }
 
+int run_line(const line::Layout& layout, const SimulateOptions& options) {
+  if (options.inputs || options.solver != "auto") {
+    throw InputError("a line has no inputs and no solver; leave out --inputs and --solver");
+  }
+  if (options.messages == "-")
+    throw InputError("--messages cannot share standard output; name a file");
+  simulate_line(layout, {options.model, options.until, options.every, options.seed,
+                         options.settings, options.messages, options.plot});
+  return 0;
+}
+
 int run_simulate(const SimulateOptions& options) {
   check_flags(options);
+  if (const auto layout = load_line(options.model)) return run_line(*layout, options);
+  if (options.messages) throw InputError("--messages is for a production line; leave it out");
   const Scenario scenario = read_scenario(options);
   if (const auto warning = step_warning(scenario)) warn(*warning);
   const Model& model = *scenario.model;
@@ -153,6 +169,8 @@ std::vector<Flag> flags_for(SimulateOptions& options) {
       {"--solver NAME", &options.solver, "auto, which chooses its own steps, euler or rk4"},
       {"--step D", &options.step, "The step of euler and rk4; by default, --every"},
       {"--seed N", &options.seed, "The seed of chance; it has no effect on equations"},
+      {"--messages FILE.csv", &options.messages,
+       "Also write a line's failures and repairs, for replay"},
       {"--plot FILE.svg", &options.plot, "Also draw the result"},
   };
 }

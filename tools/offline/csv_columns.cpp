@@ -82,6 +82,11 @@ void match_signal(const TwinSpec& spec, const CsvTable& table, CsvColumns::Use u
                   CsvColumns& columns) {
   const Channel& channel = spec.blueprint->channels[use.signal];
   const Source& source = spec.sources[use.signal];
+  if (!source.words.empty()) {
+    throw InputError({table.place().file},
+                     "statuses are read from messages, not from columns; make a recording of this "
+                     "log with twind replay LOG --topic T --out FILE.jsonl");
+  }
   const auto filled = [&](const std::string& name) {
     return columns.owners.empty() ? name : fill_id(name, columns.owners[use.owner]);
   };

@@ -10,15 +10,15 @@ constexpr std::size_t kCellsInBatch = 100'000;
 }  // namespace
 
 Table::Table(const TwinSpec& spec, const History& history, const std::string& path)
-    : history_(history), csv_(path) {
+    : blueprint_(*spec.blueprint), history_(history), csv_(path) {
   csv_.text("id");
   csv_.text("time");
   const std::vector<Quantity>& quantities = spec.blueprint->quantities;
   for (std::size_t i = 0; i < quantities.size(); ++i) {
-    if (!quantities[i].estimated) continue;
+    if (!quantities[i].estimated && quantities[i].words.empty()) continue;
     quantities_.push_back(i);
     csv_.text(quantities[i].name);
-    csv_.text(quantities[i].name + "_sd");
+    if (quantities[i].estimated) csv_.text(quantities[i].name + "_sd");
   }
   csv_.end_row();
 }
@@ -51,7 +51,12 @@ void Table::write(const Batch& batch) {
   for (const auto& [twin, time] : batch.rows) {
     csv_.text(history_.twins[twin].id);
     csv_.text(history_.plain_seconds ? exact_seconds(time.time_since_epoch()) : format_time(time));
-    for (std::size_t i = 0; i < 2 * quantities_.size(); ++i) csv_.number(*number++);
+    for (const std::size_t i : quantities_) {
+      const Quantity& quantity = blueprint_.quantities[i];
+      const double value = *number++, sd = *number++;
+      quantity.estimated ? csv_.number(value) : csv_.text(quantity.word(value));
+      if (quantity.estimated) csv_.number(sd);
+    }
     csv_.end_row();
   }
 }

@@ -28,6 +28,7 @@ class Table final : public Observer {
   void hand_over();
   void write(const Batch& batch);
 
+  const Blueprint& blueprint_;
   const History& history_;
   std::vector<std::size_t> quantities_;
   CsvWriter csv_;

@@ -170,6 +170,7 @@ TEST(ModelEvents, ShowTheirGapsAndReadBeforeTheySet) {
   const ModelEvent& event = probe.model->events()[0];
   EXPECT_EQ(probe.at(event.condition), 1);
   std::vector<double> numbers;
+  numbers.reserve(event.gaps.size() + event.assignments.size());
   for (const NodeId gap : event.gaps) numbers.push_back(probe.at(gap));
   for (const auto& assignment : event.assignments) numbers.push_back(probe.at(assignment.value));
   EXPECT_THAT(numbers, ElementsAre(-3, 2, 5, 2));

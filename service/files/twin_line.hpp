@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "service/files/toml_file.hpp"
+#include "service/files/twin_file.hpp"
+#include "sim_core/line/layout.hpp"
+
+namespace twind {
+
+/// Reads the rest of a twin file whose model is this line (docs/lines.md). Throws InputError.
+void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, TwinSpec& spec);
+
+}  // namespace twind
