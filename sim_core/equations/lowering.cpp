@@ -73,7 +73,8 @@ struct Lowering {
     if (std::ranges::find(scope.names, token.text) != scope.names.end()) {
       source.refuse(token.offset, in_quotes(token.text) +
                                       " is a variable, not a function; write * to multiply, or "
-                                      "rename the variable if it hides a function");
+                                      "rename the variable if it hides a function; a delay in a "
+                                      "watch or an alarm must be made an output of the model");
     }
     if (token.text == "clamp") {
       expect_arguments(token, operands.size(), 3);

@@ -70,6 +70,10 @@ void ModelNames::add_field(const FieldDeclaration& field, std::size_t index) {
   check_name(field.position, variable.place);
   NameUnits units{parse_unit(variable.unit, variable.place),
                   parse_unit(field.position_unit, variable.place)};
+  for (const Expression* end : {&field.to, &field.from}) {
+    const Meaning* named = find(std::string(absl::StripAsciiWhitespace(end->text)));
+    if (named && !units.argument) units.argument = named->units.value;
+  }
   std::string name = variable.name;
   for (int order = 0; order <= 2; ++order) {
     add(name, variable.place, {Meaning::Kind::field, index, order, units});

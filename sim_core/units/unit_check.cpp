@@ -1,8 +1,12 @@
 #include "sim_core/units/unit_check.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <numbers>
 #include <utility>
+
+#include <fmt/core.h>
 
 #include "sim_core/text.hpp"
 #include "sim_core/units/operand.hpp"
@@ -12,6 +16,9 @@ namespace {
 
 using Kind = Operand::Kind;
 using Operands = std::span<Operand>;
+
+constexpr double kIce = 273.15;       // K
+constexpr double kLargestRise = 150;  // K. A parameter above this is a temperature.
 
 bool among(std::string_view text, std::initializer_list<std::string_view> texts) {
   return std::ranges::find(texts, text) != texts.end();
@@ -91,29 +98,126 @@ struct UnitRules {
   }
 };
 
+/// What a sum or a product is made of, which its Operand does not tell.
+struct Makeup {
+  std::vector<std::size_t> temperatures{};  ///< The terms that end those it adds up or weighs.
+  bool weighted = false;
+  bool doubtful = false;      ///< It has K that may be a temperature or a rise.
+  std::vector<Unit> known{};  ///< Of the addends that have units, if another has none.
+};
+
+bool is_sum(const Term& term) {
+  return term.token.kind == Token::Kind::symbol && term.operand_count == 2 &&
+         among(term.token.text, {"+", "-"});
+}
+
+/// As opposed to K that are, or may be, a rise.
+bool is_surely_level(const Operand& a) { return a.has_offset() || a.number > kLargestRise; }
+
+/// Walks an expression. An offset cannot be added to a weighted temperature afterwards, so one walk
+/// finds the sums that need it, and the next converts their temperatures before they are weighed.
+struct UnitWalk {
+  const Expression& source;
+  const UnitLookup& lookup;
+  const std::optional<Unit>& wanted;
+  std::map<std::size_t, Unit> common{};  ///< The unit to bring a temperature to, by its last term.
+  bool doubtful = false;
+
+  /// Takes the operands as they are before the term scales them.
+  Makeup combine(const Term& term, Operands operands, std::span<const Makeup> parts) {
+    Makeup whole;
+    const bool scales = term.token.kind == Token::Kind::symbol &&
+                        (among(term.token.text, {"*", "/"}) || operands.size() == 1);
+    if (!scales && !is_sum(term)) return whole;
+    bool shifted = false;  // By a number that depends on the unit, such as 273.15.
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const Makeup& part = parts[i];
+      std::ranges::copy(part.temperatures, std::back_inserter(whole.temperatures));
+      whole.weighted = whole.weighted || part.weighted || (scales && parts.size() == 2);
+      whole.doubtful = whole.doubtful || part.doubtful;
+      if (scales) continue;
+      std::ranges::copy(part.known, std::back_inserter(whole.known));
+      if (operands[i].kind == Kind::firm) whole.known.push_back(operands[i].unit);
+      shifted = shifted || operands[i].is_bare() ||
+                (term.token.text == "+" && operands[i].number == kIce);
+    }
+    if (shifted) whole.temperatures.clear();
+    if (scales || !whole.weighted) return whole;
+    const Operand &a = operands[0], &b = operands[1];
+    if (!a.is_temperature() || !b.is_temperature() || a.unit.offset == b.unit.offset) return whole;
+    for (const std::size_t end : whole.temperatures) common[end] = (a.has_offset() ? a : b).unit;
+    doubtful = doubtful || (whole.doubtful && parts[0].weighted && parts[1].weighted);
+    return whole;
+  }
+
+  void warn(CheckedSyntax& checked, std::string_view message) const {
+    checked.warnings.push_back(
+        source.place.say(fmt::format("in {}: {}", in_quotes(source.text), message)));
+  }
+
+  void warn_of_unscaled(CheckedSyntax& checked, std::span<const Unit> known) const {
+    const auto unscaled = std::ranges::find_if(known, [&](const Unit& unit) {
+      return wanted && unit.has_dimension_of(*wanted) &&
+             std::abs(conversion(unit, *wanted).factor - 1) > 1e-9;
+    });
+    if (unscaled == known.end()) return;
+    warn(checked, fmt::format("{} is not scaled to {}, because another term has no unit; give "
+                              "every variable in it a unit",
+                              unscaled->name(), wanted->name()));
+  }
+
+  CheckedSyntax run(const Syntax& syntax) {
+    Scaler scaler(source);
+    const UnitRules rules{lookup, scaler};
+    const auto conversions = std::exchange(common, {});
+    std::vector<Operand> stack;
+    std::vector<Makeup> makeups;
+    for (std::size_t i = 0; i < syntax.size(); ++i) {
+      const Term& term = syntax[i];
+      const Operands operands = std::span(stack).last(term.operand_count);
+      Makeup makeup = combine(term, operands, std::span(makeups).last(term.operand_count));
+      scaler.move_to(term.token.offset);
+      Operand result = rules.term(term.token, operands);
+      for (Operand& operand : operands) {
+        if (result.syntax.empty()) {
+          result.syntax = std::move(operand.syntax);
+        } else {
+          std::ranges::move(operand.syntax, std::back_inserter(result.syntax));
+        }
+      }
+      result.syntax.push_back(term);
+      if (result.kind != Kind::unknown) makeup.known.clear();
+      if (result.heat == Operand::Heat::none) {
+        makeup = {.known = std::move(makeup.known)};
+      } else if (makeup.temperatures.empty() && result.is_temperature()) {
+        makeup = {.temperatures = {i}, .doubtful = !result.has_offset() && !result.number};
+        if (conversions.contains(i) && is_surely_level(result))
+          scaler.assign(result, conversions.at(i), "a temperature");
+      }
+      stack.resize(stack.size() - term.operand_count);
+      makeups.resize(stack.size());
+      stack.push_back(std::move(result));
+      makeups.push_back(std::move(makeup));
+    }
+    CheckedSyntax checked = scaler.finish(std::move(stack.back()), wanted);
+    warn_of_unscaled(checked, makeups.back().known);
+    if (doubtful) {
+      warn(checked,
+           "the weighted K count as a rise; if they are a temperature, give all the temperatures "
+           "one unit, and if not, declare them in delta_degC");
+    }
+    return checked;
+  }
+};
+
 }  // namespace
 
 CheckedSyntax check_units(const Syntax& syntax, const Expression& source, const UnitLookup& lookup,
                           const std::optional<Unit>& wanted) {
-  Scaler scaler(source);
-  const UnitRules rules{lookup, scaler};
-  std::vector<Operand> stack;
-  for (const Term& term : syntax) {
-    const Operands operands = std::span(stack).last(term.operand_count);
-    scaler.move_to(term.token.offset);
-    Operand result = rules.term(term.token, operands);
-    for (Operand& operand : operands) {
-      if (result.syntax.empty()) {
-        result.syntax = std::move(operand.syntax);
-      } else {
-        std::ranges::move(operand.syntax, std::back_inserter(result.syntax));
-      }
-    }
-    result.syntax.push_back(term);
-    stack.resize(stack.size() - term.operand_count);
-    stack.push_back(std::move(result));
-  }
-  return scaler.finish(std::move(stack.back()), wanted);
+  UnitWalk walk{source, lookup, wanted};
+  CheckedSyntax checked = walk.run(syntax);
+  if (!walk.common.empty()) checked = walk.run(syntax);
+  return checked;
 }
 
 }  // namespace twind

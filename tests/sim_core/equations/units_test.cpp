@@ -189,6 +189,42 @@ TEST(Units, TreatsTemperaturesAsAnEngineerDoes) {
                  {"'h*(T0 - y)/mc", "degF", 0.32}});
 }
 
+TEST(Units, ConvertsTemperaturesBeforeWeighingThem) {
+  expect_values({{"0.5*T + 0.5*TF", "degC", 60},
+                 {"0.5*T + 0.5*TK", "degC", 60},
+                 {"0.25*TK + 0.25*TF + T/2", "K", 333.15},
+                 {"b/a*T + (1 - b/a)*TF", "degC", 40},
+                 {"TF + 0.5*T - 0.5*T0", "degF", 140},
+                 {"(T + T0)/2 - (TF + TF)/2", "delta_degC", 40},
+                 {"(T + T0)/2 - TK", "delta_degC", 40},
+                 {"0.5*T + 0.5*max(TF, 50)", "degC", 60},
+                 {"T0 + 2*rise", "degC", 30},
+                 {"0.5*T + 0.5*(TK + rise)", "degC", 62.5},
+                 {"0.5*T + 0.5*max(TK, ice)", "degC", 196.575, "count as a rise"}});
+}
+
+TEST(Units, WarnsWhereAMissingUnitPreventsScaling) {
+  expect_values({{"b - free*a", "m", 494, "'mm' is not scaled to 'm'"}, {"a - free*a", "m", -4}});
+}
+
+TEST(Units, APositionTakesTheUnitOfItsEnd) {
+  const auto model = read_model(parse_toml(R"([parameters]
+L = { value = 100, unit = "cm" }
+a = { value = 1e4, unit = "mm2/s" }
+[fields.T]
+from = 0
+to = "L"
+points = 5
+unit = "degC"
+value = 20
+rate = "a*T_xx"
+left = { value = 100 }
+right = { value = 20 }
+)",
+                                           "m.toml"));
+  EXPECT_THAT(model->notes(), Contains(HasSubstr("by * 0.01")));
+}
+
 TEST(Units, RefusesAMismatchWithBothUnits) {
   const std::vector<std::array<std::string, 3>> rows{
       {"a + I", "m", "'m' and 'A'"},
