@@ -113,6 +113,7 @@ Tolerance Ensemble::tolerance() {
 void Ensemble::scatter(const Covariance& covariance, std::size_t cell) {
   scatter_.factorise(covariance);
   std::vector<std::uint64_t> keys;
+  keys.reserve(filter_.columns.size());
   for (const Column& column : filter_.columns)
     keys.push_back(cell * kMostVariables + column.variable);
   std::vector<double> offsets(keys.size());

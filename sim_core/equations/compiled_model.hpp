@@ -38,7 +38,7 @@ class CompiledModel {
     std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
     std::vector<TimeSwitch> switches;
     std::vector<NodeId> state_switches;  ///< Comparisons and signs in the rates that states flip.
-    SparseLu lu;  ///< For the pattern of `state_jacobian`.
+    SparseLu lu;                         ///< For the pattern of `state_jacobian`.
   };
 
   /// What an Evaluator runs. Each program needs only the leaves.

@@ -34,16 +34,16 @@ std::vector<double> inflows(const Layout& layout, const std::vector<Load>& loads
 /// Marks every store to which a part can get from a marked one, passing only stores that are
 /// `open`.
 template <class Open>
-void spread(const Layout& layout, std::vector<std::uint32_t> todo, std::vector<bool>& reached,
+void spread(const Layout& layout, std::vector<std::uint32_t> pending, std::vector<bool>& reached,
             Open open) {
-  while (!todo.empty()) {
-    const Store& store = layout.stores[todo.back()];
-    todo.pop_back();
+  while (!pending.empty()) {
+    const Store& store = layout.stores[pending.back()];
+    pending.pop_back();
     for (const std::uint32_t taker : store.takers) {
       for (const Route& route : layout.machines[taker].to) {
         if (reached[route.store] || !open(layout.stores[route.store])) continue;
         reached[route.store] = true;
-        todo.push_back(route.store);
+        pending.push_back(route.store);
       }
     }
   }

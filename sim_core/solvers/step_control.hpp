@@ -24,7 +24,7 @@ class StepControl {
   /// Says that a switch in a rate flipped within a trial that had this error.
   void note_flip(double error);
 
-  /// Judges a trial by its error as a fraction of the tolerance, or NaN. If it is accepted, 
+  /// Judges a trial by its error as a fraction of the tolerance, or NaN. If it is accepted,
   /// proposes the motion's next step; Course::accept then moves it.
   StepOutcome judge(Motion& motion, double error);
 

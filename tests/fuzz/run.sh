@@ -7,6 +7,7 @@ top=$(realpath "$(dirname "$0")/../..")
 mkdir -p "${1:?give a folder to work in}/corpus"
 cd "$1"
 
+# shellcheck disable=SC2016 # The backticks belong to the expressions.
 seeds=('if(s > 0 and not u < 1, R(s), -k^2)' 's(t - k) + y(t^2)' 'C_xx - s*C_x + x'
   'C[0.5] + C_x[s] + `C.1`' 'clamp(min(u, 2, 3e1), hour, atan2(pi, 1)) or t != k')
 for slot in {1..7}; do
