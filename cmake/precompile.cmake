@@ -1,6 +1,11 @@
 # Nearly half of a build goes on parsing the same library headers again and again, so they are
 # precompiled: once for the product, and once for the tests, which have other flags.
 
+# After a precompiled header, GCC 12 without optimisation cannot compile Eigen's prefetching.
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 set(twind_common_headers
   <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <optional>
   <span> <string> <vector> <fmt/core.h>)

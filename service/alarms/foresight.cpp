@@ -33,8 +33,8 @@ bool reason_to_change(const FutureAlarm& alarm, bool active, const std::vector<C
 
 std::string message_of(const Routine& routine, bool active, double probability, double in) {
   const FutureAlarm& alarm = *routine.alarm;
-  const std::string chance = fmt::format("{}: {} has a {:.3g}% chance within {}", routine.name,
-                                         alarm.text, 100 * probability, describe(alarm.within));
+  std::string chance = fmt::format("{}: {} has a {:.3g}% chance within {}", routine.name,
+                                   alarm.text, 100 * probability, describe(alarm.within));
   if (!active) return chance;
   return chance + (in == 0 ? "; it is so now" : "; expect it in " + describe(from_seconds(in)));
 }

@@ -3,5 +3,5 @@ twind_tests(estimation_tests
     sensor_health_test.cpp
   LIBRARIES twind_estimation twind_model_files Eigen3::Eigen)
 
-# After a precompiled header, GCC 12 without optimisation cannot compile Eigen's prefetching.
+# It uses Eigen, and tests are not optimised: see cmake/precompile.cmake.
 set_source_files_properties(closed_form_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
