@@ -1,5 +1,7 @@
 #include "sim_core/line/gauges.hpp"
 
+#include <fmt/core.h>
+
 namespace twind::line {
 namespace {
 
@@ -74,8 +76,9 @@ void add_machine(Panel& panel, const std::string& name, std::size_t m) {
   for (const Status status :
        {Status::busy, Status::idle, Status::blocked, Status::failed, Status::off}) {
     const std::string word = kStatusWords[static_cast<std::size_t>(status)];
-    panel.add(name + (status == Status::busy ? ".utilization" : "." + word + "_share"), "",
-              "output", [m, status](const Floor& floor) { return share_of(floor, m, status); });
+    const std::string leaf = status == Status::busy ? "utilization" : fmt::format("{}_share", word);
+    panel.add(fmt::format("{}.{}", name, leaf), "", "output",
+              [m, status](const Floor& floor) { return share_of(floor, m, status); });
   }
 }
 

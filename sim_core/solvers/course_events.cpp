@@ -45,30 +45,30 @@ bool chatters(Trigger& trigger, Time now) {
 
 }  // namespace
 
-Failure Course::blame_event(std::size_t index, Failure::Kind kind, std::string_view what) const {
-  const ModelEvent& event = model_->events()[index];
-  return {
-      kind, event.assignments.empty() ? 0 : event.assignments.front().variable,
-      event.place.say(fmt::format("at t = {:g} s the event {} {}", registers_[model_->time_node()],
-                                  in_quotes(event.name), what))};
+Failure Course::blame_event(std::size_t event, Failure::Kind kind, std::string_view what) const {
+  const ModelEvent& declared = model_->events()[event];
+  return {kind, declared.assignments.empty() ? 0 : declared.assignments.front().variable,
+          declared.place.say(fmt::format("at t = {:g} s the event {} {}",
+                                         registers_[model_->time_node()], in_quotes(declared.name),
+                                         what))};
 }
 
-std::optional<Failure> Course::fire(Motion& motion, std::size_t index, const OnEvent& on_event) {
-  const ModelEvent& event = model_->events()[index];
-  if (chatters(motion.triggers[index], motion.time)) {
-    return blame_event(index, Failure::Kind::too_many_steps,
+std::optional<Failure> Course::fire(Motion& motion, std::size_t event, const OnEvent& on_event) {
+  const ModelEvent& declared = model_->events()[event];
+  if (chatters(motion.triggers[event], motion.time)) {
+    return blame_event(event, Failure::Kind::too_many_steps,
                        "chatters: it fires again and again with next to no time between; leave a "
                        "gap between the conditions that switch on and off, or let it come to rest");
   }
   load(motion);
-  run(watches_->effects[index].program, registers_.data(), {&motion.past});
-  for (const auto& [variable, value] : event.assignments) {
+  run(watches_->effects[event].program, registers_.data(), {&motion.past});
+  for (const auto& [variable, value] : declared.assignments) {
     if (std::isfinite(registers_[value])) continue;
-    return blame_event(index, Failure::Kind::not_finite,
+    return blame_event(event, Failure::Kind::not_finite,
                        explain(model_->graph(), registers_, value));
   }
-  if (on_event) on_event(index);
-  for (const auto& [variable, value] : event.assignments) {
+  if (on_event) on_event(event);
+  for (const auto& [variable, value] : declared.assignments) {
     motion.values[variable] = registers_[value];
   }
   return std::nullopt;
