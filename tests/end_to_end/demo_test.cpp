@@ -35,8 +35,8 @@ class Demo : public testing::Test {
   std::vector<fs::path> children() const {
     const std::string pid = std::to_string(demo_->pid());
     std::vector<fs::path> found;
-    for (const std::string& child :
-         split(read_file("/proc/" + pid + "/task/" + pid + "/children"), ' ')) {
+    const std::string list = read_file("/proc/" + pid + "/task/" + pid + "/children");
+    for (const std::string& child : split(list, ' ')) {
       found.emplace_back("/proc/" + child);
     }
     return found;

@@ -51,7 +51,7 @@ class Manual : public Live {
   }
 
   static std::string output_of(const Words& argv) {
-    const RunResult result = run(argv, {}, kPatience);
+    const RunResult result = run(argv);
     EXPECT_EQ(result.status, 0) << argv.back() << '\n' << result.err;
     return result.out;
   }
