@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
@@ -287,7 +288,8 @@ TEST_F(Faults, AChangeOfStatusDoesNotWaitForTheNextPeriod) {
 
 TEST_F(Faults, AMissedDeadlineIsLateDroppedOrFatal) {
   for (const std::string policy : {"soft", "firm", "hard"}) {
-    FakeHost host(kMotorTwin + "[sync]\ndeadline = '200ms'\nrealtime = '" + policy + "'");
+    const std::string sync = fmt::format("[sync]\ndeadline = '200ms'\nrealtime = '{}'", policy);
+    FakeHost host(kMotorTwin + sync);
     host.send(0, 0, at_rest());
     host.run_until(0.5);
     host.published.clear();

@@ -110,24 +110,25 @@ Json sensors(const Observability& seen) {
 
 }  // namespace
 
-std::string json_report(const Assessment& found) {
-  const Model& model = found.model();
+std::string json_report(const Assessment& assessment) {
+  const Model& model = assessment.model();
   Json declared = Json::object();
   for (const Variable& variable : model.variables()) {
     if (!variable.unit.empty()) declared[variable.name] = variable.unit;
   }
-  Json json{
-      {"file", found.request.file},
-      {"kind", found.observability ? "twin" : "model"},
-      {"description", model.description()},
-      {"states", model.state_count()},
-      {"units",
-       {{"declared", declared}, {"missing", found.without_unit()}, {"scalings", model.notes()}}},
-      {"steady_state", steady_state(found)},
-      {"time_constants", time_constants(found)},
-      {"solver", solver(found)}};
-  if (found.observability) json["sensors"] = sensors(*found.observability);
-  json["warnings"] = found.concerns();
+  Json json{{"file", assessment.request.file},
+            {"kind", assessment.observability ? "twin" : "model"},
+            {"description", model.description()},
+            {"states", model.state_count()},
+            {"units",
+             {{"declared", declared},
+              {"missing", assessment.without_unit()},
+              {"scalings", model.notes()}}},
+            {"steady_state", steady_state(assessment)},
+            {"time_constants", time_constants(assessment)},
+            {"solver", solver(assessment)}};
+  if (assessment.observability) json["sensors"] = sensors(*assessment.observability);
+  json["warnings"] = assessment.concerns();
   json["caveat"] = kCaveat;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -55,6 +55,7 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
     if (!field && is_known_switch(design, state)) continue;
     for (std::size_t waves = 0; waves < std::min(kFieldShapes, count); ++waves) {
       std::vector<double> shape;
+      shape.reserve(count);
       for (std::size_t i = 0; i < count; ++i) {
         shape.push_back(std::cos(std::numbers::pi * static_cast<double>(waves * (2 * i + 1)) /
                                  static_cast<double>(2 * count)));

@@ -262,19 +262,19 @@ Lines sensors(const Observability& seen) {
 
 }  // namespace
 
-std::string text_report(const Assessment& found) {
-  const Model& model = found.model();
-  Lines concerns = found.concerns();
+std::string text_report(const Assessment& assessment) {
+  const Model& model = assessment.model();
+  Lines concerns = assessment.concerns();
   for (std::string& line : concerns) line.insert(0, "- ");
-  std::string text = fmt::format("{} is a valid {}, with {} state{}.\n", found.request.file,
-                                 found.observability ? "twin" : "model", model.state_count(),
+  std::string text = fmt::format("{} is a valid {}, with {} state{}.\n", assessment.request.file,
+                                 assessment.observability ? "twin" : "model", model.state_count(),
                                  model.state_count() == 1 ? "" : "s");
   if (!model.description().empty()) text += paragraph(model.description(), 0);
-  text += section("Units", units(found));
-  text += section("Steady state", steady_state(found));
-  text += section("Time constants", time_constants(found));
-  text += section("Solver", solver(found));
-  if (found.observability) text += section("Sensors", sensors(*found.observability));
+  text += section("Units", units(assessment));
+  text += section("Steady state", steady_state(assessment));
+  text += section("Time constants", time_constants(assessment));
+  text += section("Solver", solver(assessment));
+  if (assessment.observability) text += section("Sensors", sensors(*assessment.observability));
   text += section("Warnings", concerns);
   return text + '\n' + paragraph(std::string(kCaveat), 0);
 }
