@@ -194,16 +194,15 @@ void Chart::Travel::move_to(double value) {
   latest = value;
 }
 
-void Chart::end_dropout(std::size_t index, Time end) {
-  Signal& signal = signals_[index];
-  if (!signal.out || signal.last == kDawn) return;
-  const Channel& channel = spec_.blueprint->channels[index];
+void Chart::end_dropout(std::size_t signal, Time end) {
+  Signal& track = signals_[signal];
+  if (!track.out || track.last == kDawn) return;
+  const Channel& channel = spec_.blueprint->channels[signal];
   // A reference is a line, which must not bridge the gap. An input is held across it.
-  if (signal.series && channel.reference) signal.series->add(signal.last, kNoValue);
+  if (track.series && channel.reference) track.series->add(track.last, kNoValue);
   const std::vector<plot::Span>& spans = figure_.spans();
-  const bool shaded =
-      !spans.empty() && spans.back().start == signal.last && spans.back().end == end;
-  if (!shaded) figure_.add_span(signal.last, end, "dropout");
+  const bool shaded = !spans.empty() && spans.back().start == track.last && spans.back().end == end;
+  if (!shaded) figure_.add_span(track.last, end, "dropout");
 }
 
 }  // namespace twind

@@ -96,8 +96,9 @@ std::string RecordedMessages::edited(std::string_view json, const std::string& p
       if (is_array) return !candidate.sd && candidate.name == here;
       return candidate.name == part.key || candidate.name == here;
     });
-    out.append(copied_to, part.value.data());
-    copied_to = part.value.data() + part.value.size();
+    const char* const value_start = part.value.data();
+    out.append(copied_to, value_start);
+    copied_to = value_start + part.value.size();
     if (field == fields_.end()) {
       out += edited(part.value, here, depth + 1);
       continue;

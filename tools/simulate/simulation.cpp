@@ -105,7 +105,7 @@ class Simulation {
     std::ranges::copy(std::span(motion_.values).subspan(model_.first_input()), row_.begin());
     evaluator_.outputs(motion_, std::span(row_).last(model_.output_count()));
     if (!std::ranges::all_of(row_, [](double value) { return std::isfinite(value); })) {
-      return evaluator_.diagnose(motion_).value();
+      return evaluator_.diagnose(motion_);
     }
     audience_.row(motion_.time - motion_.start, row_);
     return std::nullopt;
