@@ -14,7 +14,7 @@ function(twind_tests name)
   target_compile_definitions(${name} PRIVATE TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE -O0)
   target_precompile_headers(${name} REUSE_FROM twind_test_headers)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endfunction()
 
 add_subdirectory(support)

@@ -23,6 +23,7 @@ class Demo : public testing::Test {
     std::vector<std::vector<double>> rows;
     for (const std::string& line : split(out(), '\n')) {
       if (!line.starts_with("  ") || !line.ends_with('%')) continue;
+      if (line.find("lost") != std::string::npos) continue;  // No recent reading.
       rows.emplace_back();
       for (const std::string& word : split(line, ' ')) {
         if (!word.empty() && word != "±") rows.back().push_back(std::stod(word));

@@ -51,7 +51,8 @@ class Manual : public Live {
   }
 
   static std::string output_of(const Words& argv) {
-    const RunResult result = run(argv);
+    // The maintenance example's forecasts take minutes under the sanitizers.
+    const RunResult result = run(argv, {}, 25 * kPatience);
     EXPECT_EQ(result.status, 0) << argv.back() << '\n' << result.err;
     return result.out;
   }
