@@ -13,6 +13,7 @@ set(TWIND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(cmake/settings.cmake)
 include(cmake/precompile.cmake)
+include(cmake/unity.cmake)
 
 find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED)
@@ -39,6 +40,8 @@ add_subdirectory(tools/process)
 add_subdirectory(tools/replay)
 add_subdirectory(tools/demo)
 add_subdirectory(tools)
+
+twind_optimise_when_sanitized(twind_equations twind_estimation)
 
 if(TWIND_TESTS)
   enable_testing()

@@ -23,3 +23,11 @@ if(TWIND_SANITIZE)
                       -fno-omit-frame-pointer -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${TWIND_SANITIZE})
 endif()
+
+# The sanitizers' builds use -Og, which compiles quickly. Numerical code that is not inlined runs
+# so slowly, though, that optimising it pays.
+function(twind_optimise_when_sanitized)
+  if(TWIND_SANITIZE)
+    set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  endif()
+endfunction()

@@ -29,7 +29,7 @@ constexpr int kFirstShortYear = 69;
 /// Too large for any part of a date, so that one range check also refuses bad digits.
 constexpr int kUnreadable = 99'999;
 
-int number(std::string_view digits, std::size_t fewest, std::size_t most) {
+int digits_value(std::string_view digits, std::size_t fewest, std::size_t most) {
   if (digits.size() < fewest || digits.size() > most) return kUnreadable;
   int value = 0;
   for (const char digit : digits) {
@@ -58,11 +58,11 @@ int place_among(std::span<const std::string_view> names, std::string_view word) 
 }
 
 std::optional<year_month_day> calendar_day(std::string_view year, int month, std::string_view day) {
-  int full_year = number(year, 4, 4);
-  if (const int yy = number(year, 2, 2); yy != kUnreadable) {
+  int full_year = digits_value(year, 4, 4);
+  if (const int yy = digits_value(year, 2, 2); yy != kUnreadable) {
     full_year = yy + (yy < kFirstShortYear ? 2000 : 1900);
   }
-  const int day_of_month = number(day, 1, 2);
+  const int day_of_month = digits_value(day, 1, 2);
   if (full_year == kUnreadable || month > 12 || day_of_month > 31) return std::nullopt;
   const year_month_day date = std::chrono::year(full_year) / month / day_of_month;
   return date.ok() ? std::optional(date) : std::nullopt;
@@ -106,8 +106,8 @@ DateParts take_date_parts(Scanner& in) {
 
 /// A date such as 3/1/2026, in which nothing but the values tells the day from the month.
 std::optional<year_month_day> ordered_day(const DateParts& parts, DateOrder order) {
-  const auto day_first = calendar_day(parts.third, number(parts.second, 1, 2), parts.first);
-  const auto month_first = calendar_day(parts.third, number(parts.first, 1, 2), parts.second);
+  const auto day_first = calendar_day(parts.third, digits_value(parts.second, 1, 2), parts.first);
+  const auto month_first = calendar_day(parts.third, digits_value(parts.first, 1, 2), parts.second);
   if (order != DateOrder::unknown) return order == DateOrder::day_first ? day_first : month_first;
   if (parts.third.size() == 2) return std::nullopt;  // 26/03/01 may even start with its year
   if (parts.separator == '.' || !month_first || day_first == month_first) return day_first;
@@ -117,8 +117,8 @@ std::optional<year_month_day> ordered_day(const DateParts& parts, DateOrder orde
 std::optional<year_month_day> day_of(const DateParts& parts, DateOrder order) {
   const bool marked = parts.separator == '-' || parts.separator == '/' || parts.separator == '.';
   const int named_month = place_among(kMonths, parts.second);
-  if (marked && number(parts.first, 4, 4) != kUnreadable) {
-    return calendar_day(parts.first, std::min(named_month, number(parts.second, 1, 2)),
+  if (marked && digits_value(parts.first, 4, 4) != kUnreadable) {
+    return calendar_day(parts.first, std::min(named_month, digits_value(parts.second, 1, 2)),
                         parts.third);
   }
   if (named_month != kUnreadable) return calendar_day(parts.third, named_month, parts.first);
@@ -157,9 +157,9 @@ std::optional<Duration> take_time_of_day(Scanner& in) {
     if (decimals.fraction.empty()) return std::nullopt;
     fraction = Duration(*decimals.scaled(9));
   }
-  const int hour = take_half_of_day(in, number(hh, 1, 2));
-  const int minute = number(mm, 2, 2);
-  const int second = ss ? number(*ss, 2, 2) : 0;
+  const int hour = take_half_of_day(in, digits_value(hh, 1, 2));
+  const int minute = digits_value(mm, 2, 2);
+  const int second = ss ? digits_value(*ss, 2, 2) : 0;
   const Duration time = hours(hour) + minutes(minute) + seconds(second) + fraction;
   // ISO 8601 allows 24:00 for the end of a day, and 60 for a leap second.
   if ((hour > 23 && time != hours(24)) || minute > 59 || second > 60) return std::nullopt;
@@ -180,8 +180,8 @@ std::optional<minutes> take_offset(Scanner& in) {
   } else if (in.take(':')) {
     mm = in.digits();
   }
-  const int hour = number(hh, 1, 2);
-  const int minute = number(mm, 2, 2);
+  const int hour = digits_value(hh, 1, 2);
+  const int minute = digits_value(mm, 2, 2);
   if (hour > 23 || minute > 59) return std::nullopt;
   return sign * (hours(hour) + minutes(minute));
 }

@@ -9,7 +9,7 @@ namespace twind {
 namespace {
 
 constexpr Duration kPeriod = std::chrono::seconds(10);
-constexpr int kBurst = 5;
+constexpr int kLinesAtOnce = 5;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ void LimitedLog::inform(std::string_view kind, Time now, std::string_view line) 
 std::optional<std::string> LimitedLog::allowed(std::string_view kind, Time now,
                                                std::string_view line) {
   Allowance& allowance = allowances_[kind];
-  if (allowance.spent_until > now + (kBurst - 1) * kPeriod) {
+  if (allowance.spent_until > now + (kLinesAtOnce - 1) * kPeriod) {
     ++allowance.left_out;
     return std::nullopt;
   }

@@ -10,35 +10,34 @@ for file in "$@"; do files+=("$(realpath -e --relative-to="$top" -- "$file")"); 
 cd "$top"
 export build=${TWIND_BUILD:-build}
 
-# Prints a file's name, and those of the project's headers that it includes at any depth.
-with_headers() {
+# Prints a source's name, and those of the project's files that it includes at any depth.
+with_includes() {
   local -A seen=(["$1"]=1)
-  local queue=("$1") i header
+  local queue=("$1") i included
   for ((i = 0; i < ${#queue[@]}; i++)); do
-    while read -r header; do
-      [[ -f $header && -z ${seen[$header]:-} ]] || continue
-      seen[$header]=1
-      queue+=("$header")
+    while read -r included; do
+      [[ -f $included && -z ${seen[$included]:-} ]] || continue
+      seen[$included]=1
+      queue+=("$included")
     done < <(sed -n 's/^#include "\(.*\)".*/\1/p' "${queue[i]}")
   done
   printf '%s\n' "${queue[@]}"
 }
 
-# Runs clang-tidy on one source, unless it has passed as it stands.
+# Runs clang-tidy on one batch of sources, unless it has passed as it stands.
 tidy() {
-  local file=$1 record=$build/lint/$1.passed key output
-  local options=(--quiet -p "$build/lint" --extra-arg=-Wno-error)
-  key=$(with_headers "$file" | xargs -d '\n' sha256sum .clang-tidy tools/lint.sh | sha256sum)
-  [[ ! -f $record || $(<"$record") != "$key" ]] || return 0
-  echo "clang-tidy $file"
-  if ! output=$(clang-tidy-19 "${options[@]}" "$file" 2>&1); then
+  local batch=$1 key output
+  key=$(with_includes "$batch" | xargs -d '\n' sha256sum .clang-tidy tools/lint.sh | sha256sum)
+  local record=$build/lint/passed/${key%% *}
+  [[ ! -f $record ]] || return 0
+  echo "clang-tidy ${batch##*/CMakeFiles/}"
+  if ! output=$(clang-tidy-19 --quiet -p "$build/lint" "$batch" 2>&1); then
     echo "$output"
     return 1
   fi
-  mkdir -p "$(dirname "$record")"
-  echo "$key" >"$record"
+  touch "$record"
 }
-export -f with_headers tidy
+export -f with_includes tidy
 
 failed=()
 # check NAME PATTERN COMMAND... gives the command the files whose names match the pattern.
@@ -49,15 +48,23 @@ check() {
   ((${#chosen[@]} == 0)) || "$@" "${chosen[@]}" || failed+=("$name")
 }
 
+# Prints what the compiler is given for the named sources: the batches of cmake/unity.cmake that
+# include them, or the source itself where it is compiled alone.
+batches_of() {
+  local compiled file
+  mapfile -t compiled < <(sed -n 's/^ *"file": "\(.*\)".*/\1/p' "$build/lint/compile_commands.json")
+  for file in "$@"; do
+    grep -lxF "#include \"$top/$file\"" "${compiled[@]}" || echo "$top/$file"
+  done | sort -u
+}
+
 # Headers are checked through the sources that include them.
 tidy_all() {
-  [[ -f $build/compile_commands.json ]] || cmake -S . -B "$build" -G Ninja >/dev/null || return
-  # Clang cannot read the headers that GCC has precompiled, and the sources must do without them.
-  mkdir -p "$build/lint"
-  sed -E 's/ -include [^ ]*cmake_pch\.hxx//' "$build/compile_commands.json" \
-    >"$build/lint/compile_commands.json"
+  # A folder of its own, since Clang cannot read the headers that GCC has precompiled.
+  cmake -S . -B "$build/lint" -G Ninja -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
+  mkdir -p "$build/lint/passed"
   # shellcheck disable=SC2016 # The inner shell expands $1.
-  printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
+  batches_of "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
 }
 
 tools/setup.sh deploy/packages.txt deploy/packages-lint.txt

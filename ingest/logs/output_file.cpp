@@ -8,13 +8,13 @@
 namespace twind {
 namespace {
 
-int close_file(std::FILE* file) { return file == stdout ? std::fflush(file) : std::fclose(file); }
+int close_output(std::FILE* file) { return file == stdout ? std::fflush(file) : std::fclose(file); }
 
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path)
     : name_(path == "-" ? "standard output" : path),
-      file_(path == "-" ? stdout : std::fopen(path.c_str(), "wb"), close_file) {
+      file_(path == "-" ? stdout : std::fopen(path.c_str(), "wb"), close_output) {
   if (!file_) {
     const std::string reason = std::generic_category().message(errno);
     throw InputError({name_}, "cannot be created: " + reason + "; check the path");

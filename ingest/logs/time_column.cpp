@@ -9,20 +9,20 @@
 namespace twind {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 /// "ms" for "Time (ms)", "time_ms" and "t in ms".
 std::string unit_in_name(std::string_view name) {
   const std::size_t mark = name.find_last_of(" _/([");
-  if (mark == kNowhere) return {};
+  if (mark == std::string_view::npos) return {};
   const std::string_view unit = name.substr(mark + 1);
   return lower_case(unit.substr(0, unit.find_first_of(")]")));
 }
 
-bool is_time_of_day(std::string_view text) { return text.substr(0, 3).find(':') != kNowhere; }
+bool is_time_of_day(std::string_view text) {
+  return text.substr(0, 3).find(':') != std::string_view::npos;
+}
 
 bool starts_with_day_or_month(std::string_view text) {
-  return text.substr(0, 3).find_first_of("/.-") != kNowhere && !is_numeral(text);
+  return text.substr(0, 3).find_first_of("/.-") != std::string_view::npos && !is_numeral(text);
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ Time turn_after(Time now, Duration period, std::uint64_t hash) {
   return now + period - ((now.time_since_epoch() - phase) % period + period) % period;
 }
 
-bool reason_to_change(const FutureAlarm& alarm, bool active, const std::vector<Crossing>& watches) {
+bool forecast_says_change(const FutureAlarm& alarm, bool active,
+                          const std::vector<Crossing>& watches) {
   const bool likely = watches[0].probability >= alarm.probability;
   if (!active) return likely;
   if (watches.size() > 1) return !likely && watches[1].p50 == 0;
@@ -88,7 +89,7 @@ std::optional<Notice> Foresight::finish(std::size_t index, Time start, const For
   if (slot.latch.active()) {
     wait = forecast.crossings.size() > 1 ? Duration() : std::max(wait, Duration(1));
   }
-  const bool reason = reason_to_change(*alarm, slot.latch.active(), forecast.crossings);
+  const bool reason = forecast_says_change(*alarm, slot.latch.active(), forecast.crossings);
   if (!slot.latch.judge(start, reason, wait)) return std::nullopt;
   const bool active = slot.latch.active();
   return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, routine(index).name,

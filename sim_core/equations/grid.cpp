@@ -7,8 +7,6 @@
 namespace twind {
 namespace {
 
-using Kind = FieldEnd::Kind;
-
 constexpr double kOnAPoint = 1e-9;  // of a spacing
 constexpr double kFlat = 1e-200;    // keeps 0/0 out of the limiter
 
@@ -24,8 +22,8 @@ Symbolic Grid::position(std::size_t point) const {
 }
 
 Symbolic Grid::value(std::size_t point) const {
-  if (point == 0 && ends[0] == Kind::value) return given(0);
-  if (point == last() && ends[1] == Kind::value) return given(1);
+  if (point == 0 && ends[0] == FieldEnd::Kind::value) return given(0);
+  if (point == last() && ends[1] == FieldEnd::Kind::value) return given(1);
   return state(point);
 }
 
@@ -40,7 +38,7 @@ Symbolic Grid::at(int order, std::size_t point) const {
 Symbolic Grid::at_end(int order, std::size_t end) const {
   const auto inward = [&](std::size_t steps) { return value(end == 0 ? steps : last() - steps); };
   const Symbolic h = end == 0 ? spacing() : -spacing();
-  if (ends[end] == Kind::slope) {
+  if (ends[end] == FieldEnd::Kind::slope) {
     // The slope fixes a ghost point beyond the end.
     return order == 1 ? given(end) : (inward(1) - inward(0) - h * given(end)) * 2 / (h * h);
   }
@@ -59,7 +57,7 @@ Symbolic Grid::limited_rise(std::size_t point) const {
 /// Rises count from left to right for either `inlet`, so that both directions share their nodes.
 Symbolic Grid::upwind_slope(std::size_t point, std::size_t inlet) const {
   const std::size_t steps = inlet == 0 ? point : last() - point;
-  if (steps == 0) return ends[inlet] == Kind::slope ? given(inlet) : from.number(0);
+  if (steps == 0) return ends[inlet] == FieldEnd::Kind::slope ? given(inlet) : from.number(0);
   const std::size_t upstream = inlet == 0 ? point - 1 : point + 1;
   const Symbolic step = value(std::max(point, upstream)) - value(std::min(point, upstream));
   const Symbolic before = steps == 1 ? step : limited_rise(upstream);

@@ -30,7 +30,7 @@ double mode_of(const Handle& handle, const std::string& text) {
                                flag ? "0 or 1" : "running, failed or off"));
 }
 
-double capacity_of(const Handle& handle, const Given& value) {
+double given_capacity(const Handle& handle, const Given& value) {
   const auto* parts = std::get_if<double>(&value);
   if (parts && *parts >= 0 && *parts <= kMostQueued && *parts == std::round(*parts)) return *parts;
   throw InputError(fmt::format("{} cannot be {}; write a whole number from 0 to {}",
@@ -112,7 +112,7 @@ Sample LineBlueprint::setting(const std::string& name, const Given& value, Time 
 
 double LineBlueprint::setting_value(const Handle& handle, const Given& value) const {
   if (handle.kind == Kind::mode) return mode_of(handle, text_of(value));
-  if (handle.kind == Kind::capacity) return capacity_of(handle, value);
+  if (handle.kind == Kind::capacity) return given_capacity(handle, value);
   const Distribution& usual = handle.kind == Kind::cycle ? layout_.machines[handle.index].cycle
                                                          : layout_.sources[handle.index].every;
   return mean_of(handle, usual, text_of(value));

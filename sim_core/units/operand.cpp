@@ -17,8 +17,6 @@ using Heat = Operand::Heat;
 
 constexpr std::size_t kMostRemarks = 20;  // of each kind, for one expression
 constexpr double kTurn = 2 * std::numbers::pi;
-constexpr double kIce = 273.15;       // K
-constexpr double kLargestRise = 150;  // K. A parameter above this is a temperature.
 
 bool near(double a, double b) { return std::abs(std::abs(a / b) - 1) < 2e-3; }
 bool near_either_way(double a, double b) { return near(a, b) || near(a, 1 / b); }

@@ -9,6 +9,9 @@
 
 namespace twind {
 
+inline constexpr double kIce = 273.15;       ///< K
+inline constexpr double kLargestRise = 150;  ///< K. A parameter above this is a temperature.
+
 /// A part of an expression, with what is known of its unit.
 struct Operand {
   /// In order of precedence where two meet.

@@ -17,9 +17,6 @@ namespace {
 using Kind = Operand::Kind;
 using Operands = std::span<Operand>;
 
-constexpr double kIce = 273.15;       // K
-constexpr double kLargestRise = 150;  // K. A parameter above this is a temperature.
-
 bool among(std::string_view text, std::initializer_list<std::string_view> texts) {
   return std::ranges::find(texts, text) != texts.end();
 }

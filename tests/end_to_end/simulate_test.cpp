@@ -10,7 +10,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Rows = std::vector<std::vector<double>>;
+using NumberRows = std::vector<std::vector<double>>;
 
 constexpr std::string_view kLag = R"(
 [parameters]
@@ -23,8 +23,8 @@ x = { value = "x0", rate = "(u - x) / tau" }
 )";
 
 /// The numbers under the header.
-Rows rows_of(const RunResult& result) {
-  Rows rows;
+NumberRows numbers_of(const RunResult& result) {
+  NumberRows rows;
   std::istringstream lines(result.out.substr(result.out.find('\n') + 1));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream cells(line);
@@ -66,7 +66,7 @@ TEST_F(Simulate, TheMotorFollowsItsClosedFormStepResponse) {
   const double root = std::sqrt(501.0 * 501 - 4 * 1750);
   const double slow = (-501 + root) / 2;
   const double fast = (-501 - root) / 2;
-  const Rows rows = rows_of(result);
+  const NumberRows rows = numbers_of(result);
   ASSERT_EQ(rows.size(), 201U);
   for (const auto& row : rows) {
     const double left = fast * std::exp(slow * row[0]) - slow * std::exp(fast * row[0]);
@@ -83,13 +83,14 @@ TEST_F(Simulate, EndsAtUntilAndNeedsNoStates) {
 }
 
 TEST_F(Simulate, AStartFollowsItsParameterUnlessItIsSet) {
-  EXPECT_THAT(rows_of(simulate(kLag, {"--set", "x0=3"})).at(0), ElementsAre(0, 0, 3));
-  const Rows rows = rows_of(simulate(kLag, {"--set", "x=5", "--set", "x0=3", "--set", "tau = 4"}));
+  EXPECT_THAT(numbers_of(simulate(kLag, {"--set", "x0=3"})).at(0), ElementsAre(0, 0, 3));
+  const NumberRows rows =
+      numbers_of(simulate(kLag, {"--set", "x=5", "--set", "x0=3", "--set", "tau = 4"}));
   EXPECT_NEAR(rows.at(4).at(2), 5 * std::exp(-1), 1e-7);
 }
 
 TEST_F(Simulate, EachSampleHoldsUntilTheNext) {
-  const Rows rows = rows_of(feed("time,u,note\n3,0,off\n0.5,1,on\n1.5,,gap\n"));
+  const NumberRows rows = numbers_of(feed("time,u,note\n3,0,off\n0.5,1,on\n1.5,,gap\n"));
   ASSERT_EQ(rows.size(), 5U);
   EXPECT_THAT(rows[0], ElementsAre(0, 0, 0));
   EXPECT_THAT(rows[2], ElementsAre(2, 1, testing::DoubleNear(1 - std::exp(-0.75), 1e-7)));
@@ -98,15 +99,15 @@ TEST_F(Simulate, EachSampleHoldsUntilTheNext) {
 }
 
 TEST_F(Simulate, DatedInputsStartAtTheirFirstRowAndMayFeedAParameter) {
-  const Rows rows =
-      rows_of(feed("Time,U,TAU\n2026-03-01T10:00:00Z,1,1\n2026-03-01T10:00:02Z,1,4\n"));
+  const NumberRows rows =
+      numbers_of(feed("Time,U,TAU\n2026-03-01T10:00:00Z,1,1\n2026-03-01T10:00:02Z,1,4\n"));
   EXPECT_NEAR(rows.at(4).at(2), 1 - std::exp(-2.5), 1e-7);
 }
 
 TEST_F(Simulate, ATimeColumnIsNotTakenForAVariableOfLikeName) {
   const std::string csv = folder_.write("in.csv", "t,u\n0,1\n2,3\n");
   const auto result = simulate("[inputs]\nT = 20\nu = 0\n[states]\nx = 0", {"--inputs", csv});
-  EXPECT_THAT(rows_of(result).at(4), ElementsAre(4, 20, 3, 0));
+  EXPECT_THAT(numbers_of(result).at(4), ElementsAre(4, 20, 3, 0));
 }
 
 TEST_F(Simulate, SaysWhenInputsGoUnused) {
@@ -149,7 +150,7 @@ TEST_F(Simulate, AFailureNamesEquationPlaceAndTimeAndKeepsTheRowsBeforeIt) {
   const RunResult rate = simulate("[states]\nx = { rate = 'sqrt(2.5 - t)' }");
   EXPECT_EQ(rate.status, 1);
   EXPECT_THAT(rate.err, AllOf(HasSubstr("m.toml:2: at t = 2.5 s"), HasSubstr("'x'")));
-  EXPECT_EQ(rows_of(rate).size(), 3U);
+  EXPECT_EQ(numbers_of(rate).size(), 3U);
 
   const RunResult output = simulate("[outputs]\ny = { equals = '1 / (t - 2)' }");
   EXPECT_EQ(output.status, 1);

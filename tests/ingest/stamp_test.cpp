@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Time kMarch{1'772'359'205s};  // 2026-03-01T10:00:05Z
 
-std::string read(std::string_view text, const StampFormat& format = {}, Time near = {}) {
+std::string stamp_text(std::string_view text, const StampFormat& format = {}, Time near = {}) {
   const auto stamp = parse_stamp(text, format, near);
   return stamp ? format_time(stamp->time) : "refused";
 }
@@ -111,20 +111,20 @@ TEST(Stamp, RefusesWhatIsNoTime) {
                            "-4e9",
                            "1.2.3",
                            "1 Ma 2026"}) {
-    EXPECT_EQ(read(text), "refused") << text;
+    EXPECT_EQ(stamp_text(text), "refused") << text;
   }
   EXPECT_EQ(parse_stamp("2150-01-01", {})->time, kLatestTime);
 }
 
 TEST(Stamp, NeverGuessesBetweenDayAndMonth) {
-  EXPECT_EQ(read("3/1/2026 10:00 PM"), "refused");
-  EXPECT_EQ(read("3/1/2026 10:00 PM", {.date_order = DateOrder::month_first}),
+  EXPECT_EQ(stamp_text("3/1/2026 10:00 PM"), "refused");
+  EXPECT_EQ(stamp_text("3/1/2026 10:00 PM", {.date_order = DateOrder::month_first}),
             "2026-03-01T22:00:00.000Z");
-  EXPECT_EQ(read("3/1/26 12:30 AM", {.date_order = DateOrder::day_first}),
+  EXPECT_EQ(stamp_text("3/1/26 12:30 AM", {.date_order = DateOrder::day_first}),
             "2026-01-03T00:30:00.000Z");
-  EXPECT_EQ(read("25/3/2026"), read("3/25/2026"));
-  EXPECT_EQ(read("25/3/2026"), "2026-03-25T00:00:00.000Z");
-  EXPECT_EQ(read("25/3/2026", {.date_order = DateOrder::month_first}), "refused");
+  EXPECT_EQ(stamp_text("25/3/2026"), stamp_text("3/25/2026"));
+  EXPECT_EQ(stamp_text("25/3/2026"), "2026-03-25T00:00:00.000Z");
+  EXPECT_EQ(stamp_text("25/3/2026", {.date_order = DateOrder::month_first}), "refused");
   for (const char* text : {"3/1/2026 10:00 PM", "03-01-2026", "26/03/01"}) {
     EXPECT_TRUE(needs_date_order(text)) << text;
     EXPECT_EQ(proven_date_order(text), DateOrder::unknown) << text;
@@ -139,9 +139,9 @@ TEST(Stamp, NeverGuessesBetweenDayAndMonth) {
 TEST(Stamp, AnHourThatRepeatsIsTakenNearTheHint) {
   const StampFormat berlin{.zone = *load_zone("Europe/Berlin")};
   const Time change = parse_stamp("2026-10-25T01:00Z", {})->time;
-  EXPECT_EQ(read("2026-10-25 02:59:59", berlin, change + 1s), "2026-10-25T00:59:59.000Z");
-  EXPECT_EQ(read("2026-10-25 02:00:00", berlin, change - 1s), "2026-10-25T01:00:00.000Z");
-  EXPECT_EQ(read("2026-10-25 02:00:00", berlin), "2026-10-25T00:00:00.000Z");
+  EXPECT_EQ(stamp_text("2026-10-25 02:59:59", berlin, change + 1s), "2026-10-25T00:59:59.000Z");
+  EXPECT_EQ(stamp_text("2026-10-25 02:00:00", berlin, change - 1s), "2026-10-25T01:00:00.000Z");
+  EXPECT_EQ(stamp_text("2026-10-25 02:00:00", berlin), "2026-10-25T00:00:00.000Z");
 }
 
 TEST(Stamp, PrintsAsFewDecimalsAsAreExact) {
@@ -151,7 +151,8 @@ TEST(Stamp, PrintsAsFewDecimalsAsAreExact) {
 }
 
 TEST(Stamp, ZonesAreNamesOrOffsetsAndNeverPaths) {
-  EXPECT_EQ(read("2026-03-01 15:30", {.zone = *load_zone("+05:30")}), "2026-03-01T10:00:00.000Z");
+  EXPECT_EQ(stamp_text("2026-03-01 15:30", {.zone = *load_zone("+05:30")}),
+            "2026-03-01T10:00:00.000Z");
   EXPECT_EQ(load_zone("UTC"), absl::UTCTimeZone());
   for (const char* name :
        {"", "Mars/Olympus", "America", "/usr/share/zoneinfo/UTC", "../zoneinfo/UTC"}) {

@@ -21,7 +21,7 @@ Json named_values(const Model& model, std::span<const double> values, std::size_
   return named;
 }
 
-Json steady_state(const Assessment& found) {
+Json steady_state_json(const Assessment& found) {
   const Model& model = found.model();
   const Fate& fate = found.fate;
   Json json{
@@ -49,7 +49,7 @@ Json modes_json(const Modes& modes) {
   return list;
 }
 
-Json time_constants(const Assessment& found) {
+Json time_constants_json(const Assessment& found) {
   const Fate& fate = found.fate;
   return {{"start", modes_json(fate.start_modes)},
           {"steady_state", fate.rest ? modes_json(fate.rest_modes) : Json()},
@@ -66,7 +66,7 @@ Json error_json(const Model& model, const RunError& error) {
           {"relative", error.relative}};
 }
 
-Json solver(const Assessment& found) {
+Json solver_json(const Assessment& found) {
   const Stepping& stepping = found.request.stepping;
   Json json{{"name", name_of(stepping.method)}, {"error", nullptr}};
   if (const auto& refinement = found.refinement) {
@@ -98,7 +98,7 @@ Json spots_json(std::span<const BlindSpot> spots) {
   return list;
 }
 
-Json sensors(const Observability& seen) {
+Json sensors_json(const Observability& seen) {
   return {{"examined", seen.examined},
           {"fused", seen.sensors},
           {"varied", seen.stirred},
@@ -124,10 +124,10 @@ std::string json_report(const Assessment& assessment) {
              {{"declared", declared},
               {"missing", assessment.without_unit()},
               {"scalings", model.notes()}}},
-            {"steady_state", steady_state(assessment)},
-            {"time_constants", time_constants(assessment)},
-            {"solver", solver(assessment)}};
-  if (assessment.observability) json["sensors"] = sensors(*assessment.observability);
+            {"steady_state", steady_state_json(assessment)},
+            {"time_constants", time_constants_json(assessment)},
+            {"solver", solver_json(assessment)}};
+  if (assessment.observability) json["sensors"] = sensors_json(*assessment.observability);
   json["warnings"] = assessment.concerns();
   json["caveat"] = kCaveat;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -8,8 +8,8 @@
 namespace twind {
 namespace {
 
-constexpr double kNudge = 1e-4;      // of an unknown's size
-constexpr double kRounding = 1e-12;  // of a sensor's largest reading
+constexpr double kNudge = 1e-4;             // of an unknown's size
+constexpr double kReadingRounding = 1e-12;  // of a sensor's largest reading
 constexpr double kTolerance = 1e-5;
 constexpr std::int64_t kFewestSteps = 100;
 constexpr std::size_t kMostReadings = 20'000;
@@ -117,7 +117,7 @@ class Bench {
         effect = std::max(effect, std::abs(up[i] - down[i]));
       }
       for (std::size_t i = sensor; i < up.size(); i += sensors_.size()) {
-        up[i] = effect > kRounding * largest ? (up[i] - down[i]) / (2 * kNudge) : 0;
+        up[i] = effect > kReadingRounding * largest ? (up[i] - down[i]) / (2 * kNudge) : 0;
       }
     }
   }

@@ -80,7 +80,7 @@ int run_check(CheckOptions options) {
   return 0;
 }
 
-std::vector<Flag> flags_for(CheckOptions& options) {
+std::vector<Flag> check_flags(CheckOptions& options) {
   CheckRequest& request = options.request;
   return {
       {"FILE", &request.file, "A bundled model's name, a model file or a twin file", true},
@@ -101,7 +101,7 @@ Command check_command() {
       .summary = "Validate a model or twin file, and say how far to trust it",
       .example =
           "twind check dc_motor --set voltage=12\ntwind check cooling --solver euler --step 3s",
-      .flags = flags_for(*options),
+      .flags = check_flags(*options),
       .run = [options] { return run_check(*options); },
   };
 }

@@ -8,7 +8,7 @@
 namespace twind {
 namespace {
 
-std::vector<Flag> flags_for(ReplayOptions& options) {
+std::vector<Flag> replay_flags(ReplayOptions& options) {
   return {
       {"LOG", &options.log, "A CSV file or a recording (.jsonl); - is standard input", true},
       {"--topic T", &options.topic, "Where rows go; a recording keeps its own topics"},
@@ -39,7 +39,7 @@ Command replay_command() {
       .name = "replay",
       .summary = "Publish a log to a broker as if it were live, with faults if you like",
       .example = "twind replay motor.csv --topic plant/motor1/telemetry --noise speed=2",
-      .flags = flags_for(*options),
+      .flags = replay_flags(*options),
       .run = [options] { return replay(*options, stop_signal()); },
   };
 }

@@ -25,7 +25,7 @@ struct RunOptions {
   bool allow_set = false;
 };
 
-std::vector<Flag> flags_for(RunOptions& options) {
+std::vector<Flag> run_flags(RunOptions& options) {
   LinkOptions& link = options.link;
   return {
       {"TWIN", &options.files, "Twin files, each for one asset or a fleet", true},
@@ -80,7 +80,7 @@ Command run_command() {
       .name = "run",
       .summary = "Run twins live against a broker, until SIGINT or SIGTERM",
       .example = "twind run motor.toml --broker mqtt://localhost:1883",
-      .flags = flags_for(*options),
+      .flags = run_flags(*options),
       .run = [options] { return run(*options); },
   };
 }

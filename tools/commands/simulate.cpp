@@ -159,7 +159,7 @@ int run_simulate(const SimulateOptions& options) {
   return 0;
 }
 
-std::vector<Flag> flags_for(SimulateOptions& options) {
+std::vector<Flag> simulate_flags(SimulateOptions& options) {
   return {
       {"MODEL", &options.model, "A bundled model's name, or a model file", true},
       {"--until D", &options.until, "How long to simulate: 10s, 5min, 2h", true},
@@ -183,7 +183,7 @@ Command simulate_command() {
       .name = "simulate",
       .summary = "Run a model alone, and print its variables as CSV",
       .example = "twind simulate dc_motor --until 2s --every 10ms --set voltage=12",
-      .flags = flags_for(*options),
+      .flags = simulate_flags(*options),
       .run = [options] { return run_simulate(*options); },
   };
 }

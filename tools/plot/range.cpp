@@ -9,7 +9,7 @@ namespace twind::plot {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kMargin = 0.06;
+constexpr double kHeadroom = 0.06;
 
 /// Values that differ by less than this part of their size differ only by rounding.
 constexpr double kFinestDetail = 1e-11;
@@ -98,7 +98,7 @@ ValueRange with_margin(const Extent& extent) {
   const double size = std::max(std::abs(extent.low), std::abs(extent.high));
   if (size < 1 / kLargestValue) return {-1, 1};
   const double height = extent.high - extent.low;
-  const double margin = height > kFinestDetail * size ? kMargin * height : 0.1 * size;
+  const double margin = height > kFinestDetail * size ? kHeadroom * height : 0.1 * size;
   return {extent.low - margin, extent.high + margin};
 }
 

@@ -14,7 +14,7 @@
 namespace twind {
 namespace {
 
-constexpr auto kPollPeriod = std::chrono::milliseconds(2);
+constexpr auto kExitPollPeriod = std::chrono::milliseconds(2);
 constexpr int kSignalled = 128;
 constexpr int kCouldNotRun = 127;
 
@@ -100,7 +100,7 @@ std::optional<int> ChildProcess::wait(Duration timeout) {
     if (ended < 0) throw std::system_error(errno, std::generic_category(), "waitpid");
     if (ended == pid_) status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : kSignalled + WTERMSIG(raw);
     if (status_ || std::chrono::steady_clock::now() - start >= timeout) break;
-    std::this_thread::sleep_for(kPollPeriod);
+    std::this_thread::sleep_for(kExitPollPeriod);
   }
   return status_;
 }

@@ -47,7 +47,7 @@ class StatusLog {
   std::vector<std::optional<line::Mode>> told_;
 };
 
-Sample read_setting(const Blueprint& blueprint, std::string_view text) {
+Sample read_line_setting(const Blueprint& blueprint, std::string_view text) {
   const std::size_t mark = text.find('=');
   if (mark == std::string_view::npos) {
     throw InputError({"--set"}, in_quotes(text) + " has no value; write NAME=VALUE");
@@ -123,7 +123,7 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
   const line::LineBlueprint blueprint(layout);
   Floor floor(blueprint.layout(), run.seed, Time());
   for (const std::string& text : run.settings)
-    blueprint.apply(read_setting(blueprint, text), floor);
+    blueprint.apply(read_line_setting(blueprint, text), floor);
   floor.allow_failures();
   for (const std::string& warning : line::warnings_of(layout)) {
     fmt::print(stderr, "twind: warning: {}\n", warning);

@@ -20,12 +20,12 @@ double calculate(std::string_view text) {
   return Formula(text, names, {"f.toml", 3})(std::array{2.0, -3.0, 7.0, 1.0, std::nan("")});
 }
 
-std::shared_ptr<const Model> model_of(std::string_view text) {
+std::shared_ptr<const Model> parsed_model(std::string_view text) {
   return read_model(parse_toml(text, "m.toml"));
 }
 
 template <class Action>
-std::string refusal(const Action& action) {
+std::string error_from(const Action& action) {
   try {
     action();
   } catch (const InputError& error) {
@@ -97,7 +97,7 @@ TEST(Expressions, AreRefusedWithColumnAndRemedy) {
       {repeated("a^", 40'000), "nested more than"},
       {repeated("a+", 60'000), "at most 100000 bytes"}};
   for (const auto& each : cases) {
-    EXPECT_THAT(refusal([&] { calculate(each.first); }), HasSubstr(each.second));
+    EXPECT_THAT(error_from([&] { calculate(each.first); }), HasSubstr(each.second));
   }
 }
 
@@ -125,7 +125,7 @@ TEST(Derivatives, MatchCentralDifferences) {
                            "if(x < y, x*p, log(-y))",
                            "if(x > y or not p, 1/0, y/p)",
                            "1/(1 + exp(9000*x))"}) {
-    const auto model = model_of(
+    const auto model = parsed_model(
         fmt::format("parameters.p = 1.3\n[states]\nx = {{ value = 0.4, rate = '{0}' }}\ny = 0.7\n"
                     "[outputs]\nz = '{0}'",
                     text));
@@ -150,7 +150,8 @@ TEST(Derivatives, MatchCentralDifferences) {
 }
 
 TEST(Derivatives, AreZeroAtSingularPoints) {
-  const auto model = model_of("states.x = 0\noutputs.z = 'sqrt(x) + x^0.5 + atan2(x, x) + 3*x'");
+  const auto model =
+      parsed_model("states.x = 0\noutputs.z = 'sqrt(x) + x^0.5 + atan2(x, x) + 3*x'");
   std::array<double, 1> gradient{};
   Evaluator(std::make_shared<CompiledModel>(model)).read({{}, {}, {0}}, 1, gradient);
   EXPECT_EQ(gradient[0], 3);
@@ -167,7 +168,7 @@ TEST(Derivatives, OfTheMotorAreSparseAndFixedUntilFrictionIsLearned) {
 }
 
 TEST(ModelFiles, KeepFileOrderAndResolveOutputsInAnyOrder) {
-  const auto model = model_of(
+  const auto model = parsed_model(
       "\xef\xbb\xbf"
       R"([outputs]
     z = "y + pi + t"
@@ -212,7 +213,7 @@ TEST(ModelFiles, AreRefusedWithLineAndRemedy) {
       {repeated("a.", 40) + "a = 1", "nested more than"},
       {repeated("a.", 500'000) + "a = 1", "dots"}};
   for (const auto& each : cases) {
-    EXPECT_THAT(refusal([&] { model_of(each.first); }), HasSubstr(each.second));
+    EXPECT_THAT(error_from([&] { parsed_model(each.first); }), HasSubstr(each.second));
   }
 }
 
@@ -223,11 +224,11 @@ TEST(ModelFiles, LoadByNameOrPath) {
     EXPECT_EQ(from_file->description(), bundled.description());
     EXPECT_EQ(from_file->default_values(), load_model(bundled.name)->default_values());
   }
-  EXPECT_THAT(refusal([] { load_model("dc_moter"); }), HasSubstr("did you mean 'dc_motor'?"));
-  EXPECT_THAT(refusal([] { load_model("none.toml", {}, {"t.toml", 1}); }),
+  EXPECT_THAT(error_from([] { load_model("dc_moter"); }), HasSubstr("did you mean 'dc_motor'?"));
+  EXPECT_THAT(error_from([] { load_model("none.toml", {}, {"t.toml", 1}); }),
               HasSubstr("t.toml:1: cannot read 'none.toml': No such file"));
-  EXPECT_THAT(refusal([] { load_model(TWIND_SOURCE_DIR); }), HasSubstr("Is a directory"));
-  EXPECT_THAT(refusal([] { load_model("/dev/zero"); }), HasSubstr("larger than 4 MiB"));
+  EXPECT_THAT(error_from([] { load_model(TWIND_SOURCE_DIR); }), HasSubstr("Is a directory"));
+  EXPECT_THAT(error_from([] { load_model("/dev/zero"); }), HasSubstr("larger than 4 MiB"));
 }
 
 TEST(TomlFiles, GiveTypedValues) {
@@ -236,8 +237,9 @@ TEST(TomlFiles, GiveTypedValues) {
   EXPECT_EQ(file.at("b").duration(), std::chrono::milliseconds(1500));
   EXPECT_TRUE(file.at("c").elements()[0].boolean());
   EXPECT_EQ(file.at("c").elements()[1].text(), "12");
-  EXPECT_THAT(refusal([&] { file.at("d").duration(); }), HasSubstr("t.toml:4: 'd' is -1; write a"));
-  EXPECT_THAT(refusal([&] { file.at("e"); }), HasSubstr("t.toml: the file has no 'e'"));
+  EXPECT_THAT(error_from([&] { file.at("d").duration(); }),
+              HasSubstr("t.toml:4: 'd' is -1; write a"));
+  EXPECT_THAT(error_from([&] { file.at("e"); }), HasSubstr("t.toml: the file has no 'e'"));
 }
 
 }  // namespace
