@@ -32,6 +32,7 @@ struct SignalSettings {
   bool fuse = true;                ///< False for a reference.
   std::optional<double> gate = 5;  ///< In sd. Without one, the filter is the textbook's.
   std::optional<double> wrap{};    ///< The period of an angle.
+  double unit = 1;  ///< The signal's own unit, in which a twin file gives `noise` and `wrap`.
 };
 
 /// A twin of equations, with every name resolved and every number checked.

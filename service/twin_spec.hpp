@@ -10,6 +10,7 @@
 
 namespace twind {
 
+struct FilterSettings;
 struct PresentAlarms;
 struct Routines;
 
@@ -43,6 +44,7 @@ struct TwinSpec {
   std::string model;  ///< As the file names it.
   std::string description;
   std::shared_ptr<const Blueprint> blueprint;
+  std::shared_ptr<const FilterSettings> filter;  ///< Behind the blueprint. Null for a line.
 
   /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
   /// appear as their messages do.

@@ -125,7 +125,7 @@ TomlValue parse_toml(std::string_view text, const std::string& file) {
   }
 }
 
-TomlValue read_toml(const std::filesystem::path& path, const Place& named_at) {
+std::string read_toml_text(const std::filesystem::path& path, const Place& named_at) {
   std::ifstream stream(path, std::ios::binary);
   std::string text;
   for (std::array<char, 4096> block{}; stream && text.size() <= kLargestTomlFile;) {
@@ -142,7 +142,11 @@ TomlValue read_toml(const std::filesystem::path& path, const Place& named_at) {
     throw InputError(named_at, fmt::format("cannot read {}: {}; give the path of a TOML file",
                                            in_quotes(path.string()), reason));
   }
-  return parse_toml(text, path.string());
+  return text;
+}
+
+TomlValue read_toml(const std::filesystem::path& path, const Place& named_at) {
+  return parse_toml(read_toml_text(path, named_at), path.string());
 }
 
 }  // namespace twind

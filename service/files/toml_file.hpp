@@ -75,4 +75,7 @@ TomlValue parse_toml(std::string_view text, const std::string& file);
 /// The same from a file. `named_at` is where the user gave its path, in case it cannot be read.
 TomlValue read_toml(const std::filesystem::path& path, const Place& named_at = {});
 
+/// The bytes of such a file, unparsed.
+std::string read_toml_text(const std::filesystem::path& path, const Place& named_at = {});
+
 }  // namespace twind

@@ -112,6 +112,7 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
   }
   const Conversion change = conversion(*from, *to);
   signals.convert_last(change);
+  signal.unit = change.factor;
   signal.noise *= change.factor;
   if (signal.wrap) *signal.wrap *= change.factor;
 }

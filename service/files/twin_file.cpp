@@ -60,7 +60,12 @@ std::map<std::string, double> constants_of(const FilterSettings& settings,
 }  // namespace
 
 std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use) {
-  const TomlValue file = read_toml(path);
+  return parse_twin(read_toml_text(path), path, use);
+}
+
+std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::filesystem::path& path,
+                                           TwinUse use) {
+  const TomlValue file = parse_toml(text, path.string());
   check_top_level(file, {path, 1});
   auto spec = std::make_shared<TwinSpec>();
   spec->file = path;
@@ -81,6 +86,7 @@ std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, Twi
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
   spec->blueprint = make_filter_blueprint(settings, spec->warnings);
+  spec->filter = std::make_shared<const FilterSettings>(settings);
   read_alarms(file, constants_of(settings, *spec->blueprint), settings.zone, *spec);
   return spec;
 }

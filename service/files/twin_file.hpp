@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string_view>
 
 #include "service/twin_spec.hpp"
 
@@ -16,5 +17,9 @@ enum class TwinUse {
 /// Reads and checks a twin file (docs/twin-files.md), with the model and the list of assets that
 /// it names. Throws InputError at the first fault.
 std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use);
+
+/// The same for a text that stands in for the file at `path`, which need not exist.
+std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::filesystem::path& path,
+                                           TwinUse use);
 
 }  // namespace twind
