@@ -4,4 +4,5 @@ twind_tests(estimation_tests
   LIBRARIES twind_estimation twind_model_files Eigen3::Eigen)
 
 # It uses Eigen, and tests are not optimised: see cmake/precompile.cmake.
-set_source_files_properties(closed_form_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(closed_form_test.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
