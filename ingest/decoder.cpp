@@ -137,6 +137,12 @@ bool Decoder::listens(std::uint32_t signal, std::string_view topic) const {
   });
 }
 
-std::string Decoder::last_fields() const { return list_fields(work_->document); }
+std::string Decoder::last_fields(std::uint32_t signal) const {
+  for (const Listener& listener : work_->listeners) {
+    const auto reader = std::ranges::find(listener.readers, signal, &SignalReader::signal);
+    if (reader != listener.readers.end()) return reader->survey(work_->document);
+  }
+  return "none";
+}
 
 }  // namespace twind

@@ -70,9 +70,10 @@ class Decoder {
   /// Whether the Source with this index listens to the topic.
   bool listens(std::uint32_t signal, std::string_view topic) const;
 
-  /// The fields of the last message on one of our topics, as a twin file would name them:
-  /// "'Time', '/DS18B20/Temperature'". Bounded, and safe to log.
-  std::string last_fields() const;
+  /// The fields of the last message on one of our topics, as this signal's `field` would name them
+  /// ("'Time', '/DS18B20/Temperature'"), and what its `where` finds there. Bounded, and safe to
+  /// log.
+  std::string last_fields(std::uint32_t signal) const;
 
  private:
   struct Work;

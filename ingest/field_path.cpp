@@ -34,12 +34,23 @@ std::optional<std::size_t> index_of(std::string_view key) {
   return error == std::errc() && stop == key.end() && !padded ? std::optional(index) : std::nullopt;
 }
 
-/// Adds the pointers to the values under `node`, up to one more than are listed. The first element
-/// of an array stands for them all.
+/// Keeps one more than are listed, to show that there are more.
+void add_new(std::vector<std::string>& items, std::string_view item) {
+  if (items.size() <= kMostListed && std::ranges::count(items, item) == 0) items.emplace_back(item);
+}
+
+std::string as_list(std::vector<std::string> items) {
+  if (items.empty()) return "none";
+  for (std::string& item : items) item = in_quotes(item);
+  if (items.size() > kMostListed) items.back() = "...";
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+/// Adds the pointers to the values under `node`. The first element of an array stands for them all.
 void gather(const JsonDocument& document, Node node, const std::string& path,
             std::vector<std::string>& fields) {
   const Node end = document.after(node);
-  if (end == node + 1) return fields.push_back(path);
+  if (end == node + 1) return add_new(fields, path);
   if (document.kind(node) == Kind::array) return gather(document, node + 1, path + "/0", fields);
   for (Node child = node + 1; child != end && fields.size() <= kMostListed;
        child = document.after(child)) {
@@ -104,22 +115,27 @@ std::optional<Node> FieldFinder::take_step(Node from, const FieldPath::Step& ste
   return found;
 }
 
-std::string list_fields(const JsonDocument& document) {
-  if (document.empty()) return "none";
-  Node message = JsonDocument::kRoot;
-  const bool batch = document.kind(message) == Kind::array && document.after(message) > 1;
-  if (batch) ++message;
-  if (!document.is_container(message)) return "none, only a bare value";
-  if (document.after(message) == message + 1) return "none";
-
+std::string list_fields(const JsonDocument& document, std::span<const Node> nodes) {
+  if (!nodes.empty() && !document.is_container(nodes.front())) return "none, only a bare value";
   std::vector<std::string> fields;
-  gather(document, message, "", fields);
+  for (const Node node : nodes) {
+    if (document.after(node) != node + 1) gather(document, node, "", fields);
+  }
   for (std::string& field : fields) {
     const bool plain_key = field.size() > 1 && field.find_first_of("/~", 1) == std::string::npos;
-    field = in_quotes(std::string_view(field).substr(plain_key ? 1 : 0));
+    if (plain_key) field.erase(0, 1);
   }
-  if (fields.size() > kMostListed) fields.back() = "...";
-  return fmt::format("{}", fmt::join(fields, ", "));
+  return as_list(std::move(fields));
+}
+
+std::string list_values(const JsonDocument& document, std::span<const Node> nodes,
+                        const FieldPath& path) {
+  std::vector<std::string> values;
+  for (const Node node : nodes) {
+    const auto value = FieldFinder(document).find(node, path.steps(), "");
+    if (value && !document.is_container(*value)) add_new(values, document.text(*value));
+  }
+  return as_list(std::move(values));
 }
 
 }  // namespace twind

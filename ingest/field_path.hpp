@@ -77,7 +77,11 @@ class FieldFinder {
   std::size_t work_ = 0;
 };
 
-/// The first few fields of a document, as a twin file would name them. Safe to log.
-std::string list_fields(const JsonDocument& document);
+/// The first few fields under any of these nodes, as a twin file would name them. Safe to log.
+std::string list_fields(const JsonDocument& document, std::span<const JsonDocument::Node> nodes);
+
+/// The first few distinct values that `path` leads to from these nodes. Safe to log.
+std::string list_values(const JsonDocument& document, std::span<const JsonDocument::Node> nodes,
+                        const FieldPath& path);
 
 }  // namespace twind

@@ -43,6 +43,12 @@ std::string words_of(const Source& source) {
   return list;
 }
 
+void add_elements(const JsonDocument& document, Node array, std::vector<Node>& nodes) {
+  for (Node node = array + 1; node != document.after(array); node = document.after(node)) {
+    nodes.push_back(node);
+  }
+}
+
 }  // namespace
 
 std::optional<Stamp> Decoding::read_stamp(Node node, const StampFormat& format) {
@@ -86,6 +92,42 @@ void SignalReader::read(Decoding& decoding, KnownId id) const {
        message = document.after(message)) {
     read_message(decoding, message, id);
   }
+}
+
+std::string SignalReader::survey(const JsonDocument& document) const {
+  if (document.empty()) return "none";
+  std::vector<Node> messages, elements;
+  if (is_batch(document)) {
+    add_elements(document, JsonDocument::kRoot, messages);
+  } else {
+    messages.push_back(JsonDocument::kRoot);
+  }
+  if (source_.each.empty())
+    return list_fields(document, messages) + survey_where(document, messages);
+  FieldFinder finder(document);
+  for (const Node message : messages) {
+    finder.find_all(message, each_path_.steps(), {}, [&](Node array, KnownId /*id*/) {
+      if (document.kind(array) == Kind::array) add_elements(document, array, elements);
+    });
+  }
+  if (elements.empty()) {
+    return fmt::format("{}, and nothing in {} for `each`", list_fields(document, messages),
+                       in_quotes(source_.each));
+  }
+  return fmt::format("{} in {}{}", list_fields(document, elements), in_quotes(source_.each),
+                     survey_where(document, elements));
+}
+
+std::string SignalReader::survey_where(const JsonDocument& document,
+                                       std::span<const Node> elements) const {
+  std::string text;
+  for (const Test& test : tests_) {
+    const auto spell = [](const auto& value) { return in_quotes(fmt::format("{}", value)); };
+    text += fmt::format("; `where` wants {} to be {}, and finds {}",
+                        in_quotes(test.condition.field), std::visit(spell, test.condition.equals),
+                        list_values(document, elements, test.path));
+  }
+  return text;
 }
 
 /// A top-level array is a batch, unless the signal points into it, as "/1" does into [stamp,

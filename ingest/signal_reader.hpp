@@ -50,6 +50,9 @@ class SignalReader {
   /// Adds this signal's readings to the result. `id` is the topic's, if it has one.
   void read(Decoding& decoding, KnownId id) const;
 
+  /// As Decoder::last_fields.
+  std::string survey(const JsonDocument& document) const;
+
  private:
   using Node = JsonDocument::Node;
 
@@ -67,6 +70,7 @@ class SignalReader {
 
   static std::optional<Node> look_up(Decoding& decoding, Scope scope, const FieldPath& path,
                                      KnownId id);
+  std::string survey_where(const JsonDocument& document, std::span<const Node> elements) const;
   bool is_batch(const JsonDocument& document) const;
   void read_message(Decoding& decoding, Node message, KnownId id) const;
   void read_element(Decoding& decoding, Scope scope, KnownId id) const;

@@ -14,9 +14,6 @@
 namespace twind {
 namespace {
 
-// After this many messages on its topic without a signal's field, the log says so.
-constexpr std::int64_t kMessagesBeforeAHint = 10;
-
 constexpr std::size_t kMostPeers = 1000;
 
 }  // namespace
@@ -139,13 +136,14 @@ void Service::note_absent_fields(Feed& feed, const Decoded& decoded, const Messa
     if (absences < 0 || !feed.decoder.listens(i, message.topic)) continue;
     if (++absences < kMessagesBeforeAHint) continue;
     absences = -1;
-    outlet_.warn(
-        "absent",
-        fmt::format("{}: {} messages on {} have had no field {} for the signal {}; the "
-                    "last one has {}",
-                    feed.spec->file, kMessagesBeforeAHint, in_quotes(message.topic),
-                    in_quotes(feed.spec->sources[i].field),
-                    in_quotes(feed.spec->blueprint->channels[i].name), feed.decoder.last_fields()));
+    outlet_.warn("absent",
+                 fmt::format("{}: {} messages on {} have had no {}field {} for the signal {}; the "
+                             "last one has {}",
+                             feed.spec->file, kMessagesBeforeAHint, in_quotes(message.topic),
+                             feed.spec->sources[i].where.empty() ? "" : "matching ",
+                             in_quotes(feed.spec->sources[i].field),
+                             in_quotes(feed.spec->blueprint->channels[i].name),
+                             feed.decoder.last_fields(i)));
   }
 }
 
@@ -159,7 +157,7 @@ void Service::note_absent_stamps(Feed& feed, const Decoded& decoded, const Messa
                  fmt::format("{}: a message on {} has no stamp in {}, so its arrival time is used; "
                              "it has {}. Set `time` to the field with the stamp, or to false",
                              feed.spec->file, in_quotes(message.topic), in_quotes(time.field),
-                             feed.decoder.last_fields()));
+                             feed.decoder.last_fields(reading.signal)));
   }
 }
 

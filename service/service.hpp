@@ -18,6 +18,9 @@
 
 namespace twind {
 
+/// After this many messages on its topic without a signal's field, the log says so.
+inline constexpr std::int64_t kMessagesBeforeAHint = 10;
+
 /// Every twin of one process, with no I/O: it is handed messages, and hands back its next deadline.
 class Service {
  public:

@@ -35,6 +35,21 @@ inline std::ptrdiff_t lines_with(const std::string& text, std::string_view word)
   });
 }
 
+/// A page's code blocks of one language.
+inline Words code_blocks(const std::string& page, const std::string& language) {
+  Words blocks;
+  bool inside = false;
+  for (const std::string& line : split(read_file(TWIND_SOURCE_DIR "/" + page), '\n')) {
+    if (line.starts_with("```")) {
+      inside = line == "```" + language;
+      if (inside) blocks.emplace_back();
+    } else if (inside) {
+      blocks.back() += line + '\n';
+    }
+  }
+  return blocks;
+}
+
 /// A private broker, a client that hears all that twind says on it, and room for a daemon.
 class Live : public testing::Test {
  protected:

@@ -10,22 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A page's code blocks of one language.
-Words code_blocks(const std::string& page, const std::string& language) {
-  Words blocks;
-  bool inside = false;
-  for (const std::string& line : split(read_file(TWIND_SOURCE_DIR "/" + page), '\n')) {
-    if (line.starts_with("```")) {
-      inside = line == "```" + language;
-      if (inside) blocks.emplace_back();
-    } else if (inside) {
-      blocks.back() += line + '\n';
-    }
-  }
-  return blocks;
-}
-
-/// All of those blocks, one after another.
+/// All of a page's blocks of one language, one after another.
 std::string code(const std::string& page, const std::string& language) {
   std::string text;
   for (const std::string& block : code_blocks(page, language)) text += block;

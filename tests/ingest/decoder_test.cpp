@@ -42,87 +42,25 @@ std::string repeated(std::string_view text, std::size_t times) {
   return all;
 }
 
-TEST(Devices, Tasmota) {
-  Source source = field("/DS18B20/Temperature", "Time");
-  source.time.format.zone = *load_zone("America/Denver");
-  Decoder decoder({source});
-  EXPECT_EQ(read(decoder, R"({"Time":"2026-03-01T03:00:05","DS18B20":{"Temperature":41.5}})"),
-            "0=41.5@1772359205");
-  EXPECT_EQ(decoder.last_fields(), "'Time', '/DS18B20/Temperature'");
-}
-
-TEST(Devices, EspHome) {
+TEST(Decoder, EachSignalHearsItsOwnTopic) {
   Decoder decoder(
       {{.topic = "tank/level", .field = "level"}, {.topic = "tank/pump", .field = "pump"}});
-  EXPECT_EQ(read(decoder, "41.5", "tank/level"), "0=41.5");
-  EXPECT_EQ(read(decoder, "nan", "tank/level"), "0=missing");
   EXPECT_EQ(read(decoder, "ON", "tank/pump"), "1=1");
   EXPECT_EQ(read(decoder, "1", "tank/door"), "not ours");
-  EXPECT_EQ(decoder.last_fields(), "none, only a bare value");
+  EXPECT_EQ(decoder.last_fields(0), "none, only a bare value");
   EXPECT_TRUE(decoder.listens(1, "tank/pump"));
   EXPECT_FALSE(decoder.listens(0, "tank/pump"));
 }
 
-TEST(Devices, Zigbee2Mqtt) {
-  Decoder decoder({field("temperature"), field("battery"), field("state")});
-  EXPECT_EQ(read(decoder, R"({"temperature":41.5,"battery":"100.00","state":"ON"})"),
-            "0=41.5 1=100 2=1");
-}
-
-TEST(Devices, Shelly) {
-  Decoder decoder({field("/params/switch:0/apower", "/params/ts"),
-                   field("/params/switch:0/voltage", "/params/ts")});
-  EXPECT_EQ(read(decoder, R"({"params":{"ts":1772359205.88,"switch:0":{"apower":11.5}}})"),
-            "0=11.5@1772359205.88");
-}
-
-TEST(Devices, Telegraf) {
-  Decoder decoder(
-      {{.topic = "t", .field = "/fields/speed", .each = "/metrics", .where = {{"name", "motor"}}}},
-      "/tags/asset");
-  EXPECT_EQ(read(decoder, R"({"metrics":[
-      {"name":"motor","tags":{"asset":"m7"},"fields":{"speed":171.2},"timestamp":1772359205},
-      {"name":"fan","tags":{},"fields":{"speed":3},"timestamp":1772359205},
-      {"name":"motor","tags":{"asset":8},"fields":{"speed":90},"timestamp":1772359206}]})"),
-            "m7:0=171.2@1772359205 8:0=90@1772359206");
-  EXPECT_EQ(read(decoder, R"({"tags":{"asset":"m9"},"timestamp":5,
-                              "metrics":[{"name":"motor","fields":{"speed":1}}]})"),
-            "m9:0=1@5");
-  EXPECT_THAT(read(decoder, R"({"metrics":[{"name":"motor","fields":{"speed":1}}]})"),
-              HasSubstr("! no id: the message lacks the field '/tags/asset'"));
-  EXPECT_THAT(read(decoder, R"({"metrics":{}})"), HasSubstr("`each` needs an array"));
-}
-
-TEST(Devices, ThingsBoard) {
-  Decoder decoder({field("/values/speed", "ts")});
-  EXPECT_EQ(read(decoder, R"([{"ts":1772359205120,"values":{"speed":171.2}},
-                              {"ts":1772359205020,"values":{"speed":170}}])"),
-            "0=171.2@1772359205.12 0=170@1772359205.02");
-  EXPECT_EQ(decoder.last_fields(), "'ts', '/values/speed'");
-  EXPECT_EQ(read(decoder, "[]"), "");
-}
-
-TEST(Devices, Kepware) {
-  Decoder decoder({{.topic = "t",
-                    .field = "v",
-                    .each = "/values",
-                    .where = {{"q", true}, {"id", "Line1.{id}.Speed"}},
-                    .time = {.field = "t"}}});
-  EXPECT_EQ(read(decoder, R"({"timestamp":1772359205230,"values":[
-      {"id":"Line1.M7.Speed","v":171.2,"q":true,"t":1772359205120},
-      {"id":"Line1.M8.Speed","v":0,"q":false,"t":1772359205120},
-      {"id":"Line1.M7.Mode","v":"auto","q":true,"t":1772359205120},
-      {"id":"Line1.M9.Speed","v":88,"q":true,"t":1772359205130}]})"),
-            "M7:0=171.2@1772359205.12 M9:0=88@1772359205.13");
-}
-
-TEST(Devices, OpcUaPubSub) {
-  Source source = field("/Payload/Speed/Value", "/Payload/Speed/SourceTimestamp");
-  source.each = "/Messages";
-  Decoder decoder({source});
-  EXPECT_EQ(read(decoder, R"({"Messages":[{"Payload":{"Speed":
-                {"Value":171.2,"SourceTimestamp":"2026-03-01T10:00:05.1203539Z"}}}]})"),
-            "0=171.2@1772359205.1203539");
+TEST(Decoder, AnElementFallsBackOnTheMessageRoundIt) {
+  Decoder decoder({{.topic = "t", .field = "v", .each = "x"}}, "asset");
+  EXPECT_EQ(read(decoder, R"({"asset":"a","timestamp":5,"x":[{"v":1},{"v":2,"asset":8}]})"),
+            "a:0=1@5 8:0=2@5");
+  EXPECT_EQ(decoder.last_fields(0), "'v', 'asset' in 'x'");
+  EXPECT_THAT(read(decoder, R"({"x":[{"v":1}]})"), HasSubstr("! no id: the message lacks"));
+  EXPECT_THAT(read(decoder, R"({"x":{}})"), HasSubstr("`each` needs an array"));
+  EXPECT_EQ(read(decoder, R"({"y":[{"v":1}]})"), "");
+  EXPECT_EQ(decoder.last_fields(0), "'/y/0/v', and nothing in 'x' for `each`");
 }
 
 TEST(Decoder, WordsForNoValueAreMissingAndSpareTheOtherFields) {
@@ -171,7 +109,7 @@ TEST(Decoder, PointersEscapeAndIndex) {
   Decoder keys({field("/a~1b/~01/1"), field("a/b")});
   EXPECT_EQ(read(keys, R"({"a/b":{"~1":[4,5]}})"),
             "0=5! 'a/b' holds an object, which is not a number");
-  EXPECT_EQ(keys.last_fields(), "'/a~1b/~01/0'");
+  EXPECT_EQ(keys.last_fields(0), "'/a~1b/~01/0'");
   Decoder pairs({field("/1", "/0")});
   EXPECT_EQ(read(pairs, "[7, 41.5]"), "0=41.5@7");
   EXPECT_EQ(read(pairs, "[[7, 41.5], [8, 42]]"), "0=41.5@7 0=42@8");
@@ -197,7 +135,7 @@ TEST(Decoder, IdsComeFromTopicsAndKeys) {
 TEST(Decoder, SaysWhatIsWrongWithAPayload) {
   Decoder decoder({field("a")});
   EXPECT_EQ(read(decoder, R"({"a":1)"), R"(! bad JSON, cut short near '{"a":1')");
-  EXPECT_EQ(decoder.last_fields(), "none");
+  EXPECT_EQ(decoder.last_fields(0), "none");
   EXPECT_EQ(read(decoder, "{'a':\n1}"), R"(! bad JSON near '{'a':\x0a1}')");
   EXPECT_EQ(read(decoder, "online"), "! the payload holds 'online', which is not a number");
   EXPECT_THAT(read(decoder, "{}" + std::string(1, '\0') + "{}"), HasSubstr("zero byte"));
@@ -220,11 +158,12 @@ TEST(Decoder, HoldsItsLimits) {
   EXPECT_EQ(decoded.outcome, Outcome::malformed);
 
   // Every id searches all the keys for its stamp.
+  std::string keys;
+  for (int i = 0; i < 20'000; ++i) keys += fmt::format(R"("k{}":0,)", i);
   Decoder square({field("{id}")});
-  EXPECT_THAT(read(square, "{" + repeated(R"("k":0,)", 20'000) + R"("k":0})"),
-              HasSubstr("too large"));
-  EXPECT_LT(square.last_fields().size(), 200);
-  EXPECT_THAT(square.last_fields(), testing::EndsWith(", ..."));
+  EXPECT_THAT(read(square, "{" + keys + R"("k":0})"), HasSubstr("too large"));
+  EXPECT_LT(square.last_fields(0).size(), 200);
+  EXPECT_THAT(square.last_fields(0), testing::EndsWith(", ..."));
 }
 
 TEST(Decoder, DamagedPayloadsYieldOnlySoundReadings) {
@@ -239,7 +178,7 @@ TEST(Decoder, DamagedPayloadsYieldOnlySoundReadings) {
     message.payload[random() % whole.size()] = static_cast<char>(random());
     const Decoded& decoded = decoder.decode(message);
     ASSERT_EQ(decoded.reason.empty(), decoded.outcome == Outcome::fine);
-    ASSERT_EQ((decoded.reason + decoder.last_fields()).find('\n'), std::string::npos);
+    ASSERT_EQ((decoded.reason + decoder.last_fields(0)).find('\n'), std::string::npos);
     for (const Reading& reading : decoded.readings) {
       ++readings;
       ASSERT_TRUE(valid_id(reading.id) && std::isfinite(reading.value.value_or(0)));

@@ -19,6 +19,9 @@ constexpr std::size_t kMostRecordedSamples = 250'000'000;
 /// The most topics or ids that an error names.
 constexpr std::size_t kMostNamed = 8;
 
+/// The most signals whose absence an error explains.
+constexpr std::size_t kMostMisses = 2;
+
 using Names = std::set<std::string, std::less<>>;
 
 void note(Names& names, const std::string& name) {
@@ -50,13 +53,14 @@ std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
 class RecordedHistory final : public History, private Host {
  public:
   RecordedHistory(const TwinSpec& spec, InputFile log, std::string id)
-      : spec_(spec), wanted_(std::move(id)) {
+      : spec_(spec), wanted_(std::move(id)), searches_(spec.sources.size()) {
     name = log.name();
     events.emplace();
     RecordingReader reader(std::move(log));
     serve(reader);
     if (!reader.warning().empty()) warnings.push_back(reader.warning());
     if (samples_.empty()) throw InputError({name}, "no usable sample: " + why_empty());
+    warn_of_absences();
     sort_twins();
     if (!std::ranges::is_sorted(samples_, goes_first)) {
       std::ranges::stable_sort(samples_, goes_first);
@@ -67,6 +71,13 @@ class RecordedHistory final : public History, private Host {
   void play(const Visitor& visit) const override { play_sorted(samples_, visit); }
 
  private:
+  /// The first messages on a signal's topic. After those, the service itself gives the hint.
+  struct Search {
+    std::int64_t messages = 0;
+    bool found = false;
+    std::string miss{};  ///< What the last of them holds instead.
+  };
+
   Time now() override { return now_; }
   void publish(Message /*message*/) override {}
 
@@ -110,25 +121,50 @@ class RecordedHistory final : public History, private Host {
       if (Topics().request(message->topic)) continue;  // Nobody is there to hear a reply.
       message->arrival = now_;
       service.receive(*message);
-      if (service.counts().samples == 0) diagnose(decoder, *message, reader.place());
+      note(topics_, message->topic);
+      for (std::uint32_t signal = 0; signal < searches_.size(); ++signal) {
+        search(decoder, signal, *message, reader);
+      }
     }
     move_clock(last);
     service.flush();
     counts = service.counts();
   }
 
-  /// Until the first sample, keeps what would explain that there is none.
-  void diagnose(Decoder& decoder, const Message& message, const Place& place) {
-    note(topics_, message.topic);
-    if (!first_fault_.empty()) return;
+  /// Keeps what would explain that the signal has no sample.
+  void search(Decoder& decoder, std::uint32_t signal, const Message& message,
+              const RecordingReader& reader) {
+    Search& so_far = searches_[signal];
+    if (so_far.found || so_far.messages == kMessagesBeforeAHint) return;
+    if (!decoder.listens(signal, message.topic)) return;
+    ++so_far.messages;
     const Decoded& decoded = decoder.decode(message);
-    if (decoded.outcome == Outcome::malformed) {
-      first_fault_ = fmt::format("on line {}, {}", place.line, decoded.reason);
-    } else if (decoded.outcome == Outcome::fine) {
-      Names fields;
-      for (const Source& source : spec_.sources) fields.insert(source.field);
-      first_fault_ = fmt::format("line {} has the fields {}, but {} wants {}; set `field`",
-                                 place.line, decoder.last_fields(), spec_.file, listed(fields));
+    for (const Reading& reading : decoded.readings) {
+      searches_[reading.signal].found = true;
+      if (spec_.fleet && samples_.empty()) note(first_ids_, std::string(reading.id));
+    }
+    if (so_far.found) return;
+    const long line = reader.place().line;
+    so_far.miss = decoded.outcome == Outcome::malformed
+                      ? fmt::format("on line {}, {}", line, decoded.reason)
+                      : fmt::format("no {}field {} for the signal {}; line {} has {}",
+                                    spec_.sources[signal].where.empty() ? "" : "matching ",
+                                    in_quotes(spec_.sources[signal].field),
+                                    in_quotes(spec_.blueprint->channels[signal].name), line,
+                                    decoder.last_fields(signal));
+  }
+
+  void warn_of_absences() {
+    for (std::size_t signal = 0; signal < searches_.size(); ++signal) {
+      const Search& ended = searches_[signal];
+      const Channel& channel = spec_.blueprint->channels[signal];
+      if (ended.found || ended.messages == kMessagesBeforeAHint || channel.optional) continue;
+      warnings.push_back(Place{name}.say(
+          ended.messages > 0
+              ? ended.miss
+              : fmt::format("no message on {} for the signal {}; it has the topics {}",
+                            in_quotes(spec_.sources[signal].topic), in_quotes(channel.name),
+                            listed(topics_))));
     }
   }
 
@@ -142,7 +178,15 @@ class RecordedHistory final : public History, private Host {
           "device's clock is wrong, set time = {{ clock = \"device\" }}",
           counts.samples, counts.too_late, counts.future, counts.missing, counts.retained);
     }
-    if (!first_fault_.empty()) return first_fault_;
+    if (!first_ids_.empty()) {
+      return fmt::format("it has the ids {}, which {} does not list; add them to its `assets`",
+                         listed(first_ids_), spec_.file);
+    }
+    Names misses;
+    for (const Search& ended : searches_) {
+      if (!ended.miss.empty() && misses.size() < kMostMisses) misses.insert(ended.miss);
+    }
+    if (!misses.empty()) return fmt::format("{}", fmt::join(misses, "; "));
     Names wanted;
     for (const Source& source : spec_.sources) wanted.insert(source.topic);
     return fmt::format("it has the topics {}, but {} wants {}; set `topic`", listed(topics_),
@@ -161,11 +205,11 @@ class RecordedHistory final : public History, private Host {
 
   const TwinSpec& spec_;
   std::string wanted_;
+  std::vector<Search> searches_;  ///< One for each signal.
   Time now_{};
   std::map<std::string, std::uint32_t> numbers_;
   std::vector<Accepted> samples_;
-  Names topics_, other_ids_;
-  std::string first_fault_;
+  Names topics_, first_ids_, other_ids_;
 };
 
 }  // namespace
