@@ -87,15 +87,16 @@ bool names_units(const Row& row) {
 bool starts_with_units(Rows rows) {
   if (rows.empty() || rows.front().data > 0) return false;
   const Row& row = rows.front();
-  // A dash is "no unit" above a row of a log, but "no value" in a list of named things.
-  const bool above_log = rows.size() > 1 && is_datum(rows[1].cells.front());
+  // A dash is "no unit" above a row of a log, but "no value" beside the name of a thing.
+  const bool nameless = row.cells.front().empty() || row.cells.front() == "-" ||
+                        (rows.size() > 1 && is_datum(rows[1].cells.front()));
   std::size_t over_data = 0;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     const auto has_datum = [&](const Row& below) {
       return column < below.cells.size() && is_datum(below.cells[column]);
     };
     const bool is_word = parse_value(row.cells[column]).kind == Value::Kind::not_a_value ||
-                         (above_log && row.cells[column] == "-");
+                         (nameless && row.cells[column] == "-");
     over_data += is_word && std::ranges::any_of(first_few(rows), has_datum) ? 1 : 0;
   }
   return names_units(row) ? over_data > 0 : over_data > 1 && over_data == row.filled;

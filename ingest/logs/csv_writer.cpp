@@ -1,5 +1,6 @@
 #include "ingest/logs/csv_writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -16,7 +17,10 @@ bool is_formula(std::string_view text) {
 }
 
 bool needs_quotes(std::string_view text) {
-  return text.find_first_of(",;\t\"\r\n") != std::string_view::npos || text.starts_with('#') ||
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  };
+  return std::ranges::any_of(text, is_special) || text.starts_with('#') ||
          trimmed(text).size() != text.size();
 }
 
@@ -34,10 +38,12 @@ void CsvWriter::text(std::string_view value) {
   const bool quoted = needs_quotes(value);
   if (quoted) row_ += '"';
   if (is_formula(value)) row_ += '\'';
-  for (const char c : value) {
-    if (c == '"') row_ += '"';
-    row_ += c;
+  for (std::size_t quote = value.find('"'); quote != std::string_view::npos;
+       quote = value.find('"')) {
+    row_.append(value.substr(0, quote + 1)) += '"';
+    value.remove_prefix(quote + 1);
   }
+  row_ += value;
   row_ += quoted ? "\"," : ",";
 }
 

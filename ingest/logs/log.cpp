@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -19,26 +19,31 @@ bool is_code(std::string_view cell) {
          (cell.front() == '0' || cell.size() > std::numeric_limits<double>::digits10);
 }
 
+/// Times with their rows. Sorting these, and not an index into the times, stays in the cache.
+using RowOrder = std::vector<std::pair<Time, std::uint32_t>>;
+
 template <typename Item>
-void reorder(std::vector<Item>& items, const std::vector<std::uint32_t>& order) {
+void reorder(std::vector<Item>& items, const RowOrder& order) {
   if (items.empty()) return;
   std::vector<Item> sorted;
   sorted.reserve(order.size());
-  for (const std::uint32_t row : order) sorted.push_back(items[row]);
+  for (const auto& [time, row] : order) sorted.push_back(items[row]);
   items = std::move(sorted);
 }
 
 void sort_by_time(Log& log) {
   if (std::ranges::is_sorted(log.times)) return;
-  std::vector<std::uint32_t> order(log.rows());
-  std::iota(order.begin(), order.end(), 0U);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return log.times[row]; });
-  reorder(log.times, order);
+  RowOrder order;
+  order.reserve(log.rows());
+  for (const Time time : std::exchange(log.times, {})) order.emplace_back(time, order.size());
+  std::ranges::sort(order);
   reorder(log.id_of_row, order);
   for (std::vector<double>& column : log.columns) reorder(column, order);
+  log.times.reserve(order.size());
+  for (const auto& [time, row] : order) log.times.push_back(time);
   if (log.texts.empty()) return;
   std::vector<std::uint32_t> new_row(order.size());
-  for (std::uint32_t row = 0; row < order.size(); ++row) new_row[order[row]] = row;
+  for (std::uint32_t row = 0; row < order.size(); ++row) new_row[order[row].second] = row;
   for (TextCell& cell : log.texts) cell.row = new_row[cell.row];
   std::ranges::stable_sort(log.texts, {}, &TextCell::row);
 }
@@ -50,11 +55,11 @@ class LogBuilder {
     if (!request.id_column.empty()) id_column_ = table.column(request.id_column);
     if (request.time.kind != TimeSource::Kind::period) find_times();
     log_.names = request.columns;
-    log_.columns.resize(columns_.size());
+    log_.columns.resize(columns_.size() + request.coded.size());
   }
 
   void add_row() {
-    if ((rows_ + 1) * (columns_.size() + 1) > kMostLogCells) {
+    if ((rows_ + 1) * (log_.columns.size() + 1) > kMostLogCells) {
       throw InputError(table_.place(),
                        fmt::format("the log has more than {} cells; split it", kMostLogCells));
     }
@@ -65,6 +70,9 @@ class LogBuilder {
       add_period(asset);
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) log_.columns[i].push_back(value(i));
+    for (std::size_t i = 0; i < request_.coded.size(); ++i) {
+      log_.columns[columns_.size() + i].push_back(request_.coded[i](table_));
+    }
     ++rows_;
   }
 

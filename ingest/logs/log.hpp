@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct LogRequest {
   /// A cell that a double would not do justice to goes to Log::texts as it stands, and is no error:
   /// words (also "off" and "nan"), and codes such as 007.
   bool keep_text = false;
+
+  /// Further columns, after `columns`: each turns words of the table's current row into a number.
+  std::vector<std::function<double(const CsvTable&)>> coded{};
 };
 
 /// A cell that is no number.

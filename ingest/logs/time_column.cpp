@@ -1,6 +1,7 @@
 #include "ingest/logs/time_column.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -23,6 +24,20 @@ bool is_time_of_day(std::string_view text) {
 
 bool starts_with_day_or_month(std::string_view text) {
   return text.substr(0, 3).find_first_of("/.-") != std::string_view::npos && !is_numeral(text);
+}
+
+/// Whether plain seconds are rather a spreadsheet's dates: days since 1900, from 2000 to 2060. As
+/// seconds they would be under a millisecond apart, or as days a whole number of minutes.
+bool are_day_numbers(const std::vector<Time>& times) {
+  using namespace std::chrono_literals;
+  const auto is_fine = [](Time time) { return time.time_since_epoch() % 1ms != 0ms; };
+  const auto [first, last] = std::ranges::minmax(times);
+  if (first < Time(36'526s) || last > Time(58'440s) || first == last) return false;
+  if (std::ranges::none_of(times, is_fine)) return false;
+  const auto on_a_minute = [&](Time time) {
+    return std::abs(std::remainder(to_seconds(time - times.front()) * 86'400, 60)) < 1;
+  };
+  return last - first < std::ssize(times) * 1ms || std::ranges::all_of(times, on_a_minute);
 }
 
 }  // namespace
@@ -48,6 +63,8 @@ TimeColumn::TimeColumn(CsvTable& table, std::size_t column, const StampFormat& f
   if (unit != "s") format_.unit = parse_stamp_unit(unit);
   if (unit == "min" || unit == "minutes") seconds_per_count_ = 60;
   if (unit == "h" || unit == "hours") seconds_per_count_ = 3600;
+  unit_unknown_ =
+      !format_.unit && seconds_per_count_ == 1 && !unit.starts_with("sec") && unit != "s";
 }
 
 void TimeColumn::read() {
@@ -78,6 +95,13 @@ void TimeColumn::read() {
 
 std::vector<Time> TimeColumn::finish() {
   if (format_.date_order == DateOrder::unknown && !doubt_.empty()) throw InputError(doubt_);
+  if (plain_ && unit_unknown_ && are_day_numbers(times_)) {
+    table_.fail(column_,
+                fmt::format("times such as {} look like a spreadsheet's day numbers; format "
+                            "the column as a date, or write s in a row under the header "
+                            "if they are seconds",
+                            exact_seconds(times_.back().time_since_epoch())));
+  }
   if (format_.date_order == DateOrder::month_first) {
     for (const auto& [row, time] : if_month_first_) times_[row] = time;
   }
@@ -96,7 +120,10 @@ std::string_view TimeColumn::cell() {
 }
 
 std::optional<Stamp> TimeColumn::parse(std::string_view text) {
-  if (is_time_of_day(text)) return parse_time_of_day(text);
+  if (is_time_of_day(text)) {
+    unit_unknown_ = false;
+    return parse_time_of_day(text);
+  }
   std::optional<Stamp> stamp = parse_stamp(text, format_);
   if (stamp && stamp->plain) {
     const Duration count = stamp->time.time_since_epoch();

@@ -42,6 +42,7 @@ class TimeColumn {
   bool is_date_ = false;
   StampFormat format_;
   int seconds_per_count_ = 1;
+  bool unit_unknown_ = false;  ///< Nothing says what a plain number counts.
   bool plain_ = false;
   std::string joined_;
   std::vector<Time> times_;

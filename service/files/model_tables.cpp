@@ -1,8 +1,10 @@
 #include "service/files/model_tables.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -58,9 +60,16 @@ void read_rows(const TomlValue& entry, const TomlValue& file, LookupTable& table
   };
   const std::size_t x_column = csv.column(names[0]);
   const std::size_t y_column = csv.column(names[1]);
-  while (csv.next()) {
+  std::vector<std::tuple<double, long, double>> rows;  // x, line, y
+  while (rows.size() <= room && csv.next()) {
     const double x = cell(x_column);
-    add_row(table, x, cell(y_column), csv.place(), room);
+    rows.emplace_back(x, csv.place().line, cell(y_column));
+  }
+  std::ranges::sort(rows);
+  Place place = csv.place();
+  for (const auto& [x, line, y] : rows) {
+    place.line = line;
+    add_row(table, x, y, place, room);
   }
 }
 

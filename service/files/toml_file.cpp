@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
@@ -142,7 +143,8 @@ std::string read_toml_text(const std::filesystem::path& path, const Place& named
     throw InputError(named_at, fmt::format("cannot read {}: {}; give the path of a TOML file",
                                            in_quotes(path.string()), reason));
   }
-  return text;
+  // TOML itself knows only LF and CR LF.
+  return absl::StrReplaceAll(text, {{"\r\r\n", "\r\n"}, {"\r\n", "\r\n"}, {"\r", "\n"}});
 }
 
 TomlValue read_toml(const std::filesystem::path& path, const Place& named_at) {

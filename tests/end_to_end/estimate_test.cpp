@@ -226,6 +226,12 @@ TEST_F(Estimate, ASilenceInACsvIsADropout) {
   EXPECT_EQ(events[1]["event"], "recovered");
 }
 
+TEST_F(Estimate, WarnsOfAColumnWithNoValue) {
+  const RunResult result = estimate(kMotor, csv("time,voltage,speed\n0,,1\n1,#N/A,2\n"));
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.err, HasSubstr("the column 'voltage' has no usable value"));
+}
+
 TEST_F(Estimate, SaysWhyALogIsOfNoUse) {
   const auto recording = [&](const std::string& topic, const std::string& payload) {
     const Json line{{"tst", "2026-03-01T10:00:00Z"}, {"topic", topic}, {"payload", payload}};

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -43,7 +44,33 @@ TEST(LineCommands, ASimulatedFactoryFeedsItsTwin) {
   ASSERT_EQ(forecast.status, 0) << forecast.err;
   const auto done = nlohmann::json::parse(forecast.out)["values"]["done.count"];
   EXPECT_LT(done["p05"].back(), done["p95"].back());
-  EXPECT_TRUE(refused(run_twind({"estimate", kLineTwin, folder.file("status.csv")}), {"replay"}));
+}
+
+TEST(LineCommands, ACsvOfStatusesGivesWhatItsMessagesGive) {
+  std::string log = "Timestamp;new_status;machine_id\n", recording;
+  for (const auto& [minute, machine, status] : {std::tuple("00", "M-01", "running"),
+                                                {"10", "M-02", "FAILED"},
+                                                {"10", "M-03", "off"},
+                                                {"25", "M-02", "running"},
+                                                {"40", "M-03", "running"}}) {
+    const std::string time = fmt::format("2026-03-01T10:{}:00Z", minute);
+    log += fmt::format("{};{};{}\n", time, status, machine);
+    const nlohmann::json payload{
+        {"timestamp", time}, {"machine_id", machine}, {"new_status", status}};
+    recording +=
+        nlohmann::json{{"tst", time}, {"topic", "plant/line1/status"}, {"payload", payload}}
+            .dump() +
+        '\n';
+  }
+  const auto estimate = [](const std::string& text) {
+    return run_twind({"estimate", kLineTwin, "-"}, text);
+  };
+  const RunResult result = estimate(log);
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr(",failed,"));
+  EXPECT_EQ(result.out, estimate(recording).out);
+  EXPECT_TRUE(refused(estimate(log + "2026-03-01T11:00:00Z;off;M-5\n"), {":7", "'M-5'", "'M-05'"}));
+  EXPECT_TRUE(refused(estimate(log + "2026-03-01T11:00:00Z;faild;M-05\n"), {":7", "'failed'"}));
 }
 
 TEST(LineCommands, CheckGivesEachMachinesLoad) {

@@ -1,6 +1,7 @@
 #include "tools/offline/csv_columns.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -8,6 +9,7 @@
 #include "ingest/field_path.hpp"
 #include "ingest/logs/time_column.hpp"
 #include "ingest/topic_pattern.hpp"
+#include "ingest/value.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -67,8 +69,9 @@ std::vector<std::string> ids_in_header(const TwinSpec& spec, const CsvTable& tab
   return {ids.begin(), ids.end()};
 }
 
-void refuse_mixed_rows(const Source& source, const CsvTable& table, const std::string& key) {
-  for (const Condition& condition : source.where) {
+void refuse_mixed_rows(std::span<const Condition> where, const CsvTable& table,
+                       const std::string& key) {
+  for (const Condition& condition : where) {
     const auto* text = std::get_if<std::string>(&condition.equals);
     if ((text && has_id(*text)) || !table.find(last_part(condition.field))) continue;
     throw InputError(table.place(),
@@ -82,17 +85,12 @@ void match_signal(const TwinSpec& spec, const CsvTable& table, CsvColumns::Use u
                   CsvColumns& columns) {
   const Channel& channel = spec.blueprint->channels[use.signal];
   const Source& source = spec.sources[use.signal];
-  if (!source.words.empty()) {
-    throw InputError({table.place().file},
-                     "statuses are read from messages, not from columns; make a recording of this "
-                     "log with twind replay LOG --topic T --out FILE.jsonl");
-  }
   const auto filled = [&](const std::string& name) {
     return columns.owners.empty() ? name : fill_id(name, columns.owners[use.owner]);
   };
   for (const std::string& name : names_of(spec, use.signal)) {
     if (!table.find(filled(name))) continue;
-    if (name != channel.name) refuse_mixed_rows(source, table, channel.name);
+    if (name != channel.name) refuse_mixed_rows(source.where, table, channel.name);
     columns.request.columns.push_back(filled(name));
     columns.uses.push_back(use);
     return;
@@ -110,6 +108,37 @@ void match_signal(const TwinSpec& spec, const CsvTable& table, CsvColumns::Use u
                   suggest(wanted, table.header())));
 }
 
+using Codes = std::map<std::string, double, std::less<>>;
+
+/// Reads a column whose cells are each one of a few words, or missing.
+std::function<double(const CsvTable&)> coded_column(std::size_t column, Codes codes,
+                                                    bool any_case) {
+  return [=, codes = std::move(codes)](const CsvTable& table) {
+    const std::string_view cell = table.text(column);
+    const auto code = any_case ? codes.find(lower_case(cell)) : codes.find(cell);
+    if (code != codes.end()) return code->second;
+    if (parse_value(cell).kind == Value::Kind::missing) return kNoValue;
+    std::vector<std::string> words(codes.size());
+    std::ranges::transform(codes, words.begin(), &Codes::value_type::first);
+    table.fail(column, fmt::format("{} is unknown; {}", in_quotes(cell), suggest(cell, words)));
+  };
+}
+
+/// A line's statuses come first among its signals, and differ only in their last `where`.
+void match_statuses(const TwinSpec& spec, const CsvTable& table, CsvColumns& columns) {
+  Codes signals;
+  for (std::uint32_t i = 0; i < spec.sources.size() && !spec.sources[i].words.empty(); ++i) {
+    signals.emplace(std::get<std::string>(spec.sources[i].where.back().equals), i);
+  }
+  const Source& status = spec.sources.front();
+  refuse_mixed_rows(std::span(status.where).first(status.where.size() - 1), table, status.field);
+  const auto column = [&](const std::string& field) {
+    return table.column(column_for(table, field));
+  };
+  columns.request.coded = {coded_column(column(status.where.back().field), signals, false),
+                           coded_column(column(status.field), status.words, true)};
+}
+
 }  // namespace
 
 std::vector<std::string> expected_columns(const TwinSpec& spec) {
@@ -124,13 +153,15 @@ std::vector<std::string> expected_columns(const TwinSpec& spec) {
 CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std::string& id) {
   CsvColumns columns;
   columns.request.time = choose_time(spec, table);
+  columns.statuses = !spec.sources.empty() && !spec.sources.front().words.empty();
+  if (columns.statuses) match_statuses(spec, table, columns);
   const std::string id_column = column_for(table, spec.id_field.value_or("id"));
   if (table.find(id_column)) {
     columns.request.id_column = id_column;
   } else if (!id.empty() || !spec.fleet) {
     columns.owners = {id.empty() ? spec.assets.front().id : id};
   } else {
-    columns.owners = ids_in_header(spec, table, columns.request.time);
+    if (!columns.statuses) columns.owners = ids_in_header(spec, table, columns.request.time);
     if (columns.owners.empty()) {
       throw InputError(table.place(),
                        fmt::format("no column {} tells the assets of {} apart; add one, or say "
@@ -140,7 +171,7 @@ CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std:
   }
   for (std::uint32_t owner = 0; owner < std::max<std::size_t>(columns.owners.size(), 1); ++owner) {
     for (std::uint32_t signal = 0; signal < spec.sources.size(); ++signal) {
-      match_signal(spec, table, {signal, owner}, columns);
+      if (spec.sources[signal].words.empty()) match_signal(spec, table, {signal, owner}, columns);
     }
   }
   return columns;

@@ -21,6 +21,8 @@ struct CsvColumns {
   LogRequest request;
   std::vector<Use> uses;            ///< One for each of the request's columns.
   std::vector<std::string> owners;  ///< The assets' ids, unless there is a column of them.
+  bool statuses =
+      false;  ///< The log ends with two coded columns: a machine's signal, and its status.
   std::vector<std::string> warnings;
 };
 

@@ -35,6 +35,7 @@ class CsvHistory final : public History {
     CsvColumns columns = match_columns(spec, table, id);
     log_ = read_log(table, columns.request);
     uses_ = std::move(columns.uses);
+    statuses_ = columns.statuses;
     warnings = std::move(columns.warnings);
     plain_seconds = log_.plain_seconds;
     if (!columns.owners.empty()) log_.ids = std::move(columns.owners);
@@ -109,22 +110,35 @@ class CsvHistory final : public History {
         const bool invalid = std::ranges::find(source.invalid, cell) != source.invalid.end();
         cell = invalid ? kNoValue : cell * source.scale + source.offset;
       }
+      if (std::ranges::none_of(log_.columns[column], [](double x) { return std::isfinite(x); })) {
+        warnings.push_back(Place{name}.say(
+            fmt::format("the column {} has no usable value", in_quotes(log_.names[column]))));
+      }
     }
   }
 
   void add_row(std::size_t row, std::vector<Accepted>& samples, Counts& tally) const {
-    const std::int64_t before = tally.samples;
-    for (std::size_t column = 0; column < uses_.size(); ++column) {
-      const auto [signal, owner] = uses_[column];
-      const auto twin = twin_of_owner_[log_.id_of_row.empty() ? owner : log_.id_of_row[row]];
-      if (!twin) continue;
+    const auto add = [&](CsvColumns::Use use, double value) {
+      const auto twin = twin_of_owner_[log_.id_of_row.empty() ? use.owner : log_.id_of_row[row]];
+      if (!twin) return;
       ++tally.samples;
-      const double value = log_.columns[column][row];
       if (std::isfinite(value)) {
-        const SampleKind kind = spec_.blueprint->channels[signal].kind;
-        samples.push_back({{log_.times[row], kind, signal, value}, *twin});
+        const SampleKind kind = spec_.blueprint->channels[use.signal].kind;
+        samples.push_back({{log_.times[row], kind, use.signal, value}, *twin});
       } else {
         ++tally.missing;
+      }
+    };
+    const std::int64_t before = tally.samples;
+    for (std::size_t column = 0; column < uses_.size(); ++column) {
+      add(uses_[column], log_.columns[column][row]);
+    }
+    if (statuses_) {
+      const double signal = log_.columns[uses_.size()][row];
+      if (std::isnan(signal)) {
+        add({}, kNoValue);
+      } else {
+        add({static_cast<std::uint32_t>(signal)}, log_.columns.back()[row]);
       }
     }
     if (tally.samples > before) ++tally.messages;
@@ -151,6 +165,7 @@ class CsvHistory final : public History {
   const TwinSpec& spec_;
   Log log_;  ///< Its `ids` are the owners, also where they come from no column.
   std::vector<CsvColumns::Use> uses_;
+  bool statuses_ = false;
   std::vector<std::optional<std::uint32_t>> twin_of_owner_;
 };
 

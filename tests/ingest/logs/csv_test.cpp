@@ -71,6 +71,8 @@ TEST(CsvLog, NamesTheLineAndTheCause) {
       {"time,speed\n13/03/2026 10:00,1\n03/14/2026 10:00,1\n", ":3: column 'time'"},
       {"time,speed\n2026-03-01T10:00:00Z,1\n5,1\n", ":3: column 'time': '5' is plain seconds"},
       {"date,speed\n46082.5,1\n", "a spreadsheet's day number"},
+      {"time,speed\n46085.416666667,1\n46085.416678241,2\n", "a spreadsheet's day numbers"},
+      {"time;speed\n46085,41667;1\n46085,45833;2\n", "a spreadsheet's day numbers"},
       {"time,speed\n0,\"1\n1,2\n", ":2: a quote opens here"},
       {"speed\n1\n2\n", "period"},
       {"0,1\n1,2\n", "no header"},
@@ -92,6 +94,14 @@ TEST(CsvLog, ALaterRowSettlesDayAndMonth) {
   const Log log = read("time,speed\n01/03/2026 10:00,1\n", request);
   EXPECT_EQ(format_time(log.times[0]), "2026-01-03T10:00:00.000Z");
   EXPECT_FALSE(log.plain_seconds);
+}
+
+TEST(CsvLog, SecondsThatAreNearADayNumberStaySeconds) {
+  for (const std::string_view text :
+       {"time,speed\n46085.41,1\n46085.42,2\n", "time,speed\n46085.416713,1\n46085.517208,2\n",
+        "time,speed\ns\n46085.4167,1\n46085.4168,2\n"}) {
+    EXPECT_NEAR(to_seconds(read(text).times[0].time_since_epoch()), 46085.41, 0.01) << text;
+  }
 }
 
 TEST(CsvLog, TimesOfDayCrossMidnight) {

@@ -147,9 +147,9 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
                                             FieldsAre(at("speed"), nullopt, 5, 0, _)));
   EXPECT_THAT(
       settings.signals,
-      ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt),
-                  FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360),
-                  FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt)));
+      ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1),
+                  FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360, 1),
+                  FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt, 1)));
 }
 
 TEST_F(TwinFile, ASignalsTimeAmendsOrReplacesTheTwins) {
@@ -222,16 +222,32 @@ TEST_F(TwinFile, FindsItsModelAndAssetsBesideItself) {
                           testing::FieldsAre("m2", ElementsAre(Pair("voltage", 24)))));
 }
 
+TEST_F(TwinFile, ReadsItselfAndItsAssetsHoweverTheyWereSaved) {
+  for (const std::string end : {"\r", "\r\n", "\r\r\n"}) {
+    std::string text = "\xEF\xBB\xBF# Hall 2" + end;
+    for (const char c : kFleet + "assets = 'motors.csv'" + kSignals) {
+      text += c == '\n' ? end : std::string(1, c);
+    }
+    folder_.write("motors.csv", "Motors\nID,r,Place,#serial\n,-,,\nm1,2,Hall 2,4711\nm2,-,,4712\n");
+    EXPECT_THAT(load(text)->assets, ElementsAre(testing::FieldsAre("m1", ElementsAre(Pair("R", 2))),
+                                                testing::FieldsAre("m2", testing::IsEmpty())));
+  }
+}
+
 TEST_F(TwinFile, RefusesABadListOfAssets) {
   const std::string text = kFleet + "assets = 'motors.csv'" + kSignals;
   expect_refused(text, "motor.toml:3", "motors.csv");
-  const std::vector<std::array<std::string, 3>> cases{{"name,R\nm1,2\n", "1", "'id'"},
-                                                      {"id,laod\nm1,2\n", "1", "mean 'load'"},
-                                                      {"id,R\nm1,2\nm1,3\n", "3", "line 2 too"},
-                                                      {"id,R\nm1,2\nm2,-1\n", "3", "`min`"},
-                                                      {"id,R\nm1,2\nm2,two\n", "3", "'two'"},
-                                                      {"id,R\na/b,2\n", "2", "cannot be an id"},
-                                                      {"id,R\n", "1", "no asset"}};
+  const std::vector<std::array<std::string, 3>> cases{
+      {"name,R\nm1,2\n", "1", "'id'"},
+      {"id,laod\nm1,2\n", "2", "mean 'load'"},
+      {"id,R,r\nm1,2,3\n", "1", "gives 'R' too"},
+      {"id,R\nm1,#N/A\n", "2", "'#N/A' is no value"},
+      {"id,R\nm1,inf\n", "2", "'inf' is no value"},
+      {"id,R\nm1,2\nm1,3\n", "3", "line 2 too"},
+      {"id,R\nm1,2\nm2,-1\n", "3", "`min`"},
+      {"id,R\nm1,2\nm2,two\n", "3", "'two'"},
+      {"id,R\na/b,2\n", "2", "cannot be an id"},
+      {"id,R\n", "1", "no asset"}};
   for (const auto& [list, line, words] : cases) {
     folder_.write("motors.csv", list);
     expect_refused(text, "motors.csv:" + line, words);

@@ -128,8 +128,10 @@ TEST(Tables, ComeFromACsvBesideTheModelInTheirOwnUnits) {
   const std::string file = write_file("table.toml", text);
   write_file("r.csv", "ohms;volts\n1,5;0\n2,5;1000\n");
   EXPECT_NEAR(Probe(text, file)["r"], 2000, 1e-9);
-  write_file("r.csv", "volts,ohms\n1,1\n0,2\n");
-  EXPECT_THAT(refusal(text, file), HasSubstr("r.csv:3: the table 'R' has x = 0 after 1; sort"));
+  write_file("r.csv", "volts,ohms\n2000,9\n0,1\n1000,2\n");
+  EXPECT_NEAR(Probe(text, file)["r"], 1500, 1e-9);
+  write_file("r.csv", "volts,ohms\n1,1\n0,2\n1,3\n");
+  EXPECT_THAT(refusal(text, file), HasSubstr("r.csv:4: the table 'R' has x = 1 after 1; give"));
   write_file("r.csv", "volts,ohms\n0,1\n1,\n");
   EXPECT_THAT(refusal(text, file), HasSubstr("r.csv:3: column 'ohms': a table needs a number"));
 }
