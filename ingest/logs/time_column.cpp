@@ -40,6 +40,14 @@ bool are_day_numbers(const std::vector<Time>& times) {
   return last - first < std::ssize(times) * 1ms || std::ranges::all_of(times, on_a_minute);
 }
 
+/// Whether plain seconds are a date without its dashes, such as 20260314.
+bool is_packed_date(Time time) {
+  using namespace std::chrono;
+  const auto digits = static_cast<int>(floor<seconds>(time).time_since_epoch().count());
+  const year_month_day date(year(digits / 10'000), month(digits / 100 % 100), day(digits % 100));
+  return time == Time(seconds(digits)) && digits > 1990'00'00 && digits < 2100'00'00 && date.ok();
+}
+
 }  // namespace
 
 std::size_t find_time_column(const CsvTable& table, std::string_view name) {
@@ -101,6 +109,11 @@ std::vector<Time> TimeColumn::finish() {
                             "the column as a date, or write s in a row under the header "
                             "if they are seconds",
                             exact_seconds(times_.back().time_since_epoch())));
+  }
+  if (plain_ && unit_unknown_ && std::ranges::all_of(times_, is_packed_date)) {
+    table_.fail(column_, fmt::format("times such as {} look like dates; write them with dashes, or "
+                                     "write s in a row under the header if they are seconds",
+                                     exact_seconds(times_.back().time_since_epoch())));
   }
   if (format_.date_order == DateOrder::month_first) {
     for (const auto& [row, time] : if_month_first_) times_[row] = time;

@@ -73,6 +73,7 @@ TEST(CsvLog, NamesTheLineAndTheCause) {
       {"date,speed\n46082.5,1\n", "a spreadsheet's day number"},
       {"time,speed\n46085.416666667,1\n46085.416678241,2\n", "a spreadsheet's day numbers"},
       {"time;speed\n46085,41667;1\n46085,45833;2\n", "a spreadsheet's day numbers"},
+      {"day,speed\n20260228,1\n20260301,2\n", "look like dates"},
       {"time,speed\n0,\"1\n1,2\n", ":2: a quote opens here"},
       {"speed\n1\n2\n", "period"},
       {"0,1\n1,2\n", "no header"},
