@@ -12,6 +12,8 @@ add_library(twind_estimation STATIC
   filter_blueprint.cpp
   filter_design.cpp
   filter_state.cpp
+  fit/least_squares.cpp
+  fit/uncertainty.cpp
   gate.cpp
   kalman.cpp
   transition.cpp)

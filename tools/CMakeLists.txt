@@ -2,6 +2,7 @@ add_executable(twind
   commands/check.cpp
   commands/demo.cpp
   commands/estimate.cpp
+  commands/fit.cpp
   commands/forecast.cpp
   commands/models.cpp
   commands/replay.cpp
@@ -20,6 +21,7 @@ target_link_libraries(twind PRIVATE
   twind_check
   twind_daemon
   twind_demo
+  twind_fit
   twind_offline
   twind_plot
   twind_replay

@@ -5,6 +5,7 @@ twind_tests(end_to_end_tests
     simulate_test.cpp
     check_test.cpp
     estimate_test.cpp
+    fit_test.cpp
     library_test.cpp
   LIBRARIES twind_test_support twind_logs nlohmann_json::nlohmann_json)
 target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")

@@ -12,6 +12,7 @@ Command run_command();
 Command replay_command();
 Command estimate_command();
 Command forecast_command();
+Command fit_command();
 Command simulate_command();
 Command check_command();
 Command models_command();
@@ -19,8 +20,8 @@ Command models_command();
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      demo_command(),     run_command(),      replay_command(), estimate_command(),
-      forecast_command(), simulate_command(), check_command(),  models_command(),
+      demo_command(), run_command(),      replay_command(), estimate_command(), forecast_command(),
+      fit_command(),  simulate_command(), check_command(),  models_command(),
   };
 }
 

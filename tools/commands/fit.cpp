@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <fstream>
+#include <memory>
+#include <optional>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "ingest/logs/output_file.hpp"
+#include "sim_core/equations/model.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/commands/log_run.hpp"
+#include "tools/fit/fit_report.hpp"
+#include "tools/offline/scores.hpp"
+
+namespace twind {
+namespace {
+
+struct FitOptions {
+  std::string twin;
+  std::vector<std::string> logs, free, per_log;
+  double holdout = 0;
+  std::string id;
+  std::optional<std::string> report, plot;
+};
+
+/// Scores the training part and the held-out part of any number of logs.
+struct SplitScores final : Observer {
+  explicit SplitScores(const TwinSpec& spec) : training(spec), held_out(spec) {}
+
+  void see(const Row& row) override { (row.time <= until ? training : held_out).see(row); }
+
+  Scores training, held_out;
+  Time until{};
+};
+
+void require_fittable(const TwinSpec& spec) {
+  if (!spec.filter) {
+    throw InputError({spec.file},
+                     "a production line cannot be fitted; give the twin of a model of equations");
+  }
+  if (std::ranges::none_of(spec.filter->signals, [](const SignalSettings& signal) {
+        return signal.kind == SampleKind::sensor && signal.fuse;
+      })) {
+    throw InputError({spec.file},
+                     "there is no fused sensor to fit to; add one with a `noise` under [sensors], "
+                     "or remove fuse = false");
+  }
+}
+
+std::unique_ptr<History> read_fit_log(const FitOptions& options, const TwinSpec& spec,
+                                      const std::string& path) {
+  Progress reading("Reading");
+  InputFile file(path, [&](double share) { reading.update(share); });
+  if (is_recording(file)) load_twin(options.twin, TwinUse::broker);  // It must name its topics.
+  auto history = read_history(spec, std::move(file), options.id);
+  reading.wipe();
+  print_warnings(history->warnings);
+  return history;
+}
+
+FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec) {
+  const auto names = read_free_names(*spec.filter, "--free", options.free);
+  const auto per_log = read_free_names(*spec.filter, "--per-log", options.per_log);
+  std::vector<std::unique_ptr<History>> histories;
+  histories.reserve(options.logs.size());
+  for (const std::string& log : options.logs) histories.push_back(read_fit_log(options, spec, log));
+  return {*spec.filter, std::move(histories), names, per_log, options.holdout};
+}
+
+std::vector<TrainingLog> training_logs(const FitTask& task, const Calibration& fit) {
+  std::vector<TrainingLog> logs(task.logs().size());
+  for (std::size_t k = 0; k < logs.size(); ++k) {
+    logs[k] = {task.logs()[k].history.get(), task.logs()[k].until};
+    for (const auto& [variable, value] : task.given(k, fit.values)) {
+      logs[k].values[task.model().variable(variable).name] = value;
+    }
+  }
+  return logs;
+}
+
+/// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
+void score_tuned_twin(TwinSpec spec, const std::vector<TrainingLog>& logs, FitFindings& findings) {
+  std::vector<std::string> said_at_load;
+  spec.blueprint = make_filter_blueprint(findings.tuned.settings, said_at_load);
+  SplitScores scores(spec);
+  for (std::size_t k = 0; k < logs.size(); ++k) {
+    History& history = *findings.task.logs()[k].history;
+    history.twins.front().parameters = logs[k].values;
+    scores.until = logs[k].until;
+    PassProgress progress(history);
+    run_pass(spec, history, {&scores, &progress});
+  }
+  for (std::size_t signal = 0; signal < spec.sources.size(); ++signal) {
+    findings.nis.push_back(scores.training.nis(signal));
+    findings.held_out_nis.push_back(scores.held_out.nis(signal));
+  }
+}
+
+void write_whole(OutputFile file, std::string_view text) {
+  file.write(text);
+  file.flush();
+}
+
+int fit(const FitOptions& options) {
+  if (options.holdout < 0 || options.holdout >= 1) {
+    throw InputError({"--holdout"}, fmt::format("{} is not a share of a log; give a number from 0 "
+                                                "to below 1, such as 0.5",
+                                                options.holdout));
+  }
+  const auto spec = load_twin(options.twin, TwinUse::csv);
+  require_fittable(*spec);
+  std::ostringstream twin_text;
+  twin_text << std::ifstream(options.twin).rdbuf();
+  const FitTask task = read_fit_task(options, *spec);
+  for (const std::string& note : spec->notes) fmt::print(stderr, "twind: note: {}\n", note);
+  print_warnings(spec->warnings);
+  // Both files are made first, so that a wrong path shows before the work and not after it.
+  std::optional<OutputFile> report, plot;
+  if (options.report) report.emplace(*options.report);
+  if (options.plot) plot.emplace(*options.plot);
+
+  Progress fitting("Fitting");
+  const Calibration fitted = calibrate(task, [&] { fitting.update(); });
+  fitting.wipe();
+  const std::vector<TrainingLog> logs = training_logs(task, fitted);
+  Progress tuning("Tuning noise");
+  const TunedNoise tuned =
+      tune_noise(*spec->filter, logs, [&](double share) { tuning.update(share); });
+  tuning.wipe();
+
+  std::vector<TwinEdit> edits = fitted_edits(task, fitted);
+  edits.insert(edits.end(), tuned.edits.begin(), tuned.edits.end());
+  FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
+  for (const auto& more : {tuned.warnings, overridden_edits(logs[0].history->twins[0], edits)}) {
+    findings.warnings.insert(findings.warnings.end(), more.begin(), more.end());
+  }
+  score_tuned_twin(*spec, logs, findings);
+
+  if (report) write_whole(std::move(*report), fit_json(findings));
+  if (plot) write_whole(std::move(*plot), plot::to_svg(fit_figure(task, fitted)));
+  write_whole(OutputFile("-"), rewrite_twin(twin_text.str(), options.twin, edits));
+  fmt::print(stderr, "{}", fit_summary(findings));
+  print_warnings(findings.warnings);
+  return 0;
+}
+
+}  // namespace
+
+Command fit_command() {
+  const auto options = std::make_shared<FitOptions>();
+  return {
+      .name = "fit",
+      .summary = "Fit a twin's parameters and noise to logs, and print the tuned twin file",
+      .example =
+          "twind fit motor.toml run.csv --free J,b --holdout 0.5 --plot fit.svg > tuned.toml",
+      .flags =
+          {
+              {"TWIN", &options->twin, "A twin file, whose values are the first guess", true},
+              {"LOG", &options->logs, "CSV files or recordings (.jsonl); - is standard input",
+               true},
+              {"--free A,B", &options->free, "The parameters and starting states to fit", true},
+              {"--per-log A,B", &options->per_log, "Parameters to fit to each log apart"},
+              {"--holdout F", &options->holdout,
+               "The share at the end of each log that is only scored"},
+              {"--id ID", &options->id, "Which asset of a fleet"},
+              {"--report FILE", &options->report, "Write values, uncertainties and errors as JSON"},
+              {"--plot FILE", &options->plot, "Draw the fit and its residuals as SVG"},
+          },
+      .run = [options] { return fit(*options); },
+  };
+}
+
+}  // namespace twind

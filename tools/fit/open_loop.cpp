@@ -1,0 +1,66 @@
+#include "tools/fit/open_loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim_core/equations/evaluator.hpp"
+#include "sim_core/solvers/integrator.hpp"
+
+namespace twind {
+namespace {
+
+constexpr double kOpenLoopTolerance = 1e-7;
+
+Motion first_motion(const Model& model, Evaluator& evaluator, const GivenValues& given, Time time) {
+  Motion motion{.start = time, .time = time, .values = model.default_values()};
+  for (const auto& [variable, value] : given) motion.values[variable] = value;
+  evaluator.start_states(motion.values);
+  for (const auto& [variable, value] : given) motion.values[variable] = value;
+  return motion;
+}
+
+}  // namespace
+
+OpenLoop::OpenLoop(const FilterSettings& settings)
+    : settings_(settings),
+      compiled_(std::make_shared<CompiledModel>(settings.model, std::span<const std::size_t>(),
+                                                settings.zone)) {}
+
+// As in the filter, the events of an instant fire once its samples are in.
+OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> samples) const {
+  OpenLoopErrors result{Numbers(samples.size(), kNoValue)};
+  if (samples.empty()) return result;
+  const Model& model = *settings_.model;
+  Evaluator evaluator(compiled_);
+  Integrator integrator(compiled_);
+  PeakTolerance peaks(kOpenLoopTolerance);
+  Motion motion = first_motion(model, evaluator, given, samples.front().time);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    while (motion.time < sample.time) {
+      Tolerance tolerance = peaks(std::span(motion.values).subspan(model.first_state()));
+      tolerance.most_steps = kOpenLoopSteps + kOpenLoopStepsPerSample * std::ssize(samples);
+      if (auto failure = integrator.step(motion, sample.time, tolerance)) {
+        result.failure = std::move(failure->message);
+        return result;
+      }
+    }
+    const SignalSettings& signal = settings_.signals[sample.signal];
+    if (signal.kind == SampleKind::input) {
+      const Variable& input = model.variable(signal.variable);
+      motion.values[signal.variable] = std::clamp(sample.value, input.min, input.max);
+      continue;
+    }
+    const double error = sample.value - evaluator.read(motion, signal.variable);
+    if (std::isfinite(error)) {
+      result.errors[i] = signal.wrap ? std::remainder(error, *signal.wrap) : error;
+    } else if (signal.fuse) {
+      const auto failure = evaluator.diagnose(motion);
+      result.failure = failure ? failure->message : signal.name + " is not finite";
+      return result;
+    }
+  }
+  return result;
+}
+
+}  // namespace twind
