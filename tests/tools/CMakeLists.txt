@@ -1,0 +1,1 @@
+twind_tests(noise_tuning_tests SOURCES noise_tuning_test.cpp LIBRARIES twind_noise_tuning twind_process)
