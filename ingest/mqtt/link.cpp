@@ -109,10 +109,10 @@ MqttLink::MqttLink(LinkOptions options) {
 
 MqttLink::~MqttLink() { close(kLastFlush); }
 
-Arrivals MqttLink::drain() {
+Arrivals MqttLink::drain(bool with_messages) {
   const std::lock_guard lock(impl_->mutex);
   impl_->owner_woken = false;
-  return {.messages = impl_->messages.take(),
+  return {.messages = with_messages ? impl_->messages.take() : std::vector<Message>(),
           .requests = impl_->requests.take(),
           .overflow = impl_->messages.take_overflow(),
           .request_overflow = impl_->requests.take_overflow(),

@@ -13,9 +13,17 @@
 
 namespace twind {
 
+/// How long an MQTT 5 broker is asked to keep a persistent session after the connection ends.
+inline constexpr std::chrono::seconds kSessionExpiry = std::chrono::hours(24);
+
+/// The longest that a full inbox holds the broker back. Well within the keep-alive.
+inline constexpr std::chrono::seconds kLongestInboxWait{10};
+
 struct LinkOptions {
   /// mqtt://, mqtts://, ws:// or wss://, or a bare HOST[:PORT].
   std::string broker = "mqtt://localhost:1883";
+  /// If any, they stand in place of `broker`: nodes of one cluster, tried in turn.
+  std::vector<std::string> brokers{};
   /// A broker drops the older of two clients with one id. Empty: one is made up.
   std::string client_id{};
   std::string username{};
@@ -27,6 +35,12 @@ struct LinkOptions {
   std::optional<Message> will{};
   /// Subscribed at QoS 1 on every connect.
   std::vector<std::string> filters{};
+  /// The broker keeps our subscriptions and queues QoS 1 messages while we are away, so
+  /// `client_id` must stay the same. That backlog arrives before `came_up`. A QoS 1 message that
+  /// finds its inbox full waits for drain(), and leaves the rest with the broker.
+  bool persistent = false;
+  /// What an earlier run may have left in the session. Those not in `filters` are unsubscribed.
+  std::vector<std::string> stale_filters{};
   /// A topic of our own, on which the link sends itself an empty message twice a second to keep
   /// Paho's threads awake. Those messages are never drained. Empty: no heartbeat.
   std::string heartbeat_topic{};
@@ -54,7 +68,7 @@ struct Arrivals {
 /// timeout wait.
 class MqttLink {
  public:
-  /// Starts connecting. Throws InputError for a bad URL, topic or TLS file. Unless the URL is a
+  /// Starts connecting. Throws InputError for a bad URL, topic or TLS file. Unless a URL is a
   /// WebSocket, it removes http_proxy and https_proxy from the environment.
   explicit MqttLink(LinkOptions options);
   /// Closes, with a short wait for what is unsent.
@@ -63,7 +77,13 @@ class MqttLink {
   MqttLink& operator=(const MqttLink&) = delete;
 
   /// `retained` is set only on messages that the broker had stored before we subscribed.
-  Arrivals drain();
+  /// An owner with no room for more passes false: `messages` then stay in the inbox, and it must
+  /// ask again unprompted.
+  Arrivals drain(bool with_messages = true);
+
+  /// Replaces `filters`: subscribes to the new ones, then unsubscribes from those that are gone.
+  /// The link stays up meanwhile. Throws InputError for a bad filter, and then changes nothing.
+  void resubscribe(std::vector<std::string> filters);
 
   /// Queues a message, also while the link is down. Messages leave in order, except that a
   /// retained one takes the place of an unsent retained one on its topic. False, and counted, if
@@ -88,7 +108,8 @@ class MqttLink {
   bool flush(Duration timeout);
 
   /// Flushes while connected, then disconnects for good. Does not wait for an absent broker.
-  /// False if messages were left unsent.
+  /// False if messages were left unsent. Nothing is acknowledged once it has returned, so one more
+  /// drain() gives all that the broker takes as delivered.
   bool close(Duration timeout);
 
  private:
