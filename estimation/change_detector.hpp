@@ -2,6 +2,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// Notices when one sensor's surprises (innovations over their sd) turn one-sided or large, by
 /// cumulative sums. Real noise is neither white nor quite the size it was said to be, so the sums
 /// are judged by what this sensor's surprises have been like so far.
@@ -29,6 +31,8 @@ class ChangeDetector {
 
   /// How far from 0 a mean of ten or so surprises may lie while all is as usual.
   double usual_bias() const;
+
+  void keep(Archive& archive);
 
  private:
   /// Running means over the surprises.

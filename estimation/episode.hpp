@@ -37,6 +37,8 @@ class Episode {
   /// False once the sensor has fallen silent, since it could then never end the episode.
   bool is_open(Time now) const;
 
+  void keep(Archive& archive);
+
  private:
   static constexpr int kLongAgo = 1000;
 

@@ -33,6 +33,8 @@ class Gate {
 
   Fault fault() const { return fault_; }
 
+  void keep(Archive& archive);
+
  private:
   /// The readings refused since the last one that was believed.
   struct Run {

@@ -7,6 +7,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// A clock that has the right rate and the wrong time: an uptime, or a device with no NTP.
 ///
 /// Its offset is the least that has been seen of arrival minus stamp, since a message cannot
@@ -19,6 +21,14 @@ class DeviceClock {
 
   /// Where a stamp lies on our clock. Needs one observe() first.
   Time place(Time stamp) const;
+
+  /// What the next new stamp would be moved by. Empty before the first observe().
+  std::optional<Duration> offset() const;
+
+  /// Takes note of a sample that an earlier process placed at `time`.
+  void recall(Time time);
+
+  void keep(Archive& archive);
 
  private:
   struct Stretch {

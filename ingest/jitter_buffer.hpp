@@ -6,6 +6,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// Decides how long the order of samples stays open. Each sample is held for a fixed time from
 /// its arrival, so a steady delay costs nothing; then it is released, with all stamped before it.
 ///
@@ -20,6 +22,8 @@ class JitterBuffer {
 
   /// The newest stamp released by `now`; kDawn if none is. An older sample has missed the buffer.
   Time released(Time now);
+
+  void keep(Archive& archive);
 
  private:
   struct Held {

@@ -44,6 +44,15 @@ class Admission {
   /// The stamp of the signal's newest sample to take effect.
   Time newest(std::uint32_t signal) const { return signals_[signal].newest; }
 
+  bool launched() const { return launch_ != kDawn; }
+  Time last_heard() const { return last_heard_; }
+  const Stamper& stamper() const { return stamper_; }
+
+  /// Takes note of a sample that an earlier process let in after its last keep().
+  void recall(const Sample& sample);
+
+  void keep(Archive& archive);
+
  private:
   struct Signal {
     Time newest = kDawn;  ///< Stamp of its newest sample to take effect.
@@ -68,6 +77,7 @@ class Admission {
   Time edge_ = kDawn;
   Time launch_ = kDawn;
   Time last_complaint_ = kDawn;
+  Time last_heard_ = kDawn;
 };
 
 }  // namespace twind

@@ -4,6 +4,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// Remembers which notices users have been told, so that each is told once however often a
 /// rollback replays it, and is retracted if a correction undoes it.
 ///
@@ -18,6 +20,11 @@ class Announcer {
 
   /// Forgets notices that have become final, appending to `news` any that was never told.
   void retire(const Notices& final, Notices& news);
+
+  /// Takes note of one of the timeline's notices, or a retraction, that an earlier process told.
+  void recall(const Notice& notice);
+
+  void keep(Archive& archive);
 
  private:
   Notices told_;             ///< As the latest replay had them.

@@ -32,6 +32,14 @@ class Stamper {
   /// Empty if the reading has no stamp that can be placed.
   std::optional<Time> stamp(const Reading& reading, const Arrival& arrival);
 
+  /// How often a clock's offset has changed.
+  std::uint64_t lessons() const { return lessons_; }
+
+  /// Takes note of a sample that an earlier process stamped.
+  void recall(const Sample& sample);
+
+  void keep(Archive& archive);
+
  private:
   void follow_host(std::span<const Reading> readings, const Arrival& arrival);
   bool on_device_clock(const Reading& reading) const;
@@ -41,6 +49,7 @@ class Stamper {
   std::vector<DeviceClock> clocks_;  ///< By signal; empty until one is needed.
   Duration frame_{};                 ///< The host's skew that the devices last agreed with.
   Duration skew_{};                  ///< The host's skew at the last message.
+  std::uint64_t lessons_ = 0;
 };
 
 }  // namespace twind

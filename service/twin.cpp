@@ -9,7 +9,7 @@ namespace twind {
 
 Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
     : spec_(&spec),
-      id_(asset.id),
+      asset_(asset),
       counts_(&counts),
       timeline_(make_state(spec, asset)),
       admission_(spec),

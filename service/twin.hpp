@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "service/admission.hpp"
 #include "service/alarms/foresight.hpp"
 #include "service/announcer.hpp"
+#include "service/memory.hpp"
 
 namespace twind {
 
@@ -18,7 +20,7 @@ class Twin {
   Twin(const TwinSpec& spec, const Asset& asset, Counts& counts);
 
   const TwinSpec& spec() const { return *spec_; }
-  const std::string& id() const { return id_; }
+  const std::string& id() const { return asset_.id; }
   const Timeline& timeline() const { return timeline_; }
   Foresight& foresight() { return foresight_; }
 
@@ -48,12 +50,38 @@ class Twin {
   /// Events that are waiting to be published, oldest first. The caller clears them.
   Notices& news() { return news_; }
 
+  /// Whether launch() has been called, in this process or before a recall(). Once is enough.
+  bool launched() const { return admission_.launched(); }
+
+  /// When its latest accepted sample arrived; kDawn if none has.
+  Time last_heard() const { return admission_.last_heard(); }
+
+  /// All that it knows. It costs a copy of one state and of the journal.
+  Memory remember(Time now) const;
+
+  /// Has a fresh twin go on from a memory, with all that still applies under its own files.
+  /// Returns a line for each thing dropped. A memory that makes no sense leaves the twin fresh.
+  std::vector<std::string> recall(const Memory& memory);
+
+  /// Rises whenever a device clock's offset is learned anew. Memory::later cannot carry that, so
+  /// a twin whose count has risen is worth remembering before its turn.
+  std::uint64_t clock_lessons() const { return admission_.stamper().lessons(); }
+
+  /// From now on, what the timeline is about to forget is kept for take_past(), as reports at whole
+  /// multiples of `step`. Those of a long silence, or that are long left untaken, are thinned.
+  /// After a recall(), rows since the memory's checkpoint come again.
+  void keep_past(Duration step) { past_step_ = step; }
+  PastRows take_past() { return std::exchange(past_, {}); }
+
  private:
+  void take_over(const Memory& memory, Archive& archive);
+  void recall_told(const Notice& notice);
+  void record_past(Time until);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
 
   const TwinSpec* spec_;
-  std::string id_;
+  Asset asset_;
   Counts* counts_;
   Timeline timeline_;
   Admission admission_;
@@ -61,6 +89,9 @@ class Twin {
   Foresight foresight_;
   Notices news_;
   std::int64_t gated_ = 0;  ///< This twin's share of Counts::gated.
+  bool recalled_ = false;   ///< And gated_ has yet to be set to what earlier processes counted.
+  Duration past_step_{};
+  PastRows past_;
 };
 
 }  // namespace twind

@@ -7,6 +7,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// How long a signal usually goes between two times: the second longest of its last eight gaps.
 /// One outage does not move that, and a sender that works in pairs or triples does not fool it.
 class UsualGap {
@@ -33,6 +35,11 @@ class UsualGap {
     }
     return seconds_[2] == 0 ? longest : second;
   }
+
+  /// As add(), for a time that is only a guess, and so makes no gap.
+  void skip_to(Time time) { newest_ = std::max(newest_, time); }
+
+  void keep(Archive& archive);
 
  private:
   Time newest_ = kDawn;

@@ -34,6 +34,14 @@ struct Channel {
   bool optional = false;         ///< Nothing is amiss while it has not reported.
 };
 
+/// What the settings with one `signal` act on.
+struct Settable {
+  std::string name;
+  std::uint32_t signal = 0;
+  std::string unit{};
+  std::vector<std::string> words{};  ///< If there are any, a value is a position among them.
+};
+
 /// What sets one asset of a fleet apart from the rest.
 struct Asset {
   std::string id;
@@ -62,6 +70,7 @@ class Blueprint {
 
   std::vector<Quantity> quantities;
   std::vector<Channel> channels;
+  std::vector<Settable> settables;  ///< Other than the reset and the launch.
 };
 
 }  // namespace twind

@@ -5,6 +5,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// A hash of text that is the same on every machine and in every release.
 std::uint64_t stable_hash(std::string_view text);
 
@@ -28,6 +30,8 @@ class Random {
   double normal();
 
   bool operator==(const Random&) const = default;
+
+  void keep(Archive& archive);
 
  private:
   static constexpr std::uint64_t kStride = 0x9e3779b97f4a7c15;

@@ -10,6 +10,7 @@
 
 namespace twind {
 
+class Archive;
 class Branch;
 struct Outlook;
 
@@ -78,6 +79,11 @@ class State {
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.
   virtual std::unique_ptr<Branch> branch(const Outlook& outlook) const = 0;
+
+  /// Saves the state by name, or has a fresh one take over what still applies of a saved one. With
+  /// the same files, that is all of it. Throws InputError for a record that makes no sense, and
+  /// is then of no further use. A kind that does not override this starts afresh.
+  virtual void keep(Archive& /*archive*/) {}
 };
 
 /// Gives a state that is copyable its clone() and assign().

@@ -21,8 +21,8 @@ auto at(Container& container, std::size_t index) {
 
 }  // namespace
 
-Timeline::Timeline(std::unique_ptr<State> start) : head_{std::move(start)} {
-  checkpoints_.push_back({head_.state->clone()});
+Timeline::Timeline(std::unique_ptr<State> start, Time reached) : head_{std::move(start), reached} {
+  checkpoints_.push_back({head_.state->clone(), reached});
 }
 
 bool Timeline::holds(const Sample& sample, std::size_t skipped) const {

@@ -19,7 +19,15 @@ class Timeline {
  public:
   static constexpr std::size_t kMostCheckpoints = 6;
 
-  explicit Timeline(std::unique_ptr<State> start);
+  /// `start` has taken every sample stamped up to `reached`, and none may be inserted there.
+  explicit Timeline(std::unique_ptr<State> start, Time reached = kDawn);
+
+  /// These two and the journal are all that it takes to make the timeline again.
+  const State& start() const { return *checkpoints_.front().state; }
+  Time start_reached() const { return checkpoints_.front().reached; }
+
+  /// What start_reached() would be after forget_before(edge).
+  Time start_reached(Time edge) const { return checkpoint_before(edge).reached; }
 
   /// Whether the journal has this very sample, leaving aside the first `skipped` that tie with it.
   bool holds(const Sample& sample, std::size_t skipped = 0) const;

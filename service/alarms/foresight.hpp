@@ -54,6 +54,11 @@ class Foresight {
   /// Puts the alarms on the future after those on the present.
   void show(Time now, Report& report) const;
 
+  /// Takes note of an event that an earlier process told. False if it is of no alarm of these.
+  bool recall(const Notice& notice);
+
+  void keep(Archive& archive);
+
  private:
   struct Slot {
     std::uint64_t hash = 0;  ///< Places its turns within the period.

@@ -7,6 +7,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// Whether an alarm is active. It changes only once the reason has lasted.
 class Latch {
  public:
@@ -24,6 +26,8 @@ class Latch {
     due_ = kNever;
     return true;
   }
+
+  void keep(Archive& archive);
 
  private:
   bool active_ = false;

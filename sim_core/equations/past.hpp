@@ -9,6 +9,8 @@
 
 namespace twind {
 
+class Archive;
+
 /// The most pieces kept of one variable, at 56 bytes each. Beyond that the oldest are forgotten.
 inline constexpr std::size_t kMostPieces = 500'000;
 
@@ -44,6 +46,8 @@ class Track {
 
   std::size_t size() const;
   bool operator==(const Track& other) const;
+
+  void keep(Archive& archive);
 
  private:
   using Chunk = std::vector<Piece>;

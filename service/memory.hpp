@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim_core/notice.hpp"
+#include "sim_core/record.hpp"
+#include "sim_core/sample.hpp"
+
+namespace twind {
+
+/// All that a twin knew at one time, as plain data that shares nothing with it.
+struct Memory {
+  std::string id{};
+  Time time{};
+
+  /// The oldest checkpoint, admission, clocks, events and alarms, all by name, and the tables that
+  /// say what the `signal` of each sample below stands for.
+  Record record{};
+
+  std::vector<Sample> journal{};  ///< The samples after that checkpoint.
+
+  /// For a store to add, each in the order that it happened: what the twin admitted after `time`,
+  /// and the events that it announced after `time`, which it then does not announce again.
+  std::vector<Sample> later{};
+  Notices announced{};
+
+  /// The TwinSpec::file that it came from. Empty if the record does not say.
+  std::string file() const;
+};
+
+/// Reports that no late sample can change any more, oldest first.
+struct PastRows {
+  std::vector<std::string> names{};  ///< Of the Blueprint's quantities. Empty if there is no row.
+  std::vector<Time> times{};
+  std::vector<std::vector<double>> values{}, sd{};  ///< For each time, one for each name.
+};
+
+}  // namespace twind
