@@ -17,6 +17,11 @@ namespace {
 
 constexpr int kDeepestRequest = 16;
 
+[[noreturn]] void refuse_rows() {
+  throw InputError(fmt::format("that is more than {} rows; ask for a longer step or less time",
+                               kMostHistoryRows));
+}
+
 /// The stamps in the journal from `from` to `to`; of too many, the newest.
 std::vector<Time> sample_times(const Timeline& timeline, Time from, Time to) {
   std::vector<Time> times;
@@ -33,10 +38,7 @@ std::vector<Time> sample_times(const Timeline& timeline, Time from, Time to) {
 std::vector<Time> grid_times(Time origin, Time from, Time to, Duration step) {
   if (step == Duration()) throw InputError("step is 0; leave it out to get every sample's time");
   if (from > to) return {};
-  if ((to - from) / step >= static_cast<std::int64_t>(kMostHistoryRows)) {
-    throw InputError(fmt::format("that is more than {} rows; ask for a longer step or less time",
-                                 kMostHistoryRows));
-  }
+  if ((to - from) / step >= static_cast<std::int64_t>(kMostHistoryRows)) refuse_rows();
   std::vector<Time> times;
   const Duration past_grid = (from - origin) % step;
   for (Time time = past_grid == Duration() ? from : from - past_grid + step; time <= to;
@@ -46,15 +48,25 @@ std::vector<Time> grid_times(Time origin, Time from, Time to, Duration step) {
   return times;
 }
 
-std::vector<Time> history_times(const Timeline& timeline, const Json& request, Time now,
-                                Duration skew) {
-  const std::optional<Time> from = time_field(request, "from"), to = time_field(request, "to");
-  if (from && to && *from > *to) throw InputError("from is after to; swap them");
-  const Time origin = from ? *from - skew : timeline.oldest();
-  const Time first = std::max(origin, timeline.oldest());
-  const Time last = to ? std::min(*to - skew, now) : now;
-  const std::optional<Duration> step = duration_field(request, "step");
-  return step ? grid_times(origin, first, last, *step) : sample_times(timeline, first, last);
+/// Where `chunk` has the quantity. One that has changed its unit or its kind is another one.
+std::optional<std::size_t> column_in(const PastChunk& chunk, const Quantity& quantity) {
+  const std::vector<Quantity>& then = *chunk.quantities;
+  const auto found = std::ranges::find(then, quantity.name, &Quantity::name);
+  if (found == then.end() || found->unit != quantity.unit ||
+      found->words.empty() != quantity.words.empty()) {
+    return std::nullopt;
+  }
+  return found - then.begin();
+}
+
+void append_column(const PastChunk& chunk, const Quantity& quantity, Json& values, Json& sd) {
+  const std::optional<std::size_t> column = column_in(chunk, quantity);
+  for (std::size_t row = 0; row < chunk.rows.times.size(); ++row) {
+    values.push_back(
+        column ? value_payload((*chunk.quantities)[*column], chunk.rows.values[row][*column])
+               : Json());
+    if (quantity.estimated) sd.push_back(column ? Json(chunk.rows.sd[row][*column]) : Json());
+  }
 }
 
 }  // namespace
@@ -73,28 +85,65 @@ Json parse_request(std::string_view payload) {
   throw InputError(fmt::format("a request is a JSON object, not {}", in_quotes(payload)));
 }
 
-Json history_reply(const Twin& twin, const Json& request, Time now, Duration skew) {
+HistoryAnswer::HistoryAnswer(const Twin& twin, const Json& request, Time now, Duration skew)
+    : skew_(skew), window_{{twin.spec().blueprint, &twin.spec().blueprint->quantities}, {}} {
   check_keys(request, {"from", "to", "step", "token"});
-  const auto& quantities = twin.spec().blueprint->quantities;
-  Json times = Json::array();
-  std::vector<Json> values(quantities.size(), Json::array()), sd = values;
+  const std::optional<Time> from = time_field(request, "from"), to = time_field(request, "to");
+  if (from && to && *from > *to) throw InputError("from is after to; swap them");
+  const Timeline& timeline = twin.timeline();
+  query_ = {.id = twin.id(),
+            .from = from ? *from - skew : timeline.oldest(),
+            .to = to ? std::min(*to - skew, now) : now,
+            .step = duration_field(request, "step")};
+  const Time first = std::max(query_.from, timeline.oldest());
+  PastRows& rows = window_.rows;
+  rows.times = query_.step ? grid_times(query_.from, first, query_.to, *query_.step)
+                           : sample_times(timeline, first, query_.to);
+  query_.rows_to = std::min(query_.to, timeline.oldest() - Duration(1));
+  query_.most_rows = kMostHistoryRows - std::min(rows.times.size(), kMostHistoryRows);
   Report report;
-  twin.timeline().trace(history_times(twin.timeline(), request, now, skew),
-                        [&](Time time, const State& state) {
-                          state.report(report);
-                          apply_dropouts(twin.spec(), report);
-                          times.push_back(format_time(time + skew));
-                          for (std::size_t i = 0; i < quantities.size(); ++i) {
-                            values[i].push_back(value_payload(quantities[i], report.values[i]));
-                            sd[i].push_back(report.sd[i]);
-                          }
-                        });
-  Json reply{{"id", twin.id()}, {"time", std::move(times)}};
-  for (std::size_t i = 0; i < quantities.size(); ++i) {
-    reply["values"][quantities[i].name] = std::move(values[i]);
-    if (quantities[i].estimated) reply["sd"][quantities[i].name] = std::move(sd[i]);
+  timeline.trace(rows.times, [&](Time /*time*/, const State& state) {
+    state.report(report);
+    apply_dropouts(twin.spec(), report);
+    rows.values.push_back(report.values);
+    rows.sd.push_back(report.sd);
+  });
+}
+
+Json HistoryAnswer::reply() const { return rows_payload({}); }
+
+Json HistoryAnswer::reply(const StoredPast& stored) const {
+  std::size_t rows = 0;
+  for (const PastChunk& chunk : stored.chunks) rows += chunk.rows.times.size();
+  if (rows > query_.most_rows) refuse_rows();
+  Json payload = rows_payload(stored.chunks);
+  Json& events = payload["events"] = Json::array();
+  for (const Notice& notice : stored.events) events.push_back(event_payload(query_.id, notice));
+  return payload;
+}
+
+Json HistoryAnswer::rows_payload(const std::vector<PastChunk>& earlier) const {
+  Json times = Json::array();
+  const auto append_times = [&](const PastChunk& chunk) {
+    for (const Time time : chunk.rows.times) times.push_back(format_time(time + skew_));
+  };
+  std::ranges::for_each(earlier, append_times);
+  append_times(window_);
+  Json all_values, all_sd;
+  for (const Quantity& quantity : *window_.quantities) {
+    Json values = Json::array(), sd = Json::array();
+    for (const PastChunk& chunk : earlier) append_column(chunk, quantity, values, sd);
+    append_column(window_, quantity, values, sd);
+    all_values[quantity.name] = std::move(values);
+    if (quantity.estimated) all_sd[quantity.name] = std::move(sd);
   }
-  return reply;
+  Json payload{{"id", query_.id}, {"time", std::move(times)}, {"values", std::move(all_values)}};
+  if (!all_sd.is_null()) payload["sd"] = std::move(all_sd);
+  return payload;
+}
+
+Json history_reply(const Twin& twin, const Json& request, Time now, Duration skew) {
+  return HistoryAnswer(twin, request, now, skew).reply();
 }
 
 std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now) {

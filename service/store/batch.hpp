@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "service/past.hpp"
+
+namespace twind {
+
+/// What a daemon needs, besides its twins, to go on where the last one stopped.
+struct Resumption {
+  Time reached = kDawn;              ///< On the paced clock; kDawn in a new store.
+  Duration skew{};                   ///< The wall clock less the paced one.
+  std::vector<std::string> filters;  ///< What it had subscribed to.
+};
+
+/// One twin's samples, in the order of their admission.
+struct LoggedSamples {
+  std::string id;
+  std::vector<Sample> samples;
+};
+
+struct KeptPast {
+  std::string id;
+  PastChunk chunk;
+};
+
+struct KeptEvent {
+  std::string id;
+  Time time{};    ///< On the paced clock.
+  Notice notice;  ///< As published.
+};
+
+/// What one transaction writes. Snapshots are taken last, so each holds its twin's samples of this
+/// batch and of all before it.
+struct Batch {
+  std::int64_t number = 0;   ///< From 1, and never used twice in one file.
+  std::int64_t covered = 0;  ///< If above 0, snapshots hold all samples up to that batch.
+  Time now{};
+  Duration skew{};
+  std::optional<std::vector<std::string>> filters;
+  std::vector<LoggedSamples> log;
+  std::set<std::string> forgotten;
+  std::vector<Memory> snapshots;
+  std::vector<KeptPast> pasts;
+  std::vector<KeptEvent> events;
+  std::size_t bytes = 0;  ///< Roughly what it takes in memory.
+};
+
+}  // namespace twind

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "service/store/batch.hpp"
+
+namespace twind {
+
+class StoreWriter;
+class Twin;
+
+struct StoreOptions {
+  std::string path;
+  Duration keep = std::chrono::days(7);  ///< Of history, events, and twins that nobody follows.
+};
+
+/// The store as the thread that owns the twins sees it (docs/store.md). It only gathers: a thread
+/// of its own encodes and writes, so between restore() and close() no call waits for the disk.
+class Keeper {
+ public:
+  /// How often, in real time, run() is to be called.
+  static constexpr Duration kPeriod = std::chrono::milliseconds(200);
+
+  /// Opens or creates the file, locks and checks it. Throws InputError for one that is newer,
+  /// damaged, foreign or held. An existing store is not written to before the first run().
+  explicit Keeper(const StoreOptions& options);
+
+  /// Without close(), what was gathered since the last run() is lost, as in a kill.
+  ~Keeper();
+  Keeper(const Keeper&) = delete;
+  Keeper& operator=(const Keeper&) = delete;
+
+  /// Where the last daemon stood.
+  Resumption resumption() const { return resumption_; }
+
+  /// Shows each stored twin, with `later` filled in. Call it before the first run(). A twin that
+  /// is not then followed stays in the file for `keep`.
+  void restore(const std::function<void(Memory)>& visit);
+
+  /// Keeps a new, restored or reloaded twin from now on. Call it after Twin::recall() and before
+  /// the twin is first looked at. The twin must last until forget() or close().
+  void follow(Twin& twin);
+
+  /// Call it while the Twin still exists, also for one that a reload is about to replace, or its
+  /// newest history is lost. Its snapshot is deleted unless follow() comes before the next run().
+  void forget(const std::string& id);
+
+  void admitted(const std::string& id, const Sample& sample);
+  /// The notice is as published, with the skew in its time.
+  void announced(const std::string& id, const Notice& notice);
+  void subscribed(std::vector<std::string> filters);
+
+  /// Hands what has been gathered to the writer, with a bounded number of snapshots.
+  void run(Time now, Duration skew);
+
+  /// Waits until the writer has written all that it was handed, or has failed to.
+  void flush();
+
+  /// Snapshots all that has changed, waits for the disk, and lets go of the twins.
+  void close(Time now, Duration skew);
+
+  /// From a failed or overdue write until every twin has been saved anew.
+  bool failing() const { return failing_; }
+
+  /// The reader also has the rows and events that are not written yet. It may outlive the keeper.
+  PastReader read_past(const PastQuery& query);
+
+ private:
+  struct Followed {
+    Twin* twin = nullptr;
+    bool logging = false;    ///< The store has a snapshot to which its next sample can be added.
+    bool changed = true;     ///< Since that snapshot.
+    bool urgent = false;     ///< It is in urgent_.
+    Time oldest = kNever;    ///< Timeline::oldest() at that snapshot.
+    std::int64_t batch = 0;  ///< The last batch with samples of it,
+    std::size_t slot = 0;    ///< and where in that batch's log they are.
+  };
+
+  void hurry(const std::string& id, Followed& followed);
+  void take_past(Twin& twin);
+  void snapshot(const std::string& id, Time now);
+  void snapshot_some(std::deque<std::string>& ids, std::size_t most, Time now);
+  void continue_round(Time now);
+  void hand_over(Time now, Duration skew);
+  void drop_log();
+  void watch_writer();
+
+  std::string path_;
+  std::unique_ptr<StoreWriter> writer_;
+  Resumption resumption_;
+  Duration skew_{};
+  Batch open_;  ///< Being gathered.
+  std::unordered_map<std::string, Followed> followed_;
+  std::deque<std::string> urgent_;   ///< Twins that lose something unless they are saved at once.
+  std::deque<std::string> unsaved_;  ///< Twins that are new here, or whose log has a gap.
+  std::vector<std::string> round_;
+  std::size_t round_runs_ = 0;
+  std::int64_t round_start_ = 0;  ///< The batch in which the round began.
+  std::size_t quiet_runs_ = 0;    ///< Since the last batch.
+  bool failing_ = false;
+  bool resaving_ = false;      ///< Writes succeed again, but not every twin is saved yet.
+  std::int64_t whole_at_ = 0;  ///< The batch that completes that; 0 while it is not known.
+};
+
+}  // namespace twind
