@@ -1,7 +1,9 @@
 find_package(PahoMqttCpp REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 add_library(twind_mqtt STATIC
-  address.cpp connector.cpp link.cpp link_state.cpp mailboxes.cpp paho_client.cpp session.cpp)
+  address.cpp connector.cpp link.cpp link_state.cpp mailboxes.cpp paho_client.cpp probe.cpp
+  session.cpp subscriptions.cpp)
 target_link_libraries(twind_mqtt
   PUBLIC twind_base
-  PRIVATE PahoMqttCpp::paho-mqttpp3 spdlog::spdlog Threads::Threads)
+  PRIVATE OpenSSL::SSL PahoMqttCpp::paho-mqttpp3 spdlog::spdlog Threads::Threads)

@@ -34,7 +34,7 @@ constexpr std::array<Scheme, 6> kSchemes{{{"mqtt", false, false, 1883},
 [[noreturn]] void refuse(std::string_view url, std::string_view fault) {
   throw InputError(
       fmt::format("the broker URL {} {}; write mqtt://HOST:PORT, or the same with mqtts, ws or wss",
-                  in_quotes(url), fault));
+                  in_quotes(url.substr(0, url.find('?'))), fault));
 }
 
 bool is_host(std::string_view host) {
@@ -74,6 +74,11 @@ char32_t take_character(std::string_view& text) {
 
 std::string BrokerAddress::url() const {
   return fmt::format("{}{}://{}:{}{}", websocket ? "ws" : "mqtt", tls ? "s" : "", host, port, path);
+}
+
+std::string BrokerAddress::shown() const {
+  const std::string whole = url();
+  return whole.substr(0, whole.find('?'));
 }
 
 BrokerAddress parse_broker_url(std::string_view url) {

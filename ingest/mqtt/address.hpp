@@ -14,6 +14,8 @@ struct BrokerAddress {
 
   /// With the scheme and port spelled out.
   std::string url() const;
+  /// The same without the query, which may hold a secret. For messages.
+  std::string shown() const;
 };
 
 /// Reads mqtt://, mqtts://, ws://, wss:// (also tcp:// and ssl://) or a bare HOST[:PORT].

@@ -1,9 +1,11 @@
 #include "ingest/mqtt/connector.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <spdlog/spdlog.h>
 
+#include "ingest/mqtt/probe.hpp"
 #include "ingest/mqtt/session.hpp"
 #include "sim_core/text.hpp"
 
@@ -16,6 +18,7 @@ using Clock = std::chrono::steady_clock;
 constexpr Duration kShortestPause = 100ms;
 constexpr Duration kLongestPause = 2s;
 constexpr Duration kConnectTimeout = 10s;
+constexpr Duration kHastyTimeout = 3s;       // While other brokers are still to be tried.
 constexpr Duration kSteadyConnection = 10s;  // One that ends sooner does not reset the pause.
 constexpr int kUnreachable = -100;           // Beside Paho's own negative codes.
 
@@ -24,45 +27,50 @@ bool refuses_version(int code) { return code == 1 || code == 0x84; }
 bool refuses_client_id(int code) { return code == 2 || code == 0x85; }
 bool refuses_login(int code) { return code == 4 || code == 5 || code == 0x86 || code == 0x87; }
 
-std::string cause_and_remedy(const BrokerAnswer& answer, const BrokerAddress& address) {
-  if (refuses_login(answer.code)) return "it refused the login; check the user name and password";
+std::string cause_and_remedy(const BrokerAnswer& answer, const BrokerAddress& address,
+                             const LinkOptions& options) {
+  if (refuses_login(answer.code)) {
+    return options.username.empty() ? "it wants a login; give --username and --password-file"
+                                    : "it refused the login; check the user name and password";
+  }
   if (refuses_client_id(answer.code)) return "it refused the client id; choose another --name";
   if (refuses_version(answer.code)) return "it speaks neither MQTT 5 nor 3.1.1; use a newer broker";
   if (answer.code > 0) {
     return fmt::format("it refused with code {} ({}); see its log", answer.code, answer.text);
   }
-  if (address.tls) {
-    return "no answer, or TLS failed; check that it runs there, that --cafile vouches for it under "
-           "this host name, and whether it wants --cert and --key";
+  if (address.websocket && std::getenv(address.tls ? "https_proxy" : "http_proxy") != nullptr) {
+    return "no MQTT answer came through the web proxy; check the proxy, the URL and the TLS files";
   }
-  if (answer.code == kUnreachable) return "nothing answers; start a broker there, or set --broker";
-  return "no MQTT answer came; check that it runs there, and whether it wants mqtts:// or ws://";
+  return probe_transport(address, options)
+      .value_or(address.websocket ? "no MQTT answer came; check the URL's path, and see its log"
+                                  : "no MQTT answer came; check the port, and see its log");
 }
 
 class Connector {
  public:
-  explicit Connector(LinkState& state) : state_(state), url_(state.address.url()) {}
+  explicit Connector(LinkState& state) : state_(state), absent_(state.addresses.size()) {}
 
   void run() {
     do {
       const BrokerAnswer answer = negotiate();
-      if (answer.code == 0) {
-        serve();
-      } else {
-        report_absence(answer);
-      }
+      if (answer.code == 0) serve();
       client_.reset();
-    } while (pause());
+      if (answer.code != 0) report_absence(answer);
+    } while (move_on());
+    state_.update([&] { state_.finished = true; });
   }
 
  private:
+  const BrokerAddress& address() const { return state_.addresses[current_]; }
+  bool others_untried() const { return failures_ + 1 < state_.addresses.size(); }
+
   BrokerAnswer connect(int version) {
     client_.reset();
     if (!state_.rest_until(Clock::now())) return {kUnreachable};
-    const auto deadline = Clock::now() + kConnectTimeout;
-    BrokerAnswer result{-1, "timed out"};
+    const auto deadline = Clock::now() + (others_untried() ? kHastyTimeout : kConnectTimeout);
+    BrokerAnswer result{kUnreachable, "timed out"};
     try {
-      client_.emplace(state_, version);
+      client_.emplace(state_, address(), version);
     } catch (const std::exception& error) {
       return {-1, error.what()};
     }
@@ -72,7 +80,8 @@ class Connector {
         break;
       }
     } while (Clock::now() < deadline && state_.rest_until(deadline));
-    spdlog::debug("connecting to {} at level {}: {} {}", url_, version, result.code, result.text);
+    spdlog::debug("connecting to {} at level {}: {} {}", address().shown(), version, result.code,
+                  result.text);
     // Paho tells a failure to reach the port from a later one only by its words.
     if (result.code < 0 && (result.text.empty() || result.text == "TCP/TLS connect failure")) {
       result.code = kUnreachable;
@@ -95,50 +104,56 @@ class Connector {
   }
 
   void serve() {
+    failures_ = 0;
     if (std::exchange(announce_, false)) {
-      spdlog::info("connected to {} with MQTT {}", url_,
+      spdlog::info("connected to {} with MQTT {}", address().shown(),
                    client_->version() == kMqtt5 ? "5" : "3.1.1");
     }
     const auto start = Clock::now();
     const std::optional<std::string> failure = MqttSession(state_, *client_).run();
     if (Clock::now() - start > kSteadyConnection) {
       pause_ = kShortestPause;
-      absent_ = {};
+      absent_[current_] = {};
       lost_ = {};
     }
+    announce_ = state_.addresses.size() > 1;
     if (!failure || !lost_.is_due()) return;
     announce_ = true;
     spdlog::warn(
         "lost the broker at {}: {}. Reconnecting; if this repeats, see its log, and check "
         "that no other client is named {}",
-        url_, *failure, in_quotes(state_.options.client_id));
+        address().shown(), *failure, in_quotes(state_.options.client_id));
   }
 
   void report_absence(const BrokerAnswer& answer) {
     bool stopping = false;
+    ++failures_;
     state_.update([&] {
-      state_.broker_absent = true;
+      state_.broker_absent = failures_ >= state_.addresses.size();
       stopping = state_.stopping;
     });
-    if (stopping || !absent_.is_due()) return;
+    if (stopping || !absent_[current_].is_due()) return;
     announce_ = true;
-    spdlog::warn("cannot connect to the broker at {}: {}. Still trying", url_,
-                 cause_and_remedy(answer, state_.address));
+    spdlog::warn("cannot connect to the broker at {}: {}. Still trying", address().shown(),
+                 cause_and_remedy(answer, address(), state_.options));
   }
 
-  // False if the link closed meanwhile.
-  bool pause() {
+  // Turns to the next broker, with a pause after each round. False if the link has closed.
+  bool move_on() {
+    current_ = (current_ + 1) % state_.addresses.size();
     std::unique_lock lock(state_.mutex);
+    if (current_ != 0) return !state_.stopping;
     const Duration length = std::exchange(pause_, std::min(2 * pause_, kLongestPause));
     return !state_.work.wait_for(lock, length, [&] { return state_.stopping; });
   }
 
   LinkState& state_;
-  std::string url_;
+  std::size_t current_ = 0;
+  std::size_t failures_ = 0;  // Since the last connection.
   std::optional<PahoClient> client_;
   Duration pause_ = kShortestPause;
-  bool announce_ = true;  // A connection is news at first, and after a complaint.
-  LinkComplaint absent_;
+  bool announce_ = true;               // A connection is news at first, and after a complaint.
+  std::vector<LinkComplaint> absent_;  // One for each broker.
   LinkComplaint lost_;
 };
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "ingest/mqtt/connector.hpp"
+#include "ingest/mqtt/probe.hpp"
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
 
@@ -23,7 +24,7 @@ void check_tls_file(std::string_view flag, const std::string& path, const Broker
   if (path.empty()) return;
   if (!address.tls) {  // Paho would ignore the file and connect in plain text.
     throw InputError(fmt::format("{} is given, but {} is not encrypted; use mqtts:// or wss://",
-                                 flag, address.url()));
+                                 flag, address.shown()));
   }
   if (access(path.c_str(), R_OK) != 0 || std::filesystem::is_directory(path)) {
     throw InputError(
@@ -56,21 +57,34 @@ void check_own_topic(const std::string& topic) {
       fmt::format("cannot publish to {}; use plain text without + or #", in_quotes(topic)));
 }
 
-LinkOptions prepared(LinkOptions options, const BrokerAddress& address) {
-  check_login(options, address);
-  if (options.will) check_own_topic(options.will->topic);
-  if (!options.heartbeat_topic.empty()) check_own_topic(options.heartbeat_topic);
-  for (const std::string& filter : options.filters) {
+std::vector<BrokerAddress> addresses_of(const LinkOptions& options) {
+  if (options.brokers.empty()) return {parse_broker_url(options.broker)};
+  // A list that was split at a comma in a password must not have its first half quoted.
+  for (const std::string& url : options.brokers) {
+    if (url.find('@') != std::string::npos) parse_broker_url(url);
+  }
+  std::vector<BrokerAddress> addresses;
+  std::ranges::transform(options.brokers, std::back_inserter(addresses), parse_broker_url);
+  return addresses;
+}
+
+void check_filters(const std::vector<std::string>& filters) {
+  for (const std::string& filter : filters) {
     if (can_subscribe_to(filter)) continue;
     throw InputError(
         fmt::format("cannot subscribe to {}; use plain text, with + as a whole level and # as the "
                     "whole last one",
                     in_quotes(filter)));
   }
-  // A filter asked for twice would bring its retained messages twice.
-  std::ranges::sort(options.filters);
-  options.filters.erase(std::unique(options.filters.begin(), options.filters.end()),
-                        options.filters.end());
+}
+
+LinkOptions prepared(LinkOptions options, const std::vector<BrokerAddress>& addresses) {
+  for (const BrokerAddress& address : addresses) check_login(options, address);
+  check_tls_contents(options);
+  if (options.will) check_own_topic(options.will->topic);
+  if (!options.heartbeat_topic.empty()) check_own_topic(options.heartbeat_topic);
+  check_filters(options.filters);
+  check_filters(options.stale_filters);
   if (options.client_id.empty()) {
     std::random_device random;
     options.client_id = fmt::format("twind{:08x}{:08x}", random(), random());
@@ -98,13 +112,13 @@ class MqttLink::Impl : public LinkState {
 };
 
 MqttLink::MqttLink(LinkOptions options) {
-  const BrokerAddress address = parse_broker_url(options.broker);
-  if (!address.websocket) {
+  const std::vector<BrokerAddress> addresses = addresses_of(options);
+  if (std::ranges::none_of(addresses, &BrokerAddress::websocket)) {
     // Paho would send even plain MQTT to localhost through a web proxy, and has no option not to.
     unsetenv("http_proxy");
     unsetenv("https_proxy");
   }
-  impl_ = std::make_unique<Impl>(prepared(std::move(options), address), address);
+  impl_ = std::make_unique<Impl>(prepared(std::move(options), addresses), addresses);
 }
 
 MqttLink::~MqttLink() { close(kLastFlush); }
@@ -112,11 +126,21 @@ MqttLink::~MqttLink() { close(kLastFlush); }
 Arrivals MqttLink::drain(bool with_messages) {
   const std::lock_guard lock(impl_->mutex);
   impl_->owner_woken = false;
+  if (with_messages) {
+    impl_->owner_stalled = false;
+    impl_->changed.notify_all();
+  }
   return {.messages = with_messages ? impl_->messages.take() : std::vector<Message>(),
           .requests = impl_->requests.take(),
           .overflow = impl_->messages.take_overflow(),
           .request_overflow = impl_->requests.take_overflow(),
           .came_up = std::exchange(impl_->came_up, false)};
+}
+
+void MqttLink::resubscribe(std::vector<std::string> filters) {
+  check_filters(filters);
+  impl_->set_filters(std::move(filters));
+  impl_->poke();
 }
 
 bool MqttLink::publish(Message message) {
@@ -167,7 +191,9 @@ bool MqttLink::close(Duration timeout) {
   impl_->stopping = true;
   impl_->work.notify_all();
   impl_->changed.notify_all();
-  impl_->changed.wait(lock, [&] { return impl_->version == 0; });  // The goodbye has a time limit.
+  // The goodbye has a time limit. Only a persistent session can deliver while it connects.
+  impl_->changed.wait(
+      lock, [&] { return impl_->finished || (impl_->version == 0 && !impl_->options.persistent); });
   return flushed;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,8 +37,8 @@ struct LinkOptions {
   /// Subscribed at QoS 1 on every connect.
   std::vector<std::string> filters{};
   /// The broker keeps our subscriptions and queues QoS 1 messages while we are away, so
-  /// `client_id` must stay the same. That backlog arrives before `came_up`. A QoS 1 message that
-  /// finds its inbox full waits for drain(), and leaves the rest with the broker.
+  /// `client_id` must stay the same. That backlog arrives before `came_up`. A QoS 1 reading that
+  /// finds the inbox full waits for drain(), and leaves the rest with the broker.
   bool persistent = false;
   /// What an earlier run may have left in the session. Those not in `filters` are unsubscribed.
   std::vector<std::string> stale_filters{};

@@ -1,12 +1,44 @@
 #include "ingest/mqtt/link_state.hpp"
 
+#include <algorithm>
+
 namespace twind {
+
+LinkState::LinkState(LinkOptions link_options, std::vector<BrokerAddress> brokers)
+    : options(std::move(link_options)),
+      addresses(std::move(brokers)),
+      stale(options.stale_filters.begin(), options.stale_filters.end()) {
+  set_filters(options.filters);
+}
+
+void LinkState::set_filters(std::vector<std::string> wanted) {
+  if (!options.heartbeat_topic.empty()) wanted.push_back(options.heartbeat_topic);
+  // A filter asked for twice would bring its retained messages twice.
+  std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  const std::lock_guard lock(mutex);
+  std::ranges::set_difference(filters, wanted, std::inserter(stale, stale.end()));
+  for (const std::string& filter : wanted) stale.erase(filter);
+  filters = std::move(wanted);
+  filters_changed = true;
+}
 
 void LinkState::receive(Message message) {
   if (message.topic == options.heartbeat_topic) return;
   MqttInbox& inbox = options.is_request && options.is_request(message.topic) ? requests : messages;
-  const std::lock_guard lock(mutex);
-  inbox.push(std::move(message));
+  std::unique_lock lock(mutex);
+  // Paho acknowledges when this returns, and reads no more until then, so the broker keeps the
+  // rest. Paho sends nothing either, which is why a flood of requests may not hold it up.
+  const bool precious = options.persistent && message.qos > 0 && &inbox == &messages;
+  if (precious && !owner_stalled) {
+    owner_stalled = !changed.wait_for(lock, kLongestInboxWait,
+                                      [&] { return stopping || !inbox.is_too_full_for(message); });
+  }
+  if (precious && stopping) {
+    inbox.force(std::move(message));  // For as long as the goodbye takes.
+  } else {
+    inbox.push(std::move(message));
+  }
   wake_owner();
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "ingest/mqtt/address.hpp"
@@ -14,8 +15,7 @@ namespace twind {
 /// What a link's owner, its own thread and Paho's threads share. Paho holds its global lock
 /// during a callback, so nobody may call Paho while holding `mutex`.
 struct LinkState {
-  LinkState(LinkOptions link_options, BrokerAddress broker)
-      : options(std::move(link_options)), address(std::move(broker)) {}
+  LinkState(LinkOptions link_options, std::vector<BrokerAddress> brokers);
 
   /// Applies a change under the lock, and tells those who wait on the link.
   template <typename Change>
@@ -25,8 +25,10 @@ struct LinkState {
     changed.notify_all();
   }
 
-  /// Takes a message from Paho's thread, without waiting for the owner.
+  /// Takes a message from Paho's thread. Only a persistent session ever waits for the owner.
   void receive(Message message);
+  /// Takes these filters in place of the present ones.
+  void set_filters(std::vector<std::string> wanted);
   /// Needs the lock held.
   void wake_owner();
   /// Tells the link's thread that it has something to do.
@@ -35,7 +37,7 @@ struct LinkState {
   bool rest_until(std::chrono::steady_clock::time_point deadline);
 
   const LinkOptions options;
-  const BrokerAddress address;
+  const std::vector<BrokerAddress> addresses;
 
   std::mutex mutex;                 ///< Guards all below.
   std::condition_variable changed;  ///< The owner waits on this.
@@ -43,13 +45,18 @@ struct LinkState {
   MqttInbox messages{kInboxLimit};
   MqttInbox requests{kRequestInboxLimit};
   MqttOutbox outbox;
+  std::vector<std::string> filters;  ///< Sorted, with the heartbeat's.
+  std::set<std::string> stale;       ///< Once wanted, so a persistent session may still hold them.
+  bool filters_changed = false;
   int version = 0;  ///< Of the connection; 0 without one.
   bool up = false;
   bool came_up = false;
-  bool broker_absent = false;  ///< The last attempt to connect failed.
+  bool broker_absent = false;  ///< The last attempt failed at every broker.
+  bool owner_stalled = false;  ///< A message has waited in vain since the last drain.
   bool owner_woken = false;
   bool poked = false;
   bool stopping = false;
+  bool finished = false;  ///< Paho is gone, so nothing more arrives.
 };
 
 }  // namespace twind

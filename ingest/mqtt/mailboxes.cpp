@@ -24,13 +24,22 @@ std::size_t bytes_of(const Message& message) {
          message.correlation.size();
 }
 
+bool MqttInbox::is_too_full_for(const Message& message) const {
+  const std::size_t bytes = bytes_of(message);
+  return bytes <= limit_.bytes &&
+         (messages_.size() >= limit_.count || bytes_ + bytes > limit_.bytes);
+}
+
 void MqttInbox::push(Message message) {
-  const std::size_t bytes = bytes_ + bytes_of(message);
-  if (messages_.size() >= limit_.count || bytes > limit_.bytes) {
+  if (bytes_of(message) > limit_.bytes || is_too_full_for(message)) {
     ++overflow_;
-    return;
+  } else {
+    force(std::move(message));
   }
-  bytes_ = bytes;
+}
+
+void MqttInbox::force(Message message) {
+  bytes_ += bytes_of(message);
   messages_.push_back(std::move(message));
 }
 

@@ -38,7 +38,11 @@ class MqttInbox {
  public:
   explicit MqttInbox(MailLoad limit) : limit_(limit) {}
 
+  /// Whether a push would be dropped only for what waits already.
+  bool is_too_full_for(const Message& message) const;
   void push(Message message);
+  /// Takes a message whatever the limit.
+  void force(Message message);
   std::vector<Message> take();
   /// Messages dropped since this was last asked.
   std::uint64_t take_overflow();

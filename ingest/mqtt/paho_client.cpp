@@ -40,12 +40,15 @@ mqtt::ssl_options tls_options(const LinkOptions& options) {
   return tls;
 }
 
-mqtt::connect_options connect_options(const LinkState& state, int version) {
-  const LinkOptions& options = state.options;
+mqtt::connect_options connect_options(const LinkOptions& options, bool tls, int version) {
   mqtt::connect_options connect;
   connect.set_mqtt_version(version);  // The create options alone would leave it at 3.1.1.
-  connect.set_clean_session(version != kMqtt5);
-  connect.set_clean_start(version == kMqtt5);
+  connect.set_clean_session(version != kMqtt5 && !options.persistent);
+  connect.set_clean_start(version == kMqtt5 && !options.persistent);
+  if (version == kMqtt5 && options.persistent) {
+    connect.set_properties(
+        {{mqtt::property::SESSION_EXPIRY_INTERVAL, static_cast<int>(kSessionExpiry.count())}});
+  }
   connect.set_keep_alive_interval(kKeepAlive);
   if (!options.username.empty()) connect.set_user_name(options.username);
   if (!options.password.empty()) connect.set_password(options.password);
@@ -53,7 +56,7 @@ mqtt::connect_options connect_options(const LinkState& state, int version) {
     connect.set_will_message(
         mqtt::message(will->topic, will->payload, will->qos > 0 ? 1 : 0, will->retained));
   }
-  if (state.address.tls) connect.set_ssl(tls_options(options));
+  if (tls) connect.set_ssl(tls_options(options));
   return connect;
 }
 
@@ -116,6 +119,14 @@ BrokerAnswer answer_of(const mqtt::exception& error) {
   return {error.get_return_code(), error.get_message()};
 }
 
+BrokerAnswer answer_to_subscribe(const mqtt::token& token) {
+  const mqtt::subscribe_response response = token.get_subscribe_response();
+  for (const int code : response.get_reason_codes()) {
+    if (code >= mqtt::ReasonCode::UNSPECIFIED_ERROR) return refusal(code);
+  }
+  return {};
+}
+
 }  // namespace
 
 class PahoClient::Impl : public mqtt::iaction_listener {
@@ -126,10 +137,11 @@ class PahoClient::Impl : public mqtt::iaction_listener {
     BrokerAnswer answer{};
   };
 
-  Impl(LinkState& link_state, int mqtt_version)
+  Impl(LinkState& link_state, const BrokerAddress& address, int mqtt_version)
       : state(link_state),
+        port(address.port),
         version(mqtt_version),
-        client(paho_url(state.address), state.options.client_id, mqtt::create_options(version)) {
+        client(paho_url(address), state.options.client_id, mqtt::create_options(version)) {
     client.set_message_callback(
         [this](const mqtt::const_message_ptr& message) { state.receive(from_paho(*message)); });
     client.set_connection_lost_handler([this](const std::string&) { lose(0); });
@@ -153,7 +165,7 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 
   void note_connected(const mqtt::token& token) {
-    send_without_delay(state.address.port);
+    send_without_delay(port);
     const mqtt::connect_response response = token.get_connect_response();
     const mqtt::properties& limits = response.get_properties();
     receive_maximum = property_or(limits, mqtt::property::RECEIVE_MAXIMUM, receive_maximum);
@@ -161,6 +173,7 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 
   LinkState& state;
+  const int port;
   const int version;
   std::uint16_t receive_maximum = std::numeric_limits<std::uint16_t>::max();
   std::uint32_t largest_packet = std::numeric_limits<std::uint32_t>::max();
@@ -180,10 +193,11 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 };
 
-PahoClient::PahoClient(LinkState& state, int version)
-    : impl_(std::make_unique<Impl>(state, version)) {
+PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int version)
+    : impl_(std::make_unique<Impl>(state, address, version)) {
   impl_->start(Call::connect, [&] {
-    return impl_->client.connect(connect_options(state, version), nullptr, *impl_);
+    return impl_->client.connect(connect_options(state.options, address.tls, version), nullptr,
+                                 *impl_);
   });
 }
 
@@ -191,9 +205,19 @@ PahoClient::~PahoClient() = default;
 
 int PahoClient::version() const { return impl_->version; }
 
-void PahoClient::subscribe(const std::string& filter) {
-  impl_->start(Call::subscribe,
-               [&] { return impl_->client.subscribe(filter, 1, nullptr, *impl_); });
+void PahoClient::subscribe(const std::vector<std::string>& filters) {
+  impl_->start(Call::subscribe, [&] {
+    // Paho misreads the answer to a list of one.
+    if (filters.size() == 1) return impl_->client.subscribe(filters[0], 1, nullptr, *impl_);
+    return impl_->client.subscribe(mqtt::string_collection::create(filters),
+                                   std::vector(filters.size(), 1), nullptr, *impl_);
+  });
+}
+
+void PahoClient::unsubscribe(const std::vector<std::string>& filters) {
+  impl_->start(Call::unsubscribe, [&] {
+    return impl_->client.unsubscribe(mqtt::string_collection::create(filters), nullptr, *impl_);
+  });
 }
 
 void PahoClient::publish(Message message) {
@@ -230,6 +254,7 @@ std::optional<BrokerAnswer> PahoClient::take_answer(Call call) {
     try {
       if (!token->try_wait()) return std::nullopt;
       if (call == Call::connect) impl_->note_connected(*token);
+      if (call == Call::subscribe) answer = answer_to_subscribe(*token);
     } catch (const mqtt::exception& error) {
       answer = answer_of(error);
     }
@@ -239,6 +264,8 @@ std::optional<BrokerAnswer> PahoClient::take_answer(Call call) {
 }
 
 std::size_t PahoClient::receive_maximum() const { return impl_->receive_maximum; }
+
+std::size_t PahoClient::largest_packet() const { return impl_->largest_packet; }
 
 std::optional<std::string> PahoClient::loss() const {
   if (!impl_->lost) return std::nullopt;

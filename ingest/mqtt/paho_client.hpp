@@ -4,11 +4,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ingest/message.hpp"
 
 namespace twind {
 
+struct BrokerAddress;
 struct LinkState;
 
 inline constexpr int kMqtt5 = 5;
@@ -27,17 +29,19 @@ struct BrokerAnswer {
 /// Calls return at once. Each kind finishes in order, and pokes the link's thread when it does.
 class PahoClient {
  public:
-  enum class Call { connect, subscribe, publish_qos0, publish_qos1, heartbeat };
+  enum class Call { connect, subscribe, unsubscribe, publish_qos0, publish_qos1, heartbeat };
 
   /// Starts connecting.
-  PahoClient(LinkState& state, int version);
+  PahoClient(LinkState& state, const BrokerAddress& address, int version);
   ~PahoClient();
   PahoClient(const PahoClient&) = delete;
   PahoClient& operator=(const PahoClient&) = delete;
 
   int version() const;
 
-  void subscribe(const std::string& filter);
+  /// The answer is a refusal if any of the filters is refused.
+  void subscribe(const std::vector<std::string>& filters);
+  void unsubscribe(const std::vector<std::string>& filters);
   void publish(Message message);
   void send_heartbeat();
   /// Says goodbye, so that the will is not published. Waits briefly for that to go out.
@@ -47,6 +51,8 @@ class PahoClient {
   std::optional<BrokerAnswer> take_answer(Call call);
   /// How many QoS 1 messages the broker takes at a time.
   std::size_t receive_maximum() const;
+  /// In bytes.
+  std::size_t largest_packet() const;
   /// Why the connection is gone, if it is.
   std::optional<std::string> loss() const;
 

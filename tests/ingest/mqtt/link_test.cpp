@@ -6,43 +6,16 @@
 #include <gtest/gtest.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <spdlog/sinks/basic_file_sink.h>
-#include <spdlog/spdlog.h>
 
 #include "ingest/mqtt/mailboxes.hpp"
 #include "sim_core/input_error.hpp"
+#include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
-#include "tests/support/client.hpp"
-#include "tools/process/private_broker.hpp"
 
 namespace twind {
 namespace {
 
 using testing::HasSubstr;
-
-class Link : public testing::Test {
- protected:
-  Link() {
-    auto sink = std::make_shared<spdlog::sinks::basic_file_sink_mt>(folder_.file("log"));
-    spdlog::set_default_logger(std::make_shared<spdlog::logger>("test", sink));
-    spdlog::flush_on(spdlog::level::trace);
-  }
-  ~Link() override { spdlog::set_default_logger(usual_logger_); }
-
-  testing::AssertionResult logs(std::string_view words) const {
-    const bool found =
-        eventually([&] { return folder_.read("log").find(words) != std::string::npos; });
-    return testing::AssertionResult(found) << "the log is: " << folder_.read("log");
-  }
-
-  // What mosquitto's own client prints for the first message on a topic.
-  static std::string first_on(const PrivateBroker& broker, const std::string& topic) {
-    return run({"mosquitto_sub", "-L", broker.url() + "/" + topic, "-C", "1", "-W", "20"}).out;
-  }
-
-  TempFolder folder_;
-  std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
-};
 
 TEST_F(Link, SpeaksVersion5WithItsProperties) {
   const PrivateBroker broker;
@@ -213,46 +186,6 @@ TEST_F(Link, IsNotUpUntilEverySubscriptionIsGranted) {
   EXPECT_FALSE(link.is_up());
   broker.guarding = false;
   EXPECT_TRUE(link.wait_until_up(kPatience));
-}
-
-TEST_F(Link, LogsInOrSaysWhyNot) {
-  const std::string passwords = folder_.write("passwords", "me:right\n");
-  ASSERT_EQ(run({"mosquitto_passwd", "-U", passwords}).status, 0);
-  const PrivateBroker broker("password_file " + passwords);
-  LinkOptions options{.broker = broker.url(), .username = "me", .password = "right"};
-  EXPECT_TRUE(MqttLink(options).wait_until_up(kPatience));
-  options.password = "wrong";
-  const MqttLink link(options);
-  EXPECT_TRUE(logs("refused the login"));
-}
-
-TEST_F(Link, VerifiesTheHostNameUnderTls) {
-  const std::string cert = folder_.file("cert.pem");
-  const std::string key = folder_.file("key.pem");
-  ASSERT_EQ(run({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                 "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out",
-                 cert, "-keyout", key})
-                .status,
-            0);
-  const std::string port = std::to_string(free_port());
-  const PrivateBroker broker(fmt::format(
-      "listener {0} 127.0.0.1\ncafile {1}\ncertfile {1}\nkeyfile {2}\nrequire_certificate true",
-      port, cert, key));
-  LinkOptions options{
-      .broker = "mqtts://127.0.0.1:" + port, .cafile = cert, .cert = cert, .key = key};
-  EXPECT_TRUE(MqttLink(options).wait_until_up(kPatience));
-  options.broker = "mqtts://localhost:" + port;
-  const MqttLink link(options);
-  EXPECT_TRUE(logs("TLS failed"));
-}
-
-TEST_F(Link, SpeaksOverWebSockets) {
-  const std::string port = std::to_string(free_port());
-  const PrivateBroker broker("listener " + port +
-                             " 127.0.0.1\nprotocol websockets\nsocket_domain ipv4");
-  Client client("ws://127.0.0.1:" + port + "/mqtt", {"t"});
-  client.publish("t", "hello");
-  EXPECT_EQ(client.wait_for("t").value().payload, "hello");
 }
 
 TEST_F(Link, RefusesBadOptions) {
