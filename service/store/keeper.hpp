@@ -73,17 +73,20 @@ class Keeper {
  private:
   struct Followed {
     Twin* twin = nullptr;
-    bool logging = false;    ///< The store has a snapshot to which its next sample can be added.
-    bool changed = true;     ///< Since that snapshot.
-    bool urgent = false;     ///< It is in urgent_.
-    Time oldest = kNever;    ///< Timeline::oldest() at that snapshot.
-    std::int64_t batch = 0;  ///< The last batch with samples of it,
-    std::size_t slot = 0;    ///< and where in that batch's log they are.
+    bool logging = false;       ///< The store has a snapshot to which its next sample can be added.
+    bool changed = true;        ///< Since that snapshot.
+    bool urgent = false;        ///< It is in urgent_.
+    Time oldest = kNever;       ///< Timeline::oldest() at that snapshot.
+    std::uint64_t lessons = 0;  ///< Twin::clock_lessons() then.
+    std::int64_t batch = 0;     ///< The last batch with samples of it,
+    std::size_t slot = 0;       ///< and where in that batch's log they are.
   };
 
+  static bool is_due(const Followed& followed);
   void hurry(const std::string& id, Followed& followed);
   void take_past(Twin& twin);
-  void snapshot(const std::string& id, Time now);
+  void snapshot(Followed& followed, Time now);
+  void snapshot_if_due(const std::string& id, Time now);
   void snapshot_some(std::deque<std::string>& ids, std::size_t most, Time now);
   void continue_round(Time now);
   void hand_over(Time now, Duration skew);

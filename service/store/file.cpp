@@ -1,0 +1,190 @@
+#include "service/store/file.hpp"
+
+#include <filesystem>
+
+#include <SQLiteCpp/Transaction.h>
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include "service/store/blob.hpp"
+#include "service/store/codec.hpp"
+#include "service/store/past_table.hpp"
+#include "service/store/sql.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+// What one tidy() does at most, besides keeping up with its batch.
+constexpr std::int64_t kBatchesPerTidy = 16;
+constexpr std::int64_t kRowsPerTidy = 256;
+constexpr std::int64_t kThinningsPerTidy = 4;
+
+[[noreturn]] void refuse_damaged(const std::string& path, std::string_view cause) {
+  throw InputError({path}, fmt::format("the store is damaged ({}); restore a backup, or move it "
+                                       "away to start afresh",
+                                       cause));
+}
+
+/// Whether closing the connection folds the write-ahead log into the file.
+void fold_log_on_close(Sql& sql, bool fold) {
+  sqlite3_db_config(sql.database().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, fold ? 0 : 1,
+                    nullptr);
+}
+
+}  // namespace
+
+StoreFile::StoreFile(const std::string& path, Duration keep) : lock_(path), keep_(keep) {
+  try {
+    // A log that a killed daemon left is part of the store, and stays as it is if that is refused.
+    const bool killed = std::filesystem::exists(path + "-wal");
+    sql_ = std::make_unique<Sql>(path, SQLite::OPEN_READWRITE);
+    fold_log_on_close(*sql_, !killed);
+    create_or_check(*sql_, path);
+    load();
+  } catch (const Damage& damage) {
+    refuse_damaged(path, damage.what());
+  } catch (const SQLite::Exception& error) {
+    const int code = error.getErrorCode();
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
+      refuse_damaged(path, in_quotes(error.what()));
+    }
+    throw InputError({path}, fmt::format("cannot open the store: {}; see that its disk has room, "
+                                         "and that twind alone writes to it and its folder",
+                                         error.what()));
+  }
+}
+
+StoreFile::~StoreFile() = default;
+
+// Decodes all that a restart needs, so that damage is found before anything is written.
+void StoreFile::load() {
+  for (Sql::Rows rows = sql_->query("SELECT name, data FROM daemon"); rows.next();) {
+    if (rows.bytes(0) == "filters") {
+      resumption_.filters = decode_filters(rows.bytes(1));
+      continue;
+    }
+    const StoredClock clock = decode_clock(rows.bytes(1));
+    last_batch_ = clock.batch;
+    resumption_.reached = clock.now;
+    resumption_.skew = clock.skew;
+  }
+  std::map<std::string, std::int64_t> saved_in;
+  for (Sql::Rows rows = sql_->query("SELECT twin, data FROM twins"); rows.next();) {
+    const StoredTwin twin = decode_twin(rows.bytes(1));
+    if (twin.memory.id != rows.bytes(0)) throw Damage("a twin is stored under another's id");
+    saved_in[twin.memory.id] = twin.batch;
+    later_[twin.memory.id] = {};
+  }
+  const auto add = [&](const std::string& blob, std::int64_t batch) {
+    for (const LoggedSamples& logged : decode_log(blob)) {
+      const auto saved = saved_in.find(logged.id);
+      if (saved == saved_in.end() || saved->second >= batch) continue;
+      std::vector<Sample>& later = later_[logged.id];
+      later.insert(later.end(), logged.samples.begin(), logged.samples.end());
+    }
+  };
+  for (Sql::Rows rows = sql_->query("SELECT data FROM dormant"); rows.next();) {
+    add(rows.bytes(0), INT64_MAX);
+  }
+  for (Sql::Rows rows = sql_->query("SELECT data, number FROM batches ORDER BY number");
+       rows.next();) {
+    add(rows.bytes(0), rows.whole(1));
+  }
+}
+
+void StoreFile::restore(const std::function<void(Memory)>& visit) {
+  for (Sql::Rows rows = sql_->query("SELECT data FROM twins ORDER BY twin"); rows.next();) {
+    Memory memory = decode_twin(rows.bytes(0)).memory;
+    memory.later = later_.at(memory.id);
+    visit(std::move(memory));
+  }
+}
+
+void StoreFile::begin_writing() {
+  fold_log_on_close(*sql_, true);
+  sql_->database().exec(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+      "PRAGMA journal_size_limit = 16777216");
+}
+
+// Every twin that was found is dormant until its next snapshot. It takes its samples out of the
+// old batches, which can then go whether or not anyone follows it.
+void StoreFile::shelve_all(Time now) {
+  for (const auto& [id, later] : later_) {
+    sql_->run("INSERT INTO dormant VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
+              id, now, AsBlob{encode_log({{id, later}})});
+  }
+  sql_->run("DELETE FROM batches");
+}
+
+void StoreFile::write(const Batch& batch) {
+  Sql& sql = *sql_;
+  if (!written_) begin_writing();
+  SQLite::Transaction transaction(sql.database());
+  sql.run("REPLACE INTO daemon VALUES ('clock', ?)",
+          AsBlob{encode_clock({batch.number, batch.now, batch.skew})});
+  if (!written_) shelve_all(batch.now);
+  if (batch.filters) {
+    sql.run("REPLACE INTO daemon VALUES ('filters', ?)", AsBlob{encode_filters(*batch.filters)});
+  }
+  if (!batch.log.empty()) {
+    sql.run("INSERT INTO batches VALUES (?, ?)", batch.number, AsBlob{encode_log(batch.log)});
+  }
+  for (const std::string& id : batch.forgotten) {
+    sql.run("DELETE FROM twins WHERE twin = ?", id);
+    sql.run("DELETE FROM dormant WHERE twin = ?", id);
+  }
+  for (const Memory& memory : batch.snapshots) {
+    sql.run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
+            memory.id, AsBlob{encode_twin(batch.number, memory)});
+    sql.run("DELETE FROM dormant WHERE twin = ?", memory.id);
+  }
+  for (const KeptPast& past : batch.pasts) append_past(sql, past.id, past.chunk);
+  for (const KeptEvent& event : batch.events) {
+    sql.run("INSERT INTO events(twin, time, batch, data) VALUES (?, ?, ?, ?)", event.id, event.time,
+            batch.number, AsBlob{encode_event(event.notice)});
+  }
+  // A round has ended, so every twin that is followed has had a snapshot.
+  if (batch.covered > 0) {
+    sql.run("DELETE FROM twins WHERE twin IN (SELECT twin FROM dormant WHERE since < ?)",
+            batch.now - keep_);
+    sql.run("DELETE FROM dormant WHERE since < ?", batch.now - keep_);
+  }
+  transaction.commit();
+  written_ = true;
+  later_.clear();
+  covered_ = std::max(covered_, batch.covered);
+}
+
+void StoreFile::tidy(const Batch& batch) {
+  Sql& sql = *sql_;
+  SQLite::Transaction transaction(sql.database());
+  sql.run(
+      "DELETE FROM batches WHERE number IN "
+      "(SELECT number FROM batches WHERE number <= ? ORDER BY number LIMIT ?)",
+      covered_, kBatchesPerTidy);
+  sql.run(
+      "DELETE FROM past WHERE key IN "
+      "(SELECT key FROM past WHERE thin IN (0, 1) AND last < ? LIMIT ?)",
+      batch.now - keep_, kRowsPerTidy + std::ssize(batch.pasts));
+  sql.run("DELETE FROM events WHERE key IN (SELECT key FROM events WHERE time < ? LIMIT ?)",
+          batch.now - keep_, kRowsPerTidy + std::ssize(batch.events));
+  std::int64_t thinnings = kThinningsPerTidy + std::ssize(batch.pasts);
+  while (thinnings > 0 && thin_past(sql, batch.now)) --thinnings;
+  transaction.commit();
+}
+
+StoredPast read_stored_past(const std::string& path, const PastQuery& query,
+                            const StoredPast& unwritten, std::int64_t last_batch) {
+  try {
+    Sql sql(path, SQLite::OPEN_READONLY);
+    const SQLite::Transaction one_view(sql.database());
+    return select_past(sql, query, unwritten, last_batch);
+  } catch (const std::runtime_error& error) {
+    throw InputError(fmt::format("the stored history cannot be read: {}", error.what()));
+  }
+}
+
+}  // namespace twind

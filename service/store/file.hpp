@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "service/store/batch.hpp"
+#include "service/store/format.hpp"
+
+namespace twind {
+
+/// A store on disk, for one thread at a time.
+class StoreFile {
+ public:
+  /// Throws InputError for a file that cannot be used, and leaves it as it was.
+  StoreFile(const std::string& path, Duration keep);
+  ~StoreFile();
+  StoreFile(const StoreFile&) = delete;
+  StoreFile& operator=(const StoreFile&) = delete;
+
+  /// As the file was found.
+  const Resumption& resumption() const { return resumption_; }
+  std::int64_t last_batch() const { return last_batch_; }
+
+  /// Shows each twin with its logged samples. Only before the first write().
+  void restore(const std::function<void(Memory)>& visit);
+
+  /// All of the batch or, if it throws, none.
+  void write(const Batch& batch);
+
+  /// Deletes and thins a bounded amount of what is old: more than `batch` can have added.
+  void tidy(const Batch& batch);
+
+ private:
+  void load();
+  void begin_writing();
+  void shelve_all(Time now);
+
+  StoreLock lock_;  ///< First, so that it is the last to go.
+  std::unique_ptr<Sql> sql_;
+  Duration keep_;
+  Resumption resumption_;
+  std::int64_t last_batch_ = 0;
+  std::map<std::string, std::vector<Sample>> later_;  ///< Of each twin found, until written.
+  bool written_ = false;
+  std::int64_t covered_ = 0;
+};
+
+/// select_past() on a connection of its own, so from any thread. Throws InputError.
+StoredPast read_stored_past(const std::string& path, const PastQuery& query,
+                            const StoredPast& unwritten, std::int64_t last_batch);
+
+}  // namespace twind
