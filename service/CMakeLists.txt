@@ -5,20 +5,25 @@ add_library(twind_service STATIC
   alarms/alarmed_state.cpp
   alarms/foresight.cpp
   announcer.cpp
+  desk.cpp
   fleet.cpp
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
+  intake.cpp
   limited_log.cpp
+  memory.cpp
   outlet.cpp
   payloads.cpp
   request_fields.cpp
   requests.cpp
   service.cpp
+  service_files.cpp
+  shard.cpp
   stamper.cpp
   topics.cpp
   twin.cpp
   watched_state.cpp)
 target_link_libraries(twind_service
   PUBLIC twind_kernel twind_equations twind_ingest nlohmann_json::nlohmann_json
-  PRIVATE spdlog::spdlog)
+  PRIVATE absl::strings spdlog::spdlog)

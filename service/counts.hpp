@@ -14,6 +14,10 @@ struct Counts {
   std::int64_t gated = 0;      ///< Accepted, but not believed by the filter.
   std::int64_t late = 0;       ///< Results published after their deadline.
   std::int64_t dropped = 0;    ///< Results not published, for missing their deadline.
+  std::int64_t retired = 0;    ///< Twins let go after a long silence.
+
+  std::int64_t requests = 0;
+  std::int64_t requests_refused = 0;  ///< For coming too fast.
 
   std::int64_t forecasts = 0;          ///< Finished and delivered.
   std::int64_t forecasts_refused = 0;  ///< For a full queue.
@@ -32,7 +36,7 @@ struct Counts {
 
   using Named = std::pair<std::string_view, std::int64_t>;
 
-  std::array<Named, 17> named() const {
+  std::array<Named, 20> named() const {
     return {{{"messages", messages},
              {"malformed", malformed},
              {"samples", samples},
@@ -47,6 +51,9 @@ struct Counts {
              {"gated", gated},
              {"late", late},
              {"dropped", dropped},
+             {"retired", retired},
+             {"requests", requests},
+             {"requests_refused", requests_refused},
              {"forecasts", forecasts},
              {"forecasts_refused", forecasts_refused},
              {"forecasts_failed", forecasts_failed}}};

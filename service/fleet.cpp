@@ -26,6 +26,16 @@ constexpr std::size_t kMostPending = 4096;
 // A twin whose signals have all been out this long publishes this often.
 constexpr Duration kRest = 60s;
 
+// After a long stop every twin seems silent, so each gets this long to be heard from.
+constexpr Duration kGrace = 1h;
+
+Time retirement_of(const Fleet::Member& member) {
+  const TwinSpec& spec = member.twin->spec();
+  if (!spec.assets.empty() || !spec.sync.retire) return kNever;
+  const Duration silence = *spec.sync.retire;
+  return std::max(member.heard + silence, member.joined + std::min(silence, kGrace));
+}
+
 bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
   if (!report.started) return true;
   if (blueprint.launch(now)) return false;
@@ -46,10 +56,16 @@ Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster)
 
 Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
-  member.twin = std::make_unique<Twin>(spec, asset, counts_);
+  member.twin = std::make_shared<Twin>(spec, asset, counts_);
+  member.joined = member.heard = host_.now();
   member.shown.assign(spec.sources.size(), "waiting");
   member.alarmed.resize(spec.alarm_names.size());
   return member;
+}
+
+Fleet::Members Fleet::disband() {
+  agenda_.clear();
+  return std::exchange(members_, {});
 }
 
 Fleet::Member* Fleet::find(std::string_view id) {
@@ -62,7 +78,8 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   entered_.clear();
   twin.receive(readings, arrival, entered_);
   outlet_.publish_events(twin);
-  if (entered_.empty()) return;
+  member.heard = arrival.time;
+  if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
   Time ready = arrival.time;
   bool urgent = twin.timeline().pending() > kMostPending;
   for (const Sample& sample : entered_) {
@@ -98,15 +115,17 @@ void Fleet::introduce(Member& member) {
   look(twin, now, now - twin.spec().sync.buffer, report_);
   outlet_.publish_info(twin);
   publish(member, now);
-  if (!report_.started || member.wake_at != kNever) return;
-  member.publish_at = now + twin.spec().sync.publish;
-  schedule(member, std::min(member.publish_at, now + kEventPeriod));
+  if (member.wake_at != kNever) return;
+  if (report_.started) member.publish_at = now + twin.spec().sync.publish;
+  const Time next = report_.started ? now + kEventPeriod : retirement_of(member);
+  schedule(member, std::min({member.publish_at, next, twin.timeline().next_pending()}));
 }
 
 void Fleet::launch_all() {
   for (auto& [id, member] : members_) {
+    host_.enlisted(*member.twin);
     const std::optional<Sample> launch = member.twin->spec().blueprint->launch(host_.now());
-    if (!launch) continue;
+    if (!launch || member.twin->launched()) continue;
     member.twin->launch(*launch);
     host_.admitted(id, *launch);
   }
@@ -120,8 +139,24 @@ void Fleet::run() {
   const Time start = host_.now();
   for (Time now = start; next_deadline() <= start && now - start < kTurn && overrun_.empty();
        now = host_.now()) {
-    wake(*agenda_.begin()->second, now);
+    Member& member = *agenda_.begin()->second;
+    if (retirement_of(member) <= now) {
+      retire(member);
+    } else {
+      wake(member, now);
+    }
   }
+}
+
+void Fleet::retire(Member& member) {
+  const std::string id = member.twin->id();
+  outlet_.inform("retired", fmt::format("{}: retired, after no message for {}", id,
+                                        describe(*member.twin->spec().sync.retire)));
+  outlet_.clear_retained(*member.twin);
+  host_.dismissed(id);
+  ++counts_.retired;
+  agenda_.erase({member.wake_at, id});
+  members_.erase(id);
 }
 
 void Fleet::schedule(Member& member, Time time) {
@@ -132,6 +167,7 @@ void Fleet::schedule(Member& member, Time time) {
 }
 
 void Fleet::wake(Member& member, Time now) {
+  if (stopped_) return;
   Twin& twin = *member.twin;
   const Sync& sync = twin.spec().sync;
   if (!catch_up(twin, now)) return schedule(member, host_.now());
@@ -153,19 +189,21 @@ void Fleet::wake(Member& member, Time now) {
   }
   const Time waiting = twin.timeline().next_pending();  // From a clock that is a little ahead.
   if (sync.publish_each || member.resting) member.publish_at = std::min(member.publish_at, waiting);
-  schedule(member, std::min({member.publish_at, twin.next_timeout(now), alarms_due,
-                             now + (member.resting ? kRest : kEventPeriod)}));
+  schedule(member,
+           std::min({member.publish_at, twin.next_timeout(now), alarms_due, retirement_of(member),
+                     now + (member.resting ? kRest : kEventPeriod)}));
 }
 
 void Fleet::start_forecasts(Member& member, const State& state, Time now) {
   Twin& twin = *member.twin;
   for (const std::size_t index : twin.foresight().take_due(now)) {
-    const auto receive = [this, &member, index, now](Forecast forecast) {
-      take_forecast(member, index, now, std::move(forecast));
+    const auto receive = [this, &member, alive = std::weak_ptr(member.twin), index,
+                          now](Forecast forecast) {
+      if (!alive.expired()) take_forecast(member, index, now, std::move(forecast));
     };
     try {
       forecaster_.start(state, twin.foresight().question(index, twin.id(), now, host_.skew()),
-                        *twin.spec().blueprint, Errand::recurring, receive);
+                        twin.spec().blueprint, Errand::recurring, receive);
     } catch (const InputError& error) {
       receive(failed_forecast({.id = twin.id()}, error.what()));
     }

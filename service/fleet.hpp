@@ -20,13 +20,17 @@ class Fleet {
  public:
   /// A twin and its place on the agenda.
   struct Member {
-    std::unique_ptr<Twin> twin;
+    std::shared_ptr<Twin> twin;  ///< Forecasts under way watch it, to learn if it has gone.
+    Time joined{};
+    Time heard{};  ///< The arrival of its latest readings.
     Time publish_at = kNever;
     Time wake_at = kNever;
     bool resting = true;                  ///< Has no live signal, so it publishes seldom.
     std::vector<std::string_view> shown;  ///< Each signal's status, as last published.
     std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
   };
+
+  using Members = std::map<std::string, Member, std::less<>>;
 
   /// All four must outlive the fleet.
   Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster);
@@ -37,7 +41,10 @@ class Fleet {
   /// Null if there is no such twin.
   Member* find(std::string_view id);
 
-  const std::map<std::string, Member, std::less<>>& members() const { return members_; }
+  const Members& members() const { return members_; }
+
+  /// Gives up all its members.
+  Members disband();
 
   /// Gives a twin its readings from one message.
   void deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival);
@@ -52,12 +59,14 @@ class Fleet {
   void introduce(Member& member);
   void introduce_all();
 
-  /// Starts the twins that run by their own events.
+  /// As Service::launch.
   void launch_all();
 
-  /// Wakes the twins that are due, for a few milliseconds at most.
+  /// Wakes or retires the twins that are due, for a few milliseconds at most.
   void run();
   Time next_deadline() const { return agenda_.empty() ? kNever : agenda_.begin()->first.first; }
+
+  void stop_waking() { stopped_ = true; }
 
   /// The longest that a result has come after it was due, since the last call.
   Duration take_lag() { return std::exchange(lag_, {}); }
@@ -67,6 +76,7 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
+  void retire(Member& member);
   void wake(Member& member, Time now);
   void start_forecasts(Member& member, const State& state, Time now);
   void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
@@ -80,10 +90,11 @@ class Fleet {
   Outlet& outlet_;
   Counts& counts_;
   Forecaster& forecaster_;
-  std::map<std::string, Member, std::less<>> members_;
+  Members members_;
   std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
   Duration lag_{};
   std::string overrun_;
+  bool stopped_ = false;
   std::vector<Sample> entered_;  // Scratch.
   Report report_;                // Scratch.
 };

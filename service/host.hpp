@@ -4,10 +4,13 @@
 
 #include "ingest/message.hpp"
 #include "service/forecast/job.hpp"
+#include "service/past.hpp"
 #include "sim_core/notice.hpp"
 #include "sim_core/sample.hpp"
 
 namespace twind {
+
+class Twin;
 
 /// The world as the service sees it: the daemon, a recording, or a test's fake clock.
 class Host {
@@ -32,6 +35,17 @@ class Host {
     job.done();
     return true;
   }
+
+  /// Shown each twin before its first sample here, and told when it is about to go. A reload
+  /// dismisses every twin, and enlists those that take their places.
+  virtual void enlisted(Twin& /*twin*/) {}
+  virtual void dismissed(const std::string& /*id*/) {}
+
+  /// Empty without a store.
+  virtual PastReader read_past(const PastQuery& /*query*/) { return {}; }
+
+  /// For the status message; empty without a store.
+  virtual std::string_view store_status() const { return {}; }
 
   /// Shown each sample that enters a twin's timeline, settings too, and each event as it is
   /// announced.

@@ -1,5 +1,7 @@
 #include "service/outlet.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -11,6 +13,16 @@ namespace {
 bool is_good_news(NoticeKind kind) {
   return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
          kind == NoticeKind::retracted;
+}
+
+/// The last levels of the topics on which the twin's messages are retained.
+std::set<std::string> retained_leaves(const Twin& twin) {
+  std::set<std::string> leaves{"state", "info"};
+  if (!twin.spec().routines) return leaves;
+  for (const Routine& routine : twin.spec().routines->list) {
+    if (!routine.alarm) leaves.insert("forecasts/" + routine.name);
+  }
+  return leaves;
 }
 
 }  // namespace
@@ -40,6 +52,14 @@ void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::stri
 void Outlet::publish_status(const Json& status) {
   host_.publish(
       {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
+}
+
+void Outlet::clear_retained(const Twin& twin, const Twin* heir) {
+  const std::set<std::string> kept = heir ? retained_leaves(*heir) : std::set<std::string>();
+  for (const std::string& leaf : retained_leaves(twin)) {
+    if (kept.contains(leaf)) continue;
+    host_.publish({.topic = topics_.of(twin.id(), leaf), .retained = true, .qos = 1});
+  }
 }
 
 void Outlet::publish_events(Twin& twin) {

@@ -21,11 +21,18 @@ class Outlet {
   void publish_forecast(const Twin& twin, std::string_view name, std::string reply);
   void publish_status(const Json& status);
 
+  /// Removes a twin's retained messages from the broker, but for those that `heir`, which takes
+  /// its place, goes on publishing.
+  void clear_retained(const Twin& twin, const Twin* heir = nullptr);
+
   /// Publishes and logs the twin's news, and clears it.
   void publish_events(Twin& twin);
 
   /// As LimitedLog::warn.
   void warn(std::string_view kind, std::string_view line) { log_.warn(kind, host_.now(), line); }
+  void inform(std::string_view kind, std::string_view line) {
+    log_.inform(kind, host_.now(), line);
+  }
 
  private:
   Topics topics_;

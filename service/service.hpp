@@ -1,40 +1,49 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "ingest/decoder.hpp"
 #include "service/counts.hpp"
+#include "service/desk.hpp"
 #include "service/fleet.hpp"
 #include "service/forecast/forecaster.hpp"
 #include "service/host.hpp"
+#include "service/intake.hpp"
 #include "service/outlet.hpp"
+#include "service/shard.hpp"
 #include "service/topics.hpp"
-#include "service/twin_spec.hpp"
 
 namespace twind {
 
-/// After this many messages on its topic without a signal's field, the log says so.
-inline constexpr std::int64_t kMessagesBeforeAHint = 10;
+using TwinSpecs = std::vector<std::shared_ptr<const TwinSpec>>;
 
 /// Every twin of one process, with no I/O: it is handed messages, and hands back its next deadline.
 class Service {
  public:
   /// Throws InputError if two specs name the same twin. `host` must outlive the service.
-  Service(std::vector<std::shared_ptr<const TwinSpec>> specs, Topics topics, Host& host);
+  Service(TwinSpecs specs, Topics topics, Host& host, Shard shard = {});
 
-  /// Until this is called, `set` requests are refused.
-  void allow_set() { set_allowed_ = true; }
+  /// As Desk::allow_set.
+  void allow_set() { desk_.allow_set(); }
 
   /// The filters for signals and requests, none covered by another.
   std::vector<std::string> subscriptions() const;
 
-  /// Starts the twins that run by their own events. A live host calls it once, before all else.
+  /// Has a twin go on from what an earlier process knew. Call it before launch().
+  void recall(Memory memory);
+
+  /// Shows the host every twin, and starts those that run by their own events. A live host calls
+  /// it once, before any message.
   void launch() { fleet_.launch_all(); }
+
+  /// Goes on under other files, each twin with what still applies to it. Throws as the constructor
+  /// does, and has then changed nothing.
+  void reload(TwinSpecs specs);
 
   /// Publishes every twin's info and state. Call it each time the subscriptions are granted.
   void introduce() { fleet_.introduce_all(); }
@@ -45,8 +54,11 @@ class Service {
   /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
   void receive(const Message& message);
 
-  /// Accounts for messages that were dropped unread.
-  void overflowed(std::int64_t messages);
+  /// For requests that do not come as messages.
+  Desk& desk() { return desk_; }
+
+  /// Accounts for messages and requests that were dropped unread.
+  void overflowed(std::int64_t messages, std::int64_t requests = 0);
 
   /// The earliest stamp in the message, or its arrival if it has readings and none with a date.
   std::optional<Time> first_stamp(const Message& message);
@@ -65,6 +77,10 @@ class Service {
   /// Announces every event up to now, without waiting for the buffer. For the end of a run.
   void flush();
 
+  /// From now on messages only enter their twins, so that no event is announced to nobody.
+  /// Do not call run() again.
+  void stop_waking() { fleet_.stop_waking(); }
+
   /// As Forecaster::stop.
   void stop_forecasts() { forecaster_.stop(); }
 
@@ -78,34 +94,28 @@ class Service {
   Twin* find(std::string_view id);
 
  private:
-  /// One twin file's way in.
-  struct Feed {
-    std::shared_ptr<const TwinSpec> spec;
-    Decoder decoder;
-    std::vector<std::int64_t> absences;  ///< Messages without each signal; -1 once it is seen.
-    bool warned_of_stamps = false;
-  };
-
-  void enlist(const TwinSpec& spec);
+  void enlist_listed();
+  const TwinSpec* discoverer_of(const Memory& memory) const;
+  void resume(Fleet::Member& member, const Memory& memory);
   void deliver(const TwinSpec& spec, std::span<const Reading> readings, const Message& message);
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const Reading> readings);
-  void note_absent_fields(Feed& feed, const Decoded& decoded, const Message& message);
-  void note_absent_stamps(Feed& feed, const Decoded& decoded, const Message& message);
+  void note_peer(std::string_view name, const std::string& status);
   void answer(const Topics::Request& request, const Message& message);
-  Json reply_to(Fleet::Member& member, std::string_view verb, const Json& request);
-  void start_forecast(Twin& twin, const Json& request, Time arrival, const Message& envelope);
-  void set(Fleet::Member& member, const Json& request);
-  std::unique_ptr<State> started_state(Twin& twin, Time now);
-  bool is_input(std::string_view topic) const;
+  std::string fault_of_reply_topic(const std::string& topic) const;
 
   Host& host_;
+  Shard shard_;
   Outlet outlet_;
   Counts counts_;
-  std::vector<Feed> feeds_;
+  std::vector<Intake> intakes_;
   Forecaster forecaster_{host_, counts_};
-  Fleet fleet_;
-  std::set<std::string, std::less<>> peers_;  ///< Other daemons online under our prefix.
-  bool set_allowed_ = false;
+  Fleet fleet_{host_, outlet_, counts_, forecaster_};
+  Desk desk_{host_, fleet_, forecaster_, counts_, outlet_};
+  std::set<std::string, std::less<>> peers_;  ///< Other daemons that may have any id.
+  bool full_ = false;  ///< The log has said that there is no room for more twins.
+
+  /// Of twins that no file claims, in case one does later. At most kMostTwins.
+  std::map<std::string, Memory, std::less<>> unclaimed_;
 };
 
 }  // namespace twind

@@ -20,18 +20,24 @@ bool among(const auto& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
+/// Without a slash at its end.
+std::string checked_prefix(std::string_view flag, std::string prefix) {
+  if (prefix.ends_with('/')) prefix.pop_back();
+  std::string levels = prefix;
+  std::ranges::replace(levels, '/', '-');
+  if (valid_id(levels)) return prefix;
+  throw InputError(
+      fmt::format("{} {} cannot start a topic; write levels such as site/twins, in at most {} "
+                  "bytes, with no '+', '#' or control characters",
+                  flag, in_quotes(prefix), kMaxIdBytes));
+}
+
 }  // namespace
 
-Topics::Topics(std::string prefix, std::string name)
-    : prefix_(std::move(prefix)), name_(std::move(name)) {
-  if (prefix_.ends_with('/')) prefix_.pop_back();
-  std::string levels = prefix_;
-  std::ranges::replace(levels, '/', '-');
-  if (!valid_id(levels)) {
-    throw InputError(fmt::format(
-        "--prefix {} cannot start a topic; write levels such as site/twins, in at most {} bytes, "
-        "with no '+', '#' or control characters",
-        in_quotes(prefix_), kMaxIdBytes));
+Topics::Topics(std::string prefix, std::string name, std::string reply_prefix)
+    : prefix_(checked_prefix("--prefix", std::move(prefix))), name_(std::move(name)) {
+  if (!reply_prefix.empty()) {
+    reply_prefix_ = checked_prefix("--reply-prefix", std::move(reply_prefix));
   }
   if (!valid_id(name_)) {
     throw InputError(fmt::format("--name {} must be like an id: {}", in_quotes(name_), kIdHelp));
@@ -60,9 +66,14 @@ std::optional<std::string_view> Topics::peer(std::string_view topic) const {
 }
 
 bool Topics::reserved(std::string_view topic) const {
+  if (topic.starts_with('$') || topic.find_first_of("+#") != std::string_view::npos) return true;
   const auto levels = split(topic);
   return levels && (levels->id == kService || among(kVerbs, levels->verb) ||
                     among(kOutputs, levels->verb) || levels->verb.starts_with("forecasts/"));
+}
+
+bool Topics::is_for_replies(std::string_view topic) const {
+  return reply_prefix_.empty() || topic == reply_prefix_ || topic.starts_with(reply_prefix_ + '/');
 }
 
 /// The first level under the prefix, and all that follows it.

@@ -15,8 +15,9 @@ class Topics {
     std::string_view verb;  ///< "get", "history", ...
   };
 
-  /// Throws InputError if either cannot be part of a topic.
-  explicit Topics(std::string prefix = "twind", std::string name = "twind");
+  /// Throws InputError if one of them cannot be part of a topic.
+  explicit Topics(std::string prefix = "twind", std::string name = "twind",
+                  std::string reply_prefix = "");
 
   /// "twind/motor1/state" for "motor1" and "state".
   std::string of(std::string_view id, std::string_view leaf) const;
@@ -33,14 +34,19 @@ class Topics {
   /// The name of the daemon whose status this topic is, unless it is ours.
   std::optional<std::string_view> peer(std::string_view topic) const;
 
-  /// Whether the topic is under our prefix and has a meaning of its own, so no reply may go there.
+  /// Whether no reply may go there: it has a meaning to us or to the broker, or is no topic.
   bool reserved(std::string_view topic) const;
+
+  /// Whether it is under the reply prefix, if there is one.
+  bool is_for_replies(std::string_view topic) const;
+  const std::string& reply_prefix() const { return reply_prefix_; }
 
  private:
   std::optional<Request> split(std::string_view topic) const;
 
   std::string prefix_;
   std::string name_;
+  std::string reply_prefix_;
 };
 
 /// The payload of the will, and of the last status before a clean stop.

@@ -36,6 +36,7 @@ struct Sync {
   bool publish_each = false;
   RealTime realtime = RealTime::soft;
   Duration deadline = std::chrono::seconds(1);
+  std::optional<Duration> retire = std::chrono::days(30);  ///< The silence that ends a found twin.
 };
 
 /// A twin file, loaded and checked: one asset or a fleet.

@@ -7,6 +7,12 @@ namespace twind {
 Pacer::Pacer(const ClockReading& clocks, double speed)
     : speed_(speed), previous_(clocks), now_(clocks.wall) {}
 
+void Pacer::resume(Time reached, Duration skew) {
+  resumed_ = true;
+  now_ = std::max(previous_.wall - skew, reached);
+  skew_ = previous_.wall - now_;
+}
+
 Time Pacer::now(const ClockReading& clocks) {
   if (anchored_) {
     const Duration run = from_seconds(to_seconds(clocks.steady - anchor_steady_) * speed_);
@@ -22,7 +28,7 @@ Time Pacer::now(const ClockReading& clocks) {
 
 void Pacer::anchor(Time stamp, const ClockReading& clocks) {
   anchored_ = true;
-  anchor_stamp_ = now_ = stamp;
+  anchor_stamp_ = now_ = resumed_ ? std::max(stamp, now_) : stamp;
   anchor_steady_ = clocks.steady;
   skew_ = {};
 }

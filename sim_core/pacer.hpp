@@ -21,6 +21,10 @@ class Pacer {
 
   Pacer(const ClockReading& clocks, double speed);
 
+  /// Goes on with the paced clock of an earlier process, which had `reached` that time with that
+  /// skew. A wall clock that has since gone back to before then counts as one more step.
+  void resume(Time reached, Duration skew);
+
   Time now(const ClockReading& clocks);
 
   /// At any other speed, time runs from the first sample's stamp, so it needs one.
@@ -38,6 +42,7 @@ class Pacer {
   ClockReading previous_;
   Time now_;
   Duration skew_{};
+  bool resumed_ = false;
   bool anchored_ = false;
   Time anchor_stamp_{};
   Duration anchor_steady_{};

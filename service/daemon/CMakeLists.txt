@@ -1,7 +1,9 @@
 add_library(twind_workers STATIC workers.cpp)
 target_link_libraries(twind_workers PUBLIC Threads::Threads)
 
-add_library(twind_daemon STATIC backlog.cpp daemon.cpp)
+find_library(SYSTEMD systemd REQUIRED)
+
+add_library(twind_daemon STATIC backlog.cpp daemon.cpp live_host.cpp supervisor.cpp)
 target_link_libraries(twind_daemon
-  PUBLIC twind_service twind_mqtt
-  PRIVATE twind_workers Boost::headers spdlog::spdlog)
+  PUBLIC twind_service twind_mqtt twind_store twind_web
+  PRIVATE twind_workers Boost::headers spdlog::spdlog ${SYSTEMD})

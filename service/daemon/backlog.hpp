@@ -24,6 +24,7 @@ class Backlog {
   Message take();
 
   bool empty() const { return messages_.empty(); }
+  bool is_under_half_full() const { return size() < kMostMessages / 2 && bytes_ < kMostBytes / 2; }
   std::size_t size() const { return messages_.size(); }
 
  private:

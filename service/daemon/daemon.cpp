@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <ctime>
-#include <optional>
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
@@ -14,10 +12,11 @@
 #include <spdlog/spdlog.h>
 
 #include "service/daemon/backlog.hpp"
-#include "service/daemon/workers.hpp"
-#include "service/limited_log.hpp"
-#include "service/service.hpp"
-#include "sim_core/pacer.hpp"
+#include "service/daemon/live_host.hpp"
+#include "service/daemon/supervisor.hpp"
+#include "service/web/routes.hpp"
+#include "service/web/server.hpp"
+#include "sim_core/input_error.hpp"
 
 namespace twind {
 namespace {
@@ -36,64 +35,58 @@ constexpr std::size_t kMostFiltersLogged = 8;
 /// At a stop, for reading what has come, and again for sending what is left.
 constexpr Duration kStopGrace = 2s;
 
-/// Forecasts that may wait for a worker.
-constexpr std::size_t kMostWaitingRequests = 64;
-constexpr std::size_t kMostWaitingRecurring = 1024;
-
-/// For each errand. With two, one long forecast does not hold up the rest.
-std::size_t worker_threads() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
-
-ClockReading read_clocks() {
-  // Unlike the monotonic clock, this one runs on while the machine sleeps, as the asset does.
-  timespec boot{};
-  clock_gettime(CLOCK_BOOTTIME, &boot);
-  return {std::chrono::system_clock::now(),
-          std::chrono::seconds(boot.tv_sec) + Duration(boot.tv_nsec)};
-}
-
-/// The shell round Service: it brings the clock and the broker, and sleeps between deadlines.
-class Daemon final : public Host {
+/// The loop round Service: it brings messages and signals, and sleeps between deadlines.
+class Daemon {
  public:
-  Daemon(std::vector<std::shared_ptr<const TwinSpec>> specs, DaemonOptions options)
-      : topics_(std::move(options.topics)),
-        speed_(options.speed),
-        pacer_(read_clocks(), options.speed),
-        service_(std::move(specs), topics_, *this) {
-    if (options.allow_set) service_.allow_set();
-    link_.emplace(completed(std::move(options.link)));
+  Daemon(TwinSpecs specs, DaemonOptions options)
+      : options_(std::move(options)),
+        host_(options_.speed, options_.store, to_the_loop()),
+        service_(std::move(specs), options_.topics, host_, options_.shard) {
+    if (options_.allow_set) service_.allow_set();
+    if (Keeper* keeper = host_.keeper()) restore(*keeper);
+    if (options_.web) serve(*options_.web);
+    service_.launch();
+    host_.connect(completed(options_.link));
   }
 
   int run() {
-    signals_.async_wait([this](const boost::system::error_code&, int number) {
-      spdlog::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
-      loop_.stop();
-    });
-    service_.launch();
+    await_signal();
     say_what_we_hear();
-    report_status();
+    every(kStatusPeriod, status_timer_, [this] {
+      if (host_.link().is_up()) service_.publish_status();
+      supervisor::alive();
+    });
+    if (Keeper* keeper = host_.keeper()) {
+      every(Keeper::kPeriod, store_timer_, [this, keeper] {
+        const Time now = host_.now();
+        keeper->run(now, host_.skew());
+      });
+    }
     set_timer();
+    supervisor::ready("running");
     loop_.run();
-    shut_down();
-    return service_.overrun().empty() ? 0 : 1;
-  }
-
-  Time now() override { return pacer_.now(read_clocks()); }
-  Duration skew() const override { return pacer_.skew(); }
-  double speed() const override { return speed_; }
-
-  bool submit(const Job& job) override {
-    return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
-  }
-
-  void publish(Message message) override {
-    if (!link_ || link_->publish(std::move(message))) return;
-    log_.warn("outbox", Time(read_clocks().steady),
-              "a message was not sent: too many are waiting for the broker, or its topic is bad");
+    return shut_down() ? 0 : 1;
   }
 
  private:
+  void restore(Keeper& keeper) {
+    std::size_t count = 0;
+    keeper.restore([&](Memory memory) {
+      service_.recall(std::move(memory));
+      ++count;
+    });
+    spdlog::info("twins in the store {}: {}", options_.store->path, count);
+  }
+
+  void serve(const Access& access) {
+    const auto handle = [this](const HttpRequest& request, const Respond& respond) {
+      route(request, respond, {.connected = host_.link().is_up()});
+    };
+    spdlog::info("serving {}", web_.emplace(loop_, access, handle).url());
+  }
+
   Message offline() const {
-    return {.topic = topics_.status(),
+    return {.topic = options_.topics.status(),
             .payload = std::string(kOfflinePayload),
             .retained = true,
             .qos = 1};
@@ -102,8 +95,10 @@ class Daemon final : public Host {
   LinkOptions completed(LinkOptions link) {
     link.will = offline();
     link.filters = service_.subscriptions();
-    link.heartbeat_topic = topics_.status() + "/heartbeat";
-    link.is_request = [this](std::string_view topic) { return topics_.request(topic).has_value(); };
+    link.heartbeat_topic = options_.topics.status() + "/heartbeat";
+    link.is_request = [this](std::string_view topic) {
+      return options_.topics.request(topic).has_value();
+    };
     link.wake = [this] { asio::post(loop_, [this] { turn(); }); };
     return link;
   }
@@ -119,13 +114,47 @@ class Daemon final : public Host {
 
   void say_what_we_hear() const {
     std::vector<std::string> filters = service_.subscriptions();
-    const std::vector<std::string> own = topics_.filters();
+    const std::vector<std::string> own = options_.topics.filters();
     std::erase_if(filters, [&](const auto& filter) { return std::ranges::count(own, filter) > 0; });
     const std::size_t more = filters.size() - std::min(filters.size(), kMostFiltersLogged);
     filters.resize(filters.size() - more);
     if (more > 0) filters.push_back(fmt::format("and {} more", more));
     spdlog::info("listening to {}; publishing on {}", fmt::join(filters, ", "),
-                 topics_.of("{id}", "state"));
+                 options_.topics.of("{id}", "state"));
+  }
+
+  void every(Duration period, asio::steady_timer& timer, std::function<void()> task) {
+    timer.expires_after(period);
+    timer.async_wait([=, this, &timer](const boost::system::error_code&) mutable {
+      task();
+      every(period, timer, std::move(task));
+    });
+  }
+
+  void await_signal() {
+    signals_.async_wait([this](const boost::system::error_code&, int number) {
+      if (number == SIGHUP) {
+        reload();
+        return await_signal();
+      }
+      spdlog::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
+      loop_.stop();
+    });
+  }
+
+  void reload() {
+    supervisor::reloading();
+    try {
+      service_.reload(options_.load());
+      host_.resubscribe(service_.subscriptions());
+      spdlog::info("reloaded the files; twins: {}", service_.size());
+      say_what_we_hear();
+      supervisor::ready("running");
+    } catch (const InputError& error) {
+      spdlog::error("not reloaded, so the twins go on as they were: {}", error.what());
+      supervisor::ready("running, but the last reload failed");
+    }
+    turn();
   }
 
   /// All that the loop does, whether a message, a worker or the timer woke it.
@@ -139,13 +168,16 @@ class Daemon final : public Host {
 
   /// Empties the link. Requests are answered at once, and readings join the backlog.
   void collect() {
-    Arrivals arrivals = link_->drain();
+    // A broker that keeps our session can keep what we have no room for.
+    const bool room = host_.keeper() == nullptr || backlog_.is_under_half_full();
+    Arrivals arrivals = host_.link().drain(room);
     if (arrivals.came_up) {
       service_.introduce();
       service_.publish_status();
     }
-    service_.overflowed(static_cast<std::int64_t>(arrivals.overflow + arrivals.request_overflow) +
-                        backlog_.add(std::move(arrivals.messages)));
+    service_.overflowed(
+        static_cast<std::int64_t>(arrivals.overflow) + backlog_.add(std::move(arrivals.messages)),
+        static_cast<std::int64_t>(arrivals.request_overflow));
     // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     const bool flood = backlog_.size() > kBatch;
     for (Message& request : arrivals.requests) {
@@ -165,70 +197,77 @@ class Daemon final : public Host {
   /// Moves the message's arrival from the wall clock to the paced one.
   void deliver(Message message) {
     // A retained message may be of any age, so it says nothing of where a replay starts.
-    if (pacer_.needs_anchor() && !message.retained) {
-      if (const auto stamp = service_.first_stamp(message)) pacer_.anchor(*stamp, read_clocks());
+    if (host_.pacer().needs_anchor() && !message.retained) {
+      if (const auto stamp = service_.first_stamp(message))
+        host_.pacer().anchor(*stamp, read_clocks());
     }
-    const Time paced = now();
-    message.arrival = speed_ == 1 ? std::min(message.arrival - skew(), paced) : paced;
+    const Time paced = host_.now();
+    message.arrival = options_.speed == 1 ? std::min(message.arrival - host_.skew(), paced) : paced;
     service_.receive(message);
   }
 
   void set_timer() {
-    now();
+    host_.now();
     // The timer stands still while the machine sleeps, so no wait is long.
-    const Duration wait = std::min(pacer_.wait_for(service_.next_deadline()), kStatusPeriod);
+    const Duration wait = std::min(host_.pacer().wait_for(service_.next_deadline()), kStatusPeriod);
     timer_.expires_after(backlog_.empty() ? wait : Duration::zero());
     timer_.async_wait([this](const boost::system::error_code& cancelled) {
       if (!cancelled) turn();
     });
   }
 
-  void report_status() {
-    status_timer_.expires_after(kStatusPeriod);
-    status_timer_.async_wait([this](const boost::system::error_code&) {
-      if (link_->is_up()) service_.publish_status();
-      report_status();
-    });
-  }
-
-  void shut_down() {
+  /// False if a `hard` twin stopped us, or the store could not be saved.
+  bool shut_down() {
     signals_.clear();  // A second Ctrl-C ends the process at once.
-    if (service_.overrun().empty()) {
+    std::signal(SIGHUP, SIG_IGN);
+    supervisor::stopping();
+    web_.reset();
+    const bool on_time = service_.overrun().empty();
+    if (on_time) {
       collect();
       const auto end = Steady::now() + kStopGrace;
       while (!backlog_.empty() && Steady::now() < end) read_batch();
       service_.flush();
     }
     service_.stop_forecasts();
-    if (!service_.overrun().empty()) spdlog::error("stopping: {}", service_.overrun());
-    const bool was_up = link_->is_up();
-    publish(offline());
-    if (!link_->close(kStopGrace) && was_up) spdlog::warn("some messages were left unsent");
+    if (!on_time) spdlog::error("stopping: {}", service_.overrun());
+    const bool was_up = host_.link().is_up();
+    host_.publish(offline());
+    if (!host_.link().close(kStopGrace) && was_up) spdlog::warn("some messages were left unsent");
+    const bool saved = host_.keeper() == nullptr || save(*host_.keeper());
     const Counts& counts = service_.counts();
     spdlog::info("stopped; messages: {}, malformed: {}, samples accepted: {} of {}",
                  counts.messages, counts.malformed, counts.accepted, counts.samples);
+    return on_time && saved;
+  }
+
+  /// The broker will not send again what we have acknowledged, so all of that goes in the store.
+  bool save(Keeper& keeper) {
+    service_.stop_waking();
+    while (!backlog_.empty()) read_batch();
+    for (Message& message : host_.link().drain().messages) deliver(std::move(message));
+    const Time now = host_.now();
+    keeper.close(now, host_.skew());
+    return !keeper.failing();
   }
 
   asio::io_context loop_;
-  asio::signal_set signals_{loop_, SIGINT, SIGTERM};
+  asio::signal_set signals_{loop_, SIGINT, SIGTERM, SIGHUP};
   asio::steady_timer timer_{loop_};
   asio::steady_timer status_timer_{loop_};
+  asio::steady_timer store_timer_{loop_};
 
-  Topics topics_;
-  double speed_;
-  Pacer pacer_;
+  DaemonOptions options_;
   Backlog backlog_;
-  LimitedLog log_;
-  std::optional<MqttLink> link_;  ///< After the loop and the topics, which its threads use.
+  LiveHost host_;  ///< After the loop and the topics, which its threads use.
   Service service_;
-  // After the service, whose blueprints their jobs read.
-  Workers request_workers_{worker_threads(), kMostWaitingRequests, to_the_loop()};
-  Workers recurring_workers_{worker_threads(), kMostWaitingRecurring, to_the_loop()};
+  std::optional<WebServer> web_;
 };
 
 }  // namespace
 
-int run_daemon(std::vector<std::shared_ptr<const TwinSpec>> specs, DaemonOptions options) {
+int run_daemon(DaemonOptions options) {
+  TwinSpecs specs = options.load();
   return Daemon(std::move(specs), std::move(options)).run();
 }
 

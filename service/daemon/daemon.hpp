@@ -1,26 +1,32 @@
 #pragma once
 
-#include <memory>
-#include <vector>
+#include <functional>
+#include <optional>
 
 #include "ingest/mqtt/link.hpp"
-#include "service/topics.hpp"
-#include "service/twin_spec.hpp"
+#include "service/service.hpp"
+#include "service/store/keeper.hpp"
+#include "service/web/access.hpp"
 
 namespace twind {
 
 struct DaemonOptions {
+  /// Reads the twin files, at the start and at each SIGHUP. Throws InputError.
+  std::function<TwinSpecs()> load{};
   /// Where to connect, and as whom. The daemon fills in the will, the filters and the callbacks.
   LinkOptions link{};
   Topics topics{};
+  Shard shard{};
   /// Above 0. At any other speed than 1, time runs from the first sample's stamp.
   double speed = 1;
   bool allow_set = false;
+  std::optional<StoreOptions> store{};
+  std::optional<Access> web{};
 };
 
 /// Runs the twins against a broker, on the calling thread, and gives the exit status: 0 after
-/// SIGINT or SIGTERM, and 1 after a `hard` twin has missed its deadline. It waits for a broker that
-/// is absent. Throws InputError for bad options, or for specs that clash.
-int run_daemon(std::vector<std::shared_ptr<const TwinSpec>> specs, DaemonOptions options);
+/// SIGINT or SIGTERM, and 1 after a `hard` twin has missed its deadline or if the store could not
+/// be saved. It waits for a broker that is absent. Throws InputError for bad options or files.
+int run_daemon(DaemonOptions options);
 
 }  // namespace twind

@@ -27,12 +27,17 @@ RealTime read_realtime(const TomlValue& value) {
   return kPolicies.at(read_choice(value, {"soft", "firm", "hard"}));
 }
 
+std::optional<Duration> read_retire(const TomlValue& value) {
+  if (is_switched_off(value, R"(a duration such as "30d")")) return std::nullopt;
+  return read_duration_above_zero(value);
+}
+
 }  // namespace
 
 Sync read_sync(const TomlValue& file, Sync defaults) {
   const TomlValue* table = file.find("sync");
   if (table == nullptr) return defaults;
-  table->allow_only({"buffer", "rollback", "backlog", "publish", "realtime", "deadline"});
+  table->allow_only({"buffer", "rollback", "backlog", "publish", "realtime", "deadline", "retire"});
   Sync sync = defaults;
   if (const auto* buffer = table->find("buffer")) sync.buffer = buffer->duration();
   if (const auto* rollback = table->find("rollback")) sync.rollback = rollback->duration();
@@ -43,6 +48,7 @@ Sync read_sync(const TomlValue& file, Sync defaults) {
   if (const auto* realtime = table->find("realtime")) sync.realtime = read_realtime(*realtime);
   const TomlValue* deadline = table->find("deadline");
   sync.deadline = deadline ? read_duration_above_zero(*deadline) : sync.publish;
+  if (const auto* retire = table->find("retire")) sync.retire = read_retire(*retire);
   return sync;
 }
 

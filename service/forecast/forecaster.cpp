@@ -8,6 +8,7 @@ namespace twind {
 struct Forecaster::Order {
   Key key;
   Errand errand;
+  std::shared_ptr<const Blueprint> blueprint;  ///< A reload may have let go of it meanwhile.
   Question question;
   Receiver receive;
   std::shared_ptr<std::atomic<bool>> cancelled;
@@ -15,8 +16,9 @@ struct Forecaster::Order {
   Forecast result;
 };
 
-void Forecaster::start(const State& state, Question question, const Blueprint& blueprint,
-                       Errand errand, Receiver receive) {
+void Forecaster::start(const State& state, Question question,
+                       std::shared_ptr<const Blueprint> blueprint, Errand errand,
+                       Receiver receive) {
   const Time deadline =
       question.deadline ? host_.now() + from_seconds(to_seconds(*question.deadline) * host_.speed())
                         : kNever;
@@ -24,13 +26,15 @@ void Forecaster::start(const State& state, Question question, const Blueprint& b
   std::unique_ptr<Branch> branch = state.branch(question.outlook);
   const auto order = std::make_shared<Order>(Order{Key(deadline, ++serial_),
                                                    errand,
+                                                   std::move(blueprint),
                                                    std::move(question),
                                                    std::move(receive),
                                                    job.cancelled,
                                                    std::move(branch),
                                                    {}});
-  job.work = [order, &blueprint] {
-    order->result = run_forecast(*order->branch, order->question, blueprint, *order->cancelled);
+  job.work = [order] {
+    order->result =
+        run_forecast(*order->branch, order->question, *order->blueprint, *order->cancelled);
     order->branch.reset();
   };
   job.done = [this, order] {

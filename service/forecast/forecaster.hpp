@@ -13,7 +13,7 @@ namespace twind {
 /// Hands branches to the host's workers, and their summaries back to whoever asked.
 ///
 ///     Question question = read_question(request, blueprint, twin.id(), now, host.skew());
-///     forecaster.start(*state, std::move(question), blueprint, Errand::recurring,
+///     forecaster.start(*state, std::move(question), spec.blueprint, Errand::recurring,
 ///                      [](Forecast forecast) { ... });
 class Forecaster {
  public:
@@ -26,8 +26,8 @@ class Forecaster {
   /// if it refuses the outlook. Otherwise `receive` is called exactly once, on this thread, unless
   /// the process stops first: with the forecast, or with an error for a full queue, a missed
   /// deadline or too much work. That call may come before start() returns.
-  void start(const State& state, Question question, const Blueprint& blueprint, Errand errand,
-             Receiver receive);
+  void start(const State& state, Question question, std::shared_ptr<const Blueprint> blueprint,
+             Errand errand, Receiver receive);
 
   /// Fails and cancels those whose deadline has passed.
   void run();

@@ -164,6 +164,17 @@ TEST(Pacer, GoesOnWhenTheHostClockIsStepped) {
   }
 }
 
+TEST(Pacer, GoesOnFromAnEarlierProcess) {
+  Pacer later({Time(9000s), 0s}, 1);
+  later.resume(Time(5000s), 1h);
+  EXPECT_EQ(later.now({Time(9001s), 1s}), Time(5401s));
+
+  Pacer set_back({Time(100s), 0s}, 1);
+  set_back.resume(Time(5000s), 0s);
+  EXPECT_EQ(set_back.now({Time(101s), 1s}), Time(5001s));
+  EXPECT_EQ(set_back.skew(), -4900s);
+}
+
 TEST(Pacer, RunsFasterFromTheFirstStamp) {
   Pacer pacer({Time(100s), 0s}, 10);
   ASSERT_TRUE(pacer.needs_anchor());

@@ -47,6 +47,7 @@ std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
     spec.routines.reset();
   }
   spec.sync.deadline = kLongestDuration;
+  spec.sync.retire.reset();
   return std::make_shared<const TwinSpec>(std::move(spec));
 }
 

@@ -1,0 +1,86 @@
+#include "service/daemon/live_host.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+namespace twind {
+namespace {
+
+/// Jobs that may wait for a worker.
+constexpr std::size_t kMostWaitingRequests = 64;
+constexpr std::size_t kMostWaitingRecurring = 1024;
+
+/// For each errand. With two, one long forecast does not hold up the rest.
+std::size_t worker_threads() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
+
+}  // namespace
+
+ClockReading read_clocks() {
+  // Unlike the monotonic clock, this one runs on while the machine sleeps, as the asset does.
+  timespec boot{};
+  clock_gettime(CLOCK_BOOTTIME, &boot);
+  return {std::chrono::system_clock::now(),
+          std::chrono::seconds(boot.tv_sec) + Duration(boot.tv_nsec)};
+}
+
+LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
+                   const Workers::HandBack& back)
+    : speed_(speed),
+      pacer_(read_clocks(), speed),
+      request_workers_(worker_threads(), kMostWaitingRequests, back),
+      recurring_workers_(worker_threads(), kMostWaitingRecurring, back) {
+  if (!store) return;
+  const Resumption last = keeper_.emplace(*store).resumption();
+  if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);
+}
+
+void LiveHost::connect(LinkOptions options) {
+  if (keeper_) {
+    options.persistent = true;
+    options.stale_filters = keeper_->resumption().filters;
+    keeper_->subscribed(options.filters);
+  }
+  link_.emplace(std::move(options));
+}
+
+void LiveHost::resubscribe(const std::vector<std::string>& filters) {
+  link_->resubscribe(filters);
+  if (keeper_) keeper_->subscribed(filters);
+}
+
+void LiveHost::publish(Message message) {
+  if (!link_ || link_->publish(std::move(message))) return;
+  log_.warn("outbox", Time(read_clocks().steady),
+            "a message was not sent: too many are waiting for the broker, or its topic is bad");
+}
+
+bool LiveHost::submit(const Job& job) {
+  return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
+}
+
+void LiveHost::enlisted(Twin& twin) {
+  if (keeper_) keeper_->follow(twin);
+}
+
+void LiveHost::dismissed(const std::string& id) {
+  if (keeper_) keeper_->forget(id);
+}
+
+void LiveHost::admitted(const std::string& id, const Sample& sample) {
+  if (keeper_) keeper_->admitted(id, sample);
+}
+
+void LiveHost::announced(const std::string& id, const Notice& notice) {
+  if (keeper_) keeper_->announced(id, notice);
+}
+
+PastReader LiveHost::read_past(const PastQuery& query) {
+  return keeper_ ? keeper_->read_past(query) : PastReader();
+}
+
+std::string_view LiveHost::store_status() const {
+  if (!keeper_) return {};
+  return keeper_->failing() ? "failing" : "ok";
+}
+
+}  // namespace twind

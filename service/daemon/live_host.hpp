@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "ingest/mqtt/link.hpp"
+#include "service/daemon/workers.hpp"
+#include "service/host.hpp"
+#include "service/limited_log.hpp"
+#include "service/store/keeper.hpp"
+#include "sim_core/pacer.hpp"
+
+namespace twind {
+
+ClockReading read_clocks();
+
+/// The real world, for a Service: the host's clocks, a broker, workers, and perhaps a store.
+class LiveHost final : public Host {
+ public:
+  /// Opens the store, and sets the paced clock to go on from where it stood.
+  LiveHost(double speed, const std::optional<StoreOptions>& store, const Workers::HandBack& back);
+
+  /// Until then, what is published is lost. With a store, the session is persistent.
+  void connect(LinkOptions options);
+  void resubscribe(const std::vector<std::string>& filters);
+
+  MqttLink& link() { return *link_; }
+  Pacer& pacer() { return pacer_; }
+
+  /// Null without a store.
+  Keeper* keeper() { return keeper_ ? &*keeper_ : nullptr; }
+
+  Time now() override { return pacer_.now(read_clocks()); }
+  Duration skew() const override { return pacer_.skew(); }
+  double speed() const override { return speed_; }
+  void publish(Message message) override;
+  bool submit(const Job& job) override;
+
+  void enlisted(Twin& twin) override;
+  void dismissed(const std::string& id) override;
+  void admitted(const std::string& id, const Sample& sample) override;
+  void announced(const std::string& id, const Notice& notice) override;
+  PastReader read_past(const PastQuery& query) override;
+  std::string_view store_status() const override;
+
+ private:
+  double speed_;
+  Pacer pacer_;
+  LimitedLog log_;
+  std::optional<Keeper> keeper_;
+  std::optional<MqttLink> link_;
+  Workers request_workers_, recurring_workers_;
+};
+
+}  // namespace twind

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "service/fleet.hpp"
+
+namespace twind {
+
+/// One request, however it came.
+struct Inquiry {
+  std::string_view id;
+  std::string_view verb;  ///< "get", "history", "forecast" or "set".
+  std::string_view body;
+  Time arrival{};         ///< On the paced clock.
+  std::string refusal{};  ///< If not empty, the error to answer with.
+};
+
+struct Answer {
+  enum class Kind { fine, bad_request, forbidden, unknown_twin, busy };
+
+  Kind kind = Kind::fine;
+  std::string text{};  ///< JSON; `{"error": ...}` unless all is fine.
+};
+
+/// Answers requests (docs/topics.md), and keeps them from crowding out the twins.
+class Desk {
+ public:
+  using Reply = std::function<void(Answer)>;
+
+  /// A request uses up this much of an allowance that grows with real time, or twice as long as it
+  /// held the loop if that is more. Unused allowance is saved up to kSavedAllowance.
+  static constexpr Duration kLeastCharge = std::chrono::milliseconds(1);
+  static constexpr Duration kSavedAllowance = std::chrono::seconds(2);
+
+  /// All must outlive it.
+  Desk(Host& host, Fleet& fleet, Forecaster& forecaster, Counts& counts, Outlet& outlet)
+      : host_(host), fleet_(fleet), forecaster_(forecaster), counts_(counts), outlet_(outlet) {}
+
+  /// Until this is called, `set` requests are refused.
+  void allow_set() { set_allowed_ = true; }
+
+  /// `reply` is called once, on this thread, now or later, unless the process stops first.
+  void ask(const Inquiry& inquiry, const Reply& reply);
+
+ private:
+  void answer(const Inquiry& inquiry, const Reply& reply);
+  void serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
+             const Reply& reply);
+  void turn_away(const Inquiry& inquiry, const Reply& reply);
+  void tell_history(Twin& twin, const Json& request, const Reply& reply);
+  void start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply);
+  void set(Fleet::Member& member, const Json& request);
+  std::unique_ptr<State> started_state(Twin& twin, Time now);
+
+  Host& host_;
+  Fleet& fleet_;
+  Forecaster& forecaster_;
+  Counts& counts_;
+  Outlet& outlet_;
+  double spent_until_ = 0;  ///< In real seconds since `first_`.
+  Time first_ = kNever;
+  bool set_allowed_ = false;
+};
+
+}  // namespace twind

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ingest/decoder.hpp"
+#include "service/outlet.hpp"
+#include "service/shard.hpp"
+
+namespace twind {
+
+/// After this many messages on its topic without a signal's field, the log says so.
+inline constexpr std::int64_t kMessagesBeforeAHint = 10;
+
+/// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
+class Intake {
+ public:
+  explicit Intake(std::shared_ptr<const TwinSpec> spec);
+
+  const TwinSpec& spec() const { return *spec_; }
+
+  /// Whether its twins appear as their messages do.
+  bool discovers() const { return spec_->assets.empty(); }
+
+  /// What this shard subscribes to. If the file lists its assets, only their topics.
+  std::vector<std::string> filters(const Shard& shard) const;
+
+  /// Whether one of its signals comes on the topic.
+  bool listens(std::string_view topic) const;
+
+  /// As Decoder::decode.
+  const Decoded& decode(const Message& message) { return decoder_.decode(message); }
+
+  /// Warns, once each, of fields and stamps that the message just decoded should have had.
+  void hint(const Decoded& decoded, const Message& message, Outlet& outlet);
+
+ private:
+  void note_absent_fields(const Decoded& decoded, const Message& message, Outlet& outlet);
+  void note_absent_stamps(const Decoded& decoded, const Message& message, Outlet& outlet);
+
+  std::shared_ptr<const TwinSpec> spec_;
+  Decoder decoder_;
+  std::vector<std::int64_t> absences_;  ///< Messages without each signal; -1 once it is seen.
+  bool warned_of_stamps_ = false;
+};
+
+}  // namespace twind
