@@ -16,7 +16,8 @@ add_executable(twind
   simulate/scenario.cpp
   simulate/simulation.cpp
   simulate/simulation_plot.cpp
-  stop_signal.cpp)
+  stop_signal.cpp
+  usage.cpp)
 target_link_libraries(twind PRIVATE
   twind_check
   twind_daemon
@@ -27,6 +28,7 @@ target_link_libraries(twind PRIVATE
   twind_replay
   twind_terminal
   twind_twin_files
+  absl::strings
   CLI11::CLI11
   spdlog::spdlog)
 set_target_properties(twind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,6 +4,8 @@
 #include "tools/command_line.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <iterator>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -13,46 +15,13 @@
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
 #include "tools/flag_value.hpp"
+#include "tools/logging.hpp"
+#include "tools/usage.hpp"
 
 namespace twind {
 namespace {
 
 constexpr std::size_t kHelpColumn = 28;
-
-std::string name_of(const Flag& flag) { return flag.usage.substr(0, flag.usage.find(' ')); }
-
-bool is_positional(const Flag& flag) { return !flag.usage.starts_with("--"); }
-
-bool takes_many(const Flag& flag) {
-  return std::holds_alternative<std::vector<std::string>*>(flag.field);
-}
-
-std::string help_of(const Flag& flag) {
-  std::string help = flag.help;
-  if (flag.required) {
-    help += is_positional(flag) ? "" : " (required)";
-  } else if (const std::string preset = show_field(flag.field); !preset.empty()) {
-    help += fmt::format(" (default: {})", preset);
-  }
-  return flag.variable.empty() ? help : fmt::format("{} [{}]", help, flag.variable);
-}
-
-/// "twind simulate MODEL --until D [FLAGS]"
-std::string usage_of(const Command& command) {
-  std::string usage = "twind " + command.name;
-  bool has_more = false;
-  for (const Flag& flag : command.flags) {
-    const std::string word = flag.usage + (is_positional(flag) && takes_many(flag) ? "..." : "");
-    if (flag.required) {
-      usage += " " + word;
-    } else if (is_positional(flag)) {
-      usage += " [" + word + "]";
-    } else {
-      has_more = true;
-    }
-  }
-  return has_more ? usage + " [FLAGS]" : usage;
-}
 
 /// Shows a flag as "--until D", and leaves the rest to its help text.
 class HelpLayout : public CLI::Formatter {
@@ -79,7 +48,7 @@ void declare(CLI::App& app, const Flag& flag) {
   CLI::Option* option = std::holds_alternative<bool*>(flag.field)
                             ? app.add_flag(name, help)
                             : app.add_option(name, CLI::callback_t{}, help);
-  option->option_text(flag.usage.substr(name.size()))->envname(flag.variable)->take_all();
+  option->option_text(flag.usage.substr(name.size()))->take_all();
   if (is_positional(flag) && takes_many(flag)) option->expected(1, -1)->allow_extra_args();
 }
 
@@ -117,50 +86,102 @@ void declare(CLI::App& app, const Command& command) {
       fmt::format("{} has no flag {}; {}", command.name, in_quotes(word), suggest(word, names)));
 }
 
+/// What was typed for a flag, or else what its variable holds: for a flag that may be repeated, a
+/// list with commas. `parsed` is null if the arguments name no command.
+std::vector<std::string> values_of(const Flag& flag, const CLI::App* parsed) {
+  std::vector<std::string> values;
+  if (parsed != nullptr) values = parsed->get_option(name_of(flag))->results();
+  const char* text = flag.variable.empty() ? nullptr : std::getenv(flag.variable.c_str());
+  if (!values.empty() || text == nullptr || *text == '\0') return values;
+  if (!takes_many(flag)) return {text};
+  for (const std::string& part : CLI::detail::split(text, ',')) {
+    if (!trimmed(part).empty()) values.emplace_back(trimmed(part));
+  }
+  return values;
+}
+
+/// False if the flag is not given, and so keeps its default.
+bool fill(const Flag& flag, const CLI::App* parsed) {
+  const std::string name = name_of(flag);
+  const std::vector<std::string> values = values_of(flag, parsed);
+  if (values.empty()) return false;
+  if (takes_many(flag)) {
+    std::get<std::vector<std::string>*>(flag.field)->clear();
+  } else if (values.size() > 1) {
+    throw InputError(fmt::format("{} is given {} times; keep one", name, values.size()));
+  }
+  const std::string label =
+      flag.variable.empty() ? name : fmt::format("{} (or {})", name, flag.variable);
+  for (const std::string& value : values) set_field(flag.field, value, label);
+  return true;
+}
+
 void fill(const Command& command, const CLI::App& parsed) {
   for (const std::string& word : parsed.remaining()) {
     if (word != "--") refuse_argument(word, command);
   }
   for (const Flag& flag : command.flags) {
-    const std::string name = name_of(flag);
-    const std::vector<std::string>& values = parsed.get_option(name)->results();
-    if (values.empty() && flag.required) {
-      throw InputError(fmt::format("{} needs {}, as in: {}", command.name, flag.usage,
-                                   command.example.substr(0, command.example.find('\n'))));
-    }
-    if (values.size() > 1 && !takes_many(flag)) {
-      throw InputError(fmt::format("{} is given {} times; keep one", name, values.size()));
-    }
-    const std::string label =
-        flag.variable.empty() ? name : fmt::format("{} (or {})", name, flag.variable);
-    for (const std::string& value : values) set_field(flag.field, value, label);
+    if (fill(flag, &parsed) || !flag.required) continue;
+    throw InputError(fmt::format("{} needs {}, as in: {}", command.name, flag.usage,
+                                 command.example.substr(0, command.example.find('\n'))));
   }
 }
+
+/// The flags that every command takes.
+struct LogFlags {
+  std::string format = "text";
+  std::string level = "info";
+  Flag format_flag{"--log-format FORMAT", &format, "text, or json for one object a line", false,
+                   "TWIND_LOG_FORMAT"};
+  Flag level_flag{"--log-level LEVEL", &level, "debug, info, warning or error", false,
+                  "TWIND_LOG_LEVEL"};
+
+  void apply(const CLI::App& app) const {
+    const std::vector<CLI::App*> named = app.get_subcommands();
+    const CLI::App* parsed = named.empty() ? nullptr : named.front();
+    if (fill(format_flag, parsed)) set_log_format(format);
+    if (fill(level_flag, parsed)) set_log_level(level);
+  }
+};
 
 }  // namespace
 
 int run_command_line(std::span<const Command> commands, int argc, const char* const* argv) {
+  LogFlags log;
+  const std::vector<Flag> common{log.level_flag, log.format_flag};
+  std::vector<Command> complete(commands.begin(), commands.end());
+  for (Command& command : complete) std::ranges::copy(common, std::back_inserter(command.flags));
+
   CLI::App app("twind keeps a model in step with a real asset, from its MQTT telemetry.", "twind");
   app.allow_extras()->require_subcommand(0, 1);
   app.option_defaults()->group("Flags");
   app.set_help_flag("-h,--help", "Show this help");
-  for (const Command& command : commands) declare(app, command);
+  for (const Command& command : complete) declare(app, command);
   app.set_version_flag("--version", "twind " TWIND_VERSION, "Show the version");
+  const CLI::Option* manual =
+      app.add_flag("--manual")->description("Print the page for 'man -l -'");
   app.formatter(std::make_shared<HelpLayout>("twind COMMAND [ARGUMENTS]"));
   app.footer("Start with 'twind demo'. 'twind COMMAND --help' gives its flags and an example.");
 
+  std::string fault;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ArgumentMismatch&) {
     // A flag takes the next word whatever it is, so only the last one can go without.
-    throw InputError(fmt::format("{} needs a value after it", in_quotes(argv[argc - 1])));
+    fault = fmt::format("{} needs a value after it", in_quotes(argv[argc - 1]));
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}; add --help to see the usage", error.what()));
+    fault = fmt::format("{}; add --help to see the usage", error.what());
   }
+  log.apply(app);  // First, so that a fault in the arguments is told in the chosen format.
+  if (!fault.empty()) throw InputError(fault);
   if (app.remaining_size() > 0) refuse_command(app.remaining().front(), commands);
-  for (const Command& command : commands) {
+  if (manual->count() > 0) {
+    fmt::print("{}", manual_page(commands, common, TWIND_VERSION));
+    return 0;
+  }
+  for (const Command& command : complete) {
     if (!app.got_subcommand(command.name)) continue;
     fill(command, *app.get_subcommand(command.name));
     return command.run();

@@ -12,6 +12,7 @@
 #include "tools/check/assessment.hpp"
 #include "tools/check/line_report.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/logging.hpp"
 #include "tools/simulate/scenario.hpp"
 
 namespace twind {
@@ -28,9 +29,7 @@ struct CheckOptions {
 Stepping read_stepping(const CheckOptions& options) {
   const Method method = parse_method(options.solver);
   if (method == Method::automatic && options.step) {
-    fmt::print(
-        stderr,
-        "twind: warning: the default solver chooses its own steps; add --solver euler or rk4\n");
+    tell_warning("the default solver chooses its own steps; add --solver euler or rk4");
   }
   if (options.step == Duration::zero()) {
     throw InputError(fmt::format("--step must be longer than 0; {}", kDurationHelp));

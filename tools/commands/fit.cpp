@@ -11,6 +11,7 @@
 #include "tools/commands/commands.hpp"
 #include "tools/commands/log_run.hpp"
 #include "tools/fit/fit_report.hpp"
+#include "tools/logging.hpp"
 #include "tools/offline/scores.hpp"
 
 namespace twind {
@@ -113,7 +114,7 @@ int fit(const FitOptions& options) {
   std::ostringstream twin_text;
   twin_text << std::ifstream(options.twin).rdbuf();
   const FitTask task = read_fit_task(options, *spec);
-  for (const std::string& note : spec->notes) fmt::print(stderr, "twind: note: {}\n", note);
+  for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
   std::optional<OutputFile> report, plot;
@@ -140,7 +141,7 @@ int fit(const FitOptions& options) {
   if (report) write_whole(std::move(*report), fit_json(findings));
   if (plot) write_whole(std::move(*plot), plot::to_svg(fit_figure(task, fitted)));
   write_whole(OutputFile("-"), rewrite_twin(twin_text.str(), options.twin, edits));
-  fmt::print(stderr, "{}", fit_summary(findings));
+  tell(fit_summary(findings));
   print_warnings(findings.warnings);
   return 0;
 }

@@ -6,13 +6,14 @@
 
 #include "ingest/logs/recording.hpp"
 #include "service/files/twin_file.hpp"
+#include "tools/logging.hpp"
 #include "tools/offline/pass.hpp"
 #include "tools/progress.hpp"
 
 namespace twind {
 
 inline void print_warnings(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) fmt::print(stderr, "twind: warning: {}\n", warning);
+  for (const std::string& warning : warnings) tell_warning(warning);
 }
 
 struct LogRun {
@@ -25,7 +26,7 @@ inline LogRun read_log_run(const std::string& twin, const std::string& log, cons
   Progress reading("Reading");
   InputFile file(log, [&](double share) { reading.update(share); });
   auto spec = load_twin(twin, is_recording(file) ? TwinUse::broker : TwinUse::csv);
-  for (const std::string& note : spec->notes) fmt::print(stderr, "twind: note: {}\n", note);
+  for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
   auto history = read_history(*spec, std::move(file), id);
   reading.wipe();

@@ -12,6 +12,7 @@
 #include "sim_core/text.hpp"
 #include "tools/check/step_warning.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/logging.hpp"
 #include "tools/progress.hpp"
 #include "tools/simulate/line_simulation.hpp"
 #include "tools/simulate/simulation.hpp"
@@ -35,8 +36,6 @@ struct SimulateOptions {
 
 constexpr std::int64_t kMostFixedSteps = 1'000'000'000;
 
-void warn(const std::string& message) { fmt::print(stderr, "twind: warning: {}\n", message); }
-
 /// Tells the first firings of each event, and then only the 100th, the 1000th and so on.
 class EventTeller {
  public:
@@ -45,11 +44,11 @@ class EventTeller {
     std::int64_t round = kAllTold;
     while (round < count) round *= 10;
     if (count > kAllTold && count != round) return;
-    fmt::print(stderr, "twind: at t = {} s the event {} fires{}{}\n", exact_seconds(time),
-               in_quotes(event.name), event.stop ? ", and stops the simulation" : "",
-               count == round
-                   ? fmt::format(" for the {}th time; the next told is the {}th", count, count * 10)
-                   : "");
+    tell(fmt::format("twind: at t = {} s the event {} fires{}{}", exact_seconds(time),
+                     in_quotes(event.name), event.stop ? ", and stops the simulation" : "",
+                     count == round ? fmt::format(" for the {}th time; the next told is the {}th",
+                                                  count, count * 10)
+                                    : ""));
   }
 
  private:
@@ -70,10 +69,11 @@ void check_flags(const SimulateOptions& options) {
     throw InputError(fmt::format("--step must be longer than 0; {}", kDurationHelp));
   }
   if (parse_method(options.solver) == Method::automatic) {
-    if (options.step) warn("the default solver chooses its own steps; --step is for euler and rk4");
+    if (options.step)
+      tell_warning("the default solver chooses its own steps; --step is for euler and rk4");
   } else if (options.step > options.every) {
-    warn(fmt::format("a step ends at each row, so it is {} and not {}; raise --every",
-                     describe(options.every), describe(*options.step)));
+    tell_warning(fmt::format("a step ends at each row, so it is {} and not {}; raise --every",
+                             describe(options.every), describe(*options.step)));
   } else if (options.step && options.until / *options.step > kMostFixedSteps) {
     throw InputError(fmt::format(
         "a step of {} for {} is past the limit of {} steps; raise --step or lower --until",
@@ -89,20 +89,21 @@ void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
   for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
     if (std::ranges::count(feed.variables, index) > 0 || scenario.settings.contains(index))
       continue;
-    warn(file.say(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
-                              in_quotes(model.variable(index).name), model.variable(index).value)));
+    tell_warning(
+        file.say(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
+                             in_quotes(model.variable(index).name), model.variable(index).value)));
   }
   if (const Duration first = feed.log.times.front() - feed.start; first > scenario.until) {
-    warn(file.say(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
-                              exact_seconds(first))));
+    tell_warning(
+        file.say(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
+                             exact_seconds(first))));
   }
 }
 
 Scenario read_scenario(const SimulateOptions& options) {
   Scenario scenario{load_model(options.model), options.until, options.every};
-  for (const std::string& note : scenario.model->notes())
-    fmt::print(stderr, "twind: note: {}\n", note);
-  for (const std::string& warning : scenario.model->warnings()) warn(warning);
+  for (const std::string& note : scenario.model->notes()) tell_note(note);
+  for (const std::string& warning : scenario.model->warnings()) tell_warning(warning);
   scenario.method = parse_method(options.solver);
   scenario.step = std::min(options.step.value_or(options.every), options.every);
   scenario.settings = read_settings(*scenario.model, options.settings);
@@ -129,7 +130,7 @@ int run_simulate(const SimulateOptions& options) {
   if (const auto layout = load_line(options.model)) return run_line(*layout, options);
   if (options.messages) throw InputError("--messages is for a production line; leave it out");
   const Scenario scenario = read_scenario(options);
-  if (const auto warning = step_warning(scenario)) warn(*warning);
+  if (const auto warning = step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
   std::optional<SimulationPlot> plot;
   if (options.plot) plot.emplace(model, options.model, *options.plot);
@@ -152,7 +153,7 @@ int run_simulate(const SimulateOptions& options) {
   };
 
   // What led up to a failure is what explains it, so rows and plot are written either way.
-  const auto failure = simulate(scenario, {print_row, show_progress, EventTeller(), warn});
+  const auto failure = simulate(scenario, {print_row, show_progress, EventTeller(), tell_warning});
   csv.finish();
   if (plot) plot->write();
   if (failure) throw std::runtime_error(failure->message);

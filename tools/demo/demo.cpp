@@ -6,13 +6,13 @@
 #include <vector>
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "ingest/mqtt/address.hpp"
 #include "sim_core/input_error.hpp"
 #include "tools/demo/live_run.hpp"
 #include "tools/demo/picture.hpp"
+#include "tools/logging.hpp"
 #include "tools/process/private_broker.hpp"
 
 namespace twind {
@@ -60,7 +60,7 @@ void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
                                             describe(kLongestDemo)));
   }
   forget_twind_variables();
-  spdlog::set_level(spdlog::level::warn);  // The link's news would break up the table.
+  prefer_log_level("warning");  // The link's news would break up the table.
 
   std::optional<PrivateBroker> broker;
   const demo::Experiment experiment(options, options.broker.empty()
@@ -77,7 +77,7 @@ void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
     fmt::print("\nStopped before the first reading, so there is nothing to plot.\n");
     return;
   }
-  spdlog::set_level(spdlog::level::err);  // The recording would tell of its outage again.
+  prefer_log_level("error");  // The recording would tell of its outage again.
   sum_up(demo::draw_picture(experiment));
   fmt::print("\nTo run the parts by hand, each in a terminal of its own:\n\n{}\nThe plot is {}\n",
              experiment.commands(), experiment.plot());

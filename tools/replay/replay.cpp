@@ -9,6 +9,7 @@
 #include "ingest/logs/time_column.hpp"
 #include "ingest/value.hpp"
 #include "sim_core/text.hpp"
+#include "tools/logging.hpp"
 #include "tools/progress.hpp"
 #include "tools/replay/flags.hpp"
 #include "tools/replay/log_messages.hpp"
@@ -17,8 +18,6 @@
 
 namespace twind {
 namespace {
-
-void tell(std::string_view line) { fmt::print(stderr, "{}\n", line); }
 
 /// The column that --time names, else the first that has a name.
 std::size_t time_column(const CsvTable& table, const std::string& name) {

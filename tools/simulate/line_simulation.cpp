@@ -10,6 +10,7 @@
 #include "ingest/value.hpp"
 #include "sim_core/line/line_state.hpp"
 #include "sim_core/text.hpp"
+#include "tools/logging.hpp"
 #include "tools/plot/figure.hpp"
 #include "tools/progress.hpp"
 
@@ -74,20 +75,21 @@ void print_summary(const std::vector<Gauge>& gauges, const Floor& floor) {
     return std::ranges::find(gauges, name, [](const Gauge& g) { return g.quantity.name; })
         ->read(floor);
   };
-  fmt::print(stderr, "Throughput {:.1f} parts an hour, mean lead time {}, {} parts in progress.\n",
-             3600 * value("throughput"), describe(from_seconds(value("lead_time"))), value("wip"));
-  fmt::print(stderr, "{:>8}{:>8}{:>8}{:>8}{:>8}\n", "busy", "idle", "blocked", "failed", "off");
+  std::string text = fmt::format(
+      "Throughput {:.1f} parts an hour, mean lead time {}, {} parts in progress.\n",
+      3600 * value("throughput"), describe(from_seconds(value("lead_time"))), value("wip"));
+  text += fmt::format("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "busy", "idle", "blocked", "failed", "off");
   for (std::size_t m = 0; m < floor.stations().size(); ++m) {
     for (const Status status :
          {Status::busy, Status::idle, Status::blocked, Status::failed, Status::off}) {
-      fmt::print(stderr, "{:7.1f}%", 100 * line::share_of(floor, m, status));
+      text += fmt::format("{:7.1f}%", 100 * line::share_of(floor, m, status));
     }
-    fmt::print(stderr, "  {}{}\n", floor.layout().machines[m].name,
-               static_cast<double>(m) == value("bottleneck") ? ", the bottleneck" : "");
+    text += fmt::format("  {}{}\n", floor.layout().machines[m].name,
+                        static_cast<double>(m) == value("bottleneck") ? ", the bottleneck" : "");
   }
+  tell(text);
   if (const auto queue = floor.overflowed()) {
-    fmt::print(stderr, "twind: warning: {}\n",
-               line::overflow_message(floor.layout().stores[*queue]));
+    tell_warning(line::overflow_message(floor.layout().stores[*queue]));
   }
 }
 
@@ -126,7 +128,7 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
     blueprint.apply(read_line_setting(blueprint, text), floor);
   floor.allow_failures();
   for (const std::string& warning : line::warnings_of(layout)) {
-    fmt::print(stderr, "twind: warning: {}\n", warning);
+    tell_warning(warning);
   }
   std::optional<StatusLog> messages;
   if (run.messages) messages.emplace(*run.messages).see(floor);
