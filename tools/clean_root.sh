@@ -53,6 +53,7 @@ new_root() {
   cp /etc/hosts /etc/resolv.conf "$root/etc"
   printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
   chmod +x "$root/usr/sbin/policy-rc.d"
+  echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/no-sync" # The root is thrown away.
 }
 
 # inside USER SCRIPT [--net] runs a script in $root; with --net, on a loopback of its own. Its mounts

@@ -74,7 +74,7 @@ if ((${#files[@]} == 0)); then
 fi
 
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run --Werror
-check shellcheck '\.sh$|^\.ci/run$' shellcheck
+check shellcheck '\.sh$|^\.ci/run$|^deploy/debian/p' shellcheck
 check flake8 '\.py$' /usr/bin/python3 -m flake8 --max-line-length=100
 # Debian's Python packages, Paho among them, come without type stubs.
 check mypy '^(?!tests/).*\.py$' /usr/bin/python3 -m mypy --strict --ignore-missing-imports \

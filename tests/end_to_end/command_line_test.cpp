@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <sstream>
 
 #include <gmock/gmock.h>
@@ -66,6 +67,105 @@ TEST(CommandLine, RefusesValuesOfTheWrongType) {
   for (const auto& [flag, value] : cases) {
     EXPECT_TRUE(refused(run_twind({"replay", "a.csv", flag, value}), {flag, value, "write a"}));
   }
+}
+
+/// Runs twind with variables, each NAME=VALUE.
+RunResult run_with_variables(std::vector<std::string> variables,
+                             const std::vector<std::string>& arguments) {
+  variables.insert(variables.begin(), "env");
+  variables.emplace_back(TWIND_BINARY);
+  variables.insert(variables.end(), arguments.begin(), arguments.end());
+  return run(variables);
+}
+
+/// Arguments that succeed with a warning.
+std::vector<std::string> warned_of(const std::string& flag = "--seed=1") {
+  return {"simulate", "dc_motor", "--until=1", "--every=1", "--step=1", flag};
+}
+
+TEST(LogFlags, TheFlagOutranksItsVariableAndThatOutranksSpdlogs) {
+  const auto warns = [](const std::vector<std::string>& variables, const std::string& flag) {
+    const RunResult result = run_with_variables(variables, warned_of(flag));
+    EXPECT_EQ(result.status, 0) << result.err;
+    return result.err.starts_with("twind: warning: ");
+  };
+  EXPECT_TRUE(warns({}, "--log-level=warning"));
+  EXPECT_FALSE(warns({}, "--log-level=error"));
+  EXPECT_FALSE(warns({"SPDLOG_LEVEL=error"}, "--seed=1"));
+  EXPECT_TRUE(warns({"SPDLOG_LEVEL=error", "TWIND_LOG_LEVEL=info"}, "--seed=1"));
+  EXPECT_FALSE(warns({"TWIND_LOG_LEVEL=info"}, "--log-level=error"));
+  EXPECT_TRUE(refused(run_with_variables({"SPDLOG_LEVEL=off"}, {"models", "x"}), {"'x'"}));
+}
+
+TEST(LogFlags, RefusesUnknownLevelsAndFormats) {
+  EXPECT_TRUE(refused(run_twind({"models", "--log-level=eror"}), {"--log-level", "mean 'error'"}));
+  EXPECT_TRUE(refused(run_with_variables({"TWIND_LOG_FORMAT=xml"}, {"models"}),
+                      {"TWIND_LOG_FORMAT", "'xml'", "json"}));
+}
+
+TEST(LogFlags, WarningsAndFailuresAreJsonWhateverTheyHold) {
+  const auto only_line = [](const RunResult& result) {
+    EXPECT_EQ(std::ranges::count(result.err, '\n'), 1) << result.err;
+    return nlohmann::json::parse(result.err);
+  };
+  const auto warning = only_line(run_twind(warned_of("--log-format=json")));
+  EXPECT_EQ(warning.at("level"), "warning");
+  EXPECT_THAT(warning.at("time").get<std::string>(), testing::MatchesRegex("20.*T.*Z"));
+
+  const auto failure = only_line(run_twind({"run", "a\"\\\xff\n{}%v.toml", "--log-format=json"}));
+  EXPECT_EQ(failure.at("level"), "error");
+  EXPECT_THAT(failure.at("message").get<std::string>(), HasSubstr("{}%v.toml"));
+
+  EXPECT_EQ(only_line(run_twind({"run", "--log-format=json", "--name"})).at("level"), "error");
+  EXPECT_EQ(only_line(run_with_variables({"TWIND_LOG_FORMAT=json"}, {"rnu"})).at("level"), "error");
+}
+
+TEST(CommandLine, TheVariableOfARepeatableFlagIsAList) {
+  const RunResult result =
+      run_with_variables({"TWIND_BROKER=mqtt://127.0.0.1:1, second://x"},
+                         {"run", TWIND_SOURCE_DIR "/examples/motor/motor.toml"});
+  EXPECT_TRUE(refused(result, {"'second"}));
+}
+
+TEST(ManualPage, HasEveryFlagOfEveryCommand) {
+  std::string page = run_twind({"--manual"}).out;
+  EXPECT_THAT(page, testing::StartsWith(".TH TWIND 1"));
+  std::erase_if(page, [](char c) { return c == '\\' || c == '&'; });
+  for (const std::string& name : listed_commands()) {
+    const std::size_t start = page.find(".SS twind " + name);
+    ASSERT_NE(start, std::string::npos) << name;
+    const std::string section = page.substr(start, page.find("\n.S", start) - start);
+    std::istringstream help(run_twind({name, "--help"}).out);
+    int flags = 0;
+    for (std::string line; std::getline(help, line);) {
+      if (!line.starts_with("  --")) continue;
+      const std::string flag = line.substr(2, line.find(' ', 2) - 2);
+      EXPECT_THAT(flag.starts_with("--log-") ? page : section, HasSubstr("\nfB" + flag)) << name;
+      ++flags;
+    }
+    EXPECT_GE(flags, 2) << name;
+  }
+}
+
+TEST(Install, PutsAWorkingTreeUnderAnyPrefix) {
+  const TempFolder prefix;
+  const std::string build = std::filesystem::path(TWIND_BINARY).parent_path();
+  const RunResult install = run({"cmake", "--install", build, "--prefix", prefix.path()});
+  ASSERT_EQ(install.status, 0) << install.err;
+
+  const std::string program = prefix.file("bin/twind");
+  EXPECT_EQ(run({program, "check", prefix.file("share/twind/examples/motor/motor.toml")}).status,
+            0);
+  EXPECT_EQ(run({"zcat", prefix.file("share/man/man1/twind.1.gz")}).out,
+            run_twind({"--manual"}).out);
+  EXPECT_THAT(prefix.read("lib/systemd/system/twind.service"),
+              HasSubstr("ExecStart=" + program + " run " + prefix.file("etc/twind/twins\n")));
+  // The manual's links to examples still lead somewhere.
+  EXPECT_THAT(prefix.read("share/doc/twind/docs/../examples/motor/motor.toml"), HasSubstr("model"));
+
+  prefix.write("etc/twind/twind.env", "TWIND_NAME=mine\n");
+  ASSERT_EQ(run({"cmake", "--install", build, "--prefix", prefix.path()}).status, 0);
+  EXPECT_EQ(prefix.read("etc/twind/twind.env"), "TWIND_NAME=mine\n");
 }
 
 TEST(Models, ListsAndPrintsTheBundledModels) {
