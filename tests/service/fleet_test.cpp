@@ -1,8 +1,11 @@
+#include <cmath>
+
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "service/shard.hpp"
 #include "sim_core/input_error.hpp"
+#include "sim_core/random.hpp"
 #include "tests/service/fake_host.hpp"
 
 namespace twind {
@@ -41,7 +44,9 @@ std::set<std::string> cleared_topics(const FakeHost& host) {
 
 void run_motor(FakeHost& host, const std::string& topic, int from, int to) {
   for (int tenth = 10 * from; tenth < 10 * to; ++tenth) {
-    host.send(tenth / 10.0, tenth / 10.0, {{"voltage", 12}, {"speed", 171.4}}, topic);
+    const double time = tenth / 10.0;
+    const double speed = 171.4 * (1 - std::exp(-3.5 * time)) + 2 * Random(tenth).normal();
+    host.send(time, time, {{"voltage", 12}, {"speed", speed}}, topic);
   }
 }
 
@@ -62,7 +67,7 @@ TEST(Shards, OwnersAreFixedForGood) {
   std::vector<std::uint32_t> owners;
   for (const char* id : {"motor1", "motor2", "pump-7", "Kühler"})
     owners.push_back(owner_among(100, id));
-  EXPECT_THAT(owners, testing::ElementsAre(0, 0, 0, 0));
+  EXPECT_THAT(owners, testing::ElementsAre(56, 89, 91, 47));
 }
 
 TEST(Shards, AreCountedFromZero) {
