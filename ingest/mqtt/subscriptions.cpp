@@ -75,7 +75,7 @@ void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer&
     if (!complaint_.is_due()) return;
     spdlog::error(
         "the broker refused the subscription to {} ({}); let this client read it in the "
-        "broker's access rules. Still asking",
+        "broker's access rules, or raise its limit on subscriptions. Still asking",
         in_quotes(filters[0]), answer.text);
   }
 }

@@ -1,3 +1,7 @@
-# Compiled here so that it is linted and stays whole. run.sh links it with libFuzzer.
-add_library(expression_fuzzer OBJECT expression_fuzzer.cpp)
-target_link_libraries(expression_fuzzer PRIVATE twind_equations)
+# Compiled here so that they are linted and stay whole. run.sh links each with libFuzzer.
+add_library(fuzzers OBJECT
+  expression_fuzzer.cpp log_fuzzer.cpp payload_fuzzer.cpp request_fuzzer.cpp)
+target_link_libraries(fuzzers PRIVATE twind_logs twind_service)
+target_compile_options(fuzzers PRIVATE -O0)
+# They all define the same function.
+set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "ingest/json_document.hpp"
 #include "sim_core/input_error.hpp"
 #include "tests/service/fake_host.hpp"
 
@@ -85,6 +86,24 @@ TEST(Service, RepliesGoWhereAskedUnlessThatTopicHasAUse) {
     host.receive(0, {.topic = "twind/m/get", .response_topic = topic});
     EXPECT_EQ(host.published.back().topic, "twind/m/reply");
     EXPECT_THAT(host.published.back().payload, HasSubstr("cannot take a reply"));
+  }
+}
+
+TEST(Service, CountsOversizedPayloadsAndKeepsOutsideTextOutOfTopics) {
+  FakeHost host(R"(model = "dc_motor"
+id = { field = "id" }
+topic = "plant/m"
+[sensors]
+speed = { noise = 2.0 })");
+  for (const char* id : {"a/set", "#", "+", "$SYS", "a\nb", "_service", "m"}) {
+    host.send(0, 0, {{"id", id}, {"speed", 1}});
+  }
+  const std::string padding(kMaxPayloadBytes, ' ');
+  host.receive(0, {.topic = "plant/m", .payload = R"({"id": "big", "speed": 1})" + padding});
+  EXPECT_EQ(host.counts().malformed, 7);
+  EXPECT_EQ(host.ask("get", R"({"token": "/#\n\""})")["token"], "/#\n\"");
+  for (const Message& message : host.published) {
+    EXPECT_THAT(message.topic, testing::MatchesRegex("twind/m/[a-z]+"));
   }
 }
 
