@@ -2,6 +2,5 @@
 add_library(fuzzers OBJECT
   expression_fuzzer.cpp log_fuzzer.cpp payload_fuzzer.cpp request_fuzzer.cpp)
 target_link_libraries(fuzzers PRIVATE twind_logs twind_service)
-target_compile_options(fuzzers PRIVATE -O0)
 # They all define the same function.
 set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
