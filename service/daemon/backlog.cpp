@@ -12,10 +12,10 @@ std::size_t bytes_of(const Message& message) {
 
 }  // namespace
 
-std::int64_t Backlog::add(std::vector<Message> messages) {
+std::int64_t Backlog::add(std::vector<Message> messages, bool all) {
   std::int64_t refused = 0;
   for (Message& message : messages) {
-    if (size() == kMostMessages || bytes_ + bytes_of(message) > kMostBytes) {
+    if (!all && (size() >= kMostMessages || bytes_ + bytes_of(message) > kMostBytes)) {
       ++refused;
       continue;
     }

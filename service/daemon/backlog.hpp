@@ -16,8 +16,9 @@ class Backlog {
   static constexpr std::size_t kMostMessages = 200'000;
   static constexpr std::size_t kMostBytes = std::size_t{128} << 20;
 
-  /// Keeps those that fit, and gives the number that did not.
-  std::int64_t add(std::vector<Message> messages);
+  /// Keeps those that fit, and gives the number that did not. A caller that adds only while it is
+  /// under half full may have it keep `all`: the link's inbox then bounds the excess.
+  std::int64_t add(std::vector<Message> messages, bool all = false);
 
   /// Both need a message to be there.
   const Message& oldest() const { return messages_.front(); }

@@ -169,15 +169,15 @@ class Daemon {
   /// Empties the link. Requests are answered at once, and readings join the backlog.
   void collect() {
     // A broker that keeps our session can keep what we have no room for.
-    const bool room = host_.keeper() == nullptr || backlog_.is_under_half_full();
-    Arrivals arrivals = host_.link().drain(room);
+    const bool persistent = host_.keeper() != nullptr;
+    Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full());
     if (arrivals.came_up) {
       service_.introduce();
       service_.publish_status();
     }
-    service_.overflowed(
-        static_cast<std::int64_t>(arrivals.overflow) + backlog_.add(std::move(arrivals.messages)),
-        static_cast<std::int64_t>(arrivals.request_overflow));
+    service_.overflowed(static_cast<std::int64_t>(arrivals.overflow) +
+                            backlog_.add(std::move(arrivals.messages), persistent),
+                        static_cast<std::int64_t>(arrivals.request_overflow));
     // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     const bool flood = backlog_.size() > kBatch;
     for (Message& request : arrivals.requests) {

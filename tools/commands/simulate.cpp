@@ -56,7 +56,7 @@ class EventTeller {
   std::map<const ModelEvent*, std::int64_t> counts_;
 };
 
-void check_flags(const SimulateOptions& options) {
+void check_simulation(const SimulateOptions& options) {
   if (options.every == Duration::zero()) {
     throw InputError(fmt::format("--every must be longer than 0; {}", kDurationHelp));
   }
@@ -126,7 +126,7 @@ int run_line(const line::Layout& layout, const SimulateOptions& options) {
 }
 
 int run_simulate(const SimulateOptions& options) {
-  check_flags(options);
+  check_simulation(options);
   if (const auto layout = load_line(options.model)) return run_line(*layout, options);
   if (options.messages) throw InputError("--messages is for a production line; leave it out");
   const Scenario scenario = read_scenario(options);
