@@ -11,6 +11,7 @@ add_library(twind_estimation STATIC
   event_jump.cpp
   filter_blueprint.cpp
   filter_design.cpp
+  filter_memory.cpp
   filter_state.cpp
   fit/least_squares.cpp
   fit/uncertainty.cpp

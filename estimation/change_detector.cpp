@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -96,6 +98,27 @@ void ChangeDetector::learn(double surprise) {
     latest_.product += (surprise * previous_ - latest_.product) / latest_.count;
   }
   previous_ = surprise;
+}
+
+void ChangeDetector::keep(Archive& archive) {
+  for (const auto& [name, habit] : {std::pair("latest", &latest_), std::pair("usual", &usual_)}) {
+    archive.group(name, [kept = habit](Archive& one) {
+      one.keep("count", kept->count);
+      one.keep("lean", kept->lean);
+      one.keep("mean", kept->mean);
+      one.keep("square", kept->square);
+      one.keep("product", kept->product);
+      one.keep("wander", kept->wander);
+    });
+  }
+  archive.keep("bias_above", bias_.above);
+  archive.keep("bias_below", bias_.below);
+  archive.keep("jump_above", jump_.above);
+  archive.keep("jump_below", jump_.below);
+  archive.keep("previous", previous_);
+  archive.keep("power", power_);
+  archive.keep("size", size_);
+  archive.keep("learning", learning_);
 }
 
 }  // namespace twind

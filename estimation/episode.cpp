@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -68,6 +70,18 @@ Episode::Change Episode::begin(double innovation, bool relapse) {
   extra_variance_ = innovation * innovation;
   quiet_ = 0;
   return relapse ? Change::relapse : Change::fresh;
+}
+
+void Episode::keep(Archive& archive) {
+  archive.keep("detector", detector_);
+  archive.keep("last", last_);
+  archive.keep("bias", bias_);
+  archive.keep("averaged", averaged_);
+  archive.keep("side", side_);
+  archive.keep("extra_variance", extra_variance_);
+  archive.keep("quiet", quiet_);
+  archive.keep("relapses", relapses_);
+  archive.keep("gap", gap_);
 }
 
 }  // namespace twind

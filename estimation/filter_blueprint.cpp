@@ -23,6 +23,9 @@ class FilterBlueprint : public Blueprint {
                           static_cast<std::size_t>(quantity - design_.shown.begin()), !signal.fuse,
                           signal.wrap});
     }
+    for (std::uint32_t v = 0; v < design_.model().value_count(); ++v) {
+      settables.push_back({design_.model().names()[v], v});
+    }
   }
 
   std::unique_ptr<State> make_state(const Asset& asset) const override {

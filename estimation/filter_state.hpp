@@ -25,6 +25,7 @@ class FilterState : public CopyableState<FilterState> {
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
   std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
+  void keep(Archive& archive) override;
 
   const Belief& belief() const { return belief_; }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -84,6 +86,19 @@ bool Gate::shows_a_change() const {
   const bool alive = run_.repeats == 1 || run_.flicker;
   const int course = run_.breaks <= kBreaksOfOneJump ? kRefusalsToLockOn : kLongCourse;
   return alive && std::abs(run_.innovations[0]) < kMostInnovation && run_.course >= course;
+}
+
+void Gate::keep(Archive& archive) {
+  archive.keep("fault", fault_, std::array{"none", "stuck", "erratic"});
+  archive.keep("last_value", last_value_);
+  archive.keep("quantised", quantised_);
+  archive.keep("length", run_.length);
+  archive.keep("repeats", run_.repeats);
+  archive.keep("course", run_.course);
+  archive.keep("breaks", run_.breaks);
+  archive.keep("flicker", run_.flicker);
+  archive.keep("stuck_at", run_.stuck_at);
+  archive.keep("innovations", std::span<double>(run_.innovations));
 }
 
 }  // namespace twind

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -87,6 +89,32 @@ void DeviceClock::adopt(Duration offset) {
   if (stretches_.size() <= kMostStretches) return;
   stretches_.erase(stretches_.begin());
   stretches_.front().from = kDawn;
+}
+
+std::optional<Duration> DeviceClock::offset() const {
+  return stretches_.empty() ? std::nullopt : std::optional(stretches_.back().offset);
+}
+
+void DeviceClock::recall(Time time) {
+  if (stretches_.empty()) return;
+  newest_ = std::max(newest_, time - stretches_.back().offset);
+  heard_ = std::max(heard_, time);
+}
+
+void DeviceClock::keep(Archive& archive) {
+  archive.list("stretches", stretches_, [](Archive& one, Stretch& stretch) {
+    one.keep("from", stretch.from);
+    one.keep("offset", stretch.offset);
+  });
+  if (!stretches_.empty()) stretches_.front().from = kDawn;
+  archive.require(std::ranges::is_sorted(stretches_, {}, &Stretch::from), "stretches");
+  archive.keep("newest", newest_);
+  archive.keep("heard", heard_);
+  archive.keep("review_at", review_at_);
+  archive.keep("least_delay", least_delay_);
+  archive.keep("suspected_offset", suspicion_.offset);
+  archive.keep("suspected_since", suspicion_.since);
+  archive.keep("suspected_messages", suspicion_.messages);
 }
 
 }  // namespace twind

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -31,6 +33,23 @@ Time JitterBuffer::released(Time now) {
     first_ = 0;
   }
   return released_;
+}
+
+void JitterBuffer::keep(Archive& archive) {
+  std::vector<Time> stamps(held_.size() - first_), until(stamps.size());
+  for (std::size_t i = 0; i < stamps.size(); ++i) {
+    stamps[i] = held_[first_ + i].stamp;
+    until[i] = held_[first_ + i].until;
+  }
+  archive.keep("released", released_);
+  archive.keep("stamps", stamps);
+  archive.keep("until", until);
+  archive.require(stamps.size() == until.size() && std::ranges::is_sorted(stamps) &&
+                      std::ranges::is_sorted(until),
+                  "buffer");
+  first_ = 0;
+  held_.resize(stamps.size());
+  for (std::size_t i = 0; i < held_.size(); ++i) held_[i] = {stamps[i], until[i]};
 }
 
 }  // namespace twind

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -67,11 +69,13 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
       ++counts.overflow;
     } else if (sample.time < launch_) {
       ++counts.accepted;
+      last_heard_ = arrival.time;
       if (!move_to_edge(sample, launch_, arrival.time)) continue;
       timeline.insert(sample);
       entered.push_back(sample);
     } else {
       ++counts.accepted;
+      last_heard_ = arrival.time;
       rolled_back = rolled_back || sample.time < released;
       signals_[sample.signal].refusals = 0;
       newest_ = std::max(newest_, sample.time);
@@ -145,6 +149,42 @@ void Admission::refuse_stamp(const Sample& sample, const Arrival& arrival, Notic
     news.push_back({arrival.time, NoticeKind::clock, name, complaint(name, ahead, spec_->sync)});
   }
   last_complaint_ = arrival.time;
+}
+
+// When it arrived is not known, so it is taken to have been as late as its signal last was.
+void Admission::recall(const Sample& sample) {
+  if (sample == spec_->blueprint->launch(sample.time)) launch_ = sample.time;
+  if (sample.kind == SampleKind::setting) return;
+  Signal& signal = signals_[sample.signal];
+  signal.newest = std::max(signal.newest, sample.time);
+  signal.arrivals.skip_to(sample.time + signal.delay);
+  newest_ = std::max(newest_, sample.time);
+  last_heard_ = std::max(last_heard_, sample.time);
+  buffer_.add(sample.time, sample.time);
+  stamper_.recall(sample);
+}
+
+void Admission::keep(Archive& archive) {
+  archive.keep("stamper", stamper_);
+  archive.keep("buffer", buffer_);
+  archive.keep("newest", newest_);
+  archive.keep("edge", edge_);
+  archive.keep("launch", launch_);
+  archive.keep("last_complaint", last_complaint_);
+  archive.keep("last_heard", last_heard_);
+  archive.group("signals", [&](Archive& all) {
+    for (std::size_t i = 0; i < signals_.size(); ++i) {
+      all.group(stored_name(*spec_->blueprint, i), [&signal = signals_[i]](Archive& one) {
+        one.keep("newest", signal.newest);
+        one.keep("arrivals", signal.arrivals);
+        one.keep("delay", signal.delay);
+        one.keep("burst_start", signal.burst_start);
+        one.keep("refusals", signal.refusals);
+        one.keep("moved_to", signal.moved_to);
+        one.keep("moved", signal.moved);
+      });
+    }
+  });
 }
 
 }  // namespace twind

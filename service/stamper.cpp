@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 
 void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news) {
@@ -20,7 +22,9 @@ void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival,
   for (std::size_t i = 0; i < newest.size(); ++i) {
     if (newest[i] == kDawn) continue;
     clocks_.resize(newest.size());
+    const std::optional<Duration> offset = clocks_[i].offset();
     const std::optional<Duration> jump = clocks_[i].observe(newest[i], arrival.time);
+    if (clocks_[i].offset() != offset) ++lessons_;
     if (!jump) continue;
     const std::string& name = spec_->blueprint->channels[i].name;
     news.push_back(
@@ -72,6 +76,35 @@ std::size_t Stamper::clock_of(std::uint32_t signal) const {
     return other.topic == own.topic && other.time.field == own.time.field;
   });
   return static_cast<std::size_t>(first - spec_->sources.begin());
+}
+
+void Stamper::recall(const Sample& sample) {
+  if (!clocks_.empty()) clocks_[clock_of(sample.signal)].recall(sample.time);
+}
+
+// A clock is kept with the names of all its signals, and stays while any of them does.
+void Stamper::keep(Archive& archive) {
+  archive.keep("frame", frame_);
+  archive.keep("skew", skew_);
+  using Named = std::pair<Record::Words, DeviceClock>;
+  std::vector<Named> named(clocks_.size());
+  for (std::uint32_t i = 0; i < clocks_.size(); ++i) {
+    named[i].second = clocks_[i];
+    named[clock_of(i)].first.push_back(stored_name(*spec_->blueprint, i));
+  }
+  std::erase_if(named, [](const Named& clock) { return !clock.second.offset(); });
+  archive.list("clocks", named, [](Archive& one, Named& clock) {
+    one.keep("signals", clock.first);
+    clock.second.keep(one);
+  });
+  if (!archive.reading() || named.empty()) return;
+  clocks_.resize(spec_->sources.size());
+  for (std::uint32_t i = 0; i < clocks_.size(); ++i) {
+    const std::string name = stored_name(*spec_->blueprint, i);
+    for (const auto& [signals, clock] : named) {
+      if (std::ranges::count(signals, name) > 0) clocks_[clock_of(i)] = clock;
+    }
+  }
 }
 
 }  // namespace twind

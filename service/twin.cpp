@@ -6,6 +6,17 @@
 #include "sim_core/input_error.hpp"
 
 namespace twind {
+namespace {
+
+std::int64_t refused_in(const Report& report) {
+  std::int64_t refused = 0;
+  for (const SignalReport& signal : report.signals) {
+    refused += static_cast<std::int64_t>(signal.refused);
+  }
+  return refused;
+}
+
+}  // namespace
 
 Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
     : spec_(&spec),
@@ -17,6 +28,7 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
 
 void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
+  if (recalled_) discount_gated(arrival.time);
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
 }
 
@@ -28,6 +40,7 @@ void Twin::set(std::span<const Sample> settings) {
 }
 
 std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
+  if (recalled_) discount_gated(now);
   Notices open;
   std::unique_ptr<State> state = timeline_.present(now, open);
   state->report(report);
@@ -40,6 +53,7 @@ std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
   if (!report.started) return state;
   // Messages that came before `now` may be unread yet, and a wake-up must not make them too late.
   const Time edge = admission_.edge(now - kLongestUnread, timeline_);
+  record_past(timeline_.start_reached(edge));
   announcer_.retire(timeline_.forget_before(edge), news_);
   return state;
 }
@@ -71,12 +85,23 @@ void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const
 
 // The tally is part of the state, so a replay corrects it instead of adding to it.
 void Twin::count_gated(const Report& report) {
-  std::int64_t gated = 0;
-  for (const SignalReport& signal : report.signals) {
-    gated += static_cast<std::int64_t>(signal.refused);
-  }
+  const std::int64_t gated = refused_in(report);
   counts_->gated += gated - gated_;
   gated_ = gated;
+}
+
+// What the gate refused of recalled samples was counted by the process that received them.
+void Twin::discount_gated(Time now) {
+  Report report;
+  timeline_.start().report(report);
+  const std::deque<Sample>& journal = timeline_.journal();
+  if (!journal.empty() && journal.front().time <= now) {
+    timeline_.catch_up(now);
+    timeline_.trace({std::min(now, journal.back().time)},
+                    [&](Time, const State& state) { state.report(report); });
+  }
+  gated_ = refused_in(report);
+  recalled_ = false;
 }
 
 }  // namespace twind

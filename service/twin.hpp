@@ -79,6 +79,7 @@ class Twin {
   void record_past(Time until);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
+  void discount_gated(Time now);
 
   const TwinSpec* spec_;
   Asset asset_;

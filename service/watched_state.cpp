@@ -3,6 +3,7 @@
 #include "service/alarms/alarmed_state.hpp"
 #include "service/twin_spec.hpp"
 #include "service/usual_gap.hpp"
+#include "sim_core/archive.hpp"
 #include "sim_core/branch.hpp"
 #include "sim_core/calendar.hpp"
 
@@ -11,6 +12,9 @@ namespace {
 
 // Until its second sample, nothing is known of a signal's pace.
 constexpr Duration kFirstTimeout = std::chrono::minutes(10);
+
+// A stored count beyond this is damaged, and would overflow a sum.
+constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
 
 /// Any kind of state, with a timer for each signal. The timeouts are events in a calendar, so
 /// they are replayed, and undone, like everything else.
@@ -64,6 +68,15 @@ class WatchedState : public State {
     return inner_->branch(outlook);
   }
 
+  void keep(Archive& archive) override {
+    inner_->keep(archive);
+    archive.group("watch", [&](Archive& all) {
+      for (std::uint32_t i = 0; i < watch_.signals.size(); ++i) {
+        all.group(stored_name(*spec_->blueprint, i), [&](Archive& one) { keep_signal(one, i); });
+      }
+    });
+  }
+
  private:
   enum class Kind { timeout };
 
@@ -86,6 +99,20 @@ class WatchedState : public State {
     if (const auto& given = spec_->silences[index].timeout) return *given;
     const double usual = watch_.signals[index].gap.seconds();
     return usual == 0 ? kFirstTimeout : default_timeout(usual);
+  }
+
+  void keep_signal(Archive& archive, std::uint32_t index) {
+    Signal& signal = watch_.signals[index];
+    archive.keep("gap", signal.gap);
+    archive.keep("held", signal.held);
+    archive.keep("refused", signal.refused);
+    archive.require(signal.refused <= kMostRefused, "refused");
+    if (!spec_->silences[index].watched) return;
+    Time timer = signal.timer;
+    archive.keep("silent", signal.silent);
+    archive.keep("timer", timer);
+    archive.require(signal.gap.newest() != kDawn || (timer == kNever && !signal.silent), "timer");
+    set_timer(index, timer);
   }
 
   void hear(const Sample& sample, Notices& notices) {
@@ -137,6 +164,16 @@ class WatchedState : public State {
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset) {
   return with_alarms(spec, asset,
                      std::make_unique<WatchedState>(spec, spec.blueprint->make_state(asset)));
+}
+
+void UsualGap::keep(Archive& archive) {
+  Record::Numbers seconds(seconds_.begin(), seconds_.end());
+  archive.keep("newest", newest_);
+  archive.keep("seconds", std::span<double>(seconds));
+  for (std::size_t i = 0; i < seconds_.size(); ++i) {
+    archive.require(seconds[i] >= 0 && seconds[i] < 1e10, "seconds");
+    seconds_[i] = static_cast<float>(seconds[i]);
+  }
 }
 
 }  // namespace twind

@@ -1,4 +1,4 @@
-add_library(twind_base STATIC input_error.cpp random.cpp text.cpp time.cpp)
+add_library(twind_base STATIC archive.cpp input_error.cpp random.cpp text.cpp time.cpp)
 target_link_libraries(twind_base PUBLIC fmt::fmt)
 
 add_library(twind_kernel STATIC pacer.cpp timeline.cpp)

@@ -2,15 +2,17 @@
 
 #include <array>
 #include <functional>
-#include <optional>
 #include <set>
 #include <span>
 #include <string_view>
 
 #include "sim_core/notice.hpp"
 #include "sim_core/record.hpp"
+#include "sim_core/sample.hpp"
 
 namespace twind {
+
+class Blueprint;
 
 /// What could not be taken over from a record.
 struct Losses {
@@ -74,8 +76,13 @@ class Archive {
     });
   }
 
-  /// Whether all that is written under `name` is as it would be written now. True in writing.
-  bool same(std::string_view name, Record::Value now);
+  /// Whether what was written under `name` is what would be written now. True in writing.
+  template <class Value>
+  bool same(std::string_view name, const Value& now) {
+    Value then = now;
+    keep(name, then);
+    return !reading() || then == now;
+  }
 
   /// In reading, the names that nothing has asked for so far.
   std::vector<std::string> unread() const;
@@ -99,7 +106,14 @@ class Archive {
   const Record::Fields* from_ = nullptr;
   Losses* losses_ = nullptr;
   std::vector<bool> asked_;  ///< For each of from_.
+  std::size_t next_ = 0;     ///< Where to look first: names are mostly read in the order written.
 };
+
+/// The name under which a signal is kept, such as "sensor probe of T in degC". While that stays the
+/// same, so does the meaning of its samples.
+std::string stored_name(SampleKind kind, std::string_view signal, std::string_view variable,
+                        std::string_view unit);
+std::string stored_name(const Blueprint& blueprint, std::size_t signal);
 
 /// Whether a stored time is one that arithmetic can safely be done on.
 inline bool is_real(Time time) { return time >= Time(-kLongestDuration) && time <= kLatestTime; }

@@ -38,7 +38,6 @@ struct Channel {
 struct Settable {
   std::string name;
   std::uint32_t signal = 0;
-  std::string unit{};
   std::vector<std::string> words{};  ///< If there are any, a value is a position among them.
 };
 

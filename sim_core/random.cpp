@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 
 std::uint64_t stable_hash(std::string_view text) {
@@ -20,5 +22,7 @@ double Random::normal() {
     if (square < 1) return x * std::sqrt(-2 * std::log(square) / square);
   }
 }
+
+void Random::keep(Archive& archive) { archive.keep("splitmix64", state_); }
 
 }  // namespace twind

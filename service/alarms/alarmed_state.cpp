@@ -7,6 +7,7 @@
 
 #include "service/alarms/latch.hpp"
 #include "service/payloads.hpp"
+#include "sim_core/archive.hpp"
 #include "sim_core/branch.hpp"
 #include "sim_core/calendar.hpp"
 
@@ -47,40 +48,40 @@ class AlarmedState : public State {
  public:
   AlarmedState(const TwinSpec& spec, std::unique_ptr<State> inner, const Asset& asset)
       : spec_(&spec), inner_(std::move(inner)) {
-    memory_.latches.resize(alarms().list.size());
+    vigil_.latches.resize(alarms().list.size());
     for (const AlarmConstant& constant : alarms().constants) {
       const auto own = asset.parameters.find(constant.name);
-      memory_.constants.push_back(own == asset.parameters.end() ? constant.value : own->second);
+      vigil_.constants.push_back(own == asset.parameters.end() ? constant.value : own->second);
     }
-    memory_.first_constants = memory_.constants;
+    vigil_.first_constants = vigil_.constants;
   }
 
   AlarmedState(const AlarmedState& other)
-      : spec_(other.spec_), inner_(other.inner_->clone()), memory_(other.memory_) {}
+      : spec_(other.spec_), inner_(other.inner_->clone()), vigil_(other.vigil_) {}
 
   std::unique_ptr<State> clone() const override { return std::make_unique<AlarmedState>(*this); }
 
   void assign(const State& other) override {
     const auto& from = static_cast<const AlarmedState&>(other);
     inner_->assign(*from.inner_);
-    memory_ = from.memory_;
+    vigil_ = from.vigil_;
   }
 
   void advance(Time until, Notices& notices) override {
-    memory_.calendar.run(until, [&](const auto& event) { look(event.time, notices); });
+    vigil_.calendar.run(until, [&](const auto& event) { look(event.time, notices); });
     inner_->advance(until, notices);
   }
 
   void land(Time time, Notices& notices) override {
     inner_->land(time, notices);
-    memory_.landed = time;
+    vigil_.landed = time;
   }
 
   // The look is an event of the sample's instant, so it follows every sample of that stamp.
   Verdict take(const Sample& sample, Notices& notices) override {
     if (sample.kind == SampleKind::setting) follow(sample);
-    memory_.start = std::min(memory_.start, sample.time);
-    memory_.newest = memory_.landed = sample.time;
+    vigil_.start = std::min(vigil_.start, sample.time);
+    vigil_.newest = vigil_.landed = sample.time;
     look_next_at(sample.time);
     return inner_->take(sample, notices);
   }
@@ -88,10 +89,10 @@ class AlarmedState : public State {
   void report(Report& report) const override {
     inner_->report(report);
     report.alarms.clear();
-    for (const Latch& latch : memory_.latches) {
+    for (const Latch& latch : vigil_.latches) {
       AlarmReport& alarm = report.alarms.emplace_back();
       alarm.active = latch.active();
-      if (latch.due() != kNever) alarm.in = to_seconds(latch.due() - memory_.landed);
+      if (latch.due() != kNever) alarm.in = to_seconds(latch.due() - vigil_.landed);
     }
   }
 
@@ -99,10 +100,29 @@ class AlarmedState : public State {
     return inner_->branch(outlook);
   }
 
+  void keep(Archive& archive) override {
+    inner_->keep(archive);
+    if (archive.reading()) join(archive);
+    archive.group("alarms", [&](Archive& own) {
+      Time look = vigil_.calendar.next_time();
+      own.keep("start", vigil_.start);
+      own.keep("newest", vigil_.newest);
+      own.keep("landed", vigil_.landed);
+      own.keep("look", look);
+      own.require(look == kNever || (is_real(vigil_.start) && is_real(vigil_.newest)), "look");
+      if (look != kNever) look_next_at(look);
+      own.group("latches", [&](Archive& latches) {
+        for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
+          latches.keep(alarms().list[i].name, vigil_.latches[i]);
+        }
+      });
+    });
+  }
+
  private:
   enum class Kind { look };
 
-  struct Memory {
+  struct Vigil {
     Calendar<Kind> calendar;
     std::vector<Latch> latches;
     std::vector<double> constants, first_constants;
@@ -113,28 +133,45 @@ class AlarmedState : public State {
 
   const PresentAlarms& alarms() const { return *spec_->present_alarms; }
 
+  // What the inner state saved tells how things stand, also to a twin that had no alarms then.
+  void join(Archive& archive) {
+    Time time = kDawn;
+    archive.keep("time", time);
+    if (time == kDawn) return;
+    vigil_.start = vigil_.newest = vigil_.landed = time;
+    archive.keep("start", vigil_.start);
+    look_next_at(time);
+    archive.group("variables", [&](Archive& variables) {
+      for (std::size_t i = 0; i < vigil_.constants.size(); ++i) {
+        const std::string& name = alarms().constants[i].name;
+        if (archive.losses().variables.contains(name)) continue;
+        variables.group(name, [&](Archive& one) { one.keep("value", vigil_.constants[i]); });
+      }
+    });
+  }
+
   void follow(const Sample& setting) {
     if (setting == spec_->blueprint->reset(setting.time)) {
-      memory_.constants = memory_.first_constants;
-      memory_.start = setting.time;
+      vigil_.constants = vigil_.first_constants;
+      vigil_.start = setting.time;
     }
-    for (std::size_t i = 0; i < memory_.constants.size(); ++i) {
-      if (alarms().constants[i].setting == setting.signal) memory_.constants[i] = setting.value;
+    for (std::size_t i = 0; i < vigil_.constants.size(); ++i) {
+      if (alarms().constants[i].setting == setting.signal) vigil_.constants[i] = setting.value;
     }
   }
 
   void look_next_at(Time time) {
-    memory_.calendar.cancel(Kind::look, 0);
-    memory_.calendar.schedule({time, Kind::look});
+    vigil_.calendar.cancel(Kind::look, 0);
+    vigil_.calendar.schedule({time, Kind::look});
   }
 
   void look(Time time, Notices& notices) {
     inner_->advance(time, notices);
     read_values(time);
-    Time next = time + time_to_next_look(time - memory_.newest);
-    for (std::size_t i = 0; i < memory_.latches.size(); ++i) {
+    Time next = time + time_to_next_look(time - vigil_.newest);
+    for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
       const PresentAlarm& alarm = alarms().list[i];
-      Latch& latch = memory_.latches[i];
+      Latch& latch = vigil_.latches[i];
       if (latch.judge(time, reason_to_change(alarm, latch.active(), values_),
                       wait_to_change(alarm, latch.active()))) {
         notices.push_back(notice_of(alarm, latch.active(), time));
@@ -156,9 +193,9 @@ class AlarmedState : public State {
     scratch_->report(report_);
     apply_dropouts(*spec_, report_);
     values_ = report_.values;
-    values_.insert(values_.end(), memory_.constants.begin(), memory_.constants.end());
+    values_.insert(values_.end(), vigil_.constants.begin(), vigil_.constants.end());
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
-    values_.push_back(to_seconds(time - memory_.start));
+    values_.push_back(to_seconds(time - vigil_.start));
     values_.push_back(hour_of(time, alarms().zone));
   }
 
@@ -176,7 +213,7 @@ class AlarmedState : public State {
 
   const TwinSpec* spec_;
   std::unique_ptr<State> inner_;
-  Memory memory_;
+  Vigil vigil_;
   std::unique_ptr<State> scratch_;  // These three are scratch, and no copy has them.
   Report report_;
   std::vector<double> values_;
@@ -199,6 +236,11 @@ std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
                                    std::unique_ptr<State> state) {
   if (!spec.present_alarms) return state;
   return std::make_unique<AlarmedState>(spec, std::move(state), asset);
+}
+
+void Latch::keep(Archive& archive) {
+  archive.keep("active", active_);
+  archive.keep("due", due_);
 }
 
 }  // namespace twind

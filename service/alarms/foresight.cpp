@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/alarms/alarmed_state.hpp"
+#include "sim_core/archive.hpp"
 #include "sim_core/random.hpp"
 
 namespace twind {
@@ -106,6 +107,30 @@ void Foresight::show(Time now, Report& report) const {
     if (!shown.active) continue;
     shown.probability = slot.probability;
     if (slot.expected != kNever) shown.in = std::max(0.0, to_seconds(slot.expected - now));
+  }
+}
+
+bool Foresight::recall(const Notice& notice) {
+  const bool raised = notice.kind == NoticeKind::alarm;
+  if (!raised && notice.kind != NoticeKind::cleared) return false;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (!routine(i).alarm || routine(i).name != notice.subject) continue;
+    slots_[i].latch.judge(notice.time, slots_[i].latch.active() != raised, {});
+    return true;
+  }
+  return false;
+}
+
+// The turns are left out: they are dealt anew, so that a fleet's forecasts do not all fall due at
+// once.
+void Foresight::keep(Archive& archive) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (!routine(i).alarm) continue;
+    archive.group(routine(i).name, [&slot = slots_[i]](Archive& one) {
+      slot.latch.keep(one);
+      one.keep("probability", slot.probability);
+      one.keep("expected", slot.expected);
+    });
   }
 }
 

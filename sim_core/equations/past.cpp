@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "sim_core/archive.hpp"
+
 namespace twind {
 namespace {
 
@@ -98,6 +100,38 @@ bool Track::operator==(const Track& other) const {
   bool same = first_ == other.first_ && size() == other.size();
   for (std::size_t i = 0; same && i < size(); ++i) same = (*this)[i] == other[i];
   return same;
+}
+
+void Track::keep(Archive& archive) {
+  constexpr std::size_t kPowers = Piece().powers.size();
+  std::vector<Time> from(size());
+  Record::Wholes jumps(size());
+  Record::Numbers powers;
+  powers.reserve(kPowers * size());
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    const Piece& piece = (*this)[i];
+    from[i] = Time(piece.from);
+    jumps[i] = piece.jumps ? 1 : 0;
+    powers.insert(powers.end(), piece.powers.begin(), piece.powers.end());
+  }
+  archive.keep("first", first_);
+  archive.keep("from", from);
+  archive.keep("jumps", jumps);
+  archive.keep("powers", powers);
+  if (!archive.reading()) return;
+  archive.require(!from.empty() && jumps.size() == from.size() &&
+                      powers.size() == kPowers * from.size() && std::ranges::is_sorted(from),
+                  "past");
+  Chunks chunks;
+  recent_.clear();
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    if (recent_.size() == kChunkSize) {
+      chunks.push_back(std::make_shared<const Chunk>(std::exchange(recent_, {})));
+    }
+    recent_.push_back({from[i].time_since_epoch(), {}, jumps[i] != 0});
+    std::copy_n(&powers[kPowers * i], kPowers, recent_.back().powers.begin());
+  }
+  old_ = std::make_shared<const Chunks>(std::move(chunks));
 }
 
 double Past::value(std::size_t track, double when, double now) const {

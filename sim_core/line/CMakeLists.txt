@@ -2,6 +2,7 @@ add_library(twind_line STATIC
   distribution.cpp
   floor.cpp
   floor_changes.cpp
+  floor_memory.cpp
   gauges.cpp
   layout.cpp
   line_blueprint.cpp

@@ -73,6 +73,10 @@ LineBlueprint::LineBlueprint(Layout layout, std::optional<std::uint64_t> seed)
     const Store& store = layout_.stores[s];
     if (!store.sink) settings_.push_back({Kind::capacity, s, store.name + ".capacity"});
   }
+  for (std::uint32_t i = kReset + 1; i < settings_.size(); ++i) {
+    Settable& settable = settables.emplace_back(Settable{settings_[i].name, i});
+    if (settable.name.ends_with(".status")) settable.words = {kModeWords.begin(), kModeWords.end()};
+  }
 }
 
 void LineBlueprint::add_sensor(const std::string& name, const std::string& measures,

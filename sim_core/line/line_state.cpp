@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/archive.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind::line {
@@ -56,10 +57,15 @@ Verdict LineState::take(const Sample& sample, Notices& notices) {
   return {};
 }
 
+Floor LineState::declared(Time time) const {
+  Floor floor(blueprint_->layout(), seed_, time);
+  for (const Sample& setting : own_) blueprint_->apply(setting, floor);
+  return floor;
+}
+
 // The line is empty again, but a machine that is known to be down stays so.
 void LineState::restart(Time time) {
-  Floor fresh(blueprint_->layout(), seed_, time);
-  for (const Sample& setting : own_) blueprint_->apply(setting, fresh);
+  Floor fresh = declared(time);
   for (std::uint32_t m = 0; m < fresh.stations().size(); ++m) {
     fresh.set_mode(m, floor_.stations()[m].mode);
   }
@@ -91,6 +97,31 @@ void LineState::report(Report& report) const {
   for (const Gauge& gauge : blueprint_->gauges()) report.values.push_back(gauge.read(floor_));
   report.sd.assign(report.values.size(), kNoValue);
   report.signals.assign(blueprint_->channels.size(), {});
+}
+
+// A line that has not started saves its floor only to tell later what has been edited.
+void LineState::keep(Archive& archive) {
+  Time time = started_ ? floor_.now() : kDawn;
+  archive.keep("time", time);
+  started_ = time != kDawn;
+  const Floor fresh = declared(started_ ? time : Time());
+  if (archive.reading() || !started_) floor_ = fresh;
+  floor_.keep(archive, fresh);
+  if (!started_) return;
+  archive.keep("told_of_overflow", told_of_overflow_);
+  counters_.resize(blueprint_->channels.size());
+  archive.group("counters", [&](Archive& all) {
+    for (std::size_t i = 0; i < counters_.size(); ++i) {
+      Counter& counter = counters_[i];
+      if (blueprint_->channels[i].kind != SampleKind::sensor) continue;
+      all.group(stored_name(*blueprint_, i), [&](Archive& one) {
+        one.keep("last", counter.last);
+        one.keep("count", counter.count);
+        one.keep("time", counter.time);
+        one.require(std::isnan(counter.last) || counter.time != kDawn, "counters");
+      });
+    }
+  });
 }
 
 std::string overflow_message(const Store& queue) {

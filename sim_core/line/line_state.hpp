@@ -18,6 +18,7 @@ class LineState : public CopyableState<LineState> {
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
   std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
+  void keep(Archive& archive) override;
 
   const Floor& floor() const { return floor_; }
 
@@ -29,6 +30,7 @@ class LineState : public CopyableState<LineState> {
     Time time = kDawn;
   };
 
+  Floor declared(Time time) const;
   void restart(Time time);
   void follow_counter(const Sample& sample, std::uint32_t machine);
 
