@@ -6,11 +6,11 @@ COPY tools/setup.sh tools/
 COPY deploy/packages.txt deploy/
 RUN tools/setup.sh
 COPY . .
-RUN tools/package.sh
+RUN tools/package.sh -DTWIND_TESTS=OFF
 
 FROM debian:bookworm-slim
 RUN --mount=from=build,source=/src,target=/src \
-    /src/deploy/install_in_image.sh /src/build-package/twind_*.deb
+    /src/deploy/install_in_image.sh /src/build/twind_*.deb
 USER 10001:10001
 WORKDIR /var/lib/twind
 ENTRYPOINT ["twind"]

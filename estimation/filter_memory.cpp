@@ -82,6 +82,10 @@ bool keep_variable(Archive& archive, const std::string& name, const Declared& no
   archive.require(std::isfinite(saved), name);
   std::string_view reason = what_was_edited(then, now);
   if (!reason.empty()) archive.losses().variables.insert(name);
+  if (!in_use && !reason.empty() && then.use == Declared::Use::learned) {
+    archive.losses().lines.push_back(
+        fmt::format("what was learned of {} is dropped: {}", in_quotes(name), reason));
+  }
   if (!in_use) return false;
   if (reason.empty() && !fits_bounds(saved, then, now)) reason = "that is outside its new bounds";
   if (reason.empty()) {

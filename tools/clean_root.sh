@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Proves the package lists in bare Debian 12 roots. In one, a user with sudo runs the README's
-# commands in a clone of HEAD, and root runs the Dockerfile's build. A second root gets only the
+# commands in a clone of HEAD, and then the Dockerfile's build. A second root gets only the
 # resulting package, and runs the demo and the services of deploy/compose.yaml as a plain user.
 # Run as root, with debootstrap, git and iproute2 installed.
 #
@@ -76,19 +76,18 @@ build_from_clone() {
   inside root 'apt-get -q update; apt-get -q install --yes sudo; useradd --create-home builder'
   echo 'builder ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/builder"
   git clone --quiet --no-hardlinks "$top" "$root/home/builder/twind"
-  git clone --quiet --no-hardlinks "$top" "$root/src"
   inside root 'chown -R builder: /home/builder'
   if $configure_only; then
     inside builder 'cd twind; tools/setup.sh; cmake -S . -B build -G Ninja'
     return
   fi
   local readme
-  readme=$(awk '/^```/ { if (on) exit; on = 1; next } on' "$root/src/README.md")
+  readme=$(awk '/^```/ { if (on) exit; on = 1; next } on' "$root/home/builder/twind/README.md")
   [[ $readme == *tools/* ]] || fail "the README's first block has no commands"
   inside builder "cd twind; $readme"
-  # Without what .dockerignore leaves out.
-  inside root 'cd /src; rm -r .git .ci tests; tools/package.sh'
-  deb=$(echo "$root"/src/build-package/twind_*.deb)
+  # As the Dockerfile does, without what .dockerignore leaves out.
+  inside builder 'cd twind; rm -rf .git .ci tests; tools/package.sh -DTWIND_TESTS=OFF'
+  deb=$(echo "$root"/home/builder/twind/build/twind_*.deb)
 }
 
 try_package() {

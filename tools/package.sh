@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing, and builds the Debian package: build-package/twind_VERSION_ARCH.deb.
+# Installs what is missing, and builds the Debian package: build/twind_VERSION_ARCH.deb.
+# Usage: tools/package.sh [CMAKE_OPTION...]    (such as -DTWIND_TESTS=OFF)
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 umask 022
 
-tools/build.sh build-package twind -DTWIND_TESTS=OFF
-rm -f build-package/twind_*.deb
-cpack --config build-package/CPackConfig.cmake -B build-package
+tools/build.sh build twind -DCMAKE_BUILD_TYPE=Release -DTWIND_SANITIZE= "$@"
+rm -f build/twind_*.deb
+cpack --config build/CPackConfig.cmake -B build
