@@ -110,6 +110,7 @@ class AlarmedState : public State {
       own.keep("landed", vigil_.landed);
       own.keep("look", look);
       own.require(look == kNever || (is_real(vigil_.start) && is_real(vigil_.newest)), "look");
+      own.require(look >= vigil_.newest, "look");
       if (look != kNever) look_next_at(look);
       own.group("latches", [&](Archive& latches) {
         for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {

@@ -1,6 +1,8 @@
 add_subdirectory(files)
 twind_tests(service_tests
   SOURCES
-    alarms_test.cpp bad_link_test.cpp line_test.cpp requests_test.cpp service_test.cpp simulation_test.cpp
+    alarms_test.cpp bad_link_test.cpp fleet_test.cpp line_test.cpp load_test.cpp requests_test.cpp service_test.cpp simulation_test.cpp
     strategies_test.cpp
-  LIBRARIES twind_service twind_twin_files twind_logs twind_test_support spdlog::spdlog)
+  LIBRARIES twind_service twind_twin_files twind_logs twind_mqtt twind_test_support spdlog::spdlog)
+twind_tests(memory_tests SOURCES memory_test.cpp
+  LIBRARIES twind_service twind_twin_files twind_test_support)

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+
+#include "service/files/twin_file.hpp"
+#include "service/store/keeper.hpp"
+#include "service/twin.hpp"
+#include "tools/process/temp_folder.hpp"
+
+namespace twind {
+
+/// Motor twins and their keeper, on a clock that moves by one Keeper::kPeriod a tick.
+class KeptMotors {
+ public:
+  static constexpr Time kStart{std::chrono::seconds(1'772'359'200)};  // 2026-03-01T10:00:00Z
+
+  /// Goes on from the store, but only with the twins in `ids`.
+  KeptMotors(const StoreOptions& options, const std::vector<std::string>& ids)
+      : keeper(options), now(std::max(kStart, keeper.resumption().reached)) {
+    keeper.restore([&](Memory memory) { found[memory.id] = std::move(memory); });
+    for (const std::string& id : ids) {
+      Twin& twin = twins.try_emplace(id, spec(), Asset{id}, counts_).first->second;
+      if (found.contains(id)) dropped = twin.recall(found.at(id));
+      keeper.follow(twin);
+    }
+  }
+
+  static const TwinSpec& spec() {
+    static const auto kSpec = load_twin(TempFolder().write("motor.toml", R"(
+      model = "dc_motor"
+      id = "m"
+      topic = "plant/m"
+      parameters.b = { value = 5.5e-4, sd = 1e-4, drift = 1e-7 }
+      inputs.voltage = {}
+      sensors.speed = { noise = 2.0 })"),
+                                        TwinUse::broker);
+    return *kSpec;
+  }
+
+  /// One message, with voltage and speed, to each twin.
+  void send() {
+    const double phase = to_seconds(now - kStart);
+    const std::array readings{Reading{"", 0, Stamp{now}, 12.0},
+                              Reading{"", 1, Stamp{now}, 171.4 + 2 * std::sin(7 * phase)}};
+    for (auto& [id, twin] : twins) {
+      std::vector<Sample> entered;
+      twin.receive(readings, {.time = now}, entered);
+      for (const Sample& sample : entered) keeper.admitted(id, sample);
+    }
+  }
+
+  Report look(const std::string& id) {
+    Twin& twin = twins.at(id);
+    Report report;
+    twin.present(now, now - spec().sync.buffer, report);
+    for (const Notice& notice : std::exchange(twin.news(), {})) keeper.announced(id, notice);
+    return report;
+  }
+
+  /// Ends with all of its batches on disk, or failed.
+  void run(int ticks, bool sending = true) {
+    for (int i = 1; i <= ticks; ++i) {
+      now += Keeper::kPeriod;
+      if (sending) send();
+      for (const auto& [id, twin] : twins) {
+        if (i % 5 == 0) look(id);
+      }
+      keeper.run(now, {});
+      if (i % 20 == 0) keeper.flush();
+    }
+    keeper.flush();
+  }
+
+  Keeper keeper;
+  Time now;
+  std::map<std::string, Memory> found;
+  std::vector<std::string> dropped;
+  std::map<std::string, Twin> twins;
+
+ private:
+  Counts counts_;
+};
+
+}  // namespace twind
