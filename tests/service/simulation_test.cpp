@@ -148,7 +148,10 @@ class Trial : public FakeHost {
       }
       rules_.receive(parcel);
       service.receive({.topic = "plant/m", .payload = payload(parcel), .arrival = parcel.arrival});
-      if (random_.chance(0.05)) service.receive({.topic = "twind/m/get", .arrival = clock});
+      if (random_.chance(0.05)) {
+        ++rules_.counts.requests;
+        service.receive({.topic = "twind/m/get", .arrival = clock});
+      }
       if (random_.chance(0.03)) check_history();
     }
     clock += 5s;  // Every stamp's time has come.
@@ -221,6 +224,7 @@ class Trial : public FakeHost {
 
   void check_history() {
     const Time time = clock - from_seconds(random_.uniform(0, 2));
+    ++rules_.counts.requests;
     service.receive(
         {.topic = "twind/m/history",
          .payload = fmt::format(R"({{"from":"{0}","to":"{0}","step":1}})", format_time(time))});
