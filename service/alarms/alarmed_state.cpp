@@ -104,13 +104,13 @@ class AlarmedState : public State {
     inner_->keep(archive);
     if (archive.reading()) join(archive);
     archive.group("alarms", [&](Archive& own) {
-      Time look = vigil_.calendar.next_time();
+      const Time earliest = vigil_.calendar.next_time();
+      Time look = earliest;
       own.keep("start", vigil_.start);
       own.keep("newest", vigil_.newest);
       own.keep("landed", vigil_.landed);
       own.keep("look", look);
-      own.require(look == kNever || (is_real(vigil_.start) && is_real(vigil_.newest)), "look");
-      own.require(look >= vigil_.newest, "look");
+      own.require(look >= earliest && (look == kNever || vigil_.newest <= look), "look");
       if (look != kNever) look_next_at(look);
       own.group("latches", [&](Archive& latches) {
         for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
