@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the layout and the health of C++, shell and Python files.
+# Checks the layout and the health of C++, shell, Python and JavaScript files.
 # Usage: tools/lint.sh [FILE...]    (default: all tracked files)
 # TWIND_BUILD names the build folder (default: build), where passes of clang-tidy are remembered.
 set -euo pipefail
@@ -67,6 +67,11 @@ tidy_all() {
   batches_of "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
 }
 
+npm_tool() { tools/setup_npm.sh && "node_modules/.bin/$1" "${@:2}"; }
+
+# The page's modules import each other, so a change to one checks them all.
+page_types() { npm_tool tsc --project tsconfig.json; }
+
 tools/setup.sh deploy/packages.txt deploy/packages-lint.txt
 if ((${#files[@]} == 0)); then
   tracked=$(git ls-files)
@@ -79,6 +84,8 @@ check flake8 '\.py$' /usr/bin/python3 -m flake8 --max-line-length=100
 # Debian's Python packages, Paho among them, come without type stubs.
 check mypy '^(?!tests/).*\.py$' /usr/bin/python3 -m mypy --strict --ignore-missing-imports \
   --cache-dir="$build/lint/mypy"
+check eslint '\.js$' npm_tool eslint --max-warnings=0
+check tsc '^service/web/page/.*\.js$' page_types
 check clang-tidy '\.cpp$' tidy_all
 
 if ((${#failed[@]})); then
