@@ -1,0 +1,57 @@
+// Requests to the daemon. Paths are relative, so that a proxy may mount the page anywhere.
+
+const READ_TIMEOUT_MS = 15000;
+
+/** A request that failed. `status` is the HTTP status, or 0 if nothing answered. */
+export class ApiError extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @returns {Promise<any>}
+ */
+async function request(path, options) {
+  // A page opened as user:token@host may not fetch an address that repeats those.
+  const address = new URL(path, location.origin + location.pathname);
+  const response = await fetch(address, options).catch(() => {
+    throw new ApiError("the daemon does not answer", 0);
+  });
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply !== null) return reply;
+  throw new ApiError(reply?.error ?? `unreadable reply (HTTP ${response.status})`, response.status);
+}
+
+/**
+ * The JSON at `path`. Throws an ApiError with the daemon's own words.
+ * @param {string} path
+ */
+export function get(path) {
+  return request(path, { cache: "no-store", signal: AbortSignal.timeout(READ_TIMEOUT_MS) });
+}
+
+/**
+ * The reply to `body`. Throws as `get` does.
+ * @param {string} path
+ * @param {unknown} body
+ */
+export function post(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+/**
+ * @param {string} id
+ * @param {string} leaf Such as `state` or `forecast`.
+ */
+export function twinPath(id, leaf) {
+  return `api/twins/${encodeURIComponent(id)}/${leaf}`;
+}
