@@ -1,16 +1,21 @@
 include_guard()
 
-# twind_embed(TARGET OUTPUT FILES...) lets TARGET's sources #include "OUTPUT", which lists the text
+# twind_embed(TARGET OUTPUT [WITH_EXTENSIONS] FILES...) lets TARGET's sources #include "OUTPUT", which lists the text
 # files as `{"stem", "text"},` for an array's initialiser. Editing one of them renews the list.
 function(twind_embed target output)
   set(entries "")
-  foreach(path IN LISTS ARGN)
-    get_filename_component(stem "${path}" NAME_WLE)
+  cmake_parse_arguments(ARG WITH_EXTENSIONS "" "" ${ARGN})
+  set(part NAME_WLE)
+  if(ARG_WITH_EXTENSIONS)
+    set(part NAME)
+  endif()
+  foreach(path IN LISTS ARG_UNPARSED_ARGUMENTS)
+    get_filename_component(stem "${path}" ${part})
     file(READ "${path}" text)
     string(APPEND entries "{\"${stem}\", R\"twind_embedded(${text})twind_embedded\"},\n")
   endforeach()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/embedded")
   file(CONFIGURE OUTPUT "${folder}/${output}" CONTENT "@entries@" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARG_UNPARSED_ARGUMENTS})
   target_include_directories(${target} PRIVATE "${folder}")
 endfunction()

@@ -10,6 +10,7 @@ add_library(twind_service STATIC
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
+  info.cpp
   intake.cpp
   limited_log.cpp
   memory.cpp
@@ -26,4 +27,4 @@ add_library(twind_service STATIC
   watched_state.cpp)
 target_link_libraries(twind_service
   PUBLIC twind_kernel twind_equations twind_ingest nlohmann_json::nlohmann_json
-  PRIVATE absl::strings spdlog::spdlog)
+  PRIVATE twind_line absl::strings spdlog::spdlog)

@@ -36,6 +36,26 @@ struct Counts {
 
   using Named = std::pair<std::string_view, std::int64_t>;
 
+  /// Those that add up to `samples`.
+  std::array<Named, 7> of_samples() const {
+    return {{{"accepted", accepted},
+             {"duplicate", duplicate},
+             {"too_late", too_late},
+             {"future", future},
+             {"missing", missing},
+             {"retained", retained},
+             {"overflow", overflow}}};
+  }
+
+  /// Adds what became of the samples between two readings of other counts.
+  void add_samples(const Counts& before, const Counts& after) {
+    for (const auto count :
+         {&Counts::samples, &Counts::accepted, &Counts::duplicate, &Counts::too_late,
+          &Counts::future, &Counts::missing, &Counts::retained, &Counts::overflow}) {
+      this->*count += after.*count - before.*count;
+    }
+  }
+
   std::array<Named, 20> named() const {
     return {{{"messages", messages},
              {"malformed", malformed},

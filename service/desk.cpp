@@ -28,22 +28,26 @@ Answer failed(Answer::Kind kind, std::string_view why, const Json& request) {
 }  // namespace
 
 void Desk::ask(const Inquiry& inquiry, const Reply& reply) {
+  if (spend([&] { answer(inquiry, reply); })) return;
+  const bool short_one = inquiry.body.size() <= kShortRequest;
+  const Json request = short_one ? Json::parse(inquiry.body, nullptr, false) : Json();
+  reply(failed(Answer::Kind::busy, kTooManyRequests, request));
+}
+
+bool Desk::spend(const std::function<void()>& work) {
   ++counts_.requests;
   const Time now = host_.now();
   if (first_ > now) first_ = now;
   const auto real = [&](Time time) { return to_seconds(time - first_) / host_.speed(); };
   spent_until_ = std::max(spent_until_, real(now));
-  if (spent_until_ >= real(now) + to_seconds(kSavedAllowance)) return turn_away(inquiry, reply);
-  answer(inquiry, reply);
+  if (spent_until_ >= real(now) + to_seconds(kSavedAllowance)) {
+    ++counts_.requests_refused;
+    outlet_.warn("requests", "requests are coming too fast, and some are refused");
+    return false;
+  }
+  work();
   spent_until_ += std::max(to_seconds(kLeastCharge), 2 * (real(host_.now()) - real(now)));
-}
-
-void Desk::turn_away(const Inquiry& inquiry, const Reply& reply) {
-  ++counts_.requests_refused;
-  outlet_.warn("requests", "requests are coming too fast, and some are refused");
-  const bool short_one = inquiry.body.size() <= kShortRequest;
-  const Json request = short_one ? Json::parse(inquiry.body, nullptr, false) : Json();
-  reply(failed(Answer::Kind::busy, "too many requests; ask again later", request));
+  return true;
 }
 
 void Desk::answer(const Inquiry& inquiry, const Reply& reply) {

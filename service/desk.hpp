@@ -24,6 +24,8 @@ struct Answer {
   std::string text{};  ///< JSON; `{"error": ...}` unless all is fine.
 };
 
+inline constexpr std::string_view kTooManyRequests = "too many requests; ask again later";
+
 /// Answers requests (docs/topics.md), and keeps them from crowding out the twins.
 class Desk {
  public:
@@ -40,15 +42,18 @@ class Desk {
 
   /// Until this is called, `set` requests are refused.
   void allow_set() { set_allowed_ = true; }
+  bool allows_set() const { return set_allowed_; }
 
   /// `reply` is called once, on this thread, now or later, unless the process stops first.
   void ask(const Inquiry& inquiry, const Reply& reply);
+
+  /// Counts a request, and does its work if the allowance lets it.
+  bool spend(const std::function<void()>& work);
 
  private:
   void answer(const Inquiry& inquiry, const Reply& reply);
   void serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
              const Reply& reply);
-  void turn_away(const Inquiry& inquiry, const Reply& reply);
   void tell_history(Twin& twin, const Json& request, const Reply& reply);
   void start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply);
   void set(Fleet::Member& member, const Json& request);

@@ -76,7 +76,9 @@ Fleet::Member* Fleet::find(std::string_view id) {
 void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival) {
   Twin& twin = *member.twin;
   entered_.clear();
+  const Counts before = counts_;
   twin.receive(readings, arrival, entered_);
+  member.counts.add_samples(before, counts_);
   outlet_.publish_events(twin);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
@@ -243,7 +245,9 @@ Time Fleet::next_for_alarms(const Member& member, Time now) const {
 
 void Fleet::publish(Member& member, Time now) {
   outlet_.publish_state(*member.twin, now, report_);
+  member.status = twin_status(member.twin->spec(), report_);
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
+    member.newest = std::max(member.newest, report_.signals[i].last);
     member.shown[i] = signal_status(member.twin->spec(), report_, i);
   }
   for (std::size_t i = 0; i < report_.alarms.size(); ++i)

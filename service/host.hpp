@@ -11,6 +11,7 @@
 namespace twind {
 
 class Twin;
+struct Report;
 
 /// The world as the service sees it: the daemon, a recording, or a test's fake clock.
 class Host {
@@ -46,6 +47,9 @@ class Host {
 
   /// For the status message; empty without a store.
   virtual std::string_view store_status() const { return {}; }
+
+  /// Shown each state as it is published.
+  virtual void reported(const Twin& /*twin*/, Time /*now*/, const Report& /*report*/) {}
 
   /// Shown each sample that enters a twin's timeline, settings too, and each event as it is
   /// announced.

@@ -36,6 +36,7 @@ void Outlet::publish_info(const Twin& twin) {
 
 // At QoS 0, since the next state replaces a lost one.
 void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
+  host_.reported(twin, now, report);
   host_.publish(
       {.topic = topics_.of(twin.id(), "state"),
        .payload = to_text(state_payload(twin.spec(), twin.id(), now, report, host_.skew())),

@@ -19,8 +19,6 @@ std::string_view signal_status(const TwinSpec& spec, const Report& report, std::
   return input || dropout == Dropout::hold ? "held" : "predicted";
 }
 
-namespace {
-
 std::string_view twin_status(const TwinSpec& spec, const Report& report) {
   if (!report.started) return "waiting";
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
@@ -30,6 +28,8 @@ std::string_view twin_status(const TwinSpec& spec, const Report& report) {
   }
   return "live";
 }
+
+namespace {
 
 /// Whether some signal that the filter takes still keeps the quantity up to date.
 bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantity) {
@@ -101,24 +101,6 @@ Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const
   state["signals"] = std::move(signals);
   state["alarms"] = alarms_payload(spec, report);
   return state;
-}
-
-Json info_payload(const TwinSpec& spec, const std::string& id) {
-  const Blueprint& blueprint = *spec.blueprint;
-  Json variables = Json::object(), signals = Json::object();
-  for (const Quantity& quantity : blueprint.quantities) {
-    variables[quantity.name] = {{"role", quantity.role}, {"unit", quantity.unit}};
-  }
-  for (const Channel& channel : blueprint.channels) {
-    const char* sensor = channel.reference ? "reference" : "sensor";
-    signals[channel.name] = {{"role", channel.kind == SampleKind::input ? "input" : sensor},
-                             {"variable", blueprint.quantities[channel.quantity].name}};
-  }
-  return {{"id", id},
-          {"model", spec.model},
-          {"description", spec.description},
-          {"variables", std::move(variables)},
-          {"signals", std::move(signals)}};
 }
 
 Json event_payload(const std::string& id, const Notice& notice) {

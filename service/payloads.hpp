@@ -18,6 +18,7 @@ void apply_dropouts(const TwinSpec& spec, Report& report);
 
 /// As published. The text lasts for ever.
 std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index);
+std::string_view twin_status(const TwinSpec& spec, const Report& report);
 
 /// A number, or the word that it stands for.
 Json value_payload(const Quantity& quantity, double value);

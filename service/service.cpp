@@ -23,16 +23,24 @@ std::vector<std::string> Service::subscriptions() const {
   return without_covered(std::move(filters));
 }
 
-void Service::publish_status() {
+void Service::measure_lag() {
   const Time oldest_due = std::min(next_deadline(), host_.now());
-  const Duration lag = std::max(fleet_.take_lag(), host_.now() - oldest_due);
+  lag_ = std::max(fleet_.take_lag(), host_.now() - oldest_due);
+}
+
+Json Service::status() const {
   Json status{{"status", "online"},
               {"twins", size()},
-              {"lag", to_seconds(lag)},
+              {"lag", to_seconds(lag_)},
               {"counts", counts_payload(counts_)}};
   if (!shard_.is_whole()) status["shard"] = shard_.text();
   if (const std::string_view store = host_.store_status(); !store.empty()) status["store"] = store;
-  outlet_.publish_status(status);
+  return status;
+}
+
+void Service::publish_status() {
+  measure_lag();
+  outlet_.publish_status(status());
 }
 
 void Service::receive(const Message& message) {

@@ -48,7 +48,11 @@ class Service {
   /// Publishes every twin's info and state. Call it each time the subscriptions are granted.
   void introduce() { fleet_.introduce_all(); }
 
-  /// Publishes the `_service` status, with the worst lag since the last call.
+  /// Has status() show the worst lag since the last call.
+  void measure_lag();
+  Json status() const;
+
+  /// Measures the lag, and publishes the `_service` status.
   void publish_status();
 
   /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
@@ -87,6 +91,8 @@ class Service {
   /// Why a `hard` twin has stopped the service; empty while all is well.
   const std::string& overrun() const { return fleet_.overrun(); }
 
+  const Fleet& fleet() const { return fleet_; }
+  const Topics& topics() const { return outlet_.topics(); }
   const Counts& counts() const { return counts_; }
   std::size_t size() const { return fleet_.members().size(); }
 
@@ -107,6 +113,7 @@ class Service {
   Shard shard_;
   Outlet outlet_;
   Counts counts_;
+  Duration lag_{};
   std::vector<Intake> intakes_;
   Forecaster forecaster_{host_, counts_};
   Fleet fleet_{host_, outlet_, counts_, forecaster_};

@@ -59,6 +59,11 @@ std::optional<Topics::Request> Topics::request(std::string_view topic) const {
   return levels && levels->id != kService && among(kVerbs, levels->verb) ? levels : std::nullopt;
 }
 
+std::optional<Topics::Request> Topics::output(std::string_view topic) const {
+  const auto levels = split(topic);
+  return levels && levels->id != kService && among(kOutputs, levels->verb) ? levels : std::nullopt;
+}
+
 std::optional<std::string_view> Topics::peer(std::string_view topic) const {
   const auto levels = split(topic);
   if (levels && levels->id == kService && levels->verb != name_) return levels->verb;

@@ -31,6 +31,11 @@ class Topics {
   /// Safe to call from any thread.
   std::optional<Request> request(std::string_view topic) const;
 
+  /// Of a twin's state, info or events, with that word as the `verb`.
+  std::optional<Request> output(std::string_view topic) const;
+
+  const std::string& name() const { return name_; }
+
   /// The name of the daemon whose status this topic is, unless it is ours.
   std::optional<std::string_view> peer(std::string_view topic) const;
 

@@ -50,6 +50,9 @@ class Twin {
   /// Events that are waiting to be published, oldest first. The caller clears them.
   Notices& news() { return news_; }
 
+  /// Its readings that the gates have refused, as of the last present().
+  std::int64_t gated() const { return gated_; }
+
   /// Whether launch() has been called, in this process or before a recall(). Once is enough.
   bool launched() const { return admission_.launched(); }
 

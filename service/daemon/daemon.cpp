@@ -47,13 +47,15 @@ class Daemon {
     if (options_.web) serve(*options_.web);
     service_.launch();
     host_.connect(completed(options_.link));
+    if (web_) service_.introduce();  // The page shows the twins with no broker too.
   }
 
   int run() {
     await_signal();
     say_what_we_hear();
     every(kStatusPeriod, status_timer_, [this] {
-      if (host_.link().is_up()) service_.publish_status();
+      host_.link().is_up() ? service_.publish_status() : service_.measure_lag();
+      if (routes_) routes_->beat();
       supervisor::alive();
     });
     if (Keeper* keeper = host_.keeper()) {
@@ -79,8 +81,10 @@ class Daemon {
   }
 
   void serve(const Access& access) {
+    host_.show_to(routes_.emplace(service_, host_, [this] { return host_.link().is_up(); }));
     const auto handle = [this](const HttpRequest& request, const Respond& respond) {
-      route(request, respond, {.connected = host_.link().is_up()});
+      routes_->serve(request, respond);
+      set_timer();  // A request may bring the next deadline forward.
     };
     spdlog::info("serving {}", web_.emplace(loop_, access, handle).url());
   }
@@ -261,6 +265,7 @@ class Daemon {
   Backlog backlog_;
   LiveHost host_;  ///< After the loop and the topics, which its threads use.
   Service service_;
+  std::optional<Routes> routes_;
   std::optional<WebServer> web_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "service/web/routes.hpp"
+
 namespace twind {
 namespace {
 
@@ -49,6 +51,7 @@ void LiveHost::resubscribe(const std::vector<std::string>& filters) {
 }
 
 void LiveHost::publish(Message message) {
+  if (routes_ != nullptr) routes_->sent(message);
   if (!link_ || link_->publish(std::move(message))) return;
   log_.warn("outbox", Time(read_clocks().steady),
             "a message was not sent: too many are waiting for the broker, or its topic is bad");
@@ -64,14 +67,21 @@ void LiveHost::enlisted(Twin& twin) {
 
 void LiveHost::dismissed(const std::string& id) {
   if (keeper_) keeper_->forget(id);
+  if (routes_ != nullptr) routes_->dismissed(id);
+}
+
+void LiveHost::reported(const Twin& twin, Time now, const Report& report) {
+  if (routes_ != nullptr) routes_->published(twin, now, report);
 }
 
 void LiveHost::admitted(const std::string& id, const Sample& sample) {
   if (keeper_) keeper_->admitted(id, sample);
+  if (routes_ != nullptr) routes_->admitted(id, sample);
 }
 
 void LiveHost::announced(const std::string& id, const Notice& notice) {
   if (keeper_) keeper_->announced(id, notice);
+  if (routes_ != nullptr) routes_->announced(id, notice);
 }
 
 PastReader LiveHost::read_past(const PastQuery& query) {

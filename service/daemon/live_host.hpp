@@ -11,9 +11,12 @@
 
 namespace twind {
 
+class Routes;
+
 ClockReading read_clocks();
 
-/// The real world, for a Service: the host's clocks, a broker, workers, and perhaps a store.
+/// The real world, for a Service: the host's clocks, a broker, workers, and perhaps a store and
+/// a web server.
 class LiveHost final : public Host {
  public:
   /// Opens the store, and sets the paced clock to go on from where it stood.
@@ -22,6 +25,9 @@ class LiveHost final : public Host {
   /// Until then, what is published is lost. With a store, the session is persistent.
   void connect(LinkOptions options);
   void resubscribe(const std::vector<std::string>& filters);
+
+  /// From now on `routes` are shown all that the twins say and take.
+  void show_to(Routes& routes) { routes_ = &routes; }
 
   MqttLink& link() { return *link_; }
   Pacer& pacer() { return pacer_; }
@@ -37,6 +43,7 @@ class LiveHost final : public Host {
 
   void enlisted(Twin& twin) override;
   void dismissed(const std::string& id) override;
+  void reported(const Twin& twin, Time now, const Report& report) override;
   void admitted(const std::string& id, const Sample& sample) override;
   void announced(const std::string& id, const Notice& notice) override;
   PastReader read_past(const PastQuery& query) override;
@@ -46,6 +53,7 @@ class LiveHost final : public Host {
   double speed_;
   Pacer pacer_;
   LimitedLog log_;
+  Routes* routes_ = nullptr;
   std::optional<Keeper> keeper_;
   std::optional<MqttLink> link_;
   Workers request_workers_, recurring_workers_;

@@ -1,13 +1,179 @@
 #include "service/web/routes.hpp"
 
-namespace twind {
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
-// The loop itself answers, so a reply to /healthz shows that it turns.
-void route(const HttpRequest& request, const Respond& respond, const Vitals& vitals) {
-  const bool readiness = request.path == "/readyz";
-  if (!readiness && request.path != "/healthz") return respond(http_error(404, "no such page"));
-  if (readiness && !vitals.connected) return respond(http_error(503, "not connected to a broker"));
-  respond({200, "ok\n", "text/plain"});
+#include "service/request_fields.hpp"
+#include "service/web/chart.hpp"
+#include "service/web/overview.hpp"
+#include "service/web/page_files.hpp"
+#include "sim_core/input_error.hpp"
+#include "sim_core/text.hpp"
+
+namespace twind {
+namespace {
+
+constexpr std::string_view kTwinsPath = "/api/twins/";
+
+/// A query as the body of a request over MQTT.
+Json as_request(const HttpQuery& query) {
+  Json request = Json::object();
+  for (const auto& [key, value] : query) request[key] = value;
+  return request;
 }
+
+std::size_t whole_number(const HttpQuery& query, const std::string& key, std::size_t usual,
+                         std::size_t least, std::size_t most) {
+  const auto given = query.find(key);
+  if (given == query.end()) return usual;
+  std::size_t number = 0;
+  if (absl::SimpleAtoi(given->second, &number) && number >= least && number <= most) return number;
+  throw InputError(fmt::format("{} is a whole number from {} to {}, not {}", key, least, most,
+                               in_quotes(given->second)));
+}
+
+HttpReply to_reply(Answer answer) {
+  constexpr std::array kCodes{200U, 400U, 403U, 404U, 429U};  // In the order of Answer::Kind.
+  return {kCodes.at(static_cast<std::size_t>(answer.kind)), std::move(answer.text)};
+}
+
+HttpReply no_such_page(const HttpRequest& request) {
+  return http_error(404, fmt::format("there is nothing at {}", in_quotes(request.path)));
+}
+
+HttpReply wrong_method(const std::string& right) {
+  HttpReply reply = http_error(405, "use " + right);
+  reply.allow = right;
+  return reply;
+}
+
+}  // namespace
+
+Routes::Routes(Service& service, Host& host, std::function<bool()> connected)
+    : service_(service), host_(host), connected_(std::move(connected)) {}
+
+void Routes::serve(const HttpRequest& request, const Respond& respond) {
+  try {
+    if (request.path.starts_with(kTwinsPath)) return serve_twin(request, respond);
+    respond(request.method == "GET" ? serve_daemon(request) : wrong_method("GET"));
+  } catch (const InputError& error) {
+    respond(http_error(400, error.what()));
+  }
+}
+
+HttpReply Routes::serve_daemon(const HttpRequest& request) {
+  const std::string& path = request.path;
+  // The loop itself answers, so a reply to /healthz shows that it turns.
+  if (path == "/readyz" && !connected_()) return http_error(503, "not connected to a broker");
+  if (path == "/healthz" || path == "/readyz") return {200, "ok\n", "text/plain"};
+  if (path == "/metrics") {
+    return {200, metrics_text(service_.fleet(), service_.counts(), status()),
+            "text/plain; version=0.0.4"};
+  }
+  if (path == "/api/status") return {200, to_text(status())};
+  if (path == "/api/twins") return list(parse_query(request.query));
+  if (path == "/api/stream") {
+    return stream(request.query == "only=status" ? std::nullopt : std::optional<std::string>(""));
+  }
+  return page_file(path).value_or(no_such_page(request));
+}
+
+void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
+  const std::string rest = request.path.substr(kTwinsPath.size());
+  const std::size_t slash = rest.find('/');
+  const std::string id = percent_decoded(rest.substr(0, slash));
+  const std::string leaf = slash == std::string::npos ? "" : rest.substr(slash + 1);
+  const bool posted = leaf == "forecast" || leaf == "set";
+  const std::string method = posted ? "POST" : "GET";
+  if (request.method != method) return respond(wrong_method(method));
+  const HttpQuery query = parse_query(request.query);
+  if (posted || leaf == "state" || leaf == "history") {
+    const std::string body = posted ? request.body : to_text(as_request(query));
+    const std::string verb = leaf == "state" ? "get" : leaf;
+    return service_.desk().ask({id, verb, body, host_.now()},
+                               [respond](Answer answer) { respond(to_reply(std::move(answer))); });
+  }
+  const auto found = service_.fleet().members().find(id);
+  if (found == service_.fleet().members().end()) {
+    return respond(http_error(404, fmt::format("there is no twin {}", in_quotes(id))));
+  }
+  const Fleet::Member& member = found->second;
+  if (leaf == "info")
+    return respond(rationed([&] { return info_payload(member.twin->spec(), id); }));
+  if (leaf == "chart") return respond(chart(member, query));
+  respond(leaf == "stream" ? stream(id) : no_such_page(request));
+}
+
+HttpReply Routes::list(const HttpQuery& query) {
+  const Json keys = as_request(query);
+  check_keys(keys, {"search", "show", "offset", "limit"});
+  const TwinFilter filter{keys.value("search", ""), keys.value("show", "all"),
+                          whole_number(query, "offset", 0, 0, kMostTwins),
+                          whole_number(query, "limit", kMostTwins, 0, kMostTwins)};
+  return rationed(
+      [&] { return twins_payload(service_.fleet(), filter, host_.now(), host_.skew()); });
+}
+
+HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
+  const Json keys = as_request(query);
+  check_keys(keys, {"since", "points"});
+  ChartRequest request;
+  if (const auto since = time_field(keys, "since")) request.since = *since - host_.skew();
+  request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
+  return rationed([&] {
+    return chart_payload(member, recent_.trail(*member.twin), request, host_.now(), host_.skew());
+  });
+}
+
+HttpReply Routes::stream(std::optional<std::string> id) {
+  if (!streams_.has_room()) {
+    return http_error(503, fmt::format("at most {} streams are open at once", Streams::kMost));
+  }
+  HttpReply reply{200, "retry: 1000\n\n" + Streams::event("status", to_text(status())),
+                  "text/event-stream"};
+  if (Twin* twin = id ? service_.find(*id) : nullptr) {
+    reply.body += Streams::event("info", to_text(info_payload(twin->spec(), *id)));
+    service_.desk().ask({*id, "get", "", host_.now()}, [&](const Answer& answer) {
+      if (answer.kind == Answer::Kind::fine) reply.body += Streams::event("state", answer.text);
+    });
+  }
+  reply.go_on = [this, id = std::move(id)](std::weak_ptr<HttpStream> open) {
+    streams_.add(std::move(open), id);
+  };
+  return reply;
+}
+
+HttpReply Routes::rationed(const std::function<Json()>& work) {
+  HttpReply reply = http_error(429, std::string(kTooManyRequests));
+  service_.desk().spend([&] { reply = {200, to_text(work())}; });
+  return reply;
+}
+
+Json Routes::status() const {
+  Json status = service_.status();
+  status["connected"] = connected_();
+  status["name"] = service_.topics().name();
+  status["version"] = TWIND_VERSION;
+  status["allow_set"] = service_.desk().allows_set();
+  return status;
+}
+
+void Routes::sent(const Message& message) const {
+  const auto output = service_.topics().output(message.topic);
+  if (!output || message.payload.empty()) return;
+  streams_.send(output->id, output->verb == "events" ? "event" : output->verb, message.payload);
+}
+
+void Routes::admitted(const std::string& id, const Sample& sample) {
+  recent_.admitted(*service_.find(id), sample);
+}
+
+void Routes::announced(const std::string& id, Notice notice) {
+  notice.time -= host_.skew();
+  recent_.announced(*service_.find(id), notice);
+}
+
+void Routes::beat() { streams_.send("", "status", to_text(status())); }
 
 }  // namespace twind

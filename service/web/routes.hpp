@@ -1,14 +1,49 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
+#include "service/service.hpp"
 #include "service/web/http.hpp"
+#include "service/web/recent.hpp"
+#include "service/web/streams.hpp"
 
 namespace twind {
 
-/// What the routes need to know of the daemon.
-struct Vitals {
-  bool connected = false;  ///< To a broker, with the subscriptions granted.
-};
+/// What each URL gives (docs/http.md). It knows nothing of sockets.
+class Routes {
+ public:
+  /// The service and its host must outlive this. `connected` says whether the broker is there.
+  Routes(Service& service, Host& host, std::function<bool()> connected);
 
-void route(const HttpRequest& request, const Respond& respond, const Vitals& vitals);
+  void serve(const HttpRequest& request, const Respond& respond);
+
+  // To be shown what the Host is shown.
+  void sent(const Message& message) const;
+  void published(const Twin& twin, Time now, const Report& report) {
+    recent_.published(twin, now, report);
+  }
+  void admitted(const std::string& id, const Sample& sample);
+  void announced(const std::string& id, Notice notice);
+  void dismissed(const std::string& id) { recent_.forget(id); }
+
+  /// Sends every stream the daemon's status. Call it once a second.
+  void beat();
+
+ private:
+  HttpReply serve_daemon(const HttpRequest& request);
+  void serve_twin(const HttpRequest& request, const Respond& respond);
+  HttpReply list(const HttpQuery& query);
+  HttpReply chart(const Fleet::Member& member, const HttpQuery& query);
+  HttpReply stream(std::optional<std::string> id);
+  HttpReply rationed(const std::function<Json()>& work);
+  Json status() const;
+
+  Service& service_;
+  Host& host_;
+  std::function<bool()> connected_;
+  Recent recent_;
+  Streams streams_;
+};
 
 }  // namespace twind

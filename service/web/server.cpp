@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <sstream>
+#include <tuple>
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
@@ -41,10 +42,13 @@ std::string head_of(const HttpReply& reply, bool keep_alive) {
   http::response<http::empty_body> head;
   head.result(reply.status);
   head.keep_alive(keep_alive);
-  head.content_length(reply.body.size());
+  if (!reply.go_on) head.content_length(reply.body.size());
   head.set(http::field::content_type, reply.type);
   head.set(http::field::cache_control, "no-store");
   head.set("X-Content-Type-Options", "nosniff");
+  head.set("Content-Security-Policy",
+           "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'");
+  if (!reply.allow.empty()) head.set(http::field::allow, reply.allow);
   if (reply.status == 401) head.set(http::field::www_authenticate, R"(Basic realm="twind")");
   std::ostringstream text;
   text << head.base();
@@ -71,7 +75,7 @@ struct Site {
 }  // namespace
 
 /// One client: a request, its reply, and so on. It lives for as long as something waits for it.
-class WebServer::Connection : public std::enable_shared_from_this<Connection> {
+class WebServer::Connection : public HttpStream, public std::enable_shared_from_this<Connection> {
  public:
   Connection(Tcp::socket socket, std::shared_ptr<const Site> site)
       : socket_(std::move(socket)), timer_(socket_.get_executor()), site_(std::move(site)) {}
@@ -89,7 +93,13 @@ class WebServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     Fault ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
+  }
+
+  void send(std::string_view text) override {
+    if (unsent_.size() + text.size() > kMostUnsent) return close();
+    unsent_ += text;
+    if (sending_.empty()) send_unsent();
   }
 
   bool is_open() const { return socket_.is_open(); }
@@ -124,6 +134,7 @@ class WebServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void write(const HttpReply& reply, bool keep_alive, bool with_body) {
+    if (reply.go_on && with_body) return begin_stream(reply);
     sending_ = head_of(reply, keep_alive);
     if (with_body) sending_ += reply.body;
     be_patient();
@@ -133,8 +144,27 @@ class WebServer::Connection : public std::enable_shared_from_this<Connection> {
                         if (fault) return;
                         if (keep_alive) return self->read();
                         self->idle_ = true;
-                        self->socket_.shutdown(Tcp::socket::shutdown_send, fault);
+                        std::ignore = self->socket_.shutdown(Tcp::socket::shutdown_send, fault);
                         self->discard();
+                      });
+  }
+
+  // Reading keeps the connection alive until its client leaves.
+  void begin_stream(const HttpReply& reply) {
+    send(head_of(reply, false) + reply.body);
+    reply.go_on(weak_from_this());
+    discard();
+  }
+
+  void send_unsent() {
+    sending_ = std::exchange(unsent_, {});
+    be_patient();
+    asio::async_write(socket_, asio::buffer(sending_),
+                      [self = shared_from_this()](const Fault& fault, std::size_t) {
+                        if (fault) return self->close();
+                        self->sending_.clear();
+                        self->timer_.cancel();
+                        if (!self->unsent_.empty()) self->send_unsent();
                       });
   }
 
@@ -151,7 +181,7 @@ class WebServer::Connection : public std::enable_shared_from_this<Connection> {
   std::shared_ptr<const Site> site_;
   boost::beast::flat_buffer buffer_{kLargestHeader + kLargestBody};
   std::optional<http::request_parser<http::string_body>> parser_;
-  std::string sending_;
+  std::string sending_, unsent_;
   std::array<char, 4096> unread_{};
   bool idle_ = true;
 };
@@ -182,7 +212,7 @@ class WebServer::Listener : public std::enable_shared_from_this<Listener> {
 
   void close() {
     Fault ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     for (const auto& weak : connections_) {
       if (const auto connection = weak.lock()) connection->close();
     }
@@ -194,7 +224,7 @@ class WebServer::Listener : public std::enable_shared_from_this<Listener> {
   void admit(Tcp::socket socket) {
     if (!make_room()) return;
     Fault ignored;
-    socket.set_option(Tcp::no_delay(true), ignored);
+    std::ignore = socket.set_option(Tcp::no_delay(true), ignored);
     const auto connection = std::make_shared<Connection>(std::move(socket), site_);
     connections_.push_back(connection);
     connection->read();

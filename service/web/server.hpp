@@ -21,6 +21,9 @@ class WebServer {
   static constexpr std::size_t kLargestHeader = 16'384;  ///< In bytes, as is the next.
   static constexpr std::size_t kLargestBody = 65'536;
 
+  /// Bytes of a stream that may wait for its client, beside those being sent.
+  static constexpr std::size_t kMostUnsent = std::size_t{4} << 20;
+
   /// For a whole request to come, and again for a reply to be taken.
   static constexpr Duration kPatience = std::chrono::seconds(30);
 

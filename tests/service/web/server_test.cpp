@@ -30,6 +30,12 @@ class Echo {
 
  private:
   static void answer(const HttpRequest& request, const Respond& respond) {
+    if (request.path == "/stream") {
+      return respond({.body = "first ", .go_on = [&](const std::weak_ptr<HttpStream>& stream) {
+                        stream.lock()->send(std::string(std::stoul(request.query), 'x'));
+                        stream.lock()->send(" last");
+                      }});
+    }
     respond({200, request.method + "|" + request.path + "|" + request.query + "|" + request.body});
   }
 
@@ -119,6 +125,17 @@ TEST(WebServing, IdleClientsMakeWayForOneWithARequest) {
   while (idlers.size() < WebServer::kMostConnections) idlers.emplace_back(echo.url());
   EXPECT_EQ(fetch(echo.url(), "GET /").status, 200);
   EXPECT_EQ(idlers.front().read(), "");
+}
+
+TEST(WebServing, AStreamGoesOnUntilItsReaderIsTooFarBehind) {
+  const Echo echo;
+  const auto streamed = [&](std::size_t bytes) {
+    const Wire wire(echo.url());
+    wire.send("GET /stream?" + std::to_string(bytes) + " HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    return wire.read(" last");
+  };
+  EXPECT_THAT(streamed(3), testing::EndsWith("\r\n\r\nfirst xxx last"));
+  EXPECT_THAT(streamed(WebServer::kMostUnsent), testing::Not(HasSubstr("last")));
 }
 
 TEST(WebServing, APortInUseIsNamed) {

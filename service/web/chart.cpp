@@ -1,0 +1,159 @@
+#include "service/web/chart.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "ingest/stamp.hpp"
+
+namespace twind {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Fewer rows are given of a model with so many variables that they would be more than this.
+constexpr std::size_t kMostChartValues = 100'000;
+
+/// Equal stretches from `from` to `to`, with one point in each. They lie on whole multiples of
+/// `step`, so that a chart that is fetched again does not flicker.
+struct Slots {
+  Time from{}, to{};
+  Duration step{};
+
+  std::int64_t of(Time time) const { return time.time_since_epoch() / step; }
+};
+
+Slots slots_for(Time from, Time to, std::size_t points) {
+  Duration step = 1ms;
+  while ((to - from) / step > static_cast<std::int64_t>(points)) step *= 2;
+  return {from, to, step};
+}
+
+std::vector<Trail::Row> chart_rows(const Twin& twin, const Trail& trail, const Slots& slots) {
+  const Time window = twin.timeline().oldest();
+  std::vector<Trail::Row> rows;
+  for (const Trail::Row& row : trail.rows) {
+    if (row.time < slots.from || row.time >= window) continue;
+    if (rows.empty() || slots.of(rows.back().time) != slots.of(row.time)) rows.push_back(row);
+  }
+  if (window > slots.to) return rows;
+  std::vector<Time> times;
+  for (Time time((slots.of(std::max(window, slots.from)) + 1) * slots.step); time < slots.to;
+       time += slots.step) {
+    times.push_back(time);
+  }
+  times.push_back(slots.to);
+  Report report;
+  twin.timeline().trace(times, [&](Time time, const State& state) {
+    state.report(report);
+    apply_dropouts(twin.spec(), report);
+    rows.push_back({time, report.values, report.sd});
+  });
+  return rows;
+}
+
+void add_rows(Json& chart, const std::vector<Trail::Row>& rows, const Blueprint& blueprint,
+              Duration skew) {
+  Json times = Json::array(), all_values = Json::object(), all_sd = Json::object();
+  for (const Trail::Row& row : rows) times.push_back(format_time(row.time + skew));
+  for (std::size_t i = 0; i < blueprint.quantities.size(); ++i) {
+    const Quantity& quantity = blueprint.quantities[i];
+    Json values = Json::array(), sd = Json::array();
+    for (const Trail::Row& row : rows) {
+      values.push_back(value_payload(quantity, row.values[i]));
+      sd.push_back(row.sd[i]);
+    }
+    all_values[quantity.name] = std::move(values);
+    if (quantity.estimated) all_sd[quantity.name] = std::move(sd);
+  }
+  chart["time"] = std::move(times);
+  chart["values"] = std::move(all_values);
+  chart["sd"] = std::move(all_sd);
+}
+
+/// For each signal in order of time: the trail's, the journal's, and those that were refused.
+std::vector<std::vector<Sample>> all_readings(const Twin& twin, const Trail& trail,
+                                              const std::vector<Sample>& refused) {
+  std::vector<std::vector<Sample>> readings = trail.readings;
+  for (const Sample& sample : twin.timeline().journal()) {
+    if (sample.kind != SampleKind::setting) readings[sample.signal].push_back(sample);
+  }
+  for (const Sample& sample : refused) readings[sample.signal].push_back(sample);
+  for (std::vector<Sample>& samples : readings) {
+    std::ranges::stable_sort(samples, comes_before);
+    samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
+  }
+  return readings;
+}
+
+/// One reading in each slot, and one that was refused.
+Json readings_payload(const Twin& twin, const Trail& trail, const Slots& slots, Duration skew) {
+  std::vector<Sample> refused = refused_readings(twin.timeline(), slots.from, slots.to);
+  std::ranges::copy_if(trail.refused, std::back_inserter(refused),
+                       [&](const Sample& old) { return old.time <= twin.timeline().oldest(); });
+  std::ranges::sort(refused, comes_before);
+  const std::vector<std::vector<Sample>> readings = all_readings(twin, trail, refused);
+  const Blueprint& blueprint = *twin.spec().blueprint;
+  Json payload = Json::object();
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (!blueprint.quantities[blueprint.channels[i].quantity].words.empty()) continue;
+    Json times = Json::array(), values = Json::array(), marks = Json::array();
+    std::array<std::int64_t, 2> taken{-1, -1};
+    for (const Sample& sample : readings[i]) {
+      if (sample.time < slots.from || sample.time > slots.to) continue;
+      const bool mark = std::ranges::binary_search(refused, sample, comes_before);
+      const std::int64_t slot = slots.of(sample.time);
+      if (std::exchange(taken.at(mark ? 1 : 0), slot) == slot) continue;
+      times.push_back(format_time(sample.time + skew));
+      values.push_back(sample.value);
+      marks.push_back(mark);
+    }
+    payload[blueprint.channels[i].name] = {
+        {"time", std::move(times)}, {"value", std::move(values)}, {"refused", std::move(marks)}};
+  }
+  return payload;
+}
+
+void add_events(Json& chart, const std::string& id, const Trail& trail, Time from, Duration skew) {
+  Json events = Json::array(), dropouts = Json::array();
+  for (Notice event : trail.events) {
+    if (event.time < from) continue;
+    event.time += skew;
+    events.push_back(event_payload(id, event));
+  }
+  for (const Outage& outage : trail.outages) {
+    dropouts.push_back(
+        {{"signal", outage.signal},
+         {"from", format_time(outage.from + skew)},
+         {"to", outage.to == kNever ? Json() : Json(format_time(outage.to + skew))}});
+  }
+  chart["events"] = std::move(events);
+  chart["dropouts"] = std::move(dropouts);
+}
+
+}  // namespace
+
+Json chart_payload(const Fleet::Member& member, const Trail& trail, ChartRequest request, Time now,
+                   Duration skew) {
+  const Twin& twin = *member.twin;
+  const Blueprint& blueprint = *twin.spec().blueprint;
+  const Time window = std::min(twin.timeline().oldest(), now);
+  const Time first = trail.rows.empty() ? window : std::min(trail.rows.front().time, window);
+  const Time from = std::min(std::max(request.since, first), now);
+  const std::size_t rows =
+      std::min(request.points, kMostChartValues / (blueprint.quantities.size() + 1) + 2);
+  Json chart{{"id", twin.id()}};
+  add_rows(chart, chart_rows(twin, trail, slots_for(from, now, rows)), blueprint, skew);
+  chart["readings"] = readings_payload(twin, trail, slots_for(from, now, request.points), skew);
+  add_events(chart, twin.id(), trail, request.since, skew);
+  chart["settled"] = format_time(window + skew);
+  Counts counts = member.counts;
+  counts.gated = twin.gated();
+  Json& shown = chart["counts"];
+  for (const auto& [name, count] : counts.of_samples()) shown[std::string(name)] = count;
+  shown["samples"] = counts.samples;
+  shown["gated"] = counts.gated;
+  return chart;
+}
+
+}  // namespace twind

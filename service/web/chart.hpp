@@ -1,0 +1,20 @@
+#pragma once
+
+#include "service/fleet.hpp"
+#include "service/web/recent.hpp"
+
+namespace twind {
+
+inline constexpr std::size_t kMostChartPoints = 5000;
+
+struct ChartRequest {
+  Time since = kDawn;  ///< On the paced clock.
+  std::size_t points = 600;
+};
+
+/// All that a chart of one twin shows (docs/http.md): its trail, and then its rollback window as
+/// it stands after all corrections. `skew` is added to the times.
+Json chart_payload(const Fleet::Member& member, const Trail& trail, ChartRequest request, Time now,
+                   Duration skew);
+
+}  // namespace twind
