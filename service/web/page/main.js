@@ -1,0 +1,52 @@
+// The frame of the page, and the view that the address names: `#/` or `#/twins/ID`.
+
+import { get } from "./api.js";
+import { element } from "./dom.js";
+import { fleetView } from "./fleet_view.js";
+import { header } from "./header.js";
+import { Link } from "./link.js";
+import { twinView } from "./twin_view.js";
+import { twinAddress } from "./widgets.js";
+
+const top = header();
+const link = new Link(top.update);
+const main = element("main", { tabindex: -1 });
+let leaving = new AbortController();
+
+/** The id in the address, or null for the fleet. */
+function addressedTwin() {
+  const id = /^#\/twins\/(.+)$/.exec(location.hash)?.[1];
+  try {
+    return id === undefined ? null : decodeURIComponent(id);
+  } catch {
+    return id ?? null; // Typed by hand, with a bare percent sign.
+  }
+}
+
+function route() {
+  leaving.abort();
+  leaving = new AbortController();
+  const id = addressedTwin();
+  document.title = `${id ?? "Fleet"} · twind`;
+  main.replaceChildren(id === null ? fleetView(link, leaving.signal) : twinView(id, link, leaving.signal));
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/** @param {KeyboardEvent} event */
+function focusSearch(event) {
+  const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
+  if (event.key !== "/" || typing || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  main.querySelector(/** @type {"input"} */ ("input[type=search]"))?.focus();
+}
+
+document.body.append(top.node, main);
+if (location.hash === "") {
+  /** @type {import("./types.js").Fleet | null} */
+  const fleet = await get("api/twins?limit=1").catch(() => null);
+  if (fleet?.total === 1) history.replaceState(null, "", location.href + twinAddress(fleet.twins[0].id));
+}
+addEventListener("hashchange", route);
+addEventListener("keydown", focusSearch);
+route();

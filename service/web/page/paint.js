@@ -1,0 +1,149 @@
+// Paints what lies under a chart's estimate: dropouts, events, readings, references and forecasts.
+
+import { toneOf } from "./widgets.js";
+
+/** @typedef {import("./plot.js").Plot} Plot */
+/** @typedef {{time: number, value: number}} Point */
+
+/**
+ * @typedef {object} Canvas
+ * @property {CanvasRenderingContext2D} context
+ * @property {{x: number, y: number, w: number, h: number}} area
+ * @property {(time: number) => number} x
+ * @property {(value: number) => number} y
+ */
+
+const MARK = 4;
+
+/**
+ * A colour of base.css, in the present scheme.
+ * @param {string} name
+ */
+export function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/**
+ * Starts a path in the named colour.
+ * @param {Canvas} canvas
+ * @param {string} name
+ * @param {{alpha?: number, width?: number, dash?: number[]}} style
+ */
+function pen({ context }, name, { alpha = 1, width = 1, dash = [] } = {}) {
+  context.fillStyle = context.strokeStyle = colour(name);
+  context.globalAlpha = alpha;
+  context.lineWidth = width;
+  context.setLineDash(dash);
+  context.beginPath();
+}
+
+/**
+ * @param {Canvas} canvas
+ * @param {Point[]} points
+ */
+function trace({ context, x, y }, points) {
+  for (const { time, value } of points) context.lineTo(x(time), y(value));
+}
+
+/**
+ * The dropout of another variable's signal is fainter.
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+function paintDropouts(canvas, { dropouts, now }) {
+  const { context, area, x } = canvas;
+  for (const own of [false, true]) {
+    pen(canvas, "dropout", { alpha: own ? 0.18 : 0.07 });
+    for (const { from, to } of dropouts.filter((dropout) => dropout.own === own)) {
+      context.rect(x(from), area.y, x(Math.min(to, now)) - x(from), area.h);
+    }
+    context.fill();
+  }
+}
+
+/**
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+function paintEvents(canvas, { events }) {
+  const { context, area, x } = canvas;
+  for (const { time, event } of events) {
+    pen(canvas, toneOf(event), { alpha: 0.35 });
+    context.fillRect(x(time) - 0.5, area.y, 1, area.h);
+    context.globalAlpha = 1;
+    context.moveTo(x(time) - MARK, area.y);
+    context.lineTo(x(time) + MARK, area.y);
+    context.lineTo(x(time), area.y + 2 * MARK);
+    context.fill();
+  }
+}
+
+/**
+ * A reading beyond the axis is drawn at its end.
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+function paintReadings(canvas, { readings }) {
+  const { context, area } = canvas;
+  /** @param {Point} point */
+  const place = ({ time, value }) => [canvas.x(time), Math.min(Math.max(canvas.y(value), area.y + MARK), area.y + area.h - MARK)];
+  const radius = readings.length > 100 ? 1.4 : 2.2;
+  pen(canvas, "reading", { alpha: 0.6 });
+  for (const [x, y] of readings.filter(({ refused }) => !refused).map(place)) {
+    context.moveTo(x, y);
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+  context.fill();
+  pen(canvas, "bad", { width: 1.5 });
+  for (const [x, y] of readings.filter(({ refused }) => refused).map(place)) {
+    for (const slope of [-1, 1]) {
+      context.moveTo(x - 3, y - 3 * slope);
+      context.lineTo(x + 3, y + 3 * slope);
+    }
+  }
+  context.stroke();
+}
+
+/**
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+function paintOutlook(canvas, { fans, threshold }) {
+  const { context, area, y } = canvas;
+  for (const { kind, points } of fans) {
+    pen(canvas, kind, { alpha: 0.22 });
+    trace(canvas, points.map(({ time, high }) => ({ time, value: high })));
+    trace(canvas, points.map(({ time, low }) => ({ time, value: low })).reverse());
+    context.fill();
+    pen(canvas, kind, { width: 2, dash: kind === "baseline" ? [5, 4] : [] });
+    trace(canvas, points);
+    context.stroke();
+  }
+  if (threshold === null) return;
+  pen(canvas, "bad", { width: 1.2, dash: [2, 3] });
+  context.moveTo(area.x, y(threshold));
+  context.lineTo(area.x + area.w, y(threshold));
+  context.stroke();
+}
+
+/**
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+export function paint(canvas, plot) {
+  const { context, area } = canvas;
+  context.save();
+  context.beginPath();
+  context.rect(area.x, area.y, area.w, area.h);
+  context.clip();
+  paintDropouts(canvas, plot);
+  paintEvents(canvas, plot);
+  paintReadings(canvas, plot);
+  for (const reference of plot.references) {
+    pen(canvas, "reference", { width: 2 });
+    trace(canvas, reference);
+    context.stroke();
+  }
+  paintOutlook(canvas, plot);
+  context.restore();
+}

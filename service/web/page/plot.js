@@ -1,0 +1,64 @@
+// Picks what one variable's chart shows out of a record and an outlook.
+
+/** @typedef {import("./record.js").Reading} Reading */
+/** @typedef {{time: number, value: number | null, sd: number}} Estimate A word is its index. */
+/** @typedef {{time: number, low: number, value: number, high: number}} FanPoint */
+
+/**
+ * @typedef {object} Scene What all charts share.
+ * @property {import("./record.js").TwinRecord} record
+ * @property {import("./types.js").Outlook | null} outlook
+ * @property {number} from
+ * @property {number} to
+ */
+
+/** @typedef {ReturnType<typeof plotOf>} Plot */
+
+/**
+ * @param {import("./types.js").Forecast | null | undefined} forecast
+ * @param {string} name
+ * @returns {FanPoint[]}
+ */
+function fanOf(forecast, name) {
+  const fan = forecast?.values[name];
+  if (!forecast || !fan?.p50) return [];
+  const start = Date.parse(forecast.time);
+  return forecast.after.flatMap((after, index) => {
+    const [low, value, high] = [fan.p05[index], fan.p50[index], fan.p95[index]];
+    return low === null || value === null || high === null ? [] : [{ time: start + after * 1000, low, value, high }];
+  });
+}
+
+/**
+ * @param {import("./types.js").Info} info
+ * @param {string} name
+ * @param {Scene} scene
+ */
+export function plotOf(info, name, { record, outlook, from, to }) {
+  const { words } = info.variables[name];
+  const signals = Object.keys(info.signals).filter((signal) => info.signals[signal].variable === name);
+  /** @param {string} role */
+  const readingsAs = (role) =>
+    signals
+      .filter((signal) => info.signals[signal].role === role)
+      .map((signal) => record.readings.filter((reading) => reading.signal === signal && reading.time >= from));
+  const first = Math.max(0, record.rows.findIndex((row) => row.time >= from) - 1);
+  /** @type {Estimate[]} */
+  const estimates = record.rows.slice(first).map(({ time, values, sd }) => {
+    const value = values[name] ?? null;
+    return { time, value: typeof value === "string" ? (words?.indexOf(value) ?? null) : value, sd: sd[name] ?? 0 };
+  });
+  const fans = /** @type {const} */ (["baseline", "planned"]).map((kind) => ({ kind, points: fanOf(outlook?.[kind], name) }));
+  return {
+    estimates,
+    readings: readingsAs("sensor").flat(),
+    references: readingsAs("reference"),
+    fans: fans.filter(({ points }) => !words && points.some(({ time }) => time >= from)),
+    threshold: outlook?.threshold?.variable === name ? outlook.threshold.value : null,
+    dropouts: record.dropouts
+      .filter((dropout) => dropout.to > from && dropout.from < to)
+      .map((dropout) => ({ ...dropout, own: signals.includes(dropout.signal) })),
+    events: record.events.filter(({ time, event }) => time >= from && event !== "dropout" && event !== "recovered"),
+    now: record.rows.at(-1)?.time ?? to,
+  };
+}

@@ -1,0 +1,30 @@
+// Repeated requests that never overlap, so that replies cannot pile up or overtake each other.
+
+/**
+ * Runs `task` now, and again `pause` ms after each run, while the page is in sight.
+ * @param {() => Promise<void>} task Deals with its own failures.
+ * @param {number} pause
+ * @param {AbortSignal} signal Ends it.
+ * @returns {() => void} Brings the next run forward.
+ */
+export function poll(task, pause, signal) {
+  let timer = 0;
+  let running = false;
+  let hurried = false;
+
+  async function run() {
+    hurried = running;
+    if (running || signal.aborted) return;
+    clearTimeout(timer);
+    running = true;
+    try {
+      if (!document.hidden) await task();
+    } finally {
+      running = false;
+      timer = setTimeout(run, hurried ? 0 : pause);
+    }
+  }
+
+  timer = setTimeout(run);
+  return run;
+}

@@ -1,0 +1,138 @@
+// One twin: waits for it to exist, shows it, and starts over if it goes or its model changes.
+
+import { ApiError, get, twinPath } from "./api.js";
+import { chartPanel } from "./chart_panel.js";
+import { element, setText } from "./dom.js";
+import { Feed } from "./feed.js";
+import { formatClock } from "./format.js";
+import { healthCards } from "./health.js";
+import { lineFlow } from "./line.js";
+import { poll } from "./poll.js";
+import { whatIfPanel } from "./what_if.js";
+import { badge, patch } from "./widgets.js";
+
+/** @typedef {import("./types.js").Info} Info */
+/** @typedef {import("./types.js").State} State */
+/** @typedef {import("./link.js").Link} Link */
+
+const CHART_MS = 500;
+const STATE_MS = 200;
+const LOOK_AGAIN_MS = 3000;
+
+/** @param {unknown} error */
+function isGone(error) {
+  return error instanceof ApiError && error.status === 404;
+}
+
+/**
+ * What the view is built from, for comparison.
+ * @param {Info} info
+ */
+function shapeOf({ model, variables, signals, alarms, flow }) {
+  return JSON.stringify([model, variables, signals, alarms, flow]);
+}
+
+/** @param {Info} info */
+function twinHead({ id, model, description }) {
+  const badges = element("span", { class: "badges" });
+  const clock = element("time", { class: "muted" });
+  const about = element("p", { class: "muted" }, [model, description].filter(Boolean).join(" · "));
+  const waiting = element("p", { class: "card muted", hidden: true }, "This twin has had no sample yet. It starts with its first.");
+  const title = element("div", { class: "twin-title" }, element("h1", {}, id), badges, clock);
+  return {
+    node: element("div", { class: "stack" }, element("div", {}, title, about), waiting),
+    /** @param {State} state */
+    update({ status, alarms = {}, time }) {
+      const active = Object.keys(alarms).filter((name) => alarms[name].active);
+      patch(badges, [badge(status), ...active.map((name) => badge(name, "bad"))]);
+      setText(clock, time ? formatClock(time) : "");
+      waiting.hidden = status !== "waiting";
+    },
+  };
+}
+
+/**
+ * @param {Info} info
+ * @param {Link} link
+ * @param {AbortSignal} signal
+ * @param {() => void} startOver
+ */
+function liveTwin(info, link, signal, startOver) {
+  const feed = new Feed(info);
+  const charts = chartPanel(info, poll(advance, CHART_MS, signal), signal);
+  const head = twinHead(info);
+  const flow = info.flow && lineFlow(info);
+  const whatIf = whatIfPanel(info, charts.showForecast);
+  const health = healthCards(info);
+  const problem = element("p", { class: "card bad problem", role: "status", hidden: true });
+  /** @type {State | null} The newest that is not shown yet. A twin may publish far faster than anyone reads. */
+  let fresh = null;
+
+  async function advance() {
+    try {
+      await feed.advance(charts.span(), link.status?.store === "ok");
+      problem.hidden = true;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      if (isGone(error) && !signal.aborted) return startOver();
+      setText(problem, `The charts may be incomplete: ${error.message}`);
+      problem.hidden = error.status === 0; // The banner says so.
+    }
+    if (signal.aborted) return;
+    charts.showRecord(feed.record);
+    health.showFeed(feed);
+  }
+
+  async function showState() {
+    if (!fresh) return;
+    for (const show of [head.update, charts.showState, health.showState, whatIf.update, flow?.update]) show?.(fresh);
+    fresh = null;
+  }
+
+  poll(showState, STATE_MS, signal);
+  link.follow({
+    state: (state) => (fresh = state),
+    info: (latest) => (shapeOf(latest) === shapeOf(info) ? feed.reset() : startOver()),
+  }, twinPath(info.id, "stream"));
+  const aside = element("aside", { class: "stack" }, whatIf.node, ...health.nodes);
+  return element("div", { class: "stack" }, head.node, problem, flow?.node, element("div", { class: "columns" }, charts.node, aside));
+}
+
+/** @param {string} id */
+function absentTwin(id) {
+  return element("div", { class: "card empty stack" },
+    element("h1", {}, `No twin is called “${id}”`),
+    element("p", {}, "It may have been retired, or not have sent its first message. It will show here if it appears."),
+    element("a", { href: "#/" }, "Back to the fleet"));
+}
+
+/**
+ * @param {string} id
+ * @param {Link} link
+ * @param {AbortSignal} signal Aborts when the view is left.
+ */
+export function twinView(id, link, signal) {
+  const node = element("div", {}, element("p", { class: "empty" }, "Loading…"));
+  let phase = new AbortController();
+
+  function nextPhase() {
+    phase.abort();
+    phase = new AbortController();
+    return phase.signal;
+  }
+
+  function search() {
+    const searching = nextPhase();
+    link.follow();
+    poll(async () => {
+      const info = await get(twinPath(id, "info")).catch((error) => {
+        if (isGone(error) && !searching.aborted) patch(node, [absentTwin(id)]);
+      });
+      if (info && !searching.aborted) node.replaceChildren(liveTwin(info, link, nextPhase(), search));
+    }, LOOK_AGAIN_MS, searching);
+  }
+
+  signal.addEventListener("abort", () => phase.abort());
+  search();
+  return node;
+}

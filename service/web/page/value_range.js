@@ -1,0 +1,49 @@
+// The range of a chart's y axis. It holds the whole estimate, but neither the wide band of a twin
+// that has just started nor a wild reading may flatten the rest.
+
+/** The band reaches this many standard deviations either side of the estimate. */
+export const BAND_SDS = 2;
+const PADDING = 0.1;
+/** Of the value, the least that the axis covers, so that rounding does not look like change. */
+const NARROWEST = 1e-5;
+
+/**
+ * @param {number[]} values
+ * @param {number} share
+ */
+function quantile(values, share) {
+  return [...values].sort((a, b) => a - b)[Math.round(share * (values.length - 1))] ?? 0;
+}
+
+/**
+ * The values that lie no further from the bulk than the bulk is wide.
+ * @param {import("./record.js").Reading[]} readings
+ */
+function tame(readings) {
+  const values = readings.filter(({ refused }) => !refused).map(({ value }) => value);
+  const [low, high] = [quantile(values, 0.1), quantile(values, 0.9)];
+  return values.filter((value) => value >= 2 * low - high && value <= 2 * high - low);
+}
+
+/**
+ * @param {import("./plot.js").Plot} plot
+ * @returns {[number, number]}
+ */
+export function valueRange({ estimates, readings, references, fans, threshold }) {
+  const sds = estimates.map(({ sd }) => sd);
+  const widest = sds.slice(Math.floor(sds.length / 3)).reduce((a, b) => Math.max(a, b), 0);
+  const values = [
+    ...estimates.flatMap(({ value, sd }) => {
+      const reach = BAND_SDS * Math.min(sd, widest);
+      return value === null ? [] : [value - reach, value + reach];
+    }),
+    ...[readings, ...references].flatMap(tame),
+    ...fans.flatMap(({ points }) => points.flatMap(({ low, high }) => [low, high])),
+    ...(threshold === null ? [] : [threshold]),
+  ];
+  if (values.length === 0) return [0, 1];
+  const low = values.reduce((a, b) => Math.min(a, b));
+  const high = values.reduce((a, b) => Math.max(a, b));
+  const padding = high > low ? Math.max(PADDING * (high - low), NARROWEST * Math.abs(high)) : PADDING * Math.abs(high) || 1;
+  return [low - padding, high + padding];
+}
