@@ -84,7 +84,7 @@ build_from_clone() {
   local readme
   readme=$(awk '/^```/ { if (on) exit; on = 1; next } on' "$root/home/builder/twind/README.md")
   [[ $readme == *tools/* ]] || fail "the README's first block has no commands"
-  inside builder "cd twind; $readme"
+  inside builder "cd twind; ${readme/tools\/demo.sh/tools/demo.sh --for 30s}"
   # As the Dockerfile does, without what .dockerignore leaves out.
   inside builder 'cd twind; rm -rf .git .ci tests; tools/package.sh -DTWIND_TESTS=OFF'
   deb=$(echo "$root"/home/builder/twind/build/twind_*.deb)

@@ -1,4 +1,5 @@
 #include "tests/end_to_end/live.hpp"
+#include "tests/support/http_client.hpp"
 
 namespace twind {
 namespace {
@@ -43,7 +44,7 @@ class Demo : public testing::Test {
     return found;
   }
 
-  /// Once the table has begun: the broker, the twin and the publisher.
+  /// Once the table has begun: the broker, the twin and, with --for, the publisher.
   std::vector<fs::path> parts_at_work() const {
     EXPECT_TRUE(eventually([&] { return !table().empty(); })) << out() << err();
     return children();
@@ -52,6 +53,35 @@ class Demo : public testing::Test {
   static bool all_gone(const std::vector<fs::path>& processes) {
     return std::ranges::all_of(
         processes, [](const fs::path& process) { return read_file(process / "cmdline").empty(); });
+  }
+
+  /// The page's, once it is printed.
+  std::string address() const {
+    std::string found;
+    eventually([&] {
+      for (const std::string& line : split(out(), '\n')) {
+        if (line.starts_with("http://127.0.0.1:")) found = line;
+      }
+      return !found.empty();
+    });
+    if (found.empty()) throw std::runtime_error("no address was printed: " + out() + err());
+    return found;
+  }
+
+  /// Waits until the demo serves a live state with the values wanted, and then interrupts it.
+  void watch_and_stop(const std::string& id, const std::function<bool(const Json&)>& wanted) {
+    const std::string url = address();
+    Fetched state;
+    EXPECT_TRUE(eventually([&] {
+      state = fetch(url, "GET /api/twins/" + id + "/state");
+      const Json json = Json::parse(state.body);
+      return state.status == 200 && json.at("status") == "live" && wanted(json.at("values"));
+    })) << state.body;
+    const std::vector<fs::path> parts = children();
+    demo_->signal(SIGINT);
+    EXPECT_EQ(demo_->wait(kPatience), 0);
+    EXPECT_EQ(err(), "");
+    EXPECT_TRUE(all_gone(parts));
   }
 
   TempFolder folder_;
@@ -115,13 +145,39 @@ TEST_F(Demo, InterruptedItPlotsWhatItHasAndLeavesNoProcess) {
   EXPECT_THAT(out(), HasSubstr(R"(run 'it'\''s here/motor.toml')"));
 }
 
+TEST_F(Demo, WithoutAnEndTheMotorIsServedUntilInterruptedAndThenPlotted) {
+  begin({});
+  parts_at_work();
+  watch_and_stop("motor1", [](const Json& values) {
+    return std::abs(values.at("b").get<double>() - 5e-4) < 1e-5;
+  });
+  EXPECT_THAT(out(), HasSubstr("Friction error"));
+  EXPECT_THAT(folder_.read("twind-demo/demo.svg"), HasSubstr("</svg>"));
+}
+
+TEST_F(Demo, TheHeatersThermostatCutsThePower) {
+  begin({"water-heater"});
+  watch_and_stop("heater1", [](const Json& values) { return values.at("power") == 0; });
+}
+
+TEST_F(Demo, ALatheOfTheLineFails) {
+  const std::string wanted = "127.0.0.1:" + std::to_string(free_port());
+  begin({"line", "--http", wanted});
+  EXPECT_EQ(address(), "http://" + wanted);
+  const RunResult second =
+      run_twind({"demo", "line", "--out", folder_.file("2"), "--http", wanted});
+  EXPECT_EQ(second.status, 2);
+  EXPECT_THAT(second.err, HasSubstr("--http"));
+  watch_and_stop("line1", [](const Json& values) { return values.at("M-02.failed_share") > 0; });
+}
+
 TEST_F(Demo, KilledItLeavesNoProcess) {
   // It cannot remove its broker's folder, so that is put inside ours.
   demo_.emplace(
       Words{"env", "-C", folder_.path(), "TMPDIR=" + folder_.path().string(), TWIND_BINARY, "demo"},
       ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
   const std::vector<fs::path> parts = parts_at_work();
-  EXPECT_EQ(parts.size(), 3U);
+  EXPECT_EQ(parts.size(), 2U);
   demo_->signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return all_gone(parts); }));
 }
@@ -146,6 +202,7 @@ TEST_F(Demo, OnANamedBrokerItKeepsToItsOwnTopicsAndClearsThem) {
 
 TEST_F(Demo, RefusesBadArguments) {
   const std::string out = folder_.path();
+  EXPECT_TRUE(refused(run_twind({"demo", "lime", "--out", out}), {"did you mean 'line'"}));
   EXPECT_TRUE(refused(run_twind({"demo", "--out", out, "--for", "0"}), {"--for", "100 ms"}));
   EXPECT_TRUE(refused(run_twind({"demo", "--out", out, "--for", "2h"}), {"--for", "1 h"}));
   EXPECT_TRUE(refused(run_twind({"demo", "--out", out, "--broker", "ftp://127.0.0.1"}), {"ftp"}));

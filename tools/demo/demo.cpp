@@ -18,23 +18,34 @@
 namespace twind {
 namespace {
 
-/// Settings meant for the user's own daemon must not reach the demo's.
-void forget_twind_variables() {
+/// Settings meant for the user's own daemon must not reach the demo's, but for those that guard a
+/// page at an address of the user's choice.
+void forget_twind_variables(const DemoOptions& options) {
   std::vector<std::string> names;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
+    if (!options.http.empty() && text.starts_with("TWIND_HTTP_")) continue;
     if (text.starts_with("TWIND_")) names.emplace_back(text.substr(0, text.find('=')));
   }
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
-void introduce(const demo::Experiment& experiment, const DemoOptions& options) {
+void introduce(const demo::Experiment& experiment) {
+  if (!experiment.is_replayed()) {
+    fmt::print(
+        "{}{}The broker is at {}. Ctrl-C ends the run.\n\n", experiment.subject().story,
+        experiment.subject().has_outages
+            ? "Some messages come late, a few are wild, and once a minute the link goes down.\n"
+            : "",
+        experiment.broker());
+    return;
+  }
   fmt::print(
       "A DC motor is driven through voltage steps for {}. Its voltage and its speed,\n"
       "with {} rad/s of noise, go to its twin {} times a second, through {}\n"
       "at {}. The twin starts with the wrong friction.\n"
       "{}Ctrl-C ends the run early.\n\n",
-      describe(options.length), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
+      describe(experiment.length()), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
       experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker(),
       experiment.has_bad_link() ? "Some messages come late, and halfway the link goes down.\n"
                                 : "");
@@ -54,24 +65,29 @@ void sum_up(const demo::Findings& findings) {
 }  // namespace
 
 void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
-  if (options.length < kShortestDemo || options.length > kLongestDemo) {
+  if (options.length && (*options.length < kShortestDemo || *options.length > kLongestDemo)) {
     throw InputError({"--for"}, fmt::format("{} cannot be used; give a duration from {} to {}",
-                                            describe(options.length), describe(kShortestDemo),
+                                            describe(*options.length), describe(kShortestDemo),
                                             describe(kLongestDemo)));
   }
-  forget_twind_variables();
+  demo::subject_named(options.name);  // Refused before anything starts.
+  forget_twind_variables(options);
   prefer_log_level("warning");  // The link's news would break up the table.
 
   std::optional<PrivateBroker> broker;
   const demo::Experiment experiment(options, options.broker.empty()
                                                  ? broker.emplace().url()
                                                  : parse_broker_url(options.broker).url());
-  introduce(experiment, options);
+  introduce(experiment);
   const std::int64_t readings = demo::run_live(experiment, stop);
   broker.reset();
 
   if (readings == 0 && !stop) {
     throw std::runtime_error("no reading came through the broker; check its access rules");
+  }
+  if (!experiment.is_motor()) {
+    fmt::print("\nThe twin file is {}\n", experiment.twin_file());
+    return;
   }
   if (readings == 0) {
     fmt::print("\nStopped before the first reading, so there is nothing to plot.\n");

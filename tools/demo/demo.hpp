@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sim_core/time.hpp"
@@ -13,13 +14,15 @@ inline constexpr Duration kLongestDemo = std::chrono::hours(1);
 
 /// The flags of `twind demo` (docs/commands.md).
 struct DemoOptions {
-  std::string broker{};  ///< Empty: a private one.
-  Duration length = std::chrono::seconds(30);
+  std::string name = "motor";
+  std::string http{};                ///< Empty: port 8080 on loopback, or else a free one.
+  std::string broker{};              ///< Empty: a private one.
+  std::optional<Duration> length{};  ///< Empty: until stopped.
   std::uint64_t seed = 1;
   std::string folder = "twind-demo";
 };
 
-/// Runs the friction experiment to its end, or until `stop` is set, and plots what there is of it.
+/// Runs a demo to its end, or until `stop` is set. Of the motor, it then plots what there is.
 /// Throws InputError for a bad flag, and std::runtime_error if one of its parts fails.
 void run_demo(const DemoOptions& options, const std::atomic<bool>& stop);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <random>
 
 #include <absl/strings/ascii.h>
@@ -18,14 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::pair<std::string_view, std::string_view> kEmbedded[] = {
-#include "demo_twin.inc"
-};
-constexpr std::string_view kTwinText = kEmbedded[0].second;
-constexpr const char* kTelemetry = "plant/motor1/telemetry";  // As in that text.
-
 constexpr std::array kVoltages{12, 6, 18, 9, 15, 3};
 constexpr Duration kVoltageStep = std::chrono::seconds(5);
+static_assert(kVoltageStep * std::ssize(kVoltages) == kRound);
 
 /// Steps fall between the table's lines: just after one, the truth is too bent to interpolate.
 constexpr Duration kStepLead = std::chrono::milliseconds(500);
@@ -79,19 +75,27 @@ std::string Part::typed() const {
 
 Experiment::Experiment(const DemoOptions& options, std::string broker)
     : options_(options),
+      subject_(subject_named(options.name)),
       broker_(std::move(broker)),
       folder_(options.folder.starts_with('-') ? "./" + options.folder : options.folder),
       program_(own_program()),
       // On a broker that others use, nothing of ours may meet their topics or client ids.
       name_(shares_broker() ? fmt::format("twind-demo-{:08x}", std::random_device()()) : "twind"),
-      telemetry_(shares_broker() ? fmt::format("{}/{}", name_, kTelemetry) : kTelemetry),
+      telemetry_(shares_broker() ? fmt::format("{}/{}", name_, subject_.topic)
+                                 : std::string(subject_.topic)),
       topics_(name_, name_) {
   claim_folder();
   write_file(file(kCommandsFile), commands());
-  write_file(twin_file(), absl::StrReplaceAll(std::string(kTwinText),
-                                              {{kTelemetry, telemetry_},
-                                               {"twind/motor1/", topics_.of(kTwinId, "")}}));
-  write_file(file("voltage.csv"), voltage_steps(options.length));
+  const std::string own_topics = topics_.of(subject_.id, "");
+  for (const auto& [name, text] : subject_.files) {
+    write_file(file(name),
+               absl::StrReplaceAll(std::string(text),
+                                   {{std::string(subject_.topic), telemetry_},
+                                    {fmt::format("twind/{}/", subject_.id), own_topics}}));
+  }
+  if (!is_motor()) return;
+  // A run without end needs the step that comes just before its truth repeats.
+  write_file(file("voltage.csv"), voltage_steps(options.length.value_or(length() + kStepLead)));
 }
 
 void Experiment::claim_folder() const {
@@ -103,11 +107,14 @@ void Experiment::claim_folder() const {
                                             error.message()));
   }
   if (fs::exists(file(kCommandsFile), error)) {
-    fs::remove(plot(), error);  // A run that fails must not leave the last one's plot.
+    if (is_motor())
+      fs::remove(plot(), error);  // A run that fails must not leave the last one's plot.
     return;
   }
-  for (const char* name : {"motor.toml", "voltage.csv", "truth.csv", "traffic.jsonl", "demo.svg",
-                           "simulate.log", "run.log", "replay.log"}) {
+  std::vector<std::string_view> names{"voltage.csv",  "truth.csv", "traffic.jsonl", "demo.svg",
+                                      "simulate.log", "run.log",   "replay.log"};
+  std::ranges::transform(subject_.files, std::back_inserter(names), &Subject::File::name);
+  for (const std::string_view name : names) {
     if (!fs::exists(file(name), error)) continue;
     throw InputError({"--out"}, fmt::format("the demo would overwrite {} in {}; name a new folder",
                                             name, folder));
@@ -117,8 +124,8 @@ void Experiment::claim_folder() const {
 Part Experiment::motor() const {
   return {"the true motor, driven through voltage steps",
           {program_, "simulate", "dc_motor", "--set", fmt::format("b={}", kTrueFriction),
-           "--inputs", file("voltage.csv"), "--until", exact_seconds(options_.length) + "s",
-           "--every", exact_seconds(kSamplePeriod) + "s"},
+           "--inputs", file("voltage.csv"), "--until", exact_seconds(length()) + "s", "--every",
+           exact_seconds(kSamplePeriod) + "s"},
           truth_file()};
 }
 
@@ -146,19 +153,24 @@ Part Experiment::publisher() const {
 
 std::string Experiment::commands() const {
   const BrokerAddress address = parse_broker_url(broker_);
-  std::vector<Part> parts{motor()};
+  std::vector<Part> parts;
+  if (is_motor()) parts.push_back(motor());
   if (!shares_broker()) {
     parts.push_back({"a broker", {"/usr/sbin/mosquitto", "-p", std::to_string(address.port)}});
   }
   parts.push_back(twin());
-  parts.push_back(publisher());
+  if (is_motor()) parts.push_back(publisher());
   if (!address.websocket) {
-    parts.push_back({"what the twin publishes",
-                     {"mosquitto_sub", "-L", address.url() + "/" + topics_.of(kTwinId, "state")}});
+    parts.push_back(
+        {"what the twin publishes",
+         {"mosquitto_sub", "-L", address.url() + "/" + topics_.of(subject_.id, "state")}});
   }
-  parts.push_back({"the same twin over the recorded traffic",
-                   {program_, "estimate", twin_file(), recording(), "--plot", file("estimate.svg")},
-                   file("estimate.csv")});
+  if (is_motor()) {
+    parts.push_back(
+        {"the same twin over the recorded traffic",
+         {program_, "estimate", twin_file(), recording(), "--plot", file("estimate.svg")},
+         file("estimate.csv")});
+  }
   std::string text;
   for (const Part& part : parts) text += fmt::format("  # {}\n  {}\n", part.purpose, part.typed());
   return text;

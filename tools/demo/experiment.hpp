@@ -7,6 +7,7 @@
 
 #include "service/topics.hpp"
 #include "tools/demo/demo.hpp"
+#include "tools/demo/subject.hpp"
 
 namespace twind::demo {
 
@@ -15,7 +16,11 @@ inline constexpr double kTrueFriction = 5e-4;  // N m s/rad
 inline constexpr double kNoise = 2;            // rad/s
 inline constexpr Duration kSamplePeriod = std::chrono::milliseconds(10);
 inline constexpr Duration kOutage = std::chrono::milliseconds(3500);
-inline constexpr std::string_view kTwinId = "motor1";
+
+/// The voltages repeat after a round. The motor has forgotten its start by the end of the lead-in,
+/// so from there on it repeats too, and a run without end needs no more truth than these two.
+inline constexpr Duration kRound = std::chrono::seconds(30);
+inline constexpr Duration kLeadIn = std::chrono::seconds(5);
 
 /// One program of the experiment, both to run and to show.
 struct Part {
@@ -30,15 +35,23 @@ struct Part {
 /// The files, topics and commands of one run of the demo.
 class Experiment {
  public:
-  /// Writes the twin file and the voltage steps into the folder. Throws InputError if it cannot, or
-  /// if that would overwrite files which no demo wrote.
+  /// Writes the twin's files and any voltage steps into the folder. Throws InputError if it cannot,
+  /// or if that would overwrite files which no demo wrote.
   Experiment(const DemoOptions& options, std::string broker);
 
+  const DemoOptions& options() const { return options_; }
+  const Subject& subject() const { return subject_; }
   const std::string& broker() const { return broker_; }
   const std::string& telemetry() const { return telemetry_; }
   const Topics& topics() const { return topics_; }
   bool shares_broker() const { return !options_.broker.empty(); }
-  Duration length() const { return options_.length; }
+  bool is_motor() const { return subject_.name == "motor"; }
+
+  /// Whether `twind replay` plays the asset. If not, the demo itself does.
+  bool is_replayed() const { return is_motor() && options_.length; }
+
+  /// Of the motor's truth.
+  Duration length() const { return options_.length.value_or(kLeadIn + kRound); }
 
   /// A run that is long enough has an outage, and some messages that come late.
   bool has_bad_link() const { return length() >= std::chrono::seconds(10); }
@@ -49,7 +62,7 @@ class Experiment {
   }
 
   std::string file(std::string_view name) const { return folder_ / name; }
-  std::string twin_file() const { return file("motor.toml"); }
+  std::string twin_file() const { return file(subject_.files[0].name); }
   std::string truth_file() const { return file("truth.csv"); }
   std::string recording() const { return file("traffic.jsonl"); }
   std::string plot() const { return file("demo.svg"); }
@@ -65,6 +78,7 @@ class Experiment {
   void claim_folder() const;
 
   DemoOptions options_;
+  const Subject& subject_;
   std::string broker_;
   std::filesystem::path folder_;
   std::string program_;

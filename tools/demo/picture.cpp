@@ -84,6 +84,10 @@ class Picture final : public Observer {
     for (const Taken& taken : row.samples) {
       const Channel& channel = channels_[taken.sample.signal];
       if (channel.quantity != speed_ || channel.reference) continue;
+      if (taken.verdict.refused) {
+        speed_panel_->mark(plot::Mark::refused, time, taken.sample.value);
+        continue;
+      }
       sensor_dots_->add(time, taken.sample.value);
       if (taken.late) speed_panel_->mark(plot::Mark::late, time, taken.sample.value);
       if (time.time_since_epoch() < findings_.scored_from) continue;

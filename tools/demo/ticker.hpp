@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -7,21 +8,27 @@
 
 namespace twind::demo {
 
-/// The demo's table: a line for each state that the twin publishes, beside the truth of that
-/// instant. Payloads that are not what the demo sends are passed over.
+/// The demo's table: a line for each state that the twin publishes, for the motor beside the truth
+/// of that instant. Payloads that are not what the demo sends are passed over.
 class Ticker {
  public:
-  explicit Ticker(const Experiment& experiment) : truth_(experiment) {}
+  /// `address` is the page's.
+  Ticker(const Experiment& experiment, std::string address);
 
-  static std::string heading();
+  std::string heading() const;
 
   void see_reading(std::string_view payload);
 
-  /// Empty for a state that has nothing to show.
-  std::string line_for(std::string_view state) const;
+  /// Empty for a state that has nothing to show. In a run without end, lines become rare after the
+  /// first round, and the address is repeated among them.
+  std::string line_for(std::string_view state);
 
  private:
-  Truth truth_;
+  const Experiment& experiment_;
+  std::string address_;
+  std::optional<Truth> truth_;
+  Duration next_line_{};
+  std::int64_t lines_ = 0;
   Time start_ = kNever;  ///< The earliest stamp,
   Time newest_ = kDawn;  ///< the latest,
   double sensor_ = 0;    ///< and its reading.

@@ -12,7 +12,8 @@ namespace twind::demo {
 class Truth {
  public:
   explicit Truth(const Experiment& experiment)
-      : log_(read_log(InputFile(experiment.truth_file()), {.columns = {"voltage", "speed"}})) {}
+      : log_(read_log(InputFile(experiment.truth_file()), {.columns = {"voltage", "speed"}})),
+        repeats_(!experiment.options().length) {}
 
   double voltage(Duration time) const { return log_.columns[0][row(time)]; }
 
@@ -23,11 +24,13 @@ class Truth {
 
  private:
   std::size_t row(Duration time) const {
+    if (repeats_ && time > kLeadIn) time = kLeadIn + (time - kLeadIn) % kRound;
     const std::int64_t last = std::ssize(log_.times) - 1;
     return static_cast<std::size_t>(std::clamp<std::int64_t>(time / kSamplePeriod, 0, last));
   }
 
   Log log_;
+  bool repeats_;
 };
 
 }  // namespace twind::demo
