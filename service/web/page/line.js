@@ -53,6 +53,15 @@ function readingOf({ name, kind, capacity }, values) {
   }
 }
 
+/**
+ * None until it has been busy or failed, since at the start all machines tie.
+ * @param {State["values"]} values
+ */
+function bottleneckOf(values) {
+  const name = values.bottleneck;
+  return values[`${name}.utilization`] || values[`${name}.failed_share`] ? name : null;
+}
+
 /** @param {Box} box */
 function drawBox(box) {
   const { name, kind, x, y, width, capacity } = box;
@@ -85,7 +94,7 @@ function drawBox(box) {
   /** @param {State["values"]} values */
   function update(values) {
     const reading = readingOf(box, values);
-    const bottleneck = kind === "machine" && values.bottleneck === name;
+    const bottleneck = kind === "machine" && bottleneckOf(values) === name;
     setText(main, reading.main);
     setText(note, reading.note);
     fill.setAttribute("width", String(inner * (reading.fill ?? 0)));
@@ -120,7 +129,7 @@ function drawRoutes(routes) {
 function drawKey({ links }) {
   const keys = STATUSES.map((status) => element("li", { "data-status": status }, status));
   if (links.some((link) => link.on_failure)) {
-    keys.push(element("li", { class: "line-key-failure" }, "part's way on failure"));
+    keys.push(element("li", { class: "line-key-failure" }, "where a part goes at a failure"));
   }
   return element("ul", { class: "line-key", "aria-label": "Key" }, ...keys);
 }
@@ -141,7 +150,8 @@ export function lineFlow(info) {
   );
   drawing.style.minWidth = `${width * LEAST_SCALE}px`;
   drawing.style.maxWidth = `${width * 1.15}px`;
-  const summary = element("p", { class: "line-summary" });
+  const [pace, load, limit] = [element("span"), element("span"), element("span")];
+  const summary = element("p", { class: "line-summary" }, pace, load, limit);
   const scroller = { class: "line-scroll", tabindex: "0", role: "group", "aria-label": "Flow" };
 
   return {
@@ -155,9 +165,10 @@ export function lineFlow(info) {
     update({ values }) {
       for (const box of drawn) box.update(values);
       const hourly = Number((3600 * Number(values.throughput ?? 0)).toPrecision(3));
-      const facts = [`${hourly} parts an hour`, `${count(values.wip)} in progress`];
-      if (values.bottleneck) facts.push(`held back by ${values.bottleneck}`);
-      setText(summary, facts.join(" · "));
+      const bottleneck = bottleneckOf(values);
+      setText(pace, `${hourly} parts an hour`);
+      setText(load, `${count(values.wip)} in progress`);
+      setText(limit, bottleneck ? `Bottleneck: ${bottleneck}` : "");
     },
   };
 }

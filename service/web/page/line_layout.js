@@ -100,7 +100,7 @@ function place(columns, links) {
  */
 function curve([x0, y0, x1, y1]) {
   const x = (x0 + x1) / 2;
-  const label = { x: x - 2, y: y0 === y1 ? y0 - 9 : (y0 + y1) / 2 };
+  const label = y0 === y1 ? { x: x + 6, y: y0 - 10 } : { x: x - 2, y: (y0 + y1) / 2 };
   return { path: `M${x0} ${y0}C${x} ${y0} ${x - 6} ${y1} ${x1 - 6} ${y1}H${x1}`, label };
 }
 

@@ -111,7 +111,12 @@ export function whatIfPanel(info, showForecast) {
     if (node.isConnected) showForecast(outlook);
   }
 
-  const actions = element("div", { class: "what-if-run" }, field("Horizon", horizon), run, clear);
+  const actions = element(
+    "fieldset",
+    {},
+    element("legend", {}, "Look ahead"),
+    element("div", { class: "what-if-run" }, field("Horizon", horizon), run, clear),
+  );
   const node = element(
     "section",
     { class: "card what-if", "aria-label": "What if" },
