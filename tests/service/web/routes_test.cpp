@@ -139,7 +139,7 @@ TEST(Api, TheFleetIsSearchedFilteredAndPaged) {
 TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {
   Served site;
   site.spin(0, 20, 55);
-  site.spin(25, 100, 990);
+  site.spin(25, 100, 985);
   const Json chart = site.get("/api/twins/m/chart", "points=100");
   EXPECT_EQ(chart["time"].front(), iso(0));
   EXPECT_EQ(chart["time"].back(), iso(99.9));
@@ -153,7 +153,7 @@ TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {
   for (std::size_t i = 0; i < speed["time"].size(); ++i) {
     if (speed["refused"][i] == true) refused.push_back(speed["time"][i]);
   }
-  EXPECT_THAT(refused, ElementsAre(iso(5.5), iso(99)));
+  EXPECT_THAT(refused, ElementsAre(iso(5.5), iso(98.5)));
   EXPECT_EQ(chart["counts"]["accepted"], 1900);
   EXPECT_EQ(chart["counts"]["gated"], 2);
   EXPECT_GT(site.get("/api/twins/m/chart", "since=" + iso(95))["time"].front(), iso(95));
