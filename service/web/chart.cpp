@@ -121,7 +121,7 @@ void add_events(Json& chart, const std::string& id, const Trail& trail, Time fro
     event.time += skew;
     events.push_back(event_payload(id, event));
   }
-  for (const Outage& outage : trail.outages) {
+  for (const SignalOutage& outage : trail.outages) {
     dropouts.push_back(
         {{"signal", outage.signal},
          {"from", format_time(outage.from + skew)},

@@ -49,7 +49,7 @@ void retract(Trail& trail, const Notice& retraction) {
   });
   if (retraction.undoes != NoticeKind::dropout) return;
   const auto outage =
-      std::find_if(trail.outages.rbegin(), trail.outages.rend(), [&](const Outage& each) {
+      std::find_if(trail.outages.rbegin(), trail.outages.rend(), [&](const SignalOutage& each) {
         return each.signal == retraction.subject && each.from <= retraction.time;
       });
   if (outage != trail.outages.rend()) trail.outages.erase(std::next(outage).base());
@@ -115,7 +115,7 @@ void Recent::announced(const Twin& twin, const Notice& notice) {
     keep_newest(trail.outages, {notice.subject, silent_since(twin, trail, notice)});
   }
   if (notice.kind != NoticeKind::recovered) return;
-  for (Outage& outage : trail.outages) {
+  for (SignalOutage& outage : trail.outages) {
     if (outage.signal == notice.subject && outage.to == kNever) outage.to = notice.time;
   }
 }

@@ -9,7 +9,7 @@
 namespace twind {
 
 /// A stretch of time in which a signal was out.
-struct Outage {
+struct SignalOutage {
   std::string signal;
   Time from{};
   Time to = kNever;  ///< While it lasts.
@@ -26,7 +26,7 @@ struct Trail {
   std::vector<std::vector<Sample>> readings;  ///< For each signal, in order of arrival.
   std::vector<Sample> refused;
   Notices events;
-  std::vector<Outage> outages;
+  std::vector<SignalOutage> outages;
   std::uint64_t refusals = 0;  ///< As the last row's report counted them.
 };
 
