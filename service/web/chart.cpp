@@ -29,10 +29,11 @@ Slots slots_for(Time from, Time to, std::size_t points) {
   return {from, to, step};
 }
 
-std::vector<Trail::Row> chart_rows(const Twin& twin, const Trail& trail, const Slots& slots) {
+std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
+                                       const Slots& slots) {
   const Time window = twin.timeline().oldest();
-  std::vector<Trail::Row> rows;
-  for (const Trail::Row& row : trail.rows) {
+  std::vector<TwinTrail::Row> rows;
+  for (const TwinTrail::Row& row : trail.rows) {
     if (row.time < slots.from || row.time >= window) continue;
     if (rows.empty() || slots.of(rows.back().time) != slots.of(row.time)) rows.push_back(row);
   }
@@ -52,14 +53,14 @@ std::vector<Trail::Row> chart_rows(const Twin& twin, const Trail& trail, const S
   return rows;
 }
 
-void add_rows(Json& chart, const std::vector<Trail::Row>& rows, const Blueprint& blueprint,
+void add_rows(Json& chart, const std::vector<TwinTrail::Row>& rows, const Blueprint& blueprint,
               Duration skew) {
   Json times = Json::array(), all_values = Json::object(), all_sd = Json::object();
-  for (const Trail::Row& row : rows) times.push_back(format_time(row.time + skew));
+  for (const TwinTrail::Row& row : rows) times.push_back(format_time(row.time + skew));
   for (std::size_t i = 0; i < blueprint.quantities.size(); ++i) {
     const Quantity& quantity = blueprint.quantities[i];
     Json values = Json::array(), sd = Json::array();
-    for (const Trail::Row& row : rows) {
+    for (const TwinTrail::Row& row : rows) {
       values.push_back(value_payload(quantity, row.values[i]));
       sd.push_back(row.sd[i]);
     }
@@ -72,7 +73,7 @@ void add_rows(Json& chart, const std::vector<Trail::Row>& rows, const Blueprint&
 }
 
 /// For each signal in order of time: the trail's, the journal's, and those that were refused.
-std::vector<std::vector<Sample>> all_readings(const Twin& twin, const Trail& trail,
+std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail& trail,
                                               const std::vector<Sample>& refused) {
   std::vector<std::vector<Sample>> readings = trail.readings;
   for (const Sample& sample : twin.timeline().journal()) {
@@ -87,7 +88,7 @@ std::vector<std::vector<Sample>> all_readings(const Twin& twin, const Trail& tra
 }
 
 /// One reading in each slot, and one that was refused.
-Json readings_payload(const Twin& twin, const Trail& trail, const Slots& slots, Duration skew) {
+Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slots, Duration skew) {
   std::vector<Sample> refused = refused_readings(twin.timeline(), slots.from, slots.to);
   std::ranges::copy_if(trail.refused, std::back_inserter(refused),
                        [&](const Sample& old) { return old.time <= twin.timeline().oldest(); });
@@ -114,7 +115,8 @@ Json readings_payload(const Twin& twin, const Trail& trail, const Slots& slots, 
   return payload;
 }
 
-void add_events(Json& chart, const std::string& id, const Trail& trail, Time from, Duration skew) {
+void add_events(Json& chart, const std::string& id, const TwinTrail& trail, Time from,
+                Duration skew) {
   Json events = Json::array(), dropouts = Json::array();
   for (Notice event : trail.events) {
     if (event.time < from) continue;
@@ -133,8 +135,8 @@ void add_events(Json& chart, const std::string& id, const Trail& trail, Time fro
 
 }  // namespace
 
-Json chart_payload(const Fleet::Member& member, const Trail& trail, ChartRequest request, Time now,
-                   Duration skew) {
+Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartRequest request,
+                   Time now, Duration skew) {
   const Twin& twin = *member.twin;
   const Blueprint& blueprint = *twin.spec().blueprint;
   const Time window = std::min(twin.timeline().oldest(), now);

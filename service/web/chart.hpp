@@ -14,7 +14,7 @@ struct ChartRequest {
 
 /// All that a chart of one twin shows (docs/http.md): its trail, and then its rollback window as
 /// it stands after all corrections. `skew` is added to the times.
-Json chart_payload(const Fleet::Member& member, const Trail& trail, ChartRequest request, Time now,
-                   Duration skew);
+Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartRequest request,
+                   Time now, Duration skew);
 
 }  // namespace twind

@@ -30,7 +30,7 @@ void keep_newest(std::vector<Entry>& entries, Entry entry) {
 }
 
 /// A dropout is announced when its timeout runs out, but it began with the last reading.
-Time silent_since(const Twin& twin, const Trail& trail, const Notice& dropout) {
+Time silent_since(const Twin& twin, const TwinTrail& trail, const Notice& dropout) {
   const std::vector<Channel>& channels = twin.spec().blueprint->channels;
   const auto channel = std::ranges::find(channels, dropout.subject, &Channel::name);
   if (channel == channels.end()) return dropout.time;
@@ -42,7 +42,7 @@ Time silent_since(const Twin& twin, const Trail& trail, const Notice& dropout) {
   return last == kDawn ? dropout.time : last;
 }
 
-void retract(Trail& trail, const Notice& retraction) {
+void retract(TwinTrail& trail, const Notice& retraction) {
   std::erase_if(trail.events, [&](const Notice& event) {
     return event.kind == retraction.undoes && event.subject == retraction.subject &&
            event.time == retraction.time;
@@ -85,7 +85,7 @@ std::vector<Sample> refused_readings(const Timeline& timeline, Time from, Time t
 }
 
 void Recent::published(const Twin& twin, Time now, const Report& report) {
-  Trail& trail = trail_of(twin);
+  TwinTrail& trail = trail_of(twin);
   const Time previous = trail.rows.empty() ? kDawn : trail.rows.back().time;
   if (!report.started || previous > now - kClosestRows) return;
   thin_out(trail.rows, room_for(twin), now);
@@ -108,7 +108,7 @@ void Recent::admitted(const Twin& twin, const Sample& sample) {
 }
 
 void Recent::announced(const Twin& twin, const Notice& notice) {
-  Trail& trail = trail_of(twin);
+  TwinTrail& trail = trail_of(twin);
   if (notice.kind == NoticeKind::retracted) return retract(trail, notice);
   keep_newest(trail.events, notice);
   if (notice.kind == NoticeKind::dropout) {
@@ -120,15 +120,16 @@ void Recent::announced(const Twin& twin, const Notice& notice) {
   }
 }
 
-Trail& Recent::trail_of(const Twin& twin) {
-  Trail& trail = trails_[twin.id()];
+TwinTrail& Recent::trail_of(const Twin& twin) {
+  TwinTrail& trail = trails_[twin.id()];
   trail.readings.resize(twin.spec().blueprint->channels.size());
   return trail;
 }
 
 std::size_t Recent::room_for(const Twin& twin) const {
   const Blueprint& blueprint = *twin.spec().blueprint;
-  const std::size_t bytes = sizeof(Trail::Row) + 2 * sizeof(double) * blueprint.quantities.size() +
+  const std::size_t bytes = sizeof(TwinTrail::Row) +
+                            2 * sizeof(double) * blueprint.quantities.size() +
                             sizeof(Sample) * blueprint.channels.size();
   return std::clamp(kBudget / trails_.size() / bytes, kFewestEntries, kMostEntries);
 }

@@ -16,7 +16,7 @@ struct SignalOutage {
 };
 
 /// What one twin has lately said and been told, oldest first. The older, the sparser.
-struct Trail {
+struct TwinTrail {
   struct Row {
     Time time{};
     std::vector<double> values, sd;
@@ -49,13 +49,13 @@ class Recent {
   void announced(const Twin& twin, const Notice& notice);
   void forget(const std::string& id) { trails_.erase(id); }
 
-  const Trail& trail(const Twin& twin) { return trail_of(twin); }
+  const TwinTrail& trail(const Twin& twin) { return trail_of(twin); }
 
  private:
-  Trail& trail_of(const Twin& twin);
+  TwinTrail& trail_of(const Twin& twin);
   std::size_t room_for(const Twin& twin) const;
 
-  std::unordered_map<std::string, Trail> trails_;
+  std::unordered_map<std::string, TwinTrail> trails_;
 };
 
 }  // namespace twind
