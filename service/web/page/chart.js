@@ -2,6 +2,7 @@
 
 import { element, setText } from "./dom.js";
 import { formatClock, formatEstimate, formatNumber } from "./format.js";
+import { Graph } from "./graph_library.js";
 import { colour, paint } from "./paint.js";
 import { plotOf } from "./plot.js";
 import { BAND_SDS, valueRange } from "./value_range.js";
@@ -13,12 +14,13 @@ import { BAND_SDS, valueRange } from "./value_range.js";
 const MOST_WORD_TICKS = 8;
 
 /**
- * dygraphs reads tick labels as markup, so each word is serialised from a text node.
+ * dygraphs reads tick labels as markup, so each word is escaped, as the serialised form of a text node.
  * @param {string[]} words
  */
 function wordTicks(words) {
   const stride = Math.ceil(words.length / MOST_WORD_TICKS);
-  return words.map((word, v) => ({ v, label: element("span", {}, word).outerHTML })).filter(({ v }) => v % stride === 0);
+  const escape = (/** @type {string} */ word) => new XMLSerializer().serializeToString(new Text(word));
+  return words.map((word, v) => ({ v, label: escape(word) })).filter(({ v }) => v % stride === 0);
 }
 
 /**
@@ -30,16 +32,17 @@ function fixedOptions(info, name) {
   const { role, words } = info.variables[name];
   const ticks = words ? { ticker: () => wordTicks(words) } : { axisLabelFormatter: (/** @type {number | Date} */ value) => formatNumber(Number(value), 7) };
   return {
-    labels: ["time", "estimate"], // Not the variable's name, for labels too are read as markup.
-    legend: "never",
+    labels: ["time", "estimate"],
     customBars: true,
     stepPlot: role === "input" || Boolean(words) || (Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name)),
     strokeWidth: 1.6,
     fillAlpha: 0.2,
     interactionModel: {}, // Leaves a finger free to scroll the page.
     rightGap: 2,
+    gridLineWidth: 1,
+    axisLineWidth: 1,
     axisLabelFontSize: 11,
-    axes: { x: { pixelsPerLabel: 75, drawGrid: false }, y: { pixelsPerLabel: 32, axisLabelWidth: 56, ...ticks } },
+    axes: { x: { pixelsPerLabel: 75, drawGrid: false }, y: { pixelsPerLabel: 22, axisLabelWidth: 56, ...ticks } },
   };
 }
 
@@ -58,7 +61,7 @@ export class Chart {
   #sd = element("span", { class: "muted" });
   #readout = element("p", { class: "readout", hidden: true });
   #canvas = element("div", { class: "graph" });
-  /** @type {Dygraph | null} */
+  /** @type {InstanceType<typeof Graph> | null} */
   #graph = null;
   #info;
   #name;
@@ -105,7 +108,7 @@ export class Chart {
       unhighlightCallback: () => (this.#readout.hidden = true),
     };
     if (this.#graph) this.#graph.updateOptions({ ...options, file: graphData(plot) });
-    else this.#graph = new Dygraph(this.#canvas, graphData(plot), { ...fixedOptions(this.#info, this.#name), ...options });
+    else this.#graph = new Graph(this.#canvas, graphData(plot), { ...fixedOptions(this.#info, this.#name), ...options });
     Object.assign(this.node.dataset, { dropouts: plot.dropouts.length, fans: plot.fans.length, readings: plot.readings.length });
   }
 

@@ -62,8 +62,12 @@ export class Feed {
     this.#stored = stored;
     if (this.record.rows.length === 0) return;
     const [oldest, first] = [this.#oldest(span), this.record.rows[0].time];
-    if (first < oldest) await this.#loadSince(oldest, oldest, POINTS);
-    else if (stored) await this.#loadStored(oldest, first, span);
+    if (first < oldest) {
+      this.record = { ...this.record, rows: this.record.rows.filter((row) => row.time <= oldest) };
+      await this.#loadSince(oldest, oldest, POINTS);
+    } else if (stored) {
+      await this.#loadStored(oldest, first, span);
+    }
   }
 
   /** @param {number} span */

@@ -10,8 +10,9 @@ const FATES = ["samples", "accepted", "gated", "duplicate", "too_late", "future"
 
 /** @param {import("./record.js").Mark} mark */
 function eventRow({ time, event, message }) {
-  const text = element("div", {}, badge(event.replaceAll("_", " "), toneOf(event)), " ", message);
-  return tableRow(text, element("time", { class: "muted", title: new Date(time).toLocaleString() }, formatClock(time)));
+  const clock = element("time", { class: "muted", title: new Date(time).toLocaleString() }, formatClock(time));
+  const head = element("p", { class: "event-head" }, badge(event.replaceAll("_", " "), toneOf(event)), clock);
+  return element("tr", {}, element("td", {}, head, message));
 }
 
 /** @param {import("./types.js").Info} info */

@@ -133,6 +133,7 @@ function paintOutlook(canvas, { fans, threshold }) {
 export function paint(canvas, plot) {
   const { context, area } = canvas;
   context.save();
+  context.lineJoin = "round";
   context.beginPath();
   context.rect(area.x, area.y, area.w, area.h);
   context.clip();
@@ -140,7 +141,7 @@ export function paint(canvas, plot) {
   paintEvents(canvas, plot);
   paintReadings(canvas, plot);
   for (const reference of plot.references) {
-    pen(canvas, "reference", { width: 2 });
+    pen(canvas, "reference", { width: 4, alpha: 0.5 });
     trace(canvas, reference);
     context.stroke();
   }

@@ -49,8 +49,12 @@ export function withTail(record, reply, since, oldest) {
   /** @param {{time: number}} point */
   const stays = ({ time }) => time >= oldest && time < since;
   const events = reply.events.map((event) => ({ ...event, time: Date.parse(event.time) }));
+  // Of what has settled since, the daemon has only the published rows. Ours are finer, and corrected.
+  const settled = reply.settled ? Date.parse(reply.settled) : since;
+  const kept = record.rows.filter(({ time }) => time >= oldest && time < Math.max(since, settled));
+  const last = kept.at(-1)?.time ?? -Infinity;
   return {
-    rows: [...record.rows.filter(stays), ...rowsOf(reply)],
+    rows: [...kept, ...rowsOf(reply).filter(({ time }) => time > last)],
     readings: [...record.readings.filter(stays), ...readingsOf(reply)],
     events: [...record.events.filter(({ time }) => time < since), ...events].sort((a, b) => a.time - b.time).slice(-MOST_EVENTS),
     dropouts: reply.dropouts.map(({ signal, from, to }) => ({ signal, from: Date.parse(from), to: to ? Date.parse(to) : Infinity })),
