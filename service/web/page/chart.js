@@ -5,23 +5,12 @@ import { formatClock, formatEstimate, formatNumber } from "./format.js";
 import { Graph } from "./graph_library.js";
 import { colour, paint } from "./paint.js";
 import { plotOf } from "./plot.js";
+import { timeTicks, wordTicks } from "./ticks.js";
 import { BAND_SDS, valueRange } from "./value_range.js";
 
 /** @typedef {import("./types.js").Info} Info */
 /** @typedef {import("./plot.js").Plot} Plot */
 /** @typedef {import("dygraphs").dygraphs.Options} Options */
-
-const MOST_WORD_TICKS = 8;
-
-/**
- * dygraphs reads tick labels as markup, so each word is escaped, as the serialised form of a text node.
- * @param {string[]} words
- */
-function wordTicks(words) {
-  const stride = Math.ceil(words.length / MOST_WORD_TICKS);
-  const escape = (/** @type {string} */ word) => new XMLSerializer().serializeToString(new Text(word));
-  return words.map((word, v) => ({ v, label: escape(word) })).filter(({ v }) => v % stride === 0);
-}
 
 /**
  * @param {Info} info
@@ -30,11 +19,13 @@ function wordTicks(words) {
  */
 function fixedOptions(info, name) {
   const { role, words } = info.variables[name];
-  const ticks = words ? { ticker: () => wordTicks(words) } : { axisLabelFormatter: (/** @type {number | Date} */ value) => formatNumber(Number(value), 7) };
+  /** @type {import("dygraphs").dygraphs.PerAxisOptions} */
+  const ticks = words ? { ticker: () => wordTicks(words) } : { axisLabelFormatter: (value) => formatNumber(Number(value), 7) };
+  const whole = Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name);
   return {
     labels: ["time", "estimate"],
     customBars: true,
-    stepPlot: role === "input" || Boolean(words) || (Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name)),
+    stepPlot: role === "input" || Boolean(words) || whole,
     strokeWidth: 1.6,
     fillAlpha: 0.2,
     interactionModel: {}, // Leaves a finger free to scroll the page.
@@ -42,7 +33,7 @@ function fixedOptions(info, name) {
     gridLineWidth: 1,
     axisLineWidth: 1,
     axisLabelFontSize: 11,
-    axes: { x: { pixelsPerLabel: 75, drawGrid: false }, y: { pixelsPerLabel: 22, axisLabelWidth: 56, ...ticks } },
+    axes: { x: { ticker: timeTicks, drawGrid: false }, y: { pixelsPerLabel: 22, axisLabelWidth: 60, ...ticks } },
   };
 }
 

@@ -63,17 +63,17 @@ export function chartGrid(info, signal) {
     limit = count;
     const wanted = search.value.trim().toLowerCase();
     const matching = names.filter((name) => name.toLowerCase().includes(wanted));
-    const watched = matching.filter((name) => name === scene?.outlook?.threshold?.variable);
-    const shown = new Set(matching.slice(0, limit).includes(watched[0]) ? matching.slice(0, limit) : [...watched, ...matching.slice(0, limit)]);
+    const watched = matching.slice(limit).filter((name) => name === scene?.outlook?.threshold?.variable);
+    const shown = [...watched, ...matching.slice(0, limit)];
     releaseAll();
-    charts = new Map([...shown].map((name) => [name, charts.get(name) ?? new Chart(info, name)]));
+    charts = new Map(shown.map((name) => [name, charts.get(name) ?? new Chart(info, name)]));
     grid.replaceChildren(...[...charts.values()].map((chart) => chart.node));
     for (const chart of charts.values()) {
       sight.observe(chart.node);
       if (state) chart.showState(state);
     }
-    more.hidden = shown.size >= matching.length;
-    const part = `${formatCount(shown.size)} of ${formatCount(matching.length)} variables`;
+    more.hidden = shown.length >= matching.length;
+    const part = `${formatCount(shown.length)} of ${formatCount(matching.length)} variables`;
     setText(tally, matching.length === 0 ? "No variable matches." : more.hidden ? "" : part);
   }
 

@@ -88,7 +88,7 @@ function paintReadings(canvas, { readings }) {
   /** @param {Point} point */
   const place = ({ time, value }) => [canvas.x(time), Math.min(Math.max(canvas.y(value), area.y + MARK), area.y + area.h - MARK)];
   const radius = readings.length > 100 ? 1.4 : 2.2;
-  pen(canvas, "reading", { alpha: 0.6 });
+  pen(canvas, "reading", { alpha: 0.7 });
   for (const [x, y] of readings.filter(({ refused }) => !refused).map(place)) {
     context.moveTo(x, y);
     context.arc(x, y, radius, 0, 2 * Math.PI);
@@ -139,12 +139,12 @@ export function paint(canvas, plot) {
   context.clip();
   paintDropouts(canvas, plot);
   paintEvents(canvas, plot);
-  paintReadings(canvas, plot);
   for (const reference of plot.references) {
-    pen(canvas, "reference", { width: 4, alpha: 0.5 });
+    pen(canvas, "reference", { width: 3.5, alpha: 0.55 });
     trace(canvas, reference);
     context.stroke();
   }
+  paintReadings(canvas, plot);
   paintOutlook(canvas, plot);
   context.restore();
 }

@@ -30,6 +30,16 @@ function fanOf(forecast, name) {
 }
 
 /**
+ * One signal's readings, cut at its dropouts so that no line is drawn across them.
+ * @param {Reading[]} readings
+ * @param {import("./record.js").Dropout[]} dropouts
+ */
+function unbroken(readings, dropouts) {
+  const cuts = dropouts.filter(({ signal }) => signal === readings[0]?.signal).map(({ from }) => from);
+  return [-Infinity, ...cuts].map((start, index) => readings.filter(({ time }) => time > start && time <= (cuts[index] ?? Infinity)));
+}
+
+/**
  * @param {import("./types.js").Info} info
  * @param {string} name
  * @param {Scene} scene
@@ -52,7 +62,7 @@ export function plotOf(info, name, { record, outlook, from, to }) {
   return {
     estimates,
     readings: readingsAs("sensor").flat(),
-    references: readingsAs("reference"),
+    references: readingsAs("reference").flatMap((readings) => unbroken(readings, record.dropouts)),
     fans: fans.filter(({ points }) => !words && points.some(({ time }) => time >= from)),
     threshold: outlook?.threshold?.variable === name ? outlook.threshold.value : null,
     dropouts: record.dropouts

@@ -85,6 +85,7 @@ function liveTwin(info, link, signal, startOver) {
 
   async function showState() {
     if (!fresh) return;
+    if (fresh.status === "waiting") feed.reset(); // Its clock is set by its first sample.
     for (const show of [head.update, charts.showState, health.showState, whatIf.update, flow?.update]) show?.(fresh);
     fresh = null;
   }
