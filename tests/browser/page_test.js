@@ -1,0 +1,105 @@
+// The web page, as served by the real binary and used in a real browser. Run it with run.sh.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { closedPort, withPage } from "./rig.js";
+
+const TRUE_FRICTION = 5e-4;
+
+/** Waits until a chart has drawn some of its `readings`, `fans` or `dropouts`. */
+const drawn = (page, variable, what) =>
+  page.locator(`[data-variable="${variable}"][data-${what}]:not([data-${what}="0"])`).waitFor();
+
+/** Fills in the what-if form, and sends it from the keyboard. */
+async function ask(page, { set, to, variable, threshold, horizon }) {
+  const control = (label) =>
+    page.locator(`.what-if label:has(> span:text-is("${label}")) > :last-child`);
+  await control("Set").selectOption(set);
+  await (typeof to === "number" ? control("To").fill(`${to}`) : control("To").selectOption(to));
+  await control("Variable").selectOption(variable);
+  await control("Threshold").fill(`${threshold}`);
+  await control("Horizon").fill(horizon);
+  await control("Horizon").press("Enter");
+}
+
+const outcome = (page, kind) => page.locator(`[data-case="${kind}"]`).innerText();
+
+test("the motor learns its friction, answers a what-if, shows a dropout and is missed", () =>
+  withPage({ args: ["demo", "--out", "out"] }, async ({ page, stop, expectErrors }) => {
+    await drawn(page, "speed", "readings");
+    const friction = await page.locator('[data-variable="b"] [data-value]').first().elementHandle();
+    await page.waitForFunction(
+      ([node, truth]) => Math.abs(Number(node.dataset.value) / truth - 1) < 0.02,
+      [friction, TRUE_FRICTION],
+      { polling: 200 },
+    );
+
+    // The motor settles at 14.3 rad/s a volt, so only the plan takes it past 600.
+    const question = { set: "voltage", to: 60, variable: "speed", threshold: 600 };
+    await ask(page, { ...question, horizon: "10s" });
+    assert.match(await outcome(page, "baseline"), /Not within 10\ss/);
+    assert.match(await outcome(page, "planned"), /In about [\d.]+\ss\s+100% chance of speed > 600/);
+    await page.locator('[data-variable="speed"][data-fans="2"]').waitFor();
+    await page.getByRole("button", { name: "Clear", exact: true }).press("Enter");
+    await page.locator('[data-variable="speed"][data-fans="0"]').waitFor();
+
+    await drawn(page, "speed", "dropouts");
+
+    expectErrors();
+    await ask(page, { ...question, horizon: "soon" });
+    assert.match(await page.locator(".what-if-error").innerText(), /soon/);
+
+    const banner = page.getByRole("alert");
+    await banner.waitFor({ state: "hidden" });
+    await stop();
+    await banner.filter({ hasText: "Lost the daemon" }).waitFor();
+  }));
+
+test("the line is a flow with one bottleneck, and stopping a machine backs it up", () =>
+  withPage({ args: ["demo", "line", "--out", "out"] }, async ({ page }) => {
+    await page
+      .locator(".line-machine[data-bottleneck]")
+      .getByText("bottleneck", { exact: true })
+      .waitFor();
+    await page.locator('.line-machine[data-status="busy"]').first().waitFor();
+    assert.equal(await page.locator("[data-bottleneck]").count(), 1);
+    assert.equal(await page.locator(".line-machine").count(), 5);
+
+    // The rework loop must not bend the main line.
+    const lefts = [];
+    for (const name of ["orders", "inbox", "M-01", "M-03", "turned", "M-04", "M-05", "done"]) {
+      const box = page.locator(`.line-node:has(.line-name:text-is("${name}")) .line-box`);
+      lefts.push((await box.boundingBox()).x);
+    }
+    assert.ok(
+      lefts.every((x, i) => i === 0 || x > lefts[i - 1]),
+      `out of order: ${lefts}`,
+    );
+
+    const question = { set: "M-01.status", to: "off", variable: "inbox.length", threshold: 19 };
+    await ask(page, { ...question, horizon: "5min" });
+    assert.match(await outcome(page, "planned"), /100% chance|Already there/);
+  }));
+
+test("an id that holds HTML stays text, in the fleet and in its own view", async () => {
+  const id = "<img src=x onerror=alert(1)><b>&amp;";
+  const twin = `model = "dc_motor"
+id = "${id}"
+topic = "plant/motor"
+inputs = { voltage = {} }
+sensors = { speed = { noise = 2 } }
+`;
+  const args = ["run", "twin.toml", "--broker", `mqtt://127.0.0.1:${await closedPort()}`];
+  await withPage({ args, files: { "twin.toml": twin } }, async ({ page }) => {
+    const markup = page.locator('img[src="x"]');
+    const heading = page.getByRole("heading", { name: id });
+    await heading.waitFor();
+    await page.getByRole("link", { name: "Fleet", exact: true }).press("Enter");
+    await page.getByRole("link", { name: id }).waitFor();
+    assert.equal(await markup.count(), 0);
+    await page.getByRole("link", { name: id }).press("Enter");
+    await heading.waitFor();
+    assert.equal(await markup.count(), 0);
+  });
+});
