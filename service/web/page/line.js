@@ -9,7 +9,6 @@ import { BOX_HEIGHT, layOut } from "./line_layout.js";
 
 const STATUSES = ["busy", "idle", "blocked", "failed", "off"];
 const PADDING = 9;
-const LETTER_WIDTH = 7.2;
 /** Smaller than this the words are hard to read, so the drawing scrolls instead. */
 const LEAST_SCALE = 0.8;
 
@@ -64,9 +63,8 @@ function bottleneckOf(values) {
 
 /** @param {Box} box */
 function drawBox(box) {
-  const { name, kind, x, y, width, capacity } = box;
+  const { name, label, kind, x, y, width, capacity } = box;
   const inner = width - 2 * PADDING;
-  const room = Math.floor(inner / LETTER_WIDTH);
   /** @type {(style: string, y: number, text?: string) => SVGElement} */
   const words = (style, y, text = "") => svg("text", { class: style, x: width / 2, y }, text);
   const bar = { x: PADDING, y: 49, height: 7, rx: 3.5 };
@@ -83,7 +81,7 @@ function drawBox(box) {
     { class: `line-node line-${kind}`, transform: `translate(${x} ${y})`, role: "img" },
     title,
     svg("rect", { class: "line-box", width, height: BOX_HEIGHT, rx: kind === "machine" ? 6 : 14 }),
-    words("line-name", 20, name.length > room ? `${name.slice(0, room - 1)}…` : name),
+    words("line-name", 20, label),
     main,
     note,
     ...(capacity === undefined

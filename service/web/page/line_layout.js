@@ -1,12 +1,15 @@
 // Places a line's nodes in columns, in the order that parts pass them, and routes its links.
 
 /** @import { Flow, FlowLink, FlowNode } from "./types.js" */
-/** @typedef {FlowNode & {column: number, x: number, y: number, width: number}} Box */
+/** @typedef {FlowNode & {label: string, column: number, x: number, y: number, width: number}} Box */
 /** @typedef {{link: FlowLink, path: string, label: {x: number, y: number}}} Route */
 
 export const BOX_HEIGHT = 66;
 const MACHINE_WIDTH = 100;
 const STORE_WIDTH = 76;
+const LETTER_WIDTH = 8;
+/** A longer name is cut short. */
+const MOST_LETTERS = 20;
 const COLUMN_GAP = 40;
 const ROW_PITCH = BOX_HEIGHT + 24;
 const LANE_PITCH = 16;
@@ -47,6 +50,19 @@ function forwardLinks({ nodes, links }) {
 }
 
 /**
+ * A box that is wide enough for its name, and has no place yet.
+ * @param {FlowNode} node
+ * @param {number} column
+ */
+function boxOf(node, column) {
+  const { name, kind } = node;
+  const label = name.length > MOST_LETTERS ? `${name.slice(0, MOST_LETTERS - 1)}…` : name;
+  const least = kind === "machine" ? MACHINE_WIDTH : STORE_WIDTH;
+  const width = Math.max(least, (label.length + 2) * LETTER_WIDTH);
+  return { ...node, label, column, x: 0, y: 0, width };
+}
+
+/**
  * Each node stands one column after the last of those that feed it.
  * @param {Flow} flow
  */
@@ -59,7 +75,7 @@ function columnsOf(flow) {
     const fed = new Set(left.flatMap(({ name }) => forward.get(name) ?? []));
     const column = columns.length;
     const ready = left.filter(({ name }) => !fed.has(name));
-    columns.push(ready.map((node) => ({ ...node, column, x: 0, y: 0, width: 0 })));
+    columns.push(ready.map((node) => boxOf(node, column)));
     left = left.filter(({ name }) => fed.has(name));
   }
   return columns;
@@ -84,7 +100,7 @@ function place(columns, links) {
       box.y = returns ? bottom : feeders.reduce((sum, { y }) => sum + y / feeders.length, 0);
     }
     column.sort((a, b) => a.y - b.y);
-    const width = column.some(({ kind }) => kind === "machine") ? MACHINE_WIDTH : STORE_WIDTH;
+    const width = Math.max(...column.map((box) => box.width));
     column.forEach((box, row) => {
       const y = MARGIN + (row + (rows - column.length) / 2) * ROW_PITCH;
       boxes.set(box.name, Object.assign(box, { x, y, width }));

@@ -64,7 +64,7 @@ function changeList(info) {
 export function whatIfPanel(info, showForecast) {
   const changes = changeList(info);
   const condition = conditionRow(info);
-  const horizon = element("input", { required: true, value: info.flow ? "1h" : "30s" });
+  const horizon = element("input", { required: true, value: info.flow ? "10min" : "30s" });
   const run = element("button", { type: "submit", class: "primary" }, "Run forecast");
   const clear = element("button", { type: "button", hidden: true, onclick: dismiss }, "Clear");
   const answer = element("div", { class: "what-if-answer", "aria-live": "polite" });
