@@ -98,6 +98,8 @@ export function changeRow(info, onremove) {
 export function conditionRow(info) {
   const numeric = Object.entries(info.variables).filter(([, variable]) => !variable.words);
   const name = variableSelect(numeric, ["state", "output", "parameter"]);
+  const sensor = Object.values(info.signals).find(({ role }) => role === "sensor");
+  if (sensor) name.value = sensor.variable;
   const test = element(
     "select",
     {},
