@@ -1,5 +1,9 @@
 // Repeated requests that never overlap, so that replies cannot pile up or overtake each other.
 
+/** A slow run is followed by a pause this many times as long, which spares a busy daemon. */
+const REST = 3;
+const LONGEST_REST_MS = 10000;
+
 /**
  * Runs `task` now, and again `pause` ms after each run, while the page is in sight.
  * @param {() => Promise<void>} task Deals with its own failures.
@@ -17,11 +21,13 @@ export function poll(task, pause, signal) {
     if (running || signal.aborted) return;
     clearTimeout(timer);
     running = true;
+    const start = performance.now();
     try {
       if (!document.hidden) await task();
     } finally {
       running = false;
-      timer = setTimeout(run, hurried ? 0 : pause);
+      const rest = Math.min(LONGEST_REST_MS, REST * (performance.now() - start));
+      timer = setTimeout(run, hurried ? 0 : Math.max(pause, rest));
     }
   }
 

@@ -41,9 +41,9 @@ export function valueRange({ estimates, readings, references, fans, threshold })
     ...fans.flatMap(({ points }) => points.flatMap(({ low, high }) => [low, high])),
     ...(threshold === null ? [] : [threshold]),
   ];
-  if (values.length === 0) return [0, 1];
+  if (values.every((value) => value === 0)) return [-PADDING, 1 + PADDING];
   const low = values.reduce((a, b) => Math.min(a, b));
   const high = values.reduce((a, b) => Math.max(a, b));
-  const padding = high > low ? Math.max(PADDING * (high - low), NARROWEST * Math.abs(high)) : PADDING * Math.abs(high) || 1;
+  const padding = high > low ? Math.max(PADDING * (high - low), NARROWEST * Math.abs(high)) : PADDING * Math.abs(high);
   return [low - padding, high + padding];
 }
