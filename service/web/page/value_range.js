@@ -1,9 +1,11 @@
-// The range of a chart's y axis. It holds the whole estimate, but neither the wide band of a twin
-// that has just started nor a wild reading may flatten the rest.
+// The range of a chart's y axis. Neither the first guesses of a twin that has just started
+// nor a wild reading may flatten the rest.
 
 /** The band reaches this many standard deviations either side of the estimate. */
 export const BAND_SDS = 2;
 const PADDING = 0.1;
+/** In this first share of a chart, an estimate with this many times the later sd is a guess. */
+const [START_SHARE, GUESS_SDS] = [0.03, 3];
 /** Of the value, the least that the axis covers, so that rounding does not look like change. */
 const NARROWEST = 1e-5;
 
@@ -26,17 +28,27 @@ function tame(readings) {
 }
 
 /**
- * @param {import("./plot.js").Plot} plot
+ * The edges of the band, no wider than it has been lately, and without a start that was all doubt.
+ * @param {import("./plot.js").Estimate[]} estimates
+ */
+function bandOf(estimates) {
+  const [from, to] = [estimates[0].time, estimates[estimates.length - 1].time];
+  const lately = estimates.filter(({ time }) => time >= from + (to - from) / 3);
+  const widest = lately.reduce((most, { sd }) => Math.max(most, sd), 0);
+  return estimates.flatMap(({ time, value, sd }) => {
+    const guess = time < from + START_SHARE * (to - from) && sd > GUESS_SDS * widest;
+    const reach = BAND_SDS * Math.min(sd, widest);
+    return value === null || guess ? [] : [value - reach, value + reach];
+  });
+}
+
+/**
+ * @param {import("./plot.js").Plot} plot With an estimate at least.
  * @returns {[number, number]}
  */
 export function valueRange({ estimates, readings, references, fans, threshold }) {
-  const sds = estimates.map(({ sd }) => sd);
-  const widest = sds.slice(Math.floor(sds.length / 3)).reduce((a, b) => Math.max(a, b), 0);
   const values = [
-    ...estimates.flatMap(({ value, sd }) => {
-      const reach = BAND_SDS * Math.min(sd, widest);
-      return value === null ? [] : [value - reach, value + reach];
-    }),
+    ...bandOf(estimates),
     ...[readings, ...references].flatMap(tame),
     ...fans.flatMap(({ points }) => points.flatMap(({ low, high }) => [low, high])),
     ...(threshold === null ? [] : [threshold]),
