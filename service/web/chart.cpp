@@ -14,6 +14,17 @@ using namespace std::chrono_literals;
 /// Fewer rows are given of a model with so many variables that they would be more than this.
 constexpr std::size_t kMostChartValues = 100'000;
 
+/// A filter's step grows with the cube of its size, so past this many variables a replay of the
+/// window would hold up the loop. Such a twin is drawn from its trail alone.
+constexpr std::size_t kMostReplayedVariables = 32;
+
+/// From when the chart shows the corrected past, and not the trail.
+Time replayed_from(const Twin& twin) {
+  const TwinSpec& spec = twin.spec();
+  const bool large = spec.filter && spec.blueprint->quantities.size() > kMostReplayedVariables;
+  return large ? kNever : twin.timeline().oldest();
+}
+
 /// Equal stretches from `from` to `to`, with one point in each. They lie on whole multiples of
 /// `step`, so that a chart that is fetched again does not flicker.
 struct Slots {
@@ -31,7 +42,7 @@ Slots slots_for(Time from, Time to, std::size_t points) {
 
 std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
                                        const Slots& slots) {
-  const Time window = twin.timeline().oldest();
+  const Time window = replayed_from(twin);
   std::vector<TwinTrail::Row> rows;
   for (const TwinTrail::Row& row : trail.rows) {
     if (row.time < slots.from || row.time >= window) continue;
@@ -89,9 +100,11 @@ std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail&
 
 /// One reading in each slot, and one that was refused.
 Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slots, Duration skew) {
-  std::vector<Sample> refused = refused_readings(twin.timeline(), slots.from, slots.to);
+  const Time window = replayed_from(twin);
+  std::vector<Sample> refused =
+      refused_readings(twin.timeline(), std::max(slots.from, window), slots.to);
   std::ranges::copy_if(trail.refused, std::back_inserter(refused),
-                       [&](const Sample& old) { return old.time <= twin.timeline().oldest(); });
+                       [&](const Sample& old) { return old.time <= window; });
   std::ranges::sort(refused, comes_before);
   const std::vector<std::vector<Sample>> readings = all_readings(twin, trail, refused);
   const Blueprint& blueprint = *twin.spec().blueprint;

@@ -6,9 +6,6 @@ import { EMPTY_RECORD, rowsOf, withTail } from "./record.js";
 /** @typedef {import("./types.js").ChartReply} ChartReply */
 
 const POINTS = 500;
-const FEWEST_POINTS = 10;
-/** The daemon runs the filter to each recent point, so a model with more states than this gets fewer. */
-const CHEAP_STATES = 20;
 const MOST_STORED_VALUES = 100000;
 /** Each tail adds rows, so after this many the span is fetched afresh, evenly thinned. */
 const MOST_TAILS = 600;
@@ -24,13 +21,10 @@ export class Feed {
   #stored = false;
   #tails = 0;
   #info;
-  #points;
 
   /** @param {import("./types.js").Info} info */
   constructor(info) {
     this.#info = info;
-    const states = info.flow ? 0 : Object.values(info.variables).filter(({ role }) => role === "state").length;
-    this.#points = Math.max(FEWEST_POINTS, Math.round(POINTS * Math.min(1, CHEAP_STATES / states) ** 2));
   }
 
   /** Has the next `advance` start afresh, as it must after a break in the connection. */
@@ -60,7 +54,7 @@ export class Feed {
   async #loadAll(span, stored) {
     // The first reply has all the events and the twin's own present, which need not be ours.
     /** @type {ChartReply} */
-    const all = await get(twinPath(this.#info.id, `chart?points=${this.#points}`));
+    const all = await get(twinPath(this.#info.id, `chart?points=${POINTS}`));
     this.record = EMPTY_RECORD;
     this.#take(all, -Infinity, -Infinity);
     this.#tails = 0;
@@ -69,7 +63,7 @@ export class Feed {
     const [oldest, first] = [this.#oldest(span), this.record.rows[0].time];
     if (first < oldest) {
       this.record = { ...this.record, rows: this.record.rows.filter((row) => row.time <= oldest) };
-      await this.#loadSince(oldest, oldest, this.#points);
+      await this.#loadSince(oldest, oldest, POINTS);
     } else if (stored) {
       await this.#loadStored(oldest, first, span);
     }
@@ -81,7 +75,7 @@ export class Feed {
     const oldest = this.#oldest(span);
     const since = Math.max(oldest, Math.min(this.#settled, this.#now()));
     const share = (this.#now() - since) / Math.max(1, this.#now() - this.record.rows[0].time);
-    await this.#loadSince(since, oldest, Math.max(FEWEST_POINTS, Math.ceil(this.#points * Math.min(1, share))));
+    await this.#loadSince(since, oldest, Math.max(FEWEST_POINTS, Math.ceil(POINTS * Math.min(1, share))));
   }
 
   /**
@@ -100,7 +94,7 @@ export class Feed {
    * @param {number} span
    */
   async #loadStored(from, to, span) {
-    const rows = Math.min(this.#points, MOST_STORED_VALUES / Object.keys(this.#info.variables).length);
+    const rows = Math.min(POINTS, MOST_STORED_VALUES / Object.keys(this.#info.variables).length);
     const [start, end] = [from, to].map((time) => new Date(time).toISOString());
     const leaf = `history?from=${start}&to=${end}&step=${Math.ceil(span / rows)}ms`;
     const older = rowsOf(await get(twinPath(this.#info.id, leaf))).filter((row) => row.time < to);

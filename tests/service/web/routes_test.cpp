@@ -159,6 +159,17 @@ TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {
   EXPECT_GT(site.get("/api/twins/m/chart", "since=" + iso(95))["time"].front(), iso(95));
 }
 
+TEST(Api, ALargeModelIsChartedAsItWasPublished) {
+  std::string model = "inputs.voltage = {}\nstates.speed.rate = '50*voltage - 3.5*speed'\n";
+  for (int i = 0; i < 40; ++i) model += fmt::format("outputs.o{0}.equals = 'speed + {0}'\n", i);
+  Served site(
+      "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\ninputs.voltage = {}\n"
+      "sensors.speed.noise = 2",
+      model);
+  site.spin(0, 3);
+  EXPECT_EQ(site.get("/api/twins/m/chart")["time"], Json({iso(0), iso(1), iso(2)}));
+}
+
 TEST(Api, ADropoutThatLateReadingsUndoLeavesTheChart) {
   Served site;
   site.spin(0, 3);
