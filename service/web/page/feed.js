@@ -6,6 +6,7 @@ import { EMPTY_RECORD, rowsOf, withTail } from "./record.js";
 /** @typedef {import("./types.js").ChartReply} ChartReply */
 
 const POINTS = 500;
+const FEWEST_POINTS = 10;
 const MOST_STORED_VALUES = 100000;
 /** Each tail adds rows, so after this many the span is fetched afresh, evenly thinned. */
 const MOST_TAILS = 600;
