@@ -194,9 +194,8 @@ TEST_F(FitCommand, RefusesWhatCannotBeFitted) {
   EXPECT_TRUE(refused(attempt(lag("y = { fuse = false }"), {log, "--free", "K"}), {"no fused"}));
   EXPECT_TRUE(refused(attempt(lag() + "[parameters]\ntau = 0", {log, "--free", "K"}),
                       {"from the first guess"}));
-  EXPECT_TRUE(
-      refused(run_twind({"fit", TWIND_SOURCE_DIR "/examples/line/twin.toml", log, "--free", "K"}),
-              {"production line"}));
+  const std::string line = TWIND_SOURCE_DIR "/examples/line/twin.toml";
+  EXPECT_TRUE(refused(run_twind({"fit", line, log, "--free", "K"}), {"production line"}));
 }
 
 TEST_F(FitCommand, LabEcaMotor) {

@@ -223,9 +223,10 @@ TEST_F(TwinFile, FindsItsModelAndAssetsBesideItself) {
 }
 
 TEST_F(TwinFile, ReadsItselfAndItsAssetsHoweverTheyWereSaved) {
+  const std::string clean = kFleet + "assets = 'motors.csv'" + kSignals;
   for (const std::string end : {"\r", "\r\n", "\r\r\n"}) {
     std::string text = "\xEF\xBB\xBF# Hall 2" + end;
-    for (const char c : kFleet + "assets = 'motors.csv'" + kSignals) {
+    for (const char c : clean) {
       text += c == '\n' ? end : std::string(1, c);
     }
     folder_.write("motors.csv", "Motors\nID,r,Place,#serial\n,-,,\nm1,2,Hall 2,4711\nm2,-,,4712\n");
