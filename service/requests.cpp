@@ -142,10 +142,6 @@ Json HistoryAnswer::rows_payload(const std::vector<PastChunk>& earlier) const {
   return payload;
 }
 
-Json history_reply(const Twin& twin, const Json& request, Time now, Duration skew) {
-  return HistoryAnswer(twin, request, now, skew).reply();
-}
-
 std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now) {
   check_keys(request, {"values", "reset", "token"});
   const bool resets = request.contains("reset");

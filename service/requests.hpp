@@ -38,9 +38,6 @@ class HistoryAnswer {
   PastChunk window_;
 };
 
-/// HistoryAnswer's reply where there is no store.
-Json history_reply(const Twin& twin, const Json& request, Time now, Duration skew);
-
 /// The samples, stamped `now`, for which a `set` request asks. Throws InputError.
 std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now);
 

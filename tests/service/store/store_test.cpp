@@ -181,7 +181,7 @@ TEST_F(Store, HistoryHasNoGapOrOverlapAcrossAKill) {
   EXPECT_EQ(std::adjacent_find(all.begin(), all.end(), std::greater_equal<>()), all.end());
   Json window = history(motors, Json::object());
   window.erase("events");
-  EXPECT_EQ(window, history_reply(motors.twins.at("a"), Json::object(), motors.now, {}));
+  EXPECT_EQ(window, HistoryAnswer(motors.twins.at("a"), Json::object(), motors.now, {}).reply());
 }
 
 TEST_F(Store, HistoryIsThinnedAndPrunedSoThatTheFileStopsGrowing) {
