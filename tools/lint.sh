@@ -83,7 +83,7 @@ check shellcheck '\.sh$|^\.ci/run$|^deploy/debian/p' shellcheck
 check flake8 '\.py$' /usr/bin/python3 -m flake8 --max-line-length=100
 # Debian's Python packages, Paho among them, come without type stubs.
 check mypy '^(?!tests/).*\.py$' /usr/bin/python3 -m mypy --strict --ignore-missing-imports \
-  --cache-dir="$build/lint/mypy"
+  --explicit-package-bases --cache-dir="$build/lint/mypy"
 check eslint '\.js$' npm_tool eslint --max-warnings=0
 check tsc '^service/web/page/.*\.js$' page_types
 check clang-tidy '\.cpp$' tidy_all

@@ -1,4 +1,3 @@
-find_package(PahoMqttCpp REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 add_library(twind_mqtt STATIC

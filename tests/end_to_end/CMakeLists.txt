@@ -26,9 +26,10 @@ add_dependencies(operations_tests twind)
 string(LENGTH "${TWIND_SANITIZE}" sanitized)
 # Short forms of the long trials. How much a kill loses depends on how busy the machine is, so
 # only the long form holds that to a second.
-set(soak /usr/bin/python3 -B "${PROJECT_SOURCE_DIR}/tools/soak")
+set(soak /usr/bin/python3 -B -m tools.soak)
 set(small_fleet --twind $<TARGET_FILE:twind> --twins 10)
 add_test(NAME Soak.Kill COMMAND ${soak} kill ${small_fleet} --rounds 3 --most-lost 1min)
 add_test(NAME Soak.Endure COMMAND ${soak} endure ${small_fleet} --for 12s --restarts 4
   $<$<BOOL:${sanitized}>:--ignore-memory> COMMAND_EXPAND_LISTS)
-set_tests_properties(Soak.Kill Soak.Endure PROPERTIES TIMEOUT 900)
+set_tests_properties(Soak.Kill Soak.Endure PROPERTIES
+  TIMEOUT 900 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

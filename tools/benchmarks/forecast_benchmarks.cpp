@@ -1,4 +1,4 @@
-// A forecast of the motor, beside a loop written for that motor alone (docs/forecast-method.md).
+// A forecast of the motor, beside a loop written for that motor alone (docs/performance.md).
 
 #include <algorithm>
 #include <array>

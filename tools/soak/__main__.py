@@ -7,9 +7,10 @@ import re
 import signal
 import sys
 
-from endure import endure
-from kill import kill
-from rig import Failure, Rig
+from tools.process.programs import Failure
+from tools.soak.endure import endure
+from tools.soak.kill import kill
+from tools.soak.rig import Rig
 
 SECONDS_IN = {"": 1, "s": 1, "min": 60, "h": 3600, "d": 86400}
 LOG_LINES_SHOWN = 30
@@ -35,7 +36,7 @@ def read_arguments() -> argparse.Namespace:
     shared.add_argument("--twins", type=count, default=200, help="each at 5 Hz (default: 200)")
     shared.add_argument("--seed", type=int, default=1)
 
-    parser = argparse.ArgumentParser(prog="tools/soak", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python3 -m tools.soak", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     command = commands.add_parser("kill", parents=[shared], help="kill -9 it, and count the loss")
     command.add_argument("--rounds", type=count, default=50, help="default: 50")

@@ -8,8 +8,9 @@ import statistics
 import time
 from typing import Any
 
-from rig import STATUS, Failure, Rig
-from traffic import Traffic
+from tools.process.programs import Failure
+from tools.soak.rig import STATUS, Rig
+from tools.soak.traffic import Traffic
 
 LATE = 0.05  # The share of messages that are held back for a few periods.
 REPEATED = 0.02

@@ -13,8 +13,9 @@ import socket
 import statistics
 import time
 
-from rig import Failure, Rig
-from traffic import PERIOD, Traffic
+from tools.process.programs import Failure
+from tools.soak.rig import Rig
+from tools.soak.traffic import PERIOD, Traffic
 
 FIRST_FLOW = 1000  # So high that a twin which has started afresh cannot pass for one with a gap.
 LONGEST_LIFE = 3.0  # Seconds from a measurement to the next kill.

@@ -5,63 +5,16 @@ import json
 import pathlib
 import shutil
 import signal
-import socket
 import sqlite3
-import subprocess
 import tempfile
 import time
 from typing import Any, Callable
 
 import paho.mqtt.client as mqtt
 
-PATIENCE = 120.0  # Seconds. Only a failure uses it up.
+from tools.process.programs import PATIENCE, Broker, Failure, Program
+
 STATUS = "twind/_service/twind"
-
-# Started by root, mosquitto would change user, and then no longer be killed along with us.
-BROKER_SETTINGS = """user root
-set_tcp_nodelay true
-max_queued_messages 1000000
-listener {port} 127.0.0.1
-allow_anonymous true
-"""
-
-
-class Failure(Exception):
-    """The daemon broke a promise."""
-
-
-class Program:
-    """A program that is started again and again, with a log of its latest run."""
-
-    def __init__(self, log: pathlib.Path) -> None:
-        self._log = log
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def start(self, *argv: str) -> None:
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *argv], stdout=log,
-                                             stderr=log, start_new_session=True)
-
-    def end(self, how: signal.Signals) -> int | None:
-        """Its exit status, or None if it had not been started."""
-        process, self._process = self._process, None
-        if process is None:
-            return None
-        process.send_signal(how)
-        return process.wait(PATIENCE)
-
-    def check(self) -> None:
-        if self._process is not None and self._process.poll() is not None:
-            raise Failure(f"{self._log.stem} ended by itself, status {self._process.returncode}")
-
-    def log(self) -> list[str]:
-        return self._log.read_text(errors="replace").splitlines() if self._log.exists() else []
-
-    def resident_mib(self) -> float:
-        self.check()
-        assert self._process is not None
-        status = pathlib.Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
 
 
 class Rig:
@@ -69,10 +22,8 @@ class Rig:
         self._twind = twind
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="twind-soak-"))
         self._store = self.folder / "store.db"
-        self.broker = Program(self.folder / "mosquitto.log")
+        self.broker = Broker(self.folder)
         self.daemon = Program(self.folder / "twind.log")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port: int = probe.getsockname()[1]
 
         self._heard: dict[str, bytes] = {}
         self._client = mqtt.Client()
@@ -80,7 +31,7 @@ class Rig:
         self._client.reconnect_delay_set(1, 1)
         self._client.on_connect = lambda client, *_: client.subscribe("twind/#")
         self._client.on_message = self._hear
-        self._client.connect_async("127.0.0.1", self._port)
+        self._client.connect_async("127.0.0.1", self.broker.port)
 
     def close(self) -> None:
         self.daemon.end(signal.SIGKILL)
@@ -89,16 +40,14 @@ class Rig:
         shutil.rmtree(self.folder)
 
     def start_broker(self) -> None:
-        settings = self.folder / "mosquitto.conf"
-        settings.write_text(BROKER_SETTINGS.format(port=self._port))
-        self.broker.start(shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", str(settings))
-        self.wait("the broker", lambda: any(line.endswith("running") for line in self.broker.log()))
+        self.broker.launch()
         self._client.loop_start()
 
     def start_daemon(self, *flags: str, port: int | None = None) -> None:
         """Runs twin.toml, against our broker unless another loopback port is given."""
+        url = f"mqtt://127.0.0.1:{port or self.broker.port}"
         self.daemon.start(self._twind, "run", str(self.folder / "twin.toml"), *flags, "--store",
-                          str(self._store), "--broker", f"mqtt://127.0.0.1:{port or self._port}")
+                          str(self._store), "--broker", url)
 
     def stop_daemon(self) -> None:
         if (status := self.daemon.end(signal.SIGTERM)) != 0:

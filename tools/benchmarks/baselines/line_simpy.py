@@ -1,10 +1,12 @@
 """examples/line/line.toml written again in SimPy, beside twind (docs/lines.md).
 
 Usage: line_simpy.py TWIND [RUNS]
-Exits with 1 if a mean differs by more than its 99.9% confidence interval.
+Exits with 1 if a mean differs by more than its 99.9% confidence interval. The last line printed
+has the processor seconds that each takes for a part.
 """
 
 import csv
+import json
 import math
 import random
 import resource
@@ -21,7 +23,7 @@ import simpy
 Process = Generator[Any, Any, None]
 Draw = Callable[[], float]
 HORIZON = 200_000
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples/line/line.toml"
+EXAMPLE = Path(__file__).resolve().parents[3] / "examples/line/line.toml"
 
 
 def lognormal(mean: float, sd: float) -> Draw:
@@ -164,8 +166,7 @@ def main() -> int:
         gap = statistics.fmean(b) - statistics.fmean(a)
         agree = agree and abs(gap) <= margin
         print(f"{name:18} SimPy {statistics.fmean(a):10.4f}   twind {gap:+.4f} ± {margin:.4f}")
-    print(f"parts a second of CPU: SimPy {simpy_rate:.0f}, twind {twind_rate:.0f}, "
-          f"ratio {twind_rate / simpy_rate:.0f}")
+    print(json.dumps({"simpy": 1 / simpy_rate, "twind": 1 / twind_rate}))
     return 0 if agree else 1
 
 

@@ -1,6 +1,6 @@
-"""The forecast of forecast_benchmarks.cpp in vectorised NumPy (docs/forecast-method.md)."""
+"""The forecast of forecast_benchmarks.cpp in vectorised NumPy."""
 
-import statistics
+import json
 import time
 
 import numpy as np
@@ -46,12 +46,9 @@ def forecast() -> float:
 
 
 def main() -> None:
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        band = forecast()
-        seconds.append(time.process_time() - start)
-    print(f"{1000 * statistics.median(seconds):.0f} ms of processor time, band={band:.3f}")
+    start = time.process_time()
+    band = forecast()
+    print(json.dumps({"seconds": time.process_time() - start, "band": band}))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-// The filter and the solver, each beside a baseline (docs/performance.md).
-
-#include <cmath>
+// The solver on stiff and large models (docs/performance.md).
 
 #include <Eigen/LU>
 #include <benchmark/benchmark.h>
@@ -16,78 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double kSteadySpeed = 1200.0 / 7;
 constexpr int kChainLength = 200;
-
-std::vector<double> noisy_speeds() {
-  Random random(1);
-  std::vector<double> speeds(4096);
-  for (double& speed : speeds) speed = kSteadySpeed + 2 * random.normal();
-  return speeds;
-}
-
-/// One prediction and one correction of the friction experiment's twin, from its model file.
-void filter_step(benchmark::State& timer) {
-  const auto model = load_model("dc_motor");
-  const auto index = [&](std::string_view name) { return model->find(name).value(); };
-  std::vector<std::string> warnings;
-  const auto blueprint = make_filter_blueprint(
-      {.model = model,
-       .tunings = {{index("b"), 5.5e-4, 1e-4, 1e-7},
-                   {index("voltage"), 12},
-                   {index("current"), 1.7, 0.1, 0},
-                   {index("speed"), kSteadySpeed, 5, 0.1}},
-       .signals = {{.name = "speed", .variable = index("speed"), .noise = 2}}},
-      warnings);
-  const auto state = blueprint->make_state({"motor"});
-  const std::vector<double> speeds = noisy_speeds();
-  Notices notices;
-  std::size_t i = 0;
-  for ([[maybe_unused]] auto round : timer) {
-    ++i;
-    feed(*state, {Time(10ms * i), SampleKind::sensor, 0, speeds[i % speeds.size()]}, notices);
-  }
-}
-BENCHMARK(filter_step);
-
-/// The same filter written out for this motor alone, with exact discretisation by doubling.
-void filter_step_by_hand(benchmark::State& timer) {
-  using Eigen::Matrix3d, Eigen::Vector3d;
-  const double step = 0.01 / 16;
-  const Matrix3d drift = Vector3d(0, 1e-2, 1e-14).asDiagonal();
-  Vector3d x(1.7, kSteadySpeed, 5.5e-4);
-  Matrix3d p = Vector3d(1e-2, 25, 1e-8).asDiagonal();
-  const std::vector<double> speeds = noisy_speeds();
-  std::size_t i = 0;
-  for ([[maybe_unused]] auto round : timer) {
-    const Matrix3d a =
-        step * Matrix3d{{-500, -12.5, 0}, {100, -x[2] / 5e-4, -x[1] / 5e-4}, {0, 0, 0}};
-    const Vector3d rate(3000 - 500 * x[0] - 12.5 * x[1], 100 * x[0] - x[2] * x[1] / 5e-4, 0);
-    Matrix3d term = Matrix3d::Identity(), integral = term, noise_term = step * drift;
-    Matrix3d noise = noise_term;
-    for (int k = 2; k <= 7; ++k) {
-      integral += term = term * a / k;
-      const Matrix3d half = a * noise_term;
-      noise += noise_term = (half + half.transpose()) / k;
-    }
-    Matrix3d flow = Matrix3d::Identity() + a * integral;
-    Vector3d move = step * integral * rate;
-    for (int doubling = 0; doubling < 4; ++doubling) {
-      move += flow * move;
-      noise += flow * noise * flow.transpose();
-      flow = flow * flow;
-    }
-    x += move;
-    p = flow * p * flow.transpose() + noise;
-    const Vector3d gain = p.col(1) / (p(1, 1) + 4);
-    const Matrix3d rest = Matrix3d::Identity() - gain * Vector3d::UnitY().transpose();
-    x += gain * (speeds[++i % speeds.size()] - x[1]);
-    p = rest * p * rest.transpose() + 4 * gain * gain.transpose();
-    benchmark::DoNotOptimize(x);
-  }
-  if (std::abs(x[1] - kSteadySpeed) > 10) timer.SkipWithError("the baseline has lost the motor");
-}
-BENCHMARK(filter_step_by_hand);
 
 /// One solver step of a diffusion chain, in the first ten seconds after a step at one end.
 void chain_step(benchmark::State& timer) {

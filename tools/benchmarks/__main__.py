@@ -1,0 +1,42 @@
+"""Measures twind beside its baselines, and prints a table of ratios (docs/performance.md)."""
+
+import argparse
+import random
+import signal
+import subprocess
+import sys
+
+from tools.benchmarks import figures, live_cases, offline_cases
+from tools.process.programs import Failure
+
+CASES = {case.__name__: case for case in (
+    offline_cases.step, live_cases.fleet, live_cases.idle, live_cases.latency, live_cases.batches,
+    live_cases.flood, offline_cases.estimate, offline_cases.forecast, offline_cases.line,
+    offline_cases.service, offline_cases.solver)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/bench.sh", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE",
+                        help=f"any of {', '.join(CASES)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, choices=range(1, 100), metavar="N",
+                        help="of each case, from 1 to 99 (default: 3)")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.cases if name not in CASES]:
+        parser.error(f"no case {unknown[0]!r}; there are {', '.join(CASES)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    random.seed(1)
+    print(figures.HEADER, flush=True)
+    try:
+        for name in arguments.cases or CASES:
+            for rounds in zip(*(CASES[name]() for _ in range(arguments.rounds))):
+                print(figures.line(rounds), flush=True)
+    except (Failure, subprocess.SubprocessError) as failure:
+        print(f"failed: {failure}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 1
+    return 0
+
+
+sys.exit(main())

@@ -1,0 +1,58 @@
+// The least that a Paho client can do with twind's traffic: it reads nothing in a message, and
+// answers every Nth with a retained one as long as a motor's state. Usage: bare_paho PORT N
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <thread>
+
+#include <fmt/core.h>
+#include <mqtt/async_client.h>
+
+namespace {
+
+constexpr std::size_t kStateBytes = 430;
+constexpr int kMostBuffered = 100'000;
+constexpr std::string_view kPlant = "plant/", kLeaf = "/telemetry";
+
+mqtt::message_ptr answer_to(const mqtt::message& reading) {
+  const std::string& topic = reading.get_topic();
+  const std::string id = topic.substr(kPlant.size(), topic.size() - kPlant.size() - kLeaf.size());
+  std::string payload = reading.get_payload_str();
+  payload.resize(kStateBytes, ' ');
+  return mqtt::make_message(fmt::format("twind/{}/state", id), std::move(payload), 0, true);
+}
+
+[[noreturn]] void serve(const std::string& port, std::int64_t every) {
+  mqtt::async_client client("tcp://127.0.0.1:" + port, "bare",
+                            mqtt::create_options(MQTTVERSION_5, kMostBuffered));
+  std::atomic<std::int64_t> messages = 0;
+  client.set_message_callback([&](const mqtt::const_message_ptr& message) {
+    if (message->get_topic().starts_with(kPlant) && ++messages % every == 0) {
+      client.publish(answer_to(*message));
+    }
+  });
+  mqtt::connect_options options;
+  options.set_mqtt_version(MQTTVERSION_5);
+  client.connect(options)->wait();
+  client.subscribe("plant/+/telemetry", 1)->wait();
+  client.subscribe("heartbeat", 0)->wait();
+  for (bool whole_second = true;; whole_second = !whole_second) {
+    // As in twind, a heartbeat keeps Paho from dozing, which would cost it up to 100 ms.
+    client.publish("heartbeat", "");
+    if (whole_second) {
+      client.publish(
+          "twind/_service/twind",
+          fmt::format(R"({{"status":"online","counts":{{"messages":{}}}}})", messages.load()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  if (count != 3) return 2;
+  serve(arguments[1], std::stoll(arguments[2]));
+}

@@ -1,0 +1,152 @@
+"""The cases that go through mosquitto. Each gives the rows of one round."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tools.benchmarks.figures import Row
+from tools.benchmarks.traffic import Traffic, reading, topic_of
+from tools.benchmarks.trial import Trial, new_trial
+from tools.benchmarks.wire import publication
+from tools.process.programs import Failure
+
+MIB = 2**20
+FULL_WINDOW = 15.0  # Seconds until a twin holds all that it will, and its history is being stored.
+MEASURED = 10.0
+
+Start = Callable[[Trial], None]
+
+
+class Load(NamedTuple):
+    seconds: float  # Of processor time, for a message.
+    resident_bytes: float
+    lost: int  # Samples; of twind only.
+
+
+def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW) -> Load:
+    with new_trial() as trial:
+        start(trial)
+        trial.run(warm_up, traffic)
+        first = trial.next_beat(traffic)
+        trial.run(MEASURED - 0.5, traffic)
+        last = trial.next_beat(traffic)
+        trial.next_beat()
+        accepted = trial.next_beat().counts.get("accepted", 0)
+    messages = last.counts["messages"] - first.counts["messages"]
+    if last.states - first.states < 0.9 * messages / traffic.hertz:
+        raise Failure("a subject did not publish a state a second for each motor")
+    return Load((last.processor_seconds - first.processor_seconds) / messages,
+                last.resident_mib * MIB, 2 * traffic.batch * traffic.sent - accepted)
+
+
+def fleet() -> list[Row]:
+    bare = under_load(lambda trial: trial.start_bare_paho(10), Traffic(1000, 10), 1)
+    ours = under_load(Trial.start_twind, Traffic(1000, 10))
+    stored = under_load(lambda trial: trial.start_twind(store=True), Traffic(1000, 10))
+    late = under_load(Trial.start_twind, Traffic(1000, 10, late=0.1))
+    python = under_load(Trial.start_python, Traffic(1000, 10), 1)
+    alone = under_load(Trial.start_twind, Traffic(1, 10), 1)
+    case = "1,000 motors at 10 Hz"
+    return [Row(f"{case}: a message, beside bare Paho", "s", ours.seconds, bare.seconds, most=1.5),
+            Row("The same, beside Python", "s", ours.seconds, python.seconds, True, least=5),
+            Row("With `--store`, beside without", "s", stored.seconds, ours.seconds, most=1.25),
+            Row("With 10% up to 2 s late, beside none", "s", late.seconds, ours.seconds, most=1.3),
+            Row("Samples lost in those three", "", ours.lost + stored.lost + late.lost, most=0),
+            Row("Memory of one twin", "B", alone.resident_bytes, most=25e6),
+            Row("Memory of each further motor", "B",
+                (ours.resident_bytes - alone.resident_bytes) / 999, most=16e3)]
+
+
+def batches() -> list[Row]:
+    ours = under_load(Trial.start_twind, Traffic(100, 10, batch=100))
+    python = under_load(Trial.start_python, Traffic(10, 10, batch=100), 1)
+    return [Row("Batches of 100: samples on one core, beside Python", "/s",
+                200 / ours.seconds, 200 / python.seconds),
+            Row("Samples lost in batches", "", ours.lost, most=0)]
+
+
+def idle() -> list[Row]:
+    """Twins that fell silent two minutes ago, through the minute in which each publishes once."""
+    with new_trial() as trial:
+        trial.start_twind()
+        for age in (121, 120):
+            stamp = time.time() - age
+            trial.wire.send(b"".join(publication(topic_of(motor), reading(stamp))
+                                     for motor in range(10_000)))
+        trial.run(FULL_WINDOW)
+        first = trial.next_beat()
+        trial.run(59.5)
+        last = trial.next_beat()
+    if last.counts["accepted"] != 40_000:
+        raise Failure("not every idle twin has started")
+    share = (last.processor_seconds - first.processor_seconds) / (last.time - first.time)
+    return [Row("10,000 idle twins: share of a core", "%", 100 * share)]
+
+
+def delays(start: Start, hertz: int, count: int) -> list[float]:
+    """Seconds from sending a reading to hearing the state that shows its voltage."""
+    found = []
+    with new_trial() as trial:
+        start(trial)
+        began = time.monotonic()
+        for number in range(count + 2):
+            time.sleep(max(0, began + number / hertz - time.monotonic()))
+            voltage = round(12.000001 + number * 1e-5, 6)
+            packet, mark = publication(topic_of(0), reading(time.time(), voltage)), f":{voltage},"
+            sent = time.perf_counter()
+            trial.wire.send(packet)
+            while not any(mark.encode() in payload for _, payload in trial.wire.read(1)):
+                if time.perf_counter() - sent > 10:
+                    raise Failure("no state came")
+            found.append(time.perf_counter() - sent)
+    return found[2:]  # The first makes the twin.
+
+
+def latency() -> list[Row]:
+    rows = []
+    for hertz, count in ((1, 30), (100, 1000), (1000, 5000)):
+        ours, bare = (statistics.quantiles(delays(start, hertz, count), n=100, method="inclusive")
+                      for start in (lambda trial: trial.start_twind('publish = "each"'),
+                                    lambda trial: trial.start_bare_paho(1)))
+        case = f"Reading to state at {hertz:,} Hz, beside a Paho echo"
+        rows += [Row(f"{case}: median", "s", ours[49], bare[49], most=1.5),
+                 Row(f"{case}: p99", "s", ours[98], bare[98])]
+    return rows
+
+
+def ask_all_along(trial: Trial, traffic: Traffic, seconds: float) -> int:
+    """Asks for a state ten times a second, with the time as its token. Returns how often."""
+    count = round(10 * seconds)
+    for _ in range(count):
+        trial.wire.send(publication("twind/m0/get", json.dumps({"token": time.monotonic()})))
+        trial.run(0.1, traffic)
+    return count
+
+
+def flood() -> list[Row]:
+    """Batches, since only those come through Paho faster than twind can take them."""
+    sync = 'rollback = "1s"'  # Or ten seconds of flood would be the larger part of its memory.
+    capacity = 1 / under_load(lambda t: t.start_twind(sync), Traffic(100, 10, 100), 2).seconds
+    with new_trial() as trial:
+        trial.start_twind(sync)
+        first, traffic, calm = trial.beats[-1], Traffic(100, 3 * capacity / 100, 100), Traffic(1, 50)
+        asked = ask_all_along(trial, traffic, 20)
+        ended, during = time.monotonic(), trial.beats[1:]
+        asked += ask_all_along(trial, calm, 10)
+        counts = trial.next_beat().counts
+    taken = (counts["accepted"] - 2 * calm.sent) / 200
+    behind = [came for came, state in trial.replies if came > ended
+              and (state["signals"]["speed"]["age"] > 0.1 or came - state["token"] > 0.1)]
+    half = len(during) // 2
+    return [Row("Flood: messages sent, beside those taken", "/s",
+                traffic.sent / (ended - first.time), taken / (ended - first.time), least=3),
+            Row("Flood: messages neither taken nor counted as overflow", "",
+                traffic.sent - taken - counts["overflow"], most=0),
+            Row("Flood: memory in its second half, beside its first", "B",
+                MIB * max(beat.resident_mib for beat in during[half:]),
+                MIB * max(beat.resident_mib for beat in during[:half])),
+            Row("Flood: requests unanswered", "", asked - len(trial.replies), most=0),
+            Row("Flood: slowest reply", "s", max(t - state["token"] for t, state in trial.replies)),
+            Row("Flood: back on time after", "s", max(behind, default=ended) - ended, most=2)]

@@ -1,0 +1,67 @@
+"""What a fleet of running motors sends."""
+
+import datetime
+import heapq
+import random
+import time
+
+from tools.benchmarks.wire import publication
+
+STEADY_SPEED = 1200 / 7  # Of dc_motor at 12 V, in rad/s.
+LONGEST_DELAY = 2.0
+MOST_AT_ONCE = 256
+
+
+def topic_of(motor: int) -> str:
+    return f"plant/m{motor}/telemetry"
+
+
+def reading(stamp: float, voltage: float = 12) -> str:
+    date = datetime.datetime.fromtimestamp(stamp, datetime.timezone.utc).isoformat()
+    speed = random.gauss(STEADY_SPEED, 2)
+    return f'{{"timestamp":"{date[:-6]}Z","voltage":{voltage},"speed":{speed:.2f}}}'
+
+
+class Traffic:
+    """Each motor sends `hertz` messages a second, spread evenly, of `batch` readings each.
+
+    A share of them, `late`, is held back for up to LONGEST_DELAY.
+    """
+
+    def __init__(self, motors: int, hertz: float, batch: int = 1, late: float = 0) -> None:
+        self.motors, self.hertz, self.batch = motors, hertz, batch
+        self.sent = 0
+        self._late = late
+        self._start: float | None = None
+        self._made = 0
+        self._held: list[tuple[float, bytes]] = []
+        self._shared = ""
+
+    def due(self) -> bytes:
+        """The packets whose time has come since the last call."""
+        now = time.time()
+        self._start = self._start or now
+        packets: list[bytes] = []
+        while len(packets) < MOST_AT_ONCE:
+            stamp = self._start + self._made / self.motors / self.hertz
+            if stamp > now:
+                break
+            packet = self._make(self._made % self.motors, stamp)
+            if random.random() < self._late:
+                heapq.heappush(self._held, (stamp + random.uniform(0, LONGEST_DELAY), packet))
+            else:
+                packets.append(packet)
+        while self._held and self._held[0][0] <= now:
+            packets.append(heapq.heappop(self._held)[1])
+        self.sent += len(packets)
+        return b"".join(packets)
+
+    def _make(self, motor: int, stamp: float) -> bytes:
+        self._made += 1
+        if self.batch == 1:
+            return publication(topic_of(motor), reading(stamp))
+        if motor == 0:  # All send one batch, as writing each its own would be too slow for a flood.
+            gap = 1 / self.hertz / self.batch
+            readings = (reading(stamp - gap * age) for age in reversed(range(self.batch)))
+            self._shared = f"[{','.join(readings)}]"
+        return publication(topic_of(motor), self._shared)

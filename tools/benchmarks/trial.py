@@ -1,0 +1,103 @@
+"""One subject, twind or a baseline, on a broker of its own."""
+
+import contextlib
+import dataclasses
+import json
+import pathlib
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from tools.benchmarks.setting import BUILD, MOTOR, baseline
+from tools.benchmarks.traffic import Traffic
+from tools.benchmarks.wire import Wire
+from tools.process.programs import PATIENCE, Broker, Failure, Program
+
+STATUS = "twind/_service/twind"
+TICK = 0.001  # Seconds between two sendings of what is due.
+
+
+@dataclasses.dataclass
+class Beat:
+    """The subject as one of its status messages came."""
+
+    time: float
+    processor_seconds: float
+    resident_mib: float
+    states: int
+    counts: dict[str, int]
+
+
+class Trial:
+    def __init__(self, folder: pathlib.Path, port: int, wire: Wire, subject: Program) -> None:
+        self.folder, self.wire, self.subject = folder, wire, subject
+        self.beats: list[Beat] = []
+        self.replies: list[tuple[float, Any]] = []  # Each with the time at which it came.
+        self._port = port
+        self._states = 0
+
+    def start_twind(self, sync: str = "", store: bool = False) -> None:
+        """`sync` is for the twin file's table of that name."""
+        twin = self.folder / "twin.toml"
+        twin.write_text(f"{MOTOR.read_text()}[sync]\n{sync}\n")
+        flags = ["--store", str(self.folder / "store.db")] if store else []
+        self._start(str(BUILD / "twind"), "run", str(twin), *flags,
+                    "--broker", f"mqtt://127.0.0.1:{self._port}")
+
+    def start_bare_paho(self, answer_every: int) -> None:
+        self._start(str(BUILD / "bare_paho"), str(self._port), str(answer_every))
+
+    def start_python(self) -> None:
+        self._start(*baseline("fleet_paho"), str(self._port))
+
+    def run(self, seconds: float, traffic: Traffic | None = None) -> None:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            if traffic:
+                self.wire.send(traffic.due())
+            time.sleep(TICK if traffic else 20 * TICK)
+            while messages := self.wire.read(0):
+                for topic, payload in messages:
+                    self._hear(topic, payload)
+
+    def next_beat(self, traffic: Traffic | None = None) -> Beat:
+        known, deadline = len(self.beats), time.monotonic() + PATIENCE
+        while len(self.beats) == known:
+            self.subject.check()
+            if time.monotonic() > deadline:
+                raise Failure("waited in vain for a status")
+            self.run(TICK, traffic)
+        return self.beats[-1]
+
+    def _start(self, *argv: str) -> None:
+        self.subject.start(*argv)
+        self.next_beat()
+
+    def _hear(self, topic: str, payload: bytes) -> None:
+        if topic.endswith("/state"):
+            self._states += 1
+        elif topic.endswith("/reply"):
+            self.replies.append((time.monotonic(), json.loads(payload)))
+        elif topic == STATUS:
+            self.beats.append(Beat(time.monotonic(), self.subject.processor_seconds(),
+                                   self.subject.resident_mib(), self._states,
+                                   json.loads(payload)["counts"]))
+
+
+@contextlib.contextmanager
+def new_trial() -> Iterator[Trial]:
+    with contextlib.ExitStack() as stack:
+        folder = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="twind-")))
+        broker, subject = Broker(folder), Program(folder / "subject.log")
+        stack.callback(broker.end, signal.SIGKILL)
+        stack.callback(subject.end, signal.SIGKILL)
+        broker.launch()
+        wire = stack.enter_context(contextlib.closing(Wire(broker.port, "twind/#")))
+        try:
+            yield Trial(folder, broker.port, wire, subject)
+        except Failure:
+            print(*subject.log()[-10:], sep="\n", file=sys.stderr)
+            raise
