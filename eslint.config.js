@@ -6,6 +6,7 @@ export default [
   {
     rules: {
       eqeqeq: ["error", "always", { null: "ignore" }],
+      "max-len": ["error", 100],
       "no-var": "error",
       "prefer-const": "error",
     },

@@ -20,7 +20,9 @@ import { BAND_SDS, valueRange } from "./value_range.js";
 function fixedOptions(info, name) {
   const { role, words } = info.variables[name];
   /** @type {import("dygraphs").dygraphs.PerAxisOptions} */
-  const ticks = words ? { ticker: () => wordTicks(words) } : { axisLabelFormatter: (value) => formatNumber(Number(value), 7) };
+  const ticks = words
+    ? { ticker: () => wordTicks(words) }
+    : { axisLabelFormatter: (value) => formatNumber(Number(value), 7) };
   const whole = Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name);
   return {
     labels: ["time", "estimate"],
@@ -33,7 +35,10 @@ function fixedOptions(info, name) {
     gridLineWidth: 1,
     axisLineWidth: 1,
     axisLabelFontSize: 11,
-    axes: { x: { ticker: timeTicks, drawGrid: false }, y: { pixelsPerLabel: 22, axisLabelWidth: 60, ...ticks } },
+    axes: {
+      x: { ticker: timeTicks, drawGrid: false },
+      y: { pixelsPerLabel: 22, axisLabelWidth: 60, ...ticks },
+    },
   };
 }
 
@@ -42,8 +47,10 @@ function fixedOptions(info, name) {
  * @param {Plot} plot
  */
 function graphData({ estimates }) {
-  const rows = estimates.map(({ time, value, sd }) =>
-    [new Date(time), value === null ? [null, null, null] : [value - BAND_SDS * sd, value, value + BAND_SDS * sd]]);
+  const rows = estimates.map(({ time, value, sd }) => [
+    new Date(time),
+    value === null ? [null, null, null] : [value - BAND_SDS * sd, value, value + BAND_SDS * sd],
+  ]);
   return /** @type {import("dygraphs").dygraphs.Data} */ (/** @type {unknown} */ (rows));
 }
 
@@ -65,12 +72,23 @@ export class Chart {
     this.#info = info;
     this.#name = name;
     const { role, unit } = info.variables[name];
-    const present = element("p", { class: "present" }, this.#value, " ", this.#sd, " ", element("span", { class: "muted" }, unit));
+    const present = element(
+      "p",
+      { class: "present" },
+      this.#value,
+      " ",
+      this.#sd,
+      " ",
+      element("span", { class: "muted" }, unit),
+    );
     const kind = element("span", { class: "muted role" }, role === "parameter" ? "learned" : role);
-    this.node = element("section", { class: "card chart", "data-variable": name },
+    this.node = element(
+      "section",
+      { class: "card chart", "data-variable": name },
       element("header", {}, element("h2", {}, name), kind, present),
       element("div", { role: "img", "aria-label": `${name} over time` }, this.#canvas),
-      this.#readout);
+      this.#readout,
+    );
   }
 
   /** @param {import("./types.js").State} state */
@@ -94,13 +112,29 @@ export class Chart {
       gridLineColor: colour("grid"),
       axisLineColor: colour("border"),
       underlayCallback: (context, area, graph) =>
-        paint({ context, area, x: (time) => graph.toDomXCoord(time) ?? 0, y: (value) => graph.toDomYCoord(value) ?? 0 }, plot),
+        paint(
+          {
+            context,
+            area,
+            x: (time) => graph.toDomXCoord(time) ?? 0,
+            y: (value) => graph.toDomYCoord(value) ?? 0,
+          },
+          plot,
+        ),
       highlightCallback: (_event, _time, _points, row) => this.#read(plot, row, scene),
       unhighlightCallback: () => (this.#readout.hidden = true),
     };
     if (this.#graph) this.#graph.updateOptions({ ...options, file: graphData(plot) });
-    else this.#graph = new Graph(this.#canvas, graphData(plot), { ...fixedOptions(this.#info, this.#name), ...options });
-    Object.assign(this.node.dataset, { dropouts: plot.dropouts.length, fans: plot.fans.length, readings: plot.readings.length });
+    else
+      this.#graph = new Graph(this.#canvas, graphData(plot), {
+        ...fixedOptions(this.#info, this.#name),
+        ...options,
+      });
+    Object.assign(this.node.dataset, {
+      dropouts: plot.dropouts.length,
+      fans: plot.fans.length,
+      readings: plot.readings.length,
+    });
   }
 
   resize() {
@@ -124,7 +158,10 @@ export class Chart {
     const word = this.#info.variables[this.#name].words?.[value ?? -1];
     const estimate = formatEstimate(word ?? value, sd) + (sd ? ` ± ${formatNumber(sd, 2)}` : "");
     const near = events.find((event) => Math.abs(event.time - time) < (to - from) / 80);
-    setText(this.#readout, [formatClock(time), estimate, near?.message].filter(Boolean).join(" · "));
+    setText(
+      this.#readout,
+      [formatClock(time), estimate, near?.message].filter(Boolean).join(" · "),
+    );
     this.#readout.hidden = false;
   }
 }

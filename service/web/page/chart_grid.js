@@ -16,13 +16,26 @@ const LINE_TOTALS = ["throughput", "wip", "lead_time"];
  * @param {Info} info
  */
 function ranking({ variables, signals, flow }) {
-  const measured = new Set(Object.values(signals).filter(({ role }) => role === "sensor").map(({ variable }) => variable));
+  const measured = new Set(
+    Object.values(signals)
+      .filter(({ role }) => role === "sensor")
+      .map(({ variable }) => variable),
+  );
   const names = Object.keys(variables);
   const leading = flow
-    ? [...LINE_TOTALS.filter((name) => name in variables), ...names.filter((name) => name.endsWith(".length"))]
-    : [...names.filter((name) => measured.has(name)), ...names.filter((name) => variables[name].role === "parameter")];
+    ? [
+        ...LINE_TOTALS.filter((name) => name in variables),
+        ...names.filter((name) => name.endsWith(".length")),
+      ]
+    : [
+        ...names.filter((name) => measured.has(name)),
+        ...names.filter((name) => variables[name].role === "parameter"),
+      ];
   const fieldPointsLast = [...names.filter((name) => !/\.\d+$/.test(name)), ...names];
-  return { names: [...new Set([...leading, ...fieldPointsLast])], atFirst: flow ? Math.min(BATCH, leading.length) : BATCH };
+  return {
+    names: [...new Set([...leading, ...fieldPointsLast])],
+    atFirst: flow ? Math.min(BATCH, leading.length) : BATCH,
+  };
 }
 
 /**
@@ -34,7 +47,11 @@ export function chartGrid(info, signal) {
   const grid = element("div", { class: "charts" });
   const search = searchBox("Find a variable", () => choose(search.value.trim() ? BATCH : atFirst));
   const tally = element("span", { class: "muted", role: "status" });
-  const more = element("button", { type: "button", onclick: () => choose(limit + BATCH) }, "Show more");
+  const more = element(
+    "button",
+    { type: "button", onclick: () => choose(limit + BATCH) },
+    "Show more",
+  );
   /** @type {Map<string, Chart>} */
   let charts = new Map();
   /** @type {Set<Element>} */
@@ -45,10 +62,14 @@ export function chartGrid(info, signal) {
   let state = null;
   let limit = atFirst;
 
-  const sight = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](target);
-    draw();
-  }, { rootMargin: "400px" });
+  const sight = new IntersectionObserver(
+    (entries) => {
+      for (const { target, isIntersecting } of entries)
+        inSight[isIntersecting ? "add" : "delete"](target);
+      draw();
+    },
+    { rootMargin: "400px" },
+  );
   const size = new ResizeObserver(() => charts.forEach((chart) => chart.resize()));
 
   function draw() {
@@ -63,7 +84,9 @@ export function chartGrid(info, signal) {
     limit = count;
     const wanted = search.value.trim().toLowerCase();
     const matching = names.filter((name) => name.toLowerCase().includes(wanted));
-    const watched = matching.slice(limit).filter((name) => name === scene?.outlook?.threshold?.variable);
+    const watched = matching
+      .slice(limit)
+      .filter((name) => name === scene?.outlook?.threshold?.variable);
     const shown = [...watched, ...matching.slice(0, limit)];
     releaseAll();
     charts = new Map(shown.map((name) => [name, charts.get(name) ?? new Chart(info, name)]));
@@ -101,7 +124,8 @@ export function chartGrid(info, signal) {
     /** @param {import("./plot.js").Scene} latest */
     showScene(latest) {
       const watched = latest.outlook?.threshold?.variable;
-      const missing = watched !== scene?.outlook?.threshold?.variable && watched && !charts.has(watched);
+      const missing =
+        watched !== scene?.outlook?.threshold?.variable && watched && !charts.has(watched);
       scene = latest;
       if (missing) choose(limit);
       else draw();

@@ -10,7 +10,7 @@ import { patch } from "./widgets.js";
 /** @typedef {import("./types.js").Outlook} Outlook */
 
 const SPANS_S = [10, 30, 60, 300, 900, 3600, 6 * 3600, 86400, 7 * 86400];
-/** The automatic span grows with the twin's past, up to this many publish periods, within bounds. */
+/** The automatic span grows with the twin's past, to this many publish periods, within bounds. */
 const AUTO = { periods: 600, shortest: 5000, atLeast: 120000, atMost: 86400000 };
 /** With a forecast, the automatic span is this many of its horizons. */
 const HORIZONS = 3;
@@ -32,7 +32,9 @@ function legendKeys(info, outlook) {
     planned: outlook?.planned && "What-if, 5–95%",
     threshold: outlook?.threshold && "Threshold",
   };
-  return Object.entries(keys).flatMap(([key, label]) => (label ? [element("li", { class: `key-${key}` }, label)] : []));
+  return Object.entries(keys).flatMap(([key, label]) =>
+    label ? [element("li", { class: `key-${key}` }, label)] : [],
+  );
 }
 
 /**
@@ -42,12 +44,28 @@ function legendKeys(info, outlook) {
  */
 export function chartPanel(info, spanChanged, signal) {
   const grid = chartGrid(info, signal);
-  const spans = element("select", { onchange: changeSpan },
+  const spans = element(
+    "select",
+    { onchange: changeSpan },
     element("option", { value: 0 }, "Auto"),
-    ...SPANS_S.map((seconds) => element("option", { value: seconds * 1000 }, formatDuration(seconds))));
-  const pause = element("button", { type: "button", class: "pause", onclick: () => setPaused(!paused) }, "Pause");
-  const legend = element("ul", { class: "legend", "aria-label": "Legend" }, ...legendKeys(info, null));
-  const longestAuto = Math.min(AUTO.atMost, Math.max(AUTO.atLeast, AUTO.periods * 1000 * (info.publish || 0)));
+    ...SPANS_S.map((seconds) =>
+      element("option", { value: seconds * 1000 }, formatDuration(seconds)),
+    ),
+  );
+  const pause = element(
+    "button",
+    { type: "button", class: "pause", onclick: () => setPaused(!paused) },
+    "Pause",
+  );
+  const legend = element(
+    "ul",
+    { class: "legend", "aria-label": "Legend" },
+    ...legendKeys(info, null),
+  );
+  const longestAuto = Math.min(
+    AUTO.atMost,
+    Math.max(AUTO.atLeast, AUTO.periods * 1000 * (info.publish || 0)),
+  );
   const span = () => Number(spans.value) || longestAuto;
   let [latest, record] = [EMPTY_RECORD, EMPTY_RECORD];
   /** @type {Outlook | null} */
@@ -60,7 +78,9 @@ export function chartPanel(info, spanChanged, signal) {
     const horizon = 1000 * (outlook?.baseline.after.at(-1) ?? 0);
     const ahead = outlook ? Math.max(0, Date.parse(outlook.baseline.time) + horizon - now) : 0;
     const known = Math.max(AUTO.shortest, now - (record.rows[0]?.time ?? 0));
-    const past = Number(spans.value) || Math.min(known, longestAuto, outlook ? HORIZONS * horizon - ahead : Infinity);
+    const past =
+      Number(spans.value) ||
+      Math.min(known, longestAuto, outlook ? HORIZONS * horizon - ahead : Infinity);
     grid.showScene({ record, outlook, from: now - Math.max(1, past), to: now + ahead });
   }
 
@@ -77,7 +97,13 @@ export function chartPanel(info, spanChanged, signal) {
     spanChanged();
   }
 
-  const toolbar = element("div", { class: "toolbar" }, grid.search, element("label", {}, "Span ", spans), pause);
+  const toolbar = element(
+    "div",
+    { class: "toolbar" },
+    grid.search,
+    element("label", {}, "Span ", spans),
+    pause,
+  );
   return {
     node: element("div", { class: "stack" }, toolbar, legend, grid.node),
     /** How much of the past the charts need, in ms. */

@@ -1,7 +1,10 @@
 // Builds the page's nodes. Strings always become text, so that no id, name or message is markup.
 
 /** @typedef {Node | string | number | null | undefined | false} Child */
-/** @typedef {string | number | boolean | null | undefined | ((event: Event) => unknown)} Attribute */
+/**
+ * @typedef {string | number | boolean | null | undefined
+ *   | ((event: Event) => unknown)} Attribute
+ */
 /** @typedef {Record<string, Attribute>} Attributes */
 
 /**

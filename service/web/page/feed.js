@@ -76,7 +76,11 @@ export class Feed {
     const oldest = this.#oldest(span);
     const since = Math.max(oldest, Math.min(this.#settled, this.#now()));
     const share = (this.#now() - since) / Math.max(1, this.#now() - this.record.rows[0].time);
-    await this.#loadSince(since, oldest, Math.max(FEWEST_POINTS, Math.ceil(POINTS * Math.min(1, share))));
+    await this.#loadSince(
+      since,
+      oldest,
+      Math.max(FEWEST_POINTS, Math.ceil(POINTS * Math.min(1, share))),
+    );
   }
 
   /**
@@ -99,8 +103,11 @@ export class Feed {
     const [start, end] = [from, to].map((time) => new Date(time).toISOString());
     const leaf = `history?from=${start}&to=${end}&step=${Math.ceil(span / rows)}ms`;
     const older = rowsOf(await get(twinPath(this.#info.id, leaf))).filter((row) => row.time < to);
-    const first = older.findIndex((row) => Object.values(row.values).some((value) => value !== null));
-    if (first >= 0) this.record = { ...this.record, rows: [...older.slice(first), ...this.record.rows] };
+    const first = older.findIndex((row) =>
+      Object.values(row.values).some((value) => value !== null),
+    );
+    if (first >= 0)
+      this.record = { ...this.record, rows: [...older.slice(first), ...this.record.rows] };
   }
 
   /**

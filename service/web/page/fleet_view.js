@@ -25,7 +25,11 @@ const query = { search: "", show: "all", offset: 0 };
 
 /** @param {import("./types.js").FleetRow} twin */
 function twinRow(twin) {
-  const alarms = element("span", { class: "badges" }, ...twin.alarms.map((name) => badge(name, "bad")));
+  const alarms = element(
+    "span",
+    { class: "badges" },
+    ...twin.alarms.map((name) => badge(name, "bad")),
+  );
   const name = element("a", { href: twinAddress(twin.id) }, twin.id);
   return tableRow(name, twin.model, badge(twin.status), alarms, formatDuration(twin.age));
 }
@@ -41,7 +45,11 @@ function filterTiles(choose) {
     return { filter, count, button: element("button", attributes, filter.label, count) };
   });
   return {
-    node: element("div", { class: "tiles", role: "group", "aria-label": "Show" }, ...tiles.map((tile) => tile.button)),
+    node: element(
+      "div",
+      { class: "tiles", role: "group", "aria-label": "Show" },
+      ...tiles.map((tile) => tile.button),
+    ),
     /** @param {Fleet} fleet */
     update(fleet) {
       for (const { filter, count, button } of tiles) {
@@ -56,8 +64,16 @@ function filterTiles(choose) {
 /** @param {(offset: number) => void} turn */
 function pager(turn) {
   const range = element("span", { class: "muted", role: "status" });
-  const back = element("button", { type: "button", onclick: () => turn(Math.max(0, query.offset - PAGE_ROWS)) }, "Previous");
-  const next = element("button", { type: "button", onclick: () => turn(query.offset + PAGE_ROWS) }, "Next");
+  const back = element(
+    "button",
+    { type: "button", onclick: () => turn(Math.max(0, query.offset - PAGE_ROWS)) },
+    "Previous",
+  );
+  const next = element(
+    "button",
+    { type: "button", onclick: () => turn(query.offset + PAGE_ROWS) },
+    "Next",
+  );
   back.hidden = next.hidden = true;
   return {
     node: element("div", { class: "pager" }, range, back, next),
@@ -94,13 +110,22 @@ export function fleetView(link, signal) {
   }
 
   async function load() {
-    const parameters = new URLSearchParams({ show: query.show, offset: `${query.offset}`, limit: `${PAGE_ROWS}` });
+    const parameters = new URLSearchParams({
+      show: query.show,
+      offset: `${query.offset}`,
+      limit: `${PAGE_ROWS}`,
+    });
     /** @type {Fleet | null} The banner tells of a daemon that does not answer. */
-    const fleet = await get(`api/twins?${parameters}&search=${encodeURIComponent(query.search)}`).catch(() => null);
+    const fleet = await get(
+      `api/twins?${parameters}&search=${encodeURIComponent(query.search)}`,
+    ).catch(() => null);
     if (!fleet || signal.aborted) return;
     if (fleet.twins.length === 0 && query.offset > 0) return ask({});
     setText(summary, `${formatCount(fleet.live)} of ${formatCount(fleet.total)} live`);
-    setText(empty, fleet.total === 0 ? "No twins yet. Each appears with its first message." : "No twin matches.");
+    setText(
+      empty,
+      fleet.total === 0 ? "No twins yet. Each appears with its first message." : "No twin matches.",
+    );
     empty.hidden = fleet.matching > 0;
     patch(body, fleet.twins.map(twinRow));
     tiles.update(fleet);
@@ -109,17 +134,33 @@ export function fleetView(link, signal) {
 
   /** @param {import("./types.js").Status} status */
   function showStatus({ counts, lag }) {
-    daemon.show([...countRows(counts, ["messages", "samples", "accepted"]), tableRow("Lag", formatDuration(lag))]);
+    daemon.show([
+      ...countRows(counts, ["messages", "samples", "accepted"]),
+      tableRow("Lag", formatDuration(lag)),
+    ]);
   }
 
   link.follow({ status: showStatus });
   if (link.status) showStatus(link.status);
   search.value = query.search;
-  const head = element("thead", {}, element("tr", {}, ...COLUMNS.map((name) => element("th", { scope: "col" }, name))));
+  const head = element(
+    "thead",
+    {},
+    element("tr", {}, ...COLUMNS.map((name) => element("th", { scope: "col" }, name))),
+  );
   const table = element("table", { "aria-label": "Twins" }, head, body);
-  const list = element("section", { class: "card fleet" }, element("div", { class: "toolbar" }, search, pages.node), table, empty);
-  return element("div", { class: "stack" },
+  const list = element(
+    "section",
+    { class: "card fleet" },
+    element("div", { class: "toolbar" }, search, pages.node),
+    table,
+    empty,
+  );
+  return element(
+    "div",
+    { class: "stack" },
     element("div", {}, element("h1", {}, "Fleet"), summary),
     tiles.node,
-    element("div", { class: "columns" }, list, element("aside", { class: "stack" }, daemon.node)));
+    element("div", { class: "columns" }, list, element("aside", { class: "stack" }, daemon.node)),
+  );
 }

@@ -26,7 +26,9 @@ export function formatEstimate(value, sd) {
   if (typeof value !== "number" || !value || !sd) return formatNumber(value, 5);
   const magnitude = Math.floor(Math.log10(Math.abs(value)));
   const digits = Math.min(6, Math.max(2, magnitude - Math.floor(Math.log10(sd)) + 2));
-  return magnitude < -4 || magnitude >= digits ? formatNumber(value, digits) : value.toPrecision(digits);
+  return magnitude < -4 || magnitude >= digits
+    ? formatNumber(value, digits)
+    : value.toPrecision(digits);
 }
 
 /** @param {number} count */

@@ -3,5 +3,5 @@
 /** @type {typeof import("dygraphs").default & {PLUGINS: unknown[], Plugins: {Legend: unknown}}} */
 export const Graph = Reflect.get(globalThis, "Dygraph");
 
-// Its legend writes markup and style attributes, even when hidden, and the page's policy forbids those.
+// Even when hidden, its legend writes markup and style attributes, which the page's policy forbids.
 Graph.PLUGINS = Graph.PLUGINS.filter((plugin) => plugin !== Graph.Plugins.Legend);

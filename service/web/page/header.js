@@ -13,9 +13,19 @@ export function header() {
   const daemon = element("span", { class: "muted daemon-name" });
   const light = element("span", { class: "light" }, "Connecting");
   const banner = element("p", { class: "banner", role: "alert", hidden: true });
-  const brand = element("a", { class: "brand", href: "#/" }, element("img", { src: "icon.svg", alt: "" }), "twind");
+  const brand = element(
+    "a",
+    { class: "brand", href: "#/" },
+    element("img", { src: "icon.svg", alt: "" }),
+    "twind",
+  );
   const fleet = element("nav", {}, element("a", { href: "#/" }, "Fleet"));
-  const node = element("header", { class: "top" }, element("div", { class: "bar" }, brand, fleet, daemon, light), banner);
+  const node = element(
+    "header",
+    { class: "top" },
+    element("div", { class: "bar" }, brand, fleet, daemon, light),
+    banner,
+  );
   let heard = Date.now();
 
   /** @param {import("./types.js").Status | null} status Null when the daemon is lost. */
@@ -29,7 +39,12 @@ export function header() {
     setText(light, status ? "Connected" : "Disconnected");
     if (!status) return;
     heard = Date.now();
-    setText(daemon, [status.name, status.shard && `shard ${status.shard}`, status.version].filter(Boolean).join(" · "));
+    setText(
+      daemon,
+      [status.name, status.shard && `shard ${status.shard}`, status.version]
+        .filter(Boolean)
+        .join(" · "),
+    );
   }
 
   return { node, update };

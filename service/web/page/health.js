@@ -6,12 +6,31 @@ import { badge, countRows, tableCard, tableRow, toneOf } from "./widgets.js";
 
 const MOST_SIGNALS = 200;
 const MOST_EVENTS = 30;
-const FATES = ["samples", "accepted", "gated", "duplicate", "too_late", "future", "missing", "retained", "overflow"];
+const FATES = [
+  "samples",
+  "accepted",
+  "gated",
+  "duplicate",
+  "too_late",
+  "future",
+  "missing",
+  "retained",
+  "overflow",
+];
 
 /** @param {import("./record.js").Mark} mark */
 function eventRow({ time, event, message }) {
-  const clock = element("time", { class: "muted", title: new Date(time).toLocaleString() }, formatClock(time));
-  const head = element("p", { class: "event-head" }, badge(event.replaceAll("_", " "), toneOf(event)), clock);
+  const clock = element(
+    "time",
+    { class: "muted", title: new Date(time).toLocaleString() },
+    formatClock(time),
+  );
+  const head = element(
+    "p",
+    { class: "event-head" },
+    badge(event.replaceAll("_", " "), toneOf(event)),
+    clock,
+  );
   return element("tr", {}, element("td", {}, head, message));
 }
 
@@ -26,12 +45,29 @@ export function healthCards(info) {
     nodes: [alarms.node, signals.node, events.node, samples.node],
     /** @param {import("./types.js").State} state */
     showState(state) {
-      alarms.show(info.alarms.map((name) => tableRow(name, badge(state.alarms?.[name]?.active ? "active" : "clear"))));
-      const troubledFirst = Object.entries(state.signals ?? {}).sort(([, a], [, b]) => Number(a.status === "ok") - Number(b.status === "ok"));
-      signals.show(troubledFirst.slice(0, MOST_SIGNALS).map(([name, { status, age }]) => {
-        const role = element("span", { class: "muted" }, info.signals[name]?.role);
-        return tableRow(name, role, badge(status), element("span", { class: "age", title: "Age of its newest sample" }, formatDuration(age)));
-      }));
+      alarms.show(
+        info.alarms.map((name) =>
+          tableRow(name, badge(state.alarms?.[name]?.active ? "active" : "clear")),
+        ),
+      );
+      const troubledFirst = Object.entries(state.signals ?? {}).sort(
+        ([, a], [, b]) => Number(a.status === "ok") - Number(b.status === "ok"),
+      );
+      signals.show(
+        troubledFirst.slice(0, MOST_SIGNALS).map(([name, { status, age }]) => {
+          const role = element("span", { class: "muted" }, info.signals[name]?.role);
+          return tableRow(
+            name,
+            role,
+            badge(status),
+            element(
+              "span",
+              { class: "age", title: "Age of its newest sample" },
+              formatDuration(age),
+            ),
+          );
+        }),
+      );
     },
     /** @param {import("./feed.js").Feed} feed */
     showFeed({ record, counts }) {

@@ -1,7 +1,10 @@
 // Places a line's nodes in columns, in the order that parts pass them, and routes its links.
 
 /** @import { Flow, FlowLink, FlowNode } from "./types.js" */
-/** @typedef {FlowNode & {label: string, column: number, x: number, y: number, width: number}} Box */
+/**
+ * @typedef {FlowNode &
+ *   {label: string, column: number, x: number, y: number, width: number}} Box
+ */
 /** @typedef {{link: FlowLink, path: string, label: {x: number, y: number}}} Route */
 
 export const BOX_HEIGHT = 66;

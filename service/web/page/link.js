@@ -20,7 +20,7 @@ export class Link {
   #timer = 0;
   #report;
 
-  /** @param {(status: Status | null) => void} report Gets each status, and null for a lost daemon. */
+  /** @param {(status: Status | null) => void} report Gets each status; null for a lost daemon. */
   constructor(report) {
     this.#report = report;
     // A browser has six connections to a host for all its tabs, so a hidden one gives its own up.

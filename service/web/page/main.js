@@ -28,7 +28,9 @@ function route() {
   leaving = new AbortController();
   const id = addressedTwin();
   document.title = `${id ?? "Fleet"} · twind`;
-  main.replaceChildren(id === null ? fleetView(link, leaving.signal) : twinView(id, link, leaving.signal));
+  main.replaceChildren(
+    id === null ? fleetView(link, leaving.signal) : twinView(id, link, leaving.signal),
+  );
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
@@ -45,7 +47,8 @@ document.body.append(top.node, main);
 if (location.hash === "") {
   /** @type {import("./types.js").Fleet | null} */
   const fleet = await get("api/twins?limit=1").catch(() => null);
-  if (fleet?.total === 1) history.replaceState(null, "", location.href + twinAddress(fleet.twins[0].id));
+  if (fleet?.total === 1)
+    history.replaceState(null, "", location.href + twinAddress(fleet.twins[0].id));
 }
 addEventListener("hashchange", route);
 addEventListener("keydown", focusSearch);

@@ -86,7 +86,10 @@ function paintEvents(canvas, { events }) {
 function paintReadings(canvas, { readings }) {
   const { context, area } = canvas;
   /** @param {Point} point */
-  const place = ({ time, value }) => [canvas.x(time), Math.min(Math.max(canvas.y(value), area.y + MARK), area.y + area.h - MARK)];
+  const place = ({ time, value }) => [
+    canvas.x(time),
+    Math.min(Math.max(canvas.y(value), area.y + MARK), area.y + area.h - MARK),
+  ];
   const radius = readings.length > 100 ? 1.4 : 2.2;
   pen(canvas, "reading", { alpha: 0.7 });
   for (const [x, y] of readings.filter(({ refused }) => !refused).map(place)) {
@@ -112,7 +115,10 @@ function paintOutlook(canvas, { fans, threshold }) {
   const { context, area, y } = canvas;
   for (const { kind, points } of fans) {
     pen(canvas, kind, { alpha: 0.22 });
-    trace(canvas, points.map(({ time, high }) => ({ time, value: high })));
+    trace(
+      canvas,
+      points.map(({ time, high }) => ({ time, value: high })),
+    );
     trace(canvas, points.map(({ time, low }) => ({ time, value: low })).reverse());
     context.fill();
     pen(canvas, kind, { width: 2, dash: kind === "baseline" ? [5, 4] : [] });

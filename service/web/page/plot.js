@@ -25,7 +25,9 @@ function fanOf(forecast, name) {
   const start = Date.parse(forecast.time);
   return forecast.after.flatMap((after, index) => {
     const [low, value, high] = [fan.p05[index], fan.p50[index], fan.p95[index]];
-    return low === null || value === null || high === null ? [] : [{ time: start + after * 1000, low, value, high }];
+    return low === null || value === null || high === null
+      ? []
+      : [{ time: start + after * 1000, low, value, high }];
   });
 }
 
@@ -35,8 +37,12 @@ function fanOf(forecast, name) {
  * @param {import("./record.js").Dropout[]} dropouts
  */
 function unbroken(readings, dropouts) {
-  const cuts = dropouts.filter(({ signal }) => signal === readings[0]?.signal).map(({ from }) => from);
-  return [-Infinity, ...cuts].map((start, index) => readings.filter(({ time }) => time > start && time <= (cuts[index] ?? Infinity)));
+  const cuts = dropouts
+    .filter(({ signal }) => signal === readings[0]?.signal)
+    .map(({ from }) => from);
+  return [-Infinity, ...cuts].map((start, index) =>
+    readings.filter(({ time }) => time > start && time <= (cuts[index] ?? Infinity)),
+  );
 }
 
 /**
@@ -46,19 +52,30 @@ function unbroken(readings, dropouts) {
  */
 export function plotOf(info, name, { record, outlook, from, to }) {
   const { words } = info.variables[name];
-  const signals = Object.keys(info.signals).filter((signal) => info.signals[signal].variable === name);
+  const signals = Object.keys(info.signals).filter(
+    (signal) => info.signals[signal].variable === name,
+  );
   /** @param {string} role */
   const readingsAs = (role) =>
     signals
       .filter((signal) => info.signals[signal].role === role)
-      .map((signal) => record.readings.filter((reading) => reading.signal === signal && reading.time >= from));
+      .map((signal) =>
+        record.readings.filter((reading) => reading.signal === signal && reading.time >= from),
+      );
   const first = Math.max(0, record.rows.findIndex((row) => row.time >= from) - 1);
   /** @type {Estimate[]} */
   const estimates = record.rows.slice(first).map(({ time, values, sd }) => {
     const value = values[name] ?? null;
-    return { time, value: typeof value === "string" ? (words?.indexOf(value) ?? null) : value, sd: sd[name] ?? 0 };
+    return {
+      time,
+      value: typeof value === "string" ? (words?.indexOf(value) ?? null) : value,
+      sd: sd[name] ?? 0,
+    };
   });
-  const fans = /** @type {const} */ (["baseline", "planned"]).map((kind) => ({ kind, points: fanOf(outlook?.[kind], name) }));
+  const fans = /** @type {const} */ (["baseline", "planned"]).map((kind) => ({
+    kind,
+    points: fanOf(outlook?.[kind], name),
+  }));
   return {
     estimates,
     readings: readingsAs("sensor").flat(),
@@ -68,7 +85,9 @@ export function plotOf(info, name, { record, outlook, from, to }) {
     dropouts: record.dropouts
       .filter((dropout) => dropout.to > from && dropout.from < to)
       .map((dropout) => ({ ...dropout, own: signals.includes(dropout.signal) })),
-    events: record.events.filter(({ time, event }) => time >= from && event !== "dropout" && event !== "recovered"),
+    events: record.events.filter(
+      ({ time, event }) => time >= from && event !== "dropout" && event !== "recovered",
+    ),
     now: record.rows.at(-1)?.time ?? to,
   };
 }

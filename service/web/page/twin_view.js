@@ -37,7 +37,11 @@ function twinHead({ id, model, description }) {
   const badges = element("span", { class: "badges" });
   const clock = element("time", { class: "muted" });
   const about = element("p", { class: "muted" }, [model, description].filter(Boolean).join(" · "));
-  const waiting = element("p", { class: "card muted", hidden: true }, "This twin has had no sample yet. It starts with its first.");
+  const waiting = element(
+    "p",
+    { class: "card muted", hidden: true },
+    "This twin has had no sample yet. It starts with its first.",
+  );
   const title = element("div", { class: "twin-title" }, element("h1", {}, id), badges, clock);
   return {
     node: element("div", { class: "stack" }, element("div", {}, title, about), waiting),
@@ -65,7 +69,10 @@ function liveTwin(info, link, signal, startOver) {
   const whatIf = whatIfPanel(info, charts.showForecast);
   const health = healthCards(info);
   const problem = element("p", { class: "card bad problem", role: "status", hidden: true });
-  /** @type {State | null} The newest that is not shown yet. A twin may publish far faster than anyone reads. */
+  /**
+   * The newest that is not shown yet. A twin may publish far faster than anyone reads.
+   * @type {State | null}
+   */
   let fresh = null;
 
   async function advance() {
@@ -86,25 +93,50 @@ function liveTwin(info, link, signal, startOver) {
   async function showState() {
     if (!fresh) return;
     if (fresh.status === "waiting") feed.reset(); // Its clock is set by its first sample.
-    for (const show of [head.update, charts.showState, health.showState, whatIf.update, flow?.update]) show?.(fresh);
+    for (const show of [
+      head.update,
+      charts.showState,
+      health.showState,
+      whatIf.update,
+      flow?.update,
+    ])
+      show?.(fresh);
     fresh = null;
   }
 
   poll(showState, STATE_MS, signal);
-  link.follow({
-    state: (state) => (fresh = state),
-    info: (latest) => (shapeOf(latest) === shapeOf(info) ? feed.reset() : startOver()),
-  }, twinPath(info.id, "stream"));
+  link.follow(
+    {
+      state: (state) => (fresh = state),
+      info: (latest) => (shapeOf(latest) === shapeOf(info) ? feed.reset() : startOver()),
+    },
+    twinPath(info.id, "stream"),
+  );
   const aside = element("aside", { class: "stack" }, whatIf.node, ...health.nodes);
-  return element("div", { class: "stack" }, head.node, problem, flow?.node, element("div", { class: "columns" }, charts.node, aside));
+  return element(
+    "div",
+    { class: "stack" },
+    head.node,
+    problem,
+    flow?.node,
+    element("div", { class: "columns" }, charts.node, aside),
+  );
 }
 
 /** @param {string} id */
 function absentTwin(id) {
-  return element("div", { class: "card empty stack" },
+  return element(
+    "div",
+    { class: "card empty stack" },
     element("h1", {}, `No twin is called “${id}”`),
-    element("p", {}, "It may have been retired, or not have sent its first message. It will show here if it appears."),
-    element("a", { href: "#/" }, "Back to the fleet"));
+    element(
+      "p",
+      {},
+      "It may have been retired, or not have sent its first message. " +
+        "It will show here if it appears.",
+    ),
+    element("a", { href: "#/" }, "Back to the fleet"),
+  );
 }
 
 /**
@@ -125,12 +157,17 @@ export function twinView(id, link, signal) {
   function search() {
     const searching = nextPhase();
     link.follow();
-    poll(async () => {
-      const info = await get(twinPath(id, "info")).catch((error) => {
-        if (isGone(error) && !searching.aborted) patch(node, [absentTwin(id)]);
-      });
-      if (info && !searching.aborted) node.replaceChildren(liveTwin(info, link, nextPhase(), search));
-    }, LOOK_AGAIN_MS, searching);
+    poll(
+      async () => {
+        const info = await get(twinPath(id, "info")).catch((error) => {
+          if (isGone(error) && !searching.aborted) patch(node, [absentTwin(id)]);
+        });
+        if (info && !searching.aborted)
+          node.replaceChildren(liveTwin(info, link, nextPhase(), search));
+      },
+      LOOK_AGAIN_MS,
+      searching,
+    );
   }
 
   signal.addEventListener("abort", () => phase.abort());

@@ -86,7 +86,10 @@
  * @property {Counts} counts
  */
 
-/** @typedef {{id: string, model: string, status: string, age: number | null, alarms: string[]}} FleetRow */
+/**
+ * @typedef {{id: string, model: string, status: string, age: number | null,
+ *   alarms: string[]}} FleetRow
+ */
 /** @typedef {"total" | "matching" | "live" | "degraded" | "waiting" | "alarmed"} FleetCount */
 /** @typedef {Record<FleetCount, number> & {twins: FleetRow[]}} Fleet */
 

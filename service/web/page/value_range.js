@@ -56,6 +56,9 @@ export function valueRange({ estimates, readings, references, fans, threshold })
   if (values.every((value) => value === 0)) return [-PADDING, 1 + PADDING];
   const low = values.reduce((a, b) => Math.min(a, b));
   const high = values.reduce((a, b) => Math.max(a, b));
-  const padding = high > low ? Math.max(PADDING * (high - low), NARROWEST * Math.abs(high)) : PADDING * Math.abs(high);
+  const padding =
+    high > low
+      ? Math.max(PADDING * (high - low), NARROWEST * Math.abs(high))
+      : PADDING * Math.abs(high);
   return [low - padding, high + padding];
 }

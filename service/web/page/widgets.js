@@ -51,7 +51,11 @@ export function patch(parent, children) {
  */
 export function tableRow(...cells) {
   const last = cells.length - 1;
-  return element("tr", {}, ...cells.map((cell, index) => element("td", { class: index === last && "number" }, cell)));
+  return element(
+    "tr",
+    {},
+    ...cells.map((cell, index) => element("td", { class: index === last && "number" }, cell)),
+  );
 }
 
 /**
@@ -78,7 +82,9 @@ export function tableCard(title, nothing = "") {
  */
 export function countRows(counts, always) {
   const others = Object.keys(counts).filter((key) => counts[key] > 0 && !always.includes(key));
-  return [...always, ...others].map((key) => tableRow(formatKey(key), formatCount(counts[key] ?? 0)));
+  return [...always, ...others].map((key) =>
+    tableRow(formatKey(key), formatCount(counts[key] ?? 0)),
+  );
 }
 
 /**
@@ -87,5 +93,11 @@ export function countRows(counts, always) {
  */
 export function searchBox(label, oninput) {
   const placeholder = `${label}  ( / )`;
-  return element("input", { type: "search", "aria-label": label, placeholder, maxlength: 200, oninput });
+  return element("input", {
+    type: "search",
+    "aria-label": label,
+    placeholder,
+    maxlength: 200,
+    oninput,
+  });
 }
