@@ -96,24 +96,6 @@ void Announcer::retire(const Notices& final, Notices& news) {
   told_.erase(told_.begin(), told);
 }
 
-void Announcer::recall(const Notice& notice) {
-  if (notice.kind != NoticeKind::retracted) {
-    const auto before = std::find_if(told_.rbegin(), told_.rend(),
-                                     [&](const Notice& told) { return told.time <= notice.time; });
-    times_.insert(times_.begin() + (told_.rend() - before), notice.time);
-    told_.insert(before.base(), notice);
-    return;
-  }
-  for (auto told = told_.begin(); told != told_.end(); ++told) {
-    const auto time = times_.begin() + (told - told_.begin());
-    if (told->kind != notice.undoes || told->subject != notice.subject || *time != notice.time)
-      continue;
-    times_.erase(time);
-    told_.erase(told);
-    return;
-  }
-}
-
 void Announcer::keep(Archive& archive) {
   archive.keep("told", told_);
   archive.keep("told_as", times_);

@@ -21,9 +21,6 @@ class Announcer {
   /// Forgets notices that have become final, appending to `news` any that was never told.
   void retire(const Notices& final, Notices& news);
 
-  /// Takes note of one of the timeline's notices, or a retraction, that an earlier process told.
-  void recall(const Notice& notice);
-
   void keep(Archive& archive);
 
  private:

@@ -216,21 +216,7 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
         fmt::format("recent values of {} are dropped ({} in all): they no longer apply",
                     in_quotes(name), count));
   }
-  for (const Notice& notice : memory.announced) recall_told(notice);
   recalled_ = true;
-}
-
-void Twin::recall_told(const Notice& notice) {
-  const auto waiting = std::ranges::find_if(news_, [&](const Notice& other) {
-    return other.time == notice.time && other.kind == notice.kind &&
-           other.subject == notice.subject;
-  });
-  if (waiting != news_.end()) {
-    news_.erase(waiting);
-  } else if (notice.kind != NoticeKind::clock && notice.kind != NoticeKind::overrun &&
-             is_real(notice.time) && !foresight_.recall(notice)) {
-    announcer_.recall(notice);
-  }
 }
 
 // The rows end where the timeline is about to begin, so between them the two leave no gap.

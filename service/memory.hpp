@@ -20,10 +20,8 @@ struct Memory {
 
   std::vector<Sample> journal{};  ///< The samples after that checkpoint.
 
-  /// For a store to add, each in the order that it happened: what the twin admitted after `time`,
-  /// and the events that it announced after `time`, which it then does not announce again.
+  /// For a store to add: what the twin admitted after `time`, in that order.
   std::vector<Sample> later{};
-  Notices announced{};
 
   /// The TwinSpec::file that it came from. Empty if the record does not say.
   std::string file() const;

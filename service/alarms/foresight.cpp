@@ -110,17 +110,6 @@ void Foresight::show(Time now, Report& report) const {
   }
 }
 
-bool Foresight::recall(const Notice& notice) {
-  const bool raised = notice.kind == NoticeKind::alarm;
-  if (!raised && notice.kind != NoticeKind::cleared) return false;
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (!routine(i).alarm || routine(i).name != notice.subject) continue;
-    slots_[i].latch.judge(notice.time, slots_[i].latch.active() != raised, {});
-    return true;
-  }
-  return false;
-}
-
 // The turns are left out: they are dealt anew, so that a fleet's forecasts do not all fall due at
 // once.
 void Foresight::keep(Archive& archive) {

@@ -54,9 +54,6 @@ class Foresight {
   /// Puts the alarms on the future after those on the present.
   void show(Time now, Report& report) const;
 
-  /// Takes note of an event that an earlier process told. False if it is of no alarm of these.
-  bool recall(const Notice& notice);
-
   void keep(Archive& archive);
 
  private:

@@ -51,7 +51,8 @@ class Keeper {
   void forget(const std::string& id);
 
   void admitted(const std::string& id, const Sample& sample);
-  /// The notice is as published, with the skew in its time.
+  /// The notice is as published, with the skew in its time. Its twin gets a snapshot out of turn,
+  /// so that a restart does not announce it again.
   void announced(const std::string& id, const Notice& notice);
   void subscribed(std::vector<std::string> filters);
 

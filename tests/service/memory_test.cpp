@@ -39,12 +39,14 @@ void expect_no_seam(const Plant& plant, std::set<NoticeKind> kinds, bool uptime 
   Random random(8);
   for (std::size_t cut = 0; cut < 230; cut += 1 + random.bits() % 30) {
     std::size_t end = cut + (random.chance(0.5) ? random.bits() % 20 : 0);
-    if (moments[end].lessons != moments[cut].lessons) end = cut;
+    // A store takes a new snapshot after an event, and after a clock is learned anew.
+    while (moments[end].told != moments[cut].told || moments[end].lessons != moments[cut].lessons) {
+      --end;
+    }
     SCOPED_TRACE(fmt::format("remembered at {}, stopped at {}", cut, end));
     Memory memory = moments[cut].memory;
     reverse_fields(memory.record);
     memory.later = between(whole.entered, moments[cut].entered, moments[end].entered);
-    memory.announced = between(whole.told, moments[cut].told, moments[end].told);
     Life rest(plant, uptime);
     ASSERT_THAT(rest.twin.recall(memory), IsEmpty());
     for (std::size_t i = end + 1; i < kTurns; ++i) {
@@ -78,19 +80,16 @@ TEST(Recall, SoDoesALine) { expect_no_seam(line_plant(), {NoticeKind::alarm}); }
 TEST(Recall, AnAlarmOnTheFutureStaysRaised) {
   const Plant plant = edited(motor_plant(), "fast = {",
                              "soon = { when = 'speed > 500', within = '1min' }\nfast = {");
-  Life first(plant), second(plant), third(plant);
-  Memory before = first.live(10);
+  Life first(plant), second(plant);
+  first.live(10);
   Forecast likely;
   likely.crossings.emplace_back().probability = 0.9;
-  before.announced = {first.twin.foresight().finish(0, Life::time_of(10), likely).value()};
+  ASSERT_TRUE(first.twin.foresight().finish(0, Life::time_of(10), likely));
   second.twin.recall(first.twin.remember(Life::time_of(10)));
-  third.twin.recall(before);
-  for (Life* life : {&second, &third}) {
-    life->turn(10);
-    EXPECT_TRUE(life->report.alarms.at(1).active);
-    EXPECT_FALSE(life->twin.foresight().finish(0, Life::time_of(11), likely));
-    EXPECT_THAT(life->told, IsEmpty());
-  }
+  second.turn(10);
+  EXPECT_TRUE(second.report.alarms.at(1).active);
+  EXPECT_FALSE(second.twin.foresight().finish(0, Life::time_of(11), likely));
+  EXPECT_THAT(second.told, IsEmpty());
 }
 
 TEST(PastRows, TheyAreTheCorrectedReportsAndEndWhereTheTimelineBegins) {

@@ -142,6 +142,20 @@ TEST_F(Store, AnEventIsSavedAtOnceAndAnIdleTwinNeverAgain) {
   EXPECT_EQ(number("SELECT count(*) FROM events"), events);
 }
 
+TEST_F(Store, AKillRightAfterAnEventIsWrittenDoesNotRepeatIt) {
+  {
+    KeptMotors motors(options, {"a"});
+    motors.run(20);
+    motors.now += 5s;
+    motors.look("a");
+    motors.run(1, false);
+  }
+  const std::int64_t dropouts = number("SELECT count(*) FROM events");
+  ASSERT_GT(dropouts, 0);
+  KeptMotors(options, {"a"}).run(20, false);
+  EXPECT_EQ(number("SELECT count(*) FROM events"), dropouts);
+}
+
 TEST_F(Store, ATwinThatNobodyFollowsLastsForKeepWithItsSamples) {
   options.keep = 100s;
   KeptMotors(options, {"a", "b"}).run(20);
