@@ -29,9 +29,8 @@ struct Memory {
 
 /// Reports that no late sample can change any more, oldest first.
 struct PastRows {
-  std::vector<std::string> names{};  ///< Of the Blueprint's quantities. Empty if there is no row.
   std::vector<Time> times{};
-  std::vector<std::vector<double>> values{}, sd{};  ///< For each time, one for each name.
+  std::vector<std::vector<double>> values{}, sd{};  ///< For each time, one for each quantity.
 };
 
 }  // namespace twind

@@ -99,7 +99,6 @@ TEST(PastRows, TheyAreTheCorrectedReportsAndEndWhereTheTimelineBegins) {
   keeps_all.live(kTurns);
   const PastRows rows = life.twin.take_past();
   ASSERT_GT(rows.times.size(), 15);
-  EXPECT_EQ(rows.names.at(0), "voltage");
   EXPECT_GE(rows.times.back() + 1s, life.twin.timeline().oldest());
   std::size_t row = 0;
   keeps_all.twin.timeline().trace(rows.times, [&](Time time, const State& state) {

@@ -232,7 +232,7 @@ TEST_F(Store, HistoryLeavesOutAnEditedUnitAndRefusesTooManyRows) {
   std::ranges::find(*quantities, "speed", &Quantity::name)->unit = "rpm";
   std::vector<double> row;
   for (const Quantity& quantity : *quantities) row.push_back(quantity.name == "b" ? 7 : 1);
-  StoredPast stored{{{quantities, {{}, {kBegin}, {row}, {row}}}}, {}};
+  StoredPast stored{{{quantities, {{kBegin}, {row}, {row}}}}, {}};
   const Json values = answer.reply(stored)["values"];
   EXPECT_TRUE(values["speed"][0].is_null());
   EXPECT_EQ(values["b"][0], 7);
