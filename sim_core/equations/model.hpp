@@ -29,8 +29,7 @@ struct ModelEvent {
 
   std::string name{};
   Place place{};
-  NodeId condition = 0;        ///< 1 or 0, or NaN.
-  std::vector<NodeId> gaps{};  ///< Left less right side, of each comparison that it rests on.
+  NodeId condition = 0;  ///< 1 or 0, or NaN.
   std::vector<Assignment> assignments{};
   bool stop = false;
 };

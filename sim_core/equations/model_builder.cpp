@@ -40,6 +40,36 @@ Symbolic held_at_bounds(Symbolic rate, Symbolic state, const Variable& bounds) {
   return rate;
 }
 
+/// Whether the two sides of a comparison glide past each other. They do not if they only jump, or
+/// if one comes to rest on the other, as a state does on its bound.
+bool sides_glide(const Model& model, NodeId comparison) {
+  const Graph& graph = model.graph();
+  const std::span<const NodeId> sides = graph[comparison].used_operands();
+  std::set<NodeId> gliding{model.time_node(), model.hour_node()};
+  for (std::size_t state = 0; state < model.state_count(); ++state) {
+    if (graph.is_constant(model.rates()[state], 0)) continue;
+    gliding.insert(static_cast<NodeId>(model.first_state() + state));
+  }
+  const auto glides = [&](NodeId id) { return gliding.contains(id); };
+  const auto is_stop = [&](NodeId id) { return !glides(id) && std::ranges::count(sides, id) > 0; };
+  for (const NodeId id : graph.needed_for(sides)) {
+    const Operation operation = graph[id].operation;
+    const std::span<const NodeId> operands = graph[id].used_operands();
+    const bool may_jump = is_comparison(operation) || is_lookup(operation) ||
+                          operation == Operation::sign || operation == Operation::select;
+    const bool rests = (operation == Operation::min || operation == Operation::max) &&
+                       std::ranges::any_of(operands, is_stop);
+    if (!may_jump && !rests && std::ranges::any_of(operands, glides)) gliding.insert(id);
+  }
+  return std::ranges::any_of(sides, glides);
+}
+
+bool waits_for_an_instant(const Model& model, NodeId condition) {
+  return std::ranges::any_of(model.graph().needed_for(std::array{condition}), [&](NodeId id) {
+    return model.graph()[id].operation == Operation::equal && sides_glide(model, id);
+  });
+}
+
 }  // namespace
 
 ModelBuilder::ModelBuilder(Model& model)
@@ -231,16 +261,11 @@ ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
     condition = condition.apply(Operation::not_equal, number(0));
   }
   event.condition = condition.node();
-  for (const NodeId id : graph_.needed_for(std::array{event.condition})) {
-    const auto [operation, operands, value] = graph_[id];
-    if (!is_comparison(operation)) continue;
-    // A test of another condition's truth has no gap that closes gradually.
-    if (operation >= Operation::equal && graph_.is_constant(operands[1], 0) &&
-        (is_comparison(graph_[operands[0]].operation) ||
-         graph_[operands[0]].operation == Operation::select)) {
-      continue;
-    }
-    event.gaps.push_back((node(operands[0]) - node(operands[1])).node());
+  if (waits_for_an_instant(model_, event.condition)) {
+    warn(declared.when.place.say(fmt::format(
+        "in {}: the event {} will not fire as a moving value passes, since == holds only for an "
+        "instant; write >= or <=",
+        in_quotes(declared.when.text), in_quotes(event.name))));
   }
   const std::size_t checks = model_.range_checks_.size();
   for (const auto& setting : declared.settings) lower_setting(setting, event);

@@ -165,17 +165,35 @@ TEST(Delays, ReadThePastAndExplainWhatIsNotThere) {
   EXPECT_THAT(failure(-1), HasSubstr("at t = 11 s, in the future"));
 }
 
-TEST(ModelEvents, ShowTheirGapsAndReadBeforeTheySet) {
+TEST(ModelEvents, ReadBeforeTheySet) {
   const Probe probe(
       "states = { a = 1, b = { value = 5, min = 2 } }\n"
       "events.swap = { when = 'a < 4 and not b > 7', set = { a = 'b', b = 'a' }, stop = true }");
   const ModelEvent& event = probe.model->events()[0];
   EXPECT_EQ(probe.at(event.condition), 1);
   std::vector<double> numbers;
-  numbers.reserve(event.gaps.size() + event.assignments.size());
-  for (const NodeId gap : event.gaps) numbers.push_back(probe.at(gap));
+  numbers.reserve(event.assignments.size());
   for (const auto& assignment : event.assignments) numbers.push_back(probe.at(assignment.value));
-  EXPECT_THAT(numbers, ElementsAre(-3, 2, 5, 2));
+  EXPECT_THAT(numbers, ElementsAre(5, 2));
+}
+
+TEST(ModelEvents, AreWarnedOfIfTheyWaitForAMovingValueToBeEqual) {
+  const auto warnings = [](std::string_view when) {
+    const Probe probe(fmt::format(
+        "parameters.k = 2\ninputs.u = 0\nstates.mode = 0\noutputs.y = 'k*x'\n"
+        "states.x = {{ value = 5, min = 0, max = 9, rate = '-1' }}\nevents.e.when = '{}'",
+        when));
+    return std::vector(probe.model->warnings().begin(), probe.model->warnings().end());
+  };
+  for (const char* when : {"x == 3", "k == x", "mode == 0 and y == 1", "t == 2"}) {
+    EXPECT_THAT(warnings(when),
+                ElementsAre(testing::AllOf(HasSubstr("m.toml:6"), HasSubstr("'e' will not fire"))))
+        << when;
+  }
+  for (const char* when : {"x <= 3", "mode == 1 and x < 3", "u == k", "x == 0", "9 == x", "x != 5",
+                           "not x > 3", "not (x > 3 or x < 1)", "sign(x - 3) == -1"}) {
+    EXPECT_THAT(warnings(when), ElementsAre()) << when;
+  }
 }
 
 TEST(Fields, GiveTheKnownAnswerOfATankAndPipe) {
