@@ -17,12 +17,6 @@ constexpr double kCorrelatedLength = 0.5;
 // A learned parameter that is given a value on its bound starts this many sd inside it.
 constexpr double kMargin = 1e-6;
 
-Tuning tuning_of(const FilterSettings& settings, std::size_t variable) {
-  const auto found = std::ranges::find(settings.tunings, variable, &Tuning::variable);
-  if (found != settings.tunings.end()) return *found;
-  return {.variable = variable, .place = settings.model->variable(variable).place};
-}
-
 /// The noise of the best signal of this kind that the filter takes for the variable.
 std::optional<double> noise_of(const FilterSettings& settings, std::size_t variable,
                                SampleKind kind) {
@@ -43,12 +37,12 @@ void choose_columns(FilterDesign& design) {
   };
   design.column_at.resize(model.variables().size());
   for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
-    const Tuning tuning = tuning_of(design.settings, v);
+    const Tuning tuning = design.settings.tuning_of(v);
     const auto noise = noise_of(design.settings, v, SampleKind::sensor);
     add({v, tuning.sd.value_or(0), noise && !tuning.sd}, tuning.drift.value_or(noise.value_or(0)));
   }
   for (std::size_t v = 0; v < model.first_state(); ++v) {
-    const Tuning tuning = tuning_of(design.settings, v);
+    const Tuning tuning = design.settings.tuning_of(v);
     if (const auto noise = noise_of(design.settings, v, SampleKind::input)) {
       if (*noise > 0) add({v, *noise}, 0);
     } else if (tuning.sd.value_or(0) > 0 || tuning.drift.value_or(0) > 0) {
@@ -177,18 +171,17 @@ std::vector<std::string> FilterDesign::warnings() const {
   std::vector<bool> doubted = doubted_columns(*this);
   // A switch that only events set needs no correcting, nor does a state that is said to be exact.
   for (std::size_t s = 0; s < model().state_count(); ++s) {
-    const Tuning tuning = tuning_of(settings, columns[s].variable);
-    const bool is_switch =
-        !model().events().empty() && model().graph().is_constant(model().rates()[s], 0);
-    if (is_switch || (tuning.sd && tuning.drift)) doubted[s] = true;
+    const Tuning tuning = settings.tuning_of(columns[s].variable);
+    if (model().is_switch(columns[s].variable) || (tuning.sd && tuning.drift)) doubted[s] = true;
   }
   const auto first = std::ranges::find(doubted, false);
   if (first == doubted.end()) return {};
   const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
   const auto others = std::ranges::count(doubted, false) - 1;
-  return {tuning_of(settings, variable)
-              .place.say(fmt::format(
-                  "state {}{} can never be corrected, since nothing about it is in doubt; give it "
+  const Place tuned = settings.tuning_of(variable).place;
+  const Place& place = tuned.file.empty() ? model().variable(variable).place : tuned;
+  return {place.say(
+      fmt::format("state {}{} can never be corrected, since nothing about it is in doubt; give it "
                   "an sd or a drift under [states] in the twin file",
                   in_quotes(model().variable(variable).name),
                   others > 0 ? fmt::format(" (and {} more)", others) : ""))};

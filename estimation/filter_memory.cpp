@@ -44,11 +44,9 @@ Declared declared_as(const FilterDesign& design, const Asset& asset, std::size_t
   const auto column = design.column_of(index);
   declared.use = fed ? Declared::Use::fed : column ? Declared::Use::learned : Declared::Use::fixed;
   declared.sd = column ? design.columns[*column].sd : 0;
-  const auto tuning = std::ranges::find(design.settings.tunings, index, &Tuning::variable);
+
   const auto own = asset.parameters.find(variable.name);
-  declared.value = variable.value;
-  if (tuning != design.settings.tunings.end())
-    declared.value = tuning->value.value_or(variable.value);
+  declared.value = design.settings.tuning_of(index).value.value_or(variable.value);
   if (own != asset.parameters.end()) declared.value = own->second;
   return declared;
 }

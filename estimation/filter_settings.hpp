@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,6 +42,12 @@ struct FilterSettings {
   absl::TimeZone zone{};                  ///< Of `hour`.
   std::vector<Tuning> tunings{};          ///< At most one a variable.
   std::vector<SignalSettings> signals{};  ///< In the order of the Blueprint's channels.
+
+  /// One with nothing in it, if the twin file does not mention the variable.
+  Tuning tuning_of(std::size_t variable) const {
+    const auto found = std::ranges::find(tunings, variable, &Tuning::variable);
+    return found == tunings.end() ? Tuning{.variable = variable} : *found;
+  }
 };
 
 /// The blueprint of extended Kalman filters for these settings. Its quantities are the inputs,

@@ -54,10 +54,7 @@ void describe_parameter(const TwinSpec& spec, std::size_t index, Json& entry) {
   const Variable& variable = spec.filter->model->variable(index);
   entry["unit"] = variable.unit;
   if (spec.fleet && !spec.assets.empty()) return;
-  const auto& tunings = spec.filter->tunings;
-  const auto tuning = std::ranges::find(tunings, index, &Tuning::variable);
-  entry["value"] =
-      tuning == tunings.end() ? variable.value : tuning->value.value_or(variable.value);
+  entry["value"] = spec.filter->tuning_of(index).value.value_or(variable.value);
 }
 
 }  // namespace

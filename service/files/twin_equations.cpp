@@ -26,10 +26,9 @@ SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings
                        .variable = find_variable(*settings.model, entry.key(),
                                                  {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
-  const auto tuning = std::ranges::find(settings.tunings, input.variable, &Tuning::variable);
-  if (tuning != settings.tunings.end() && is_learned(*tuning)) {
+  if (const Tuning tuning = settings.tuning_of(input.variable); is_learned(tuning)) {
     entry.refuse(
-        fmt::format("is fed here and learned on line {}; keep one of the two", tuning->place.line));
+        fmt::format("is fed here and learned on line {}; keep one of the two", tuning.place.line));
   }
   return input;
 }

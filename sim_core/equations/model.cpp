@@ -74,6 +74,17 @@ const ModelField* Model::find_field(std::string_view name) const {
   return found == fields_.end() ? nullptr : &*found;
 }
 
+const ModelField* Model::field_of(std::size_t variable) const {
+  for (const ModelField& field : fields_) {
+    if (std::ranges::count(field.points, variable) > 0) return &field;
+  }
+  return nullptr;
+}
+
+bool Model::is_switch(std::size_t variable) const {
+  return !events_.empty() && graph_.is_constant(rates_[variable - first_state_], 0);
+}
+
 double Model::history(std::span<const double> values) const {
   if (graph_[history_].operation == Operation::constant) return graph_[history_].value;
   std::vector<double> registers = make_registers(graph_);

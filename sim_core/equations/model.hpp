@@ -101,6 +101,10 @@ class Model {
   std::span<const ModelEvent> events() const { return events_; }
   std::span<const ModelField> fields() const { return fields_; }
   const ModelField* find_field(std::string_view name) const;
+  /// The field that has this variable as a point, if any does.
+  const ModelField* field_of(std::size_t variable) const;
+  /// Whether this variable, a state, has no rate and so is there for events to set.
+  bool is_switch(std::size_t variable) const;
 
   /// A table of time needs no care from a solver: the ends of the segment in use are operands of a
   /// `min` and a `max`, and so show as switches.

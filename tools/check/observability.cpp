@@ -22,13 +22,6 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
-const ModelField* field_of(const Model& model, std::size_t variable) {
-  for (const ModelField& field : model.fields()) {
-    if (std::ranges::count(field.points, variable) > 0) return &field;
-  }
-  return nullptr;
-}
-
 /// A state such as a thermostat's switch: set by events, and never in doubt.
 bool is_known_switch(const FilterDesign& design, std::size_t state) {
   const Column& column = design.columns[state];
@@ -49,7 +42,7 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
   }
   for (std::size_t state = 0, count = 1; state < model.state_count(); state += count) {
     const std::size_t first = model.first_state() + state;
-    const ModelField* field = field_of(model, first);
+    const ModelField* field = model.field_of(first);
     const auto is_state = [&](std::size_t point) { return point < model.first_output(); };
     count = field ? static_cast<std::size_t>(std::ranges::count_if(field->points, is_state)) : 1;
     if (!field && is_known_switch(design, state)) continue;
@@ -170,7 +163,7 @@ class Grouping {
       for (std::size_t i = 0; i < left.size(); ++i) {
         if (left[i] < kLasts) continue;
         spot.fades = false;
-        const ModelField* field = field_of(model_, model_.first_state() + i);
+        const ModelField* field = model_.field_of(model_.first_state() + i);
         const std::string& name = field ? field->name : model_.names()[model_.first_state() + i];
         if (std::ranges::count(spot.names, name) == 0) add_once(spot.spoils, name);
       }

@@ -12,15 +12,10 @@
 namespace twind {
 namespace {
 
-Tuning twin_says_of(const FilterSettings& settings, std::size_t variable) {
-  const auto found = std::ranges::find(settings.tunings, variable, &Tuning::variable);
-  return found == settings.tunings.end() ? Tuning{} : *found;
-}
-
 bool starts_from_a_number(const FilterSettings& settings, std::size_t state) {
   const Model& model = *settings.model;
   const NodeId start = model.starts()[state - model.first_state()];
-  return twin_says_of(settings, state).value ||
+  return settings.tuning_of(state).value ||
          model.graph().is_constant(start, model.variable(state).value);
 }
 
@@ -30,13 +25,9 @@ std::vector<std::size_t> doubtful_starts(const FilterSettings& settings) {
   const Model& model = *settings.model;
   std::vector<std::size_t> states;
   for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
-    const bool is_exact = twin_says_of(settings, v).sd == 0;
-    const bool is_switch = !model.events().empty() &&
-                           model.graph().is_constant(model.rates()[v - model.first_state()], 0);
-    const bool in_field = std::ranges::any_of(model.fields(), [v](const ModelField& field) {
-      return std::ranges::count(field.points, v) > 0;
-    });
-    if (!is_exact && !is_switch && !in_field && starts_from_a_number(settings, v)) {
+    const bool is_exact = settings.tuning_of(v).sd == 0;
+    if (!is_exact && !model.is_switch(v) && !model.field_of(v) &&
+        starts_from_a_number(settings, v)) {
       states.push_back(v);
     }
   }
@@ -144,7 +135,7 @@ double FitTask::guess_for(std::size_t variable, std::size_t log) const {
   }
   const auto& own = logs_[log].history->twins.front().parameters;
   if (const auto found = own.find(declared.name); found != own.end()) return found->second;
-  return twin_says_of(settings_, variable).value.value_or(declared.value);
+  return settings_.tuning_of(variable).value.value_or(declared.value);
 }
 
 void FitTask::check_sizes() const {

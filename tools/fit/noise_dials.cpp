@@ -63,13 +63,11 @@ std::optional<NoiseDial> noise_dial(const SignalSettings& signal, std::size_t in
 /// The points of a field share its entry in the twin file, but for those with a line of their own.
 std::string entry_name(const FilterSettings& settings, std::size_t state) {
   const auto line_of = [&](std::size_t variable) {
-    const auto tuning = std::ranges::find(settings.tunings, variable, &Tuning::variable);
-    return tuning == settings.tunings.end() ? 0 : tuning->place.line;
+    return settings.tuning_of(variable).place.line;
   };
-  for (const ModelField& field : settings.model->fields()) {
-    if (std::ranges::count(field.points, state) == 0) continue;
+  if (const ModelField* field = settings.model->field_of(state)) {
     const long line = line_of(state);
-    if (line == 0 || std::ranges::count(field.points, line, line_of) > 1) return field.name;
+    if (line == 0 || std::ranges::count(field->points, line, line_of) > 1) return field->name;
   }
   return settings.model->variable(state).name;
 }
@@ -84,12 +82,9 @@ std::vector<NoiseDial> drift_dials(const FilterSettings& settings, std::span<con
   std::vector<NoiseDial> dials;
   for (std::size_t s = 0; s < ranges.size(); ++s) {
     const std::size_t state = model.first_state() + s;
-    const auto tuning = std::ranges::find(settings.tunings, state, &Tuning::variable);
-    const double given = tuning == settings.tunings.end() ? 0 : tuning->drift.value_or(0);
-    const bool is_switch =
-        !model.events().empty() && model.graph().is_constant(model.rates()[s], 0);
+    const double given = settings.tuning_of(state).drift.value_or(0);
     const double guess = ranges[s] > 0 ? kFirstDriftShare * ranges[s] / std::sqrt(seconds) : given;
-    if (!std::isnormal(guess) || (is_switch && given == 0)) continue;
+    if (!std::isnormal(guess) || (model.is_switch(state) && given == 0)) continue;
     const std::string name = entry_name(settings, state);
     auto dial = std::ranges::find(dials, name, &NoiseDial::name);
     if (dial == dials.end()) dial = dials.insert(dial, {.name = name});
