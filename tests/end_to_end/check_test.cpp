@@ -150,6 +150,25 @@ TEST_F(Check, SaysWhatATwinsSensorsCannotDetermine) {
   EXPECT_EQ(unseen[1]["fades"], true);
 }
 
+TEST_F(Check, KnowsThatTheDelayOfAnInputCannotBeLearned) {
+  const auto twin_with = [&](const std::string& rate) {
+    model("parameters.lag = 1\ninputs.u = 1\noutputs.twice = '2*u'\nstates.x.rate = '" + rate +
+          "'");
+    return check(folder_.write(
+        "twin.toml",
+        "model = 'model.toml'\nparameters.lag.sd = 0.2\ninputs.u = {}\nsensors.x.noise = 0.1"));
+  };
+  for (const char* rate : {"u(t - lag) - x", "twice(t - lag) - x"}) {
+    const Json report = twin_with(rate);
+    EXPECT_EQ(report["sensors"]["determined"], Json::array({"x"})) << rate;
+    EXPECT_EQ(report["sensors"]["undetermined"].at(0)["names"], Json::array({"lag"}));
+    EXPECT_THAT(report["warnings"].get<Words>(), testing::Contains(HasSubstr("cannot learn lag")));
+  }
+  for (const char* rate : {"u - 0.3*x(t - lag)", "u(t - lag) - x/lag"}) {
+    EXPECT_EQ(twin_with(rate)["sensors"]["determined"], Json({"lag", "x"})) << rate;
+  }
+}
+
 TEST_F(Check, ReportsUnitsDelaysAndItsOwnLimits) {
   const std::string file = model(
       "parameters.k = 1\ninputs.v = { value = 1, unit = 'mm/s' }\n[states]\n"

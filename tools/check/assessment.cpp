@@ -75,6 +75,12 @@ std::vector<std::string> Assessment::concerns() const {
   if (!observability) return lines;
   const auto add = [&lines](const BlindSpot& spot, std::string_view when) {
     if (spot.fades) return;
+    if (spot.input_delay) {
+      lines.push_back(fmt::format(
+          "a twin cannot learn {}, the delay of an input; measure it with a step test, and fix it",
+          spot.names.front()));
+      return;
+    }
     lines.push_back(fmt::format("the sensors cannot {} {}{}",
                                 spot.names.size() > 1 ? "tell apart" : "determine",
                                 fmt::join(spot.names, ", "), when));

@@ -7,6 +7,7 @@
 
 #include "sim_core/random.hpp"
 #include "tools/check/fate.hpp"
+#include "tools/check/input_delay.hpp"
 #include "tools/check/sensitivity.hpp"
 
 namespace twind {
@@ -37,7 +38,7 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
   const Model& model = design.model();
   std::vector<Unknown> unknowns;
   for (const Column& column : design.columns) {
-    if (!column.learned) continue;
+    if (!column.learned || only_delays_inputs(design, column.variable)) continue;
     unknowns.push_back({model.names()[column.variable], true, column.variable, {1}, column.sd});
   }
   for (std::size_t state = 0, count = 1; state < model.state_count(); state += count) {
@@ -58,6 +59,15 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
     }
   }
   return unknowns;
+}
+
+std::vector<BlindSpot> input_delays(const FilterDesign& design) {
+  std::vector<BlindSpot> spots;
+  for (const Column& column : design.columns) {
+    if (!column.learned || !only_delays_inputs(design, column.variable)) continue;
+    spots.push_back({.names = {design.model().names()[column.variable]}, .input_delay = true});
+  }
+  return spots;
 }
 
 /// Another value of about the same size, strictly within the bounds.
@@ -219,6 +229,7 @@ Observability find_observability(const FilterDesign& design, const Motion& start
   if (!always) return found;
   found.examined = true;
   found.always = *always;
+  std::ranges::move(input_delays(design), std::back_inserter(found.always));
   for (const Unknown& unknown : unknowns) {
     if (!is_in(found.always, unknown.name)) add_once(found.determined, unknown.name);
   }

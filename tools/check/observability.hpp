@@ -17,6 +17,7 @@ struct BlindSpot {
   bool alone = false;                 ///< It has no effect on any sensor at all.
   bool fades = false;                 ///< Only states, which forget a wrong start by themselves.
   std::vector<std::string> spoils{};  ///< Other states that are wrong as a result.
+  bool input_delay = false;           ///< It does show in the readings, but no filter can learn it.
 };
 
 struct Observability {

@@ -231,6 +231,7 @@ Lines solver(const Assessment& found) {
 
 std::string blind_text(const BlindSpot& spot) {
   std::string text = listed(spot.names);
+  if (spot.input_delay) return text + " only delays an input, so a twin cannot learn it.";
   if (spot.names.size() > 1) {
     text += " cannot be told apart";
   } else {
