@@ -13,9 +13,13 @@ class OutputFile {
   /// "-" is standard output. Throws InputError if the file cannot be created.
   explicit OutputFile(const std::string& path);
 
-  /// Both throw std::system_error if the disk is full or the like.
+  /// These throw std::system_error if the disk is full or the like.
   void write(std::string_view text);
   void flush();
+  void write_and_flush(std::string_view text) {
+    write(text);
+    flush();
+  }
 
  private:
   [[noreturn]] void fail() const;

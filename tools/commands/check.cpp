@@ -73,9 +73,7 @@ int run_check(CheckOptions options) {
   if (options.request.until == Duration::zero()) {
     throw InputError(fmt::format("--until must be longer than 0; {}", kDurationHelp));
   }
-  OutputFile out("-");
-  out.write(report_on(options));
-  out.flush();
+  OutputFile("-").write_and_flush(report_on(options));
   return 0;
 }
 

@@ -46,14 +46,8 @@ void write_results(const EstimateOptions& options, const TwinSpec& spec, const H
     print_warnings(
         {fmt::format("only the first {} events are kept; split the log", kMostLogEvents)});
   }
-  if (report) {
-    report->write(report_text(spec, history, result, scores));
-    report->flush();
-  }
-  if (plot) {
-    plot->write(plot::to_svg(chart->figure()));
-    plot->flush();
-  }
+  if (report) report->write_and_flush(report_text(spec, history, result, scores));
+  if (plot) plot->write_and_flush(plot::to_svg(chart->figure()));
 }
 
 int estimate(const EstimateOptions& options) {

@@ -98,11 +98,6 @@ void score_tuned_twin(TwinSpec spec, const std::vector<TrainingLog>& logs, FitFi
   }
 }
 
-void write_whole(OutputFile file, std::string_view text) {
-  file.write(text);
-  file.flush();
-}
-
 int fit(const FitOptions& options) {
   if (options.holdout < 0 || options.holdout >= 1) {
     throw InputError({"--holdout"}, fmt::format("{} is not a share of a log; give a number from 0 "
@@ -138,9 +133,9 @@ int fit(const FitOptions& options) {
   }
   score_tuned_twin(*spec, logs, findings);
 
-  if (report) write_whole(std::move(*report), fit_json(findings));
-  if (plot) write_whole(std::move(*plot), plot::to_svg(fit_figure(task, fitted)));
-  write_whole(OutputFile("-"), rewrite_twin(twin_text.str(), options.twin, edits));
+  if (report) report->write_and_flush(fit_json(findings));
+  if (plot) plot->write_and_flush(plot::to_svg(fit_figure(task, fitted)));
+  OutputFile("-").write_and_flush(rewrite_twin(twin_text.str(), options.twin, edits));
   tell(fit_summary(findings));
   print_warnings(findings.warnings);
   return 0;

@@ -92,13 +92,8 @@ int forecast(const ForecastOptions& options) {
   const PassResult result = run_pass(*run.spec, history, observers);
   const Forecast future = blaming(
       file, [&] { return await_forecast(*result.endings.front().state, question, blueprint); });
-  if (plot && chart) {
-    plot->write(plot::to_svg(chart->complete(future)));
-    plot->flush();
-  }
-  OutputFile out("-");
-  out.write(future.reply + '\n');
-  out.flush();
+  if (plot && chart) plot->write_and_flush(plot::to_svg(chart->complete(future)));
+  OutputFile("-").write_and_flush(future.reply + '\n');
   return 0;
 }
 

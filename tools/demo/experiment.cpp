@@ -58,12 +58,6 @@ std::string voltage_steps(Duration length) {
   return csv;
 }
 
-void write_file(const std::string& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.flush();
-}
-
 }  // namespace
 
 std::string Part::typed() const {
@@ -85,17 +79,18 @@ Experiment::Experiment(const DemoOptions& options, std::string broker)
                                  : std::string(subject_.topic)),
       topics_(name_, name_) {
   claim_folder();
-  write_file(file(kCommandsFile), commands());
+  OutputFile(file(kCommandsFile)).write_and_flush(commands());
   const std::string own_topics = topics_.of(subject_.id, "");
   for (const auto& [name, text] : subject_.files) {
-    write_file(file(name),
-               absl::StrReplaceAll(std::string(text),
-                                   {{std::string(subject_.topic), telemetry_},
-                                    {fmt::format("twind/{}/", subject_.id), own_topics}}));
+    OutputFile copy(file(name));
+    copy.write_and_flush(absl::StrReplaceAll(
+        std::string(text), {{std::string(subject_.topic), telemetry_},
+                            {fmt::format("twind/{}/", subject_.id), own_topics}}));
   }
   if (!is_motor()) return;
   // A run without end needs the step that comes just before its truth repeats.
-  write_file(file("voltage.csv"), voltage_steps(options.length.value_or(length() + kStepLead)));
+  OutputFile steps(file("voltage.csv"));
+  steps.write_and_flush(voltage_steps(options.length.value_or(length() + kStepLead)));
 }
 
 void Experiment::claim_folder() const {

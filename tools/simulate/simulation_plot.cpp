@@ -24,9 +24,6 @@ void SimulationPlot::add(Duration time, std::span<const double> row) {
   for (std::size_t i = 0; i < series_.size(); ++i) series_[i]->add(Time(time), row[i]);
 }
 
-void SimulationPlot::write() {
-  file_.write(plot::to_svg(figure_));
-  file_.flush();
-}
+void SimulationPlot::write() { file_.write_and_flush(plot::to_svg(figure_)); }
 
 }  // namespace twind
