@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <fstream>
 #include <memory>
 #include <optional>
-#include <sstream>
 
 #include <fmt/core.h>
 
 #include "ingest/logs/output_file.hpp"
+#include "service/files/toml_file.hpp"
+#include "service/files/twin_file.hpp"
 #include "sim_core/equations/model.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/log_run.hpp"
@@ -104,10 +104,9 @@ int fit(const FitOptions& options) {
                                                 "to below 1, such as 0.5",
                                                 options.holdout));
   }
-  const auto spec = load_twin(options.twin, TwinUse::csv);
+  const std::string twin_text = read_toml_text(options.twin);
+  const auto spec = parse_twin(twin_text, options.twin, TwinUse::csv);
   require_fittable(*spec);
-  std::ostringstream twin_text;
-  twin_text << std::ifstream(options.twin).rdbuf();
   const FitTask task = read_fit_task(options, *spec);
   for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
@@ -135,7 +134,7 @@ int fit(const FitOptions& options) {
 
   if (report) report->write_and_flush(fit_json(findings));
   if (plot) plot->write_and_flush(plot::to_svg(fit_figure(task, fitted)));
-  OutputFile("-").write_and_flush(rewrite_twin(twin_text.str(), options.twin, edits));
+  OutputFile("-").write_and_flush(rewrite_twin(twin_text, options.twin, edits));
   tell(fit_summary(findings));
   print_warnings(findings.warnings);
   return 0;
