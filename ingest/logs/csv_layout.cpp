@@ -45,6 +45,13 @@ bool is_datum(std::string_view cell) {
          parse_stamp("1970-01-01 " + std::string(cell), {}).has_value();
 }
 
+/// "ms" for "[ms]" or "(ms)"; other text as it is.
+std::string_view without_brackets(std::string_view text) {
+  const bool enclosed = (text.starts_with('[') && text.ends_with(']')) ||
+                        (text.starts_with('(') && text.ends_with(')'));
+  return enclosed ? trimmed(text.substr(1, text.size() - 2)) : text;
+}
+
 bool is_unit(std::string_view cell) {
   if (without_brackets(cell).size() != cell.size()) return true;
   const std::string text = lower_case(cell);
@@ -212,12 +219,6 @@ bool is_comment(std::string_view line, char separator) {
   const std::string_view cell = line.substr(0, end);
   const bool is_tag = cell.find_first_not_of("0123456789", 1) == std::string_view::npos;
   return !is_tag && parse_value(cell).kind != Value::Kind::missing;
-}
-
-std::string_view without_brackets(std::string_view text) {
-  const bool enclosed = (text.starts_with('[') && text.ends_with(']')) ||
-                        (text.starts_with('(') && text.ends_with(')'));
-  return enclosed ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
 }  // namespace twind

@@ -28,7 +28,4 @@ CsvLayout find_layout(const InputFile& file, std::span<const std::string> expect
 /// Whether a line is a comment. A row that starts with a value such as #7 or #N/A is not.
 bool is_comment(std::string_view line, char separator);
 
-/// "ms" for "[ms]" or "(ms)"; other text as it is.
-std::string_view without_brackets(std::string_view text);
-
 }  // namespace twind

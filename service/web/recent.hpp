@@ -49,10 +49,10 @@ class Recent {
   void announced(const Twin& twin, const Notice& notice);
   void forget(const std::string& id) { trails_.erase(id); }
 
-  const TwinTrail& trail(const Twin& twin) { return trail_of(twin); }
+  /// Empty for a twin that it has not been shown.
+  TwinTrail& trail_of(const Twin& twin);
 
  private:
-  TwinTrail& trail_of(const Twin& twin);
   std::size_t room_for(const Twin& twin) const;
 
   std::unordered_map<std::string, TwinTrail> trails_;

@@ -122,7 +122,8 @@ HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
   if (const auto since = time_field(keys, "since")) request.since = *since - host_.skew();
   request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
   return rationed([&] {
-    return chart_payload(member, recent_.trail(*member.twin), request, host_.now(), host_.skew());
+    return chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(),
+                         host_.skew());
   });
 }
 

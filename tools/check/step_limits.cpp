@@ -31,6 +31,20 @@ double stable_step(Method method, Eigenvalue mode) {
   return stable / std::abs(mode);
 }
 
+/// Seconds for people, rounded down so that a limit stays safe when it is typed back in.
+std::string describe_limit(double seconds) {
+  if (seconds < 1e-9) return "under 1 ns";
+  using Scale = std::pair<double, const char*>;
+  Scale unit{1e-3, "ms"};
+  for (const Scale& larger :
+       {Scale{1, "s"}, Scale{60, "min"}, Scale{3600, "h"}, Scale{86400, "d"}}) {
+    if (seconds * kSlack >= larger.first) unit = larger;
+  }
+  const double count = seconds * kSlack / unit.first;
+  const double digit = std::pow(10.0, std::floor(std::log10(count)) - 2);
+  return fmt::format("{:g} {}", std::floor(count / digit) * digit, unit.second);
+}
+
 struct Sighting {
   double seconds;
   Modes modes;
@@ -122,19 +136,6 @@ StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled
     if (auto modes = modes_at_centre(model, linear, trajectory)) tighten(limits, {0, *modes}, 0);
   }
   return limits;
-}
-
-std::string describe_limit(double seconds) {
-  if (seconds < 1e-9) return "under 1 ns";
-  using Scale = std::pair<double, const char*>;
-  Scale unit{1e-3, "ms"};
-  for (const Scale& larger :
-       {Scale{1, "s"}, Scale{60, "min"}, Scale{3600, "h"}, Scale{86400, "d"}}) {
-    if (seconds * kSlack >= larger.first) unit = larger;
-  }
-  const double count = seconds * kSlack / unit.first;
-  const double digit = std::pow(10.0, std::floor(std::log10(count)) - 2);
-  return fmt::format("{:g} {}", std::floor(count / digit) * digit, unit.second);
 }
 
 }  // namespace twind

@@ -29,7 +29,4 @@ struct StepLimits {
 StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
                             std::span<const Motion> trajectory, Method method);
 
-/// Seconds for people, rounded down so that a limit stays safe when it is typed back in.
-std::string describe_limit(double seconds);
-
 }  // namespace twind

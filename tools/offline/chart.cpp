@@ -7,8 +7,6 @@
 #include <fmt/core.h>
 
 #include "service/payloads.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
@@ -22,7 +20,7 @@ constexpr double kInputHeight = 0.6;
 /// the twin's, so it is drawn as dots.
 constexpr double kNoisyTravel = 2;
 
-std::vector<std::size_t> usual_panels(const Blueprint& blueprint) {
+std::vector<std::size_t> panel_order(const Blueprint& blueprint) {
   std::vector<std::size_t> order;
   std::vector<bool> taken(blueprint.quantities.size());
   const auto add = [&](std::size_t quantity) {
@@ -44,22 +42,6 @@ std::vector<std::size_t> usual_panels(const Blueprint& blueprint) {
   return order;
 }
 
-std::vector<std::size_t> named_panels(const Blueprint& blueprint,
-                                      const std::vector<std::string>& variables) {
-  std::vector<std::string> names;
-  names.reserve(blueprint.quantities.size());
-  for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name);
-  std::vector<std::size_t> order;
-  for (const std::string& name : variables) {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) {
-      throw InputError(fmt::format("cannot plot {}; {}", in_quotes(name), suggest(name, names)));
-    }
-    order.push_back(static_cast<std::size_t>(found - names.begin()));
-  }
-  return order;
-}
-
 plot::Style style_of(const Channel& channel) {
   if (channel.kind == SampleKind::input) return plot::Style::steps;
   return channel.reference ? plot::Style::reference : plot::Style::readings;
@@ -73,8 +55,7 @@ std::string legend_of(const Channel& channel, const Quantity& quantity) {
 
 }  // namespace
 
-Chart::Chart(const TwinSpec& spec, const History& history,
-             const std::vector<std::string>& variables)
+Chart::Chart(const TwinSpec& spec, const History& history)
     : spec_(spec),
       pixel_((history.last - history.first) / kPixels + Duration(1)),
       figure_(history.twins.front().id,
@@ -85,8 +66,7 @@ Chart::Chart(const TwinSpec& spec, const History& history,
   if (history.twins.size() > 1) {
     figure_.subtitle += fmt::format("; the first of {} twins", history.twins.size());
   }
-  std::vector<std::size_t> panels =
-      variables.empty() ? usual_panels(*spec.blueprint) : named_panels(*spec.blueprint, variables);
+  std::vector<std::size_t> panels = panel_order(*spec.blueprint);
   if (panels.size() > plot::kMostPanels) {
     figure_.subtitle += fmt::format("; {} of {} variables", plot::kMostPanels, panels.size());
     panels.resize(plot::kMostPanels);
@@ -109,13 +89,6 @@ void Chart::add_panel(std::size_t quantity) {
   if (fed) return;
   curves_.back().estimate =
       &panel.add_series(plot::Style::estimate, "twin", fmt::format("±{} sd", kBandInSd));
-}
-
-plot::Panel* Chart::panel(std::string_view variable) {
-  for (const Curve& curve : curves_) {
-    if (curve.panel->name() == variable) return curve.panel;
-  }
-  return nullptr;
 }
 
 /// Across a gap that is wide enough to see, draws what the twin would have published meanwhile.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tools/offline/pass.hpp"
@@ -13,19 +12,14 @@ namespace twind {
 /// and refused or late readings marked. Of a fleet it takes the first twin.
 class Chart final : public Observer {
  public:
-  /// `variables` names the panels from top to bottom; an unknown one is an InputError. By default
-  /// they are the measured variables, the other states, the learned parameters and the inputs, as
-  /// far as they fit. The spec must outlive the chart.
-  Chart(const TwinSpec& spec, const History& history,
-        const std::vector<std::string>& variables = {});
+  /// The panels are the measured variables, the other states, the learned parameters and the
+  /// inputs, as far as they fit. The spec must outlive the chart.
+  Chart(const TwinSpec& spec, const History& history);
   Chart(const Chart&) = delete;
   Chart& operator=(const Chart&) = delete;
 
-  /// Complete once the pass has ended. Before and after, it is the caller's to retitle or add to.
-  plot::Figure& figure() { return figure_; }
-
-  /// Null if the variable has no panel.
-  plot::Panel* panel(std::string_view variable);
+  /// Complete once the pass has ended.
+  const plot::Figure& figure() const { return figure_; }
 
   void approach(std::uint32_t twin, const Ending& so_far, Time next) override;
   void see(const Row& row) override;

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "ingest/topic_pattern.hpp"
-#include "service/service.hpp"
+#include "service/fleet.hpp"
 #include "sim_core/text.hpp"
 #include "tools/offline/csv_columns.hpp"
 

@@ -186,7 +186,7 @@ TEST(Api, ATrailStaysWithinItsLimit) {
   const Twin& twin = *site.service.find("m");
   for (int i = 0; i < 10'000; ++i)
     recent.admitted(twin, {FakeHost::at(i), SampleKind::input, 0, 1});
-  const std::vector<Sample>& kept = recent.trail(twin).readings[0];
+  const std::vector<Sample>& kept = recent.trail_of(twin).readings[0];
   EXPECT_LE(kept.size(), Recent::kMostEntries);
   EXPECT_EQ(kept.front().time, FakeHost::at(0));
   EXPECT_EQ(kept[kept.size() - 900].time, FakeHost::at(9100));
