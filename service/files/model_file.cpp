@@ -85,16 +85,11 @@ FieldDeclaration read_field(const TomlValue& entry) {
   return field;
 }
 
-std::span<const TomlValue> section(const TomlValue& table, std::string_view key) {
-  const TomlValue* found = table.find(key);
-  return found ? found->entries() : std::span<const TomlValue>();
-}
-
 EventDeclaration read_event(const TomlValue& entry) {
   entry.allow_only({"when", "set", "stop"});
   EventDeclaration event{
       .name = entry.key(), .place = entry.place(), .when = read_source(entry.at("when"))};
-  for (const TomlValue& setting : section(entry, "set")) {
+  for (const TomlValue& setting : entries_of(entry, "set")) {
     event.settings.push_back({setting.key(), read_source(setting)});
   }
   if (const TomlValue* stop = entry.find("stop")) event.stop = stop->boolean();
@@ -109,16 +104,18 @@ std::shared_ptr<const Model> read_model(const TomlValue& file) {
   }
   file.allow_only({"kind", "description", "history", "parameters", "inputs", "states", "outputs",
                    "tables", "fields", "events"});
-  ModelSource source{.tables = read_tables(section(file, "tables"))};
+  ModelSource source{.tables = read_tables(entries_of(file, "tables"))};
   for (const Role role : {Role::parameter, Role::input, Role::state, Role::output}) {
-    for (const TomlValue& entry : section(file, fmt::format("{}s", role_name(role)))) {
+    for (const TomlValue& entry : entries_of(file, fmt::format("{}s", role_name(role)))) {
       const TomlValue table = entry.expanded(role == Role::output ? "equals" : "value");
       check_keys(table, role);
       source.declarations.push_back(read_declaration(entry, table, role));
     }
   }
-  for (const TomlValue& entry : section(file, "fields")) source.fields.push_back(read_field(entry));
-  for (const TomlValue& entry : section(file, "events")) source.events.push_back(read_event(entry));
+  for (const TomlValue& entry : entries_of(file, "fields"))
+    source.fields.push_back(read_field(entry));
+  for (const TomlValue& entry : entries_of(file, "events"))
+    source.events.push_back(read_event(entry));
   if (source.declarations.empty() && source.fields.empty()) {
     file.refuse("declares no variables; add [states] or [outputs]");
   }

@@ -69,6 +69,9 @@ class TomlValue {
   std::vector<TomlValue> children_;
 };
 
+/// The entries of a table that may be absent.
+std::span<const TomlValue> entries_of(const TomlValue& parent, std::string_view table);
+
 /// The top table of a TOML text. Errors call it `file`.
 TomlValue parse_toml(std::string_view text, const std::string& file);
 

@@ -91,4 +91,9 @@ std::string TomlValue::shown() const {
   return is_string() ? "the text " + in_quotes(text_) : text_;
 }
 
+std::span<const TomlValue> entries_of(const TomlValue& parent, std::string_view table) {
+  const TomlValue* found = parent.find(table);
+  return found ? found->entries() : std::span<const TomlValue>{};
+}
+
 }  // namespace twind

@@ -50,11 +50,6 @@ bool is_switched_off(const TomlValue& value, std::string_view otherwise) {
   return value.is_boolean();
 }
 
-std::span<const TomlValue> entries_of(const TomlValue& file, std::string_view table) {
-  const TomlValue* found = file.find(table);
-  return found ? found->entries() : std::span<const TomlValue>{};
-}
-
 std::optional<std::string> Adjustable::fault(double value) const {
   if (value >= min && value <= max) return std::nullopt;
   return fmt::format("is {}, but the model's `{}` for {} is {}; change the value or that bound",

@@ -29,9 +29,6 @@ std::size_t read_choice(const TomlValue& value, std::initializer_list<std::strin
 /// Whether the value is `false`. Refuses `true`, with `otherwise` as what to write instead.
 bool is_switched_off(const TomlValue& value, std::string_view otherwise);
 
-/// The entries of a table that may be absent.
-std::span<const TomlValue> entries_of(const TomlValue& file, std::string_view table);
-
 /// A number that a twin file or its list of assets may set.
 struct Adjustable {
   std::string name;
