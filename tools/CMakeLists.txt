@@ -1,3 +1,8 @@
+add_library(twind_terminal STATIC logging.cpp progress.cpp)
+target_link_libraries(twind_terminal
+  PUBLIC twind_base
+  PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+
 add_executable(twind
   commands/check.cpp
   commands/demo.cpp
@@ -16,6 +21,7 @@ add_executable(twind
   simulate/scenario.cpp
   simulate/simulation.cpp
   simulate/simulation_plot.cpp
+  simulate/step_warning.cpp
   stop_signal.cpp
   usage.cpp)
 target_link_libraries(twind PRIVATE

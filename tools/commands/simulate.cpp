@@ -10,13 +10,13 @@
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "sim_core/text.hpp"
-#include "tools/check/step_warning.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/logging.hpp"
 #include "tools/progress.hpp"
 #include "tools/simulate/line_simulation.hpp"
 #include "tools/simulate/simulation.hpp"
 #include "tools/simulate/simulation_plot.hpp"
+#include "tools/simulate/step_warning.hpp"
 
 namespace twind {
 namespace {

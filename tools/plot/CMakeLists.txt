@@ -1,7 +1,2 @@
 add_library(twind_plot STATIC draw.cpp figure.cpp page.cpp range.cpp svg.cpp ticks.cpp trace.cpp)
 target_link_libraries(twind_plot PUBLIC twind_base PRIVATE absl::time)
-
-add_library(twind_terminal STATIC ../logging.cpp ../progress.cpp)
-target_link_libraries(twind_terminal
-  PUBLIC twind_base
-  PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)

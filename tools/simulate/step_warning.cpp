@@ -1,4 +1,4 @@
-#include "tools/check/step_warning.hpp"
+#include "tools/simulate/step_warning.hpp"
 
 #include <cmath>
 
