@@ -176,6 +176,13 @@ set = { on = "1" }
   EXPECT_TRUE(finds(report["parameters"]["lag"], 1.53));
 }
 
+TEST_F(FitCommand, RewritesATwinFileWhoseLinesEndInCarriageReturns) {
+  std::string twin = lag();
+  std::ranges::replace(twin, '\n', '\r');
+  fitted(twin, {saved({.rows = 200}), "--free", "K,tau"});
+  EXPECT_THAT(last_.out, HasSubstr("# fit: "));
+}
+
 TEST_F(FitCommand, PicksOneAssetOfAFleet) {
   const std::string twin = lag("y = { noise = 1, field = 'y_{id}' }");
   std::string text = "time,u,y_a,y_b\n";
