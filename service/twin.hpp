@@ -78,7 +78,6 @@ class Twin {
 
  private:
   void take_over(const Memory& memory, Archive& archive);
-  void recall_told(const Notice& notice);
   void record_past(Time until);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
