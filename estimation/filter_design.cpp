@@ -112,6 +112,10 @@ FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
   choose_columns(*this);
   correlate_fields(*this);
   choose_shown(*this);
+  for (std::size_t i = 0; i < settings.signals.size(); ++i) {
+    const SignalSettings& signal = settings.signals[i];
+    if (signal.kind == SampleKind::sensor && signal.fuse) fused.push_back(i);
+  }
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < columns.size(); ++c) {
     extra.push_back(columns[c].variable);

@@ -61,7 +61,8 @@ struct FilterDesign {
   std::vector<double> mixing;
 
   std::vector<std::optional<std::size_t>> column_at;  ///< For each variable.
-  std::vector<std::size_t> shown;                     ///< The variable of each Quantity.
+  std::vector<std::size_t> fused;  ///< The signal of each sensor that corrects the belief.
+  std::vector<std::size_t> shown;  ///< The variable of each Quantity.
   std::shared_ptr<const CompiledModel> compiled;
 };
 

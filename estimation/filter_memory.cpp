@@ -250,8 +250,7 @@ void FilterState::keep(Archive& archive) {
   archive.keep("samples_to_forget", samples_to_forget_);
   archive.group("sensors", [&](Archive& sensors) {
     for (std::size_t i = 0; i < health_.size(); ++i) {
-      const SignalSettings& signal = design().settings.signals[i];
-      if (signal.kind != SampleKind::sensor || !signal.fuse) continue;
+      const SignalSettings& signal = design().settings.signals[design().fused[i]];
       const Variable& variable = model.variable(signal.variable);
       sensors.group(stored_name(signal.kind, signal.name, variable.name, variable.unit),
                     [&](Archive& one) {

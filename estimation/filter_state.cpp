@@ -39,7 +39,7 @@ FilterState::FilterState(Kalman& kalman, const Asset& asset)
     : kalman_(&kalman),
       asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
-      health_(design().settings.signals.size()) {
+      health_(design().fused.size()) {
   for (const Column& column : design().columns) unread_.push_back(column.starts_from_reading);
 }
 
@@ -99,10 +99,15 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
 void FilterState::report(Report& report) const {
   report.started = started_;
   kalman_->describe(belief_, report);
-  report.signals.clear();
-  for (const SensorHealth& health : health_) {
-    report.signals.push_back({.faulty = health.gate.fault() != Gate::Fault::none});
+  report.signals.assign(design().settings.signals.size(), {});
+  for (std::size_t i = 0; i < health_.size(); ++i) {
+    report.signals[design().fused[i]].faulty = health_[i].gate.fault() != Gate::Fault::none;
   }
+}
+
+FilterState::SensorHealth& FilterState::health_of(std::size_t signal) {
+  const std::vector<std::size_t>& fused = design().fused;
+  return health_[static_cast<std::size_t>(std::ranges::lower_bound(fused, signal) - fused.begin())];
 }
 
 std::unique_ptr<Branch> FilterState::branch(const Outlook& outlook) const {
@@ -184,14 +189,15 @@ Gate::Ruling FilterState::screen(const Sample& sample, double innovation, double
   const std::vector<SignalSettings>& signals = design().settings.signals;
   const SignalSettings& signal = signals[sample.signal];
   if (!signal.gate) return Gate::Ruling::fuse;
-  auto& [gate, episode] = health_[sample.signal];
+  auto& [gate, episode] = health_of(sample.signal);
   const double width = *signal.gate * sd;
   const Gate::Fault before = gate.fault();
   const Gate::Ruling ruling =
       gate.judge({sample.value, innovation, signal.noise, episode.admits(innovation, width)});
   if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
-  for (std::size_t other = 0; ruling == Gate::Ruling::fuse && other < signals.size(); ++other) {
-    if (signals[other].variable == signal.variable) health_[other].gate.contradict(width);
+  for (std::size_t other = 0; ruling == Gate::Ruling::fuse && other < health_.size(); ++other) {
+    const bool rival = signals[design().fused[other]].variable == signal.variable;
+    if (rival) health_[other].gate.contradict(width);
   }
   return ruling;
 }
@@ -202,7 +208,7 @@ void FilterState::adapt(const Sample& sample, double innovation, double sd, bool
   const bool announced = std::ranges::any_of(health_, [&](const SensorHealth& health) {
     return health.gate.fault() == Gate::Fault::none && health.episode.is_open(sample.time);
   });
-  Episode& episode = health_[sample.signal].episode;
+  Episode& episode = health_of(sample.signal).episode;
   const Episode::Change change = episode.add(sample.time, innovation, sd, jumped);
   if (change == Episode::Change::fresh && !announced) {
     notices.push_back({sample.time, NoticeKind::mismatch, signal.name,

@@ -36,6 +36,7 @@ class FilterState : public CopyableState<FilterState> {
   };
 
   const FilterDesign& design() const { return kalman_->design(); }
+  SensorHealth& health_of(std::size_t signal);
   void reach(Time time, Notices& notices);
   bool fire_events(Notices& notices);
   void step(Time limit, Notices& notices);
@@ -52,7 +53,7 @@ class FilterState : public CopyableState<FilterState> {
   std::shared_ptr<const Asset> asset_;
   Belief belief_;
   std::vector<bool> unread_;          ///< Columns still waiting to start from their first reading.
-  std::vector<SensorHealth> health_;  ///< For each signal.
+  std::vector<SensorHealth> health_;  ///< For each of FilterDesign::fused.
   bool started_ = false;
   bool stalled_ = false;       ///< The equations have failed since the last sample.
   int samples_to_forget_ = 0;  ///< Until a failure is news again.

@@ -19,10 +19,14 @@ constexpr double kLeastTolerance = 1e-14;
 // a run of steps with one Jacobian, and not at all if that run is as long as the one before.
 constexpr std::size_t kSmallFilter = 8;
 
+bool is_inside(const Variable& variable, double value) {
+  return value > variable.min && value < variable.max;
+}
+
 /// A learned parameter that a correction would put past a bound goes only half the way there, so
 /// that it stays strictly inside: a mass or an inductance of 0 has no equations.
 double bounded(const Variable& variable, bool strictly, double from, double to) {
-  if (to > variable.min && to < variable.max) return to;
+  if (is_inside(variable, to)) return to;
   const double bound = std::clamp(to, variable.min, variable.max);
   if (!strictly) return bound;
   const double halfway = 0.5 * (from + bound);
@@ -37,6 +41,7 @@ Kalman::Kalman(const FilterDesign& design, Course::OnWarning on_warning)
       evaluator_(design.compiled),
       course_(design.compiled, std::move(on_warning)),
       jump_(design, evaluator_),
+      guesses_(design.columns.size()),
       jacobian_(design.model().state_count() * design.columns.size()),
       gradient_(design.columns.size()),
       cross_(design.columns.size()),
@@ -96,12 +101,12 @@ void Kalman::catch_up(Belief& belief) {
 }
 
 void Kalman::carry(Covariance& covariance, std::span<const double> jacobian, Duration length) {
-  carried_ = covariance;
-  transition_.compute(jacobian, design_.drift, to_seconds(length));
-  transition_.apply(carried_.entries());
-  carried_.tidy();
+  trial_ = covariance;
+  transition_.compute(jacobian, to_seconds(length));
+  transition_.apply(trial_.entries());
+  trial_.tidy();
   // Of an unstable model resting on its balance point, the guess is fine and the doubt boundless.
-  if (carried_.is_finite()) std::swap(covariance, carried_);
+  if (trial_.is_finite()) std::swap(covariance, trial_);
 }
 
 void Kalman::wait(Belief& belief, Time time) const {
@@ -163,36 +168,40 @@ void Kalman::unlearn(Belief& belief, double factor) {
 bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {
   const double noise = noise_sd * noise_sd;
   const double total = expected_variance_ + noise;
-  trial_ = belief;
+  std::vector<double>& values = belief.motion.values;
   double sum = 0;
-  for (std::size_t c = 0; c < cross_.size(); ++c) {
-    sum += trial_.motion.values[design_.columns[c].variable] += cross_[c] / total * innovation;
+  bool inside = true;
+  for (std::size_t c = 0; c < guesses_.size(); ++c) {
+    const std::size_t v = design_.columns[c].variable;
+    sum += guesses_[c] = values[v] + cross_[c] / total * innovation;
+    inside = inside && is_inside(design_.model().variable(v), guesses_[c]);
   }
-  trial_.covariance.narrow(gradient_, noise, cross_, total);
-  if (!std::isfinite(sum) || !trial_.covariance.is_finite()) return false;
-  keep_within_bounds(belief, trial_);
-  std::swap(belief, trial_);
+  trial_ = belief.covariance;
+  trial_.narrow(gradient_, noise, cross_, total);
+  if (!std::isfinite(sum) || !trial_.is_finite()) return false;
+  if (!inside) keep_within_bounds(belief.motion);
+  for (std::size_t c = 0; c < guesses_.size(); ++c)
+    values[design_.columns[c].variable] = guesses_[c];
+  std::swap(belief.covariance, trial_);
   return true;
 }
 
 // Pulling one variable back also moves those that are correlated with it, or they would go on
 // explaining the reading by a value that it does not have.
-void Kalman::keep_within_bounds(const Belief& before, Belief& after) const {
-  std::vector<double>& values = after.motion.values;
-  const auto allowed = [&](const Column& column) {
+void Kalman::keep_within_bounds(const Motion& before) {
+  const auto allowed = [&](std::size_t c) {
+    const Column& column = design_.columns[c];
     const std::size_t v = column.variable;
-    const Variable& variable = design_.model().variable(v);
-    return bounded(variable, column.learned, before.motion.values[v], values[v]);
+    return bounded(design_.model().variable(v), column.learned, before.values[v], guesses_[c]);
   };
-  for (std::size_t c = 0; c < design_.columns.size(); ++c) {
-    const double pull = allowed(design_.columns[c]) - values[design_.columns[c].variable];
-    if (pull == 0 || after.covariance(c, c) == 0) continue;
-    for (std::size_t other = 0; other < design_.columns.size(); ++other) {
-      const double share = after.covariance(other, c) / after.covariance(c, c);
-      values[design_.columns[other].variable] += share * pull;
+  for (std::size_t c = 0; c < guesses_.size(); ++c) {
+    const double pull = allowed(c) - guesses_[c];
+    if (pull == 0 || trial_(c, c) == 0) continue;
+    for (std::size_t other = 0; other < guesses_.size(); ++other) {
+      guesses_[other] += trial_(other, c) / trial_(c, c) * pull;
     }
   }
-  for (const Column& column : design_.columns) values[column.variable] = allowed(column);
+  for (std::size_t c = 0; c < guesses_.size(); ++c) guesses_[c] = allowed(c);
 }
 
 void Kalman::describe(const Belief& belief, Report& report) {

@@ -68,16 +68,16 @@ class Kalman {
  private:
   void carry(Covariance& covariance, std::span<const double> jacobian, Duration length);
   Tolerance tolerance_for(const Belief& belief);
-  void keep_within_bounds(const Belief& before, Belief& after) const;
+  void keep_within_bounds(const Motion& before);
 
   const FilterDesign& design_;
   Integrator integrator_;
   Evaluator evaluator_;
   Course course_;
   EventJump jump_;
-  Transition transition_{design_.mixing};
-  Belief trial_;
-  Covariance carried_;
+  Transition transition_{design_.drift, design_.mixing};
+  Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
+  std::vector<double> guesses_;  ///< Likewise, the value of each column.
   std::vector<double> jacobian_, gradient_, cross_, direction_;
   std::vector<double> absolute_, outputs_, output_gradients_;
   double expected_variance_ = 0;

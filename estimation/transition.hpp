@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace twind {
@@ -14,12 +13,13 @@ namespace twind {
 /// question, but gives the same bits whether it does or not.
 class Transition {
  public:
+  /// `drift` is the sd of each entry of w, per sqrt(second), and its length is the size of z.
   /// `mixing` is FilterDesign::mixing, and correlates the drifts.
-  explicit Transition(std::vector<double> mixing = {}) : mixing_(std::move(mixing)) {}
+  explicit Transition(std::vector<double> drift, std::vector<double> mixing = {});
 
-  /// `jacobian` holds the first rows of A, row by row; the other rows are zero. `drift` is the
-  /// sd of each entry of w, per sqrt(second), and its length is the size of z.
-  void compute(std::span<const double> jacobian, std::span<const double> drift, double seconds);
+  /// `jacobian` holds the first rows of A, row by row, and as many in every call. The other rows
+  /// are zero.
+  void compute(std::span<const double> jacobian, double seconds);
 
   /// Carries a symmetric matrix across the stretch.
   void apply(std::span<double> covariance);
@@ -29,16 +29,16 @@ class Transition {
 
  private:
   template <int Size>
-  void compute_sized();
+  void compute_sized(std::size_t rows);
   template <int Size>
   void apply_sized(std::span<double> covariance);
-  int doublings();
+  int doublings(std::size_t rows);
 
-  std::vector<double> jacobian_, drift_;
+  std::vector<double> drift_, mixing_;
+  std::vector<double> jacobian_;  ///< All of A, row by row.
   double seconds_ = -1;
   std::vector<double> flow_, noise_;  ///< F and Q, column by column.
   std::vector<double> scratch_;
-  std::vector<double> mixing_;
 };
 
 }  // namespace twind

@@ -17,4 +17,10 @@ struct Message {
   Time arrival{};                ///< By the host's clock. Unused on the way out.
 };
 
+/// As the limits of queues count it.
+inline std::size_t bytes_of(const Message& message) {
+  return message.topic.size() + message.payload.size() + message.response_topic.size() +
+         message.correlation.size();
+}
+
 }  // namespace twind

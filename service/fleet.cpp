@@ -23,6 +23,10 @@ constexpr Duration kEventPeriod = 1s;
 // It is woken at once when this many samples wait, so that a backlog is let go as it is taken.
 constexpr std::size_t kMostPending = 4096;
 
+// Beyond this many, it works off as many as each QoS 0 message brings. Too much traffic then piles
+// up before the service, where it can be dropped unread, and not in the journals.
+constexpr std::size_t kMostPutOff = 64;
+
 // A twin whose signals have all been out this long publishes this often.
 constexpr Duration kRest = 60s;
 
@@ -82,6 +86,9 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   outlet_.publish_events(twin);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
+  if (arrival.expendable && twin.timeline().pending() > kMostPutOff) {
+    catch_up(twin, host_.now(), entered_.size());
+  }
   Time ready = arrival.time;
   bool urgent = twin.timeline().pending() > kMostPending;
   for (const Sample& sample : entered_) {
@@ -262,11 +269,14 @@ bool Fleet::status_changed(const Member& member) const {
   return !std::ranges::equal(report_.alarms, member.alarmed, {}, &AlarmReport::active);
 }
 
-bool Fleet::catch_up(Twin& twin, Time now) {
-  while (!twin.catch_up(now, kSamplesBetweenLooksAtTheClock)) {
-    if (host_.now() - now >= kTurn) return false;
+bool Fleet::catch_up(Twin& twin, Time now, std::size_t budget) {
+  while (budget > 0) {
+    const std::size_t some = std::min(budget, kSamplesBetweenLooksAtTheClock);
+    if (twin.catch_up(now, some)) return true;
+    if (host_.now() - now >= kTurn) break;
+    budget -= some;
   }
-  return true;
+  return false;
 }
 
 bool Fleet::may_publish(Twin& twin, Time due) {

@@ -84,7 +84,7 @@ class Fleet {
   void start_forecasts(Member& member, const State& state, Time now);
   void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
   Time next_for_alarms(const Member& member, Time now) const;
-  bool catch_up(Twin& twin, Time now);
+  bool catch_up(Twin& twin, Time now, std::size_t budget = SIZE_MAX);
   void publish(Member& member, Time now);
   bool status_changed(const Member& member) const;
   bool may_publish(Twin& twin, Time due);

@@ -27,6 +27,11 @@ std::set<std::string> retained_leaves(const Twin& twin) {
 
 }  // namespace
 
+Outlet::Outlet(Topics topics, Host& host)
+    : topics_(std::move(topics)), host_(host), state_(std::make_unique<Json>()) {}
+
+Outlet::~Outlet() = default;
+
 void Outlet::publish_info(const Twin& twin) {
   host_.publish({.topic = topics_.of(twin.id(), "info"),
                  .payload = to_text(info_payload(twin.spec(), twin.id())),
@@ -37,10 +42,11 @@ void Outlet::publish_info(const Twin& twin) {
 // At QoS 0, since the next state replaces a lost one.
 void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
   host_.reported(twin, now, report);
+  if (written_ != twin.spec().blueprint) *state_ = nullptr;
+  written_ = twin.spec().blueprint;
+  rewrite_state(*state_, twin.spec(), twin.id(), now, report, host_.skew());
   host_.publish(
-      {.topic = topics_.of(twin.id(), "state"),
-       .payload = to_text(state_payload(twin.spec(), twin.id(), now, report, host_.skew())),
-       .retained = true});
+      {.topic = topics_.of(twin.id(), "state"), .payload = to_text(*state_), .retained = true});
 }
 
 void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {

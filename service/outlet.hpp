@@ -12,7 +12,8 @@ class Twin;
 /// All that the service says: which topic, QoS and retain flag each payload gets, and the log.
 class Outlet {
  public:
-  Outlet(Topics topics, Host& host) : topics_(std::move(topics)), host_(host) {}
+  Outlet(Topics topics, Host& host);
+  ~Outlet();
 
   const Topics& topics() const { return topics_; }
 
@@ -38,6 +39,8 @@ class Outlet {
   Topics topics_;
   Host& host_;
   LimitedLog log_;
+  std::unique_ptr<Json> state_;               ///< The last one, which the next is written over
+  std::shared_ptr<const Blueprint> written_;  ///< if it is from the same twin file.
 };
 
 }  // namespace twind

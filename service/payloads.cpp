@@ -42,6 +42,12 @@ bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantit
   return false;
 }
 
+/// Reuses the memory of the text that is there.
+void put(Json& place, std::string_view text) {
+  if (!place.is_string()) place = "";
+  place.get_ref<std::string&>() = text;
+}
+
 Json alarms_payload(const TwinSpec& spec, const Report& report) {
   Json alarms = Json::object();
   for (std::size_t i = 0; i < report.alarms.size(); ++i) {
@@ -80,7 +86,21 @@ Json value_payload(const Quantity& quantity, double value) {
 
 Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
                    Duration skew) {
-  Json values = Json::object(), sd = Json::object(), signals = Json::object();
+  Json state;
+  rewrite_state(state, spec, id, time, report, skew);
+  return state;
+}
+
+void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Time time,
+                   const Report& report, Duration skew) {
+  if (state.is_null()) {
+    state = {{"id", ""}, {"time", ""}, {"status", ""}};
+    for (const char* key : {"values", "sd", "signals", "alarms"}) state[key] = Json::object();
+  }
+  put(state["id"], id);
+  put(state["time"], format_time(time + skew));
+  put(state["status"], twin_status(spec, report));
+  Json &values = state["values"], &sd = state["sd"], &signals = state["signals"];
   for (std::size_t i = 0; i < report.values.size(); ++i) {
     const Quantity& quantity = spec.blueprint->quantities[i];
     values[quantity.name] = value_payload(quantity, report.values[i]);
@@ -89,18 +109,10 @@ Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Time last = report.signals[i].last;
     Json& signal = signals[spec.blueprint->channels[i].name];
-    signal["status"] = signal_status(spec, report, i);
+    put(signal["status"], signal_status(spec, report, i));
     signal["age"] = last == kDawn ? kNoValue : to_seconds(time - last);
   }
-  Json state;
-  state["id"] = id;
-  state["time"] = format_time(time + skew);
-  state["status"] = twin_status(spec, report);
-  state["values"] = std::move(values);
-  state["sd"] = std::move(sd);
-  state["signals"] = std::move(signals);
-  state["alarms"] = alarms_payload(spec, report);
-  return state;
+  if (!report.alarms.empty()) state["alarms"] = alarms_payload(spec, report);
 }
 
 Json event_payload(const std::string& id, const Notice& notice) {

@@ -27,6 +27,10 @@ Json value_payload(const Quantity& quantity, double value);
 Json state_payload(const TwinSpec& spec, const std::string& id, Time time, const Report& report,
                    Duration skew = {});
 
+/// The same, written over null or an earlier state of the same spec. That saves most of the work.
+void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Time time,
+                   const Report& report, Duration skew);
+
 Json info_payload(const TwinSpec& spec, const std::string& id);
 Json event_payload(const std::string& id, const Notice& notice);
 Json counts_payload(const Counts& counts);

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::size_t kMostPeers = 1000;
 
+// The slack is a twentieth of the shortest wait that any twin file sets, and at most this.
+constexpr Duration kMostSlack = std::chrono::milliseconds(10);
+constexpr int kSlacksInAWait = 20;
+
 }  // namespace
 
 std::vector<std::string> Service::subscriptions() const {
@@ -76,7 +80,8 @@ void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
     readings = sorted;
   }
   const Arrival arrival{message.arrival, host_.skew(), message.retained,
-                        from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead))};
+                        from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead)),
+                        message.qos == 0};
   while (!readings.empty()) {
     const auto end = std::ranges::upper_bound(readings, readings[0].id, {}, &Reading::id);
     const std::span<const Reading> own(readings.begin(), end);
@@ -107,6 +112,17 @@ std::optional<Time> Service::first_stamp(const Message& message) {
     }
   }
   return first;
+}
+
+Duration Service::slack() const {
+  Duration slack = kMostSlack;
+  for (const Intake& intake : intakes_) {
+    const Sync& sync = intake.spec().sync;
+    const Duration events = intake.spec().present_alarms ? sync.buffer : sync.publish;
+    const Duration states = sync.publish_each ? Duration() : sync.publish;
+    slack = std::min(slack, std::min({states, events, sync.deadline}) / kSlacksInAWait);
+  }
+  return slack;
 }
 
 void Service::flush() {

@@ -78,6 +78,9 @@ class Service {
     return std::min(fleet_.next_deadline(), forecaster_.next_deadline());
   }
 
+  /// How long readings and deadlines may be left to gather, with no result noticeably later.
+  Duration slack() const;
+
   /// Announces every event up to now, without waiting for the buffer. For the end of a run.
   void flush();
 

@@ -19,6 +19,7 @@ struct Arrival {
   Duration skew{};  ///< The host's wall clock less the paced one.
   bool retained = false;
   Duration most_ahead = kMostAhead;  ///< More on a clock that runs fast, as a link's jitter is.
+  bool expendable = false;           ///< Sent at QoS 0, so a flood may cost it its place.
 };
 
 /// Puts one twin's stamps on the paced clock, whichever clock wrote them.

@@ -10,6 +10,11 @@ namespace {
 // A copy costs about as much as a sample, so this keeps checkpoints to a few percent of the work.
 constexpr std::size_t kSamplesBetweenCheckpoints = 16;
 
+// A small state takes as much memory as some fifty samples. So a short journal, which is quick to
+// replay, has few checkpoints.
+constexpr std::size_t kFewestCheckpoints = 4, kMostCheckpoints = 6;
+constexpr std::size_t kSamplesToACheckpoint = 100;
+
 // In a silence the head follows the present at this distance, so that the silence is simulated
 // once, and yet a sample with an ordinary delay lands ahead of it.
 constexpr Duration kHeadLag = std::chrono::seconds(2);
@@ -125,7 +130,9 @@ void Timeline::rewind_before(Time time) {
 void Timeline::keep_checkpoint() {
   if (checkpoints_.back().reached == head_.reached) return;
   std::unique_ptr<State> state;
-  if (checkpoints_.size() < kMostCheckpoints) {
+  const std::size_t most =
+      std::clamp(journal_.size() / kSamplesToACheckpoint, kFewestCheckpoints, kMostCheckpoints);
+  if (checkpoints_.size() < most) {
     state = head_.state->clone();
   } else {
     const auto spare = at(checkpoints_, least_useful_checkpoint());

@@ -17,8 +17,6 @@ namespace twind {
 /// late samples is paid for once.
 class Timeline {
  public:
-  static constexpr std::size_t kMostCheckpoints = 6;
-
   /// `start` has taken every sample stamped up to `reached`, and none may be inserted there.
   explicit Timeline(std::unique_ptr<State> start, Time reached = kDawn);
 

@@ -19,7 +19,7 @@ ProcessNoise::ProcessNoise(const FilterDesign& design, Motion reference, double 
       integrator_(design.compiled),
       course_(design.compiled),
       tolerance_(kReferenceTolerance),
-      transition_(design.mixing),
+      transition_(design.drift, design.mixing),
       noise_(std::vector<double>(design.columns.size())),
       jacobian_(design.model().state_count() * design.columns.size()),
       next_jacobian_(jacobian_.size()),
@@ -62,7 +62,7 @@ void ProcessNoise::carry(Effort& effort) {
   // Even cells differ by a nanosecond of rounding, which is not worth a new transition.
   if (computed_ == Duration::zero() || std::chrono::abs(length - computed_) > Duration(1)) {
     effort.spend(matrix_cost(noise_.size()));
-    transition_.compute(jacobian_, design_.drift, to_seconds(length));
+    transition_.compute(jacobian_, to_seconds(length));
     computed_ = length;
   }
   if (std::exchange(collected_, false)) {

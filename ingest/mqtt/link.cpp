@@ -123,9 +123,10 @@ MqttLink::MqttLink(LinkOptions options) {
 
 MqttLink::~MqttLink() { close(kLastFlush); }
 
-Arrivals MqttLink::drain(bool with_messages) {
+Arrivals MqttLink::drain(bool with_messages, bool polling) {
   const std::lock_guard lock(impl_->mutex);
   impl_->owner_woken = false;
+  impl_->owner_polls = polling && with_messages && !impl_->messages.empty();
   if (with_messages) {
     impl_->owner_stalled = false;
     impl_->changed.notify_all();

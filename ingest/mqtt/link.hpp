@@ -80,7 +80,10 @@ class MqttLink {
   /// `retained` is set only on messages that the broker had stored before we subscribed.
   /// An owner with no room for more passes false: `messages` then stay in the inbox, and it must
   /// ask again unprompted.
-  Arrivals drain(bool with_messages = true);
+  ///
+  /// One that is `polling` also asks again, soon after each drain that gave it `messages`. Until
+  /// then further ones do not wake it, which would cost more than reading them does.
+  Arrivals drain(bool with_messages = true, bool polling = false);
 
   /// Replaces `filters`: subscribes to the new ones, then unsubscribes from those that are gone.
   /// The link stays up meanwhile. Throws InputError for a bad filter, and then changes nothing.

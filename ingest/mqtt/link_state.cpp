@@ -39,7 +39,7 @@ void LinkState::receive(Message message) {
   } else {
     inbox.push(std::move(message));
   }
-  wake_owner();
+  if (&inbox == &requests || !owner_polls) wake_owner();
 }
 
 void LinkState::wake_owner() {

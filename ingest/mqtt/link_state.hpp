@@ -54,6 +54,7 @@ struct LinkState {
   bool broker_absent = false;  ///< The last attempt failed at every broker.
   bool owner_stalled = false;  ///< A message has waited in vain since the last drain.
   bool owner_woken = false;
+  bool owner_polls = false;  ///< It will come for `messages` without being woken.
   bool poked = false;
   bool stopping = false;
   bool finished = false;  ///< Paho is gone, so nothing more arrives.

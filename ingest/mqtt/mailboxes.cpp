@@ -19,11 +19,6 @@ bool is_sendable(const Message& message) {
 
 }  // namespace
 
-std::size_t bytes_of(const Message& message) {
-  return message.topic.size() + message.payload.size() + message.response_topic.size() +
-         message.correlation.size();
-}
-
 bool MqttInbox::is_too_full_for(const Message& message) const {
   const std::size_t bytes = bytes_of(message);
   return bytes <= limit_.bytes &&

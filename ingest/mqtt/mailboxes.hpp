@@ -31,8 +31,6 @@ inline constexpr std::size_t kMostUnwritten = 64;
 /// A message that was first in line when this many connections broke is taken for the cause.
 inline constexpr int kMostSendings = 5;
 
-std::size_t bytes_of(const Message& message);
-
 /// Holds arrivals for their reader. When full it drops the newcomer, and never waits.
 class MqttInbox {
  public:
@@ -43,6 +41,7 @@ class MqttInbox {
   void push(Message message);
   /// Takes a message whatever the limit.
   void force(Message message);
+  bool empty() const { return messages_.empty(); }
   std::vector<Message> take();
   /// Messages dropped since this was last asked.
   std::uint64_t take_overflow();

@@ -3,25 +3,24 @@
 #include <utility>
 
 namespace twind {
-namespace {
-
-std::size_t bytes_of(const Message& message) {
-  return message.topic.size() + message.payload.size() + message.response_topic.size() +
-         message.correlation.size();
-}
-
-}  // namespace
 
 std::int64_t Backlog::add(std::vector<Message> messages, bool all) {
+  if (messages.empty()) return 0;
+  const bool stands = !empty() && messages.back().arrival - oldest().arrival > kLongestWait;
+  if (!stands) room_at_qos0_ = kMostMessages;
   std::int64_t refused = 0;
   for (Message& message : messages) {
-    if (!all && (size() >= kMostMessages || bytes_ + bytes_of(message) > kMostBytes)) {
+    const bool full = size() >= (message.qos == 0 ? room_at_qos0_ : kMostMessages) ||
+                      bytes_ + bytes_of(message) > kMostBytes;
+    if (full && (!all || message.qos == 0)) {
       ++refused;
       continue;
     }
     bytes_ += bytes_of(message);
     messages_.push_back(std::move(message));
   }
+  // Only now, so that what gathered while the loop was held up once is not taken for a flood.
+  if (stands && room_at_qos0_ == kMostMessages) room_at_qos0_ = size();
   return refused;
 }
 

@@ -16,8 +16,12 @@ class Backlog {
   static constexpr std::size_t kMostMessages = 200'000;
   static constexpr std::size_t kMostBytes = std::size_t{128} << 20;
 
+  /// While its oldest message has waited this long, those at QoS 0 may not make it any longer. So
+  /// a burst is taken whole, and a lasting flood is thinned to what can be taken on time.
+  static constexpr Duration kLongestWait = std::chrono::milliseconds(500);
+
   /// Keeps those that fit, and gives the number that did not. A caller that adds only while it is
-  /// under half full may have it keep `all`: the link's inbox then bounds the excess.
+  /// under half full may have it keep `all` at QoS 1: the link's inbox then bounds the excess.
   std::int64_t add(std::vector<Message> messages, bool all = false);
 
   /// Both need a message to be there.
@@ -31,6 +35,7 @@ class Backlog {
  private:
   std::deque<Message> messages_;
   std::size_t bytes_ = 0;
+  std::size_t room_at_qos0_ = kMostMessages;
 };
 
 }  // namespace twind

@@ -161,20 +161,27 @@ class Daemon {
     turn();
   }
 
-  /// All that the loop does, whether a message, a worker or the timer woke it.
+  /// All that the loop does, whether a message, a worker or the timer woke it. Waking costs more
+  /// than a reading does, so the loop then rests while readings and deadlines gather.
   void turn() {
-    collect();
+    // At another speed a message is stamped as it is read, so it may not wait.
+    const Duration slack = options_.speed == 1 ? service_.slack() : Duration();
+    collect(slack > Duration());
     read_batch();
+    const Time began = host_.now();
     service_.run();
     if (!service_.overrun().empty()) loop_.stop();
+    const bool finished = backlog_.empty() && service_.next_deadline() > began;
+    rest_until_ = Steady::now() + (finished ? slack : Duration());
     set_timer();
   }
 
   /// Empties the link. Requests are answered at once, and readings join the backlog.
-  void collect() {
+  void collect(bool polling) {
     // A broker that keeps our session can keep what we have no room for.
     const bool persistent = host_.keeper() != nullptr;
-    Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full());
+    Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full(), polling);
+    polling_ = polling && !arrivals.messages.empty();
     if (arrivals.came_up) {
       service_.introduce();
       service_.publish_status();
@@ -214,7 +221,8 @@ class Daemon {
     host_.now();
     // The timer stands still while the machine sleeps, so no wait is long.
     const Duration wait = std::min(host_.pacer().wait_for(service_.next_deadline()), kStatusPeriod);
-    timer_.expires_after(backlog_.empty() ? wait : Duration::zero());
+    const bool more = polling_ || !backlog_.empty();
+    timer_.expires_at(more ? rest_until_ : std::max(rest_until_, Steady::now() + wait));
     timer_.async_wait([this](const boost::system::error_code& cancelled) {
       if (!cancelled) turn();
     });
@@ -222,13 +230,13 @@ class Daemon {
 
   /// False if a `hard` twin stopped us, or the store could not be saved.
   bool shut_down() {
-    signals_.clear();  // A second Ctrl-C ends the process at once.
-    std::signal(SIGHUP, SIG_IGN);
+    signals_.clear();
+    supervisor::end_on_another_signal();
     supervisor::stopping();
     web_.reset();
     const bool on_time = service_.overrun().empty();
     if (on_time) {
-      collect();
+      collect(false);
       const auto end = Steady::now() + kStopGrace;
       while (!backlog_.empty() && Steady::now() < end) read_batch();
       service_.flush();
@@ -263,7 +271,9 @@ class Daemon {
 
   DaemonOptions options_;
   Backlog backlog_;
-  LiveHost host_;  ///< After the loop and the topics, which its threads use.
+  Steady::time_point rest_until_;  ///< The timer brings no turn before this.
+  bool polling_ = false;           ///< And one then, as readings do not wake the loop meanwhile.
+  LiveHost host_;                  ///< After the loop and the topics, which its threads use.
   Service service_;
   std::optional<Routes> routes_;
   std::optional<WebServer> web_;

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-/// What the daemon tells systemd. Started by anything else, these do nothing.
+/// The daemon and whatever started it. Only systemd hears the first four.
 namespace twind::supervisor {
 
 /// After the start, and again after each reload. `status` is shown by `systemctl status`.
@@ -12,5 +12,9 @@ void stopping();
 
 /// Feeds the watchdog. Call it from the loop, so that a stuck loop starves it.
 void alive();
+
+/// For a daemon that is stopping. SIGINT or SIGTERM then ends the process at once, unless it comes
+/// so soon that it is the first one again: `timeout` signals a program, and then its group.
+void end_on_another_signal();
 
 }  // namespace twind::supervisor

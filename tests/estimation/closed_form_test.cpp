@@ -95,8 +95,8 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
     std::vector<double> jacobian(size * size), drift(size);
     jacobian[1] = jacobian[size + 2] = 1;
     drift[2] = 1;
-    Transition transition;
-    transition.compute(jacobian, drift, 10);
+    Transition transition(drift);
+    transition.compute(jacobian, 10);
     EXPECT_NEAR(transition.noise()[0] / (1e5 / 20), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[1] / (1e4 / 8), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[2 * size + 2], 10, 1e-12);
@@ -104,8 +104,9 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
 }
 
 TEST(Transition, CopesWithStatesTenOrdersApart) {
-  Transition transition;  // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
-  transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, std::vector{0.0, 0.0}, 2);
+  // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
+  Transition transition({0.0, 0.0});
+  transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, 2);
   std::vector<double> p{1e20, 0, 0, 0};
   transition.apply(p);
   EXPECT_NEAR(p[0] / 1e20, std::pow(std::cos(2), 2), 1e-6);

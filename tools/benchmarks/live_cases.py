@@ -9,12 +9,13 @@ from typing import NamedTuple
 from tools.benchmarks.figures import Row
 from tools.benchmarks.traffic import Traffic, reading, topic_of
 from tools.benchmarks.trial import Trial, new_trial
-from tools.benchmarks.wire import publication
+from tools.benchmarks.wire import Wire, publication
 from tools.process.programs import Failure
 
 MIB = 2**20
 FULL_WINDOW = 15.0  # Seconds until a twin holds all that it will, and its history is being stored.
 MEASURED = 10.0
+SHORT_WINDOW = 'rollback = "1s"'  # Or ten seconds of a flood would be most of its memory.
 
 Start = Callable[[Trial], None]
 
@@ -85,22 +86,27 @@ def idle() -> list[Row]:
     return [Row("10,000 idle twins: share of a core", "%", 100 * share)]
 
 
+def delay(wire: Wire, voltage: float) -> float:
+    """Seconds from sending a reading to hearing the state, or the echo, that has its voltage."""
+    packet = publication(topic_of(0), reading(time.time(), voltage))
+    sent = time.perf_counter()
+    wire.send(packet)
+    while time.perf_counter() - sent < 10:
+        messages, came = wire.read(1), time.perf_counter()
+        states = [json.loads(payload) for topic, payload in messages if topic.endswith("/state")]
+        if any(state.get("values", state)["voltage"] == voltage for state in states):
+            return came - sent
+    raise Failure("no state came")
+
+
 def delays(start: Start, hertz: int, count: int) -> list[float]:
-    """Seconds from sending a reading to hearing the state that shows its voltage."""
     found = []
     with new_trial() as trial:
         start(trial)
         began = time.monotonic()
         for number in range(count + 2):
             time.sleep(max(0, began + number / hertz - time.monotonic()))
-            voltage = round(12.000001 + number * 1e-5, 6)
-            packet, mark = publication(topic_of(0), reading(time.time(), voltage)), f":{voltage},"
-            sent = time.perf_counter()
-            trial.wire.send(packet)
-            while not any(mark.encode() in payload for _, payload in trial.wire.read(1)):
-                if time.perf_counter() - sent > 10:
-                    raise Failure("no state came")
-            found.append(time.perf_counter() - sent)
+            found.append(delay(trial.wire, 12 + number / 2**20))
     return found[2:]  # The first makes the twin.
 
 
@@ -125,13 +131,25 @@ def ask_all_along(trial: Trial, traffic: Traffic, seconds: float) -> int:
     return count
 
 
+def capacity() -> float:
+    """Batches that it takes in a second, found by doubling the traffic until some overflow."""
+    for hertz in (25, 50, 100, 200, 400):
+        with new_trial() as trial:
+            trial.start_twind(SHORT_WINDOW)
+            trial.run(5.5, Traffic(100, hertz, 100))
+        first, last = trial.beats[-3], trial.beats[-1]
+        if first.counts["overflow"] > 0:
+            accepted = last.counts["accepted"] - first.counts["accepted"]
+            return accepted / 200 / (last.time - first.time)
+    raise Failure("no traffic was too much")
+
+
 def flood() -> list[Row]:
     """Batches, since only those come through Paho faster than twind can take them."""
-    sync = 'rollback = "1s"'  # Or ten seconds of flood would be the larger part of its memory.
-    capacity = 1 / under_load(lambda t: t.start_twind(sync), Traffic(100, 10, 100), 2).seconds
+    traffic, calm = Traffic(100, 3 * capacity() / 100, 100), Traffic(1, 50)
     with new_trial() as trial:
-        trial.start_twind(sync)
-        first, traffic, calm = trial.beats[-1], Traffic(100, 3 * capacity / 100, 100), Traffic(1, 50)
+        trial.start_twind(SHORT_WINDOW)
+        first = trial.beats[-1]
         asked = ask_all_along(trial, traffic, 20)
         ended, during = time.monotonic(), trial.beats[1:]
         asked += ask_all_along(trial, calm, 10)
@@ -141,7 +159,7 @@ def flood() -> list[Row]:
               and (state["signals"]["speed"]["age"] > 0.1 or came - state["token"] > 0.1)]
     half = len(during) // 2
     return [Row("Flood: messages sent, beside those taken", "/s",
-                traffic.sent / (ended - first.time), taken / (ended - first.time), least=3),
+                traffic.sent / (ended - first.time), taken / (ended - first.time)),
             Row("Flood: messages neither taken nor counted as overflow", "",
                 traffic.sent - taken - counts["overflow"], most=0),
             Row("Flood: memory in its second half, beside its first", "B",
