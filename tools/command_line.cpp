@@ -176,7 +176,13 @@ int run_command_line(std::span<const Command> commands, int argc, const char* co
   }
   log.apply(app);  // First, so that a fault in the arguments is told in the chosen format.
   if (!fault.empty()) throw InputError(fault);
-  if (app.remaining_size() > 0) refuse_command(app.remaining().front(), commands);
+  const bool wants_help = argc > 1 && std::string_view(argv[1]) == "help";
+  const std::size_t understood = wants_help ? 1 : 0;
+  if (app.remaining_size() > understood) refuse_command(app.remaining()[understood], commands);
+  if (wants_help) {
+    fmt::print("{}", app.help());  // That of the command, if one follows.
+    return 0;
+  }
   if (manual->count() > 0) {
     fmt::print("{}", manual_page(commands, common, TWIND_VERSION));
     return 0;

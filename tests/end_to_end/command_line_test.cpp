@@ -39,6 +39,15 @@ TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
   }
 }
 
+TEST(CommandLine, HelpIsAlsoAWord) {
+  const RunResult all = run_twind({"help"}), one = run_twind({"help", "replay"});
+  EXPECT_EQ(all.status, 0);
+  EXPECT_EQ(all.out, run_twind({"--help"}).out);
+  EXPECT_EQ(one.status, 0);
+  EXPECT_EQ(one.out, run_twind({"replay", "--help"}).out);
+  EXPECT_TRUE(refused(run_twind({"help", "simulat"}), {"'simulat'", "mean 'simulate'"}));
+}
+
 TEST(CommandLine, NoCommandShowsTheHelpAndFails) {
   const RunResult result = run_twind({});
   EXPECT_EQ(result.status, 2);

@@ -72,6 +72,17 @@ class Operations : public Live {
   }
 };
 
+TEST_F(Operations, KeepWithoutAStoreIsOnlyWarnedOf) {
+  start({write_learner("plant/m", 0), "--keep", "7d"});
+  EXPECT_EQ(ask("m", "get")["status"], "waiting");
+  EXPECT_THAT(log(), HasSubstr("warning: --keep"));
+}
+
+TEST_F(Operations, KeepWithAStoreIsNotWarnedOf) {
+  start({write_learner("plant/m", 0), "--keep", "1d", "--store", folder_.file("twins.db")});
+  EXPECT_THAT(log(), Not(HasSubstr("--keep")));
+}
+
 TEST_F(Operations, AReloadKeepsWhatWasLearnedUnlessItWasEdited) {
   start({write_learner("plant/m", 0), "--speed", "100"});
   const Json before = teach();

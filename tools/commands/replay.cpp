@@ -21,7 +21,7 @@ std::vector<Flag> replay_flags(ReplayOptions& options) {
       {"--jitter D", &options.jitter, "Delay each message by up to D"},
       {"--drop P", &options.drop, "Lose each message with chance P"},
       {"--duplicate P", &options.duplicate, "Send each message twice with chance P"},
-      {"--late P:D", &options.late, "Hold each message back for D with chance P"},
+      {"--late P:D", &options.late, "Hold each message back for up to D with chance P"},
       {"--outage START:LENGTH", &options.outages, "Send nothing for a while; may be repeated"},
       {"--backlog", &options.backlog, "After an outage, send what it held up"},
       {"--clock-offset D", &options.clock_offset,

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include <fmt/format.h>
@@ -27,6 +28,7 @@ struct RunOptions {
   std::string reply_prefix{};
   std::string shard{};
   StoreOptions store{};
+  std::optional<Duration> keep{};
   WebOptions web{};
   std::string token_file{};
   double speed = 1;
@@ -45,7 +47,9 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--prefix TOPIC", &options.prefix, "What our own topics start with", false, "TWIND_PREFIX"},
       {"--store FILE", &options.store.path, "Keep the twins and their history in this SQLite file",
        false, "TWIND_STORE"},
-      {"--keep D", &options.store.keep, "How much history the store keeps", false, "TWIND_KEEP"},
+      {"--keep D", &options.keep,
+       fmt::format("How much history the store keeps (default: {})", describe(options.store.keep)),
+       false, "TWIND_KEEP"},
       {"--shard I/N", &options.shard, "Run only share I, from 0, of N shares of the ids", false,
        "TWIND_SHARD"},
       {"--http HOST:PORT", &options.web.address, "Serve the page, the API and metrics here", false,
@@ -113,7 +117,11 @@ int run(RunOptions options) {
     throw InputError({"--speed"}, fmt::format("{} cannot be used; give a factor from {} to {}",
                                               options.speed, kSlowest, kFastest));
   }
-  if (options.store.keep == Duration()) throw InputError({"--keep"}, "must be above 0, such as 7d");
+  if (options.keep == Duration()) throw InputError({"--keep"}, "must be above 0, such as 7d");
+  if (options.keep && options.store.path.empty()) {
+    spdlog::warn("--keep (or TWIND_KEEP) has no effect without a store; add --store FILE");
+  }
+  options.store.keep = options.keep.value_or(options.store.keep);
   options.link.client_id = options.name;
   options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
   DaemonOptions daemon{.load = [&options] { return load_twins(options.files); },
@@ -140,7 +148,7 @@ Command run_command() {
           "Run twins live against a broker, until SIGINT or SIGTERM; SIGHUP reloads their files",
       .example =
           "twind run motor.toml --broker mqtt://localhost:1883\n"
-          "twind run /etc/twind --store twins.db --http 127.0.0.1:8080",
+          "twind run /etc/twind/twins --store twins.db --http 127.0.0.1:8080",
       .flags = run_flags(*options),
       .run = [options] { return run(*options); },
   };
