@@ -10,7 +10,9 @@
 namespace twind {
 namespace {
 
-bool is_good_news(NoticeKind kind) {
+/// The events of equations are routine. A line has only one of its own: that a queue overflows.
+bool is_routine(NoticeKind kind, const TwinSpec& spec) {
+  if (kind == NoticeKind::model) return spec.filter != nullptr;
   return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
          kind == NoticeKind::retracted;
 }
@@ -72,7 +74,7 @@ void Outlet::publish_events(Twin& twin) {
                    .qos = 1});
     const std::string_view kind = name_of(notice.kind);
     const std::string line = fmt::format("{}: {}: {}", twin.id(), kind, notice.message);
-    if (is_good_news(notice.kind)) {
+    if (is_routine(notice.kind, twin.spec())) {
       log_.inform(kind, host_.now(), line);
     } else {
       warn(kind, line);

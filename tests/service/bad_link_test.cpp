@@ -53,6 +53,24 @@ class Faults : public testing::Test {
   std::shared_ptr<spdlog::logger> usual_ = spdlog::default_logger();
 };
 
+TEST_F(Faults, AModelsOwnEventIsInformationAndADropoutIsAWarning) {
+  FakeHost host("model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nu = {}\n",
+                "inputs.u = 0\nstates.x = { rate = 'u' }\nevents.full = { when = 'x > 1' }");
+  stream(host, 0, 2, 0, {{"u", 1}});
+  host.run_until(10);
+  EXPECT_THAT(log(), HasSubstr("[info] m: model: "));
+  EXPECT_THAT(log(), HasSubstr("[warning] m: dropout: "));
+}
+
+TEST_F(Faults, ALineThatOverflowsIsAWarning) {
+  FakeHost host("model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n",
+                "kind = 'line'\nsources.orders = { every = '1ms', to = 'inbox' }\n"
+                "queues.inbox = {}\nsinks.done = {}\n"
+                "machines.M = { from = 'inbox', to = 'done', cycle = '60' }");
+  host.run_until(110);
+  EXPECT_THAT(log(), HasSubstr("[warning] m: model: 'inbox' has reached the limit"));
+}
+
 TEST_F(Faults, OneStampFarAheadIsRefusedAndOneALittleAheadWaits) {
   FakeHost host;
   host.send(0, 7200, at_rest());
