@@ -18,6 +18,10 @@ std::string text_of(const Json& value) {
 
 }  // namespace
 
+void refuse_field(const Json& object, const std::string& key, std::string_view remedy) {
+  throw InputError(fmt::format("{} is {}; {}", key, in_quotes(text_of(object[key])), remedy));
+}
+
 void check_keys(const Json& object, const std::vector<std::string>& known) {
   for (const auto& entry : object.items()) {
     if (std::ranges::find(known, entry.key()) != known.end()) continue;
@@ -28,17 +32,14 @@ void check_keys(const Json& object, const std::vector<std::string>& known) {
 
 std::optional<Duration> duration_field(const Json& object, const std::string& key) {
   if (!object.contains(key)) return std::nullopt;
-  const std::string text = text_of(object[key]);
-  if (const auto duration = parse_duration(text)) return duration;
-  throw InputError(fmt::format("{} is {}; {}", key, in_quotes(text), kDurationHelp));
+  if (const auto duration = parse_duration(text_of(object[key]))) return duration;
+  refuse_field(object, key, kDurationHelp);
 }
 
 std::optional<Time> time_field(const Json& object, const std::string& key) {
   if (!object.contains(key)) return std::nullopt;
-  const std::string text = text_of(object[key]);
-  if (const auto stamp = parse_stamp(text, {})) return stamp->time;
-  throw InputError(
-      fmt::format("{} is {}; write a time such as 2026-03-01T10:00:00Z", key, in_quotes(text)));
+  if (const auto stamp = parse_stamp(text_of(object[key]), {})) return stamp->time;
+  refuse_field(object, key, "write a time such as 2026-03-01T10:00:00Z");
 }
 
 }  // namespace twind

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "service/payloads.hpp"
@@ -9,6 +10,9 @@
 namespace twind {
 
 // Each of these throws an InputError that names the key, its value and the remedy.
+
+/// Refuses the value of a key that may be text. The key must be there.
+[[noreturn]] void refuse_field(const Json& object, const std::string& key, std::string_view remedy);
 
 /// Refuses any key that is not `known`.
 void check_keys(const Json& object, const std::vector<std::string>& known);

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::string_view kPlanHelp = R"([{"after": "10s", "values": {"voltage": 18}}])";
 
+/// Shows the value as JSON, so that text stands out where it does not belong.
 [[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view remedy) {
   throw InputError(fmt::format("{} is {}; {}", key, in_quotes(to_text(value)), remedy));
 }
@@ -41,7 +42,7 @@ std::uint64_t whole_field(const Json& request, const std::string& key, std::uint
 
 std::optional<Duration> length_field(const Json& request, const std::string& key) {
   const std::optional<Duration> length = duration_field(request, key);
-  if (length == Duration()) refuse(key, request[key], "give a duration above 0");
+  if (length == Duration()) refuse_field(request, key, "give a duration above 0");
   return length;
 }
 
@@ -55,9 +56,9 @@ Duration offset_field(const Json& object, const std::string& duration_key,
   if (const auto duration = duration_field(object, duration_key)) return *duration;
   const Time time = time_field(object, time_key).value_or(start);
   if (time < start || time > start + kLongestDuration) {
-    refuse(time_key, object[time_key],
-           fmt::format("give a time in the 100 years after the twin's present, {}",
-                       format_time(start)));
+    refuse_field(object, time_key,
+                 fmt::format("give a time in the 100 years after the twin's present, {}",
+                             format_time(start)));
   }
   return time - start;
 }

@@ -59,15 +59,17 @@ std::string cause(const Node& node, std::span<const double> registers) {
         return fmt::format("raises {:g} to the fractional power {:g}; {}", a, b, kGuard);
       }
       break;
-    case Operation::recall:
-      if (const double now = registers[node.operands[2]]; !Past::is_future(a, now)) {
-        return fmt::format(
-            "looks {:g} s back, which is more than is kept; put a longer `history` "
-            "at the top of the model file",
-            now - a);
+    case Operation::recall: {
+      const double now = registers[node.operands[2]];
+      if (Past::is_future(a, now)) {
+        return fmt::format("asks for a value {:g} s in the future; look only into the past",
+                           a - now);
       }
-      return fmt::format("asks for a value at t = {:g} s, in the future; look only into the past",
-                         a);
+      return fmt::format(
+          "looks {:g} s back, which is more than is kept; put a longer `history` "
+          "at the top of the model file",
+          now - a);
+    }
     case Operation::leaf:
       return "uses a value that is not finite; check its signs and scale";
     default:

@@ -12,6 +12,14 @@ using testing::HasSubstr;
 const std::string kLine = TWIND_SOURCE_DIR "/examples/line/line.toml";
 const std::string kLineTwin = TWIND_SOURCE_DIR "/examples/line/twin.toml";
 
+TEST(LineCommands, TheSummaryCountsOnePartAndTwoParts) {
+  const auto summary = [](const std::string& until) {
+    return run_twind({"simulate", kLine, "--until", until, "--every", until}).err;
+  };
+  EXPECT_THAT(summary("5s"), HasSubstr(", 1 part in progress"));
+  EXPECT_THAT(summary("10s"), HasSubstr(", 2 parts in progress"));
+}
+
 TEST(LineCommands, ASimulatedFactoryFeedsItsTwin) {
   const TempFolder folder;
   const RunResult factory =

@@ -100,6 +100,8 @@ TEST(ForecastRequest, EveryFaultIsRefusedBeforeAnyWork) {
       {R"({"horizon": 0})", "horizon is 0"},
       {R"({"horizon": -1})", "write a duration"},
       {R"({"until": "2026-03-01T09:00:00Z"})", "after the twin's present"},
+      {R"({"until": "2026-03-01T09:00:00Z"})", "until is '2026-03-01T09:00:00Z';"},
+      {with(R"("step": "0s")"), "step is '0s';"},
       {with(R"("until": "2026-03-01T11:00:00Z")"), "either horizon"},
       {with(R"("step": 0)"), "above 0"},
       {with(R"("step": 0.00099)"), "more than 10000 steps"},

@@ -75,9 +75,10 @@ void print_summary(const std::vector<Gauge>& gauges, const Floor& floor) {
     return std::ranges::find(gauges, name, [](const Gauge& g) { return g.quantity.name; })
         ->read(floor);
   };
-  std::string text = fmt::format(
-      "Throughput {:.1f} parts an hour, mean lead time {}, {} parts in progress.\n",
-      3600 * value("throughput"), describe(from_seconds(value("lead_time"))), value("wip"));
+  std::string text =
+      fmt::format("Throughput {:.1f} parts an hour, mean lead time {}, {} {} in progress.\n",
+                  3600 * value("throughput"), describe(from_seconds(value("lead_time"))),
+                  value("wip"), value("wip") == 1 ? "part" : "parts");
   text += fmt::format("{:>8}{:>8}{:>8}{:>8}{:>8}\n", "busy", "idle", "blocked", "failed", "off");
   for (std::size_t m = 0; m < floor.stations().size(); ++m) {
     for (const Status status :

@@ -162,7 +162,8 @@ TEST(Delays, ReadThePastAndExplainWhatIsNotThere) {
     return diagnose(*probe.model, probe.registers({&y, 1}), 1, y).message;
   };
   EXPECT_THAT(failure(5), HasSubstr("m.toml:2: at t = 10 s the output 'y' looks 5 s back"));
-  EXPECT_THAT(failure(-1), HasSubstr("at t = 11 s, in the future"));
+  EXPECT_THAT(failure(-1), HasSubstr("asks for a value 1 s in the future"));
+  EXPECT_THAT(failure(-1e-6), HasSubstr("asks for a value 1e-06 s in the future"));
 }
 
 TEST(ModelEvents, ReadBeforeTheySet) {
