@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim_core/equations/lowering.hpp"
+#include "sim_core/solvers/bisection.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -128,17 +129,16 @@ Time Lookout::search(std::size_t watch, const Motion& motion, Time from, const T
   std::ranges::sort(probes_);
   look(stretch, from);
   take_truths(condition);
+  const auto flipped_at = [&](Time time) {
+    look(stretch, time);
+    return flipped(condition);
+  };
   Time before = from;
   int flips = 0;
   for (const Time probe : probes_) {
-    for (look(stretch, probe); flipped(condition); look(stretch, probe)) {
+    while (flipped_at(probe)) {
       if (++flips > kMostFlips) return is_true(condition.truth) ? probe : kNever;
-      Time after = probe;
-      while (after - before > Duration(1)) {
-        const Time middle = before + (after - before) / 2;
-        look(stretch, middle);
-        (flipped(condition) ? after : before) = middle;
-      }
+      const Time after = bisect(before, probe, flipped_at);
       look(stretch, after);
       if (is_true(condition.truth)) return after;
       take_truths(condition);

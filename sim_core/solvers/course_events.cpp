@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/solvers/bisection.hpp"
 #include "sim_core/solvers/course.hpp"
-#include "sim_core/solvers/step_control.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -149,11 +149,7 @@ Duration Course::locate(Motion& motion, const TrialView& trial) {
   int flips = 0;
   for (const Duration probe : probes_) {
     while (low < probe && flip_at(probe)) {
-      Duration high = probe;
-      while (high - low > kShortestStep) {
-        const Duration middle = low + (high - low) / 2;
-        (flip_at(middle) ? high : low) = middle;
-      }
+      const Duration high = bisect(low, probe, flip_at);
       const std::optional<std::size_t> flipped = flip_at(high);
       if (take_truths(motion)) motion.crossing = flipped;
       if (motion.crossing || ++flips == kMostFlips) return high;
