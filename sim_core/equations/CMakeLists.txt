@@ -1,7 +1,7 @@
 add_library(twind_equations STATIC
   compiled_model.cpp derivatives.cpp diagnosis.cpp evaluator.cpp formula.cpp graph.cpp lowering.cpp
   grid.cpp model.cpp model_builder.cpp model_names.cpp model_terms.cpp
-  output_order.cpp parser.cpp program.cpp tokens.cpp
+  output_order.cpp parser.cpp program.cpp start.cpp tokens.cpp
   ../solvers/integrator.cpp ../solvers/sparse_lu.cpp ../solvers/step_control.cpp
   watches.cpp ../solvers/course.cpp ../solvers/course_delays.cpp ../solvers/course_events.cpp
   ../solvers/fixed_stepper.cpp ../solvers/method.cpp ../solvers/tolerance.cpp past.cpp

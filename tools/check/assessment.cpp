@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "sim_core/equations/start.hpp"
+
 namespace twind {
 namespace {
 

@@ -16,15 +16,6 @@ std::int64_t most_steps(const Model& model) {
       std::min(kMostSteps, kMostStateSteps / (model.state_count() + 1)));
 }
 
-Motion start_of(const std::shared_ptr<const CompiledModel>& compiled,
-                const std::map<std::size_t, double>& settings) {
-  Motion start{.start = {}, .time = {}, .values = compiled->model().default_values()};
-  for (const auto& [variable, value] : settings) start.values[variable] = value;
-  Evaluator(compiled).start_states(start.values);
-  for (const auto& [variable, value] : settings) start.values[variable] = value;
-  return start;
-}
-
 Driver::Driver(const std::shared_ptr<const CompiledModel>& compiled, Motion start,
                const Stepping& stepping)
     : model_(compiled->model()),

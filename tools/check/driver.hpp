@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -22,10 +21,6 @@ struct Stepping {
 
 /// The most steps in one run: 200,000, and fewer for a large model.
 std::int64_t most_steps(const Model& model);
-
-/// The model's start, given these values of parameters, inputs and states.
-Motion start_of(const std::shared_ptr<const CompiledModel>& compiled,
-                const std::map<std::size_t, double>& settings);
 
 /// One run of a model, a step at a time. It ends at a failure, at an event that stops it, or after
 /// most_steps().

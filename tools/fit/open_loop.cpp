@@ -4,20 +4,13 @@
 #include <cmath>
 
 #include "sim_core/equations/evaluator.hpp"
+#include "sim_core/equations/start.hpp"
 #include "sim_core/solvers/integrator.hpp"
 
 namespace twind {
 namespace {
 
 constexpr double kOpenLoopTolerance = 1e-7;
-
-Motion first_motion(const Model& model, Evaluator& evaluator, const GivenValues& given, Time time) {
-  Motion motion{.start = time, .time = time, .values = model.default_values()};
-  for (const auto& [variable, value] : given) motion.values[variable] = value;
-  evaluator.start_states(motion.values);
-  for (const auto& [variable, value] : given) motion.values[variable] = value;
-  return motion;
-}
 
 }  // namespace
 
@@ -34,7 +27,7 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
   Evaluator evaluator(compiled_);
   Integrator integrator(compiled_);
   PeakTolerance peaks(kOpenLoopTolerance);
-  Motion motion = first_motion(model, evaluator, given, samples.front().time);
+  Motion motion = start_of(compiled_, given, samples.front().time);
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     while (motion.time < sample.time) {

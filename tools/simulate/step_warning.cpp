@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim_core/equations/start.hpp"
 #include "tools/check/step_limits.hpp"
 
 namespace twind {
@@ -24,10 +25,8 @@ Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Sce
   std::size_t row = 0;
   for (; row < feed.log.rows() && feed.log.times[row] <= feed.start; ++row)
     take_row(feed, row, settings);
-  Motion start = start_of(compiled, settings);
-  start.start = start.time = feed.start;
 
-  Driver driver(compiled, std::move(start));
+  Driver driver(compiled, start_of(compiled, settings, feed.start));
   Trail trail(driver.motion());
   for (; row < feed.log.rows() && feed.log.times[row] < end; ++row) {
     if (!trail.follow(driver, feed.log.times[row])) return trail;
