@@ -122,8 +122,6 @@ void CompiledModel::compile_stages() {
   std::vector<NodeId> moving = state_leaves(*model_);
   moving.insert(moving.end(), {model_->time_node(), model_->hour_node()});
   const std::vector<bool> varies = graph_.affected_by(moving);
-  has_fixed_jacobian_ = !any_marked(nodes_of(jacobian_), varies);
-  has_fixed_state_jacobian_ = !any_marked(nodes_of(stages_.state_jacobian), varies);
 
   std::vector<NodeId> roots =
       nodes_of(stages_.time_slopes, nodes_of(stages_.state_jacobian, model_->rates()));

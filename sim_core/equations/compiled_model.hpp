@@ -66,11 +66,6 @@ class CompiledModel {
   std::span<const Partial> output_gradients() const { return output_gradients_; }
   std::span<const Partial> start_gradients() const { return start_gradients_; }
 
-  /// Whether the Jacobian, in all columns, depends on parameters and inputs alone.
-  bool has_fixed_jacobian() const { return has_fixed_jacobian_; }
-  /// The same for the states' own columns: true of a linear model even if it learns a coefficient.
-  bool has_fixed_state_jacobian() const { return has_fixed_state_jacobian_; }
-
   bool rates_use_time() const { return rates_use_time_; }  ///< `t` or `hour`.
   /// The same, of the rates, the events' conditions or the remembered variables.
   bool steps_use_time() const { return steps_use_time_; }
@@ -103,7 +98,6 @@ class CompiledModel {
   Stages stages_;
   Watches watches_;
   Readings readings_;
-  bool has_fixed_jacobian_ = false, has_fixed_state_jacobian_ = false;
   bool rates_use_time_ = false, steps_use_time_ = false, steps_use_hour_ = false;
   bool outputs_use_hour_ = false;
 };

@@ -157,12 +157,10 @@ TEST(Derivatives, AreZeroAtSingularPoints) {
   EXPECT_EQ(gradient[0], 3);
 }
 
-TEST(Derivatives, OfTheMotorAreSparseAndFixedUntilFrictionIsLearned) {
+TEST(Derivatives, OfTheMotorAreSparse) {
   const auto motor = load_model("dc_motor");
   const CompiledModel plain(motor), learning(motor, std::array{*motor->find("b")});
-  EXPECT_TRUE(plain.has_fixed_jacobian());
-  EXPECT_FALSE(learning.has_fixed_jacobian());
-  EXPECT_TRUE(learning.has_fixed_state_jacobian());
+  EXPECT_EQ(plain.jacobian().size(), 4U);
   EXPECT_EQ(learning.jacobian().size(), 5U);
   EXPECT_EQ(learning.output_gradients().size(), 1U);
 }
