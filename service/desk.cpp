@@ -77,8 +77,10 @@ void Desk::serve(Fleet::Member& member, const Inquiry& inquiry, const Json& requ
   if (inquiry.verb == "history") return tell_history(twin, request, reply);
   if (inquiry.verb == "set") {
     set(member, request);
-  } else {
+  } else if (inquiry.verb == "get") {
     check_keys(request, {"token"});
+  } else {
+    throw InputError(fmt::format("there is no request {}", in_quotes(inquiry.verb)));
   }
   const Time now = host_.now();
   Report report;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
@@ -18,12 +19,25 @@ bool all_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
+std::size_t stages_of(Method method) {
+  switch (method) {
+    case Method::euler:
+      return 1;
+    case Method::rk4:
+      return 4;
+    case Method::automatic:
+      break;
+  }
+  throw std::logic_error("this method has no fixed step");
+}
+
 }  // namespace
 
 FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, Method method,
                            Duration step)
     : compiled_(std::move(compiled)),
       method_(method),
+      stages_(stages_of(method)),
       step_(step),
       evaluator_(compiled_),
       course_(compiled_),
@@ -38,7 +52,7 @@ std::optional<Failure> FixedStepper::step(Motion& motion, Time limit) {
   length_ = std::min(
       {step_ - (motion.time - motion.start) % step_, limit - motion.time, course_.room(motion)});
   std::ranges::copy(std::span(motion.values).last(from_.size()), from_.begin());
-  for (std::size_t stage = 0; stage < (method_ == Method::euler ? 1 : rates_.size()); ++stage) {
+  for (std::size_t stage = 0; stage < stages_; ++stage) {
     if (auto failure = find_rates(motion, stage)) {
       failure->message += fmt::format("; or try a shorter --step than {}", describe(step_));
       return failure;
@@ -91,10 +105,17 @@ void FixedStepper::states_at(double fraction, std::span<double> states) const {
   const double middle = s * s * (3 - 2 * s) / 3, last = s * s * (4 * s - 3) / 6;
   const double first = s - 2 * middle - last;
   for (std::size_t i = 0; i < states.size(); ++i) {
-    const double rise =
-        method_ == Method::euler
-            ? s * rates_[0][i]
-            : first * rates_[0][i] + middle * (rates_[1][i] + rates_[2][i]) + last * rates_[3][i];
+    double rise = 0;
+    switch (method_) {
+      case Method::euler:
+        rise = s * rates_[0][i];
+        break;
+      case Method::rk4:
+        rise = first * rates_[0][i] + middle * (rates_[1][i] + rates_[2][i]) + last * rates_[3][i];
+        break;
+      case Method::automatic:  // The constructor refuses it.
+        break;
+    }
     const Variable& state = model.variable(model.first_state() + i);
     states[i] = std::clamp(from_[i] + seconds * rise, state.min, state.max);
   }

@@ -30,6 +30,7 @@ class FixedStepper : private TrialView {
 
   std::shared_ptr<const CompiledModel> compiled_;
   Method method_;
+  std::size_t stages_;
   Duration step_, length_{};
   Evaluator evaluator_;
   Course course_;

@@ -77,6 +77,15 @@ TEST(Service, ABadRequestGetsAnErrorThatNamesTheCause) {
   EXPECT_EQ(reply["token"], 7);
 }
 
+TEST(Service, AVerbThatTheDeskDoesNotKnowIsAnError) {
+  FakeHost host;
+  Answer answer;
+  host.service.desk().ask({"m", "explain", "", host.clock},
+                          [&](Answer given) { answer = std::move(given); });
+  EXPECT_EQ(answer.kind, Answer::Kind::bad_request);
+  EXPECT_THAT(answer.text, HasSubstr("no request 'explain'"));
+}
+
 TEST(Service, RepliesGoWhereAskedUnlessThatTopicHasAUse) {
   FakeHost host;
   host.receive(0, {.topic = "twind/m/get", .response_topic = "mine", .correlation = "7"});

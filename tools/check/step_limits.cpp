@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include <fmt/core.h>
 
@@ -18,9 +19,7 @@ constexpr std::size_t kFewestExamined = 4;
 // at all, which sets no real limit. It is judged as if it had at least this damping ratio.
 constexpr double kDampingInPassing = 0.05;
 
-/// The longest step at which the method does not make this mode grow.
-double stable_step(Method method, Eigenvalue mode) {
-  if (method == Method::euler) return 2 * std::abs(mode.real()) / std::norm(mode);
+double stable_rk4_step(Eigenvalue mode) {
   double stable = 2, unstable = 3;  // In the left half-plane, RK4's border lies between these.
   while (unstable - stable > 1e-12) {
     const double middle = (stable + unstable) / 2;
@@ -29,6 +28,19 @@ double stable_step(Method method, Eigenvalue mode) {
     (std::abs(gain) <= 1 ? stable : unstable) = middle;
   }
   return stable / std::abs(mode);
+}
+
+/// The longest step at which the method does not make this mode grow.
+double stable_step(Method method, Eigenvalue mode) {
+  switch (method) {
+    case Method::euler:
+      return 2 * std::abs(mode.real()) / std::norm(mode);
+    case Method::rk4:
+      return stable_rk4_step(mode);
+    case Method::automatic:
+      break;
+  }
+  throw std::logic_error("this method has no fixed step to limit");
 }
 
 /// Seconds for people, rounded down so that a limit stays safe when it is typed back in.
