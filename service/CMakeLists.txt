@@ -25,6 +25,7 @@ add_library(twind_service STATIC
   topics.cpp
   twin.cpp
   twin_past.cpp
+  usual_gap.cpp
   watched_state.cpp)
 target_link_libraries(twind_service
   PUBLIC twind_kernel twind_equations twind_ingest nlohmann_json::nlohmann_json
