@@ -9,6 +9,7 @@
 #include "sim_core/branch.hpp"
 #include "sim_core/solvers/block.hpp"
 #include "tests/estimation/bench_twin.hpp"
+#include "tests/support/run.hpp"
 
 namespace twind {
 namespace {
@@ -307,8 +308,9 @@ TEST(Setting, MakesAValueSoAndResetStartsAfresh) {
 }
 
 TEST(Forecast, OfARealHeaterBeatsPersistenceTwentyfold) {
-  std::ifstream log(TWIND_SOURCE_DIR "/../shared/data/tclab/tclab_sine_test_5min_period.csv");
-  if (!log) GTEST_SKIP() << "the TCLab measurements are not here";
+  const auto file = measured_data("tclab/tclab_sine_test_5min_period.csv");
+  if (!file) GTEST_SKIP() << "the TCLab measurements are not here";
+  std::ifstream log(*file);
   struct Row {
     double time, temperature, other, heat;
   };

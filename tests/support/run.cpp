@@ -1,5 +1,6 @@
 #include "tests/support/run.hpp"
 
+#include <cstdlib>
 #include <thread>
 
 #include <fmt/core.h>
@@ -29,7 +30,9 @@ bool eventually(const std::function<bool()>& condition, Duration timeout) {
 }
 
 std::optional<std::filesystem::path> measured_data(std::string_view name) {
-  auto path = std::filesystem::path(TWIND_SOURCE_DIR "/../shared/data") / name;
+  const char* folder = std::getenv("TWIND_DATA");
+  if (folder == nullptr || *folder == '\0') folder = TWIND_SOURCE_DIR "/../shared/data";
+  auto path = std::filesystem::absolute(folder) / name;
   if (!std::filesystem::exists(path)) return std::nullopt;
   return path;
 }

@@ -28,8 +28,8 @@ RunResult run(const std::vector<std::string>& argv, std::string_view input = {},
 /// Asks again and again until the condition holds. False if it never did.
 bool eventually(const std::function<bool()>& condition, Duration timeout = kPatience);
 
-/// A file or folder of measured data, which is kept outside the repository. Empty where it is
-/// absent, and the test should then skip.
+/// A file or folder of measured data, which is kept outside the repository, in the folder that
+/// TWIND_DATA names (docs/fit.md). Empty where it is absent, and the test should then skip.
 std::optional<std::filesystem::path> measured_data(std::string_view name);
 
 }  // namespace twind

@@ -1,1 +1,2 @@
-twind_tests(noise_tuning_tests SOURCES noise_tuning_test.cpp LIBRARIES twind_noise_tuning twind_process)
+twind_tests(noise_tuning_tests SOURCES noise_tuning_test.cpp
+  LIBRARIES twind_noise_tuning twind_test_support)

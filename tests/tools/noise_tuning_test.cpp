@@ -8,6 +8,7 @@
 
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
+#include "tests/support/run.hpp"
 #include "tools/offline/scores.hpp"
 #include "tools/process/temp_folder.hpp"
 
@@ -139,12 +140,12 @@ TEST_F(NoiseTuning, SaysWhenReadingsAreTooFewOrAllTheSame) {
 /// Tunes an example on the first half of its log, and checks nis on the second.
 void expect_honest(const std::string& example, const std::string& log_name,
                    const std::vector<TwinEdit>& fitted = {}) {
-  const std::string log = TWIND_SOURCE_DIR "/../shared/data/" + log_name;
-  if (!std::filesystem::exists(log)) GTEST_SKIP() << log << " is absent";
+  const auto log = measured_data(log_name);
+  if (!log) GTEST_SKIP() << log_name << " is absent";
   const std::string path = fmt::format(TWIND_SOURCE_DIR "/examples/{0}/{0}.toml", example);
   const std::string text = rewrite_twin(read_toml_text(path), path, fitted);
   const auto spec = parse_twin(text, path, TwinUse::csv);
-  const auto history = read_history(*spec, InputFile(log));
+  const auto history = read_history(*spec, InputFile(log->string()));
   const TrainingLog half{history.get(), history->first + (history->last - history->first) / 2};
   const TunedNoise result = tune_noise(*spec->filter, {&half, 1});
 
