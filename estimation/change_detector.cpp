@@ -83,6 +83,10 @@ void ChangeDetector::restart() {
   latest_ = usual_;
 }
 
+bool ChangeDetector::overhangs(double side) const {
+  return (side > 0 ? usual_.mean : -usual_.mean) > kMostMean;
+}
+
 double ChangeDetector::usual_bias() const {
   const double scatter = kScatterOfAMean * usual_.scale() * std::sqrt(usual_.stretch());
   return std::min(std::abs(usual_.mean), kMostMean) + std::min(scatter, 2 * usual_.scale());

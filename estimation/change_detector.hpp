@@ -29,6 +29,9 @@ class ChangeDetector {
 
   double usual_mean() const { return usual_.mean; }
 
+  /// Whether the surprises usually lie further to this side than a sensor's own bias may.
+  bool overhangs(double side) const;
+
   /// How far from 0 a mean of ten or so surprises may lie while all is as usual.
   double usual_bias() const;
 

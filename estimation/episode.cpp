@@ -23,7 +23,10 @@ Episode::Change Episode::add(Time time, double innovation, double sd, bool jumpe
   // An error that has come back may be creeping back again, and must not become a habit.
   const int settled = relapses_ == 0 ? kQuietReadings : kLongAgo;
   detector_.set_learning(quiet_ >= settled || (quiet_ == kQuietReadings - 1 && detector_.loud()));
-  if (jumped || detector_.add(unexplained(innovation) / sd)) return begin(innovation, open());
+  if (jumped) return begin(innovation, open());
+  if (detector_.add(unexplained(innovation) / sd)) {
+    return begin(innovation, open() || lingers(innovation));
+  }
   if (creeps_back()) return begin(innovation, true);
 
   const double usual = detector_.usual_bias() * sd;
@@ -58,6 +61,11 @@ bool Episode::is_open(Time now) const { return open() && (now - last_) / kGapsOf
 bool Episode::creeps_back() const {
   const double lean = side_ > 0 ? detector_.lean() : -detector_.lean();
   return !open() && quiet_ < kLongAgo && lean > kCreep * detector_.usual_bias();
+}
+
+// An error that has become the sensor's habit cannot be seen to creep back, since it never left.
+bool Episode::lingers(double innovation) const {
+  return quiet_ < kLongAgo && innovation * side_ > 0 && detector_.overhangs(side_);
 }
 
 Episode::Change Episode::begin(double innovation, bool relapse) {

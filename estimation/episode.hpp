@@ -16,7 +16,7 @@ class Episode {
 
   enum class Change {
     none,
-    relapse,  ///< Of the open episode, or of the last one creeping back.
+    relapse,  ///< Of the open episode, or of the last one lingering or creeping back.
     fresh,
   };
 
@@ -45,6 +45,7 @@ class Episode {
   bool open() const { return quiet_ < kQuietReadings; }
   double unexplained(double innovation) const;
   bool creeps_back() const;
+  bool lingers(double innovation) const;
   Change begin(double innovation, bool relapse);
 
   ChangeDetector detector_;

@@ -131,6 +131,19 @@ TEST(Health, ALoadAddedInPlainSightIsNoticedInsideTheGate) {
   EXPECT_LE(worst, 15);  // The speed needs 11 readings to fall by 4.5 sd.
 }
 
+TEST(Health, ASmallErrorThatNothingExplainsIsNotAnnouncedAgainAndAgain) {
+  std::size_t total = 0;
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    Rig rig = motor(seed, "nothing");
+    rig.target += seed % 2 == 0 ? 2 * rig.noise : -2 * rig.noise;
+    rig.read(6000);
+    EXPECT_THAT(events(rig.twin), testing::Contains("mismatch")) << seed;
+    total += rig.twin.notices.size();
+  }
+  std::cout << fmt::format("{} events in {} runs\n", total, kSeeds);
+  EXPECT_LT(total, 2 * kSeeds);
+}
+
 TEST(Health, EachOpeningOfADoorIsAnnouncedOnce) {
   int total = 0, worst = 0;
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
