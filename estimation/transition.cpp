@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <type_traits>
+#include <utility>
 
 #include <Eigen/Core>
 
@@ -19,58 +19,98 @@ constexpr std::array<double, 3> kGaussWeights{5.0 / 18, 8.0 / 18, 5.0 / 18};
 constexpr int kMostDoublings = 200;
 constexpr std::size_t kScratchMatrices = 9;
 
-template <int Size>
-using Square = Eigen::Map<Eigen::Matrix<double, Size, Size>>;
+template <int Rows, int Columns>
+using View = Eigen::Map<Eigen::Matrix<double, Rows, Columns>>;
+using Dense = View<Eigen::Dynamic, Eigen::Dynamic>;
 
-/// On the stack if its size is fixed, where the compiler can keep it in registers.
-template <int Size>
-auto work_matrix(std::vector<double>& scratch, std::size_t index, std::ptrdiff_t size) {
-  if constexpr (Size == Eigen::Dynamic) {
-    return Square<Size>(&scratch[index * static_cast<std::size_t>(size * size)], size, size);
-  } else {
-    return Eigen::Matrix<double, Size, Size>();
+/// The arithmetic for matrices of one size. Parameters have no rates, so only the top rows of F
+/// differ from those of I, and only those rows of any matrix are ever computed.
+template <int Rows, int Size>
+class Shape {
+ public:
+  Shape(Eigen::Index rows, Eigen::Index size, double* scratch)
+      : rows_(Size == Eigen::Dynamic ? rows : Rows), size_(size), unused_(scratch) {}
+
+  View<Size, Size> square(double* entries) const { return {entries, size_, size_}; }
+  View<Rows, Size> top(double* entries) const { return {entries, rows_, size_}; }
+
+  /// On the stack if its size is fixed, where the compiler can keep it in registers.
+  auto spare_top() {
+    if constexpr (Size == Eigen::Dynamic) {
+      return top(std::exchange(unused_, unused_ + rows_ * size_));
+    } else {
+      return Eigen::Matrix<double, Rows, Size>();
+    }
   }
-}
+
+  auto top_of(auto&& square) const { return square.template topRows<Rows>(rows_); }
+  auto left_of(auto&& matrix) const { return matrix.template leftCols<Rows>(rows_); }
+
+  /// Makes `result` the top of F P F'. `half` is a spare.
+  void carry(const auto& flow, const auto& p, auto& half, auto& result) const {
+    half.noalias() = flow * p;
+    result = half;
+    left_of(result).noalias() = half * flow.transpose();
+  }
+
+  /// Gives a symmetric matrix this top. The corner that is left becomes `corner(i, j)`.
+  void complete(auto& square, const auto& top, const auto& corner) const {
+    top_of(square) = top;
+    for (Eigen::Index i = top.rows(); i < top.cols(); ++i) {
+      for (Eigen::Index j = 0; j < top.rows(); ++j) square(i, j) = top(j, i);
+      for (Eigen::Index j = top.rows(); j < top.cols(); ++j) square(i, j) = corner(i, j);
+    }
+  }
+
+ private:
+  Eigen::Index rows_, size_;
+  double* unused_;
+};
 
 /// Small twins are the common ones, and run several times faster on matrices of a fixed size.
-template <class Work>
-void with_size(std::size_t size, Work work) {
-  if (size == 1) return work(std::integral_constant<int, 1>());
-  if (size == 2) return work(std::integral_constant<int, 2>());
-  if (size == 3) return work(std::integral_constant<int, 3>());
-  if (size == 4) return work(std::integral_constant<int, 4>());
-  work(std::integral_constant<int, Eigen::Dynamic>());
+void with_shape(Eigen::Index rows, Eigen::Index size, double* scratch, const auto& work) {
+  if (size == 1) return work(Shape<1, 1>(rows, size, scratch));
+  if (size == 2) return work(Shape<2, 2>(rows, size, scratch));
+  if (size == 3 && rows <= 2) return work(Shape<2, 3>(rows, size, scratch));
+  if (size == 4 && rows <= 2) return work(Shape<2, 4>(rows, size, scratch));
+  if (size == 3) return work(Shape<3, 3>(rows, size, scratch));
+  if (size == 4) return work(Shape<4, 4>(rows, size, scratch));
+  work(Shape<Eigen::Dynamic, Eigen::Dynamic>(rows, size, scratch));
 }
 
 }  // namespace
 
-Transition::Transition(std::vector<double> drift, std::vector<double> mixing)
-    : drift_(std::move(drift)),
-      mixing_(std::move(mixing)),
-      flow_(drift_.size() * drift_.size()),
-      noise_(flow_.size()) {}
+Transition::Transition(std::span<const double> drift, std::span<const double> mixing)
+    : size_(std::ssize(drift)),
+      intensity_(drift.size() * drift.size()),
+      jacobian_(intensity_.size()),
+      flow_(intensity_.size()),
+      noise_(intensity_.size()) {
+  Eigen::MatrixXd root = Eigen::Map<const Eigen::VectorXd>(drift.data(), size_).asDiagonal();
+  if (!mixing.empty()) root *= Eigen::Map<const Eigen::MatrixXd>(mixing.data(), size_, size_);
+  Dense(intensity_.data(), size_, size_).noalias() = root * root.transpose();
+}
 
 void Transition::compute(std::span<const double> jacobian, double seconds) {
-  if (drift_.empty()) return;
+  if (size_ == 0) return;
   if (seconds == seconds_ && std::equal(jacobian.begin(), jacobian.end(), jacobian_.begin()))
     return;
-  jacobian_.resize(flow_.size());
-  scratch_.resize(kScratchMatrices * flow_.size());
   std::ranges::copy(jacobian, jacobian_.begin());
   seconds_ = seconds;
-  with_size(drift_.size(),
-            [&](auto size) { compute_sized<size()>(jacobian.size() / drift_.size()); });
+  rows_ = std::ssize(jacobian) / size_;
+  scratch_.resize(kScratchMatrices * noise_.size());
+  const int halvings = doublings();
+  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { compute_in(shape, halvings); });
 }
 
 void Transition::apply(std::span<double> covariance) {
-  if (!drift_.empty())
-    with_size(drift_.size(), [&](auto size) { apply_sized<size()>(covariance); });
+  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { apply_in(shape, covariance); });
 }
 
 // The norm of A depends on the states' units, which can be ten orders of magnitude apart. A few
 // rounds of power iteration find a scale for each state, and the norm is taken in those scales.
-int Transition::doublings(std::size_t rows) {
-  const std::size_t size = drift_.size();
+int Transition::doublings() {
+  const auto size = static_cast<std::size_t>(size_), rows = static_cast<std::size_t>(rows_);
   std::span<double> scale(scratch_.data(), rows);
   std::span<double> next(scratch_.data() + rows, rows);
   std::ranges::fill(scale, 1.0);
@@ -87,65 +127,54 @@ int Transition::doublings(std::size_t rows) {
   return norm > kShortStep ? std::min(std::ilogb(norm / kShortStep), kMostDoublings) + 1 : 0;
 }
 
-template <int Size>
-[[gnu::flatten]] void Transition::compute_sized(std::size_t rows) {
-  const int halvings = doublings(rows);
-  const double step = std::ldexp(seconds_, -halvings);
-  const auto size = std::ssize(drift_);
-  const auto spare = [&](std::size_t i) { return work_matrix<Size>(scratch_, i, size); };
-  auto a = spare(0), term = spare(1), product = spare(2), flow = spare(3), noise = spare(4);
-  std::array at_node{spare(5), spare(6), spare(7)};
-  a = step * Square<Size>(jacobian_.data(), size, size).transpose();
+template <class Matrices>
+[[gnu::flatten]] void Transition::compute_in(Matrices shape, int halvings) {
+  double step = std::ldexp(seconds_, -halvings);
+  auto a = shape.spare_top(), term = shape.spare_top(), product = shape.spare_top();
+  a = step * shape.left_of(shape.square(jacobian_.data())).transpose();
 
   // `change` is F - I. Kept apart from I, a slow mode loses no digits to many doublings.
-  auto change = spare(8);
-  change = term = a;
-  for (std::size_t i = 0; i < at_node.size(); ++i) at_node[i] = kGaussNodes[i] * a;
+  auto change = shape.spare_top();
+  std::array at_node{shape.spare_top(), shape.spare_top(), shape.spare_top()};
   std::array<double, 3> power = kGaussNodes;
+  const auto identity = a.Identity(a.rows(), a.cols());
+  change = term = a;
+  for (std::size_t i = 0; i < at_node.size(); ++i) at_node[i] = identity + kGaussNodes[i] * a;
   for (int k = 2; k <= kTerms; ++k) {
-    product.noalias() = term * a;
+    product.noalias() = shape.left_of(term) * a;
     change += term = product * (1.0 / k);
     for (std::size_t i = 0; i < at_node.size(); ++i) {
       at_node[i] += (power[i] *= kGaussNodes[i]) * term;
     }
   }
 
-  noise.setZero();
-  const Eigen::Map<const Eigen::Matrix<double, Size, 1>> drift(drift_.data(), size);
+  auto flow = shape.spare_top(), gathered = shape.spare_top();
+  auto intensity = shape.square(intensity_.data()), noise = shape.square(noise_.data());
+  gathered.setZero();
   for (std::size_t i = 0; i < at_node.size(); ++i) {
-    at_node[i].diagonal().array() += 1;
-    term = at_node[i] * drift.asDiagonal();
-    if (!mixing_.empty()) {
-      product.noalias() = term * Square<Size>(mixing_.data(), size, size);
-      term = product;
-    }
-    product.noalias() = term * term.transpose();
-    noise += kGaussWeights[i] * step * product;
+    shape.carry(at_node[i], intensity, term, product);
+    gathered += kGaussWeights[i] * step * product;
   }
 
-  for (int done = 0;; ++done) {
-    flow = change;
-    flow.diagonal().array() += 1;
+  for (int done = 0;; ++done, step *= 2) {
+    flow = change + identity;
+    shape.complete(noise, gathered, step * intensity);
     if (done == halvings) break;
-    term.noalias() = flow * noise;
-    product.noalias() = term * flow.transpose();
-    noise += product;
-    product.noalias() = change * change;
+    shape.carry(flow, noise, term, product);
+    gathered += product;
+    product.noalias() = shape.left_of(change) * change;
     change = 2 * change + product;
   }
-  Square<Size>(flow_.data(), size, size) = flow;
-  Square<Size>(noise_.data(), size, size) = noise;
+  shape.top(flow_.data()) = flow;
 }
 
-template <int Size>
-[[gnu::flatten]] void Transition::apply_sized(std::span<double> covariance) {
-  const auto size = std::ssize(drift_);
-  const Square<Size> flow(flow_.data(), size, size), noise(noise_.data(), size, size);
-  Square<Size> p(covariance.data(), size, size);
-  auto half = work_matrix<Size>(scratch_, 0, size);
-  half.noalias() = flow * p;
-  p.noalias() = half * flow.transpose();
-  p += noise;
+template <class Matrices>
+[[gnu::flatten]] void Transition::apply_in(Matrices shape, std::span<double> covariance) {
+  auto p = shape.square(covariance.data()), noise = shape.square(noise_.data());
+  auto half = shape.spare_top(), top = shape.spare_top();
+  shape.carry(shape.top(flow_.data()), p, half, top);
+  top += shape.top_of(noise);
+  shape.complete(p, top, p + noise);
 }
 
 }  // namespace twind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -15,7 +16,7 @@ class Transition {
  public:
   /// `drift` is the sd of each entry of w, per sqrt(second), and its length is the size of z.
   /// `mixing` is FilterDesign::mixing, and correlates the drifts.
-  explicit Transition(std::vector<double> drift, std::vector<double> mixing = {});
+  explicit Transition(std::span<const double> drift, std::span<const double> mixing = {});
 
   /// `jacobian` holds the first rows of A, row by row, and as many in every call. The other rows
   /// are zero.
@@ -28,16 +29,17 @@ class Transition {
   std::span<const double> noise() const { return noise_; }
 
  private:
-  template <int Size>
-  void compute_sized(std::size_t rows);
-  template <int Size>
-  void apply_sized(std::span<double> covariance);
-  int doublings(std::size_t rows);
+  template <class Matrices>
+  void compute_in(Matrices shape, int halvings);
+  template <class Matrices>
+  void apply_in(Matrices shape, std::span<double> covariance);
+  int doublings();
 
-  std::vector<double> drift_, mixing_;
-  std::vector<double> jacobian_;  ///< All of A, row by row.
+  std::ptrdiff_t size_, rows_ = 0;
+  std::vector<double> intensity_;  ///< The covariance that w adds in a second.
+  std::vector<double> jacobian_;   ///< All of A, row by row.
   double seconds_ = -1;
-  std::vector<double> flow_, noise_;  ///< F and Q, column by column.
+  std::vector<double> flow_, noise_;  ///< The first rows of F, and Q, column by column.
   std::vector<double> scratch_;
 };
 

@@ -105,7 +105,7 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
 
 TEST(Transition, CopesWithStatesTenOrdersApart) {
   // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
-  Transition transition({0.0, 0.0});
+  Transition transition(std::vector{0.0, 0.0});
   transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, 2);
   std::vector<double> p{1e20, 0, 0, 0};
   transition.apply(p);
