@@ -115,12 +115,11 @@ int Transition::doublings() {
   std::span<double> next(scratch_.data() + rows, rows);
   std::ranges::fill(scale, 1.0);
   double norm = 0;
-  for (int round = 0; round < 3; ++round, std::swap(scale, next)) {
-    norm = 0;
+  for (int rounds_left = 2; rounds_left >= 0; --rounds_left, std::swap(scale, next)) {
     for (std::size_t i = 0; i < rows; ++i) {
       double sum = 0;
       for (std::size_t j = 0; j < rows; ++j) sum += std::abs(jacobian_[i * size + j]) * scale[j];
-      norm = std::max(norm, sum * seconds_ / scale[i]);
+      if (rounds_left == 0) norm = std::max(norm, sum * seconds_ / scale[i]);
       next[i] = scale[i] + sum * seconds_;
     }
   }

@@ -7,6 +7,7 @@ add_library(twind_service STATIC
   announcer.cpp
   desk.cpp
   fleet.cpp
+  fleet_forecasts.cpp
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
@@ -25,6 +26,7 @@ add_library(twind_service STATIC
   topics.cpp
   twin.cpp
   twin_past.cpp
+  twin_spec.cpp
   usual_gap.cpp
   watched_state.cpp)
 target_link_libraries(twind_service

@@ -67,7 +67,8 @@ void apply_dropouts(const TwinSpec& spec, Report& report) {
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Channel& channel = spec.blueprint->channels[i];
     const Dropout dropout = spec.silences[i].dropout;
-    if (!report.signals[i].silent || dropout == Dropout::predict || channel.reference ||
+    const bool by_itself = dropout == Dropout::predict || channel.kind == SampleKind::input;
+    if (!report.signals[i].silent || by_itself || channel.reference ||
         is_followed(spec, report, channel.quantity)) {
       continue;
     }

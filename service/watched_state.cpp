@@ -1,7 +1,7 @@
+#include "service/watched_state.hpp"
+
 #include <fmt/core.h>
 
-#include "service/alarms/alarmed_state.hpp"
-#include "service/twin_spec.hpp"
 #include "service/usual_gap.hpp"
 #include "sim_core/archive.hpp"
 #include "sim_core/branch.hpp"
@@ -16,8 +16,6 @@ constexpr Duration kFirstTimeout = std::chrono::minutes(10);
 // A stored count beyond this is damaged, and would overflow a sum.
 constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
 
-/// Any kind of state, with a timer for each signal. The timeouts are events in a calendar, so
-/// they are replayed, and undone, like everything else.
 class WatchedState : public State {
  public:
   WatchedState(const TwinSpec& spec, std::unique_ptr<State> inner)
@@ -126,7 +124,7 @@ class WatchedState : public State {
     signal.gap.add(sample.time);
     const Silence& silence = spec_->silences[sample.signal];
     if (silence.watched) set_timer(sample.signal, sample.time + timeout(sample.signal));
-    if (silence.dropout == Dropout::hold) {
+    if (silence.dropout == Dropout::hold && sample.kind == SampleKind::sensor) {
       Report now;
       inner_->report(now);
       signal.held = now.values[channel(sample.signal).quantity];
@@ -161,9 +159,8 @@ class WatchedState : public State {
 
 }  // namespace
 
-std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset) {
-  return with_alarms(spec, asset,
-                     std::make_unique<WatchedState>(spec, spec.blueprint->make_state(asset)));
+std::unique_ptr<State> with_timeouts(const TwinSpec& spec, std::unique_ptr<State> inner) {
+  return std::make_unique<WatchedState>(spec, std::move(inner));
 }
 
 }  // namespace twind

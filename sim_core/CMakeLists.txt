@@ -5,5 +5,6 @@ add_library(twind_kernel STATIC pacer.cpp timeline.cpp)
 target_link_libraries(twind_kernel PUBLIC twind_base)
 
 add_subdirectory(equations)
+add_subdirectory(solvers)
 add_subdirectory(units)
 add_subdirectory(line)

@@ -21,7 +21,7 @@ struct SignalReport {
   Time last = kDawn;          ///< Stamp of the newest sample; kDawn before the first.
   bool silent = false;        ///< In a dropout.
   bool faulty = false;        ///< Its readings are not believed.
-  double held = kNoValue;     ///< Its variable at the newest reading, if a dropout holds that.
+  double held = kNoValue;     ///< A sensor's variable at its newest reading, if that is held.
   std::uint64_t refused = 0;  ///< Readings turned away by the gate so far.
 
   bool operator==(const SignalReport&) const = default;

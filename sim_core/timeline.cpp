@@ -9,11 +9,12 @@ namespace {
 
 // A copy costs about as much as a sample, so this keeps checkpoints to a few percent of the work.
 constexpr std::size_t kSamplesBetweenCheckpoints = 16;
+constexpr std::size_t kMostCheckpoints = 6;
 
-// A small state takes as much memory as some fifty samples. So a short journal, which is quick to
-// replay, has few checkpoints.
-constexpr std::size_t kFewestCheckpoints = 4, kMostCheckpoints = 6;
-constexpr std::size_t kSamplesToACheckpoint = 100;
+// A small state takes as much memory as fifty samples. So a journal that is quick to replay, and
+// has not needed it of late, has only the checkpoints that let go of it a third at a time.
+constexpr std::size_t kShortJournal = 1000;
+constexpr std::size_t kFewCheckpoints = 4;
 
 // In a silence the head follows the present at this distance, so that the silence is simulated
 // once, and yet a sample with an ordinary delay lands ahead of it.
@@ -47,12 +48,12 @@ void Timeline::insert(const Sample& sample) {
 
 bool Timeline::catch_up(Time until, std::size_t budget) {
   const std::size_t first = head_.samples;
+  const std::size_t spacing = std::max(kSamplesBetweenCheckpoints,
+                                       is_sparing() ? journal_.size() / (kFewCheckpoints - 1) : 0);
   auto next = at(journal_, first);
   while (next != journal_.end() && next->time <= until) {
     if (head_.samples - first >= budget) return false;
-    if (head_.samples - checkpoints_.back().samples >= kSamplesBetweenCheckpoints) {
-      keep_checkpoint();
-    }
+    if (head_.samples - checkpoints_.back().samples >= spacing) keep_checkpoint();
     head_.reached = next->time;
     for (; next != journal_.end() && next->time == head_.reached; ++next, ++head_.samples) {
       feed(*head_.state, *next, notices_);
@@ -118,7 +119,12 @@ const Timeline::Checkpoint& Timeline::checkpoint_before(Time time) const {
   return later == checkpoints_.begin() ? *later : *std::prev(later);
 }
 
+bool Timeline::is_sparing() const {
+  return journal_.size() < kShortJournal && rewound_from_ <= start_reached();
+}
+
 void Timeline::rewind_before(Time time) {
+  rewound_from_ = std::max(rewound_from_, head_.reached);
   const Checkpoint& kept = checkpoint_before(time);
   head_.state->assign(*kept.state);
   head_.reached = kept.reached;
@@ -130,9 +136,7 @@ void Timeline::rewind_before(Time time) {
 void Timeline::keep_checkpoint() {
   if (checkpoints_.back().reached == head_.reached) return;
   std::unique_ptr<State> state;
-  const std::size_t most =
-      std::clamp(journal_.size() / kSamplesToACheckpoint, kFewestCheckpoints, kMostCheckpoints);
-  if (checkpoints_.size() < most) {
+  if (checkpoints_.size() < (is_sparing() ? kFewCheckpoints : kMostCheckpoints)) {
     state = head_.state->clone();
   } else {
     const auto spare = at(checkpoints_, least_useful_checkpoint());

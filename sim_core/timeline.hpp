@@ -70,6 +70,7 @@ class Timeline {
   };
 
   const Checkpoint& checkpoint_before(Time time) const;
+  bool is_sparing() const;
   void rewind_before(Time time);
   void keep_checkpoint();
   std::size_t least_useful_checkpoint() const;
@@ -78,6 +79,7 @@ class Timeline {
   Notices notices_;
   std::vector<Checkpoint> checkpoints_;  ///< Oldest first, and never empty.
   Checkpoint head_;
+  Time rewound_from_ = kDawn;  ///< The furthest that the head had got when it was sent back.
 };
 
 }  // namespace twind

@@ -79,6 +79,15 @@ TEST_F(Restart, AfterSigtermAndABacklogTheTwinIsWhatEstimateGives) {
   }
 }
 
+TEST_F(Restart, ASignalThatIsRepeatedAtOnceDoesNotCutTheStopShort) {
+  start_stored(write_meter(folder_, kOneMeter));
+  for (int i = 0; i < 5; ++i) {
+    daemon_->signal(SIGTERM);
+    daemon_->wait(1ms);
+  }
+  EXPECT_EQ(daemon_->wait(kPatience), 0);
+}
+
 TEST_F(Restart, HistoryReachesBackIntoTheStore) {
   const std::string twin = write_meter(folder_, kOneMeter);
   start_stored(twin);

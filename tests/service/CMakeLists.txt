@@ -1,8 +1,8 @@
 add_subdirectory(files)
 twind_tests(service_tests
   SOURCES
-    alarms_test.cpp bad_link_test.cpp fleet_test.cpp line_test.cpp load_test.cpp requests_test.cpp service_test.cpp simulation_test.cpp
-    strategies_test.cpp
-  LIBRARIES twind_service twind_twin_files twind_logs twind_mqtt twind_test_support spdlog::spdlog)
+    alarms_test.cpp bad_link_test.cpp fleet_test.cpp flood_test.cpp line_test.cpp load_test.cpp
+    requests_test.cpp service_test.cpp simulation_test.cpp strategies_test.cpp
+  LIBRARIES twind_daemon twind_twin_files twind_logs twind_test_support spdlog::spdlog)
 twind_tests(memory_tests SOURCES memory_changed_test.cpp memory_test.cpp
   LIBRARIES twind_service twind_twin_files twind_test_support)

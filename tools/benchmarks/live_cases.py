@@ -13,7 +13,7 @@ from tools.benchmarks.wire import Wire, publication
 from tools.process.programs import Failure
 
 MIB = 2**20
-FULL_WINDOW = 15.0  # Seconds until a twin holds all that it will, and its history is being stored.
+FULL_WINDOW = 20.0  # Seconds until a twin holds all that it will, and its history is being stored.
 MEASURED = 10.0
 SHORT_WINDOW = 'rollback = "1s"'  # Or ten seconds of a flood would be most of its memory.
 
@@ -57,7 +57,9 @@ def fleet() -> list[Row]:
             Row("Samples lost in those three", "", ours.lost + stored.lost + late.lost, most=0),
             Row("Memory of one twin", "B", alone.resident_bytes, most=25e6),
             Row("Memory of each further motor", "B",
-                (ours.resident_bytes - alone.resident_bytes) / 999, most=16e3)]
+                (ours.resident_bytes - alone.resident_bytes) / 999, most=16e3),
+            Row("The same with late messages", "B",
+                (late.resident_bytes - alone.resident_bytes) / 999)]
 
 
 def batches() -> list[Row]:
@@ -146,7 +148,7 @@ def capacity() -> float:
 
 def flood() -> list[Row]:
     """Batches, since only those come through Paho faster than twind can take them."""
-    traffic, calm = Traffic(100, 3 * capacity() / 100, 100), Traffic(1, 50)
+    traffic, calm = Traffic(100, 3 * capacity() / 100, 100), Traffic(1, 50, 100)
     with new_trial() as trial:
         trial.start_twind(SHORT_WINDOW)
         first = trial.beats[-1]
@@ -154,14 +156,14 @@ def flood() -> list[Row]:
         ended, during = time.monotonic(), trial.beats[1:]
         asked += ask_all_along(trial, calm, 10)
         counts = trial.next_beat().counts
-    taken = (counts["accepted"] - 2 * calm.sent) / 200
+    taken = counts["accepted"] / 200 - calm.sent
     behind = [came for came, state in trial.replies if came > ended
               and (state["signals"]["speed"]["age"] > 0.1 or came - state["token"] > 0.1)]
     half = len(during) // 2
     return [Row("Flood: messages sent, beside those taken", "/s",
                 traffic.sent / (ended - first.time), taken / (ended - first.time)),
             Row("Flood: messages neither taken nor counted as overflow", "",
-                traffic.sent - taken - counts["overflow"], most=0),
+                abs(traffic.sent - taken - counts["overflow"]), most=0),
             Row("Flood: memory in its second half, beside its first", "B",
                 MIB * max(beat.resident_mib for beat in during[half:]),
                 MIB * max(beat.resident_mib for beat in during[:half])),

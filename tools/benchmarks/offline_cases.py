@@ -40,7 +40,7 @@ def cost_of(output: pathlib.Path, *argv: str) -> Cost:
 
 
 def in_process(names: str) -> list[dict[str, Any]]:
-    """The C++ cases that match, in the order of the source, each with its `seconds` a repetition."""
+    """The C++ cases that match, in the order of the source, each with its `seconds`."""
     text = output_of(str(BUILD / "benchmarks"), f"--benchmark_filter={names}",
                      "--benchmark_format=json")
     results: list[dict[str, Any]] = json.loads(text)["benchmarks"]
@@ -123,7 +123,7 @@ def forecast() -> list[Row]:
             request.write_text(json.dumps({"horizon": "60s", "members": members}))
             costs.append(cost_of(folder / "reply.json", *command, str(request)))
     return [Row("Forecast, beside NumPy", "s", ours["seconds"], numpy["seconds"], True),
-            Row("Forecast, beside vectorised C++ by hand", "s", ours["seconds"], by_hand["seconds"]),
+            Row("Forecast, beside C++ by hand", "s", ours["seconds"], by_hand["seconds"]),
             *growth("10,000 members, beside 1,000", *costs)]
 
 

@@ -105,6 +105,32 @@ TEST_F(Link, WakesOnceABatchAndKeepsRequestsOutOfAFlood) {
   EXPECT_EQ(arrivals.requests.size(), 1U);
 }
 
+TEST_F(Link, WakesAPollingOwnerOnlyForRequestsUntilReadingsStop) {
+  const PrivateBroker broker;
+  std::atomic<int> wakes = 0, arrived = 0;
+  MqttLink link({.broker = broker.url(),
+                 .filters = {"#"},
+                 .is_request =
+                     [&](std::string_view topic) {
+                       ++arrived;
+                       return topic == "get";
+                     },
+                 .wake = [&] { ++wakes; }});
+  link.publish({"t", "", false, 1});
+  ASSERT_TRUE(eventually([&] { return !link.drain(true, true).messages.empty(); }));
+  wakes = 0;
+  link.publish({"t", "", false, 1});
+  link.publish({"t", "", false, 1});
+  ASSERT_TRUE(eventually([&] { return arrived == 3; }));  // So the second is in the inbox.
+  EXPECT_EQ(wakes, 0);
+  link.publish({"get", "", false, 1});
+  ASSERT_TRUE(eventually([&] { return wakes == 1; }));
+  EXPECT_EQ(link.drain(true, true).messages.size(), 2U);
+  EXPECT_TRUE(link.drain(true, true).messages.empty());
+  link.publish({"t", "", false, 1});
+  EXPECT_TRUE(eventually([&] { return wakes == 2; }));
+}
+
 TEST_F(Link, WaitsForABrokerAndSubscribesOnEveryConnect) {
   PrivateBroker broker;
   broker.stop();
