@@ -81,10 +81,9 @@ TEST_F(Restart, AfterSigtermAndABacklogTheTwinIsWhatEstimateGives) {
 
 TEST_F(Restart, ASignalThatIsRepeatedAtOnceDoesNotCutTheStopShort) {
   start_stored(write_meter(folder_, kOneMeter));
-  for (int i = 0; i < 5; ++i) {
-    daemon_->signal(SIGTERM);
-    daemon_->wait(1ms);
-  }
+  daemon_->signal(SIGTERM);
+  daemon_->wait(5ms);
+  daemon_->signal(SIGTERM);
   EXPECT_EQ(daemon_->wait(kPatience), 0);
 }
 

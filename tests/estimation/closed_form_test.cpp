@@ -103,6 +103,35 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
   }
 }
 
+// The exponential of [-A W; 0 A'] h holds both F and Q (Van Loan), and is accurate for a mild A.
+TEST(Transition, AgreesWithVanLoanInEveryShape) {
+  using Eigen::MatrixXd;
+  Random random(1);
+  const auto draw = [&](Eigen::Index rows, Eigen::Index columns) -> MatrixXd {
+    return MatrixXd::NullaryExpr(rows, columns, [&] { return random.uniform(-1, 1); });
+  };
+  for (Eigen::Index size = 1; size <= 6; ++size) {
+    for (Eigen::Index rows = 0; rows <= size; ++rows) {
+      const MatrixXd drift = draw(size, 1), mixing = draw(size, size), rates = draw(size, rows);
+      const MatrixXd root = drift.asDiagonal() * mixing, spread = draw(size, size);
+      MatrixXd both = MatrixXd::Zero(2 * size, 2 * size), p = spread * spread.transpose();
+      both.topLeftCorner(rows, size) = -rates.transpose();
+      both.topRightCorner(size, size) = root * root.transpose();
+      both.block(size, size, size, rows) = rates;
+      MatrixXd term = MatrixXd::Identity(2 * size, 2 * size), sum = term;
+      for (int k = 1; k < 60; ++k) sum += term = term * both * (1.5 / k);
+      const MatrixXd flow = sum.bottomRightCorner(size, size).transpose();
+      const MatrixXd expected = flow * (p * flow.transpose() + sum.topRightCorner(size, size));
+
+      const auto entries = [](auto& matrix) { return std::span(matrix.data(), matrix.size()); };
+      Transition transition(entries(drift), entries(mixing));
+      transition.compute(entries(rates), 1.5);
+      transition.apply(entries(p));
+      EXPECT_TRUE(p.isApprox(expected, 1e-6)) << rows << " rates of " << size;
+    }
+  }
+}
+
 TEST(Transition, CopesWithStatesTenOrdersApart) {
   // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
   Transition transition(std::vector{0.0, 0.0});

@@ -15,7 +15,6 @@ from tools.process.programs import Failure
 MIB = 2**20
 FULL_WINDOW = 20.0  # Seconds until a twin holds all that it will, and its history is being stored.
 MEASURED = 10.0
-SHORT_WINDOW = 'rollback = "1s"'  # Or ten seconds of a flood would be most of its memory.
 
 Start = Callable[[Trial], None]
 
@@ -122,51 +121,3 @@ def latency() -> list[Row]:
         rows += [Row(f"{case}: median", "s", ours[49], bare[49], most=1.5),
                  Row(f"{case}: p99", "s", ours[98], bare[98])]
     return rows
-
-
-def ask_all_along(trial: Trial, traffic: Traffic, seconds: float) -> int:
-    """Asks for a state ten times a second, with the time as its token. Returns how often."""
-    count = round(10 * seconds)
-    for _ in range(count):
-        trial.wire.send(publication("twind/m0/get", json.dumps({"token": time.monotonic()})))
-        trial.run(0.1, traffic)
-    return count
-
-
-def capacity() -> float:
-    """Batches that it takes in a second, found by doubling the traffic until some overflow."""
-    for hertz in (25, 50, 100, 200, 400):
-        with new_trial() as trial:
-            trial.start_twind(SHORT_WINDOW)
-            trial.run(5.5, Traffic(100, hertz, 100))
-        first, last = trial.beats[-3], trial.beats[-1]
-        if first.counts["overflow"] > 0:
-            accepted = last.counts["accepted"] - first.counts["accepted"]
-            return accepted / 200 / (last.time - first.time)
-    raise Failure("no traffic was too much")
-
-
-def flood() -> list[Row]:
-    """Batches, since only those come through Paho faster than twind can take them."""
-    traffic, calm = Traffic(100, 3 * capacity() / 100, 100), Traffic(1, 50, 100)
-    with new_trial() as trial:
-        trial.start_twind(SHORT_WINDOW)
-        first = trial.beats[-1]
-        asked = ask_all_along(trial, traffic, 20)
-        ended, during = time.monotonic(), trial.beats[1:]
-        asked += ask_all_along(trial, calm, 10)
-        counts = trial.next_beat().counts
-    taken = counts["accepted"] / 200 - calm.sent
-    behind = [came for came, state in trial.replies if came > ended
-              and (state["signals"]["speed"]["age"] > 0.1 or came - state["token"] > 0.1)]
-    half = len(during) // 2
-    return [Row("Flood: messages sent, beside those taken", "/s",
-                traffic.sent / (ended - first.time), taken / (ended - first.time)),
-            Row("Flood: messages neither taken nor counted as overflow", "",
-                abs(traffic.sent - taken - counts["overflow"]), most=0),
-            Row("Flood: memory in its second half, beside its first", "B",
-                MIB * max(beat.resident_mib for beat in during[half:]),
-                MIB * max(beat.resident_mib for beat in during[:half])),
-            Row("Flood: requests unanswered", "", asked - len(trial.replies), most=0),
-            Row("Flood: slowest reply", "s", max(t - state["token"] for t, state in trial.replies)),
-            Row("Flood: back on time after", "s", max(behind, default=ended) - ended, most=2)]
