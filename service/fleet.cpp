@@ -20,9 +20,12 @@ constexpr Duration kEventPeriod = 1s;
 // It is woken at once when this many samples wait, so that a backlog is let go as it is taken.
 constexpr std::size_t kMostPending = 4096;
 
-// Beyond this many, it works off as many as each QoS 0 message brings. Too much traffic then piles
-// up before the service, where it can be dropped unread, and not in the journals.
+// Of live traffic at QoS 0, it lets only this many wait.
 constexpr std::size_t kMostPutOff = 64;
+
+// A message is live if its newest reading is no older than this. So many messages decide for all.
+constexpr Duration kOldestLive = 2s;
+constexpr int kLivenessMemory = 100;
 
 // A twin whose signals have all been out this long publishes this often.
 constexpr Duration kRest = 60s;
@@ -83,9 +86,7 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   outlet_.publish_events(twin);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
-  if (arrival.expendable && twin.timeline().pending() > kMostPutOff) {
-    catch_up(twin, host_.now(), entered_.size());
-  }
+  keep_up(twin, arrival);
   Time ready = arrival.time;
   bool urgent = twin.timeline().pending() > kMostPending;
   for (const Sample& sample : entered_) {
@@ -100,6 +101,16 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   const Time judged = twin.spec().present_alarms ? ready + twin.spec().sync.buffer : kNever;
   schedule(member, std::min({member.wake_at, member.publish_at, urgent ? ready : judged}));
   if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
+}
+
+// Working off as many samples as have just entered makes a flood pile up in front of the service,
+// where it can be dropped unread, and not in the journals.
+void Fleet::keep_up(Twin& twin, const Arrival& arrival) {
+  const bool live = std::ranges::max(entered_, {}, &Sample::time).time > arrival.time - kOldestLive;
+  liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
+  if (live && arrival.expendable && twin.timeline().pending() > kMostPutOff) {
+    catch_up(twin, host_.now(), entered_.size());
+  }
 }
 
 void Fleet::set(Member& member, std::span<const Sample> settings) {

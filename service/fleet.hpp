@@ -71,6 +71,9 @@ class Fleet {
 
   void stop_waking() { stopped_ = true; }
 
+  /// Whether most of the latest messages were of the present, and not a device's stored past.
+  bool traffic_is_live() const { return liveness_ > 0; }
+
   /// The longest that a result has come after it was due, since the last call.
   Duration take_lag() { return std::exchange(lag_, {}); }
 
@@ -79,6 +82,7 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
+  void keep_up(Twin& twin, const Arrival& arrival);
   void retire(Member& member);
   void wake(Member& member, Time now);
   void start_forecasts(Member& member, const State& state, Time now);
@@ -98,6 +102,7 @@ class Fleet {
   Duration lag_{};
   std::string overrun_;
   bool stopped_ = false;
+  int liveness_ = 0;             ///< Goes up with each live message, and down with each other.
   std::vector<Sample> entered_;  // Scratch.
   Report report_;                // Scratch.
 };

@@ -4,15 +4,17 @@
 
 namespace twind {
 
-std::int64_t Backlog::add(std::vector<Message> messages, bool all) {
+std::int64_t Backlog::add(std::vector<Message> messages, Terms terms) {
   if (messages.empty()) return 0;
-  const bool stands = !empty() && messages.back().arrival - oldest().arrival > kLongestWait;
+  const bool stands =
+      terms.live && !empty() && messages.back().arrival - oldest().arrival > kLongestWait;
   if (!stands) room_at_qos0_ = kMostMessages;
   std::int64_t refused = 0;
   for (Message& message : messages) {
-    const bool full = size() >= (message.qos == 0 ? room_at_qos0_ : kMostMessages) ||
+    const bool expendable = terms.live && message.qos == 0;
+    const bool full = size() >= (expendable ? room_at_qos0_ : kMostMessages) ||
                       bytes_ + bytes_of(message) > kMostBytes;
-    if (full && (!all || message.qos == 0)) {
+    if (full && (expendable || !terms.held)) {
       ++refused;
       continue;
     }

@@ -16,13 +16,17 @@ class Backlog {
   static constexpr std::size_t kMostMessages = 200'000;
   static constexpr std::size_t kMostBytes = std::size_t{128} << 20;
 
-  /// While its oldest message has waited this long, those at QoS 0 may not make it any longer. So
-  /// a burst is taken whole, and a lasting flood is thinned to what can be taken on time.
-  static constexpr Duration kLongestWait = std::chrono::milliseconds(500);
+  /// While its oldest message has waited this long, live ones at QoS 0 may not make it any longer.
+  /// So a burst is taken whole, and a lasting flood is thinned to what can be taken on time.
+  static constexpr Duration kLongestWait = std::chrono::milliseconds(300);
 
-  /// Keeps those that fit, and gives the number that did not. A caller that adds only while it is
-  /// under half full may have it keep `all` at QoS 1: the link's inbox then bounds the excess.
-  std::int64_t add(std::vector<Message> messages, bool all = false);
+  struct Terms {
+    bool live = true;   ///< As Fleet::traffic_is_live.
+    bool held = false;  ///< The caller adds only while it is under half full, so the limits yield.
+  };
+
+  /// Keeps those that fit, and gives the number that did not.
+  std::int64_t add(std::vector<Message> messages, Terms terms);
 
   /// Both need a message to be there.
   const Message& oldest() const { return messages_.front(); }

@@ -186,8 +186,9 @@ class Daemon {
       service_.introduce();
       service_.publish_status();
     }
+    const Backlog::Terms terms{.live = service_.fleet().traffic_is_live(), .held = persistent};
     service_.overflowed(static_cast<std::int64_t>(arrivals.overflow) +
-                            backlog_.add(std::move(arrivals.messages), persistent),
+                            backlog_.add(std::move(arrivals.messages), terms),
                         static_cast<std::int64_t>(arrivals.request_overflow));
     // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     const bool flood = backlog_.size() > kBatch;

@@ -13,13 +13,15 @@ class Flood : public testing::Test {
  protected:
   void offer(std::size_t each_tick, int ticks, int qos = 0) {
     for (int tick = 0; tick < ticks; ++tick) {
-      refused_ += backlog_.add(std::vector(each_tick, Message{.qos = qos, .arrival = now_}));
+      refused_ +=
+          backlog_.add(std::vector(each_tick, Message{.qos = qos, .arrival = now_}), terms_);
       for (int i = 0; i < 100 && !backlog_.empty(); ++i, ++taken_) backlog_.take();
       now_ += 10ms;
     }
   }
 
   Backlog backlog_;
+  Backlog::Terms terms_;
   Time now_;
   std::int64_t refused_ = 0, taken_ = 0;
 };
@@ -33,7 +35,7 @@ TEST_F(Flood, ThreeTimesTooMuchIsThinnedAndOverWithinTwoSeconds) {
 }
 
 TEST_F(Flood, ABurstIsTakenWholeAndSoIsTheTrafficBehindIt) {
-  offer(1000, 40);
+  offer(1000, 30);
   offer(90, 4000);
   EXPECT_TRUE(backlog_.empty());
   EXPECT_EQ(refused_, 0);
@@ -54,6 +56,16 @@ TEST_F(Flood, AtQos1OnlyTheLimitDropsAny) {
   offer(300, 100, 1);
   EXPECT_GT(refused_, 0);
   EXPECT_LE(backlog_.size(), Backlog::kMostMessages);
+}
+
+TEST_F(Flood, ADevicesStoredPastIsNotThinned) {
+  FakeHost host;
+  for (int i = 0; i < 300; ++i) host.send(i / 100.0, i / 100.0, {{"speed", 0}});
+  EXPECT_TRUE(host.service.fleet().traffic_is_live());
+  for (int i = 0; i < 300; ++i) host.send(600, 3 + i, {{"speed", 0}});
+  terms_.live = host.service.fleet().traffic_is_live();
+  offer(300, 900);
+  EXPECT_EQ(refused_, 0);
 }
 
 TEST(Slack, IsFarBelowEveryWaitThatAFileSets) {
