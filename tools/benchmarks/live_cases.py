@@ -69,22 +69,27 @@ def batches() -> list[Row]:
             Row("Samples lost in batches", "", ours.lost, most=0)]
 
 
+def share_of_core(trial: Trial, seconds: int, states: int) -> float:
+    """In percent, over `seconds` of silence in which about so many `states` must be published."""
+    first = trial.next_beat()
+    trial.run(seconds - 0.5)
+    last = trial.next_beat()
+    if not 0.9 * states <= last.states - first.states <= 1.1 * states:
+        raise Failure(f"silent twins published {last.states - first.states} states, not {states}")
+    return 100 * (last.processor_seconds - first.processor_seconds) / (last.time - first.time)
+
+
 def idle() -> list[Row]:
-    """Twins that fell silent two minutes ago, through the minute in which each publishes once."""
+    """A silent twin publishes a state a second for a minute, and from then on one a minute."""
     with new_trial() as trial:
         trial.start_twind()
-        for age in (121, 120):
-            stamp = time.time() - age
-            trial.wire.send(b"".join(publication(topic_of(motor), reading(stamp))
-                                     for motor in range(10_000)))
-        trial.run(FULL_WINDOW)
-        first = trial.next_beat()
-        trial.run(59.5)
-        last = trial.next_beat()
-    if last.counts["accepted"] != 40_000:
-        raise Failure("not every idle twin has started")
-    share = (last.processor_seconds - first.processor_seconds) / (last.time - first.time)
-    return [Row("10,000 idle twins: share of a core", "%", 100 * share)]
+        trial.run(4, Traffic(10_000, 1))
+        trial.run(20)
+        predicting = share_of_core(trial, 20, 200_000)
+        trial.run(30)
+        resting = share_of_core(trial, 60, 10_000)
+    return [Row("10,000 idle twins: share of a core", "%", resting),
+            Row("The same in their first minute of silence, at a state a second", "%", predicting)]
 
 
 def delay(wire: Wire, voltage: float) -> float:
