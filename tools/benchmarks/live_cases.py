@@ -61,6 +61,16 @@ def fleet() -> list[Row]:
                 (late.resident_bytes - alone.resident_bytes) / 999)]
 
 
+def slow_fleet() -> list[Row]:
+    """Each reading is answered by a state, so that publishing is most of the cost."""
+    bare = under_load(lambda trial: trial.start_bare_paho(1), Traffic(10_000, 1), 1)
+    ours = under_load(Trial.start_twind, Traffic(10_000, 1))
+    return [Row("10,000 motors at 1 Hz: a message and its state, beside bare Paho", "s",
+                ours.seconds, bare.seconds),
+            Row("Memory of those 10,000", "B", ours.resident_bytes),
+            Row("Samples that they lost", "", ours.lost, most=0)]
+
+
 def batches() -> list[Row]:
     ours = under_load(Trial.start_twind, Traffic(100, 10, batch=100))
     python = under_load(Trial.start_python, Traffic(10, 10, batch=100), 1)
