@@ -2,11 +2,12 @@
 
 import json
 import time
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
+Values: TypeAlias = NDArray[np.float64]
 
 MEMBERS = 1000
 OUTPUTS, CELLS_PER_OUTPUT, STEPS_PER_CELL = 100, 3, 100
