@@ -1,6 +1,7 @@
 """Child processes for the long trials and the benchmarks. None outlives the script."""
 
 import pathlib
+import re
 import shutil
 import signal
 import socket
@@ -49,6 +50,14 @@ class Program:
     def log(self) -> list[str]:
         return self._log.read_text(errors="replace").splitlines() if self._log.exists() else []
 
+    def wait_for_log(self, pattern: str) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not any(re.search(pattern, line) for line in self.log()):
+            self.check()
+            if time.monotonic() > deadline:
+                raise Failure(f"waited in vain for {self._log.stem} to log {pattern!r}")
+            time.sleep(0.02)
+
     def resident_mib(self) -> float:
         status = pathlib.Path(f"/proc/{self._pid()}/status").read_text()
         return int(status.split("VmRSS:")[1].split()[0]) / 1024
@@ -77,9 +86,4 @@ class Broker(Program):
     def launch(self) -> None:
         """Returns once it takes connections."""
         self.start(shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", str(self._settings))
-        deadline = time.monotonic() + PATIENCE
-        while not any(line.endswith("running") for line in self.log()):
-            self.check()
-            if time.monotonic() > deadline:
-                raise Failure("waited in vain for the broker")
-            time.sleep(0.02)
+        self.wait_for_log("running$")

@@ -110,8 +110,10 @@ def endure(rig: Rig, twins: int, seed: int, length: float, restarts: int,
            judge_memory: bool) -> None:
     chance = random.Random(seed)
     (rig.folder / "twin.toml").write_text(TWIN)
-    rig.start_broker()
     rig.start_daemon("--keep", KEEP)
+    # To learn why it cannot connect, twind loads OpenSSL: 2 MiB, once. That belongs to the warm-up.
+    rig.daemon.wait_for_log("cannot connect")
+    rig.start_broker()
     rig.wait_until_online()
     spans = []
     with Traffic(twins, BadLink(rig, seed).send):
