@@ -62,7 +62,7 @@ def fleet() -> list[Row]:
 
 
 def slow_fleet() -> list[Row]:
-    """Each reading is answered by a state, so that publishing is most of the cost."""
+    """Each reading is answered by a state, so that as many messages go out as come in."""
     bare = under_load(lambda trial: trial.start_bare_paho(1), Traffic(10_000, 1), 1)
     ours = under_load(Trial.start_twind, Traffic(10_000, 1))
     return [Row("10,000 motors at 1 Hz: a message and its state, beside bare Paho", "s",
