@@ -49,18 +49,29 @@ void run(const Program& program, double* registers,
     const double* a = registers + instruction.a * Lanes;
     const double* b = registers + instruction.b * Lanes;
     const double* c = registers + instruction.c * Lanes;
-    if (is_lookup(instruction.operation)) [[unlikely]] {
-      for (std::size_t lane = 0; lane < Lanes; ++lane) {
-        result[lane] =
-            look_up(instruction.operation, a[lane], b[lane], c[lane], program.tables, pasts[lane]);
-      }
-      continue;
-    }
-    with_arithmetic(instruction.operation, [&](auto arithmetic) {
+    const auto apply = [&](auto arithmetic) {
       for (std::size_t lane = 0; lane < Lanes; ++lane) {
         result[lane] = arithmetic(a[lane], b[lane], c[lane]);
       }
-    });
+    };
+    const Operation operation = instruction.operation;
+    // Asking for the commonest operations one by one is quicker than a jump through a table.
+    using enum Operation;
+    if (operation == multiply) {
+      with_arithmetic(multiply, apply);
+    } else if (operation == subtract) {
+      with_arithmetic(subtract, apply);
+    } else if (operation == add) {
+      with_arithmetic(add, apply);
+    } else if (operation == divide) {
+      with_arithmetic(divide, apply);
+    } else if (!is_lookup(operation)) {
+      with_arithmetic(operation, apply);
+    } else {
+      for (std::size_t lane = 0; lane < Lanes; ++lane) {
+        result[lane] = look_up(operation, a[lane], b[lane], c[lane], program.tables, pasts[lane]);
+      }
+    }
   }
 }
 
