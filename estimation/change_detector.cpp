@@ -67,7 +67,7 @@ bool ChangeDetector::add(double surprise) {
       std::max({bias_.add(scaled, kBiasSlack) / kBiasLimit,
                 jump_.add(scaled, kJumpSlack) / kJumpLimit, size_ / kSizeLimit});
   if (evidence == 0 || latest_.count <= kWarmUp) usual_ = latest_;
-  return evidence > usual_.stretch();
+  return evidence > 1 && evidence > usual_.stretch();  // A stretch is at least 1, and slow to find.
 }
 
 bool ChangeDetector::suspects(double surprise) const {

@@ -29,12 +29,12 @@ Episode::Change Episode::add(Time time, double innovation, double sd, bool jumpe
   }
   if (creeps_back()) return begin(innovation, true);
 
-  const double usual = detector_.usual_bias() * sd;
   if (open()) {
+    const double usual = detector_.usual_bias() * sd;
     averaged_ = std::min(averaged_ + 1, kBiasMemory);
     bias_ += (innovation - bias_) / averaged_;
+    extra_variance_ = std::max(bias_ * bias_ - usual * usual, 0.0);
   }
-  extra_variance_ = std::max(bias_ * bias_ - usual * usual, 0.0);
   if (extra_variance_ > 0) side_ += bias_;
   // An episode waits one reading short of its end while the bias still leans its way, or until
   // a sensor that has turned noisier has made that its habit.

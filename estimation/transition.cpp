@@ -78,6 +78,22 @@ void with_shape(Eigen::Index rows, Eigen::Index size, double* scratch, const aut
   work(Shape<Eigen::Dynamic, Eigen::Dynamic>(rows, size, scratch));
 }
 
+/// The norm of `a`, the states' square of A, times `seconds`. `scale` and `gain` are spare columns.
+///
+/// A plain norm depends on the states' units, which can be ten orders of magnitude apart. A few
+/// rounds of power iteration find a scale for each state, and the norm is taken in those scales.
+double scaled_norm(const auto& a, double seconds, auto scale, auto gain) {
+  scale.setOnes();
+  for (int rounds_left = 2; rounds_left >= 0; --rounds_left) {
+    gain = a.cwiseAbs().lazyProduct(scale);
+    gain *= seconds;
+    if (rounds_left > 0) scale += gain;
+  }
+  double norm = 0;
+  for (Eigen::Index i = 0; i < a.rows(); ++i) norm = std::max(norm, gain(i) / scale(i));
+  return norm;
+}
+
 }  // namespace
 
 Transition::Transition(std::span<const double> drift, std::span<const double> mixing)
@@ -99,38 +115,22 @@ void Transition::compute(std::span<const double> jacobian, double seconds) {
   seconds_ = seconds;
   rows_ = std::ssize(jacobian) / size_;
   scratch_.resize(kScratchMatrices * noise_.size());
-  const int halvings = doublings();
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { compute_in(shape, halvings); });
+  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { compute_in(shape); });
 }
 
 void Transition::apply(std::span<double> covariance) {
   with_shape(rows_, size_, scratch_.data(), [&](auto shape) { apply_in(shape, covariance); });
 }
 
-// The norm of A depends on the states' units, which can be ten orders of magnitude apart. A few
-// rounds of power iteration find a scale for each state, and the norm is taken in those scales.
-int Transition::doublings() {
-  const auto size = static_cast<std::size_t>(size_), rows = static_cast<std::size_t>(rows_);
-  std::span<double> scale(scratch_.data(), rows);
-  std::span<double> next(scratch_.data() + rows, rows);
-  std::ranges::fill(scale, 1.0);
-  double norm = 0;
-  for (int rounds_left = 2; rounds_left >= 0; --rounds_left, std::swap(scale, next)) {
-    for (std::size_t i = 0; i < rows; ++i) {
-      double sum = 0;
-      for (std::size_t j = 0; j < rows; ++j) sum += std::abs(jacobian_[i * size + j]) * scale[j];
-      if (rounds_left == 0) norm = std::max(norm, sum * seconds_ / scale[i]);
-      next[i] = scale[i] + sum * seconds_;
-    }
-  }
-  return norm > kShortStep ? std::min(std::ilogb(norm / kShortStep), kMostDoublings) + 1 : 0;
-}
-
 template <class Matrices>
-[[gnu::flatten]] void Transition::compute_in(Matrices shape, int halvings) {
-  double step = std::ldexp(seconds_, -halvings);
+[[gnu::flatten]] void Transition::compute_in(Matrices shape) {
   auto a = shape.spare_top(), term = shape.spare_top(), product = shape.spare_top();
-  a = step * shape.left_of(shape.square(jacobian_.data())).transpose();
+  a = shape.left_of(shape.square(jacobian_.data())).transpose();
+  double norm = scaled_norm(shape.left_of(a), seconds_, term.col(0), product.col(0));
+  double step = seconds_;
+  int halvings = 0;
+  for (; norm > kShortStep && halvings <= kMostDoublings; ++halvings, norm /= 2) step /= 2;
+  a *= step;
 
   // `change` is F - I. Kept apart from I, a slow mode loses no digits to many doublings.
   auto change = shape.spare_top();

@@ -30,10 +30,9 @@ class Transition {
 
  private:
   template <class Matrices>
-  void compute_in(Matrices shape, int halvings);
+  void compute_in(Matrices shape);
   template <class Matrices>
   void apply_in(Matrices shape, std::span<double> covariance);
-  int doublings();
 
   std::ptrdiff_t size_, rows_ = 0;
   std::vector<double> intensity_;  ///< The covariance that w adds in a second.
