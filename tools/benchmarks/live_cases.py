@@ -35,8 +35,9 @@ def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW) -> 
         trial.next_beat()
         accepted = trial.next_beat().counts.get("accepted", 0)
     messages = last.counts["messages"] - first.counts["messages"]
-    if last.states - first.states < 0.9 * messages / traffic.hertz:
-        raise Failure("a subject did not publish a state a second for each motor")
+    states, due = last.states - first.states, messages / traffic.hertz
+    if states < 0.9 * due:
+        raise Failure(f"a subject published {states} states, where a state a second is {due:.0f}")
     return Load((last.processor_seconds - first.processor_seconds) / messages,
                 last.resident_mib * MIB, 2 * traffic.batch * traffic.sent - accepted)
 

@@ -19,7 +19,7 @@ from tools.benchmarks.baselines.motor_filterpy import NAMES, Motor
 class Fleet:
     def __init__(self) -> None:
         self.motors: dict[str, Motor] = collections.defaultdict(Motor)
-        self.due: dict[str, float] = collections.defaultdict(float)
+        self.due: dict[str, float] = {}
         self.messages = 0
 
     def take(self, client: Any, _data: Any, message: Any) -> None:
@@ -30,7 +30,8 @@ class Fleet:
             stamp = datetime.datetime.fromisoformat(reading["timestamp"]).timestamp()
             motor.take(stamp, reading["voltage"], reading["speed"])
         self.messages += 1
-        if stamp < self.due[name]:
+        # The turns are spread over the second, so that any stretch measured has its share of them.
+        if stamp < self.due.setdefault(name, stamp + len(self.due) % 10 / 10):
             return
         self.due[name] = stamp + 0.999
         values, sd = motor.estimates()
