@@ -10,6 +10,7 @@
 #include "sim_core/archive.hpp"
 #include "sim_core/branch.hpp"
 #include "sim_core/calendar.hpp"
+#include "sim_core/hour_of_day.hpp"
 
 namespace twind {
 namespace {
@@ -22,12 +23,6 @@ constexpr Duration kDefaultCalm = 5s;
 /// The looks thin out, so that a silence of any length is soon caught up with.
 Duration time_to_next_look(Duration silence) {
   return std::max(std::clamp<Duration>(silence / 10, 1s, 1min), silence / 2000);
-}
-
-double hour_of(Time time, absl::TimeZone zone) {
-  const auto local = zone.At(absl::FromUnixNanos(time.time_since_epoch().count()));
-  const double seconds = local.cs.second() + absl::ToDoubleSeconds(local.subsecond);
-  return local.cs.hour() + local.cs.minute() / 60.0 + seconds / 3600;
 }
 
 std::optional<bool> reason_to_change(const PresentAlarm& alarm, bool active,
@@ -197,7 +192,7 @@ class AlarmedState : public State {
     values_.insert(values_.end(), vigil_.constants.begin(), vigil_.constants.end());
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
     values_.push_back(to_seconds(time - vigil_.start));
-    values_.push_back(hour_of(time, alarms().zone));
+    values_.push_back(hour_of_day(time, alarms().zone));
   }
 
   Notice notice_of(const PresentAlarm& alarm, bool active, Time time) const {

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/hour_of_day.hpp"
+
 namespace twind {
 namespace {
 
@@ -84,12 +86,7 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   compile_readings();
 }
 
-double CompiledModel::hour(Time time) const {
-  const auto local = zone_.At(absl::FromUnixNanos(time.time_since_epoch().count()));
-  const auto whole_seconds = local.cs - absl::CivilSecond(absl::CivilDay(local.cs));
-  return (static_cast<double>(whole_seconds) + absl::ToDoubleSeconds(local.subsecond)) /
-         kSecondsPerHour;
-}
+double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
 
 void CompiledModel::find_switches(std::span<const NodeId> followed) {
   const std::vector<bool> on_states = graph_.affected_by(state_leaves(*model_));

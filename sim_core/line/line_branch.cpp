@@ -8,6 +8,7 @@
 
 #include "sim_core/branch.hpp"
 #include "sim_core/equations/formula.hpp"
+#include "sim_core/hour_of_day.hpp"
 #include "sim_core/line/line_state.hpp"
 
 namespace twind::line {
@@ -111,9 +112,7 @@ class LineBranch : public Branch {
     const std::vector<Gauge>& gauges = blueprint_.gauges();
     if (name < gauges.size()) return gauges[name].read(floor);
     if (name == gauges.size()) return to_seconds(floor.now() - floor.start());
-    const absl::CivilSecond civil = absl::ToCivilSecond(
-        absl::FromUnixNanos(floor.now().time_since_epoch().count()), blueprint_.zone);
-    return civil.hour() + civil.minute() / 60.0 + civil.second() / 3600.0;
+    return hour_of_day(floor.now(), blueprint_.zone);
   }
 
   bool holds(const Formula& condition, const Floor& floor) {
