@@ -215,7 +215,6 @@ void keep_pace(Archive& archive, Motion& motion) {
   archive.keep("step", motion.step);
   archive.keep("steps", motion.steps);
   archive.keep("rejections", motion.rejections);
-  archive.keep("flipping", motion.flipping);
   archive.require(motion.start <= motion.time, "start");
   archive.require(motion.step > Duration(), "step");
 }

@@ -17,7 +17,8 @@ Crew::Crew(std::shared_ptr<const CompiledModel> compiled, Lookout& lookout, Effo
       effort_(effort),
       step_cost_(step_cost),
       block_(make_block(*compiled_, vectors_)),
-      course_(compiled_) {}
+      course_(compiled_),
+      guard_(compiled_) {}
 
 void Crew::settle(EnsembleMember& member) {
   if (member.fate != Fate::moving) return;
@@ -71,7 +72,8 @@ void Crew::try_steps(Time until) {
     auto& [member, control] = seats_[index];
     if (member == nullptr) continue;
     if (!control) {
-      control.emplace(member->motion, Lane(block_, index, course_).room(member->motion, until));
+      control.emplace(member->motion,
+                      Lane(block_, index, course_, guard_).room(member->motion, until));
     }
     lengths[index] = control->length();
   }
@@ -82,7 +84,7 @@ void Crew::judge(std::size_t index, Time until, const Tolerance& tolerance) {
   auto& [member, control] = seats_[index];
   if (!control) return;
   Motion& motion = member->motion;
-  const Lane lane(block_, index, course_);
+  Lane lane(block_, index, course_, guard_);
   if (motion.steps >= tolerance.most_steps) return give_up(*member, until, tolerance);
   if (lane.length() == kShortestStep) {
     const auto [error, worst] = block_.error(index, tolerance);

@@ -8,6 +8,7 @@
 #include "estimation/ensemble/effort.hpp"
 #include "estimation/ensemble/lookout.hpp"
 #include "sim_core/solvers/block.hpp"
+#include "sim_core/solvers/feature_guard.hpp"
 #include "sim_core/solvers/step_control.hpp"
 
 namespace twind {
@@ -55,6 +56,7 @@ class Crew {
   Vectors vectors_ = widest_vectors();
   Block block_;
   Course course_;
+  FeatureGuard guard_;
   std::array<Seat, kBlockLanes> seats_{};
   std::string divergence_;
 };

@@ -14,8 +14,8 @@ using Fate = EnsembleMember::Fate;
 constexpr double kShareOfSpread = 1e-3;
 constexpr std::size_t kPolled = 32;
 
-// Along a switch, errors do not add up, and may be this many times as large.
-constexpr double kSlidingScale = 10;
+// An error that does not add up may be this many times as large.
+constexpr double kNegligibleScale = 10;
 
 // The most pieces of delay history that all members may add: about 250 MB.
 constexpr std::size_t kMostAddedPieces = 5'000'000;
@@ -106,7 +106,7 @@ Tolerance Ensemble::tolerance() {
     absolute_[state] = std::max(absolute_[state], tolerance.floor(state));
   }
   tolerance.absolute = absolute_;
-  if (members_.size() > 1) tolerance.sliding_scale = kSlidingScale;
+  if (members_.size() > 1) tolerance.negligible = kNegligibleScale;
   return tolerance;
 }
 

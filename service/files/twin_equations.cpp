@@ -109,6 +109,12 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
                               from->name(), in_quotes(variable.name), to->name(),
                               spelling_hint(*from, *to)));
   }
+  if (from->is_frequency() && from->angle != to->angle && cycles_against_angles(*from, *to) == 0) {
+    given->refuse(
+        fmt::format("is {}, and {} is in {}, but one of them does not say whether it "
+                    "counts revolutions or radians; write Hz or rad/s",
+                    from->name(), in_quotes(variable.name), to->name()));
+  }
   const Conversion change = conversion(*from, *to);
   signals.convert_last(change);
   signal.unit = change.factor;

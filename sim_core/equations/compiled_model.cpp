@@ -15,12 +15,6 @@ namespace {
 constexpr std::size_t kMostOutputInstructions = 20'000'000;
 constexpr double kSecondsPerHour = 3600;
 
-std::vector<NodeId> nodes_of(std::span<const Partial> partials, std::span<const NodeId> also = {}) {
-  std::vector<NodeId> nodes(also.begin(), also.end());
-  for (const Partial& partial : partials) nodes.push_back(partial.node);
-  return nodes;
-}
-
 bool any_marked(std::span<const NodeId> nodes, const std::vector<bool>& marks) {
   return std::ranges::any_of(nodes, [&](NodeId node) { return marks[node]; });
 }
@@ -35,15 +29,6 @@ std::vector<NodeId> state_leaves(const Model& model) {
 
 std::array<Seed, 2> time_seeds(const Model& model, std::uint32_t column = 0) {
   return {{{model.time_node(), column}, {model.hour_node(), column, 1 / kSecondsPerHour}}};
-}
-
-/// Whether a node asks if a state is at its own min or max.
-bool tests_bound(const Model& model, const Node& node) {
-  const auto [a, b, c] = node.operands;
-  const Graph& graph = model.graph();
-  return node.operation == Operation::less_equal &&
-         ((a < model.value_count() && graph.is_constant(b, model.variable(a).min)) ||
-          (b < model.value_count() && graph.is_constant(a, model.variable(b).max)));
 }
 
 }  // namespace
@@ -69,10 +54,13 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   steps_use_time_ = steps_use_hour_ || any_marked(followed, on_t);
   outputs_use_hour_ = any_marked(model_->outputs(), on_hour);
 
-  jacobian_ = differentiate(graph_, model_->rates(), seeds);
-  output_gradients_ = differentiate(graph_, model_->outputs(), seeds);
+  switches_ = Switches(*model_, graph_,
+                       time_seeds(*model_, static_cast<std::uint32_t>(model_->state_count())));
+  features_ = Features(*model_, graph_, switches_, followed);
+  jacobian_ = differentiate(graph_, switches_.rates, seeds);
+  output_gradients_ = differentiate(graph_, switches_.outputs, seeds);
   start_gradients_ = differentiate(graph_, model_->starts(), seeds);
-  stages_.time_slopes = differentiate(graph_, model_->rates(), time_seeds(*model_));
+  stages_.time_slopes = differentiate(graph_, switches_.rates, time_seeds(*model_));
   for (const Partial& partial : jacobian_) {
     if (partial.column < model_->state_count()) stages_.state_jacobian.push_back(partial);
   }
@@ -81,22 +69,17 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   } catch (const InputError& error) {
     throw InputError(graph_.place(), error.what());
   }
-  find_switches(followed);
+  find_time_switches(followed);
   compile_stages();
   compile_readings();
 }
 
 double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
 
-void CompiledModel::find_switches(std::span<const NodeId> followed) {
+void CompiledModel::find_time_switches(std::span<const NodeId> followed) {
   const std::vector<bool> on_states = graph_.affected_by(state_leaves(*model_));
   const std::vector<bool> on_time =
       graph_.affected_by(std::array{model_->time_node(), model_->hour_node()});
-  for (const NodeId id : graph_.needed_for(model_->rates())) {
-    const Node& node = graph_[id];
-    const bool jumps = is_comparison(node.operation) || node.operation == Operation::sign;
-    if (jumps && on_states[id] && !tests_bound(*model_, node)) stages_.state_switches.push_back(id);
-  }
   std::vector<NodeId> gaps;
   for (const NodeId id : graph_.needed_for(followed)) {
     if (on_states[id] || !on_time[id]) continue;
@@ -118,10 +101,13 @@ void CompiledModel::find_switches(std::span<const NodeId> followed) {
 void CompiledModel::compile_stages() {
   std::vector<NodeId> moving = state_leaves(*model_);
   moving.insert(moving.end(), {model_->time_node(), model_->hour_node()});
+  for (const auto& surface : switches_.surfaces) {
+    moving.insert(moving.end(), {surface.side, surface.sliding});
+  }
   const std::vector<bool> varies = graph_.affected_by(moving);
 
   std::vector<NodeId> roots =
-      nodes_of(stages_.time_slopes, nodes_of(stages_.state_jacobian, model_->rates()));
+      nodes_of(stages_.time_slopes, nodes_of(stages_.state_jacobian, switches_.rates));
   for (const auto& [gap, slope, curvature] : stages_.switches) {
     roots.insert(roots.end(), {gap, slope, curvature});
   }
@@ -132,14 +118,17 @@ void CompiledModel::compile_stages() {
   stages_.fixed = compile(graph_, roots, varies);
   learn(stages_.fixed);
   stages_.jacobian = compile(graph_, nodes_of(jacobian_), known);
-  stages_.rates = compile(graph_, model_->rates(), known);
+  stages_.rates = compile(graph_, switches_.rates, known);
   learn(stages_.rates);
   stages_.linearise = compile(graph_, roots, known);
 }
 
 void CompiledModel::compile_readings() {
-  const std::span<const NodeId> outputs = model_->outputs();
+  const std::span<const NodeId> outputs = switches_.outputs;
   readings_.starts = compile(graph_, nodes_of(start_gradients_, model_->starts()));
+  std::vector<NodeId> written(model_->rates().begin(), model_->rates().end());
+  written.insert(written.end(), model_->outputs().begin(), model_->outputs().end());
+  readings_.as_written = compile(graph_, written);
   readings_.outputs = compile(graph_, outputs);
   readings_.outputs_with_gradients = compile(graph_, nodes_of(output_gradients_, outputs));
   std::size_t instructions = 0;

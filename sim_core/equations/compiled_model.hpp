@@ -8,6 +8,7 @@
 #include <absl/time/time.h>
 
 #include "sim_core/equations/derivatives.hpp"
+#include "sim_core/equations/features.hpp"
 #include "sim_core/equations/model.hpp"
 #include "sim_core/equations/program.hpp"
 #include "sim_core/equations/watches.hpp"
@@ -31,21 +32,21 @@ class CompiledModel {
   /// What a solver runs, in stages, so that nothing is computed more often than it can change.
   struct Stages {
     Program fixed;      ///< All that the others need and that depends on neither states nor time.
-    Program rates;      ///< After `fixed`.
+    Program rates;      ///< After `fixed`, and given the modes of Switches, as are those below.
     Program linearise;  ///< After `rates`: `state_jacobian`, `time_slopes` and `switches`.
     Program jacobian;   ///< After `fixed`: CompiledModel::jacobian().
     std::vector<Partial> state_jacobian;
     std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
     std::vector<TimeSwitch> switches;
-    std::vector<NodeId> state_switches;  ///< Comparisons and signs in the rates that states flip.
-    SparseLu lu;                         ///< For the pattern of `state_jacobian`.
+    SparseLu lu;  ///< For the pattern of `state_jacobian`.
   };
 
-  /// What an Evaluator runs. Each program needs only the leaves.
+  /// What an Evaluator runs. Each program needs only the leaves and the modes.
   struct Readings {
     Program starts;                   ///< With their gradients.
     Program outputs;                  ///< Without gradients.
     Program outputs_with_gradients;   ///< All of them.
+    Program as_written;               ///< The rates and outputs of the Model, to explain a fault.
     std::vector<Program> one_output;  ///< With its gradient.
   };
 
@@ -83,10 +84,12 @@ class CompiledModel {
   const Graph& graph() const { return graph_; }
   const Stages& stages() const { return stages_; }
   const Watches& watches() const { return watches_; }
+  const Switches& switches() const { return switches_; }
+  const Features& features() const { return features_; }
   const Readings& readings() const { return readings_; }
 
  private:
-  void find_switches(std::span<const NodeId> followed);
+  void find_time_switches(std::span<const NodeId> followed);
   void compile_stages();
   void compile_readings();
 
@@ -97,6 +100,8 @@ class CompiledModel {
   std::vector<Partial> jacobian_, output_gradients_, start_gradients_;
   Stages stages_;
   Watches watches_;
+  Switches switches_;
+  Features features_;
   Readings readings_;
   bool rates_use_time_ = false, steps_use_time_ = false, steps_use_hour_ = false;
   bool outputs_use_hour_ = false;

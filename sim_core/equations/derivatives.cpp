@@ -190,6 +190,12 @@ NodeId differentiate(Graph& graph, NodeId root, NodeId placeholder) {
   return slope(root);
 }
 
+std::vector<NodeId> nodes_of(std::span<const Partial> partials, std::span<const NodeId> also) {
+  std::vector<NodeId> nodes(also.begin(), also.end());
+  for (const Partial& partial : partials) nodes.push_back(partial.node);
+  return nodes;
+}
+
 void scatter(std::span<const Partial> partials, std::span<const double> registers,
              std::size_t width, std::span<double> matrix) {
   if (matrix.empty()) return;

@@ -34,6 +34,9 @@ std::vector<Partial> differentiate(Graph& graph, std::span<const NodeId> rows,
 /// The derivative of `root` in a placeholder, at a cost in the nodes made since that.
 NodeId differentiate(Graph& graph, NodeId root, NodeId placeholder);
 
+/// `also`, and then the nodes of the partials.
+std::vector<NodeId> nodes_of(std::span<const Partial> partials, std::span<const NodeId> also = {});
+
 /// Writes computed partials into a dense row-major matrix, unless that is empty.
 void scatter(std::span<const Partial> partials, std::span<const double> registers,
              std::size_t width, std::span<double> matrix);

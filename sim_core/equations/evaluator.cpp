@@ -46,6 +46,13 @@ void Evaluator::load(const Motion& motion, bool with_hour) {
   past_ = &steady_;
 }
 
+void Evaluator::load_with_modes(const Motion& motion, bool with_hour) {
+  const Switches& switches = compiled_->switches();
+  if (switches.surfaces.empty()) return load(motion, with_hour);
+  load(motion, with_hour || compiled_->steps_use_hour());
+  choose_modes<1>(switches, registers_.data(), [&](const Program& program) { run(program); });
+}
+
 double Evaluator::read(const Motion& motion, std::size_t variable, std::span<double> gradient) {
   const Model& model = compiled_->model();
   if (variable < model.first_output()) {
@@ -55,29 +62,29 @@ double Evaluator::read(const Motion& motion, std::size_t variable, std::span<dou
     return motion.values[variable];
   }
   const auto row = static_cast<std::uint32_t>(variable - model.first_output());
-  load(motion, compiled_->outputs_use_hour());
+  load_with_modes(motion, compiled_->outputs_use_hour());
   run(compiled_->readings().one_output[row]);
   // With no width, every row lands in the first.
   scatter(std::ranges::equal_range(compiled_->output_gradients(), row, {}, &Partial::row),
           registers_, 0, gradient);
-  return registers_[model.outputs()[row]];
+  return registers_[compiled_->switches().outputs[row]];
 }
 
 void Evaluator::outputs(const Motion& motion, std::span<double> outputs,
                         std::span<double> gradients) {
   const CompiledModel::Readings& readings = compiled_->readings();
-  load(motion, compiled_->outputs_use_hour());
+  load_with_modes(motion, compiled_->outputs_use_hour());
   run(gradients.empty() ? readings.outputs : readings.outputs_with_gradients);
-  gather(registers_, compiled_->model().outputs(), outputs);
+  gather(registers_, compiled_->switches().outputs, outputs);
   scatter(compiled_->output_gradients(), registers_, compiled_->columns().size(), gradients);
 }
 
 void Evaluator::rates(const Motion& motion, std::span<double> rates, std::span<double> jacobian) {
   const CompiledModel::Stages& stages = compiled_->stages();
-  load(motion, compiled_->steps_use_hour());
+  load_with_modes(motion, compiled_->steps_use_hour());
   run(stages.fixed);
   run(stages.rates);
-  gather(registers_, compiled_->model().rates(), rates);
+  gather(registers_, compiled_->switches().rates, rates);
   if (jacobian.empty()) return;
   run(stages.jacobian);
   scatter(compiled_->jacobian(), registers_, compiled_->columns().size(), jacobian);
@@ -119,9 +126,7 @@ void Evaluator::start_states(std::span<double> values, std::span<double> gradien
 std::optional<Failure> Evaluator::diagnose(const Motion& motion) {
   const Model& model = compiled_->model();
   load(motion, true);
-  run(compiled_->stages().fixed);
-  run(compiled_->stages().rates);
-  run(compiled_->readings().outputs);
+  run(compiled_->readings().as_written);
   std::optional<Failure> failure;
   const auto check = [&](std::size_t variable, NodeId node) {
     if (failure || std::isfinite(registers_[node])) return;

@@ -49,6 +49,7 @@ class Evaluator {
 
  private:
   void load(const Motion& motion, bool with_hour);
+  void load_with_modes(const Motion& motion, bool with_hour);
   void run(const Program& program) { twind::run(program, registers_.data(), {past_}); }
 
   std::shared_ptr<const CompiledModel> compiled_;

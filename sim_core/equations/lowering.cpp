@@ -59,6 +59,32 @@ struct Lowering {
     return infix(token.text, operands[0], operands[1]);
   }
 
+  NodeId make(Operation operation, NodeId a, NodeId b = 0, NodeId c = 0) const {
+    const NodeId node = graph.make(operation, a, b, c);
+    if (scope.written == nullptr) return node;
+    scope.written->resize(graph.size());
+    (*scope.written)[node] = true;
+    return node;
+  }
+
+  /// k*v/abs(v) as k*sign(v): a solver can slide along that, and it has a value at rest.
+  std::optional<NodeId> as_sign(NodeId above, NodeId below) const {
+    const auto is_size_of = [&](NodeId size, NodeId of) {
+      return graph[size].operation == Operation::abs && graph[size].operands[0] == of;
+    };
+    if (is_size_of(below, above)) return make(Operation::sign, above);
+    if (is_size_of(above, below)) return make(Operation::sign, below);
+    const Node node = graph[above];
+    if (node.operation != Operation::multiply && node.operation != Operation::negate) return {};
+    for (std::size_t i = 0; i < node.used_operands().size(); ++i) {
+      if (!is_size_of(below, node.operands[i]) && !is_size_of(node.operands[i], below)) continue;
+      auto operands = node.operands;
+      operands[i] = *as_sign(operands[i], below);
+      return make(node.operation, operands[0], operands[1]);
+    }
+    return std::nullopt;
+  }
+
   NodeId variable(const Token& token) const {
     if (token.text == "pi") return graph.constant(std::numbers::pi);
     const std::string name = in_quotes(token.text);
@@ -78,19 +104,19 @@ struct Lowering {
     }
     if (token.text == "clamp") {
       expect_arguments(token, operands.size(), 3);
-      const NodeId raised = graph.make(Operation::max, operands[0], operands[1]);
-      return graph.make(Operation::min, raised, operands[2]);
+      const NodeId raised = make(Operation::max, operands[0], operands[1]);
+      return make(Operation::min, raised, operands[2]);
     }
     const Operation operation = function(token);
     if ((operation == Operation::min || operation == Operation::max) && operands.size() > 2) {
       NodeId result = operands[0];
-      for (const NodeId next : operands.subspan(1)) result = graph.make(operation, result, next);
+      for (const NodeId next : operands.subspan(1)) result = make(operation, result, next);
       return result;
     }
     expect_arguments(token, operands.size(), static_cast<std::size_t>(operand_count(operation)));
     std::array<NodeId, 3> padded{};
     std::ranges::copy(operands, padded.begin());
-    return graph.make(operation, padded[0], padded[1], padded[2]);
+    return make(operation, padded[0], padded[1], padded[2]);
   }
 
   Operation function(const Token& token) const {
@@ -112,16 +138,17 @@ struct Lowering {
   }
 
   NodeId prefix(std::string_view symbol, NodeId a) const {
-    if (symbol == "not") return graph.make(Operation::equal, a, graph.constant(0));
-    return symbol == "-" ? graph.make(Operation::negate, a) : a;
+    if (symbol == "not") return make(Operation::equal, a, graph.constant(0));
+    return symbol == "-" ? make(Operation::negate, a) : a;
   }
 
   NodeId infix(std::string_view symbol, NodeId a, NodeId b) const {
-    if (symbol == ">") return graph.make(Operation::less, b, a);
-    if (symbol == ">=") return graph.make(Operation::less_equal, b, a);
-    if (symbol == "and") return graph.make(Operation::select, a, truth(b), graph.constant(0));
-    if (symbol == "or") return graph.make(Operation::select, a, graph.constant(1), truth(b));
-    return graph.make(find(kOperators, symbol)->operation, a, b);
+    if (symbol == ">") return make(Operation::less, b, a);
+    if (symbol == ">=") return make(Operation::less_equal, b, a);
+    if (symbol == "and") return make(Operation::select, a, truth(b), graph.constant(0));
+    if (symbol == "or") return make(Operation::select, a, graph.constant(1), truth(b));
+    if (const auto sign = symbol == "/" ? as_sign(a, b) : std::nullopt) return *sign;
+    return make(find(kOperators, symbol)->operation, a, b);
   }
 
   /// `firsts` are the positions of the operands' first checks, and `end` is past their last.

@@ -23,6 +23,9 @@ struct Scope {
 
   /// Where `resolve` adds checks. Lowering confines each to the branch that it stands in.
   std::vector<RangeCheck>* checks = nullptr;
+
+  /// Where to mark the nodes of operators and functions.
+  std::vector<bool>* written = nullptr;
 };
 
 /// Adds an expression to the graph. Throws InputError for an unknown name or a bad call.

@@ -93,10 +93,16 @@ class Model {
 
   /// A node for each state. At a bound, a rate that points outward is zero.
   std::span<const NodeId> rates() const { return rates_; }
+  /// The same, with no regard to the bounds.
+  std::span<const NodeId> free_rates() const { return free_rates_; }
   /// A node for each state, computed from parameters only.
   std::span<const NodeId> starts() const { return starts_; }
   /// A node for each output.
   std::span<const NodeId> outputs() const { return outputs_; }
+
+  /// Whether a node is an operator or a function of the user's, and not part of a bound, a table or
+  /// a field's differences.
+  bool is_written(NodeId node) const { return node < written_.size() && written_[node]; }
 
   std::span<const ModelEvent> events() const { return events_; }
   std::span<const ModelField> fields() const { return fields_; }
@@ -132,7 +138,8 @@ class Model {
   std::vector<std::string> names_;
   std::size_t first_input_ = 0, first_state_ = 0, first_output_ = 0;
   Graph graph_;
-  std::vector<NodeId> rates_, starts_, outputs_;
+  std::vector<NodeId> rates_, free_rates_, starts_, outputs_;
+  std::vector<bool> written_;
   std::vector<ModelEvent> events_;
   std::vector<ModelField> fields_;
   std::vector<RangeCheck> range_checks_;

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/equations/bounds.hpp"
 #include "sim_core/equations/derivatives.hpp"
 #include "sim_core/equations/diagnosis.hpp"
 #include "sim_core/equations/program.hpp"
@@ -27,17 +28,6 @@ std::string derivative_name(const FieldDeclaration& field, int order) {
 bool uses(const Syntax& syntax, const std::string& name) {
   return std::ranges::any_of(
       syntax, [&](const Term& term) { return term.is_variable() && term.token.text == name; });
-}
-
-Symbolic held_at_bounds(Symbolic rate, Symbolic state, const Variable& bounds) {
-  const auto reached = [](Symbolic a, Symbolic b) { return a.apply(Operation::less_equal, b); };
-  if (std::isfinite(bounds.min)) {
-    rate = reached(state, state.number(bounds.min)).select(rate.at_least(rate.number(0)), rate);
-  }
-  if (std::isfinite(bounds.max)) {
-    rate = reached(state.number(bounds.max), state).select(rate.at_most(rate.number(0)), rate);
-  }
-  return rate;
 }
 
 /// Whether the two sides of a comparison glide past each other. They do not if they only jump, or
@@ -95,7 +85,7 @@ void ModelBuilder::lay_grids() {
     const FieldDeclaration& declared = source_.fields[i];
     ModelField& field = model_.fields_[i];
     const auto lower_end = [&](const Expression& source) {
-      Site site = prepare(source, names_.units(field.name).argument);
+      Site site = prepare(source, {names_.units(field.name).argument});
       site.is_start = true;
       return lower_at(site);
     };
@@ -120,7 +110,7 @@ void ModelBuilder::lower_starts() {
   const auto start = [&](const Declaration& state, std::span<const std::size_t> points,
                          std::optional<std::size_t> field) {
     const auto& unit = names_.units(state.variable.name).value;
-    Site site = state.start ? prepare(*state.start, unit, field) : Site{};
+    Site site = state.start ? prepare(*state.start, {unit}, field) : Site{};
     site.is_start = true;
     for (; site.point < points.size(); ++site.point) {
       if (points[site.point] >= model_.first_output()) continue;
@@ -137,14 +127,31 @@ void ModelBuilder::lower_starts() {
   }
 }
 
-void ModelBuilder::define(const std::string& name, Site site) {
+void ModelBuilder::define(const std::string& name, Site site, const Declaration* output) {
   if (site.source == nullptr) {
     definitions_.push_back({name, {}, Definition::Progress::done});
   } else {
     definitions_.push_back({name, site.source->place});
   }
   sites_.push_back(std::move(site));
+  declarations_.push_back(output);
   results_.push_back(0);
+}
+
+/// An output hands on what its equation says of its unit, so those it reads come first.
+void ModelBuilder::scale_definition(std::size_t definition) {
+  Operand result = scale(sites_[definition]);
+  const Declaration* output = declarations_[definition];
+  if (output == nullptr) return;
+  const std::string& name = output->variable.name;
+  const bool is_moved = result.heat.weight != 0 && result.heat.zero != result.unit.offset;
+  if (output->takes_unit && result.kind == Operand::Kind::firm) {
+    std::string unit = result.unit.spelling;
+    if (is_moved) unit = result.heat.zero == 0 ? "K" : "degC";
+    if (is_moved && !result.unit.has_scale_of({})) unit = result.heat.zero == 0 ? "degR" : "";
+    model_.variables_[names_.find(name)->index].unit = unit;
+  }
+  names_.imply(name, std::move(result));
 }
 
 void ModelBuilder::lower_definitions() {
@@ -155,7 +162,7 @@ void ModelBuilder::lower_definitions() {
     const bool is_value = kind == FieldEnd::Kind::value;
     const std::string& name = field.state.variable.name;
     const auto& unit = names_.units(is_value ? name : derivative_name(field, 1)).value;
-    Site site = kind == FieldEnd::Kind::open ? Site{} : prepare(source, unit, i / 2);
+    Site site = kind == FieldEnd::Kind::open ? Site{} : parse(source, {unit}, i / 2);
     site.point = i % 2 * (field.points - 1);
     if (is_value)
       output_definitions_[model_.fields_[i / 2].points[site.point] - model_.first_output()] = i;
@@ -170,10 +177,8 @@ void ModelBuilder::lower_definitions() {
                                    in_quotes(declared.name)));
     }
     const Meaning& meaning = *names_.find(declared.name);
-    Site site = prepare(*output.equation, meaning.units.value);
-    if (output.takes_unit && site.unit) model_.variables_[meaning.index].unit = site.unit->spelling;
     output_definitions_[meaning.index - model_.first_output()] = definitions_.size();
-    define(declared.name, std::move(site));
+    define(declared.name, parse(*output.equation, {meaning.units.value}), &output);
   }
 
   define_in_order(definitions_, [&](std::size_t i) {
@@ -182,6 +187,7 @@ void ModelBuilder::lower_definitions() {
       const Meaning* used = term.is_variable() ? names_.find(term.token.text) : nullptr;
       if (used && used->kind == Meaning::Kind::variable) variable(used->index);
     }
+    if (missing_.empty() && !sites_[i].is_scaled) scale_definition(i);
     const std::size_t checks = model_.range_checks_.size();
     if (missing_.empty()) results_[i] = lower_at(sites_[i]).node();
     if (!missing_.empty()) model_.range_checks_.resize(checks);
@@ -191,22 +197,27 @@ void ModelBuilder::lower_definitions() {
 }
 
 void ModelBuilder::lower_rates() {
-  model_.rates_.assign(model_.state_count(), graph_.constant(0));
+  model_.free_rates_.assign(model_.state_count(), graph_.constant(0));
   for (const Declaration& state : source_.declarations) {
     if (state.variable.role != Role::state || !state.equation) continue;
     const Meaning& meaning = *names_.find(state.variable.name);
-    const Symbolic rate = lower_at(prepare(*state.equation, per_second(meaning.units.value)));
-    model_.rates_[meaning.index - model_.first_state()] =
-        held_at_bounds(rate, node(static_cast<NodeId>(meaning.index)), state.variable).node();
+    const Symbolic rate = lower_at(prepare(*state.equation, {meaning.units.value, true}));
+    model_.free_rates_[meaning.index - model_.first_state()] = rate.node();
   }
   for (std::size_t i = 0; i < grids_.size(); ++i) lower_field_rates(i);
+  for (std::size_t state = model_.first_state(); state < model_.first_output(); ++state) {
+    const Symbolic rate = node(model_.free_rates_[state - model_.first_state()]);
+    const Symbolic value = node(static_cast<NodeId>(state));
+    model_.rates_.push_back(
+        (rate.is(0) ? rate : held_at_bounds(rate, value, model_.variable(state))).node());
+  }
 }
 
 void ModelBuilder::lower_field_rates(std::size_t field) {
   const FieldDeclaration& declared = source_.fields[field];
   const Variable& bounds = declared.state.variable;
   if (!declared.state.equation) return;
-  Site site = prepare(*declared.state.equation, per_second(names_.units(bounds.name).value), field);
+  Site site = prepare(*declared.state.equation, {names_.units(bounds.name).value, true}, field);
   for (std::size_t end = 0; end < 2; ++end) {
     if (end_of(declared, end).kind != FieldEnd::Kind::open) continue;
     if (!uses(site.syntax, derivative_name(declared, 2))) continue;
@@ -221,8 +232,7 @@ void ModelBuilder::lower_field_rates(std::size_t field) {
     const std::size_t state = model_.fields_[field].points[site.point];
     if (state >= model_.first_output()) continue;
     if (is_carried) site.slope = carried_slope(site, field).node();
-    model_.rates_[state - model_.first_state()] =
-        held_at_bounds(lower_at(site), node(static_cast<NodeId>(state)), bounds).node();
+    model_.free_rates_[state - model_.first_state()] = lower_at(site).node();
   }
 }
 
@@ -262,10 +272,10 @@ ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
   }
   event.condition = condition.node();
   if (waits_for_an_instant(model_, event.condition)) {
-    warn(declared.when.place.say(fmt::format(
-        "in {}: the event {} will not fire as a moving value passes, since == holds only for an "
-        "instant; write >= or <=",
-        in_quotes(declared.when.text), in_quotes(event.name))));
+    throw InputError(declared.when.place,
+                     fmt::format("in {}: the event {} tests a moving value with ==; write >= to "
+                                 "fire as it rises, or <= as it falls",
+                                 in_quotes(declared.when.text), in_quotes(event.name)));
   }
   const std::size_t checks = model_.range_checks_.size();
   for (const auto& setting : declared.settings) lower_setting(setting, event);
@@ -289,12 +299,13 @@ void ModelBuilder::lower_setting(const EventDeclaration::Setting& setting, Model
   }
   const std::vector<std::size_t> points =
       is_field ? model_.fields_[target->index].points : std::vector{target->index};
-  Site site = prepare(setting.value, target->units.value,
+  Site site = prepare(setting.value, {target->units.value},
                       is_field ? std::optional(target->index) : std::nullopt);
   for (; site.point < points.size(); ++site.point) {
     const std::size_t state = points[site.point];
     if (state >= model_.first_output()) continue;
-    event.assignments.push_back({state, bounded(lower_at(site), state).node()});
+    event.assignments.push_back(
+        {state, within_bounds(lower_at(site), model_.variable(state)).node()});
   }
 }
 

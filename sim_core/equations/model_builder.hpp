@@ -29,7 +29,8 @@ class ModelBuilder {
   struct Site {
     const Expression* source = nullptr;
     Syntax syntax{};
-    std::optional<Unit> unit{};
+    Wanted wanted{};
+    bool is_scaled = false;
     std::optional<std::size_t> field{};  ///< The field that it belongs to, and the point of that.
     std::size_t point = 0;
     bool is_start = false;  ///< It may use only parameters.
@@ -53,7 +54,8 @@ class ModelBuilder {
   void lay_grids();
   void lower_starts();
   void lower_definitions();
-  void define(const std::string& name, Site site);
+  void define(const std::string& name, Site site, const Declaration* output = nullptr);
+  void scale_definition(std::size_t definition);
   void lower_rates();
   void lower_field_rates(std::size_t field);
   Symbolic carried_slope(Site site, std::size_t field);
@@ -61,8 +63,9 @@ class ModelBuilder {
   void lower_setting(const EventDeclaration::Setting& setting, ModelEvent& event);
   void settle_defaults();
 
-  Site prepare(const Expression& source, const std::optional<Unit>& wanted,
-               std::optional<std::size_t> field = {});
+  Site parse(const Expression& source, Wanted wanted, std::optional<std::size_t> field = {}) const;
+  Operand scale(Site& site);
+  Site prepare(const Expression& source, Wanted wanted, std::optional<std::size_t> field = {});
   Symbolic lower_at(const Site& site);
   std::optional<Symbolic> resolve(const Site& site, const Term& term,
                                   std::span<const NodeId> operands);
@@ -78,7 +81,6 @@ class ModelBuilder {
 
   Symbolic node(NodeId id) { return {graph_, id}; }
   Symbolic number(double value) { return node(graph_.constant(value)); }
-  Symbolic bounded(Symbolic value, std::size_t state);
   Sources sources_of(NodeId id);
   bool is_fixed(NodeId id) { return !sources_of(id).any; }
   void warn(const std::string& warning);
@@ -92,6 +94,7 @@ class ModelBuilder {
   // Two definitions for each field, its ends, and then the declared outputs.
   std::vector<Definition> definitions_;
   std::vector<Site> sites_;
+  std::vector<const Declaration*> declarations_;  ///< Null for the end of a field.
   std::vector<NodeId> results_;
   std::vector<std::size_t> output_definitions_;
   std::vector<std::size_t> missing_;  ///< What the present attempt has had to do without.

@@ -51,6 +51,15 @@ const Meaning* ModelNames::find(const std::string& name) const {
   return found == meanings_.end() ? nullptr : &found->second;
 }
 
+void ModelNames::imply(const std::string& name, Operand result) {
+  NameUnits& units = meanings_.at(name).units;
+  if (!units.value) {
+    units.implied = std::move(result);
+  } else if (result.heat.warm && result.heat.weight == 0 && !result.heat.absolute) {
+    units.value->is_difference = units.value->is_temperature();
+  }
+}
+
 void ModelNames::add(const std::string& name, const Place& place, Meaning meaning) {
   check_name(name, place);
   if (const Meaning* first = find(name)) {

@@ -30,6 +30,9 @@ class ModelNames {
   const Meaning* find(const std::string& name) const;
   const NameUnits& units(const std::string& name) const { return meanings_.at(name).units; }
 
+  /// Takes what its equation says of an output: its unit, or that its degC are a difference.
+  void imply(const std::string& name, Operand result);
+
   /// To suggest for a misspelling. The single points of fields are left out.
   const std::vector<std::string>& spellings() const { return spellings_; }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/equations/bounds.hpp"
 #include "sim_core/equations/lowering.hpp"
 #include "sim_core/equations/model_builder.hpp"
 #include "sim_core/text.hpp"
@@ -17,9 +18,8 @@ constexpr double kEndSlack = 1e-9;    // of a spacing
 
 }  // namespace
 
-ModelBuilder::Site ModelBuilder::prepare(const Expression& source,
-                                         const std::optional<Unit>& wanted,
-                                         std::optional<std::size_t> field) {
+ModelBuilder::Site ModelBuilder::parse(const Expression& source, Wanted wanted,
+                                       std::optional<std::size_t> field) const {
   Syntax syntax;
   for (Term& term : parse_expression(source)) {
     const Meaning* called = term.operand_count == 1 ? names_.find(term.token.text) : nullptr;
@@ -33,16 +33,29 @@ ModelBuilder::Site ModelBuilder::prepare(const Expression& source,
     }
     syntax.push_back(std::move(term));
   }
-  const auto units_of = [&](const std::string& name) -> std::optional<NameUnits> {
-    if (const Meaning* meaning = names_.find(name)) return meaning->units;
-    if (!field || name != source_.fields[*field].position) return std::nullopt;
-    return NameUnits{.value = names_.units(model_.fields_[*field].name).argument};
-  };
-  CheckedSyntax checked = check_units(syntax, source, units_of, wanted);
-  model_.notes_.insert(model_.notes_.end(), checked.notes.begin(), checked.notes.end());
-  for (const std::string& warning : checked.warnings) warn(warning);
   return {
-      .source = &source, .syntax = std::move(checked.syntax), .unit = checked.unit, .field = field};
+      .source = &source, .syntax = std::move(syntax), .wanted = std::move(wanted), .field = field};
+}
+
+Operand ModelBuilder::scale(Site& site) {
+  NameUnits position;
+  if (site.field) position.value = names_.units(model_.fields_[*site.field].name).argument;
+  const auto units_of = [&](const std::string& name) -> const NameUnits* {
+    if (const Meaning* meaning = names_.find(name)) return &meaning->units;
+    return site.field && name == source_.fields[*site.field].position ? &position : nullptr;
+  };
+  CheckedSyntax checked = check_units(site.syntax, *site.source, units_of, site.wanted);
+  model_.notes_.insert(model_.notes_.end(), checked.notes.begin(), checked.notes.end());
+  site.syntax = std::move(checked.syntax);
+  site.is_scaled = true;
+  return std::move(checked.result);
+}
+
+ModelBuilder::Site ModelBuilder::prepare(const Expression& source, Wanted wanted,
+                                         std::optional<std::size_t> field) {
+  Site site = parse(source, std::move(wanted), field);
+  scale(site);
+  return site;
 }
 
 Symbolic ModelBuilder::lower_at(const Site& site) {
@@ -58,7 +71,7 @@ Symbolic ModelBuilder::lower_at(const Site& site) {
     const std::optional<Symbolic> result = resolve(site, term, operands);
     return result ? std::optional(result->node()) : std::nullopt;
   };
-  const Scope scope{meaning, names_.spellings(), &model_.range_checks_};
+  const Scope scope{meaning, names_.spellings(), &model_.range_checks_, &model_.written_};
   return node(lower(site.syntax, *site.source, scope, graph_));
 }
 
@@ -101,14 +114,7 @@ Symbolic ModelBuilder::variable(std::size_t index) {
   if (index >= model_.first_output())
     return defined(output_definitions_[index - model_.first_output()]);
   const Symbolic leaf = node(static_cast<NodeId>(index));
-  return index < model_.first_state() ? leaf : bounded(leaf, index);
-}
-
-Symbolic ModelBuilder::bounded(Symbolic value, std::size_t state) {
-  const Variable& bounds = model_.variable(state);
-  if (std::isfinite(bounds.min)) value = value.at_least(number(bounds.min));
-  if (std::isfinite(bounds.max)) value = value.at_most(number(bounds.max));
-  return value;
+  return index < model_.first_state() ? leaf : within_bounds(leaf, model_.variable(index));
 }
 
 Symbolic ModelBuilder::defined(std::size_t definition) {

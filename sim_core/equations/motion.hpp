@@ -30,7 +30,6 @@ struct Motion {
   Duration step = std::chrono::milliseconds(1);  ///< What the solver will try next.
   std::int64_t steps = 0;                        ///< Accepted since the caller last set it to 0.
   std::int64_t rejections = 0;                   ///< Trials that had to be repeated shorter.
-  int flipping = 0;  ///< Rises while a switch in a rate hampers the steps, and falls otherwise.
 
   /// These two are empty until Course::settle first sees the motion.
   Past past{};

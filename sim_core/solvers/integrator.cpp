@@ -28,14 +28,14 @@ Failure blame_growth(const Model& model, const Motion& motion, std::size_t state
 }  // namespace
 
 Integrator::Integrator(std::shared_ptr<const CompiledModel> compiled)
-    : compiled_(std::move(compiled)), method_(*compiled_), course_(compiled_) {}
+    : compiled_(std::move(compiled)), method_(*compiled_), course_(compiled_), guard_(compiled_) {}
 
 std::optional<Failure> Integrator::step(Motion& motion, Time limit, const Tolerance& tolerance) {
   if (limit <= motion.time) return std::nullopt;
   if (auto failure = course_.settle(motion)) return failure;
   method_.load(0, motion);
   method_.linearise();
-  const Lane<1> lane(method_, 0, course_);
+  Lane<1> lane(method_, 0, course_, guard_);
   StepControl control(motion, lane.room(motion, limit));
 
   // Ends, as each retry is shorter and the shortest is never retried.
@@ -83,7 +83,7 @@ void Integrator::midpoint_jacobian(std::span<double> jacobian) {
 
 Failure Integrator::explain_not_finite(const Motion& motion) {
   const Model& model = compiled_->model();
-  const std::span<const NodeId> rates = model.rates();
+  const std::span<const NodeId> rates = compiled_->switches().rates;
   const auto first_fault = [&] {
     return std::ranges::find_if(
         rates, [&](NodeId rate) { return !std::isfinite(method_.value(rate, 0)); });
@@ -95,13 +95,15 @@ Failure Integrator::explain_not_finite(const Motion& motion) {
   if (const auto rate = first_fault(); rate != rates.end()) {
     const auto state = static_cast<std::size_t>(rate - rates.begin());
     std::vector<double> registers(method_.registers().begin(), method_.registers().end());
+    run(compiled_->readings().as_written, registers.data(), {&motion.past});
     if (model.remembered().empty()) {  // A delay is explained by the very time of its fault.
       registers[model.time_node()] = to_seconds(motion.time - motion.start);
     }
-    return diagnose(model, registers, model.first_state() + state, *rate);
+    return diagnose(model, registers, model.first_state() + state, model.rates()[state]);
   }
   if (!std::isnan(method_.error(0, {}).first)) {
-    if (auto failure = course_.diagnose(motion, Lane<1>(method_, 0, course_))) return *failure;
+    if (auto failure = course_.diagnose(motion, Lane<1>(method_, 0, course_, guard_)))
+      return *failure;
   }
   std::size_t state = 0;
   while (state + 1 < rates.size() && std::isfinite(method_.result(0, state))) ++state;
@@ -132,8 +134,8 @@ Failure Integrator::explain_too_many_steps(const Motion& motion, std::size_t wor
     return {Failure::Kind::too_many_steps, 0, "the model has taken " + effort};
   }
   return blame_state(model, motion, Failure::Kind::too_many_steps, worst,
-                     fmt::format("has taken {}; if its rate switches back and forth, smooth the "
-                                 "switch with tanh(), or else ask for a shorter interval",
+                     fmt::format("has taken {}; slow what moves so fast in its rate, or ask for a "
+                                 "shorter interval",
                                  effort));
 }
 

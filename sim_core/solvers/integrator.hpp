@@ -9,6 +9,7 @@
 #include "sim_core/equations/diagnosis.hpp"
 #include "sim_core/equations/motion.hpp"
 #include "sim_core/solvers/course.hpp"
+#include "sim_core/solvers/feature_guard.hpp"
 #include "sim_core/solvers/rodas4.hpp"
 #include "sim_core/solvers/tolerance.hpp"
 
@@ -21,7 +22,7 @@ class Integrator {
   explicit Integrator(std::shared_ptr<const CompiledModel> compiled);
 
   /// Makes one accepted step of min(motion.step, limit - motion.time), or a shorter one if the
-  /// error, a switch in time, a delay or an event demands it. Does nothing unless `limit` is ahead.
+  /// error, a switch, a delay or an event demands it. Does nothing unless `limit` is ahead.
   /// Events that are due fire first, untold; to hear of them, call Course::settle beforehand.
   ///
   /// A step is never stretched, and a limit that does not clip it has no effect. So a caller that
@@ -51,7 +52,8 @@ class Integrator {
   std::shared_ptr<const CompiledModel> compiled_;
   Rodas4<1> method_;
   Course course_;
-  Duration taken_{};  ///< Of the last trial: less than all of it, if an event cut it short.
+  FeatureGuard guard_;
+  Duration taken_{};  ///< Of the last trial: less than all of it, if a switch or event cut it.
 };
 
 }  // namespace twind

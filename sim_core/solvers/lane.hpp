@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "sim_core/solvers/course.hpp"
+#include "sim_core/solvers/feature_guard.hpp"
 #include "sim_core/solvers/rodas4.hpp"
 #include "sim_core/solvers/step_control.hpp"
 
@@ -20,19 +22,26 @@ namespace twind {
 ///
 /// The motion must stay where it is in memory meanwhile, as the method reads its past.
 template <std::size_t Lanes>
-class Lane final : public TrialView {
+class Lane final : public SampledTrial {
  public:
-  Lane(const Rodas4<Lanes>& method, std::size_t index, Course& course)
-      : method_(&method), index_(index), course_(&course) {}
+  Lane(const Rodas4<Lanes>& method, std::size_t index, Course& course, FeatureGuard& guard)
+      : method_(&method), index_(index), course_(&course), guard_(&guard) {}
 
-  Duration length() const override { return method_->length(index_); }
+  /// Of the trial, or of its part up to a switch, once `judge` has found one.
+  Duration length() const override { return cut_.value_or(method_->length(index_)); }
 
   void states_at(double fraction, std::span<double> states) const override {
+    if (cut_) fraction *= to_seconds(*cut_) / to_seconds(method_->length(index_));
     for (std::size_t i = 0; i < states.size(); ++i) {
       states[i] =
           fraction == 1 ? method_->result(index_, i) : method_->interpolate(index_, i, fraction);
     }
   }
+
+  Cubic::Samples samples(std::size_t feature) const override {
+    return method_->samples(index_, feature);
+  }
+  double mode(NodeId node) const override { return value(node); }
 
   /// How far the motion may go: to `limit`, which is ahead, or to a switch in time or a delay.
   Duration room(const Motion& motion, Time limit) const {
@@ -49,17 +58,30 @@ class Lane final : public TrialView {
     return std::min(room, course_->room(motion));
   }
 
-  /// Judges the trial. If it is accepted, the motion moves to its end, or to an event within it.
-  StepOutcome judge(Motion& motion, StepControl& control, const Tolerance& asked) const {
-    const Tolerance tolerance = is_sliding(motion) ? asked.loosened() : asked;
+  /// Judges the trial. If it is accepted, the motion moves to its end, or to the first switch or
+  /// event within it.
+  StepOutcome judge(Motion& motion, StepControl& control, const Tolerance& tolerance) {
+    cut_.reset();
     double error = method_->error(index_, tolerance).first;
-    if (method_->flipped(index_)) control.note_flip(error);
-    if (error <= 1 || (length() == kShortestStep && !std::isnan(error))) {
+    const bool is_shortest = length() == kShortestStep && !std::isnan(error);
+    std::optional<FeatureGuard::Crossing> crossing;
+    if (error <= 1 && !guard_->idle()) {
+      error = std::max(error, guard_->error(motion, *this, tolerance));
+      if (error <= 1) crossing = guard_->first_crossing(motion, *this);
+      if (crossing) cut_ = crossing->after;
+    }
+    if (error <= 1 || is_shortest) {
       const double inside = course_->error(motion, *this, tolerance);
       if (!(inside <= error)) error = inside;
     }
     const StepOutcome outcome = control.judge(motion, error);
-    if (outcome == StepOutcome::accepted) course_->accept(motion, *this);
+    if (outcome != StepOutcome::accepted) {
+      cut_.reset();
+      return outcome;
+    }
+    const Time end = motion.time + length();
+    course_->accept(motion, *this);
+    if (crossing && motion.time == end) guard_->calm(motion, *this, crossing->surface, tolerance);
     return outcome;
   }
 
@@ -69,6 +91,8 @@ class Lane final : public TrialView {
   const Rodas4<Lanes>* method_;
   std::size_t index_;
   Course* course_;
+  FeatureGuard* guard_;
+  std::optional<Duration> cut_;
 };
 
 }  // namespace twind

@@ -10,6 +10,7 @@
 
 #include "sim_core/equations/compiled_model.hpp"
 #include "sim_core/equations/motion.hpp"
+#include "sim_core/solvers/cubic.hpp"
 #include "sim_core/solvers/rodas4_tableau.hpp"
 #include "sim_core/solvers/tolerance.hpp"
 
@@ -31,7 +32,7 @@ class Rodas4 {
       : compiled_(&compiled),
         runner_(runner),
         stages_(&compiled.stages()),
-        rate_nodes_(compiled.model().rates()),
+        rate_nodes_(compiled.switches().rates),
         first_state_(compiled.model().first_state()),
         size_(rate_nodes_.size() * Lanes),
         registers_(make_registers(compiled.graph(), Lanes)),
@@ -42,7 +43,8 @@ class Rodas4 {
         from_(size_),
         to_(size_),
         increments_(rodas4::kStages * size_),
-        first_switches_(stages_->state_switches.size() * Lanes) {
+        samples_(compiled.features().all.size() * Cubic::kFractions.size() * Lanes),
+        sides_(compiled.switches().surfaces.size() * Lanes) {
     for (const Variable& state :
          compiled.model().variables().subspan(first_state_, rate_nodes_.size())) {
       bounds_.emplace_back(state.min, state.max);
@@ -62,16 +64,17 @@ class Rodas4 {
     time_[lane] = motion.time;
   }
 
-  /// Evaluates the rates and their derivatives where the lanes were loaded.
+  /// Chooses the modes of the switches, and evaluates the rates and their derivatives, where the
+  /// lanes were loaded.
   void linearise() {
     execute(stages_->fixed);
-    evaluate(stages_->rates, 0);
+    if (compiled_->steps_use_time()) set_clocks(0);
+    if (!sides_.empty()) enter_modes();
+    if (!samples_.empty()) sample_features(0);
+    execute(stages_->rates);
     execute(stages_->linearise);
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) keep(rate_nodes_[i], first_rates_, i);
     for (const Partial& slope : stages_->time_slopes) keep(slope.node, time_slopes_, slope.row);
-    for (std::size_t i = 0; i < stages_->state_switches.size(); ++i) {
-      keep(stages_->state_switches[i], first_switches_, i);
-    }
     const std::span<const std::uint32_t> slots = stages_->lu.slots();
     for (std::size_t i = 0; i < slots.size(); ++i) {
       keep(stages_->state_jacobian[i].node, jacobian_, slots[i]);
@@ -83,7 +86,6 @@ class Rodas4 {
   template <class Proceed>
   void attempt(const std::array<Duration, Lanes>& lengths, const Proceed& proceed) {
     lengths_ = lengths;
-    flipped_ = {};
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       seconds_[lane] = to_seconds(lengths[lane]);
       per_second_[lane] = 1e9 / static_cast<double>(lengths[lane].count());
@@ -94,8 +96,8 @@ class Rodas4 {
     }(std::make_index_sequence<rodas4::kStages>());
     if (!whole) return;
     for (std::size_t i = 0; i < size_; ++i) states()[i] = to_[i] = states()[i] + last_increment(i);
-    evaluate(stages_->rates, 1);
-    note_flips();
+    if (!samples_.empty()) follow_features();
+    evaluate_rates(1);
   }
 
   void attempt(const std::array<Duration, Lanes>& lengths) {
@@ -130,8 +132,14 @@ class Rodas4 {
     return jacobian_[at] * seconds_[lane] > 1 && std::abs(from_[at]) > 1;
   }
 
-  /// Whether a switch in a rate that depends on the states changed anywhere in the trial.
-  bool flipped(std::size_t lane) const { return flipped_[lane]; }
+  /// One of CompiledModel::features() through the trial.
+  Cubic::Samples samples(std::size_t lane, std::size_t feature) const {
+    Cubic::Samples samples;
+    for (std::size_t at = 0; at < samples.size(); ++at) {
+      samples[at] = samples_[(feature * samples.size() + at) * Lanes + lane];
+    }
+    return samples;
+  }
 
   /// A state at the end of the trial, within its bounds.
   double result(std::size_t lane, std::size_t state) const {
@@ -195,10 +203,62 @@ class Rodas4 {
     execute(program);
   }
 
-  void note_flips() {
-    for (std::size_t i = 0; i < first_switches_.size(); ++i) {
-      const double now = value(stages_->state_switches[i / Lanes], i % Lanes);
-      if (std::islessgreater(now, first_switches_[i])) flipped_[i % Lanes] = true;
+  void enter_modes() {
+    const Switches& switches = compiled_->switches();
+    const auto choose = [&] {
+      return choose_modes<Lanes>(switches, registers_.data(),
+                                 [&](const Program& program) { execute(program); });
+    };
+    if (choose()) {
+      execute(switches.landing);
+      for (const Partial& landing : switches.landings) keep(landing.node, from_, landing.row);
+      if (!std::equal(from_.begin(), from_.end(), states())) {
+        std::ranges::copy(from_, states());
+        choose();  // The model may treat the surface itself apart, as with speed == 0.
+      }
+    }
+    for (std::size_t i = 0; i < switches.surfaces.size(); ++i) {
+      keep(switches.surfaces[i].side, sides_, i);
+    }
+  }
+
+  /// A stage may lie beyond a surface, where the branch that is held can fail, as in
+  /// if(x > 0, sqrt(x), 0). Such a stage takes the other branch.
+  void evaluate_rates(double fraction) {
+    evaluate(stages_->rates, fraction);
+    if (sides_.empty()) return;
+    const Switches& switches = compiled_->switches();
+    bool failed = false;
+    for (std::size_t lane = 0; lane < Lanes; ++lane) {
+      const auto fails = [&](NodeId rate) { return !std::isfinite(value(rate, lane)); };
+      if (std::ranges::none_of(rate_nodes_, fails)) continue;
+      if (!std::exchange(failed, true)) execute(switches.gaps);
+      take_sides<Lanes>(switches, registers_.data(), lane);
+    }
+    if (!failed) return;
+    execute(stages_->rates);
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+      registers_[switches.surfaces[i / Lanes].side * Lanes + i % Lanes] = sides_[i];
+    }
+  }
+
+  void sample_features(std::size_t at) {
+    const Features& features = compiled_->features();
+    execute(features.values);
+    for (std::size_t i = 0; i < features.all.size(); ++i) {
+      keep(features.all[i].node, samples_, i * Cubic::kFractions.size() + at);
+    }
+  }
+
+  /// Leaves the states in the registers at the end of the trial.
+  void follow_features() {
+    for (std::size_t at = 1; at < Cubic::kFractions.size(); ++at) {
+      const double fraction = Cubic::kFractions[at];
+      for (std::size_t i = 0; i < size_; ++i) {
+        states()[i] = fraction == 1 ? to_[i] : interpolate(i % Lanes, i / Lanes, fraction);
+      }
+      if (compiled_->steps_use_time()) set_clocks(fraction);
+      sample_features(at);
     }
   }
 
@@ -242,8 +302,7 @@ class Rodas4 {
       for (std::size_t i = 0; i < size_; ++i) {
         point[i] = from_[i] + combine<Stage>(rodas4::kPoint[Stage], i);
       }
-      evaluate(stages_->rates, rodas4::kFraction[Stage]);
-      note_flips();
+      evaluate_rates(rodas4::kFraction[Stage]);
       for (std::size_t state = 0; state < rate_nodes_.size(); ++state) {
         for (std::size_t lane = 0; lane < Lanes; ++lane) {
           const std::size_t i = state * Lanes + lane;
@@ -267,9 +326,9 @@ class Rodas4 {
   std::size_t first_state_, size_;
   std::vector<std::pair<double, double>> bounds_;
   std::vector<double> registers_, matrix_, jacobian_, first_rates_, time_slopes_;
-  std::vector<double> from_, to_, increments_, first_switches_;
+  std::vector<double> from_, to_, increments_;
+  std::vector<double> samples_, sides_;
   std::array<const Past*, Lanes> pasts_{};
-  std::array<bool, Lanes> flipped_{};
   std::array<Time, Lanes> start_{}, time_{};
   std::array<Duration, Lanes> lengths_{};
   std::array<double, Lanes> seconds_{}, per_second_{};

@@ -10,12 +10,6 @@ constexpr double kSafety = 0.9;
 constexpr double kMostGrowth = 6;
 constexpr double kMostShrinking = 0.1;
 
-// A flip that leaves less error than this does not hold the step back.
-constexpr double kHarmless = 1e-3;
-
-// The tolerance is strict again after this many steps with no flip.
-constexpr int kSlidingMemory = 20;
-
 /// The error estimate goes with the fourth power of the step.
 double step_factor(double error) {
   if (std::isnan(error)) return kMostShrinking;
@@ -33,8 +27,6 @@ Duration scaled(Duration length, double factor) {
 StepControl::StepControl(const Motion& motion, Duration room)
     : length_(std::clamp(motion.step, kShortestStep, room)), clipped_(room < motion.step) {}
 
-void StepControl::note_flip(double error) { hampered_ = hampered_ || error > kHarmless; }
-
 StepOutcome StepControl::judge(Motion& motion, double error) {
   if (!(error <= 1) && length_ > kShortestStep) {
     length_ = scaled(length_, step_factor(error));
@@ -46,8 +38,6 @@ StepOutcome StepControl::judge(Motion& motion, double error) {
   const double factor = step_factor(error);
   const Duration next = scaled(length_, retried_ ? std::min(factor, 1.0) : factor);
   motion.step = clipped_ && !retried_ ? std::max(motion.step, next) : next;
-  motion.flipping = std::max(motion.flipping + (hampered_ ? 2 : -1), 0);
-  if (hampered_ && is_sliding(motion)) motion.flipping = kSliding + kSlidingMemory;
   return StepOutcome::accepted;
 }
 

@@ -6,7 +6,7 @@
 namespace twind {
 
 /// A step of this length is accepted whatever its error, if it is finite. That is how the solver
-/// crosses a jump in a rate.
+/// crosses a jump in time.
 inline constexpr Duration kShortestStep{1};
 
 enum class StepOutcome { accepted, retry, not_finite };
@@ -21,9 +21,6 @@ class StepControl {
   /// The length to try now.
   Duration length() const { return length_; }
 
-  /// Says that a switch in a rate flipped within a trial that had this error.
-  void note_flip(double error);
-
   /// Judges a trial by its error as a fraction of the tolerance, or NaN. If it is accepted,
   /// proposes the motion's next step; Course::accept then moves it.
   StepOutcome judge(Motion& motion, double error);
@@ -32,13 +29,7 @@ class StepControl {
   Duration length_;
   bool clipped_;
   bool retried_ = false;
-  bool hampered_ = false;
 };
-
-/// Whether a switch has hampered so many steps of late that the motion must be sliding along it, as
-/// with if(T < 60, heat, 0). A single crossing does not count.
-inline constexpr int kSliding = 100;
-inline bool is_sliding(const Motion& motion) { return motion.flipping > kSliding; }
 
 /// How far to step so as not to miss a switch in time, given its gap and the gap's derivatives. A
 /// state at rest has no error to warn of a pulse that begins and ends within one long step.

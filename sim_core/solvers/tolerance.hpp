@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,27 +7,17 @@
 
 namespace twind {
 
-inline constexpr double kSlidingTolerance = 1e-4;
-
 /// How hard a solver tries. A step may add to each state an error of its `absolute` entry plus
 /// `relative` times its size.
 struct Tolerance {
   double relative = 1e-8;
   std::span<const double> absolute = {};  ///< Empty, or an entry for each state.
   std::int64_t most_steps = 1'000'000;    ///< The limit on Motion::steps.
-  double sliding_scale = 1e3;  ///< What `absolute` is multiplied by while a motion slides.
-  double scale = 1;            ///< What it is multiplied by now.
 
-  double floor(std::size_t state) const { return absolute.empty() ? 0 : scale * absolute[state]; }
+  /// This many times `absolute` would go unnoticed, if it happens once and does not add up.
+  double negligible = 1e3;
 
-  /// For a motion that slides along a switch, where each step costs an error in proportion to its
-  /// length, but those errors do not add up.
-  Tolerance loosened() const {
-    Tolerance loose = *this;
-    loose.relative = std::max(relative, kSlidingTolerance);
-    loose.scale = sliding_scale;
-    return loose;
-  }
+  double floor(std::size_t state) const { return absolute.empty() ? 0 : absolute[state]; }
 };
 
 /// The tolerance for a model that runs alone, where nothing says which errors matter: relative,

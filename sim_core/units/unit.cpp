@@ -13,49 +13,64 @@ namespace {
 
 bool same_power(double a, double b) { return std::abs(a - b) < 1e-9; }
 
-bool counts_cycles(const Unit& unit) {
-  const std::string& text = unit.spelling;
-  return (text.ends_with("Hz") && text.size() <= 3) || text == "hertz" || text == "1/min";
-}
-
 }  // namespace
 
 bool Unit::has_dimension_of(const Unit& other) const {
-  return std::ranges::equal(powers, other.powers, same_power);
+  return std::ranges::equal(powers, other.powers, same_power) && currencies == other.currencies;
 }
+
+bool Unit::has_scale_of(const Unit& other) const { return same_power(scale / other.scale, 1); }
 
 bool Unit::is_temperature() const { return has_dimension_of({.powers = {0, 0, 0, 0, 1}}); }
 
-bool Unit::is_difference() const { return spelling.starts_with("delta_"); }
+bool Unit::is_frequency() const { return has_dimension_of({.powers = {0, 0, -1}}); }
 
 std::string Unit::name() const {
   if (!spelling.empty()) return in_quotes(spelling);
   for (const auto& [word, seconds] : {std::pair{"1/min", 60}, {"1/h", 3600}, {"1/d", 86400}}) {
-    if (has_dimension_of({.powers = {0, 0, -1}}) && same_power(scale * seconds, 1)) {
-      return in_quotes(word);
-    }
+    if (is_frequency() && same_power(scale * seconds, 1)) return in_quotes(word);
   }
   std::string text = same_power(scale, 1) ? "" : fmt::format("{:g}", scale);
-  for (std::size_t i = 0; i < powers.size(); ++i) {
-    if (same_power(powers[i], 0)) continue;
-    text += fmt::format(" {}", kBases[i]);
-    if (!same_power(powers[i], 1)) text += fmt::format("^{:g}", powers[i]);
-  }
+  const auto add = [&](std::string_view base, double power) {
+    if (same_power(power, 0)) return;
+    text += fmt::format(" {}", base);
+    if (!same_power(power, 1)) text += fmt::format("^{:g}", power);
+  };
+  for (const auto& [currency, power] : currencies) add(currency, power);
+  for (std::size_t i = 0; i < powers.size(); ++i) add(kBases[i], powers[i]);
   return in_quotes(text.empty() ? "1" : trimmed(text));
 }
 
 Unit operator*(const Unit& a, const Unit& b) {
-  Unit product{.scale = a.scale * b.scale, .angle = a.angle + b.angle};
+  Unit product{.scale = a.scale * b.scale,
+               .currencies = a.currencies,
+               .angle = a.angle + b.angle,
+               .turns = a.turns + b.turns,
+               .cycles = a.cycles + b.cycles,
+               .clock = a.clock * b.clock,
+               .clock_power = a.clock_power + b.clock_power,
+               .ratio = a.ratio * b.ratio};
   std::ranges::transform(a.powers, b.powers, product.powers.begin(), std::plus{});
+  for (const auto& [currency, power] : b.currencies) product.currencies[currency] += power;
+  std::erase_if(product.currencies, [](const auto& each) { return each.second == 0; });
   return product;
 }
 
 Unit operator/(const Unit& a, const Unit& b) { return a * raised(b, -1); }
 
 Unit raised(const Unit& unit, double power) {
-  Unit result{.powers = unit.powers, .scale = std::pow(unit.scale, power)};
-  result.angle = unit.angle * power;
+  if (power == 0) return {};
+  Unit result{.powers = unit.powers,
+              .scale = std::pow(unit.scale, power),
+              .currencies = unit.currencies,
+              .angle = unit.angle * power,
+              .turns = unit.turns * power,
+              .cycles = unit.cycles * power,
+              .clock = std::pow(unit.clock, power),
+              .clock_power = unit.clock_power * power,
+              .ratio = std::pow(unit.ratio, power)};
   for (double& each : result.powers) each *= power;
+  for (auto& [currency, each] : result.currencies) each *= power;
   return result;
 }
 
@@ -69,12 +84,16 @@ std::optional<Unit> per_second(const std::optional<Unit>& unit) {
   return rate;
 }
 
+double cycles_against_angles(const Unit& from, const Unit& to) {
+  const double cycles = from.cycles - to.cycles;
+  return same_power(cycles, to.angle - from.angle) ? cycles : 0;
+}
+
 Conversion conversion(const Unit& from, const Unit& to) {
-  Conversion result{.factor = from.scale / to.scale};
-  if (counts_cycles(from) && to.angle == 1) result.factor *= 2 * std::numbers::pi;
-  if (counts_cycles(to) && from.angle == 1) result.factor /= 2 * std::numbers::pi;
+  const double turns = std::pow(2 * std::numbers::pi, cycles_against_angles(from, to));
+  Conversion result{.factor = turns * from.scale / to.scale};
   if (std::abs(result.factor - 1) < 1e-13) result.factor = 1;  // Rounding, as in L against dm3.
-  if (from.is_temperature() && !from.is_difference() && !to.is_difference()) {
+  if (from.is_temperature() && !from.is_difference && !to.is_difference) {
     result.shift = (from.offset - to.offset) / to.scale;
   }
   return result;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 namespace twind {
 
 inline constexpr std::size_t kLongestUnit = 100;  // bytes
+inline constexpr double kIce = 273.15;            // K
 
 /// A unit reduced to SI: a value v in it is v * scale + offset in the base units. By default, that
 /// of a pure number.
@@ -21,17 +23,30 @@ struct Unit {
   double scale = 1;
   double offset = 0;  ///< Of degC and degF standing alone; in a product they are intervals.
 
-  /// The power of the angle. It is no dimension, but tells rad/s from Hz.
-  double angle = 0;
+  /// The power of each currency. Each is a dimension of its own, as no rate is fixed.
+  std::map<std::string, double> currencies{};
+
+  // Powers of what is no dimension, but tells rad/s, rpm and Hz apart.
+  double angle = 0;   ///< A torque is an energy per angle.
+  double turns = 0;   ///< Of the angles, those counted in revolutions.
+  double cycles = 0;  ///< Of Hz or 1/min, which may count revolutions without saying so.
+
+  // Factors of `scale` that a user might apply by hand, one at a time.
+  double clock = 1;        ///< From times other than the second.
+  double clock_power = 0;  ///< The power of those times.
+  double ratio = 1;        ///< From pure numbers such as %.
 
   /// As the user spelled it. Empty for the result of arithmetic.
   std::string spelling{};
 
-  bool is_rate = false;  ///< Made by per_second.
+  bool is_rate = false;        ///< Made by per_second.
+  bool is_difference = false;  ///< Such as delta_degC, which takes no offset.
 
   bool has_dimension_of(const Unit& other) const;
+  bool has_scale_of(const Unit& other) const;
+  bool is_pure() const { return has_dimension_of({}) && angle == 0; }
   bool is_temperature() const;
-  bool is_difference() const;  ///< Such as delta_degC, which has no offset.
+  bool is_frequency() const;
 
   /// For a message: its spelling in quotes, or else a spelling made from the base units.
   std::string name() const;
@@ -58,7 +73,10 @@ struct Conversion {
   double shift = 0;
 };
 
-/// Between units of one dimension. Where Hz meets an angle per time, a cycle is one turn.
+/// How many cycles, as of Hz, stand against angles in the other unit: positive if `from` has them.
+double cycles_against_angles(const Unit& from, const Unit& to);
+
+/// Between units of one dimension. Where a cycle meets an angle, it is one turn.
 Conversion conversion(const Unit& from, const Unit& to);
 
 }  // namespace twind

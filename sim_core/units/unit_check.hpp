@@ -6,35 +6,45 @@
 #include <vector>
 
 #include "sim_core/equations/parser.hpp"
+#include "sim_core/units/operand.hpp"
 #include "sim_core/units/unit.hpp"
 
 namespace twind {
 
-/// The units of a user's name. One that is absent is unknown: what it touches goes unchecked.
+/// The units of a user's name.
 struct NameUnits {
   std::optional<Unit> value{};
 
   /// Of its one operand: a table's x, a field's position, or seconds for a variable at a time.
   std::optional<Unit> argument{};
 
-  /// A parameter's default, which tells a temperature in K from a rise in K.
+  /// A parameter's default, which can tell a temperature in K from a rise in K.
   std::optional<double> typical{};
+
+  /// Of an output with no unit: CheckedSyntax::result of its equation.
+  std::optional<Operand> implied{};
 };
 
-/// Gives nothing for a name that is not the user's. `t`, `hour`, `pi` and the functions are known
+/// Gives null for a name that is not the user's. `t`, `hour`, `pi` and the functions are known
 /// without it, and any other name is left for lowering to refuse.
-using UnitLookup = std::function<std::optional<NameUnits>(const std::string& name)>;
+using UnitLookup = std::function<const NameUnits*(const std::string& name)>;
+
+/// What an expression gives.
+struct Wanted {
+  std::optional<Unit> unit{};  ///< Of the variable, if it has one.
+  bool is_rate = false;        ///< It gives that variable's rate.
+};
 
 struct CheckedSyntax {
-  Syntax syntax;                      ///< With the scalings put in, as numbers and operators.
-  std::optional<Unit> unit;           ///< Of its value, if that is known.
-  std::vector<std::string> notes;     ///< One line for each scaling, with file and line.
-  std::vector<std::string> warnings;  ///< Likewise, for what is probably a mistake.
+  Syntax syntax;                   ///< With the scalings put in, as numbers and operators.
+  Operand result;                  ///< What is known of its value.
+  std::vector<std::string> notes;  ///< One line for each scaling, with file and line.
 };
 
 /// Checks the units of an expression, scales them where they meet, and brings its value to
-/// `wanted`, if that is given. Throws InputError where two dimensions differ.
+/// `wanted`. Throws InputError where two dimensions differ, and where it can be read in two ways
+/// that give different numbers. docs/units.md has the rules.
 CheckedSyntax check_units(const Syntax& syntax, const Expression& source, const UnitLookup& lookup,
-                          const std::optional<Unit>& wanted);
+                          const Wanted& wanted);
 
 }  // namespace twind

@@ -15,32 +15,7 @@
 namespace twind {
 namespace {
 
-using Words = std::map<std::string_view, std::string_view>;
-
 // clang-format off
-/// What engineers mean by words that UDUNITS lacks or reads otherwise (its mph is a milliphot).
-const Words kAliases{
-    {"deg", "degree"}, {"rev", "turn"}, {"RPM", "rpm"}, {"mins", "min"}, {"hrs", "h"},
-    {"secs", "s"}, {"Nm", "N m"}, {"mNm", "mN m"}, {"kNm", "kN m"}, {"Nmm", "N mm"},
-    {"Nms", "N m s"}, {"Ns", "N s"}, {"Vs", "V s"}, {"As", "A s"}, {"Ws", "W s"}, {"Pas", "Pa s"},
-    {"mPas", "mPa s"}, {"kgm", "kg m"}, {"Ah", "A h"}, {"mAh", "mA h"}, {"Wh", "W h"},
-    {"kWh", "kW h"}, {"MWh", "MW h"}, {"GWh", "GW h"}, {"var", "VA"}, {"kvar", "kVA"},
-    {"mph", "mi/h"}, {"kph", "km/h"}, {"kmh", "km/h"}, {"kn", "knot"}, {"nmi", "nautical_mile"},
-    {"gal", "gallon"}, {"gpm", "gallon/min"}, {"lpm", "L/min"}, {"cfm", "ft3/min"}, {"lbm", "lb"},
-    {"lbs", "lb"}, {"psia", "psi"}, {"bara", "bar"}, {"cP", "mPa s"}, {"mmH2O", "0.1 cmH2O"},
-    {"inH2O", "2.54 cmH2O"}, {"pu", "1"}, {"M", "mol/L"}, {"mM", "mmol/L"}, {"people", "1"},
-    {"person", "1"}, {"persons", "1"}, {"delta_K", "K"}, {"delta_degC", "K"},
-    {"delta_degF", "degR"}};
-
-/// Words that UDUNITS would read as something seldom meant, and what to write for them.
-const Words kTraps{
-    {"a", "write A for amperes or yr for years"}, {"pa", "write Pa"}, {"PA", "write Pa"},
-    {"mb", "write mbar"}, {"oz", "write avoirdupois_ounce or fluid_ounce"},
-    {"ton", "write tonne or short_ton"}, {"R", "write degR or ohm"},
-    {"pH", "leave the unit out for acidity, or write picohenry"},
-    {"psig", "write psi, and add the atmosphere where it matters"},
-    {"barg", "write bar, and add the atmosphere where it matters"}};
-
 const std::array<std::string, 20> kCommon{
     "kg", "m", "s", "A", "K", "V", "W", "N", "J", "Pa", "kPa", "kW", "kWh", "Hz", "ohm", "degC",
     "degF", "rpm", "bar", "rad"};
@@ -49,12 +24,35 @@ const std::array<std::string, 20> kCommon{
 const std::vector<std::pair<absl::string_view, absl::string_view>> kPlainForms{
     {"**", "^"}, {"·", "*"}, {"⋅", "*"}, {"⁻", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}, {"⁴", "4"},
     {"\u03a9", "ohm"}, {"\u2126", "ohm"}, {"\u00b5", "u"}, {"\u03bc", "u"}, {"\u00a0", " "},
-    {"°", "deg"}, {"º", "deg"}, {"℃", "degC"}, {"℉", "degF"}, {"° C", "degC"}, {"° F", "degF"},
-    {"deg C", "degC"}, {"deg F", "degF"}, {"degree C", "degC"}, {"degree F", "degF"},
-    {"degrees C", "degC"}, {"degrees F", "degF"}, {" per ", "/"}};
+    {"°", "deg"}, {"º", "deg"}, {"℃", "degC"}, {"℉", "degF"}, {"Δ", "delta_"}, {"€", "EUR"},
+    {"$", "USD"}, {"£", "GBP"}, {"₂", "2"}, {" per ", "/"}};
+
+/// What may follow "degrees", in any letter case, and the word that the two make.
+const std::map<std::string, std::string> kTemperatureScales{
+    {"c", "degC"}, {"celsius", "degC"}, {"centigrade", "degC"}, {"f", "degF"},
+    {"fahrenheit", "degF"}, {"k", "K"}, {"kelvin", "K"}, {"r", "degR"}, {"rankine", "degR"}};
 // clang-format on
 
-/// Reads products, quotients and powers, and leaves single words to UDUNITS. Its own grammar takes
+std::size_t word_length(std::string_view text) {
+  const auto is_letter = [](unsigned char c) {
+    return absl::ascii_isalpha(c) || c == '_' || c == '%';
+  };
+  const auto length =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, is_letter) - text.begin());
+  return length > 0 && text.substr(length - 1).starts_with("H2O") ? length + 2 : length;
+}
+
+/// A temperature times a number, as "degC/10" is, still counts from its own zero.
+Unit joined(const Unit& a, const Unit& b, bool divide) {
+  Unit unit = divide ? a / b : a * b;
+  const bool a_is_number = a.is_pure() && !divide;
+  if (!a_is_number && !b.is_pure()) return unit;
+  unit.offset = (a_is_number ? b : a).offset;
+  unit.is_difference = (a_is_number ? b : a).is_difference;
+  return unit;
+}
+
+/// Reads products, quotients and powers, and leaves single words to unit_words.hpp. UDUNITS takes
 /// "J/kg K" for J K/kg, and has no fractional powers.
 class UnitReader {
  public:
@@ -66,9 +64,11 @@ class UnitReader {
 
   Unit read() {
     if (whole_.size() > kLongestUnit) refuse(fmt::format("use at most {} bytes", kLongestUnit));
-    const Unit unit = product();
+    Unit unit = product();
     if (!rest_.empty()) refuse_form();
     if (!std::isnormal(unit.scale) || unit.scale < 0) refuse("give it a size above zero");
+    if (has_force_ && unit.has_dimension_of({.powers = {1, 2, -2}})) unit.angle -= 1;
+    if (unit.is_frequency() && unit.angle == 0 && unit.clock_power == -1) unit.cycles = 1;
     return unit;
   }
 
@@ -102,12 +102,12 @@ class UnitReader {
     for (bool divided = false; continues();) {
       if (take("/")) {
         divided = true;
-        unit = unit / power();
+        unit = joined(unit, power(), true);
         continue;
       }
       if (divided) refuse("bracket what the / divides by, as in 'J/(kg K)', or put the / last");
       take("*.-");
-      unit = unit * power();
+      unit = joined(unit, power(), false);
     }
     return unit;
   }
@@ -117,13 +117,13 @@ class UnitReader {
     const Unit base = factor();
     if (!take("^")) {
       const auto exponent = number();
-      return exponent ? raised(base, *exponent) : base;
+      return exponent && exponent != 1 ? raised(base, *exponent) : base;
     }
     const bool bracketed = take("(");
     const auto above = number();
     const auto below = bracketed && take("/") ? number() : 1;
     if (!above || !below || *below == 0 || (bracketed && !take(")"))) refuse_form();
-    return raised(base, *above / *below);
+    return above == below ? base : raised(base, *above / *below);
   }
 
   Unit factor() {
@@ -133,32 +133,65 @@ class UnitReader {
       return inner;
     }
     if (const auto size = number()) return {.scale = *size};
-    const auto is_letter = [](unsigned char c) {
-      return absl::ascii_isalpha(c) || c == '_' || c == '%';
-    };
-    auto length =
-        static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
-    if (length == 0) refuse_form();
-    if (rest_.substr(length - 1).starts_with("H2O")) length += 2;
-    const std::string text(rest_.substr(0, length));
-    rest_.remove_prefix(length);
+    if (auto unit = temperature()) return *unit;
+    const std::string text(rest_.substr(0, word_length(rest_)));
+    if (text.empty()) refuse_form();
+    if (rest_.starts_with("Nm3") || rest_.starts_with("Nm^3")) {
+      refuse("write m3 for normal cubic metres, or 'N m3'");
+    }
+    rest_.remove_prefix(text.size());
     return word(text);
   }
 
-  Unit word(const std::string& text) const {
-    if (const auto alias = kAliases.find(text); alias != kAliases.end()) {
-      return UnitReader(alias->second, place_).read();
+  /// Such as "degC", "Deg. F", "degrees celsius" or "delta_degC".
+  std::optional<Unit> temperature() {
+    const std::string lower = lower_case(rest_);
+    std::string_view rest = lower;
+    const auto skip = [&](std::string_view start) {
+      if (!rest.starts_with(start)) return false;
+      rest.remove_prefix(start.size());
+      rest.remove_prefix(std::min(rest.find_first_not_of(" _."), rest.size()));
+      return true;
+    };
+    const bool is_difference = skip("delta");
+    if (!skip("degrees") && !skip("degree") && !skip("deg") && !is_difference) return std::nullopt;
+    const auto scale = kTemperatureScales.find(std::string(rest.substr(0, word_length(rest))));
+    if (scale == kTemperatureScales.end()) return std::nullopt;
+    rest_.remove_prefix(lower.size() - rest.size() + scale->first.size());
+    Unit unit = word(scale->second);
+    unit.is_difference = is_difference;
+    if (is_difference) unit.offset = 0;
+    return unit;
+  }
+
+  Unit word(const std::string& text) {
+    if (const auto remedy = remedy_for_ambiguous(text); !remedy.empty()) refuse(remedy);
+    if (const auto alias = alias_of(text); !alias.empty()) {
+      // A power belongs to the last of the words that are run together: kgm2 is kg m2.
+      const bool is_product = alias.size() == text.size() + 1 && alias.find(' ') != alias.npos;
+      const std::string_view power =
+          is_product ? rest_.substr(0, rest_.find_first_not_of("^23")) : "";
+      const std::string words = fmt::format("{}{}", alias, power == "^" ? "" : power);
+      if (power != "^") rest_.remove_prefix(power.size());
+      UnitReader inner(words, place_);
+      const Unit unit = inner.product();
+      has_force_ = has_force_ || inner.has_force_;
+      return unit;
     }
-    if (const auto trap = kTraps.find(text); trap != kTraps.end()) refuse(trap->second);
-    if (const auto unit = look_up_unit(text)) return *unit;
-    refuse(fmt::format("{} is unknown, so leave the unit out or respell it; {}", in_quotes(text),
-                       suggest(text, kCommon)));
+    const std::optional<Unit> unit = unit_of_word(text);
+    if (!unit) {
+      refuse(fmt::format("{} is unknown, so leave the unit out or respell it; {}", in_quotes(text),
+                         suggest(text, kCommon)));
+    }
+    has_force_ = has_force_ || unit->has_dimension_of({.powers = {1, 1, -2}});
+    return *unit;
   }
 
   std::string_view whole_;
   const Place& place_;
   std::string plain_;
   std::string_view rest_;
+  bool has_force_ = false;  ///< Which tells a torque from an energy.
 };
 
 }  // namespace

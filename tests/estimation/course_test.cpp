@@ -195,17 +195,6 @@ TEST(Event, ThatChattersIsNamed) {
               HasSubstr("chatters"));
 }
 
-TEST(Switch, InARateIsSlidAlong) {
-  Journey heater(
-      "states.T = { value = 20, rate = 'if(T < 60, 0.1, 0) - (T - 20)/1000' }\n"
-      "states.used = { rate = 'if(T < 60, 0.1, 0)' }");
-  const double used = heater.at(1h, "used");
-  EXPECT_NEAR(heater.at(2h, "T"), 60, 0.05);
-  EXPECT_NEAR(heater.at(2h, "used") - used, 0.04 * 3600, 0.2);
-  EXPECT_LT(heater.motion.steps, 100'000);
-  EXPECT_NEAR(Journey("states.v = { value = 1, rate = '-sign(v)' }").at(10s, "v"), 0, 1e-3);
-}
-
 TEST(Table, OutOfRangeWarnsOnce) {
   Journey journey("tables.R = { x = [0, 1], y = [0, 1] }\nstates.x = { rate = 'R(t)' }");
   EXPECT_NEAR(journey.at(3s, "x"), 2.5, 1e-7);

@@ -1,1 +1,2 @@
-twind_tests(equations_tests SOURCES features_test.cpp language_test.cpp units_test.cpp solver_test.cpp LIBRARIES twind_twin_files)
+twind_tests(equations_tests SOURCES features_test.cpp language_test.cpp pulse_test.cpp sliding_test.cpp solver_test.cpp
+            LIBRARIES twind_twin_files)

@@ -178,7 +178,7 @@ TEST(ModelEvents, ReadBeforeTheySet) {
   EXPECT_THAT(numbers, ElementsAre(5, 2));
 }
 
-TEST(ModelEvents, AreWarnedOfIfTheyWaitForAMovingValueToBeEqual) {
+TEST(ModelEvents, AreRefusedIfTheyWaitForAMovingValueToBeEqual) {
   const auto warnings = [](std::string_view when) {
     const Probe probe(fmt::format(
         "parameters.k = 2\ninputs.u = 0\nstates.mode = 0\noutputs.y = 'k*x'\n"
@@ -186,9 +186,9 @@ TEST(ModelEvents, AreWarnedOfIfTheyWaitForAMovingValueToBeEqual) {
         when));
     return std::vector(probe.model->warnings().begin(), probe.model->warnings().end());
   };
-  for (const char* when : {"x == 3", "k == x", "mode == 0 and y == 1", "t == 2"}) {
-    EXPECT_THAT(warnings(when),
-                ElementsAre(testing::AllOf(HasSubstr("m.toml:6"), HasSubstr("'e' will not fire"))))
+  for (const char* when : {"x == 3", "k == x", "mode == 0 and y == 1", "t == 2", "hour == 6"}) {
+    EXPECT_THAT([&] { warnings(when); }, testing::ThrowsMessage<InputError>(testing::AllOf(
+                                             HasSubstr("m.toml:6"), HasSubstr("write >= to fire"))))
         << when;
   }
   for (const char* when : {"x <= 3", "mode == 1 and x < 3", "u == k", "x == 0", "9 == x", "x != 5",

@@ -4,42 +4,14 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "service/files/model_file.hpp"
-#include "sim_core/equations/evaluator.hpp"
 #include "sim_core/random.hpp"
-#include "sim_core/solvers/integrator.hpp"
+#include "tests/sim_core/equations/simulation.hpp"
 
 namespace twind {
 namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-
-/// A model on its way from time 0.
-struct Simulation {
-  explicit Simulation(std::string_view text, absl::TimeZone zone = absl::UTCTimeZone())
-      : model(read_model(parse_toml(text, "m.toml"))),
-        compiled(std::make_shared<CompiledModel>(model, std::span<const std::size_t>(), zone)),
-        integrator(compiled),
-        motion{{}, {}, model->default_values()} {}
-
-  /// The failure's message, or nothing.
-  std::string run_to(Duration until) {
-    while (motion.time < Time(until)) {
-      const auto states = std::span(motion.values).subspan(model->first_state());
-      Tolerance bounded = tolerance(states);
-      bounded.most_steps = 50'000;
-      if (auto failure = integrator.step(motion, Time(until), bounded)) return failure->message;
-    }
-    return "";
-  }
-
-  std::shared_ptr<const Model> model;
-  std::shared_ptr<const CompiledModel> compiled;
-  Integrator integrator;
-  Motion motion;
-  PeakTolerance tolerance;
-};
 
 /// Nonlinear and driven by time. Its solution is x = 1 / (2 - sin t).
 constexpr std::string_view kDriven = "states.x = { value = 0.5, rate = 'x^2 * cos(t)' }";
@@ -213,7 +185,7 @@ TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
        "m.toml:3: at t = 2 s the rate of 'y' takes the square root of -"},
       {"states.x = { value = 1, rate = 'x^2' }", "at t = 1 s 'x' grows without bound"},
       {"states.x = { value = 1, rate = '100*x' }", "check its"},
-      {"states.x = { value = 1, rate = 'if(x > 0, -1, 1)' }", "'x' has taken 50000 steps"}};
+      {"states.x = { value = 1, rate = 'cos(1e6*t)' }", "'x' has taken 50000 steps"}};
   for (const auto& [text, message] : cases) {
     Simulation simulation(text);
     EXPECT_THAT(simulation.run_to(10s), HasSubstr(message));
