@@ -8,6 +8,7 @@
 
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_tables.hpp"
+#include "service/files/wrap_key.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -26,9 +27,9 @@ void check_keys(const TomlValue& table, Role role) {
     case Role::input:
       return table.allow_only({"value", "unit"});
     case Role::state:
-      return table.allow_only({"value", "unit", "min", "max", "rate"});
+      return table.allow_only({"value", "unit", "min", "max", "rate", "wrap"});
     case Role::output:
-      return table.allow_only({"equals", "unit"});
+      return table.allow_only({"equals", "unit", "wrap"});
   }
 }
 
@@ -41,6 +42,10 @@ Declaration read_declaration(const TomlValue& entry, const TomlValue& table, Rol
   if (const TomlValue* unit = table.find("unit")) variable.unit = unit->string();
   if (const TomlValue* min = table.find("min")) variable.min = min->number();
   if (const TomlValue* max = table.find("max")) variable.max = max->number();
+  if (const TomlValue* wrap = table.find("wrap")) {
+    variable.wrap = read_wrap(*wrap);
+    require_free_turning(variable, variable.wrap->period, *wrap);
+  }
   if (const TomlValue* value = table.find("value")) {
     if (role == Role::state && value->is_string()) {
       declaration.start = read_source(*value);

@@ -14,7 +14,7 @@ namespace twind {
 namespace {
 
 void check_bounds(const Variable& variable) {
-  const auto& [name, role, unit, value, min, max, place] = variable;
+  const auto& [name, role, unit, value, min, max, place, wrap] = variable;
   if (!(min < max)) {
     throw InputError(place, fmt::format("{} has min {} and max {}; make min the smaller",
                                         in_quotes(name), min, max));

@@ -11,6 +11,7 @@
 #include "sim_core/equations/lookup_table.hpp"
 #include "sim_core/equations/tokens.hpp"
 #include "sim_core/input_error.hpp"
+#include "sim_core/wrap.hpp"
 
 namespace twind {
 
@@ -27,6 +28,7 @@ struct Variable {
   double min = -std::numeric_limits<double>::infinity();
   double max = std::numeric_limits<double>::infinity();
   Place place;
+  std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
 };
 
 /// A variable and its expressions, before they are compiled.
