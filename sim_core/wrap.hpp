@@ -14,7 +14,7 @@ struct Wrap {
   /// The whole turns by which a value lies above the one that is shown.
   double turns(double value) const { return std::floor((value - low) / period + kRounding); }
 
-  /// As it is shown. A value that is in that turn already keeps every bit.
+  /// As it is shown.
   double operator()(double value) const {
     const double shown = value - period * turns(value);
     return shown < low || shown >= high() ? low : shown;
@@ -27,7 +27,7 @@ struct Wrap {
 
   bool operator==(const Wrap&) const = default;
 
-  /// A value this share of a turn below high() counts as `low`, or it would be printed as high().
+  /// A value this share of a turn below high() counts as `low`: a whole turn, less rounding.
   static constexpr double kRounding = 1e-9;
 };
 

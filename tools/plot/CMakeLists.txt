@@ -1,2 +1,3 @@
-add_library(twind_plot STATIC draw.cpp figure.cpp page.cpp range.cpp svg.cpp ticks.cpp trace.cpp)
+add_library(twind_plot STATIC draw.cpp figure.cpp page.cpp range.cpp seams.cpp svg.cpp ticks.cpp
+  trace.cpp)
 target_link_libraries(twind_plot PUBLIC twind_base PRIVATE absl::time)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "tools/plot/seams.hpp"
 #include "tools/plot/svg.hpp"
 #include "tools/plot/theme.hpp"
 
@@ -76,14 +77,18 @@ std::string draw_line(const Series& series, std::string_view colour, const Frame
   const bool holds = series.style == Style::steps;
   Path line, lone;
   for (const auto run : unbroken_runs(buckets)) {
-    const std::vector<Point> points = corners(run);
-    double y = frame.y(points.front().value);
-    if (points.size() == 1) lone.dot(frame.x(points.front().time), y);
-    line.move(frame.x(points.front().time), y);
-    for (const Point& point : points) {
-      if (holds) line.line(frame.x(point.time), y);
-      y = frame.y(point.value);
-      line.line(frame.x(point.time), y);
+    const std::vector<Point> whole = corners(run);
+    double y = 0;
+    const auto pieces = series.wrap ? cut_at_seams(whole, *series.wrap) : std::vector(1, whole);
+    for (const std::vector<Point>& points : pieces) {
+      y = frame.y(points.front().value);
+      if (points.size() == 1) lone.dot(frame.x(points.front().time), y);
+      line.move(frame.x(points.front().time), y);
+      for (const Point& point : points) {
+        if (holds) line.line(frame.x(point.time), y);
+        y = frame.y(point.value);
+        line.line(frame.x(point.time), y);
+      }
     }
     if (holds) line.line(frame.x(run.back().broken_at), y);
   }
@@ -98,6 +103,21 @@ std::vector<Point> edge(std::span<const Bucket> run, Point Bucket::* outermost) 
   return points;
 }
 
+void outline(Path& band, std::span<const Bucket> lows, std::span<const Bucket> highs,
+             const Frame& frame) {
+  const std::vector<Point> upper = edge(highs, &Bucket::highest);
+  std::vector<Point> lower = edge(lows, &Bucket::lowest);
+  const double x = frame.x(upper.front().time);
+  if (upper.front().time == upper.back().time) {
+    band.box(x - 3, frame.y(upper.back().value), x + 3, frame.y(lower.back().value));
+    return;
+  }
+  std::ranges::reverse(lower);
+  band.move(x, frame.y(upper.front().value));
+  for (const Point& point : upper) band.line(frame.x(point.time), frame.y(point.value));
+  for (const Point& point : lower) band.line(frame.x(point.time), frame.y(point.value));
+}
+
 /// Both edges were given at the same times, so they have the same slices and the same breaks.
 std::string draw_band(const Series& series, std::string_view colour, const Frame& frame,
                       std::size_t detail) {
@@ -107,17 +127,14 @@ std::string draw_band(const Series& series, std::string_view colour, const Frame
   const auto high_runs = unbroken_runs(highs);
   Path band;
   for (std::size_t i = 0; i < std::min(low_runs.size(), high_runs.size()); ++i) {
-    const std::vector<Point> upper = edge(high_runs[i], &Bucket::highest);
-    std::vector<Point> lower = edge(low_runs[i], &Bucket::lowest);
-    const double x = frame.x(upper.front().time);
-    if (upper.front().time == upper.back().time) {
-      band.box(x - 3, frame.y(upper.back().value), x + 3, frame.y(lower.back().value));
-      continue;
+    const std::vector<BandPiece> pieces = series.wrap
+                                              ? band_pieces(low_runs[i], high_runs[i], *series.wrap)
+                                              : std::vector{BandPiece{0, low_runs[i].size()}};
+    for (const auto& [first, count, shift] : pieces) {
+      Frame shifted = frame;
+      shifted.values = {frame.values.low + shift, frame.values.high + shift};
+      outline(band, low_runs[i].subspan(first, count), high_runs[i].subspan(first, count), shifted);
     }
-    std::ranges::reverse(lower);
-    band.move(x, frame.y(upper.front().value));
-    for (const Point& point : upper) band.line(frame.x(point.time), frame.y(point.value));
-    for (const Point& point : lower) band.line(frame.x(point.time), frame.y(point.value));
   }
   return band.filled(colour, kBandOpacity);
 }

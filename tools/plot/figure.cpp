@@ -57,21 +57,30 @@ void check_room(std::size_t count, std::size_t most, std::string_view name, std:
 }  // namespace
 
 void Series::add(Time time, double value) {
-  values.add(time, std::isfinite(value) ? value : kBreak);
+  if (wrap)
+    value = latest && style != Style::readings ? wrap->nearest(value, *latest) : (*wrap)(value);
+  latest = std::isfinite(value) ? std::optional(value) : std::nullopt;
+  values.add(time, latest.value_or(kBreak));
 }
 
 void Series::add(Time time, double value, double low, double high) {
   add(time, value);
+  if (wrap && latest) {
+    low = *latest - std::min(value - low, wrap->period);
+    high = *latest + std::min(high - value, wrap->period);
+  }
   const bool broken = std::isnan(low) || std::isnan(high);
   lows.add(time, broken ? kBreak : low);
   highs.add(time, broken ? kBreak : high);
 }
 
-Panel::Panel(std::string name, std::string unit) : name_(std::move(name)), unit_(std::move(unit)) {}
+Panel::Panel(std::string name, std::string unit, std::optional<Wrap> wrap)
+    : name_(std::move(name)), unit_(std::move(unit)), wrap_(wrap) {}
 
 Series& Panel::add_series(Style style, std::string name, std::string band_name) {
   check_room(series_.size(), kMostSeries, name, "series in a panel");
-  return series_.emplace_back(Series{style, std::move(name), std::move(band_name), {}, {}, {}});
+  return series_.emplace_back(
+      Series{style, std::move(name), std::move(band_name), {}, {}, {}, wrap_});
 }
 
 void Panel::add_level(double value, std::string label) {
@@ -80,15 +89,16 @@ void Panel::add_level(double value, std::string label) {
 }
 
 void Panel::mark(Mark kind, Time time, double value) {
+  if (wrap_) value = (*wrap_)(value);
   if (!std::isnan(value)) add_thinning(kind == Mark::late ? late_ : refused_, {time, value});
 }
 
 Figure::Figure(std::string heading, std::string subheading, TimeAxis time_axis)
     : title(std::move(heading)), subtitle(std::move(subheading)), axis(time_axis) {}
 
-Panel& Figure::add_panel(std::string name, std::string unit) {
+Panel& Figure::add_panel(std::string name, std::string unit, std::optional<Wrap> wrap) {
   check_room(panels_.size(), kMostPanels, name, "panels in a plot");
-  return panels_.emplace_back(std::move(name), std::move(unit));
+  return panels_.emplace_back(std::move(name), std::move(unit), wrap);
 }
 
 void Figure::add_span(Time start, Time end, std::string label) {

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "sim_core/time.hpp"
+#include "sim_core/wrap.hpp"
 #include "tools/plot/trace.hpp"
 
 namespace twind::plot {
@@ -49,10 +50,16 @@ struct Series {
   std::string band_name;  ///< What the band means: "±2 sd", "5 to 95%".
   Trace values, lows, highs;
 
+  /// Of an angle, which may be added in any turn. A line is kept unwound, taking the short way from
+  /// each point to the next, and is cut at the seam when it is drawn.
+  std::optional<Wrap> wrap{};
+  std::optional<double> latest{};  ///< The end of that line, unless it is broken.
+
   /// In time order. A value that is not finite breaks the line.
   void add(Time time, double value);
 
-  /// With a band, which NaN at either edge breaks. For a band alone, give NaN as the value.
+  /// With a band, which NaN at either edge breaks. For a band alone, give NaN as the value. An
+  /// angle's edges lie either side of its value, past the seam if need be.
   void add(Time time, double value, double low, double high);
 };
 
@@ -76,7 +83,7 @@ struct Event {
 /// off the edge. Steps, levels and lines without a band are always shown whole.
 class Panel {
  public:
-  Panel(std::string name, std::string unit);
+  Panel(std::string name, std::string unit, std::optional<Wrap> wrap = {});
 
   /// The reference lasts as long as the panel. Throws InputError past kMostSeries.
   Series& add_series(Style style, std::string name, std::string band_name = "");
@@ -89,6 +96,7 @@ class Panel {
 
   const std::string& name() const { return name_; }
   const std::string& unit() const { return unit_; }
+  const std::optional<Wrap>& wrap() const { return wrap_; }
   const std::deque<Series>& series() const { return series_; }
   const std::vector<Level>& levels() const { return levels_; }
   const std::vector<Point>& marks(Mark kind) const { return kind == Mark::late ? late_ : refused_; }
@@ -101,6 +109,7 @@ class Panel {
 
  private:
   std::string name_, unit_;
+  std::optional<Wrap> wrap_;
   std::deque<Series> series_;
   std::vector<Level> levels_;
   std::vector<Point> late_, refused_;
@@ -113,7 +122,7 @@ class Figure {
                   TimeAxis time_axis = TimeAxis::seconds);
 
   /// The reference lasts as long as the figure. Throws InputError past kMostPanels.
-  Panel& add_panel(std::string name, std::string unit = "");
+  Panel& add_panel(std::string name, std::string unit = "", std::optional<Wrap> wrap = {});
 
   /// Shades a stretch of every panel, such as a dropout. An `end` of kNever leaves it open.
   void add_span(Time start, Time end, std::string label);

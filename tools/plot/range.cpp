@@ -102,6 +102,12 @@ ValueRange with_margin(const Extent& extent) {
   return {extent.low - margin, extent.high + margin};
 }
 
+bool crosses_seam(const Series& series, const Wrap& wrap) {
+  return std::ranges::any_of(series.values.buckets(), [&](const Bucket& bucket) {
+    return wrap.turns(bucket.lowest.value) != 0 || wrap.turns(bucket.highest.value) != 0;
+  });
+}
+
 }  // namespace
 
 ValueRange value_range(const Panel& panel) {
@@ -118,7 +124,15 @@ ValueRange value_range(const Panel& panel) {
       cover_if_near(shown, bulk, kReadings.reach, point.value);
     }
   }
-  return with_margin(shown);
+  const ValueRange range = with_margin(shown);
+  const std::optional<Wrap>& wrap = panel.wrap();
+  if (!wrap) return range;
+  const auto crosses = [&](const Series& series) { return crosses_seam(series, *wrap); };
+  if (std::ranges::any_of(panel.series(), crosses) || range.high <= wrap->low ||
+      range.low >= wrap->high()) {
+    return {wrap->low, wrap->high()};
+  }
+  return {std::max(range.low, wrap->low), std::min(range.high, wrap->high())};
 }
 
 TimeRange time_range(const Figure& figure) {
