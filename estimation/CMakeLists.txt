@@ -15,7 +15,9 @@ add_library(twind_estimation STATIC
   filter_state.cpp
   fit/least_squares.cpp
   fit/uncertainty.cpp
+  footing.cpp
   gate.cpp
+  influence.cpp
   kalman.cpp
   transition.cpp)
 target_link_libraries(twind_estimation PUBLIC twind_kernel twind_equations

@@ -20,8 +20,8 @@ class FilterBlueprint : public Blueprint {
     for (const SignalSettings& signal : settings.signals) {
       const auto quantity = std::ranges::find(design_.shown, signal.variable);
       channels.push_back({signal.name, signal.kind,
-                          static_cast<std::size_t>(quantity - design_.shown.begin()), !signal.fuse,
-                          signal.wrap});
+                          static_cast<std::size_t>(quantity - design_.shown.begin()),
+                          !signal.fuse});
     }
     for (std::uint32_t v = 0; v < design_.model().value_count(); ++v) {
       settables.push_back({design_.model().names()[v], v});
@@ -70,7 +70,9 @@ class FilterBlueprint : public Blueprint {
   Quantity quantity_of(std::size_t index) const {
     const Variable& variable = design_.model().variable(index);
     const Role role = design_.role_of(index);
-    return {variable.name, variable.unit, std::string(role_name(role)), role != Role::input};
+    return {
+        variable.name,       variable.unit, std::string(role_name(role)), role != Role::input, {},
+        design_.wraps[index]};
   }
 
   FilterDesign design_;

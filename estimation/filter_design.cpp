@@ -88,16 +88,36 @@ void choose_shown(FilterDesign& design) {
   }
 }
 
-/// The columns that start with some doubt, gain some, or inherit it through the equations.
+/// For each state that an event sets, the columns that its new value is computed from.
+std::vector<Partial> event_links(const FilterDesign& design) {
+  const Model& model = design.model();
+  std::vector<Partial> links;
+  for (const ModelEvent& event : model.events()) {
+    for (const auto& [state, value] : event.assignments) {
+      for (const NodeId id : model.graph().needed_for({&value, 1})) {
+        const auto column = id < model.value_count() ? design.column_of(id) : std::nullopt;
+        if (!column) continue;
+        Partial& link = links.emplace_back();
+        link.row = static_cast<std::uint32_t>(state - model.first_state());
+        link.column = static_cast<std::uint32_t>(*column);
+      }
+    }
+  }
+  return links;
+}
+
+/// The columns that start with some doubt, gain some, or inherit it through equations and events.
 std::vector<bool> doubted_columns(const FilterDesign& design) {
   std::vector<bool> doubted;
   for (std::size_t c = 0; c < design.columns.size(); ++c) {
     const Column& column = design.columns[c];
     doubted.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
   }
+  const std::vector<Partial> jumps = event_links(design);
   for (bool grew = true; grew;) {
     grew = false;
-    for (const auto links : {design.compiled->jacobian(), design.compiled->start_gradients()}) {
+    for (const auto links :
+         {design.compiled->jacobian(), design.compiled->start_gradients(), std::span(jumps)}) {
       for (const Partial& link : links) {
         if (doubted[link.column] && !doubted[link.row]) doubted[link.row] = grew = true;
       }
@@ -121,6 +141,11 @@ FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
     extra.push_back(columns[c].variable);
   }
   compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
+  for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
+  for (const SignalSettings& signal : settings.signals) {
+    if (signal.wrap) wraps[signal.variable] = Wrap{*signal.wrap, signal.wrap_from};
+  }
+  first_samples = std::make_shared<FirstSamples>(*this);
 }
 
 Role FilterDesign::role_of(std::size_t variable) const {

@@ -6,6 +6,7 @@
 
 #include "estimation/covariance.hpp"
 #include "estimation/filter_settings.hpp"
+#include "estimation/footing.hpp"
 #include "sim_core/equations/compiled_model.hpp"
 #include "sim_core/equations/motion.hpp"
 
@@ -61,9 +62,11 @@ struct FilterDesign {
   std::vector<double> mixing;
 
   std::vector<std::optional<std::size_t>> column_at;  ///< For each variable.
-  std::vector<std::size_t> fused;  ///< The signal of each sensor that corrects the belief.
-  std::vector<std::size_t> shown;  ///< The variable of each Quantity.
+  std::vector<std::size_t> fused;          ///< The signal of each sensor that corrects the belief.
+  std::vector<std::size_t> shown;          ///< The variable of each Quantity.
+  std::vector<std::optional<Wrap>> wraps;  ///< For each variable: its own, or its sensors'.
   std::shared_ptr<const CompiledModel> compiled;
+  std::shared_ptr<const FirstSamples> first_samples;
 };
 
 /// The design behind a result of make_filter_blueprint. Throws std::bad_cast for any other.

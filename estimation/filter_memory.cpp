@@ -222,6 +222,14 @@ void keep_pace(Archive& archive, Motion& motion) {
 
 }  // namespace
 
+void FilterState::keep_awaited(Archive& archive, std::size_t variable, bool unread) {
+  const auto found = std::ranges::find(awaited_, variable, &Awaited::variable);
+  if (found == awaited_.end()) return;
+  bool awaited = !archive.reading() || unread;
+  archive.keep("awaited", awaited);
+  if (!awaited) awaited_.erase(found);
+}
+
 void FilterState::keep(Archive& archive) {
   const Model& model = design().model();
   archive.keep("started", started_);
@@ -232,10 +240,13 @@ void FilterState::keep(Archive& archive) {
         kept[v] = keep_variable(one, model.names()[v], declared_as(design(), *asset_, v), started_,
                                 belief_.motion.values[v]);
         const auto column = design().column_of(v);
-        if (!kept[v] || !column) return;
-        bool unread = unread_[*column];
-        one.keep("unread", unread);
-        unread_[*column] = unread_[*column] && unread;
+        if (!kept[v]) return;
+        bool unread = column && unread_[*column];
+        if (column) {
+          one.keep("unread", unread);
+          unread_[*column] = unread_[*column] && unread;
+        }
+        keep_awaited(one, v, unread);
       });
     }
     if (started_) report_vanished(variables);

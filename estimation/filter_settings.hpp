@@ -32,7 +32,8 @@ struct SignalSettings {
   double noise = 0;                ///< The sd of a reading. Above 0 for a fused sensor.
   bool fuse = true;                ///< False for a reference.
   std::optional<double> gate = 5;  ///< In sd. Without one, the filter is the textbook's.
-  std::optional<double> wrap{};    ///< The period of an angle.
+  std::optional<double> wrap{};    ///< The period of its variable, if that is an angle,
+  double wrap_from = 0;            ///< and where the turn starts in which that is shown.
   double unit = 1;  ///< The signal's own unit, in which a twin file gives `noise` and `wrap`.
 };
 

@@ -17,6 +17,9 @@ constexpr int kSamplesInAnEpisode = 100;
 // twice that each time the error comes back.
 constexpr double kDoubtAfterAChange = 3;
 
+// A starting value no longer counts as assumed once its sd has fallen to this share.
+constexpr double kForgottenStart = 0.5;
+
 Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fault fault) {
   Notice notice{sample.time, NoticeKind::sensor_fault, signal.name};
   if (fault == Gate::Fault::stuck) {
@@ -39,6 +42,7 @@ FilterState::FilterState(Kalman& kalman, const Asset& asset)
     : kalman_(&kalman),
       asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
+      awaited_(design().first_samples->awaited(design(), asset)),
       health_(design().fused.size()) {
   for (const Column& column : design().columns) unread_.push_back(column.starts_from_reading);
 }
@@ -87,18 +91,59 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
       start_afresh(notices);
     } else {
       take_setting(sample.signal, sample.value);
+      stop_awaiting(sample);
     }
     return {};
   }
   const SignalSettings& signal = design().settings.signals[sample.signal];
-  if (signal.kind == SampleKind::sensor) return take_reading(sample, notices);
-  take_input(signal, sample.value);
-  return {};
+  Verdict verdict;
+  if (signal.kind == SampleKind::sensor) {
+    verdict = take_reading(sample, notices);
+  } else {
+    take_input(signal, sample.value);
+  }
+  if (!verdict.refused) stop_awaiting(sample);
+  return verdict;
+}
+
+void FilterState::stop_awaiting(const Sample& sample) {
+  if (awaited_.empty()) return;
+  const auto at = [&](std::size_t variable) {
+    return std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+  };
+  const bool set = sample.kind == SampleKind::setting;
+  const SignalSettings* signal = set ? nullptr : &design().settings.signals[sample.signal];
+  const bool fused = sample.kind == SampleKind::sensor && signal->fuse;
+  if (sample.kind != SampleKind::sensor) {
+    const std::size_t given = set ? sample.signal : signal->variable;
+    awaited_.erase(at(given), at(given + 1));
+  }
+  // Other sensors, or the equations themselves, may make up for a sensor that never reports.
+  const auto is_told = [&](const Awaited& one) {
+    if (fused && design().first_samples->tells(sample.signal, one.variable)) return true;
+    const auto column = design().column_of(one.variable);
+    return column &&
+           belief_.covariance.sd(*column) < kForgottenStart * design().columns[*column].sd;
+  };
+  const auto first = fused ? awaited_.begin() : at(design().model().first_state());
+  awaited_.erase(std::remove_if(first, awaited_.end(), is_told), awaited_.end());
 }
 
 void FilterState::report(Report& report) const {
   report.started = started_;
   kalman_->describe(belief_, report);
+  const std::vector<std::size_t>& shown = design().shown;
+  for (std::size_t q = 0; q < shown.size(); ++q) {
+    if (const auto& wrap = design().wraps[shown[q]]) report.values[q] = (*wrap)(report.values[q]);
+  }
+  report.assumed.clear();
+  if (!awaited_.empty()) {
+    const std::vector<Footing> footings = design().first_samples->footings(awaited_);
+    for (std::size_t q = 0; q < shown.size(); ++q) {
+      if (footings[shown[q]] == Footing::assumed) report.assumed.push_back(q);
+      if (footings[shown[q]] == Footing::unknown) report.values[q] = report.sd[q] = kNoValue;
+    }
+  }
   report.signals.assign(design().settings.signals.size(), {});
   for (std::size_t i = 0; i < health_.size(); ++i) {
     report.signals[design().fused[i]].faulty = health_[i].gate.fault() != Gate::Fault::none;
@@ -111,7 +156,7 @@ FilterState::SensorHealth& FilterState::health_of(std::size_t signal) {
 }
 
 std::unique_ptr<Branch> FilterState::branch(const Outlook& outlook) const {
-  return make_ensemble(design(), belief_, outlook);
+  return make_ensemble(design(), belief_, outlook, awaited_);
 }
 
 void FilterState::step(Time limit, Notices& notices) {
@@ -139,6 +184,10 @@ void FilterState::start_afresh(Notices& notices) {
     if (design().role_of(variable) != Role::input) continue;
     motion.values[variable] = belief_.motion.values[variable];
   }
+  std::erase_if(fresh.awaited_, [&](const Awaited& one) {
+    return design().role_of(one.variable) == Role::input &&
+           std::ranges::count(awaited_, one.variable, &Awaited::variable) == 0;
+  });
   fresh.started_ = true;
   notices.push_back({motion.time, NoticeKind::reset, asset_->id,
                      "the twin was reset, and starts afresh from its files"});
@@ -211,10 +260,13 @@ void FilterState::adapt(const Sample& sample, double innovation, double sd, bool
   Episode& episode = health_of(sample.signal).episode;
   const Episode::Change change = episode.add(sample.time, innovation, sd, jumped);
   if (change == Episode::Change::fresh && !announced) {
-    notices.push_back({sample.time, NoticeKind::mismatch, signal.name,
-                       fmt::format("{} has stopped following the model: it reads {:g}, and {:g} "
-                                   "was expected",
-                                   signal.name, sample.value, sample.value - innovation)});
+    const auto& wrap = design().wraps[signal.variable];
+    const auto shown = [&](double value) { return wrap ? (*wrap)(value) : value; };
+    notices.push_back(
+        {sample.time, NoticeKind::mismatch, signal.name,
+         fmt::format("{} has stopped following the model: it reads {:g}, and {:g} "
+                     "was expected",
+                     signal.name, shown(sample.value), shown(sample.value - innovation))});
   }
   if (!signal.gate) return;
   if (change != Episode::Change::none) {
@@ -227,6 +279,13 @@ bool FilterState::start_from(const SignalSettings& signal, double value) {
   const auto column = design().column_of(signal.variable);
   if (!column || !unread_[*column]) return false;
   unread_[*column] = false;
+  const Variable& variable = design().model().variable(signal.variable);
+  if (signal.wrap && (value < variable.min || value > variable.max)) {
+    const double bound = value < variable.min ? variable.min : variable.max;
+    const double inward = value < variable.min ? 1 : -1;
+    const double reach = std::min(*signal.wrap, variable.max - variable.min) / 2;
+    value = Wrap{*signal.wrap}.nearest(value, bound + inward * reach);
+  }
   take_input(signal, value);
   return true;
 }

@@ -48,11 +48,14 @@ class FilterState : public CopyableState<FilterState> {
   Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
   void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
+  void stop_awaiting(const Sample& sample);
+  void keep_awaited(Archive& archive, std::size_t variable, bool unread);
 
   Kalman* kalman_;
   std::shared_ptr<const Asset> asset_;
   Belief belief_;
-  std::vector<bool> unread_;          ///< Columns still waiting to start from their first reading.
+  std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
+  std::vector<Awaited> awaited_;
   std::vector<SensorHealth> health_;  ///< For each of FilterDesign::fused.
   bool started_ = false;
   bool stalled_ = false;       ///< The equations have failed since the last sample.

@@ -65,6 +65,7 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
   for (const Quantity& quantity : blueprint.quantities) {
     Json& variable = variables[quantity.name] = {{"role", quantity.role}, {"unit", quantity.unit}};
     if (!quantity.words.empty()) variable["words"] = quantity.words;
+    if (quantity.wrap) variable["wrap"] = {quantity.wrap->low, quantity.wrap->high()};
   }
   for (const Channel& channel : blueprint.channels) {
     const char* sensor = channel.reference ? "reference" : "sensor";

@@ -73,9 +73,12 @@ void apply_dropouts(const TwinSpec& spec, Report& report) {
       continue;
     }
     // The sd of a held value includes how far the model thinks it has moved since.
-    const double shown = dropout == Dropout::hold ? report.signals[i].held : kNoValue;
+    const Quantity& quantity = spec.blueprint->quantities[channel.quantity];
+    const double shown =
+        dropout == Dropout::hold ? quantity.shown(report.signals[i].held) : kNoValue;
     double& value = report.values[channel.quantity];
-    report.sd[channel.quantity] = std::hypot(report.sd[channel.quantity], value - shown);
+    const double moved = quantity.difference(value, shown);
+    report.sd[channel.quantity] = std::hypot(report.sd[channel.quantity], moved);
     value = shown;
   }
 }

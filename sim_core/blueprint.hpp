@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim_core/state.hpp"
+#include "sim_core/wrap.hpp"
 
 namespace twind {
 
@@ -21,6 +22,13 @@ struct Quantity {
   /// Of a status or a name: its values are positions among these, and it is not `estimated`.
   std::vector<std::string> words{};
 
+  std::optional<Wrap> wrap{};  ///< Of an angle. A Report has it within that turn.
+
+  double shown(double value) const { return wrap ? (*wrap)(value) : value; }
+
+  /// How far `a` is above `b`; of an angle, the short way round.
+  double difference(double a, double b) const { return wrap ? wrap->nearest(a - b, 0) : a - b; }
+
   const std::string& word(double value) const { return words.at(static_cast<std::size_t>(value)); }
 };
 
@@ -28,10 +36,9 @@ struct Quantity {
 struct Channel {
   std::string name;
   SampleKind kind = SampleKind::input;
-  std::size_t quantity = 0;      ///< What it feeds or measures.
-  bool reference = false;        ///< Plotted and scored, never fused.
-  std::optional<double> wrap{};  ///< The period of an angle.
-  bool optional = false;         ///< Nothing is amiss while it has not reported.
+  std::size_t quantity = 0;  ///< What it feeds or measures.
+  bool reference = false;    ///< Plotted and scored, never fused.
+  bool optional = false;     ///< Nothing is amiss while it has not reported.
 };
 
 /// What the settings with one `signal` act on.

@@ -24,9 +24,11 @@ struct Outlook {
   std::uint64_t seed = 1;
   std::vector<Sample> plan{};  ///< From Blueprint::setting(), in time order.
   std::vector<Watch> watches{};
+  bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
 };
 
-/// What the members did. The entries of one that diverged are NaN from then on.
+/// What the members did. The entries of one that diverged are NaN from then on, and all
+/// those of a quantity or watch of which nothing is known yet. Angles may be in any turn.
 struct Futures {
   /// [quantity][time * members + member]. Empty for a quantity that is not `estimated`.
   std::vector<std::vector<double>> values;

@@ -21,6 +21,8 @@ struct Sample {
   std::uint32_t signal = 0;
   double value = 0;  ///< Finite.
 
+  bool is_of(std::size_t channel) const { return kind != SampleKind::setting && signal == channel; }
+
   bool operator==(const Sample&) const = default;
 };
 

@@ -37,10 +37,13 @@ struct AlarmReport {
 /// A state at one instant. Its Blueprint names the entries.
 struct Report {
   bool started = false;
-  std::vector<double> values;
+  std::vector<double> values;  ///< kNoValue where nothing is known yet.
   std::vector<double> sd;
   std::vector<SignalReport> signals;
   std::vector<AlarmReport> alarms{};
+
+  /// The values that are still those of the start, for want of a reading. No alarm rests on them.
+  std::vector<std::size_t> assumed{};
 };
 
 /// How a sample compared with what the state expected.

@@ -61,8 +61,9 @@ class Ensemble {
   std::vector<double> absolute_;
 };
 
-/// The future of a belief whose covariance is level with its motion. Throws as EnsembleDesign does.
+/// The future of a belief whose covariance is level with its motion. What rests on an `awaited`
+/// value has none, unless the plan begins by setting that. Throws as EnsembleDesign does.
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const Outlook& outlook);
+                                      const Outlook& outlook, std::vector<Awaited> awaited);
 
 }  // namespace twind

@@ -66,14 +66,33 @@ void check_size(const EnsembleDesign& design) {
 
 class EnsembleBranch : public Branch {
  public:
-  explicit EnsembleBranch(EnsembleDesign design) : design_(std::move(design)) {}
+  EnsembleBranch(EnsembleDesign design, std::vector<Awaited> awaited)
+      : design_(std::move(design)), awaited_(std::move(awaited)) {}
 
   Futures run(const std::atomic<bool>& cancelled) override {
-    return Ensemble(design_, cancelled).run();
+    Futures futures = Ensemble(design_, cancelled).run();
+    if (!awaited_.empty()) blank_the_unknown(futures);
+    return futures;
   }
 
  private:
+  void blank_the_unknown(Futures& futures) const {
+    const std::vector<Footing> footings = design_.filter.first_samples->footings(awaited_);
+    for (std::size_t q = 0; q < futures.values.size(); ++q) {
+      if (footings[design_.filter.shown[q]] != Footing::unknown) continue;
+      std::ranges::fill(futures.values[q], kNoValue);
+    }
+    const Footing too_weak = design_.outlook.for_alarm ? Footing::assumed : Footing::unknown;
+    const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
+    for (std::size_t watch = 0; watch < futures.first.size(); ++watch) {
+      if (std::ranges::none_of(design_.lookout.variables(watch), is_too_weak)) continue;
+      std::ranges::fill(futures.first[watch], kNoValue);
+      std::ranges::fill(futures.at_end[watch], kNoValue);
+    }
+  }
+
   EnsembleDesign design_;
+  std::vector<Awaited> awaited_;
 };
 
 }  // namespace
@@ -82,7 +101,7 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
     : filter(std::move(of)),
       belief(std::move(from)),
       outlook(std::move(asked)),
-      lookout(filter.compiled, outlook.watches),
+      lookout(filter.compiled, outlook.watches, filter.wraps),
       cells(noise_grid(outlook)) {
   if (outlook.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
   for (const Sample& sample : outlook.plan) {
@@ -104,8 +123,13 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
 }
 
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const Outlook& outlook) {
-  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, outlook));
+                                      const Outlook& outlook, std::vector<Awaited> awaited) {
+  for (const Sample& change : outlook.plan) {
+    if (change.time > belief.motion.time) break;
+    std::erase_if(awaited, [&](const Awaited& one) { return one.variable == change.signal; });
+  }
+  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, outlook),
+                                          std::move(awaited));
 }
 
 }  // namespace twind

@@ -14,31 +14,24 @@ namespace {
 // In one step, no more flips than this are located of comparisons that leave the condition false.
 constexpr int kMostFlips = 64;
 
-NodeId lower_watch(const Watch& watch, const Model& model, Graph& graph) {
-  const auto resolve = [&](const Term& term, std::span<const NodeId>) -> std::optional<NodeId> {
-    if (!term.is_variable()) return std::nullopt;
-    if (const auto variable = model.find(term.token.text)) {
-      if (*variable < model.first_output()) return static_cast<NodeId>(*variable);
-      return model.outputs()[*variable - model.first_output()];
-    }
-    if (term.token.text == "t") return model.time_node();
-    if (term.token.text == "hour") return model.hour_node();
-    return std::nullopt;
-  };
-  const Expression source{watch.condition, {"watch " + in_quotes(watch.name)}};
-  return lower(parse_expression(source), source, {resolve, model.names()}, graph);
-}
+// Nor more seams than this. An angle that spins faster has shown all its values by then.
+constexpr int kMostSeams = 8;
 
 }  // namespace
 
-Lookout::Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches)
+Lookout::Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
+                 std::span<const std::optional<Wrap>> wraps)
     : compiled_(std::move(compiled)) {
   if (watches.empty()) return;
   const Model& model = compiled_->model();
   Graph graph = model.graph();
   for (const Watch& watch : watches) {
-    Condition condition{lower_watch(watch, model, graph)};
-    for (const NodeId id : graph.needed_for(std::array{condition.truth})) {
+    Condition condition = lower_watch(watch, wraps, graph);
+    std::vector<NodeId> roots(condition.angles.size());
+    std::ranges::transform(condition.angles, roots.begin(), &Angle::continuous);
+    condition.angle_program = compile(graph, roots);
+    roots.push_back(condition.truth);
+    for (const NodeId id : graph.needed_for(roots)) {
       const Node& node = graph[id];
       if (id == model.hour_node()) condition.uses_hour = true;
       if (is_comparison(node.operation)) {
@@ -51,9 +44,37 @@ Lookout::Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const 
   registers_ = make_registers(graph);
 }
 
+Lookout::Condition Lookout::lower_watch(const Watch& watch,
+                                        std::span<const std::optional<Wrap>> wraps,
+                                        Graph& graph) const {
+  const Model& model = compiled_->model();
+  Condition condition;
+  const auto resolve = [&](const Term& term, std::span<const NodeId>) -> std::optional<NodeId> {
+    if (!term.is_variable()) return std::nullopt;
+    if (const auto variable = model.find(term.token.text)) {
+      condition.variables.push_back(*variable);
+      const NodeId node = *variable < model.first_output()
+                              ? static_cast<NodeId>(*variable)
+                              : model.outputs()[*variable - model.first_output()];
+      const std::optional<Wrap>& wrap = wraps[*variable];
+      if (!wrap) return node;
+      condition.angles.push_back({node, graph.placeholder(), *wrap});
+      return condition.angles.back().shown;
+    }
+    if (term.token.text == "t") return model.time_node();
+    if (term.token.text == "hour") return model.hour_node();
+    return std::nullopt;
+  };
+  const Expression source{watch.condition, {"watch " + in_quotes(watch.name)}};
+  condition.truth = lower(parse_expression(source), source, {resolve, model.names()}, graph);
+  return condition;
+}
+
 std::size_t Lookout::size() const {
   std::size_t instructions = 0;
-  for (const Condition& condition : conditions_) instructions += condition.program.size();
+  for (const Condition& condition : conditions_) {
+    instructions += condition.angle_program.size() + condition.program.size();
+  }
   return instructions;
 }
 
@@ -61,6 +82,10 @@ void Lookout::evaluate(const Condition& condition, const Motion& motion, Time ti
   const Model& model = compiled_->model();
   registers_[model.time_node()] = to_seconds(time - motion.start);
   if (condition.uses_hour) registers_[model.hour_node()] = compiled_->hour(time);
+  run(condition.angle_program, registers_.data(), {&motion.past});
+  for (const auto& [continuous, shown, wrap] : condition.angles) {
+    registers_[shown] = wrap(registers_[continuous]);
+  }
   run(condition.program, registers_.data(), {&motion.past});
 }
 
@@ -72,25 +97,32 @@ bool Lookout::holds(std::size_t watch, const Motion& motion) {
 
 void Lookout::look(const Stretch& stretch, Time time) {
   const Model& model = compiled_->model();
-  stretch.trial.states_at(to_seconds(time - stretch.from) / to_seconds(stretch.trial.length()),
+  stretch.trial.states_at(to_seconds(time - stretch.start) / to_seconds(stretch.trial.length()),
                           std::span(registers_).subspan(model.first_state(), model.state_count()));
   evaluate(stretch.condition, stretch.motion, time);
+}
+
+void Lookout::add_probe(const Stretch& stretch, double fraction) {
+  const Duration length = stretch.to - stretch.from;
+  const Duration ahead = std::chrono::duration_cast<Duration>(fraction * length);
+  probes_.push_back(stretch.from + (fraction < 1 ? std::min(ahead, length) : length));
+}
+
+void Lookout::add_turning_points(const Stretch& stretch, const Cubic& cubic) {
+  for (const double turn : cubic.turns()) {
+    if (turn > 0 && turn < 1) add_probe(stretch, turn);
+  }
 }
 
 /// Between two probes each gap runs one way, so it cannot cross zero and come back unseen. False
 /// if every gap stays well clear of zero, and the condition false.
 bool Lookout::choose_probes(const Stretch& stretch) {
   const auto& comparisons = stretch.condition.comparisons;
-  const Duration length = stretch.motion.time - stretch.from;
-  const auto add = [&](double fraction) {
-    const Duration ahead = std::chrono::duration_cast<Duration>(fraction * length);
-    probes_.push_back(stretch.from + (fraction < 1 ? std::min(ahead, length) : length));
-  };
   probes_.clear();
   gaps_.resize(comparisons.size());
   bool near = false;
   for (std::size_t at = 0; at < Cubic::kFractions.size(); ++at) {
-    add(Cubic::kFractions[at]);
+    add_probe(stretch, Cubic::kFractions[at]);
     look(stretch, probes_.back());
     near = near || is_true(stretch.condition.truth);
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
@@ -101,9 +133,7 @@ bool Lookout::choose_probes(const Stretch& stretch) {
     const Cubic gap(samples);
     if (gap.size >= 2 * gap.range) continue;
     near = true;
-    for (const double turn : gap.turns()) {
-      if (turn > 0 && turn < 1) add(turn);
-    }
+    add_turning_points(stretch, gap);
   }
   return near;
 }
@@ -120,20 +150,61 @@ bool Lookout::flipped(const Condition& condition) const {
   return is_true(condition.truth);
 }
 
-// Going from flip to flip of the comparisons finds even a narrow band that a state runs through.
+/// The first time at which one of the condition's angles is in another turn; kNever if none is.
+Time Lookout::next_seam(const Stretch& stretch) {
+  const std::vector<Angle>& angles = stretch.condition.angles;
+  if (angles.empty()) return kNever;
+  probes_.clear();
+  gaps_.resize(angles.size());
+  for (std::size_t at = 0; at < Cubic::kFractions.size(); ++at) {
+    add_probe(stretch, Cubic::kFractions[at]);
+    look(stretch, probes_.back());
+    for (std::size_t i = 0; i < angles.size(); ++i) gaps_[i][at] = registers_[angles[i].continuous];
+  }
+  for (const Cubic::Samples& samples : gaps_) add_turning_points(stretch, Cubic(samples));
+  std::ranges::sort(probes_);
+  const auto has_turned = [&](Time time) {
+    look(stretch, time);
+    for (std::size_t i = 0; i < angles.size(); ++i) {
+      const auto& [continuous, shown, wrap] = angles[i];
+      if (std::islessgreater(wrap.turns(registers_[continuous]), wrap.turns(gaps_[i][0])))
+        return true;
+    }
+    return false;
+  };
+  const auto past = std::ranges::find_if(probes_.begin() + 1, probes_.end(), has_turned);
+  return past == probes_.end() ? kNever : bisect(*(past - 1), *past, has_turned);
+}
+
+// An angle as it is shown jumps at its seam, so the step is searched from seam to seam.
 Time Lookout::search(std::size_t watch, const Motion& motion, Time from, const TrialView& trial) {
-  const Condition& condition = conditions_[watch];
-  const Stretch stretch{condition, motion, from, trial};
+  Stretch rest{conditions_[watch], motion, trial, from, from, motion.time};
   std::ranges::copy(motion.values, registers_.begin());
+  for (int seams = 0; seams < kMostSeams; ++seams) {
+    const Time seam = next_seam(rest);
+    if (seam == kNever) break;
+    Stretch before = rest;
+    before.to = seam - Duration(1);
+    if (const Time found = search_smooth(before); found != kNever) return found;
+    look(rest, seam);
+    if (is_true(rest.condition.truth)) return seam;
+    rest.from = seam;
+  }
+  return search_smooth(rest);
+}
+
+// Going from flip to flip of the comparisons finds even a narrow band that a state runs through.
+Time Lookout::search_smooth(const Stretch& stretch) {
+  const Condition& condition = stretch.condition;
   if (!choose_probes(stretch)) return kNever;
   std::ranges::sort(probes_);
-  look(stretch, from);
+  look(stretch, stretch.from);
   take_truths(condition);
   const auto flipped_at = [&](Time time) {
     look(stretch, time);
     return flipped(condition);
   };
-  Time before = from;
+  Time before = stretch.from;
   int flips = 0;
   for (const Time probe : probes_) {
     while (flipped_at(probe)) {

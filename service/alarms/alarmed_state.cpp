@@ -27,8 +27,8 @@ Duration time_to_next_look(Duration silence) {
 
 std::optional<bool> reason_to_change(const PresentAlarm& alarm, bool active,
                                      std::span<const double> values) {
-  const double when = alarm.when(values);
-  const double clear = active && alarm.clear ? (*alarm.clear)(values) : 1;
+  const double when = alarm.when.decide(values);
+  const double clear = active && alarm.clear ? alarm.clear->decide(values) : 1;
   if (std::isnan(when) || std::isnan(clear)) return std::nullopt;
   return active ? when == 0 && clear != 0 : when != 0;
 }
@@ -189,6 +189,7 @@ class AlarmedState : public State {
     scratch_->report(report_);
     apply_dropouts(*spec_, report_);
     values_ = report_.values;
+    for (const std::size_t quantity : report_.assumed) values_[quantity] = kNoValue;
     values_.insert(values_.end(), vigil_.constants.begin(), vigil_.constants.end());
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
     values_.push_back(to_seconds(time - vigil_.start));
@@ -201,7 +202,7 @@ class AlarmedState : public State {
     if (active && alarm.wait > Duration()) message += " for " + describe(alarm.wait);
     const std::vector<Quantity>& quantities = spec_->blueprint->quantities;
     for (const std::size_t used : alarm.when.uses()) {
-      if (used >= quantities.size()) continue;
+      if (used >= quantities.size() || std::isnan(values_[used])) continue;
       message += fmt::format("; {} is {:g}", quantities[used].name, values_[used]);
     }
     return {time, active ? NoticeKind::alarm : NoticeKind::cleared, alarm.name, message};

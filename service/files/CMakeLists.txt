@@ -21,6 +21,7 @@ add_library(twind_twin_files STATIC
   twin_sync.cpp
   twin_time.cpp
   twin_tunings.cpp
-  twin_values.cpp)
+  twin_values.cpp
+  twin_wraps.cpp)
 target_link_libraries(twind_twin_files PUBLIC twind_estimation twind_line twind_logs twind_model_files
   PRIVATE twind_service tomlplusplus::tomlplusplus)

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "service/files/twin_tunings.hpp"
+#include "service/files/twin_wraps.hpp"
 #include "sim_core/equations/parser.hpp"
 #include "sim_core/text.hpp"
 
@@ -86,9 +87,6 @@ SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
     sensor.gate.reset();
     if (!is_switched_off(*gate, kMeaning)) sensor.gate = read_size(*gate, kMeaning);
   }
-  if (const auto* wrap = entry.find("wrap")) {
-    sensor.wrap = read_size(*wrap, "the angle's period, such as 360");
-  }
   return sensor;
 }
 
@@ -145,6 +143,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
     settings.signals.push_back(read_sensor(entry, *settings.model));
     apply_unit(entry, settings, signals);
   }
+  read_wraps(file, settings);
   if (settings.signals.empty()) {
     throw InputError(file.at("model").place(),
                      "the twin has no signal to follow; add one under [inputs] or [sensors]");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <span>
 
 #include <nlohmann/json.hpp>
@@ -37,14 +38,30 @@ double percentile(std::vector<double>& values, std::ptrdiff_t percent) {
   return std::lerp(*below, above, static_cast<double>(place % 100) / 100);
 }
 
-Fan fan_of(std::size_t quantity, std::span<const double> values, std::size_t members) {
-  Fan fan{quantity};
+/// Moves angles by whole turns to within half a turn of their circular mean. The cut is then on the
+/// far side of the circle from them, and they can be averaged and ranked as plain numbers.
+void gather_angles(std::vector<double>& values, const Wrap& wrap) {
+  const double radians = 2 * std::numbers::pi / wrap.period;
+  double sines = 0, cosines = 0;
+  for (const double value : values) {
+    sines += std::sin(radians * value);
+    cosines += std::cos(radians * value);
+  }
+  const double centre = wrap(std::atan2(sines, cosines) / radians);
+  for (double& value : values) value = wrap.nearest(value, centre);
+}
+
+Fan fan_of(const Blueprint& blueprint, std::size_t index, std::span<const double> values,
+           std::size_t members) {
+  const Quantity& quantity = blueprint.quantities[index];
+  Fan fan{index};
   for (; !values.empty(); values = values.subspan(members)) {
     std::vector<double> row = known(values.first(members));
-    fan.mean.push_back(mean(row));
-    fan.p05.push_back(percentile(row, 5));
-    fan.p50.push_back(percentile(row, 50));
-    fan.p95.push_back(percentile(row, 95));
+    if (quantity.wrap) gather_angles(row, *quantity.wrap);
+    fan.mean.push_back(quantity.shown(mean(row)));
+    fan.p05.push_back(quantity.shown(percentile(row, 5)));
+    fan.p50.push_back(quantity.shown(percentile(row, 50)));
+    fan.p95.push_back(quantity.shown(percentile(row, 95)));
   }
   return fan;
 }
@@ -108,7 +125,7 @@ Forecast run_forecast(Branch& branch, const Question& question, const Blueprint&
     Forecast forecast{.diverged = futures.diverged};
     for (std::size_t i = 0; i < futures.values.size() && !cancelled; ++i) {
       if (futures.values[i].empty()) continue;
-      forecast.fans.push_back(fan_of(i, futures.values[i], question.outlook.members));
+      forecast.fans.push_back(fan_of(blueprint, i, futures.values[i], question.outlook.members));
     }
     if (cancelled) return failed_forecast(question, "the forecast was cancelled");
     for (std::size_t i = 0; i < futures.first.size(); ++i) {

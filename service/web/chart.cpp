@@ -110,7 +110,8 @@ Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slo
   const Blueprint& blueprint = *twin.spec().blueprint;
   Json payload = Json::object();
   for (std::size_t i = 0; i < readings.size(); ++i) {
-    if (!blueprint.quantities[blueprint.channels[i].quantity].words.empty()) continue;
+    const Quantity& quantity = blueprint.quantities[blueprint.channels[i].quantity];
+    if (!quantity.words.empty()) continue;
     Json times = Json::array(), values = Json::array(), marks = Json::array();
     std::array<std::int64_t, 2> taken{-1, -1};
     for (const Sample& sample : readings[i]) {
@@ -119,7 +120,7 @@ Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slo
       const std::int64_t slot = slots.of(sample.time);
       if (std::exchange(taken.at(mark ? 1 : 0), slot) == slot) continue;
       times.push_back(format_time(sample.time + skew));
-      values.push_back(sample.value);
+      values.push_back(quantity.shown(sample.value));
       marks.push_back(mark);
     }
     payload[blueprint.channels[i].name] = {

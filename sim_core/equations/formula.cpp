@@ -60,4 +60,17 @@ double Formula::operator()(std::span<const double> values) const {
   return registers[result_];
 }
 
+// `and` and `or` are choices, so it is enough that an unknown choice between equals is known.
+double Formula::decide(std::span<const double> values) const {
+  absl::InlinedVector<double, 128> registers(registers_.begin(), registers_.end());
+  for (std::size_t i = 0; i < uses_.size(); ++i) registers[i] = values[uses_[i]];
+  for (const Instruction& step : program_) {
+    const double a = registers[step.a], b = registers[step.b], c = registers[step.c];
+    double& result = registers[step.result];
+    with_arithmetic(step.operation, [&](auto arithmetic) { result = arithmetic(a, b, c); });
+    if (step.operation == Operation::select && b == c) result = b;
+  }
+  return registers[result_];
+}
+
 }  // namespace twind

@@ -21,6 +21,9 @@ class Formula {
   /// `values` has an entry for each name. A condition gives 1 or 0, or NaN if it rests on one.
   double operator()(std::span<const double> values) const;
 
+  /// The same in Kleene's logic, where NaN is "not known": `NaN or 1` is 1, and `NaN and 0` is 0.
+  double decide(std::span<const double> values) const;
+
   /// The positions of the names that it reads.
   std::span<const std::size_t> uses() const { return uses_; }
 

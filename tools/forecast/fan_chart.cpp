@@ -49,7 +49,7 @@ void FanChart::add_panel(std::size_t quantity, bool measured) {
   Curve& curve = curves_[quantity];
   if (curve.panel || figure_.panels().size() == plot::kMostPanels) return;
   const Quantity& variable = blueprint_.quantities[quantity];
-  curve.panel = &figure_.add_panel(variable.name, variable.unit);
+  curve.panel = &figure_.add_panel(variable.name, variable.unit, variable.wrap);
   if (!variable.estimated) {
     curve.panel->height = kInputHeight;
     curve.twin = &curve.panel->add_series(plot::Style::steps, variable.role);
@@ -68,10 +68,7 @@ void FanChart::see(const Row& row) {
     if (taken.sample.kind != SampleKind::sensor || taken.verdict.refused) continue;
     const Channel& channel = blueprint_.channels[taken.sample.signal];
     plot::Series* readings = curves_[channel.quantity].readings;
-    if (!readings || channel.reference) continue;
-    const double miss = taken.sample.value - taken.estimate;
-    readings->add(row.time, channel.wrap ? taken.estimate + std::remainder(miss, *channel.wrap)
-                                         : taken.sample.value);
+    if (readings && !channel.reference) readings->add(row.time, taken.sample.value);
   }
   for (std::size_t i = 0; i < curves_.size(); ++i) {
     if (!curves_[i].twin) continue;
@@ -104,7 +101,12 @@ void FanChart::draw_fan(const Fan& fan) {
   if (!panel) return;
   plot::Series& series = panel->add_series(plot::Style::forecast, "median", "5 to 95%");
   for (std::size_t i = 0; i < fan.p50.size(); ++i) {
-    series.add(question_.time + question_.outlook.after[i], fan.p50[i], fan.p05[i], fan.p95[i]);
+    double low = fan.p05[i], high = fan.p95[i];
+    if (const std::optional<Wrap>& wrap = panel->wrap()) {
+      if (low > fan.p50[i]) low -= wrap->period;
+      if (high < fan.p50[i]) high += wrap->period;
+    }
+    series.add(question_.time + question_.outlook.after[i], fan.p50[i], low, high);
   }
 }
 

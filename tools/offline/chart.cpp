@@ -76,7 +76,7 @@ Chart::Chart(const TwinSpec& spec, const History& history)
 
 void Chart::add_panel(std::size_t quantity) {
   const Quantity& variable = spec_.blueprint->quantities[quantity];
-  plot::Panel& panel = figure_.add_panel(variable.name, variable.unit);
+  plot::Panel& panel = figure_.add_panel(variable.name, variable.unit, variable.wrap);
   bool fed = false;
   for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
     const Channel& channel = spec_.blueprint->channels[signal];
@@ -151,19 +151,19 @@ void Chart::draw_sample(const Taken& taken) {
   signal.last = time;
   if (!signal.series) return;
   const Channel& channel = spec_.blueprint->channels[taken.sample.signal];
-  double value = taken.sample.value;
-  if (channel.wrap) value = taken.estimate + std::remainder(value - taken.estimate, *channel.wrap);
+  const double value = taken.sample.value;
   if (taken.verdict.refused) return signal.panel->mark(plot::Mark::refused, time, value);
   if (taken.late && style_of(channel) == plot::Style::readings) {
     signal.panel->mark(plot::Mark::late, time, value);
   }
   signal.series->add(time, value);
-  signal.readings.move_to(value);
-  signal.estimates.move_to(taken.estimate);
+  const Quantity& quantity = spec_.blueprint->quantities[channel.quantity];
+  signal.readings.move_to(value, quantity);
+  signal.estimates.move_to(taken.estimate, quantity);
 }
 
-void Chart::Travel::move_to(double value) {
-  if (!std::isnan(latest)) length += std::abs(value - latest);
+void Chart::Travel::move_to(double value, const Quantity& quantity) {
+  if (!std::isnan(latest + value)) length += std::abs(quantity.difference(value, latest));
   latest = value;
 }
 

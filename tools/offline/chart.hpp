@@ -37,7 +37,7 @@ class Chart final : public Observer {
     double latest = kNoValue;
     double length = 0;
 
-    void move_to(double value);
+    void move_to(double value, const Quantity& quantity);
   };
 
   struct Signal {

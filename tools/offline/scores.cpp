@@ -5,10 +5,10 @@
 namespace twind {
 
 Scores::Scores(const TwinSpec& spec, Time from)
-    : channels_(spec.blueprint->channels),
+    : blueprint_(*spec.blueprint),
       from_(from),
-      errors_(channels_.size()),
-      surprises_(channels_.size()) {}
+      errors_(blueprint_.channels.size()),
+      surprises_(blueprint_.channels.size()) {}
 
 void Scores::see(const Row& row) {
   if (row.time < from_) return;
@@ -17,9 +17,8 @@ void Scores::see(const Row& row) {
     const std::size_t signal = taken.sample.signal;
     surprises_[signal].add(taken.verdict.surprise);
     if (taken.verdict.refused) continue;
-    const double error = taken.sample.value - taken.estimate;
-    const std::optional<double> wrap = channels_[signal].wrap;
-    errors_[signal].add(wrap ? std::remainder(error, *wrap) : error);
+    const Quantity& quantity = blueprint_.quantities[blueprint_.channels[signal].quantity];
+    errors_[signal].add(quantity.difference(taken.sample.value, taken.estimate));
   }
 }
 

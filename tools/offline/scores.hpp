@@ -31,7 +31,7 @@ class Scores final : public Observer {
     double mean() const;
   };
 
-  const std::vector<Channel>& channels_;
+  const Blueprint& blueprint_;
   Time from_;
   std::vector<MeanSquare> errors_, surprises_;
 };

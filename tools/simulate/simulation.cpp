@@ -107,6 +107,10 @@ class Simulation {
     if (!std::ranges::all_of(row_, [](double value) { return std::isfinite(value); })) {
       return evaluator_.diagnose(motion_);
     }
+    for (std::size_t i = 0; i < row_.size(); ++i) {
+      if (const auto& wrap = model_.variable(model_.first_input() + i).wrap)
+        row_[i] = (*wrap)(row_[i]);
+    }
     audience_.row(motion_.time - motion_.start, row_);
     return std::nullopt;
   }

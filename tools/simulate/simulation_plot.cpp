@@ -16,7 +16,8 @@ SimulationPlot::SimulationPlot(const Model& model, const std::string& model_name
   }
   for (const Variable& variable : shown) {
     const auto style = variable.role == Role::input ? plot::Style::steps : plot::Style::estimate;
-    series_.push_back(&figure_.add_panel(variable.name, variable.unit).add_series(style, ""));
+    series_.push_back(
+        &figure_.add_panel(variable.name, variable.unit, variable.wrap).add_series(style, ""));
   }
 }
 

@@ -1,5 +1,7 @@
 // Picks what one variable's chart shows out of a record and an outlook.
 
+import { cutAtSeams, upward } from "./seams.js";
+
 /** @typedef {import("./record.js").Reading} Reading */
 /** @typedef {{time: number, value: number | null, sd: number}} Estimate A word is its index. */
 /** @typedef {{time: number, low: number, value: number, high: number}} FanPoint */
@@ -17,18 +19,34 @@
 /**
  * @param {import("./types.js").Forecast | null | undefined} forecast
  * @param {string} name
- * @returns {FanPoint[]}
+ * @param {import("./seams.js").Turn | undefined} wrap
+ * @returns {FanPoint[][]} Its pieces. There are several only where an angle goes round.
  */
-function fanOf(forecast, name) {
+function fanOf(forecast, name, wrap) {
   const fan = forecast?.values[name];
   if (!forecast || !fan?.p50) return [];
   const start = Date.parse(forecast.time);
-  return forecast.after.flatMap((after, index) => {
+  const points = forecast.after.flatMap((after, index) => {
     const [low, value, high] = [fan.p05[index], fan.p50[index], fan.p95[index]];
     return low === null || value === null || high === null
       ? []
-      : [{ time: start + after * 1000, low, value, high }];
+      : [
+          {
+            time: start + after * 1000,
+            value,
+            below: upward(low, value, wrap),
+            above: upward(value, high, wrap),
+          },
+        ];
   });
+  return cutAtSeams(points, wrap).map((piece) =>
+    piece.map(({ time, value, below, above }) => ({
+      time,
+      low: value - below,
+      value,
+      high: value + above,
+    })),
+  );
 }
 
 /**
@@ -51,7 +69,7 @@ function unbroken(readings, dropouts) {
  * @param {Scene} scene
  */
 export function plotOf(info, name, { record, outlook, from, to }) {
-  const { words } = info.variables[name];
+  const { words, wrap } = info.variables[name];
   const signals = Object.keys(info.signals).filter(
     (signal) => info.signals[signal].variable === name,
   );
@@ -72,14 +90,18 @@ export function plotOf(info, name, { record, outlook, from, to }) {
       sd: sd[name] ?? 0,
     };
   });
-  const fans = /** @type {const} */ (["baseline", "planned"]).map((kind) => ({
-    kind,
-    points: fanOf(outlook?.[kind], name),
-  }));
+  const fans = /** @type {const} */ (["baseline", "planned"]).flatMap((kind) =>
+    fanOf(outlook?.[kind], name, wrap).map((points) => ({ kind, points })),
+  );
   return {
-    estimates,
+    // A row with no value breaks the line between two pieces.
+    estimates: cutAtSeams(estimates, wrap).flatMap((piece, index) =>
+      index === 0 ? piece : [{ ...piece[0], value: null }, ...piece],
+    ),
     readings: readingsAs("sensor").flat(),
-    references: readingsAs("reference").flatMap((readings) => unbroken(readings, record.dropouts)),
+    references: readingsAs("reference")
+      .flatMap((readings) => unbroken(readings, record.dropouts))
+      .flatMap((readings) => cutAtSeams(readings, wrap)),
     fans: fans.filter(({ points }) => !words && points.some(({ time }) => time >= from)),
     threshold: outlook?.threshold?.variable === name ? outlook.threshold.value : null,
     dropouts: record.dropouts

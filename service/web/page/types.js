@@ -2,7 +2,7 @@
 
 /** @typedef {number | string | null} Value */
 /** @typedef {Record<string, number>} Counts */
-/** @typedef {{role: string, unit?: string, words?: string[]}} Variable */
+/** @typedef {{role: string, unit?: string, words?: string[], wrap?: [number, number]}} Variable */
 /** @typedef {{name: string, kind: string, capacity?: number}} FlowNode */
 /** @typedef {{from: string, to: string, chance?: number, on_failure?: boolean}} FlowLink */
 /** @typedef {{nodes: FlowNode[], links: FlowLink[]}} Flow */

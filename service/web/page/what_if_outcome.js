@@ -36,7 +36,10 @@ function verdict({ after, members, diverged, watch }, condition) {
   const horizon = span(after[after.length - 1]);
   if (!condition) return [`${horizon} ahead`, "Give a threshold to learn when it is reached."];
   const { probability, p05, p50, p95 } = watch.goal;
-  if (probability === null) return ["Not known", "No run came to its end."];
+  if (probability === null) {
+    const why = diverged < members ? "The twin has had no reading to start from." : null;
+    return ["Not known", why ?? "No run came to its end."];
+  }
   if (probability === 0) {
     const runs = members - diverged;
     return [`Not within ${horizon}`, `None of ${runs} runs has ${condition}.`];
