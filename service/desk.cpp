@@ -61,8 +61,7 @@ void Desk::answer(const Inquiry& inquiry, const Reply& reply) {
       return reply(failed(Answer::Kind::unknown_twin, why, request));
     }
     if (inquiry.verb == "set" && !set_allowed_) {
-      return reply(failed(Answer::Kind::forbidden,
-                          "set is refused; start twind run with --allow-set", request));
+      return reply(failed(Answer::Kind::forbidden, kSetNotAllowed, request));
     }
     serve(*member, inquiry, request, reply);
   } catch (const InputError& error) {
@@ -111,7 +110,7 @@ void Desk::tell_history(Twin& twin, const Json& request, const Reply& reply) {
 void Desk::start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply) {
   const Time now = host_.now();
   const std::unique_ptr<State> state = started_state(twin, now);
-  Question question = read_question(request, *twin.spec().blueprint, twin.id(), now, host_.skew());
+  Question question = read_question(request, twin.spec(), twin.id(), now, host_.skew());
   if (question.deadline) {
     *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
   }

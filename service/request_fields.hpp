@@ -20,7 +20,8 @@ void check_keys(const Json& object, const std::vector<std::string>& known);
 /// Text such as "10s", or a number of seconds. Empty if the key is absent.
 std::optional<Duration> duration_field(const Json& object, const std::string& key);
 
-/// Any stamp that a payload may have. Empty if the key is absent.
-std::optional<Time> time_field(const Json& object, const std::string& key);
+/// Any stamp that a payload may have. A date that names no zone is in the twin's `zone`, or else in
+/// that of its signals' stamps, and must be just one instant there. Empty if the key is absent.
+std::optional<Time> time_field(const Json& object, const std::string& key, const TwinSpec& spec);
 
 }  // namespace twind

@@ -62,9 +62,10 @@ std::optional<std::size_t> column_in(const PastChunk& chunk, const Quantity& qua
 void append_column(const PastChunk& chunk, const Quantity& quantity, Json& values, Json& sd) {
   const std::optional<std::size_t> column = column_in(chunk, quantity);
   for (std::size_t row = 0; row < chunk.rows.times.size(); ++row) {
-    values.push_back(
-        column ? value_payload((*chunk.quantities)[*column], chunk.rows.values[row][*column])
-               : Json());
+    // A stored row may be from before its variable had this wrap.
+    values.push_back(column ? value_payload((*chunk.quantities)[*column],
+                                            quantity.shown(chunk.rows.values[row][*column]))
+                            : Json());
     if (quantity.estimated) sd.push_back(column ? Json(chunk.rows.sd[row][*column]) : Json());
   }
 }
@@ -88,7 +89,8 @@ Json parse_request(std::string_view payload) {
 HistoryAnswer::HistoryAnswer(const Twin& twin, const Json& request, Time now, Duration skew)
     : skew_(skew), window_{{twin.spec().blueprint, &twin.spec().blueprint->quantities}, {}} {
   check_keys(request, {"from", "to", "step", "token"});
-  const std::optional<Time> from = time_field(request, "from"), to = time_field(request, "to");
+  const std::optional<Time> from = time_field(request, "from", twin.spec());
+  const std::optional<Time> to = time_field(request, "to", twin.spec());
   if (from && to && *from > *to) throw InputError("from is after to; swap them");
   const Timeline& timeline = twin.timeline();
   query_ = {.id = twin.id(),

@@ -10,6 +10,7 @@ namespace twind {
 class Twin;
 
 inline constexpr std::size_t kLongestRequest = 65'536;  ///< In bytes.
+inline constexpr const char* kSetNotAllowed = "set is refused; start twind run with --allow-set";
 
 /// The body of a request: a JSON object, for which an empty payload also stands. Throws InputError.
 Json parse_request(std::string_view payload);

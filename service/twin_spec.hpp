@@ -53,8 +53,9 @@ struct TwinSpec {
   bool fleet = false;  ///< Readings carry ids.
   std::optional<std::string> id_field;
 
-  std::vector<Source> sources;    ///< One for each of the blueprint's channels.
-  std::vector<Silence> silences;  ///< Likewise.
+  std::vector<Source> sources;         ///< One for each of the blueprint's channels.
+  std::vector<Silence> silences;       ///< Likewise.
+  std::optional<absl::TimeZone> zone;  ///< The top-level key, if the file has it.
   Sync sync;
   std::shared_ptr<const PresentAlarms> present_alarms;  ///< Null if there are none.
   std::shared_ptr<const Routines> routines;             ///< Likewise.

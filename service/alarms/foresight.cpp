@@ -71,7 +71,9 @@ Time Foresight::next_due() const {
 
 Question Foresight::question(std::size_t index, const std::string& id, Time now,
                              Duration skew) const {
-  return read_question(Json::parse(routine(index).request), *spec_->blueprint, id, now, skew);
+  Question question = read_question(Json::parse(routine(index).request), *spec_, id, now, skew);
+  question.outlook.for_alarm = routine(index).alarm.has_value();
+  return question;
 }
 
 std::optional<Notice> Foresight::finish(std::size_t index, Time start, const Forecast& forecast) {

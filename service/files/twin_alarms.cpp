@@ -49,22 +49,24 @@ Duration read_wait(const TomlValue& alarm) {
 }
 
 /// A time at which the request could be put: just before any that it names.
-Time time_to_try(const Json& request) {
+Time time_to_try(const Json& request, const TwinSpec& spec) {
   Time first = kLatestTime;
   Duration longest{};
   for (const Json& step : request.value("plan", Json::array())) {
     if (!step.is_object()) continue;
-    first = std::min(first, time_field(step, "at").value_or(kLatestTime));
+    first = std::min(first, time_field(step, "at", spec).value_or(kLatestTime));
     longest = std::max(longest, duration_field(step, "after").value_or(Duration()));
   }
-  if (const auto until = time_field(request, "until")) first = std::min(first, *until - longest);
+  if (const auto until = time_field(request, "until", spec))
+    first = std::min(first, *until - longest);
   return first == kLatestTime ? Time() : first - 1s;
 }
 
 /// Puts the request to a twin that has just started, short of running it. Gives its horizon.
-Duration try_request(const Json& request, const Blueprint& blueprint) {
-  const Time time = time_to_try(request);
-  const Question question = read_question(request, blueprint, "", time);
+Duration try_request(const Json& request, const TwinSpec& spec) {
+  const Blueprint& blueprint = *spec.blueprint;
+  const Time time = time_to_try(request, spec);
+  const Question question = read_question(request, spec, "", time);
   if (blueprint.channels.empty()) return question.outlook.horizon;
   const std::unique_ptr<State> state = blueprint.make_state({});
   Report report;
@@ -78,10 +80,10 @@ Duration try_request(const Json& request, const Blueprint& blueprint) {
   return question.outlook.horizon;
 }
 
-Routine read_routine(const TomlValue& entry, const Json& request, const Blueprint& blueprint) {
+Routine read_routine(const TomlValue& entry, const Json& request, const TwinSpec& spec) {
   Routine routine{entry.key(), to_text(request)};
   try {
-    routine.every = std::clamp<Duration>(try_request(request, blueprint) / 10, 1s, 1h);
+    routine.every = std::clamp<Duration>(try_request(request, spec) / 10, 1s, 1h);
   } catch (const InputError& error) {
     entry.refuse(fmt::format("cannot be forecast: {}", error.what()));
   }
@@ -95,7 +97,7 @@ Routine read_routine(const TomlValue& entry, const Json& request, const Blueprin
   return routine;
 }
 
-Routine read_forecast(const TomlValue& entry, const Blueprint& blueprint) {
+Routine read_forecast(const TomlValue& entry, const TwinSpec& spec) {
   if (!valid_id(entry.key())) {
     entry.refuse(fmt::format("cannot end a topic; name it as you would an id: {}", kIdHelp));
   }
@@ -103,10 +105,10 @@ Routine read_forecast(const TomlValue& entry, const Blueprint& blueprint) {
                     "deadline", "token"});
   Json request = json_of(entry);
   request.erase("every");
-  return read_routine(entry, request, blueprint);
+  return read_routine(entry, request, spec);
 }
 
-Routine read_future_alarm(const TomlValue& entry, const Blueprint& blueprint) {
+Routine read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
   FutureAlarm alarm{.text = entry.at("when").string(),
                     .within = read_duration_above_zero(entry.at("within")),
                     .wait = read_wait(entry)};
@@ -123,7 +125,7 @@ Routine read_future_alarm(const TomlValue& entry, const Blueprint& blueprint) {
   if (const auto* clear = entry.find("clear")) request["watch"]["clear"] = clear->string();
   if (const auto* members = entry.find("members")) request["members"] = json_of(*members);
   if (const auto* plan = entry.find("plan")) request["plan"] = json_of(*plan);
-  Routine routine = read_routine(entry, request, blueprint);
+  Routine routine = read_routine(entry, request, spec);
   routine.alarm = std::move(alarm);
   return routine;
 }
@@ -165,7 +167,7 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
   for (const TomlValue& entry : alarms) {
     entry.allow_only({"when", "for", "clear", "within", "probability", "every", "members", "plan"});
     if (entry.find("within")) {
-      routines.list.push_back(read_future_alarm(entry, blueprint));
+      routines.list.push_back(read_future_alarm(entry, spec));
     } else {
       present.list.push_back(read_present_alarm(entry, names));
       spec.alarm_names.push_back(entry.key());
@@ -173,7 +175,7 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
   }
   for (const Routine& routine : routines.list) spec.alarm_names.push_back(routine.name);
   for (const TomlValue& entry : tables_of(file, "forecasts", R"({ horizon = "60s" })")) {
-    routines.list.push_back(read_forecast(entry, blueprint));
+    routines.list.push_back(read_forecast(entry, spec));
   }
   if (!present.list.empty())
     spec.present_alarms = std::make_shared<PresentAlarms>(std::move(present));

@@ -83,6 +83,7 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));
   std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
   read_identity(file, path, use, signals.places(), adjustables_of(*model), *spec);
+  if (file.find("zone")) spec->zone = signals.zone();
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
   spec->blueprint = make_filter_blueprint(settings, spec->warnings);

@@ -107,6 +107,7 @@ void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, Twi
     signals.add(entry, SampleKind::sensor, {"measures"});
   }
   read_identity(file, spec.file, use, signals.places(), adjustables_of(*blueprint), spec);
+  if (file.find("zone")) spec.zone = signals.zone();
   spec.sync = read_sync(file, {.rollback = std::chrono::minutes(10)});
   spec.blueprint = blueprint;
   read_alarms(file, {}, signals.zone(), spec);

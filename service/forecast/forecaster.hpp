@@ -12,7 +12,7 @@ namespace twind {
 
 /// Hands branches to the host's workers, and their summaries back to whoever asked.
 ///
-///     Question question = read_question(request, blueprint, twin.id(), now, host.skew());
+///     Question question = read_question(request, twin.spec(), twin.id(), now, host.skew());
 ///     forecaster.start(*state, std::move(question), spec.blueprint, Errand::recurring,
 ///                      [](Forecast forecast) { ... });
 class Forecaster {

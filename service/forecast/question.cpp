@@ -48,13 +48,13 @@ std::optional<Duration> length_field(const Json& request, const std::string& key
 
 /// How long after `start` something is, given either as a duration or as a time.
 Duration offset_field(const Json& object, const std::string& duration_key,
-                      const std::string& time_key, Time start) {
+                      const std::string& time_key, Time start, const TwinSpec& spec) {
   if (object.contains(duration_key) == object.contains(time_key)) {
     throw InputError(fmt::format("give either {}, a duration such as \"60s\", or {}, a time",
                                  duration_key, time_key));
   }
   if (const auto duration = duration_field(object, duration_key)) return *duration;
-  const Time time = time_field(object, time_key).value_or(start);
+  const Time time = time_field(object, time_key, spec).value_or(start);
   if (time < start || time > start + kLongestDuration) {
     refuse_field(object, time_key,
                  fmt::format("give a time in the 100 years after the twin's present, {}",
@@ -83,14 +83,14 @@ std::vector<Duration> output_times(Duration horizon, std::optional<Duration> ste
   return after;
 }
 
-void read_plan_step(const Json& step, const Blueprint& blueprint, Time now, Question& question) {
+void read_plan_step(const Json& step, const TwinSpec& spec, Time now, Question& question) {
   if (!step.is_object()) refuse("it", step, fmt::format("write a plan as {}", kPlanHelp));
   check_keys(step, {"after", "at", "values"});
   if (!step.contains("values")) {
     throw InputError(fmt::format("it has no values; write a plan as {}", kPlanHelp));
   }
-  const Duration after = offset_field(step, "after", "at", question.time);
-  const std::vector<Sample> settings = read_settings(step["values"], blueprint, now + after);
+  const Duration after = offset_field(step, "after", "at", question.time, spec);
+  const std::vector<Sample> settings = read_settings(step["values"], *spec.blueprint, now + after);
   if (after > question.outlook.horizon) return;
   std::ranges::copy(settings, std::back_inserter(question.outlook.plan));
   for (const auto& [name, value] : step["values"].items()) {
@@ -98,11 +98,11 @@ void read_plan_step(const Json& step, const Blueprint& blueprint, Time now, Ques
   }
 }
 
-void read_plan(const Json& plan, const Blueprint& blueprint, Time now, Question& question) {
+void read_plan(const Json& plan, const TwinSpec& spec, Time now, Question& question) {
   if (!plan.is_array()) refuse("plan", plan, fmt::format("write it as {}", kPlanHelp));
   for (std::size_t i = 0; i < plan.size(); ++i) {
     try {
-      read_plan_step(plan[i], blueprint, now, question);
+      read_plan_step(plan[i], spec, now, question);
     } catch (const InputError& error) {
       throw InputError(fmt::format("step {} of the plan: {}", i + 1, error.what()));
     }
@@ -143,22 +143,22 @@ void check_reply_size(const Outlook& outlook, const Blueprint& blueprint) {
 
 }  // namespace
 
-Question read_question(const Json& request, const Blueprint& blueprint, const std::string& id,
-                       Time now, Duration skew) {
+Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
+                       Duration skew) {
   check_keys(request,
              {"horizon", "until", "step", "members", "seed", "plan", "watch", "deadline", "token"});
   Question question{.id = id, .time = now + skew, .deadline = length_field(request, "deadline")};
   if (request.contains("token")) question.token = to_text(request["token"]);
   Outlook& outlook = question.outlook;
-  outlook.horizon = offset_field(request, "horizon", "until", question.time);
+  outlook.horizon = offset_field(request, "horizon", "until", question.time, spec);
   if (outlook.horizon == Duration()) throw InputError("the horizon is 0; look further ahead");
   outlook.after = output_times(outlook.horizon, length_field(request, "step"));
   outlook.members = whole_field(request, "members", outlook.members, 1, kMostMembers);
   outlook.seed =
       whole_field(request, "seed", outlook.seed, 0, std::numeric_limits<std::uint64_t>::max());
-  if (request.contains("plan")) read_plan(request["plan"], blueprint, now, question);
+  if (request.contains("plan")) read_plan(request["plan"], spec, now, question);
   if (request.contains("watch")) outlook.watches = read_watches(request["watch"]);
-  check_reply_size(outlook, blueprint);
+  check_reply_size(outlook, *spec.blueprint);
   return question;
 }
 

@@ -34,8 +34,8 @@ struct Question {
 
 /// Reads a request put to twin `id` at `now`. Its times have `skew` added. Throws InputError.
 /// Watches are left for State::branch() to check.
-Question read_question(const Json& request, const Blueprint& blueprint, const std::string& id,
-                       Time now, Duration skew = {});
+Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
+                       Duration skew = {});
 
 /// The samples, all stamped `time`, for an object of names and values. Throws InputError.
 std::vector<Sample> read_settings(const Json& values, const Blueprint& blueprint, Time time);

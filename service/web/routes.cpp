@@ -119,7 +119,8 @@ HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
   const Json keys = as_request(query);
   check_keys(keys, {"since", "points"});
   ChartRequest request;
-  if (const auto since = time_field(keys, "since")) request.since = *since - host_.skew();
+  const std::optional<Time> since = time_field(keys, "since", member.twin->spec());
+  if (since) request.since = *since - host_.skew();
   request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
   return rationed([&] {
     return chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(),

@@ -79,7 +79,7 @@ int forecast(const ForecastOptions& options) {
                                                  history.twins.size(), in_quotes(id)));
   }
   const Question question =
-      blaming(file, [&] { return read_question(request, blueprint, id, history.last); });
+      blaming(file, [&] { return read_question(request, *run.spec, id, history.last); });
 
   PassProgress progress(history);
   std::vector<Observer*> observers{&progress};
