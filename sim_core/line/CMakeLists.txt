@@ -7,5 +7,6 @@ add_library(twind_line STATIC
   layout.cpp
   line_blueprint.cpp
   line_branch.cpp
-  line_state.cpp)
+  line_state.cpp
+  parts_counter.cpp)
 target_link_libraries(twind_line PUBLIC twind_base absl::time PRIVATE twind_equations absl::strings)

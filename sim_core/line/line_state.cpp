@@ -9,13 +9,6 @@
 #include "sim_core/text.hpp"
 
 namespace twind::line {
-namespace {
-
-// A counter is believed up to this many times the model's pace, and this many parts more.
-constexpr double kMostHaste = 10;
-constexpr double kSpareParts = 100;
-
-}  // namespace
 
 LineState::LineState(const LineBlueprint& blueprint, std::uint64_t seed, std::vector<Sample> own)
     : blueprint_(&blueprint),
@@ -50,6 +43,7 @@ Verdict LineState::take(const Sample& sample, Notices& notices) {
   if (sample.value < 0 || (kind == Handle::Kind::length && sample.value > kMostQueued)) {
     return {.refused = true};
   }
+  sensors_[sample.signal].read = true;
   if (kind == Handle::Kind::count) follow_counter(sample, index);
   if (kind == Handle::Kind::length) {
     floor_.correct_length(index, static_cast<std::size_t>(std::llround(sample.value)));
@@ -70,24 +64,20 @@ void LineState::restart(Time time) {
     fresh.set_mode(m, floor_.stations()[m].mode);
   }
   floor_ = std::move(fresh);
-  counters_.resize(blueprint_->channels.size());
-  for (Counter& counter : counters_) {
-    counter = counter.time == time ? Counter{counter.last, 0, time} : Counter();
+  sensors_.resize(blueprint_->channels.size());
+  for (Sensor& sensor : sensors_) {
+    sensor.counter.restart(time);
+    sensor.read = false;
   }
   started_ = true;
   told_of_overflow_ = false;
 }
 
-// A first reading, a fall or a leap says nothing of parts made: counting goes on from there.
 void LineState::follow_counter(const Sample& sample, std::uint32_t machine) {
-  Counter& counter = counters_[sample.signal];
-  const double made = std::round(sample.value) - counter.last;
   const Floor::Station& station = floor_.stations()[machine];
-  const bool plausible = made >= 0 && made <= kMostQueued &&
-                         made <= kSpareParts + kMostHaste * to_seconds(sample.time - counter.time) /
-                                                   station.cycle.mean();
-  floor_.correct_count(machine, plausible ? counter.count + std::llround(made) : station.count);
-  counter = {std::round(sample.value), station.count, sample.time};
+  const auto count = sensors_[sample.signal].counter.take(
+      {std::round(sample.value), station.count, sample.time}, station.cycle.mean());
+  if (count) floor_.correct_count(machine, *count);
 }
 
 // One course has no spread to show. A forecast has.
@@ -97,6 +87,12 @@ void LineState::report(Report& report) const {
   for (const Gauge& gauge : blueprint_->gauges()) report.values.push_back(gauge.read(floor_));
   report.sd.assign(report.values.size(), kNoValue);
   report.signals.assign(blueprint_->channels.size(), {});
+  report.assumed.clear();
+  for (std::uint32_t i = 0; i < sensors_.size(); ++i) {
+    const Channel& channel = blueprint_->channels[i];
+    const bool level = blueprint_->handle({{}, channel.kind, i}).kind == Handle::Kind::length;
+    if (level && !sensors_[i].read) report.assumed.push_back(channel.quantity);
+  }
 }
 
 // A line that has not started saves its floor only to tell later what has been edited.
@@ -109,16 +105,14 @@ void LineState::keep(Archive& archive) {
   floor_.keep(archive, fresh);
   if (!started_) return;
   archive.keep("told_of_overflow", told_of_overflow_);
-  counters_.resize(blueprint_->channels.size());
+  sensors_.resize(blueprint_->channels.size());
   archive.group("counters", [&](Archive& all) {
-    for (std::size_t i = 0; i < counters_.size(); ++i) {
-      Counter& counter = counters_[i];
+    for (std::size_t i = 0; i < sensors_.size(); ++i) {
       if (blueprint_->channels[i].kind != SampleKind::sensor) continue;
-      all.group(stored_name(*blueprint_, i), [&](Archive& one) {
-        one.keep("last", counter.last);
-        one.keep("count", counter.count);
-        one.keep("time", counter.time);
-        one.require(std::isnan(counter.last) || counter.time != kDawn, "counters");
+      all.group(stored_name(*blueprint_, i), [&, &sensor = sensors_[i]](Archive& one) {
+        sensor.counter.keep(one);
+        sensor.read = sensor.read || one.reading();
+        one.keep("read", sensor.read);
       });
     }
   });

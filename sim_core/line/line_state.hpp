@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim_core/line/line_blueprint.hpp"
+#include "sim_core/line/parts_counter.hpp"
 #include "sim_core/state.hpp"
 
 namespace twind::line {
@@ -23,11 +24,9 @@ class LineState : public CopyableState<LineState> {
   const Floor& floor() const { return floor_; }
 
  private:
-  /// A real counter runs from some number of its own, and may be reset.
-  struct Counter {
-    double last = kNoValue;
-    std::int64_t count = 0;  ///< The twin's, at that reading.
-    Time time = kDawn;
+  struct Sensor {
+    PartsCounter counter;
+    bool read = false;  ///< Since the line was last empty.
   };
 
   Floor declared(Time time) const;
@@ -38,7 +37,7 @@ class LineState : public CopyableState<LineState> {
   std::uint64_t seed_;
   std::vector<Sample> own_;
   Floor floor_;
-  std::vector<Counter> counters_;  ///< By channel.
+  std::vector<Sensor> sensors_;  ///< By channel.
   bool started_ = false;
   bool told_of_overflow_ = false;
 };
