@@ -32,10 +32,12 @@ Numbers missed_shares(const FitTask& task, const FitProblem& problem, const FitP
     const FitLog& log = task.logs()[k / missed.size()];
     double count = 0, mean = 0;
     for (const Sample& sample : std::span(log.samples).first(log.training)) {
-      if (sample.signal != task.fused()[series.sensor]) continue;
-      const double off = sample.value - mean;
+      if (!sample.is_of(task.fused()[series.sensor])) continue;
+      const double value =
+          series.wrap ? Wrap{*series.wrap}.nearest(sample.value, mean) : sample.value;
+      const double off = value - mean;
       mean += off / ++count;
-      spread[series.sensor] += off * (sample.value - mean);
+      spread[series.sensor] += off * (value - mean);
     }
   }
   for (std::size_t s = 0; s < missed.size(); ++s) {
@@ -119,7 +121,7 @@ SensorErrors errors_of_sensor(const FitTask& task, std::size_t signal,
   for (std::size_t k = 0; k < task.logs().size(); ++k) {
     const FitLog& log = task.logs()[k];
     for (std::size_t i = 0; i < log.samples.size(); ++i) {
-      if (log.samples[i].signal != signal) continue;
+      if (!log.samples[i].is_of(signal)) continue;
       (i < log.training ? sums.after : sums.held_out) += std::pow(after[k].errors[i], 2);
       if (i < log.training) {
         sums.before += std::pow(before[k].errors[i], 2);

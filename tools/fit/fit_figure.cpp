@@ -23,7 +23,9 @@ std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figu
     for (std::size_t s = 0; s < signals.size(); ++s) {
       if (signals[s].kind != kind || figure.panels().size() + 2 > plot::kMostPanels) continue;
       const std::string& unit = task.model().variable(signals[s].variable).unit;
-      plot::Panel& panel = figure.add_panel(signals[s].name, unit);
+      std::optional<Wrap> wrap;
+      if (const auto period = signals[s].wrap) wrap = Wrap{*period, signals[s].wrap_from};
+      plot::Panel& panel = figure.add_panel(signals[s].name, unit, wrap);
       panel.height = kind == SampleKind::input ? kSidePanelHeight : kFitPanelHeight;
       if (kind == SampleKind::input) {
         curves[s].readings = &panel.add_series(plot::Style::steps, "input");
@@ -61,6 +63,7 @@ plot::Figure fit_figure(const FitTask& task, const Calibration& fit) {
     if (log.training < log.samples.size()) figure.add_span(log.until + shift, end, "held out");
     for (std::size_t i = 0; i < log.samples.size(); ++i) {
       const Sample& sample = log.samples[i];
+      if (sample.kind == SampleKind::setting) continue;
       const SignalCurves& curve = curves[sample.signal];
       if (curve.readings) curve.readings->add(sample.time + shift, sample.value);
       if (!curve.model) continue;

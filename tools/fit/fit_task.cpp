@@ -129,6 +129,7 @@ void FitTask::free_for_each_log(std::size_t variable, bool named) {
 double FitTask::guess_for(std::size_t variable, std::size_t log) const {
   const Variable& declared = model().variable(variable);
   for (const Sample& sample : std::span(logs_[log].samples).first(logs_[log].training)) {
+    if (sample.kind == SampleKind::setting) continue;
     const SignalSettings& signal = settings_.signals[sample.signal];
     if (signal.variable != variable || !signal.fuse) continue;
     return std::clamp(sample.value, declared.min, declared.max);
@@ -141,7 +142,9 @@ double FitTask::guess_for(std::size_t variable, std::size_t log) const {
 void FitTask::check_sizes() const {
   std::vector<std::size_t> counts(settings_.signals.size());
   for (const FitLog& log : logs_) {
-    for (const Sample& sample : std::span(log.samples).first(log.training)) ++counts[sample.signal];
+    for (const Sample& sample : std::span(log.samples).first(log.training)) {
+      if (sample.kind != SampleKind::setting) ++counts[sample.signal];
+    }
   }
   const std::string_view remedy =
       holdout_ > 0 ? "give a longer log, or lower --holdout" : "give a longer log";

@@ -90,7 +90,7 @@ FitProblem problem_of_logs(const FitTask& task, const OpenLoop& model, double sh
       ResidualSeries series{sensor, begin, 0, signal.wrap};
       double largest = signal.noise;
       for (std::size_t i = 0; i < count; ++i) {
-        if (log.samples[i].signal != task.fused()[sensor]) continue;
+        if (!log.samples[i].is_of(task.fused()[sensor])) continue;
         stint.order.push_back(i);
         ++series.size;
         largest = std::max(largest, std::abs(log.samples[i].value));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimation/filter_state.hpp"
 #include "sim_core/equations/evaluator.hpp"
 #include "sim_core/equations/start.hpp"
 #include "sim_core/solvers/integrator.hpp"
@@ -11,6 +12,15 @@ namespace twind {
 namespace {
 
 constexpr double kOpenLoopTolerance = 1e-7;
+
+/// Goes back to `start`, but for the inputs. As in a twin, they keep their latest values.
+void reset_motion(const FilterSettings& settings, Motion start, Motion& motion) {
+  for (const SignalSettings& signal : settings.signals) {
+    if (signal.kind == SampleKind::input)
+      start.values[signal.variable] = motion.values[signal.variable];
+  }
+  motion = std::move(start);
+}
 
 }  // namespace
 
@@ -28,6 +38,7 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
   Integrator integrator(compiled_);
   PeakTolerance peaks(kOpenLoopTolerance);
   Motion motion = start_of(compiled_, given, samples.front().time);
+  std::vector<bool> unread(model.variables().size());  // States that start again from a reading.
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     while (motion.time < sample.time) {
@@ -38,11 +49,25 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
         return result;
       }
     }
+    if (sample.kind == SampleKind::setting) {
+      if (sample.signal == FilterState::kEverything) {
+        reset_motion(settings_, start_of(compiled_, given, sample.time), motion);
+        std::fill_n(unread.begin(), model.first_output(), true);
+      } else {
+        motion.values[sample.signal] = sample.value;
+        unread[sample.signal] = false;
+      }
+      continue;
+    }
     const SignalSettings& signal = settings_.signals[sample.signal];
     if (signal.kind == SampleKind::input) {
       const Variable& input = model.variable(signal.variable);
       motion.values[signal.variable] = std::clamp(sample.value, input.min, input.max);
       continue;
+    }
+    if (signal.fuse && unread[signal.variable]) {
+      motion.values[signal.variable] = sample.value;
+      unread[signal.variable] = false;
     }
     const double error = sample.value - evaluator.read(motion, signal.variable);
     if (std::isfinite(error)) {

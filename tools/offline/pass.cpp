@@ -51,7 +51,9 @@ class Pass {
     taken_.clear();
     notices_.clear();
     for (const Accepted& next : samples) {
-      taken_.push_back({next.sample, next.late, feed(*twin.state, next.sample, notices_)});
+      const Verdict verdict = feed(*twin.state, next.sample, notices_);
+      if (next.sample.kind != SampleKind::setting)
+        taken_.push_back({next.sample, next.late, verdict});
     }
     twin.time = samples.front().sample.time;
     settle(*twin.state, twin.time, notices_);

@@ -28,8 +28,8 @@ struct Taken {
 struct Row {
   std::uint32_t twin = 0;  ///< Index into History::twins.
   Time time{};
-  const Report& report;  ///< As published, after apply_dropouts().
-  std::span<const Taken> samples;
+  const Report& report;             ///< As published, after apply_dropouts().
+  std::span<const Taken> samples;   ///< Without any settings.
   std::span<const Notice> notices;  ///< Since the twin's row before.
 };
 

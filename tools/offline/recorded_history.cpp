@@ -5,10 +5,12 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "ingest/logs/recording.hpp"
 #include "service/service.hpp"
 #include "sim_core/text.hpp"
+#include "tools/offline/recorded_sets.hpp"
 
 namespace twind {
 namespace {
@@ -108,23 +110,28 @@ class RecordedHistory final : public History, private Host {
   }
 
   void serve(RecordingReader& reader) {
-    std::optional<Message> message = reader.next();
-    if (!message) throw InputError({name}, "the recording holds no message");
-    now_ = message->arrival;
-    Service service({for_a_recording(spec_)}, Topics(), *this);
+    SetReader messages(reader);
+    std::optional<Recorded> next = messages.next();
+    if (!next) throw InputError({name}, "the recording holds no message");
+    now_ = next->message.arrival;
+    Service service({for_a_recording(spec_)}, messages.topics(), *this);
+    service.allow_set();
     Decoder decoder(spec_.sources, spec_.id_field);
     const auto move_clock = [&](Time time) {
       now_ = std::max(now_, time);
       while (service.next_deadline() <= now_) service.run();
     };
-    for (; message; message = reader.next()) {
-      move_clock(message->arrival);
-      if (Topics().request(message->topic)) continue;  // Nobody is there to hear a reply.
-      message->arrival = now_;
-      service.receive(*message);
-      note(topics_, message->topic);
+    for (; next; next = messages.next()) {
+      Message& message = next->message;
+      move_clock(message.arrival);
+      if (service.find(next->set_for)) apply_set(service, *next);
+      if (messages.topics().request(message.topic)) continue;  // The others change nothing.
+      if (service.find(messages.foreign_set(message))) refuse_foreign_set(*next);
+      message.arrival = now_;
+      service.receive(message);
+      note(topics_, message.topic);
       for (std::uint32_t signal = 0; signal < searches_.size(); ++signal) {
-        search(decoder, signal, *message, reader);
+        search(decoder, signal, message, next->line);
       }
     }
     move_clock(last);
@@ -132,9 +139,29 @@ class RecordedHistory final : public History, private Host {
     counts = service.counts();
   }
 
+  void apply_set(Service& service, const Recorded& set) {
+    const auto warn = [&](std::string_view why) {
+      if (++unapplied_sets_ > kMostNamed) return;
+      warnings.push_back(
+          Place{name, set.line}.say(fmt::format("this set request changes nothing: {}", why)));
+    };
+    if (set.refused) return warn("the recording shows that the daemon refused it");
+    service.desk().ask({set.set_for, "set", set.message.payload, now_}, [&](const Answer& answer) {
+      if (answer.kind != Answer::Kind::fine) warn(Json::parse(answer.text).value("error", ""));
+    });
+  }
+
+  [[noreturn]] void refuse_foreign_set(const Recorded& set) const {
+    const std::string& topic = set.message.topic;
+    const std::string prefix = topic.substr(0, topic.rfind('/', topic.rfind('/') - 1));
+    throw InputError({name, set.line},
+                     fmt::format("{} is a set request only to a daemon with that prefix; set "
+                                 "TWIND_PREFIX={} to apply it, or TWIND_PREFIX=twind to pass it by",
+                                 in_quotes(topic), prefix));
+  }
+
   /// Keeps what would explain that the signal has no sample.
-  void search(Decoder& decoder, std::uint32_t signal, const Message& message,
-              const RecordingReader& reader) {
+  void search(Decoder& decoder, std::uint32_t signal, const Message& message, long line) {
     Search& so_far = searches_[signal];
     if (so_far.found || so_far.messages == kMessagesBeforeAHint) return;
     if (!decoder.listens(signal, message.topic)) return;
@@ -145,7 +172,6 @@ class RecordedHistory final : public History, private Host {
       if (spec_.fleet && samples_.empty()) note(first_ids_, std::string(reading.id));
     }
     if (so_far.found) return;
-    const long line = reader.place().line;
     so_far.miss = decoded.outcome == Outcome::malformed
                       ? fmt::format("on line {}, {}", line, decoded.reason)
                       : fmt::format("no {}field {} for the signal {}; line {} has {}",
@@ -208,6 +234,7 @@ class RecordedHistory final : public History, private Host {
   std::string wanted_;
   std::vector<Search> searches_;  ///< One for each signal.
   Time now_{};
+  std::size_t unapplied_sets_ = 0;
   std::map<std::string, std::uint32_t> numbers_;
   std::vector<Accepted> samples_;
   Names topics_, first_ids_, other_ids_;
