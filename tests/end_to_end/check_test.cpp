@@ -150,6 +150,49 @@ TEST_F(Check, SaysWhatATwinsSensorsCannotDetermine) {
   EXPECT_EQ(unseen[1]["fades"], true);
 }
 
+TEST_F(Check, MakesNoClaimAboutWhatItsTrialRunDidNotTry) {
+  const std::string twin =
+      folder_.write("twin.toml", "model = 'model.toml'\nstates.x.sd = 1\nsensors.y.noise = 1");
+  const auto with_output = [&](const std::string& y, const std::string& more = "") {
+    model("states = { x.value = 1, v = { value = 1, rate = '-v' }, on = {} }\noutputs.y = '" + y +
+          "'\n" + more);
+  };
+  const std::string event = "events.open = { when = 't > 900', set = { on = '1' } }";
+  for (const char* y : {"v + if(t > 700, x, 0)", "v + x * (hour > 20)", "v + on * x",
+                        "if(v > 50, x, v)", "max(v, x - 99)", "v + x * exp(-(t - 700)^2)"}) {
+    with_output(y, event);
+    const Json sensors = check(twin)["sensors"];
+    EXPECT_EQ(sensors["undetermined"], Json::array()) << y;
+    EXPECT_EQ(sensors["inconclusive"], Json::parse(R"([{"names": ["x"]}])")) << y;
+    EXPECT_THAT(run_twind({"check", twin}).out, testing::Not(HasSubstr("no effect"))) << y;
+  }
+  with_output("v + if(t > 700, x, 0)", event);
+  EXPECT_EQ(check(twin, {"--until", "1000"})["sensors"]["determined"], Json({"x", "v"}));
+}
+
+TEST_F(Check, NorThatAnUntriedBranchLeavesTwoAlike) {
+  const auto sensors_with = [&](const std::string& rate) {
+    model("parameters = { a = 1, b = 2 }\nstates.x = { value = 1, min = 0, rate = '" + rate +
+          "' }");
+    return check(folder_.write("twin.toml",
+                               "model = 'model.toml'\nsensors.x.noise = 0.1\n"
+                               "parameters = { a.sd = 1, b.sd = 1 }"))["sensors"];
+  };
+  EXPECT_EQ(sensors_with("-(a + b) * x")["undetermined"].at(0)["names"], Json({"a", "b"}));
+  const Json branched = sensors_with("-if(x > 50, a, a + b) * x");
+  EXPECT_EQ(branched["undetermined"], Json::array());
+  EXPECT_EQ(branched["inconclusive"].at(0)["names"], Json({"a", "b"}));
+}
+
+TEST_F(Check, KnowsThatAnEventPassesDoubtOn) {
+  model(
+      "states = { x.rate = '1', copy.rate = '-copy' }\n"
+      "events.latch = { when = 't > 1', set = { copy = 'x' } }");
+  const Json report =
+      check(folder_.write("twin.toml", "model = 'model.toml'\nsensors.x.noise = 1"));
+  EXPECT_THAT(report["warnings"].dump(), testing::Not(HasSubstr("never be corrected")));
+}
+
 TEST_F(Check, KnowsThatTheDelayOfAnInputCannotBeLearned) {
   const auto twin_with = [&](const std::string& rate) {
     model("parameters.lag = 1\ninputs.u = 1\noutputs.twice = '2*u'\nstates.x.rate = '" + rate +

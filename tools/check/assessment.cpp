@@ -33,6 +33,12 @@ void examine(Assessment& found) {
   }
 }
 
+void wrap_rest(std::span<const std::optional<Wrap>> wraps, Assessment& found) {
+  for (std::size_t v = 0; v < found.rest.size(); ++v) {
+    if (const std::optional<Wrap>& wrap = wraps[v]) found.rest[v] = (*wrap)(found.rest[v]);
+  }
+}
+
 }  // namespace
 
 double Assessment::stiffness() const {
@@ -99,6 +105,9 @@ Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const
   found.warnings.assign(model->warnings().begin(), model->warnings().end());
   found.start = start_of(found.compiled, request.settings);
   examine(found);
+  std::vector<std::optional<Wrap>> wraps;
+  for (const Variable& variable : model->variables()) wraps.push_back(variable.wrap);
+  wrap_rest(wraps, found);
   return found;
 }
 
@@ -116,7 +125,8 @@ Assessment assess_twin(const CheckRequest& request, const TwinSpec& spec,
   }
   found.start = design.first_belief(asset).motion;
   examine(found);
-  found.observability = find_observability(design, found.start);
+  found.observability = find_observability(design, found.start, request.until.value_or(Duration()));
+  wrap_rest(design.wraps, found);
   return found;
 }
 

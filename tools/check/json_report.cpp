@@ -98,6 +98,12 @@ Json spots_json(std::span<const BlindSpot> spots) {
   return list;
 }
 
+Json names_json(std::span<const BlindSpot> spots) {
+  Json list = Json::array();
+  for (const BlindSpot& spot : spots) list.push_back({{"names", spot.names}});
+  return list;
+}
+
 Json sensors_json(const Observability& seen) {
   return {{"examined", seen.examined},
           {"fused", seen.sensors},
@@ -105,6 +111,8 @@ Json sensors_json(const Observability& seen) {
           {"determined", seen.determined},
           {"undetermined", spots_json(seen.always)},
           {"undetermined_when_steady", spots_json(seen.when_steady)},
+          {"inconclusive", names_json(seen.inconclusive)},
+          {"trial", to_seconds(seen.trial)},
           {"left_out", seen.left_out}};
 }
 

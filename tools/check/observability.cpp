@@ -106,8 +106,9 @@ Motion displaced(const FilterDesign& design, Motion start, Random& random) {
 /// Sorts the unknowns into groups whose effects on the readings cancel.
 class Grouping {
  public:
-  Grouping(const Model& model, std::span<const Unknown> unknowns, Sensitivities effects)
-      : model_(model), unknowns_(unknowns), effects_(std::move(effects)) {
+  Grouping(const Model& model, std::span<const Unknown> unknowns, Sensitivities effects,
+           const Coverage& coverage)
+      : model_(model), coverage_(coverage), unknowns_(unknowns), effects_(std::move(effects)) {
     for (std::vector<double>& column : effects_.readings) {
       lengths_.push_back(
           std::sqrt(std::inner_product(column.begin(), column.end(), column.begin(), 0.0)));
@@ -161,12 +162,18 @@ class Grouping {
   BlindSpot describe_group(std::span<const std::size_t> group) const {
     BlindSpot spot{.names = {}, .alone = true, .fades = true};
     double missing = 0;
+    std::vector<std::size_t> variables;
     for (const std::size_t member : group) {
+      for (std::size_t i = 0; i < unknowns_[member].shape.size(); ++i) {
+        variables.push_back(unknowns_[member].first + i);
+      }
       add_once(spot.names, unknowns_[member].name);
       missing += weight(member, member);
       spot.alone = spot.alone && lengths_[member] == 0;
       spot.fades = spot.fades && !unknowns_[member].learned;
     }
+    spot.certain =
+        !coverage_.reach_a_sensor(variables) || (!spot.alone && !coverage_.might_differ(variables));
     spot.missing = std::max(1, static_cast<int>(std::lround(missing)));
     for (const std::size_t member : group) {
       const std::vector<double> left = aftermath(group, member);
@@ -182,6 +189,7 @@ class Grouping {
   }
 
   const Model& model_;
+  const Coverage& coverage_;
   std::span<const Unknown> unknowns_;
   Sensitivities effects_;
   std::vector<double> lengths_, projector_;
@@ -191,9 +199,10 @@ std::optional<std::vector<BlindSpot>> blind_spots(const FilterDesign& design,
                                                   const Exercise& exercise,
                                                   std::span<const Unknown> unknowns) {
   if (unknowns.empty()) return std::vector<BlindSpot>();
-  auto effects = find_sensitivities(design, exercise, unknowns);
+  Coverage coverage(design);
+  auto effects = find_sensitivities(design, exercise, unknowns, coverage);
   if (!effects) return std::nullopt;
-  return Grouping(design.model(), unknowns, std::move(*effects)).blind_spots();
+  return Grouping(design.model(), unknowns, std::move(*effects), coverage).blind_spots();
 }
 
 bool is_in(std::span<const BlindSpot> spots, const std::string& name) {
@@ -204,7 +213,7 @@ bool is_in(std::span<const BlindSpot> spots, const std::string& name) {
 
 }  // namespace
 
-Observability find_observability(const FilterDesign& design, const Motion& start) {
+Observability find_observability(const FilterDesign& design, const Motion& start, Duration least) {
   Observability found;
   for (const SignalSettings& signal : design.settings.signals) {
     if (signal.fuse)
@@ -220,7 +229,7 @@ Observability find_observability(const FilterDesign& design, const Motion& start
     exercise.start.values[variable] = value;
   }
   const Fate fate = find_fate(design.compiled, exercise.start);
-  exercise.length = fate.horizon();
+  found.trial = exercise.length = std::max(fate.horizon(), least);
   for (int i = 1; i < kStirs && !found.stirred.empty(); ++i) {
     exercise.stirs.push_back(
         {exercise.length / kStirs * i, draw_stir(design, start, random).values});
@@ -228,17 +237,18 @@ Observability find_observability(const FilterDesign& design, const Motion& start
   const auto always = blind_spots(design, exercise, unknowns);
   if (!always) return found;
   found.examined = true;
-  found.always = *always;
+  for (const BlindSpot& spot : *always)
+    (spot.certain ? found.always : found.inconclusive).push_back(spot);
   std::ranges::move(input_delays(design), std::back_inserter(found.always));
   for (const Unknown& unknown : unknowns) {
-    if (!is_in(found.always, unknown.name)) add_once(found.determined, unknown.name);
+    if (!is_in(*always, unknown.name)) add_once(found.determined, unknown.name);
   }
 
   if (!fate.ends_at_rest() || !fate.rest) return found;
   const Exercise steady{{.start = start.start, .time = start.start, .values = fate.rest->values},
                         exercise.length};
   const auto is_news = [&](const Unknown& unknown, const BlindSpot& spot) {
-    return unknown.learned && is_in({&spot, 1}, unknown.name) && !is_in(found.always, unknown.name);
+    return unknown.learned && is_in({&spot, 1}, unknown.name) && !is_in(*always, unknown.name);
   };
   for (const BlindSpot& spot :
        blind_spots(design, steady, unknowns).value_or(std::vector<BlindSpot>())) {

@@ -18,6 +18,7 @@ struct BlindSpot {
   bool fades = false;                 ///< Only states, which forget a wrong start by themselves.
   std::vector<std::string> spoils{};  ///< Other states that are wrong as a result.
   bool input_delay = false;           ///< It does show in the readings, but no filter can learn it.
+  bool certain = true;  ///< False if another time or branch than the trial run's may show it.
 };
 
 struct Observability {
@@ -25,10 +26,13 @@ struct Observability {
   std::size_t left_out = 0;
   std::vector<std::string> sensors{}, stirred{}, determined{};
   std::vector<BlindSpot> always{};
-  std::vector<BlindSpot> when_steady{};  ///< Further ones, of learned parameters.
+  std::vector<BlindSpot> inconclusive{};  ///< Those that are not `certain`.
+  Duration trial{};                       ///< The length of the trial run.
+  std::vector<BlindSpot> when_steady{};   ///< Further ones, of learned parameters.
 };
 
-/// What the twin's fused sensors can determine in principle, however long that takes.
-Observability find_observability(const FilterDesign& design, const Motion& start);
+/// What the twin's fused sensors can determine in principle, however long that takes. The trial
+/// run lasts for `least` or longer.
+Observability find_observability(const FilterDesign& design, const Motion& start, Duration least);
 
 }  // namespace twind

@@ -36,7 +36,7 @@ class Bench {
   }
 
   /// Lets the solver choose the steps, and finds how large each variable gets.
-  bool plan(std::size_t runs) {
+  bool plan(std::size_t runs, Coverage& coverage) {
     const auto share = std::max<std::size_t>(runs / 10, 1);
     const std::size_t most = static_cast<std::size_t>(most_steps(model_)) / share;
     Driver driver(design_.compiled, exercise_.start, {.tolerance = kTolerance});
@@ -46,6 +46,7 @@ class Bench {
     for (auto stir = exercise_.stirs.begin(); driver.motion().time < end && stops_.size() < most;) {
       const Time next = stir == exercise_.stirs.end() ? end : start + stir->after;
       if (!driver.step(std::min(next, driver.motion().time + longest))) break;
+      coverage.see(driver);
       stops_.push_back({driver.motion().time, driver.fired().empty()});
       if (driver.motion().time == next && stir != exercise_.stirs.end()) {
         stops_.back().stir = &*stir++;
@@ -135,9 +136,10 @@ class Bench {
 
 std::optional<Sensitivities> find_sensitivities(const FilterDesign& design,
                                                 const Exercise& exercise,
-                                                std::span<const Unknown> unknowns) {
+                                                std::span<const Unknown> unknowns,
+                                                Coverage& coverage) {
   Bench bench(design, exercise);
-  if (!bench.plan(2 * unknowns.size())) return std::nullopt;
+  if (!bench.plan(2 * unknowns.size(), coverage)) return std::nullopt;
   Sensitivities found;
   for (const Unknown& unknown : unknowns) {
     if (!bench.measure(unknown, found)) return std::nullopt;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "estimation/filter_design.hpp"
-#include "tools/check/driver.hpp"
+#include "tools/check/coverage.hpp"
 
 namespace twind {
 
@@ -39,9 +39,11 @@ struct Sensitivities {
 };
 
 /// By central differences, which also see through events and delays. All runs take the same steps,
-/// so what cancels in the equations cancels here too. Empty if the model cannot make the run.
+/// so what cancels in the equations cancels here too. `coverage` is shown the run. Empty if the
+/// model cannot make it.
 std::optional<Sensitivities> find_sensitivities(const FilterDesign& design,
                                                 const Exercise& exercise,
-                                                std::span<const Unknown> unknowns);
+                                                std::span<const Unknown> unknowns,
+                                                Coverage& coverage);
 
 }  // namespace twind

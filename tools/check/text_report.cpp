@@ -141,6 +141,11 @@ Lines steady_state(const Assessment& found) {
   }
   if (!held.empty()) lines.push_back("Inputs are held at " + listed(held) + ".");
   lines.push_back(story(found));
+  if (fate.ends_at_rest() && found.compiled->steps_use_time()) {
+    lines.emplace_back(
+        "That holds for the first month or so. The equations read the time, and may "
+        "move it later.");
+  }
   if (!fate.rest) return lines;
   if (fate.rest_modes.grow()) {
     lines.emplace_back("This point of balance is unstable, so the least disturbance grows:");
@@ -251,6 +256,15 @@ Lines sensors(const Observability& seen) {
                           seen.stirred.empty() ? "" : ", given changes of " + listed(seen.stirred),
                           listed(seen.determined))};
   for (const BlindSpot& spot : seen.always) lines.push_back("- " + blind_text(spot));
+  for (const BlindSpot& spot : seen.inconclusive) {
+    const bool several = spot.names.size() > 1;
+    lines.push_back(fmt::format(
+        "- Not settled: a trial run of {} did not {} {}, but the equations link {} to a sensor in "
+        "a "
+        "way that it may not have tried. Try a longer --until, or other values with --set.",
+        describe(seen.trial), several ? "separate" : "reveal", listed(spot.names),
+        several ? "them" : "it"));
+  }
   for (const BlindSpot& spot : seen.when_steady) {
     lines.push_back("- While the asset runs steadily, " + blind_text(spot));
   }
