@@ -142,9 +142,7 @@ FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
   }
   compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
   for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
-  for (const SignalSettings& signal : settings.signals) {
-    if (signal.wrap) wraps[signal.variable] = Wrap{*signal.wrap, signal.wrap_from};
-  }
+  for (const auto& [variable, wrap] : settings.wraps) wraps[variable] = wrap;
   first_samples = std::make_shared<FirstSamples>(*this);
 }
 

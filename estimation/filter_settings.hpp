@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,8 +33,7 @@ struct SignalSettings {
   double noise = 0;                ///< The sd of a reading. Above 0 for a fused sensor.
   bool fuse = true;                ///< False for a reference.
   std::optional<double> gate = 5;  ///< In sd. Without one, the filter is the textbook's.
-  std::optional<double> wrap{};    ///< The period of its variable, if that is an angle,
-  double wrap_from = 0;            ///< and where the turn starts in which that is shown.
+  std::optional<double> wrap{};    ///< The period of its variable, if that is an angle.
   double unit = 1;  ///< The signal's own unit, in which a twin file gives `noise` and `wrap`.
 };
 
@@ -43,6 +43,7 @@ struct FilterSettings {
   absl::TimeZone zone{};                  ///< Of `hour`.
   std::vector<Tuning> tunings{};          ///< At most one a variable.
   std::vector<SignalSettings> signals{};  ///< In the order of the Blueprint's channels.
+  std::map<std::size_t, Wrap> wraps{};    ///< Of the angles that sensors measure, by variable.
 
   /// One with nothing in it, if the twin file does not mention the variable.
   Tuning tuning_of(std::size_t variable) const {

@@ -64,7 +64,7 @@ void read_wraps(const TomlValue& file, FilterSettings& settings) {
     const auto claim = claims.find(sensor.variable);
     if (claim == claims.end()) continue;
     sensor.wrap = claim->second.wrap.period;
-    sensor.wrap_from = claim->second.wrap.low;
+    settings.wraps[sensor.variable] = claim->second.wrap;
   }
 }
 

@@ -24,7 +24,7 @@ std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figu
       if (signals[s].kind != kind || figure.panels().size() + 2 > plot::kMostPanels) continue;
       const std::string& unit = task.model().variable(signals[s].variable).unit;
       std::optional<Wrap> wrap;
-      if (const auto period = signals[s].wrap) wrap = Wrap{*period, signals[s].wrap_from};
+      if (signals[s].wrap) wrap = task.settings().wraps.at(signals[s].variable);
       plot::Panel& panel = figure.add_panel(signals[s].name, unit, wrap);
       panel.height = kind == SampleKind::input ? kSidePanelHeight : kFitPanelHeight;
       if (kind == SampleKind::input) {
