@@ -157,7 +157,7 @@ TEST_F(Check, MakesNoClaimAboutWhatItsTrialRunDidNotTry) {
     model("states = { x.value = 1, v = { value = 1, rate = '-v' }, on = {} }\noutputs.y = '" + y +
           "'\n" + more);
   };
-  const std::string event = "events.open = { when = 't > 900', set = { on = '1' } }";
+  const std::string event = "events.open = { when = 'v > 50', set = { on = '1' } }";
   for (const char* y : {"v + if(t > 700, x, 0)", "v + x * (hour > 20)", "v + on * x",
                         "if(v > 50, x, v)", "max(v, x - 99)", "v + x * exp(-(t - 700)^2)"}) {
     with_output(y, event);

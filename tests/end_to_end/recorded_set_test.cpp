@@ -27,7 +27,7 @@ class RecordedSet : public testing::Test {
     return folder_.write("log.jsonl", text);
   }
 
-  std::string twin(const std::string& tables = "") {
+  std::string twin(const std::string& tables = "states.level = { sd = 0, drift = 0 }") {
     folder_.write("silo.toml", "parameters.k = 1\ninputs.feed = 0\nstates.level.rate = 'k*feed'");
     return folder_.write(
         "twin.toml", "model = 'silo.toml'\nid = 's'\ntopic = 'silo'\ninputs.feed = {}\n" + tables);

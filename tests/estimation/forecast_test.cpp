@@ -298,7 +298,9 @@ TEST(Setting, MakesAValueSoAndResetStartsAfresh) {
   EXPECT_DOUBLE_EQ(twin.sd("speed"), 2);
   feed(twin.state(), twin.blueprint().reset(Time(101s)), twin.notices);
   EXPECT_EQ(twin.value("b"), 5e-4);
-  EXPECT_EQ(twin.value("speed"), 0);
+  const Model& motor = filter_design_of(twin.blueprint()).model();
+  EXPECT_EQ(twin.state().belief().motion.values[motor.find("speed").value()], 0);
+  EXPECT_TRUE(std::isnan(twin.value("speed")));  // Until it is read again.
   EXPECT_EQ(twin.value("voltage"), 12);
   EXPECT_EQ(twin.notices.back().kind, NoticeKind::reset);
   for (const char* name : {"b", "torque", "sped"}) {
