@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 add_library(twind_model_files STATIC bundled_models.cpp model_file.cpp model_tables.cpp
-  toml_file.cpp toml_value.cpp)
+  toml_file.cpp toml_value.cpp wrap_key.cpp)
 target_link_libraries(twind_model_files PUBLIC twind_equations PRIVATE twind_logs absl::strings
   tomlplusplus::tomlplusplus)
 
@@ -21,6 +21,7 @@ add_library(twind_twin_files STATIC
   twin_sync.cpp
   twin_time.cpp
   twin_tunings.cpp
-  twin_values.cpp)
+  twin_values.cpp
+  twin_wraps.cpp)
 target_link_libraries(twind_twin_files PUBLIC twind_estimation twind_line twind_logs twind_model_files
   PRIVATE twind_service tomlplusplus::tomlplusplus)
