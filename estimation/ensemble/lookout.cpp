@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "sim_core/equations/conditions.hpp"
 #include "sim_core/equations/lowering.hpp"
 #include "sim_core/solvers/bisection.hpp"
 #include "sim_core/text.hpp"
@@ -66,7 +67,7 @@ Lookout::Condition Lookout::lower_watch(const Watch& watch,
     return std::nullopt;
   };
   const Expression source{watch.condition, {"watch " + in_quotes(watch.name)}};
-  condition.truth = lower(parse_expression(source), source, {resolve, model.names()}, graph);
+  condition.truth = lower(parse_condition(source, model), source, {resolve, model.names()}, graph);
   return condition;
 }
 

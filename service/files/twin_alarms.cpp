@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "estimation/filter_settings.hpp"
 #include "ingest/topic_pattern.hpp"
 #include "service/alarms/alarmed_state.hpp"
 #include "service/alarms/foresight.hpp"
@@ -130,16 +131,18 @@ Routine read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
   return routine;
 }
 
-PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::string> names) {
+PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::string> names,
+                                const Model* model) {
   for (const std::string_view key : {"probability", "every", "members", "plan"}) {
     if (const auto* value = entry.find(key)) {
       value->refuse(R"(is for an alarm on the future; say how far to look, as in within = "30s")");
     }
   }
   const TomlValue& when = entry.at("when");
-  PresentAlarm alarm{entry.key(), when.string(), Formula(when.string(), names, when.place())};
+  PresentAlarm alarm{entry.key(), when.string(),
+                     Formula(when.string(), names, when.place(), model)};
   if (const auto* clear = entry.find("clear")) {
-    alarm.clear.emplace(clear->string(), names, clear->place());
+    alarm.clear.emplace(clear->string(), names, clear->place(), model);
   }
   alarm.wait = read_wait(entry);
   return alarm;
@@ -162,6 +165,7 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
     present.constants.push_back({name, value, blueprint.setting(name, value, Time()).signal});
   }
   const std::vector<std::string> names = condition_names(blueprint, present.constants);
+  const Model* model = spec.filter ? spec.filter->model.get() : nullptr;
 
   Routines routines;
   for (const TomlValue& entry : alarms) {
@@ -169,7 +173,7 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
     if (entry.find("within")) {
       routines.list.push_back(read_future_alarm(entry, spec));
     } else {
-      present.list.push_back(read_present_alarm(entry, names));
+      present.list.push_back(read_present_alarm(entry, names, model));
       spec.alarm_names.push_back(entry.key());
     }
   }

@@ -117,7 +117,6 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
   signals.convert_last(change);
   signal.unit = change.factor;
   signal.noise *= change.factor;
-  if (signal.wrap) *signal.wrap *= change.factor;
 }
 
 void require_own_name(const TomlValue& sensor, const TomlValue& file) {

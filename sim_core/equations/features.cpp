@@ -59,6 +59,7 @@ Features::Features(const Model& model, Graph& graph, const Switches& switches,
     using enum Operation;
     // Kinks and rows of time alone are seen coming, as TimeSwitch.
     if (operation == table_row && on_states[id]) follow(Kind::row, held(id));
+    if (operation == floor && moves[id]) follow(Kind::row, held(id));
     if (!model.is_written(id) || !moves[id]) continue;
     if (operation == abs && on_states[id]) follow(Kind::kink, held(a));
     if ((operation == min || operation == max) && on_states[id])

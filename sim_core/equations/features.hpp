@@ -15,7 +15,7 @@ struct Features {
     kink,      ///< The gap of an `abs`, `min` or `max`: two crossings can enclose a pulse.
     argument,  ///< Of `exp`, `tanh` or a high power, which change much only where it is near 0.
     divisor,   ///< Which makes a peak where it dips.
-    row,       ///< Of a table.
+    row,       ///< Of a table, or the count of an angle's turns.
   };
 
   struct Feature {

@@ -6,6 +6,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/strings/ascii.h>
 
+#include "sim_core/equations/conditions.hpp"
 #include "sim_core/equations/lowering.hpp"
 
 namespace twind {
@@ -31,9 +32,10 @@ std::string with_backticks(std::string text, std::span<const std::string> names)
 
 }  // namespace
 
-Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place) {
+Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place,
+                 const Model* model) {
   const Expression source{with_backticks(std::string(text), names), place};
-  const Syntax syntax = parse_expression(source);
+  const Syntax syntax = model ? parse_condition(source, *model) : parse_expression(source);
   std::map<std::string, NodeId> leaves;
   for (const Term& term : syntax) {
     if (!term.is_variable()) continue;

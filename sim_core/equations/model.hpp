@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@
 #include "sim_core/input_error.hpp"
 
 namespace twind {
+
+class ModelNames;
 
 inline constexpr std::size_t kMostStates = 2'000;
 inline constexpr std::size_t kMostVariables = 10'000;
@@ -74,6 +77,7 @@ class Model {
   /// The variables' names, in their order.
   std::span<const std::string> names() const { return names_; }
   std::optional<std::size_t> find(std::string_view name) const;
+  const ModelNames& meanings() const { return *meanings_; }
 
   std::size_t first_input() const { return first_input_; }
   std::size_t first_state() const { return first_state_; }
@@ -136,6 +140,7 @@ class Model {
   ModelSource source_;
   std::vector<Variable> variables_;
   std::vector<std::string> names_;
+  std::shared_ptr<const ModelNames> meanings_;
   std::size_t first_input_ = 0, first_state_ = 0, first_output_ = 0;
   Graph graph_;
   std::vector<NodeId> rates_, free_rates_, starts_, outputs_;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/equations/bounds.hpp"
+#include "sim_core/equations/conditions.hpp"
 #include "sim_core/equations/derivatives.hpp"
 #include "sim_core/equations/diagnosis.hpp"
 #include "sim_core/equations/program.hpp"
@@ -30,36 +31,6 @@ bool uses(const Syntax& syntax, const std::string& name) {
       syntax, [&](const Term& term) { return term.is_variable() && term.token.text == name; });
 }
 
-/// Whether the two sides of a comparison glide past each other. They do not if they only jump, or
-/// if one comes to rest on the other, as a state does on its bound.
-bool sides_glide(const Model& model, NodeId comparison) {
-  const Graph& graph = model.graph();
-  const std::span<const NodeId> sides = graph[comparison].used_operands();
-  std::set<NodeId> gliding{model.time_node(), model.hour_node()};
-  for (std::size_t state = 0; state < model.state_count(); ++state) {
-    if (graph.is_constant(model.rates()[state], 0)) continue;
-    gliding.insert(static_cast<NodeId>(model.first_state() + state));
-  }
-  const auto glides = [&](NodeId id) { return gliding.contains(id); };
-  const auto is_stop = [&](NodeId id) { return !glides(id) && std::ranges::count(sides, id) > 0; };
-  for (const NodeId id : graph.needed_for(sides)) {
-    const Operation operation = graph[id].operation;
-    const std::span<const NodeId> operands = graph[id].used_operands();
-    const bool may_jump = is_comparison(operation) || is_lookup(operation) ||
-                          operation == Operation::sign || operation == Operation::select;
-    const bool rests = (operation == Operation::min || operation == Operation::max) &&
-                       std::ranges::any_of(operands, is_stop);
-    if (!may_jump && !rests && std::ranges::any_of(operands, glides)) gliding.insert(id);
-  }
-  return std::ranges::any_of(sides, glides);
-}
-
-bool waits_for_an_instant(const Model& model, NodeId condition) {
-  return std::ranges::any_of(model.graph().needed_for(std::array{condition}), [&](NodeId id) {
-    return model.graph()[id].operation == Operation::equal && sides_glide(model, id);
-  });
-}
-
 }  // namespace
 
 ModelBuilder::ModelBuilder(Model& model)
@@ -78,6 +49,7 @@ void ModelBuilder::build() {
   model_.history_ = (source_.history ? number(*source_.history) : longest_delay_).node();
   settle_defaults();
   if (model_.state_count() > 0) graph_.blame(model_.variable(model_.first_state()).place);
+  model_.meanings_ = std::make_shared<const ModelNames>(std::move(names_));
 }
 
 void ModelBuilder::lay_grids() {
@@ -271,12 +243,7 @@ ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
     condition = condition.apply(Operation::not_equal, number(0));
   }
   event.condition = condition.node();
-  if (waits_for_an_instant(model_, event.condition)) {
-    throw InputError(declared.when.place,
-                     fmt::format("in {}: the event {} tests a moving value with ==; write >= to "
-                                 "fire as it rises, or <= as it falls",
-                                 in_quotes(declared.when.text), in_quotes(event.name)));
-  }
+  refuse_instants(model_, graph_, event.condition, declared.when);
   const std::size_t checks = model_.range_checks_.size();
   for (const auto& setting : declared.settings) lower_setting(setting, event);
   for (RangeCheck& check : std::span(model_.range_checks_).subspan(checks)) {

@@ -18,14 +18,15 @@ void check_name(const std::string& name, const Place& place) {
                                       in_quotes(name), kLongestName));
 }
 
-ModelNames::ModelNames(const Model& model) : model_(model) {
+ModelNames::ModelNames(const Model& model) {
   const ModelSource& source = model.source();
   for (std::size_t i = 0; i < model.variables().size(); ++i) {
     const Variable& variable = model.variable(i);
     add(variable.name, variable.place,
         {.index = i,
          .units = {parse_unit(variable.unit, variable.place), second_unit(),
-                   i < model.first_input() ? std::optional(variable.value) : std::nullopt}});
+                   i < model.first_input() ? std::optional(variable.value) : std::nullopt},
+         .role = variable.role});
   }
   for (const Declaration& each : source.declarations) spellings_.push_back(each.variable.name);
   for (std::size_t i = 0; i < source.tables.size(); ++i) {
@@ -63,10 +64,9 @@ void ModelNames::imply(const std::string& name, Operand result) {
 void ModelNames::add(const std::string& name, const Place& place, Meaning meaning) {
   check_name(name, place);
   if (const Meaning* first = find(name)) {
-    const std::string_view kind = first->kind == Meaning::Kind::table ? "table"
-                                  : first->kind == Meaning::Kind::field
-                                      ? "field"
-                                      : role_name(model_.variable(first->index).role);
+    const std::string_view kind = first->kind == Meaning::Kind::table   ? "table"
+                                  : first->kind == Meaning::Kind::field ? "field"
+                                                                        : role_name(first->role);
     throw InputError(place, fmt::format("{} is among the {}s already; rename one of the two",
                                         in_quotes(name), kind));
   }

@@ -19,6 +19,7 @@ struct Meaning {
   std::size_t index = 0;  ///< Among those of its kind.
   int order = 0;          ///< Of a field's derivative.
   NameUnits units{};
+  Role role = Role::state;  ///< Of a variable.
 };
 
 /// The names that a model declares: variables, tables, and fields with their derivatives.
@@ -40,7 +41,6 @@ class ModelNames {
   void add(const std::string& name, const Place& place, Meaning meaning);
   void add_field(const FieldDeclaration& field, std::size_t index);
 
-  const Model& model_;
   std::map<std::string, Meaning> meanings_;
   std::vector<std::string> spellings_;
 };

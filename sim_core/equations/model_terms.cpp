@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -15,6 +16,28 @@ namespace {
 constexpr double kUsualHistory = 60;  // seconds, for a delay that varies
 constexpr double kRoomToLearn = 2;    // times a delay that is computed from parameters
 constexpr double kEndSlack = 1e-9;    // of a spacing
+
+/// Sets Term::as_shown, going from each operator down to its operands.
+void mark_shown(Syntax& syntax, const ModelNames& names) {
+  constexpr std::array kComparisons{"<", "<=", ">", ">=", "==", "!="};
+  std::vector<bool> pending{false};
+  for (auto term = syntax.rbegin(); term != syntax.rend(); ++term) {
+    const std::string& text = term->token.text;
+    const Meaning* named = term->token.kind == Token::Kind::name ? names.find(text) : nullptr;
+    term->as_shown = pending.back();
+    pending.pop_back();
+    const bool is_periodic = text == "sin" || text == "cos" || text == "tan";
+    const bool shows =
+        named ? named->kind == Meaning::Kind::table
+              : std::ranges::count(kComparisons, text) > 0 || (term->as_shown && !is_periodic);
+    pending.insert(pending.end(), term->operand_count, shows);
+  }
+}
+
+Symbolic within_turn(Symbolic angle, const Wrap& wrap) {
+  const Symbolic turns = (angle - angle.number(wrap.low)) / wrap.period;
+  return angle - turns.apply(Operation::floor) * wrap.period;
+}
 
 }  // namespace
 
@@ -33,6 +56,7 @@ ModelBuilder::Site ModelBuilder::parse(const Expression& source, Wanted wanted,
     }
     syntax.push_back(std::move(term));
   }
+  mark_shown(syntax, names_);
   return {
       .source = &source, .syntax = std::move(syntax), .wanted = std::move(wanted), .field = field};
 }
@@ -105,9 +129,12 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
     return term.at_position ? field_at(site, term.token, *meaning, node(operands[0]))
                             : field_here(site, term.token, *meaning);
   }
-  if (operands.empty()) return variable(meaning->index);
-  if (!is_call || is_parameter || operands.size() > 1) return std::nullopt;
-  return recall(site, term.token, meaning->index, node(operands[0]));
+  if (!operands.empty() && (!is_call || is_parameter || operands.size() > 1)) return std::nullopt;
+  const Symbolic value = operands.empty()
+                             ? variable(meaning->index)
+                             : recall(site, term.token, meaning->index, node(operands[0]));
+  const std::optional<Wrap>& wrap = model_.variable(meaning->index).wrap;
+  return wrap && term.as_shown ? within_turn(value, *wrap) : value;
 }
 
 Symbolic ModelBuilder::variable(std::size_t index) {

@@ -25,6 +25,7 @@ enum class Operation : std::uint8_t {
   abs,
   sign,
   tanh,
+  floor,
   finite_or_zero,
   // Two.
   add,
@@ -97,6 +98,7 @@ template <class Use>
     case abs:            return use([](X a, X, X) { return std::abs(a); });
     case sign:           return use([](X a, X, X) { return a > 0 ? 1 : (a < 0 ? -1 : a); });
     case tanh:           return use([](X a, X, X) { return std::tanh(a); });
+    case floor:          return use([](X a, X, X) { return std::floor(a); });
     case finite_or_zero: return use([](X a, X, X) { return std::isfinite(a) ? a : 0; });
     case add:            return use([](X a, X b, X) { return a + b; });
     case subtract:       return use([](X a, X b, X) { return a - b; });

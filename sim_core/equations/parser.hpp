@@ -16,6 +16,7 @@ struct Term {
   Token token;
   std::size_t operand_count = 0;
   bool at_position = false;  ///< A field with its one operand in square brackets.
+  bool as_shown = false;     ///< It is compared or looked up, so an angle is within its turn.
 
   bool is_variable() const { return token.kind == Token::Kind::name && operand_count == 0; }
 };

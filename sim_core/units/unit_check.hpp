@@ -33,6 +33,10 @@ using UnitLookup = std::function<const NameUnits*(const std::string& name)>;
 struct Wanted {
   std::optional<Unit> unit{};  ///< Of the variable, if it has one.
   bool is_rate = false;        ///< It gives that variable's rate.
+
+  /// It is an alarm or a watch, which has no parameters of its own to make dimensions agree. Terms
+  /// that cannot be converted meet there as plain numbers.
+  bool is_condition = false;
 };
 
 struct CheckedSyntax {

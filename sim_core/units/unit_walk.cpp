@@ -43,6 +43,7 @@ class UnitWalk {
       : lookup_(lookup), rises_(rises), amendments_(source) {}
 
   UnitReading run(const Syntax& syntax, const Wanted& wanted) {
+    is_condition_ = wanted.is_condition;
     std::vector<Operand> stack;
     for (std::size_t i = 0; i < syntax.size(); ++i) {
       const Token& token = syntax[i].token;
@@ -195,6 +196,9 @@ class UnitWalk {
   }
 
   void meet(Operand& a, Operand& b, Meeting meeting) {
+    if (is_condition_ && !a.unit.has_dimension_of(b.unit) && !a.is_bare() && !b.is_bare()) {
+      for (Operand* each : {&a, &b}) *each = {.heat = {each->heat.sample}};
+    }
     scaling_.align(a, b, meeting);
     temperatures_.meet(a, b, meeting);
     Scaling::merge(a, b, meeting);
@@ -219,6 +223,7 @@ class UnitWalk {
 
   const UnitLookup& lookup_;
   const std::set<std::string>& rises_;
+  bool is_condition_ = false;
   Amendments amendments_;
   Scaling scaling_{amendments_};
   Temperatures temperatures_{amendments_};

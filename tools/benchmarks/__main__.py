@@ -13,7 +13,7 @@ CASES = {case.__name__: case for case in (
     offline_cases.step, live_cases.fleet, live_cases.slow_fleet, live_cases.idle,
     live_cases.latency, live_cases.batches, flood_cases.flood, flood_cases.paho_flood,
     offline_cases.estimate, offline_cases.forecast, offline_cases.line, offline_cases.service,
-    offline_cases.solver)}
+    offline_cases.solver, offline_cases.friction, offline_cases.long_form)}
 
 
 def main() -> int:

@@ -109,6 +109,42 @@ def estimate() -> list[Row]:
             *growth("1,000,000 rows, beside 100,000", small, large)]
 
 
+def friction() -> list[Row]:
+    """An hour at 10 Hz of a motor with dry friction: too weak to turn at 0.2 V, and running at 12."""
+    costs = []
+    with tempfile.TemporaryDirectory(prefix="twind-") as name:
+        folder = pathlib.Path(name)
+        model = output_of(TWIND, "models", "dc_motor")
+        dry = model.replace("- load)", "- load - 0.01*sign(speed))")
+        if dry == model:
+            raise Failure("dc_motor has no load to put the friction beside")
+        (folder / "dry.toml").write_text(dry)
+        twin, log = pathlib.Path(one_motor(folder)), folder / "log.csv"
+        twin.write_text(twin.read_text().replace('"dc_motor"', '"dry.toml"'))
+        for volts, speed in ((0.2, 0), (12, STEADY_SPEED * (1 - 0.01 / 0.3))):
+            noise = random.Random(1)
+            log.write_text("timestamp,voltage,speed\n" + "".join(
+                f"{i / 10},{volts},{noise.gauss(speed, 2):.2f}\n" for i in range(36_000)))
+            costs.append(cost_of(folder / "table.csv", TWIND, "estimate", str(twin), str(log)))
+    return [Row("A motor with dry friction: an hour parked, beside running", "s",
+                costs[0].seconds, costs[1].seconds, most=2)]
+
+
+def long_form() -> list[Row]:
+    costs = []
+    with tempfile.TemporaryDirectory(prefix="twind-") as name:
+        folder = pathlib.Path(name)
+        twin, log = folder / "twin.toml", folder / "log.csv"
+        twin.write_text('model = "cooling"\ntopic = "plant/{id}"\nstates.T.drift = 0.1\n'
+                        'sensors.T = { field = "value", where = { tag = "{id}.T" }, noise = 1 }')
+        for rows in (100_000, 1_000_000):
+            noise = random.Random(1)
+            log.write_text("timestamp,tag,value\n" + "".join(
+                f"{i // 1000},k{i % 1000}.T,{noise.gauss(20, 1):.2f}\n" for i in range(rows)))
+            costs.append(cost_of(folder / "table.csv", TWIND, "estimate", str(twin), str(log)))
+    return growth("1,000,000 rows of 1,000 tags in long form, beside 100,000", *costs)
+
+
 def forecast() -> list[Row]:
     ours, by_hand = in_process("^forecast")
     numpy = json.loads(output_of(*baseline("forecast_numpy")))

@@ -90,6 +90,20 @@ TEST(Switch, IsFoundAtEachOfManyCrossings) {
               1e-4);
 }
 
+TEST(Switch, AndATableSeeAnAngleWithinItsTurn) {
+  Simulation cam(R"toml(tables.lift = { x = [0, 180, 360], y = [0, 2, 0] }
+    states.angle = { rate = "36", wrap = 360 }
+    states.open = { rate = "abs(angle - 45) < 9" }
+    states.late = { rate = "angle > 359" }
+    states.lifted = { rate = "lift(angle)" }
+    states.turns = 0
+    events.top = { when = "angle > 180", set = { turns = "turns + 1" } })toml");
+  EXPECT_NEAR(cam.at(201s, "open"), 10, 1e-6);
+  EXPECT_NEAR(cam.at(201s, "late"), 20.0 / 36, 1e-6);
+  EXPECT_NEAR(cam.at(201s, "lifted"), 200.2, 1e-4);
+  EXPECT_EQ(cam.at(201s, "turns"), 20);
+}
+
 TEST(Relay, ComesToRestThroughASensorsLag) {
   Simulation heater(R"toml(outputs.power = "if(probe < 200, 40, 0)"
     states.block = { value = 20, rate = "(power - 0.15*(block - 20)) / 12" }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "sim_core/equations/formula.hpp"
 #include "tests/sim_core/units/result_of.hpp"
 
 namespace twind {
@@ -302,6 +303,23 @@ TEST(Units, RefusesAValueThatDependsOnAnUnnamedZero) {
                    {"1/(1/TK + alpha)", "degC", "subtract 273.15"},
                    {"T - probe", "degC", "'probe' may be a temperature or a rise"},
                    {"T - 20", "K", "a temperature or a difference"}});
+}
+
+TEST(Units, HoldInTheConditionOfAnAlarm) {
+  const auto model = model_of("'1", "m");
+  std::vector<std::string> names(model->names().begin(), model->names().end());
+  std::vector<double> values = model->default_values();
+  values.resize(names.size());
+  names.emplace_back("TF_sd");
+  values.push_back(3);
+  const auto holds = [&](std::string_view text) {
+    return Formula(text, names, {}, model.get())(values) == 1;
+  };
+  for (const char* text : {"a > b", "T0 > TF - 1 and T > TK", "I > 0.001*n/2", "2*TF_sd < rise"}) {
+    EXPECT_TRUE(holds(text)) << text;
+  }
+  EXPECT_THAT([&] { holds("a - b > 1"); }, ThrowsMessage<InputError>(HasSubstr("different units")));
+  EXPECT_THAT([&] { holds("y == 2"); }, ThrowsMessage<InputError>(HasSubstr("write >=")));
 }
 
 TEST(Units, APositionTakesTheUnitOfItsEnd) {
