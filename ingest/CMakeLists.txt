@@ -5,6 +5,7 @@ add_library(twind_ingest STATIC
   field_path.cpp
   jitter_buffer.cpp
   json_document.cpp
+  numeric_date.cpp
   signal_reader.cpp
   stamp.cpp
   topic_pattern.cpp

@@ -231,11 +231,11 @@ bool SignalReader::set_stamp(Decoding& decoding, Node stamp, Reading& reading) c
   if (reading.stamp || document.value(stamp).kind == Value::Kind::missing) return true;
   decoding.refuse([&] {
     const bool unordered = source_.time.format.date_order == DateOrder::unknown;
-    return fmt::format("unreadable stamp: {} holds {}; {}", in_quotes(source_.time.field),
-                       shown(document, stamp),
-                       unordered && needs_date_order(document.text(stamp))
-                           ? "say in `time` whether the day or the month comes first"
-                           : "send ISO 8601 or an epoch before 2150, or set time = false");
+    return fmt::format(
+        "unreadable stamp: {} holds {}; {}", in_quotes(source_.time.field), shown(document, stamp),
+        unordered && needs_date_order(document.text(stamp))
+            ? "give `time` an `order`: whether the year, the day or the month comes first"
+            : "send ISO 8601 or an epoch before 2150, or set time = false");
   });
   return false;
 }

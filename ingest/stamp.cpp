@@ -27,69 +27,76 @@ StampUnit unit_by_size(const Decimal& number) {
   return digits <= 17 ? StampUnit::us : StampUnit::ns;
 }
 
-/// One unit is ten to this power nanoseconds.
-int power_of(StampUnit unit) {
-  switch (unit) {
-    case StampUnit::s:
-      return 9;
-    case StampUnit::ms:
-      return 6;
-    case StampUnit::us:
-      return 3;
-    case StampUnit::ns:
-      break;
+/// One unit is `factor` times ten to the `power` nanoseconds.
+struct UnitSize {
+  std::string_view name;
+  int factor;
+  int power;
+};
+
+/// In the order of StampUnit.
+constexpr std::array<UnitSize, 8> kUnitSizes{{{"s", 1, 9},
+                                              {"ms", 1, 6},
+                                              {"us", 1, 3},
+                                              {"ns", 1, 0},
+                                              {"min", 6, 10},
+                                              {"h", 36, 11},
+                                              {"d", 864, 11},
+                                              {"excel", 864, 11}}};
+
+std::optional<Stamp> within_limits(Time time, bool plain) {
+  if (time < kEarliestTime || time > kLatestTime) return std::nullopt;
+  return Stamp{time, plain};
+}
+
+std::optional<Stamp> stamp_of_count(const Decimal& number, std::optional<StampUnit> unit) {
+  const UnitSize& size =
+      kUnitSizes.at(static_cast<std::size_t>(unit ? *unit : unit_by_size(number)));
+  const auto count = number.scaled(size.power);
+  if (!count || std::abs(*count) > kLatestTime.time_since_epoch().count() / size.factor) {
+    return std::nullopt;
   }
-  return 0;
-}
-
-std::optional<Time> time_of(const Decimal& number, std::optional<StampUnit> unit) {
-  const auto count = number.scaled(power_of(unit ? *unit : unit_by_size(number)));
-  return count ? std::optional(Time(Duration(*count))) : std::nullopt;
-}
-
-std::optional<Time> time_of(const WrittenDate& date, const absl::TimeZone& zone, Time near) {
-  // Far years would overflow a Time. The caller applies the exact limits.
-  const int year = static_cast<int>(date.day.year());
-  if (year < 1800 || year > 2200) return std::nullopt;
-  const Time as_utc = std::chrono::sys_days(date.day) + date.time_of_day;
-  if (date.offset) return as_utc - *date.offset;
-
-  const auto whole = std::chrono::floor<seconds>(as_utc);
-  const auto local = zone.At(absl::CivilSecond(1970) + whole.time_since_epoch().count());
-  const Time first = Time(seconds(absl::ToUnixSeconds(local.pre))) + (as_utc - whole);
-  if (local.kind != absl::TimeZone::TimeInfo::REPEATED) return first;
-  const Duration shift = absl::ToChronoNanoseconds(local.post - local.pre);
-  return near > first + shift / 2 ? first + shift : first;
+  const Time time(Duration(*count * size.factor));
+  return within_limits(time, time < kEndOfPlainTime);
 }
 
 }  // namespace
 
+std::optional<Stamp> stamp_of(const WrittenDate& date, const absl::TimeZone& zone, Time near) {
+  // Far years would overflow a Time.
+  const int year = static_cast<int>(date.day.year());
+  if (year < 1800 || year > 2200) return std::nullopt;
+  const Time as_utc = std::chrono::sys_days(date.day) + date.time_of_day;
+  if (date.offset) return within_limits(as_utc - *date.offset, false);
+
+  const auto whole = std::chrono::floor<seconds>(as_utc);
+  const auto local = zone.At(absl::CivilSecond(1970) + whole.time_since_epoch().count());
+  const Time first = Time(seconds(absl::ToUnixSeconds(local.pre))) + (as_utc - whole);
+  if (local.kind != absl::TimeZone::TimeInfo::REPEATED) return within_limits(first, false);
+  const Duration shift = absl::ToChronoNanoseconds(local.post - local.pre);
+  return within_limits(near > first + shift / 2 ? first + shift : first, false);
+}
+
 std::optional<Stamp> parse_stamp(std::string_view text, const StampFormat& format, Time near) {
   text = trimmed(text);
-  std::optional<Time> time;
+  if (const auto date = parse_date(text, format)) return stamp_of(*date, format.zone, near);
   const auto number = Decimal::parse(text);
-  if (number) {
-    time = time_of(*number, format.unit);
-  } else if (const auto date = parse_written_date(text, format.date_order)) {
-    time = time_of(*date, format.zone, near);
-  }
-  if (!time || *time < kEarliestTime || *time > kLatestTime) return std::nullopt;
-  return Stamp{.time = *time, .plain = number && *time < kEndOfPlainTime};
+  if (!number || format.unit == StampUnit::excel) return std::nullopt;
+  return stamp_of_count(*number, format.unit);
+}
+
+std::string_view name_of(DateOrder order) {
+  if (order == DateOrder::day_first) return "dmy";
+  return order == DateOrder::month_first ? "mdy" : "ymd";
 }
 
 bool needs_date_order(std::string_view text) {
+  text = trimmed(text);
   const auto fits = [text](DateOrder order) {
-    return parse_written_date(trimmed(text), order).has_value();
+    return parse_date(text, {.date_order = order}).has_value();
   };
-  return !fits(DateOrder::unknown) && (fits(DateOrder::day_first) || fits(DateOrder::month_first));
-}
-
-DateOrder proven_date_order(std::string_view text) {
-  const auto day_first = parse_written_date(trimmed(text), DateOrder::day_first);
-  const auto month_first = parse_written_date(trimmed(text), DateOrder::month_first);
-  if (day_first && !month_first && !day_first->short_year) return DateOrder::day_first;
-  if (month_first && !day_first && !month_first->short_year) return DateOrder::month_first;
-  return DateOrder::unknown;
+  return !Decimal::parse(text) && !fits(DateOrder::unknown) &&
+         std::ranges::any_of(kDateOrders, fits);
 }
 
 std::string format_time(Time time) {
@@ -123,11 +130,10 @@ std::optional<absl::TimeZone> load_zone(std::string_view name) {
 }
 
 std::optional<StampUnit> parse_stamp_unit(std::string_view text) {
-  if (text == "s") return StampUnit::s;
-  if (text == "ms") return StampUnit::ms;
-  if (text == "us" || text == "\u00b5s" || text == "\u03bcs") return StampUnit::us;
-  if (text == "ns") return StampUnit::ns;
-  return std::nullopt;
+  if (text == "\u00b5s" || text == "\u03bcs") return StampUnit::us;
+  const auto* size = std::ranges::find(kUnitSizes, text, &UnitSize::name);
+  if (size == kUnitSizes.end()) return std::nullopt;
+  return static_cast<StampUnit>(size - kUnitSizes.begin());
 }
 
 }  // namespace twind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,16 +11,24 @@
 
 namespace twind {
 
-enum class StampUnit { s, ms, us, ns };
+/// `excel` is a spreadsheet's day number: days since the end of 1899, on the local clock.
+enum class StampUnit { s, ms, us, ns, min, h, d, excel };
 
 /// How to read a date such as 3/1/2026.
-enum class DateOrder { unknown, day_first, month_first };
+enum class DateOrder { unknown, day_first, month_first, year_first };
+
+inline constexpr std::array kDateOrders{DateOrder::day_first, DateOrder::month_first,
+                                        DateOrder::year_first};
+
+/// "dmy", "mdy" or "ymd".
+std::string_view name_of(DateOrder order);
 
 /// What a stamp may leave unsaid.
 struct StampFormat {
   absl::TimeZone zone{};            ///< Of a date that names none. UTC by default.
   std::optional<StampUnit> unit{};  ///< Of a number. By default its size tells.
   DateOrder date_order = DateOrder::unknown;
+  bool zone_stated = false;  ///< The user gave the zone, even if that is UTC.
 
   bool operator==(const StampFormat&) const = default;
 };
@@ -37,6 +46,7 @@ struct Stamp {
 /// A number may have a sign, decimals and an exponent, and never passes through a double. With no
 /// unit it is seconds below 1e11, milliseconds below 1e14, microseconds below 1e17, and else
 /// nanoseconds. A date is ISO 8601 or one of the spreadsheet spellings in docs/payloads.md.
+/// Digits that run a date together, as 202603141000 does, are one if the format has an order.
 /// Digits finer than a nanosecond are rounded to the nearest.
 ///
 /// Empty if the text is neither, needs a date order that the format lacks, or lies after
@@ -51,17 +61,13 @@ std::optional<Stamp> parse_stamp(std::string_view text, const StampFormat& forma
 /// says otherwise.
 bool needs_date_order(std::string_view text);
 
-/// The only order in which the text is a date: day_first for 25/3/2026. Unknown if both fit, or
-/// neither. One such row settles the order of a whole log.
-DateOrder proven_date_order(std::string_view text);
-
 /// ISO 8601 in UTC with 3, 6 or 9 decimals, as few as are exact: "2026-03-01T10:00:00.120Z".
 std::string format_time(Time time);
 
 /// The zone with this IANA name ("America/Denver", "UTC") or fixed offset ("+01:00"), if any.
 std::optional<absl::TimeZone> load_zone(std::string_view name);
 
-/// Reads "s", "ms", "us" (or "µs") and "ns".
+/// Reads the name of a StampUnit, or "µs".
 std::optional<StampUnit> parse_stamp_unit(std::string_view text);
 
 }  // namespace twind

@@ -17,11 +17,17 @@ constexpr std::size_t kLongestWord = 15;
 constexpr auto kOnWords = std::to_array<std::string_view>({"true", "on", "yes"});
 constexpr auto kOffWords = std::to_array<std::string_view>({"false", "off", "no"});
 
-/// What programming languages, home automation, Arduino's print and spreadsheets write for no
-/// value.
+/// What programming languages, home automation, Arduino's print, spreadsheets and historians write
+/// for no value.
 constexpr auto kMissingWords = std::to_array<std::string_view>(
-    {"", "null", "none", "nil", "undefined", "undef", "unavailable", "unknown", "ovf", "na", "n/a",
-     "<na>", "-", "--", "---", "#n/a", "#div/0!", "#num!", "#value!"});
+    {"",           "null",        "none",       "nil",         "undefined",
+     "undef",      "unavailable", "unknown",    "ovf",         "na",
+     "n/a",        "<na>",        "-",          "--",          "---",
+     "#n/a",       "#div/0!",     "#num!",      "#value!",     "(null)",
+     "\\n",        "no data",     "bad",        "bad input",   "i/o timeout",
+     "comm fail",  "shutdown",    "intf shut",  "scan off",    "pt created",
+     "configure",  "calc failed", "over range", "under range", "out of serv",
+     "not connect"});
 
 constexpr Value kMissing{.kind = Value::Kind::missing};
 constexpr Value kNotAValue{.kind = Value::Kind::not_a_value};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <string>
 
 #include <absl/strings/match.h>
 
@@ -108,6 +109,7 @@ DateParts take_date_parts(Scanner& in) {
 std::optional<year_month_day> ordered_day(const DateParts& parts, DateOrder order) {
   const auto day_first = calendar_day(parts.third, digits_value(parts.second, 1, 2), parts.first);
   const auto month_first = calendar_day(parts.third, digits_value(parts.first, 1, 2), parts.second);
+  if (order == DateOrder::year_first) return std::nullopt;
   if (order != DateOrder::unknown) return order == DateOrder::day_first ? day_first : month_first;
   if (parts.third.size() == 2) return std::nullopt;  // 26/03/01 may even start with its year
   if (parts.separator == '.' || !month_first || day_first == month_first) return day_first;
@@ -117,7 +119,8 @@ std::optional<year_month_day> ordered_day(const DateParts& parts, DateOrder orde
 std::optional<year_month_day> day_of(const DateParts& parts, DateOrder order) {
   const bool marked = parts.separator == '-' || parts.separator == '/' || parts.separator == '.';
   const int named_month = place_among(kMonths, parts.second);
-  if (marked && digits_value(parts.first, 4, 4) != kUnreadable) {
+  const bool short_year_first = order == DateOrder::year_first && parts.third.size() <= 2;
+  if (marked && digits_value(parts.first, short_year_first ? 2 : 4, 4) != kUnreadable) {
     return calendar_day(parts.first, std::min(named_month, digits_value(parts.second, 1, 2)),
                         parts.third);
   }
@@ -193,7 +196,7 @@ std::optional<WrittenDate> parse_written_date(std::string_view text, DateOrder o
   const DateParts parts = take_date_parts(in);
   const auto day = day_of(parts, order);
   if (!day) return std::nullopt;
-  WrittenDate date{.day = *day, .short_year = parts.first.size() != 4 && parts.third.size() == 2};
+  WrittenDate date{.day = *day};
   if (in.done()) return date;
 
   if (!in.take('T') && !in.take('t') && !in.take(' ') && !in.take(',')) return std::nullopt;
@@ -206,6 +209,10 @@ std::optional<WrittenDate> parse_written_date(std::string_view text, DateOrder o
   in.skip_spaces();
   date.offset = take_offset(in);
   return date.offset && in.done() ? std::optional(date) : std::nullopt;
+}
+
+std::optional<WrittenDate> parse_time_of_day(std::string_view text) {
+  return parse_written_date("1970-01-01 " + std::string(text), DateOrder::unknown);
 }
 
 std::optional<minutes> parse_utc_offset(std::string_view text) {

@@ -9,19 +9,21 @@
 #include "ingest/logs/csv_splitter.hpp"
 #include "ingest/stamp.hpp"
 #include "ingest/value.hpp"
+#include "ingest/written_date.hpp"
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
-/// In order of preference: commas also turn up in numbers and in text.
-constexpr std::string_view kSeparators = ";\t|,";
+/// In order of preference: commas also turn up in numbers and in text, and spaces anywhere.
+constexpr std::string_view kSeparators = ";\t|, ";
 constexpr std::size_t kMostUnitRows = 3;
 constexpr std::size_t kRowsOfEvidence = 10;
 
 constexpr std::string_view kUnits =
-    " s sec secs second seconds ms us µs ns min h hr utc ts iso8601 v mv kv volt volts a ma amp "
+    " msec usec millis milliseconds mins minutes hrs hours day days "
+    "s sec secs second seconds ms us µs ns min h hr utc ts iso8601 v mv kv volt volts a ma amp "
     "amps w kw kwh va hz khz rpm rad deg ° °c °f degc degf c k m mm cm km kg g n nm pa kpa mpa bar "
     "mbar psi l m3 ohm % - unit units ";
 
@@ -38,12 +40,6 @@ struct Row {
 };
 
 using Rows = std::span<const Row>;
-
-bool is_datum(std::string_view cell) {
-  if (cell.find_first_of("0123456789") == std::string_view::npos) return false;
-  return is_numeral(cell) || needs_date_order(cell) || parse_stamp(cell, {}).has_value() ||
-         parse_stamp("1970-01-01 " + std::string(cell), {}).has_value();
-}
 
 /// "ms" for "[ms]" or "(ms)"; other text as it is.
 std::string_view without_brackets(std::string_view text) {
@@ -90,23 +86,34 @@ bool names_units(const Row& row) {
   return row.data == 0 && 2 * static_cast<std::size_t>(units) > row.filled;
 }
 
-/// Whether the first of these rows is words that stand over numbers.
-bool starts_with_units(Rows rows) {
-  if (rows.empty() || rows.front().data > 0) return false;
+/// Whether the first of these rows is words that stand over numbers. An oscilloscope also puts its
+/// settings there, as numbers that stand over nothing.
+bool starts_with_units(Rows rows, bool under_units) {
+  if (rows.empty()) return false;
   const Row& row = rows.front();
   // A dash is "no unit" above a row of a log, but "no value" beside the name of a thing.
   const bool nameless = row.cells.front().empty() || row.cells.front() == "-" ||
                         (rows.size() > 1 && is_datum(rows[1].cells.front()));
+  const Rows few = first_few(rows).subspan(1);
   std::size_t over_data = 0;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     const auto has_datum = [&](const Row& below) {
       return column < below.cells.size() && is_datum(below.cells[column]);
     };
+    const auto is_filled = [&](const Row& below) {
+      return column < below.cells.size() && !below.cells[column].empty();
+    };
+    if (is_datum(row.cells[column]) && std::ranges::any_of(few, is_filled)) return false;
     const bool is_word = parse_value(row.cells[column]).kind == Value::Kind::not_a_value ||
                          (nameless && row.cells[column] == "-");
-    over_data += is_word && std::ranges::any_of(first_few(rows), has_datum) ? 1 : 0;
+    over_data += is_word && std::ranges::any_of(few, has_datum) ? 1 : 0;
   }
-  return names_units(row) ? over_data > 0 : over_data > 1 && over_data == row.filled;
+  if (row.data > 0) {
+    return over_data > 0 && over_data + row.data == row.filled &&
+           std::ranges::any_of(row.cells, is_unit);
+  }
+  return names_units(row) ? over_data > 0
+                          : (under_units || over_data > 1) && over_data == row.filled;
 }
 
 std::size_t count_names(const Row& row, const Names& names) {
@@ -119,26 +126,39 @@ bool is_plainly_data(const Row& row) {
   return !row.comment && (row.data > 1 || is_datum(row.cells.front()));
 }
 
+bool leads_with_datum(const Row& row) {
+  return !row.comment && is_datum(*std::ranges::find_if_not(row.cells, &std::string::empty));
+}
+
 std::optional<std::size_t> find_header(Rows rows, const Names& expected) {
-  const Names time_names{"time", "timestamp", "date", "t"};
+  const Names time_names{"time", "timestamp", "date", "t", "x_value"};
   std::size_t width = 0;
   for (const Row& row : rows.last(std::min(rows.size(), kRowsOfEvidence))) {
     if (!row.comment && row.data > 0) width = std::max(width, row.filled);
   }
+  // Above rows that start with a number, "Samples,3,3" is a setting of the instrument.
+  const bool numbers_lead =
+      std::ranges::any_of(rows.last(std::min(rows.size(), kRowsOfEvidence)), leads_with_datum);
+  const auto is_data = [&](const Row& row) {
+    return is_plainly_data(row) && (!numbers_lead || leads_with_datum(row));
+  };
   std::optional<std::size_t> best;
   std::tuple<std::size_t, std::size_t, bool, bool, bool, bool> best_score{};
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& row = rows[i];
     Rows below = rows.subspan(i + 1);
     const bool has_header = best && 2 * rows[*best].filled > width;
-    if (has_header && is_plainly_data(row) && (below.empty() || is_plainly_data(below[0]))) break;
+    if (has_header && is_data(row) && (below.empty() || is_data(below[0]))) break;
+    // A further header may name more columns, but the rows above it are data all the same.
+    const bool is_sure = best == i - 1 && std::get<0>(best_score) > 0 && std::get<4>(best_score);
+    if (is_sure && rows[*best].data == 0 && leads_with_datum(row)) break;
     const std::size_t matches = count_names(row, expected);
     const bool names_time = count_names(row, time_names) > 0;
     if (row.data > 0 && matches == 0 && !names_time) continue;
     if (best && (rows[*best].cells == row.cells) && !rows[*best].comment) continue;
     if (best == i - 1 && rows[*best].filled >= row.filled && names_units(row)) continue;
     if (!below.empty() && names_units(below[0])) below = below.subspan(1);
-    const bool above_data = !below.empty() && is_plainly_data(below[0]);
+    const bool above_data = !below.empty() && is_data(below[0]);
     const std::tuple score{
         matches, std::min(row.filled, width), !row.comment, row.data == 0, names_time, above_data};
     if (!best || score > best_score) std::tie(best, best_score) = std::pair(i, score);
@@ -151,20 +171,25 @@ CsvLayout lay_out(Rows rows, char separator) {
                    .header = rows[0].cells,
                    .header_line = rows[0].line,
                    .lines_before_data = rows[0].last_line};
-  for (std::size_t i = 1; i <= kMostUnitRows && starts_with_units(rows.subspan(i)); ++i) {
-    if (i == 1) {
+  std::size_t first_row = 1;
+  for (std::size_t i = 1; i <= kMostUnitRows && starts_with_units(rows.subspan(i), i > 1); ++i) {
+    if (first_row++ == 1) {
       for (const auto& cell : rows[i].cells) layout.units.emplace_back(without_brackets(cell));
     }
     layout.lines_before_data = rows[i].last_line;
   }
+  layout.spaced_stamps = separator == ' ' && first_row < rows.size() &&
+                         rows[first_row].cells.size() > layout.header.size();
   layout.units.resize(layout.header.size());
   return layout;
 }
 
 /// Whether most of the rows under the header are split by the separator, and fit under it.
-bool rows_fit(Rows rows) {
+bool rows_fit(Rows rows, char separator) {
   const Rows few = first_few(rows);
   const auto fitting = std::ranges::count_if(few, [&](const Row& row) {
+    // A space also splits a stamp in two, but a text splits into words and not into numbers.
+    if (separator == ' ' && &row != rows.data()) return row.split && row.data > 0;
     return row.comment || (row.split && row.cells.size() <= rows[0].cells.size());
   });
   return rows[0].split && 2 * static_cast<std::size_t>(fitting) > few.size();
@@ -191,6 +216,7 @@ CsvLayout find_layout(const InputFile& file, std::span<const std::string> expect
   std::tuple<bool, std::size_t, bool> best_score{};
   bool splits_into_data = false;
   for (const char separator : take_separators(lines)) {
+    if (separator == ' ' && std::get<0>(best_score)) break;
     const std::vector<Row> rows = split_rows(lines, separator);
     const auto header = find_header(rows, names);
     if (!header) {
@@ -198,7 +224,9 @@ CsvLayout find_layout(const InputFile& file, std::span<const std::string> expect
       continue;
     }
     const Rows table = Rows(rows).subspan(*header);
-    const std::tuple score{rows_fit(table), count_names(table[0], names), table[0].split};
+    const std::tuple score{rows_fit(table, separator), count_names(table[0], names),
+                           table[0].split};
+    if (separator == ' ' && (!std::get<0>(score) || table.size() < 2)) continue;
     if (!best || score > best_score) {
       best = lay_out(table, separator);
       best_score = score;
@@ -211,11 +239,17 @@ CsvLayout find_layout(const InputFile& file, std::span<const std::string> expect
   throw InputError({file.name(), 1}, "no header found; add a first row that names the columns");
 }
 
+bool is_datum(std::string_view cell) {
+  if (cell.find_first_of("0123456789") == std::string_view::npos) return false;
+  return is_numeral(cell) || needs_date_order(cell) || parse_stamp(cell, {}).has_value() ||
+         parse_time_of_day(cell).has_value();
+}
+
 bool is_comment(std::string_view line, char separator) {
   line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
   if (!line.starts_with('#')) return false;
   const std::size_t end = line.find(separator);
-  if (end == std::string_view::npos) return true;
+  if (end == std::string_view::npos || separator == ' ') return true;
   const std::string_view cell = line.substr(0, end);
   const bool is_tag = cell.find_first_not_of("0123456789", 1) == std::string_view::npos;
   return !is_tag && parse_value(cell).kind != Value::Kind::missing;

@@ -1,6 +1,9 @@
 #include "ingest/logs/csv_numbers.hpp"
 
 #include <algorithm>
+#include <limits>
+
+#include "ingest/value.hpp"
 
 namespace twind {
 namespace {
@@ -68,13 +71,23 @@ bool is_numeral(std::string_view cell) {
   return respell(cell, '.', scratch) || respell(cell, ',', scratch);
 }
 
+double any_number(std::string_view cell) {
+  std::string plain;
+  respell_or_clear(cell, '.', plain);
+  if (plain.empty()) respell_or_clear(cell, ',', plain);
+  const Value value = parse_value(plain.empty() ? cell : plain);
+  return value.kind == Value::Kind::number ? value.number
+                                           : std::numeric_limits<double>::quiet_NaN();
+}
+
 void CsvNumbers::preview(std::size_t column, std::string_view cell) {
   study(columns_[column], cell);
 }
 
 std::optional<std::string_view> CsvNumbers::plain(std::size_t column, std::string_view cell) {
   Marks& marks = columns_[column];
-  const bool points_only = marks.point && !marks.comma && marks.assumed != ',';
+  const bool points_only =
+      stated_ != 0 ? stated_ == '.' : marks.point && !marks.comma && marks.assumed != ',';
   const auto is_plain = [&](char c) {
     return is_digit(c) || c == '-' || (c == '.' && points_only);
   };
@@ -83,6 +96,10 @@ std::optional<std::string_view> CsvNumbers::plain(std::size_t column, std::strin
   study(marks, cell);
   if (as_point_.empty() && as_comma_.empty()) return cell;
   if (as_point_ == as_comma_) return as_point_;
+  if (stated_ != 0) {
+    const std::string& plain = stated_ == '.' ? as_point_ : as_comma_;
+    return plain.empty() ? std::nullopt : std::optional<std::string_view>(plain);
+  }
   char mark = as_point_.empty() ? ',' : '.';
   const bool doubtful = !as_point_.empty() && !as_comma_.empty();
   if (doubtful) mark = settle(marks, cell.find('.') == std::string_view::npos ? ',' : '.');

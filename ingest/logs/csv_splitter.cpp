@@ -1,5 +1,6 @@
 #include "ingest/logs/csv_splitter.hpp"
 
+#include <algorithm>
 #include <new>
 
 #include <csv.h>
@@ -24,9 +25,10 @@ std::string_view unpadded(std::string_view cell) {
 
 }  // namespace
 
-CsvSplitter::CsvSplitter(char separator) : parser_(new csv_parser{}, destroy) {
+CsvSplitter::CsvSplitter(char separator, bool spaced_stamps)
+    : parser_(new csv_parser{}, destroy), blanks_(separator == ' '), spaced_stamps_(spaced_stamps) {
   csv_init(parser_.get(), CSV_REPALL_NL);
-  csv_set_delim(parser_.get(), static_cast<unsigned char>(separator));
+  csv_set_delim(parser_.get(), static_cast<unsigned char>(blanks_ ? '\t' : separator));
   csv_set_blk_size(parser_.get(), 65'536);
 }
 
@@ -37,9 +39,28 @@ bool CsvSplitter::feed(std::string_view line) {
     width_ = 0;
     complete_ = false;
   }
-  parse(line);
+  parse(blanks_ ? with_tabs(line) : line);
   parse("\n");
   return complete_;
+}
+
+std::string_view CsvSplitter::with_tabs(std::string_view line) {
+  tabbed_.clear();
+  bool quoted = false;
+  bool after_bracket = false;
+  for (line = trimmed(line); !line.empty();) {
+    const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+    const bool is_bracket = word.starts_with('(') || word.starts_with('[');
+    const bool is_clock =
+        word.substr(0, 3).find(':') != std::string_view::npos || word == "AM" || word == "PM";
+    const bool goes_on = quoted || (is_bracket && !after_bracket) || (spaced_stamps_ && is_clock);
+    if (!tabbed_.empty()) tabbed_ += goes_on ? ' ' : '\t';
+    tabbed_ += word;
+    quoted = quoted != (std::ranges::count(word, '"') % 2 == 1);
+    after_bracket = is_bracket;
+    line = trimmed(line.substr(word.size()));
+  }
+  return tabbed_;
 }
 
 void CsvSplitter::parse(std::string_view text) {

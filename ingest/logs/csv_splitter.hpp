@@ -12,7 +12,9 @@ namespace twind {
 /// Splits lines into cells, with libcsv.
 class CsvSplitter {
  public:
-  explicit CsvSplitter(char separator);
+  /// A space stands for any run of spaces and tabs, except before a bracket, as in "Time (s)", and
+  /// with `spaced_stamps`, between a date and its time of day.
+  explicit CsvSplitter(char separator, bool spaced_stamps = false);
 
   /// Takes a line without its end. False if a quote is open, so the record needs the next line too.
   bool feed(std::string_view line);
@@ -30,8 +32,12 @@ class CsvSplitter {
 
  private:
   void parse(std::string_view text);
+  std::string_view with_tabs(std::string_view line);
 
   std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
+  bool blanks_;
+  bool spaced_stamps_;
+  std::string tabbed_;
   std::string text_;  ///< The cells, end to end.
   std::vector<std::size_t> ends_;
   std::size_t width_ = 0;

@@ -1,180 +1,213 @@
 #include "ingest/logs/time_column.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
+#include "ingest/decimal.hpp"
+#include "ingest/logs/column_name.hpp"
+#include "ingest/written_date.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
-/// "ms" for "Time (ms)", "time_ms" and "t in ms".
-std::string unit_in_name(std::string_view name) {
-  const std::size_t mark = name.find_last_of(" _/([");
-  if (mark == std::string_view::npos) return {};
-  const std::string_view unit = name.substr(mark + 1);
-  return lower_case(unit.substr(0, unit.find_first_of(")]")));
-}
-
-bool is_time_of_day(std::string_view text) {
-  return text.substr(0, 3).find(':') != std::string_view::npos;
-}
-
-bool starts_with_day_or_month(std::string_view text) {
-  return text.substr(0, 3).find_first_of("/.-") != std::string_view::npos && !is_numeral(text);
-}
-
-/// Whether plain seconds are rather a spreadsheet's dates: days since 1900, from 2000 to 2060. As
-/// seconds they would be under a millisecond apart, or as days a whole number of minutes.
-bool are_day_numbers(const std::vector<Time>& times) {
-  using namespace std::chrono_literals;
-  const auto is_fine = [](Time time) { return time.time_since_epoch() % 1ms != 0ms; };
-  const auto [first, last] = std::ranges::minmax(times);
-  if (first < Time(36'526s) || last > Time(58'440s) || first == last) return false;
-  if (std::ranges::none_of(times, is_fine)) return false;
-  const auto on_a_minute = [&](Time time) {
-    return std::abs(std::remainder(to_seconds(time - times.front()) * 86'400, 60)) < 1;
+/// Either half of a time may name the zone, and so may a column of zones.
+TimeHeader header_of(const CsvTable& table, const TimeColumns& columns) {
+  const auto read = [&](std::size_t column) {
+    return read_time_header(table.header()[column], table.unit(column));
   };
-  return last - first < std::ssize(times) * 1ms || std::ranges::all_of(times, on_a_minute);
+  TimeHeader header = read(columns.main);
+  if (columns.clock && !header.zone && header.vague_zone.empty()) {
+    const TimeHeader clock = read(*columns.clock);
+    header.zone = clock.zone;
+    header.vague_zone = clock.vague_zone;
+  }
+  for (const char* name :
+       {"tz", "timezone", "time zone", "time_zone", "utc offset", "utc_offset"}) {
+    const auto column = table.find(name);
+    if (!column || header.zone || table.first_cells(*column).empty()) continue;
+    const std::string& zone = table.first_cells(*column).front();
+    if (zone != "0" && load_zone(zone) != absl::UTCTimeZone()) header.vague_zone = lower_case(zone);
+  }
+  return header;
 }
 
-/// Whether plain seconds are a date without its dashes, such as 20260314.
-bool is_packed_date(Time time) {
-  using namespace std::chrono;
-  const auto digits = static_cast<int>(floor<seconds>(time).time_since_epoch().count());
-  const year_month_day date(year(digits / 10'000), month(digits / 100 % 100), day(digits % 100));
-  return time == Time(seconds(digits)) && digits > 1990'00'00 && digits < 2100'00'00 && date.ok();
+StampFormat with_header(StampFormat format, const TimeHeader& header) {
+  if (header.zone) format.zone = *header.zone;
+  if (header.order != DateOrder::unknown) format.date_order = header.order;
+  format.zone_stated = format.zone_stated || header.zone;
+  return format;
 }
+
+/// "2026-10-25 02:30:00"
+std::string wall_clock(Time local) { return format_time(local).substr(0, 19).replace(10, 1, " "); }
 
 }  // namespace
 
-std::size_t find_time_column(const CsvTable& table, std::string_view name) {
-  if (!name.empty() && name != "timestamp") return table.column(name);
-  for (const std::string_view usual : {"timestamp", "time"}) {
-    if (const auto column = table.find(usual)) return *column;
+TimeColumn::TimeColumn(CsvTable& table, const TimeColumns& columns, const StampFormat& format)
+    : table_(table),
+      columns_(columns),
+      header_(header_of(table, columns)),
+      format_(with_header(format, header_)),
+      numbers_(table, columns, header_, format.unit),
+      dates_(table, columns.main, format_) {}
+
+Time TimeColumn::read(std::uint32_t series) {
+  const std::string_view text = table_.plain_text(columns_.main);
+  if (!read_cell(text, series)) {
+    const std::string cells = columns_.clock
+                                  ? fmt::format("{} {}", text, table_.text(*columns_.clock))
+                                  : std::string(text);
+    table_.fail(
+        columns_.main,
+        fmt::format("{} is not a time{}; write seconds or a date such as "
+                    "2026-03-01T10:00:00Z, or for another column, {}",
+                    in_quotes(cells),
+                    dates_.has_order() ? " with day and month in the order of the rest" : "",
+                    table_.setting(R"(time = "NAME")")));
   }
-  std::size_t first = 0;
-  while (table.header()[first].empty()) ++first;  // A header's last name is never empty.
-  return first;
+  if (series > 0 || !rows_.series.empty()) {
+    rows_.series.resize(rows_.times.size());
+    rows_.series.back() = series;
+  }
+  return rows_.times.back();
 }
 
-TimeColumn::TimeColumn(CsvTable& table, std::size_t column, const StampFormat& format)
-    : table_(table), column_(column), format_(format) {
-  const std::string name = lower_case(table.header()[column]);
-  is_date_ = name == "date";
-  if (is_date_ || name == "time") other_half_ = table.find(is_date_ ? "time" : "date");
-  if (format_.unit) return;
-  const std::string unit =
-      table.unit(column).empty() ? unit_in_name(name) : lower_case(table.unit(column));
-  if (unit != "s") format_.unit = parse_stamp_unit(unit);
-  if (unit == "min" || unit == "minutes") seconds_per_count_ = 60;
-  if (unit == "h" || unit == "hours") seconds_per_count_ = 3600;
-  unit_unknown_ =
-      !format_.unit && seconds_per_count_ == 1 && !unit.starts_with("sec") && unit != "s";
-}
-
-void TimeColumn::read() {
-  const std::string_view text = cell();
-  const std::optional<Stamp> stamp = parse(text);
-  if (!stamp) {
-    table_.fail(column_,
-                fmt::format("{} is not a time{}; write seconds or a date such as "
-                            "2026-03-01T10:00:00Z, or name the column of times (time = \"NAME\", "
-                            "or replay --time)",
-                            in_quotes(text),
-                            format_.date_order == DateOrder::unknown
-                                ? ""
-                                : " with day and month in the order of the rest"));
-  }
-  if (times_.empty()) plain_ = stamp->plain;
-  if (stamp->plain != plain_) {
-    table_.fail(column_, fmt::format("{} is {}, unlike the first row's time; use one kind",
-                                     in_quotes(text), plain_ ? "a date" : "plain seconds"));
-  }
-  if (is_date_ && plain_ && is_numeral(text)) {
-    table_.fail(column_, fmt::format("{} looks like a spreadsheet's day number; format the column "
-                                     "as a date, or rename it if it holds seconds",
-                                     in_quotes(text)));
-  }
-  times_.push_back(stamp->time);
-}
-
-std::vector<Time> TimeColumn::finish() {
-  if (format_.date_order == DateOrder::unknown && !doubt_.empty()) throw InputError(doubt_);
-  if (plain_ && unit_unknown_ && are_day_numbers(times_)) {
-    table_.fail(column_,
-                fmt::format("times such as {} look like a spreadsheet's day numbers; format "
-                            "the column as a date, or write s in a row under the header "
-                            "if they are seconds",
-                            exact_seconds(times_.back().time_since_epoch())));
-  }
-  if (plain_ && unit_unknown_ && std::ranges::all_of(times_, is_packed_date)) {
-    table_.fail(column_, fmt::format("times such as {} look like dates; write them with dashes, or "
-                                     "write s in a row under the header if they are seconds",
-                                     exact_seconds(times_.back().time_since_epoch())));
-  }
-  if (format_.date_order == DateOrder::month_first) {
-    for (const auto& [row, time] : if_month_first_) times_[row] = time;
-  }
-  return std::move(times_);
-}
-
-std::string_view TimeColumn::cell() {
-  if (other_half_) {
-    const std::string_view clock = table_.text(is_date_ ? *other_half_ : column_);
-    if (is_time_of_day(clock)) {
-      joined_ = fmt::format("{} {}", table_.text(is_date_ ? column_ : *other_half_), clock);
-      return joined_;
+bool TimeColumn::read_cell(std::string_view text, std::uint32_t series) {
+  if (is_time_of_day(text)) return read_clock(text, series);
+  const bool is_number = Decimal::parse(text).has_value();
+  const bool first = rows_.times.empty();
+  if (columns_.clock || !is_number || first || kind_ == Kind::packed_date) {
+    const auto clock = columns_.clock ? std::optional(table_.text(*columns_.clock)) : std::nullopt;
+    if (dates_.read(text, clock, rows_)) {
+      if (first) kind_ = is_number ? Kind::packed_date : Kind::date;
+      if (!first) keep_kind(kind_, false, text);
+      return true;
     }
+    if (!is_number || !first) return false;
   }
-  return table_.plain_text(column_);
-}
-
-std::optional<Stamp> TimeColumn::parse(std::string_view text) {
-  if (is_time_of_day(text)) {
-    unit_unknown_ = false;
-    return parse_time_of_day(text);
-  }
-  std::optional<Stamp> stamp = parse_stamp(text, format_);
-  if (stamp && stamp->plain) {
-    const Duration count = stamp->time.time_since_epoch();
-    if (std::chrono::abs(count) > kLongestDuration / seconds_per_count_) return std::nullopt;
-    return Stamp{Time(count * seconds_per_count_), true};
-  }
-  const bool unsettled = format_.date_order == DateOrder::unknown && starts_with_day_or_month(text);
-  return unsettled ? parse_unsettled(text) : stamp;
-}
-
-std::optional<Stamp> TimeColumn::parse_unsettled(std::string_view text) {
-  format_.date_order = proven_date_order(text);
-  if (format_.date_order != DateOrder::unknown) return parse_stamp(text, format_);
-  if (doubt_.empty() && needs_date_order(text)) {
-    doubt_ = table_.place().say(fmt::format(
-        "column {}: {} is ambiguous, and no row shows whether the day or the month comes first; "
-        "set time = {{ order = \"dmy\" }} or \"mdy\" (or replay --date-order)",
-        in_quotes(table_.header()[column_]), in_quotes(text)));
-  }
-  StampFormat trial = format_;
-  trial.date_order = DateOrder::month_first;
-  if (const auto other = parse_stamp(text, trial)) {
-    if_month_first_.emplace_back(times_.size(), other->time);
-  }
-  trial.date_order = DateOrder::day_first;
-  return parse_stamp(text, trial);
+  const std::optional<Stamp> stamp = numbers_.read(text);
+  if (stamp && columns_.clock) numbers_.check({.times = {stamp->time}}, stamp->plain);
+  if (!stamp || columns_.clock) return false;
+  keep_kind(Kind::number, stamp->plain, text);
+  dates_.add(stamp->time, rows_);
+  return true;
 }
 
 /// Seconds since the first row's midnight, on the day that puts it nearest to the row before.
-std::optional<Stamp> TimeColumn::parse_time_of_day(std::string_view text) const {
+bool TimeColumn::read_clock(std::string_view text, std::uint32_t series) {
+  using namespace std::chrono_literals;
   // Without seconds, 10:30 could as well be minutes and seconds.
-  if (std::ranges::count(text, ':') < 2) return std::nullopt;
-  const auto stamp = parse_stamp(fmt::format("1970-01-01 {}", text), {});
-  if (!stamp) return std::nullopt;
-  Time time = stamp->time;
-  if (!times_.empty()) time += std::chrono::round<std::chrono::days>(times_.back() - time);
-  if (std::chrono::abs(time.time_since_epoch()) > kLongestDuration) return std::nullopt;
-  return Stamp{time, true};
+  const auto clock = std::ranges::count(text, ':') < 2 ? std::nullopt : parse_time_of_day(text);
+  if (!clock) return false;
+  keep_kind(Kind::clock, true, text);
+  Time time(clock->time_of_day - clock->offset.value_or(0min));
+  if (series >= latest_.size()) latest_.resize(series + 1);
+  if (!rows_.times.empty()) {
+    const auto near = [&](Time other) {
+      return time + std::chrono::round<std::chrono::days>(other - time);
+    };
+    const Time before = latest_[series].value_or(rows_.times.front());
+    time = near(before);
+    if (before - time > 6h || (!latest_[series] && time != near(rows_.times.back()))) {
+      table_.fail(columns_.main, fmt::format("the rows above do not show which day {} is on; add "
+                                             "a column of dates",
+                                             in_quotes(text)));
+    }
+  }
+  if (std::chrono::abs(time.time_since_epoch()) > kLongestDuration) return false;
+  latest_[series] = time;
+  dates_.add(time, rows_);
+  return true;
+}
+
+void TimeColumn::keep_kind(Kind kind, bool plain, std::string_view text) {
+  if (rows_.times.empty()) {
+    kind_ = kind;
+    plain_ = plain;
+  }
+  if (plain == plain_ && (!plain || kind == kind_)) return;
+  const char* const what = !plain                ? "a date"
+                           : kind == Kind::clock ? "a time of day"
+                                                 : "plain seconds";
+  table_.fail(columns_.main, fmt::format("{} is {}, unlike the first row's time; use one kind",
+                                         in_quotes(text), what));
+}
+
+std::vector<Time> TimeColumn::finish() {
+  numbers_.check(rows_, plain_);
+  dates_.settle(rows_);
+  if (columns_.clock) {
+    require_date_to_turn();
+  } else if (!plain_) {
+    require_distinct_times();
+  }
+  if (std::ranges::count(rows_.local, true) > 0) place_in_zone();
+  return std::move(rows_.times);
+}
+
+void TimeColumn::place_in_zone() {
+  const std::string advice = table_.setting(R"(zone = "Europe/Berlin", or the like,)");
+  const std::string& vague = header_.vague_zone;
+  if (!vague.empty() && !(format_.zone_stated && may_mean(vague, format_.zone))) {
+    table_.fail(
+        columns_.main,
+        fmt::format("the file names the zone {}, which {}; {}", in_quotes(vague),
+                    format_.zone_stated ? "is not the twin's" : "twind needs to be told", advice));
+  }
+  const Place file{table_.place().file};
+  if (const auto hour = format_.zone_stated ? std::nullopt : find_repeated_hour(rows_)) {
+    throw InputError(file, fmt::format("an hour repeats at {}, as when summer time ends, but the "
+                                       "times have no zone; {}",
+                                       wall_clock(*hour), advice));
+  }
+  const std::optional<ClockChange> change = apply_zone(rows_, format_.zone);
+  if (!change) return;
+  throw InputError(
+      file, change->skipped
+                ? fmt::format("{} never occurs in {}, where summer time starts then; if the logger "
+                              R"(ignores summer time, give its offset, as in zone = "+01:00")",
+                              wall_clock(change->local), format_.zone.name())
+                : fmt::format("{} occurs twice in {}, where summer time ends then, and the order "
+                              "of the rows does not show which is meant; write that hour's times "
+                              R"(with their offsets, or if the logger ignores summer time, give )"
+                              R"(its own, as in zone = "+01:00")",
+                              wall_clock(change->local), format_.zone.name()));
+}
+
+/// Some loggers write the day on which they started beside every time of day.
+void TimeColumn::require_date_to_turn() const {
+  using std::chrono::days;
+  const auto [first, last] = std::ranges::minmax(rows_.times);
+  if (std::chrono::floor<days>(first) != std::chrono::floor<days>(last)) return;
+  const TimeSteps steps = count_steps(rows_);
+  if (std::min(steps.forward, steps.back) != 1 || steps.longest < std::chrono::hours(20)) return;
+  table_.fail(
+      columns_.main,
+      "the times of day pass midnight, but the date stays the same; give each row its own date");
+}
+
+/// Rows that share a date, or all one stamp, have their true times in some other column.
+void TimeColumn::require_distinct_times() const {
+  const auto names_hour = [&](const std::string& name) {
+    const auto is_hour = [](const std::string& word) {
+      return is_among(word, " time hour hours hr hh he minute second seconds period interval ");
+    };
+    return name != table_.header()[columns_.main] && std::ranges::any_of(words_in(name), is_hour);
+  };
+  if (!columns_.guessed && std::ranges::none_of(table_.header(), names_hour)) return;
+  const auto is_midnight = [](Time time) {
+    return time == std::chrono::floor<std::chrono::days>(time);
+  };
+  const TimeSteps steps = count_steps(rows_);
+  const std::size_t moves = steps.forward + steps.back;
+  if (2 * steps.still <= moves) return;
+  if (!(moves == 0 && columns_.guessed) && !std::ranges::all_of(rows_.times, is_midnight)) return;
+  table_.fail(columns_.main,
+              fmt::format("many rows have the same date; write each row's time of day as 10:00:05, "
+                          "in a column 'time' or after the date, or for another column, {}",
+                          table_.setting(R"(time = "NAME")")));
 }
 
 }  // namespace twind

@@ -1,53 +1,55 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ingest/logs/csv_table.hpp"
-#include "ingest/stamp.hpp"
+#include "ingest/logs/date_times.hpp"
+#include "ingest/logs/local_times.hpp"
+#include "ingest/logs/number_times.hpp"
+#include "ingest/logs/time_header.hpp"
+#include "ingest/logs/time_search.hpp"
 
 namespace twind {
 
-/// The column called `name`. For "" or "timestamp": `timestamp`, else `time`, else the first that
-/// has a name.
-std::size_t find_time_column(const CsvTable& table, std::string_view name);
-
-/// Gathers a table's times row by row. What a date such as 3/1/2026 means may be known only later.
+/// Gathers a table's times row by row. They are final only after the last row, which may yet settle
+/// the order of a date's parts, or which pass of a repeated hour a row is in.
 class TimeColumn {
  public:
-  TimeColumn(CsvTable& table, std::size_t column, const StampFormat& format);
+  TimeColumn(CsvTable& table, const TimeColumns& columns, const StampFormat& format);
 
-  /// Reads the time of the table's current row.
-  void read();
+  /// Reads the current row's time, and gives it as far as it is known. `series` is as in
+  /// RowSequence.
+  Time read(std::uint32_t series);
 
-  /// One time for each `read`. Throws InputError if no row has told day from month.
+  /// One time for each `read`. Throws InputError if they can be read in two ways.
   std::vector<Time> finish();
 
   bool plain_seconds() const { return plain_; }
 
-  /// Whether the column is, or is half of, the time.
-  bool uses(std::size_t column) const { return column == column_ || column == other_half_; }
-
  private:
-  std::string_view cell();
-  std::optional<Stamp> parse(std::string_view text);
-  std::optional<Stamp> parse_unsettled(std::string_view text);
-  std::optional<Stamp> parse_time_of_day(std::string_view text) const;
+  enum class Kind { number, date, packed_date, clock };
+
+  bool read_cell(std::string_view text, std::uint32_t series);
+  bool read_clock(std::string_view text, std::uint32_t series);
+  void keep_kind(Kind kind, bool plain, std::string_view text);
+  void place_in_zone();
+  void require_date_to_turn() const;
+  void require_distinct_times() const;
 
   CsvTable& table_;
-  std::size_t column_;
-  std::optional<std::size_t> other_half_;  ///< Where `date` and `time` are two columns.
-  bool is_date_ = false;
+  TimeColumns columns_;
+  TimeHeader header_;
   StampFormat format_;
-  int seconds_per_count_ = 1;
-  bool unit_unknown_ = false;  ///< Nothing says what a plain number counts.
+  NumberTimes numbers_;
+  DateTimes dates_;
+  RowSequence rows_;
+  Kind kind_ = Kind::date;  ///< Of the first row.
   bool plain_ = false;
-  std::string joined_;
-  std::vector<Time> times_;
-  std::vector<std::pair<std::size_t, Time>> if_month_first_;  ///< Rows read day first for now.
-  std::string doubt_;  ///< The error to give if the order is never settled.
+  std::vector<std::optional<Time>> latest_;  ///< Of each series, for times of day.
 };
 
 }  // namespace twind

@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
-add_library(twind_model_files STATIC bundled_models.cpp model_file.cpp model_tables.cpp
-  toml_file.cpp toml_value.cpp)
+add_library(twind_model_files STATIC bundled_models.cpp csv_keys.cpp model_file.cpp
+  model_tables.cpp toml_file.cpp toml_value.cpp)
 target_link_libraries(twind_model_files PUBLIC twind_equations PRIVATE twind_logs absl::strings
   tomlplusplus::tomlplusplus)
 

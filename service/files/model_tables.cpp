@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "ingest/logs/csv_table.hpp"
+#include "service/files/csv_keys.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
@@ -51,7 +52,8 @@ void read_rows(const TomlValue& entry, const TomlValue& file, LookupTable& table
                     in_quotes(path.string())));
   }
   const std::array names{entry.at("x").string(), entry.at("y").string()};
-  CsvTable csv(InputFile(path == "-" ? "./-" : path.string()), names);
+  CsvTable csv(InputFile(path == "-" ? "./-" : path.string()), names,
+               {read_decimal_mark(entry), "beside the table's `file`"});
   const auto cell = [&](std::size_t column) {
     const double value = csv.number(column);
     if (!std::isfinite(value))
@@ -60,6 +62,8 @@ void read_rows(const TomlValue& entry, const TomlValue& file, LookupTable& table
   };
   const std::size_t x_column = csv.column(names[0]);
   const std::size_t y_column = csv.column(names[1]);
+  require_header_unit(csv, x_column, table.x_unit, "x_unit");
+  require_header_unit(csv, y_column, table.y_unit, "y_unit");
   std::vector<std::tuple<double, long, double>> rows;  // x, line, y
   while (rows.size() <= room && csv.next()) {
     const double x = cell(x_column);
@@ -79,7 +83,7 @@ LookupTables read_tables(std::span<const TomlValue> entries) {
   LookupTables tables;
   std::size_t room = kMostTableRows;
   for (const TomlValue& entry : entries) {
-    entry.allow_only({"x", "y", "file", "x_unit", "y_unit"});
+    entry.allow_only({"x", "y", "file", "x_unit", "y_unit", "decimal"});
     LookupTable table{.name = entry.key(), .place = entry.place()};
     if (const TomlValue* unit = entry.find("x_unit")) table.x_unit = unit->string();
     if (const TomlValue* unit = entry.find("y_unit")) table.y_unit = unit->string();

@@ -85,10 +85,10 @@ Asset read_asset(CsvTable& table, std::size_t id_column, const Columns& columns,
 }  // namespace
 
 std::vector<Asset> read_assets(const TomlValue& assets, const std::filesystem::path& folder,
-                               std::span<const Adjustable> adjustables) {
+                               std::span<const Adjustable> adjustables, char decimal_mark) {
   std::vector<std::string> names{"id"};
   for (const Adjustable& adjustable : adjustables) names.push_back(adjustable.name);
-  CsvTable table(open_list(assets, folder), names);
+  CsvTable table(open_list(assets, folder), names, {decimal_mark});
   const std::size_t id_column = table.column("id");
   const Columns columns = match_columns(table, id_column, adjustables);
 

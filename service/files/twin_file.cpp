@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "service/files/bundled_models.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_alarms.hpp"
@@ -24,8 +25,8 @@ bool looks_like_a_model(const TomlValue& file) {
 }
 
 void check_equation_keys(const TomlValue& file) {
-  file.allow_only({"model", "id", "assets", "topic", "time", "zone", "parameters", "states",
-                   "inputs", "sensors", "sync", "alarms", "forecasts"});
+  file.allow_only({"model", "id", "assets", "topic", "time", "zone", "decimal", "parameters",
+                   "states", "inputs", "sensors", "sync", "alarms", "forecasts"});
 }
 
 void check_top_level(const TomlValue& file, const Place& top) {
@@ -58,6 +59,13 @@ std::map<std::string, double> constants_of(const FilterSettings& settings,
 }
 
 }  // namespace
+
+bool is_twin_file(const std::string& name) {
+  std::error_code error;
+  if (find_bundled_model(name) || !std::filesystem::is_regular_file(name, error)) return false;
+  const TomlValue file = read_toml(name);
+  return file.find("model") || file.find("sensors");
+}
 
 std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use) {
   return parse_twin(read_toml_text(path), path, use);

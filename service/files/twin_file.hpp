@@ -14,6 +14,9 @@ enum class TwinUse {
   csv      ///< Rows. No topic is needed, and the id defaults to the file's stem.
 };
 
+/// Whether a name on the command line is that of a twin file, and not of a model.
+bool is_twin_file(const std::string& name);
+
 /// Reads and checks a twin file (docs/twin-files.md), with the model and the list of assets that
 /// it names. Throws InputError at the first fault.
 std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use);

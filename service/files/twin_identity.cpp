@@ -6,6 +6,7 @@
 
 #include "ingest/decoder.hpp"
 #include "ingest/topic_pattern.hpp"
+#include "service/files/csv_keys.hpp"
 #include "service/files/twin_assets.hpp"
 #include "service/files/twin_time.hpp"
 #include "sim_core/text.hpp"
@@ -67,7 +68,8 @@ void read_identity(const TomlValue& file, const std::filesystem::path& path, Twi
   if (spec.fleet) {
     if (id) spec.id_field = read_id_field(*id);
     if (!id && use == TwinUse::broker) require_ids(spec.sources, places);
-    if (assets) spec.assets = read_assets(*assets, path.parent_path(), adjustables);
+    if (assets)
+      spec.assets = read_assets(*assets, path.parent_path(), adjustables, read_decimal_mark(file));
     return;
   }
   if (assets) {

@@ -6,6 +6,7 @@
 
 #include "ingest/decoder.hpp"
 #include "ingest/topic_pattern.hpp"
+#include "service/files/csv_keys.hpp"
 #include "service/files/twin_time.hpp"
 #include "service/files/twin_values.hpp"
 #include "sim_core/text.hpp"
@@ -53,10 +54,12 @@ Dropout read_dropout(const TomlValue& value) {
 
 SignalCollector::SignalCollector(const TomlValue& file, TwinUse use, TwinSpec& spec)
     : use_(use), spec_(spec) {
-  if (const auto* zone = file.find("zone")) zone_ = read_zone(*zone);
-  defaults_.time.format.zone = zone_;
+  if (const auto* zone = file.find("zone"))
+    stamps_ = {.zone = read_zone(*zone), .zone_stated = true};
+  defaults_.time.format = stamps_;
+  defaults_.decimal_mark = read_decimal_mark(file);
   if (const auto* time = file.find("time"))
-    defaults_.time = read_time(*time, defaults_.time, zone_);
+    defaults_.time = read_time(*time, defaults_.time, stamps_);
   if (const auto* topic = file.find("topic")) defaults_.topic = read_topic(*topic);
 }
 
@@ -85,7 +88,7 @@ Source SignalCollector::read_source(const TomlValue& entry) const {
   const TomlValue* field = entry.find("field");
   source.field = field ? read_field(*field) : entry.key();
   if (const auto* topic = entry.find("topic")) source.topic = read_topic(*topic);
-  if (const auto* time = entry.find("time")) source.time = read_time(*time, source.time, zone_);
+  if (const auto* time = entry.find("time")) source.time = read_time(*time, source.time, stamps_);
   if (const auto* each = entry.find("each")) source.each = read_field(*each);
   for (const TomlValue& condition : entries_of(entry, "where")) {
     source.where.push_back(read_condition(condition));
@@ -93,6 +96,8 @@ Source SignalCollector::read_source(const TomlValue& entry) const {
   if (const auto* scale = entry.find("scale")) source.scale = read_scale(*scale);
   if (const auto* offset = entry.find("offset")) source.offset = offset->number();
   if (const auto* invalid = entry.find("invalid")) source.invalid = read_invalid(*invalid);
+  if (const auto* unit = entry.find("unit")) source.unit = unit->string();
+  source.rescaled = entry.find("scale") != nullptr || entry.find("offset") != nullptr;
 
   if (const auto fault = mapping_fault(source)) throw InputError(entry.place(), *fault);
   if (source.topic.empty() && use_ == TwinUse::broker) {

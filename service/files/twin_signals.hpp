@@ -15,7 +15,8 @@ inline constexpr std::size_t kMostSignals = 10'000;
 /// Reads the keys that a signal has in any kind of twin: where it is found, and when it is out.
 class SignalCollector {
  public:
-  /// Takes the top-level `topic`, `time` and `zone` as defaults. `spec` must outlive this.
+  /// Takes the top-level `topic`, `time`, `zone` and `decimal` as defaults. `spec` must outlive
+  /// this.
   SignalCollector(const TomlValue& file, TwinUse use, TwinSpec& spec);
 
   /// Adds a Source and a Silence to the spec. `own_keys` are those that the caller reads.
@@ -24,7 +25,7 @@ class SignalCollector {
   /// Converts the readings of the signal added last, after its own scale and offset.
   void convert_last(const Conversion& conversion);
 
-  absl::TimeZone zone() const { return zone_; }
+  absl::TimeZone zone() const { return stamps_.zone; }
 
   /// Where each signal is written.
   const std::vector<Place>& places() const { return places_; }
@@ -35,7 +36,7 @@ class SignalCollector {
 
   TwinUse use_;
   TwinSpec& spec_;
-  absl::TimeZone zone_;
+  StampFormat stamps_;  ///< With nothing but the top-level `zone`.
   Source defaults_;
   std::vector<Place> places_;
 };

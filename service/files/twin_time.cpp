@@ -21,7 +21,8 @@ TimeSource read_period(const TomlValue& table) {
 StampUnit read_stamp_unit(const TomlValue& value) {
   const auto unit = parse_stamp_unit(value.string());
   if (!unit) {
-    value.refuse(fmt::format("cannot be {}; write s, ms, us or ns", in_quotes(value.text())));
+    value.refuse(fmt::format("cannot be {}; write s, ms, us, ns, min, h, d or excel",
+                             in_quotes(value.text())));
   }
   return *unit;
 }
@@ -45,25 +46,29 @@ absl::TimeZone read_zone(const TomlValue& value) {
   return *zone;
 }
 
-TimeSource read_time(const TomlValue& value, const TimeSource& inherited, absl::TimeZone zone) {
-  if (is_switched_off(value, "the stamp's field")) return {.kind = TimeSource::Kind::arrival};
+TimeSource read_time(const TomlValue& value, const TimeSource& inherited,
+                     const StampFormat& fresh) {
+  if (is_switched_off(value, "the stamp's field"))
+    return {.kind = TimeSource::Kind::arrival, .format = fresh};
   const TomlValue table = value.expanded("field");
   table.allow_only({"field", "zone", "unit", "clock", "order", "period"});
   if (table.find("period")) return read_period(table);
 
   const TomlValue* field = table.find("field");
   const bool amends = field == nullptr && inherited.kind == TimeSource::Kind::field;
-  TimeSource time = amends ? inherited : TimeSource{.format = {.zone = zone}};
+  TimeSource time = amends ? inherited : TimeSource{.format = fresh};
   if (field) time.field = read_field(*field);
   time.named = true;
-  if (const auto* own_zone = table.find("zone")) time.format.zone = read_zone(*own_zone);
+  if (const auto* zone = table.find("zone")) {
+    time.format.zone = read_zone(*zone);
+    time.format.zone_stated = true;
+  }
   if (const auto* unit = table.find("unit")) time.format.unit = read_stamp_unit(*unit);
   if (const auto* clock = table.find("clock")) {
     time.device_clock = read_choice(*clock, {"device", "wall"}) == 0;
   }
   if (const auto* order = table.find("order")) {
-    const bool day_first = read_choice(*order, {"dmy", "mdy"}) == 0;
-    time.format.date_order = day_first ? DateOrder::day_first : DateOrder::month_first;
+    time.format.date_order = kDateOrders.at(read_choice(*order, {"dmy", "mdy", "ymd"}));
   }
   return time;
 }

@@ -7,6 +7,7 @@ twind_tests(end_to_end_tests
     estimate_test.cpp
     fit_test.cpp
     library_test.cpp
+    long_form_test.cpp
   LIBRARIES twind_test_support twind_logs nlohmann_json::nlohmann_json)
 target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
 add_dependencies(end_to_end_tests twind)

@@ -127,13 +127,24 @@ TEST(Stamp, NeverGuessesBetweenDayAndMonth) {
   EXPECT_EQ(stamp_text("25/3/2026", {.date_order = DateOrder::month_first}), "refused");
   for (const char* text : {"3/1/2026 10:00 PM", "03-01-2026", "26/03/01"}) {
     EXPECT_TRUE(needs_date_order(text)) << text;
-    EXPECT_EQ(proven_date_order(text), DateOrder::unknown) << text;
   }
   for (const char* text : {"3/3/2026", "25/3/2026", "01.03.2026", "2026-03-01", "12", "soon"}) {
     EXPECT_FALSE(needs_date_order(text)) << text;
   }
-  EXPECT_EQ(proven_date_order("25/3/2026 10:00"), DateOrder::day_first);
-  EXPECT_EQ(proven_date_order("3/25/2026"), DateOrder::month_first);
+}
+
+TEST(Stamp, AFormatMakesDatesOfOtherSpellings) {
+  for (const char* text :
+       {"26.03.01 10:00:05", "26-Mar-01 10:00:05", "2026-03-01 10:00:05", "20260301100005",
+        "260301100005", "20260301-100005", "20260301100005000", "1772359205"}) {
+    EXPECT_EQ(parse_stamp(text, {.date_order = DateOrder::year_first}), (Stamp{kMarch, false}))
+        << text;
+  }
+  EXPECT_EQ(stamp_text("46082.458391", {.zone = *load_zone("+01:00"), .unit = StampUnit::excel}),
+            format_time(kMarch));
+  EXPECT_EQ(stamp_text("0.5", {.unit = StampUnit::excel}), "refused");
+  EXPECT_EQ(parse_stamp("1.5", {.unit = parse_stamp_unit("h")}), (Stamp{Time(90min), true}));
+  EXPECT_EQ(stamp_text("1e7", {.unit = StampUnit::d}), "refused");
 }
 
 TEST(Stamp, AnHourThatRepeatsIsTakenNearTheHint) {

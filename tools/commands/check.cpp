@@ -37,13 +37,6 @@ Stepping read_stepping(const CheckOptions& options) {
   return {method, options.step.value_or(Duration())};
 }
 
-bool is_twin_file(const std::string& name) {
-  std::error_code error;
-  if (find_bundled_model(name) || !std::filesystem::is_regular_file(name, error)) return false;
-  const TomlValue file = read_toml(name);
-  return file.find("model") || file.find("sensors");
-}
-
 /// The one place that tells the kinds of file apart.
 std::string report_on(const CheckOptions& options) {
   CheckRequest request = options.request;

@@ -56,7 +56,7 @@ std::unique_ptr<History> read_fit_log(const FitOptions& options, const TwinSpec&
   if (is_recording(file)) load_twin(options.twin, TwinUse::broker);  // It must name its topics.
   auto history = read_history(spec, std::move(file), options.id);
   reading.wipe();
-  print_warnings(history->warnings);
+  print_remarks(*history);
   return history;
 }
 

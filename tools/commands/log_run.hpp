@@ -16,6 +16,11 @@ inline void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) tell_warning(warning);
 }
 
+inline void print_remarks(const History& history) {
+  for (const std::string& note : history.notes) tell_note(note);
+  print_warnings(history.warnings);
+}
+
 struct LogRun {
   std::shared_ptr<const TwinSpec> spec;
   std::unique_ptr<History> history;
@@ -30,7 +35,7 @@ inline LogRun read_log_run(const std::string& twin, const std::string& log, cons
   print_warnings(spec->warnings);
   auto history = read_history(*spec, std::move(file), id);
   reading.wipe();
-  print_warnings(history->warnings);
+  print_remarks(*history);
   return {std::move(spec), std::move(history)};
 }
 

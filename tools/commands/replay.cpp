@@ -2,19 +2,34 @@
 
 #include <memory>
 
+#include "service/files/twin_file.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/stop_signal.hpp"
 
 namespace twind {
 namespace {
 
-std::vector<Flag> replay_flags(ReplayOptions& options) {
+struct ReplayFlags : ReplayOptions {
+  std::string twin;
+};
+
+ReplayOptions with_twin(const ReplayFlags& flags) {
+  ReplayOptions options = flags;
+  if (flags.twin.empty()) return options;
+  const auto spec = load_twin(flags.twin, TwinUse::csv);
+  options.sources = spec->sources;
+  options.id_field = spec->id_field.value_or("");
+  return options;
+}
+
+std::vector<Flag> replay_flags(ReplayFlags& options) {
   return {
       {"LOG", &options.log, "A CSV file or a recording (.jsonl); - is standard input", true},
       {"--topic T", &options.topic, "Where rows go; a recording keeps its own topics"},
       {"--broker URL", &options.broker, "The MQTT broker"},
-      {"--time COLUMN", &options.time, "The column that paces the rows (default: the first)"},
-      {"--date-order ORDER", &options.date_order, "dmy or mdy, for dates such as 3/1/2026"},
+      {"--twin FILE", &options.twin, "Read the log, and shape the messages, as this twin does"},
+      {"--time COLUMN", &options.time, "The column that paces the rows"},
+      {"--date-order ORDER", &options.date_order, "dmy, mdy or ymd, for dates such as 3/1/2026"},
       {"--speed X", &options.speed, "Play X times as fast as it was logged"},
       {"--assets N", &options.assets, "Send every row as N assets, filling {id} in the topic"},
       {"--noise COLUMN=SD", &options.noise, "Add noise, and send the clean value as COLUMN_true"},
@@ -34,13 +49,13 @@ std::vector<Flag> replay_flags(ReplayOptions& options) {
 }  // namespace
 
 Command replay_command() {
-  const auto options = std::make_shared<ReplayOptions>();
+  const auto options = std::make_shared<ReplayFlags>();
   return {
       .name = "replay",
       .summary = "Publish a log to a broker as if it were live, with faults if you like",
       .example = "twind replay motor.csv --topic plant/motor1/telemetry --noise speed=2",
       .flags = replay_flags(*options),
-      .run = [options] { return replay(*options, stop_signal()); },
+      .run = [options] { return replay(with_twin(*options), stop_signal()); },
   };
 }
 

@@ -6,9 +6,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "estimation/filter_settings.hpp"
 #include "ingest/logs/csv_writer.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
+#include "service/files/twin_file.hpp"
 #include "sim_core/text.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/logging.hpp"
@@ -23,6 +25,7 @@ namespace {
 
 struct SimulateOptions {
   std::string model;
+  std::string id;
   Duration until{};
   Duration every{};
   std::vector<std::string> settings;
@@ -93,22 +96,42 @@ void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
         file.say(fmt::format("the input {} has no column, and stays at {}; add one, or use --set",
                              in_quotes(model.variable(index).name), model.variable(index).value)));
   }
-  if (const Duration first = feed.log.times.front() - feed.start; first > scenario.until) {
+  if (feed.changes.empty()) {
+    tell_warning(file.say("no cell of an input holds a value"));
+  } else if (const Duration first = feed.changes.front().time - feed.start;
+             first > scenario.until) {
     tell_warning(
         file.say(fmt::format("the first row, at {} s, comes after --until; count its times from 0",
                              exact_seconds(first))));
   }
 }
 
-Scenario read_scenario(const SimulateOptions& options) {
-  Scenario scenario{load_model(options.model), options.until, options.every};
+/// A twin's model runs with the twin's values, and takes its inputs where the twin finds them.
+Scenario twin_scenario(const SimulateOptions& options) {
+  const auto spec = load_twin(options.model, TwinUse::csv);
+  if (!spec->filter) {
+    throw InputError({spec->file}, "is the twin of a line; simulate the line's own file");
+  }
+  Scenario scenario{.model = spec->filter->model, .zone = spec->filter->zone};
+  std::string id = options.id;
+  if (options.inputs) scenario.feed = read_feed(*spec, *options.inputs, id);
+  scenario.settings = settings_of(*spec, id);
+  return scenario;
+}
+
+Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
+  Scenario scenario = is_twin ? twin_scenario(options) : Scenario{load_model(options.model)};
   for (const std::string& note : scenario.model->notes()) tell_note(note);
   for (const std::string& warning : scenario.model->warnings()) tell_warning(warning);
+  scenario.until = options.until;
+  scenario.every = options.every;
   scenario.method = parse_method(options.solver);
   scenario.step = std::min(options.step.value_or(options.every), options.every);
-  scenario.settings = read_settings(*scenario.model, options.settings);
+  for (const auto& [variable, value] : read_settings(*scenario.model, options.settings)) {
+    scenario.settings[variable] = value;
+  }
   if (options.inputs) {
-    scenario.feed = read_feed(*scenario.model, *options.inputs);
+    if (!is_twin) scenario.feed = read_feed(*scenario.model, *options.inputs);
     warn_of_unused_feed(scenario, {*options.inputs});
   }
   return scenario;
@@ -127,9 +150,12 @@ int run_line(const line::Layout& layout, const SimulateOptions& options) {
 
 int run_simulate(const SimulateOptions& options) {
   check_simulation(options);
-  if (const auto layout = load_line(options.model)) return run_line(*layout, options);
+  const bool is_twin = is_twin_file(options.model);
+  if (!is_twin && !options.id.empty()) throw InputError("--id is for a twin file; leave it out");
+  if (const auto layout = is_twin ? std::nullopt : load_line(options.model))
+    return run_line(*layout, options);
   if (options.messages) throw InputError("--messages is for a production line; leave it out");
-  const Scenario scenario = read_scenario(options);
+  const Scenario scenario = read_scenario(options, is_twin);
   if (const auto warning = step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
   std::optional<SimulationPlot> plot;
@@ -162,11 +188,13 @@ int run_simulate(const SimulateOptions& options) {
 
 std::vector<Flag> simulate_flags(SimulateOptions& options) {
   return {
-      {"MODEL", &options.model, "A bundled model's name, or a model file", true},
+      {"MODEL", &options.model, "A bundled model's name, a model file or a twin file", true},
       {"--until D", &options.until, "How long to simulate: 10s, 5min, 2h", true},
       {"--every D", &options.every, "The time between rows", true},
       {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
-      {"--inputs FILE.csv", &options.inputs, "A time column and a column for each input"},
+      {"--inputs FILE.csv", &options.inputs,
+       "A log of the inputs, as the model or twin names them"},
+      {"--id ID", &options.id, "Which asset of a twin file's fleet"},
       {"--solver NAME", &options.solver, "auto, which chooses its own steps, euler or rk4"},
       {"--step D", &options.step, "The step of euler and rk4; by default, --every"},
       {"--seed N", &options.seed, "The seed of chance; it has no effect on equations"},

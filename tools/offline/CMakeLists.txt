@@ -3,4 +3,4 @@ add_library(twind_offline STATIC
   scores.cpp table.cpp)
 target_link_libraries(twind_offline
   PUBLIC twind_service twind_logs twind_plot
-  PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE twind_model_files nlohmann_json::nlohmann_json Threads::Threads)

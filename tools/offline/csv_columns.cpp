@@ -1,180 +1,244 @@
 #include "tools/offline/csv_columns.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "ingest/field_path.hpp"
-#include "ingest/logs/time_column.hpp"
+#include "ingest/logs/tag_watch.hpp"
+#include "ingest/logs/time_search.hpp"
 #include "ingest/topic_pattern.hpp"
-#include "ingest/value.hpp"
+#include "service/files/csv_keys.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
-/// The last part of a JSON Pointer; a key as it is.
-std::string last_part(const std::string& field) {
-  return field.starts_with('/') ? FieldPath(field).steps().back().key : field;
+bool captures_id(const Condition& condition) {
+  const auto* text = std::get_if<std::string>(&condition.equals);
+  return text != nullptr && has_id(*text);
 }
 
-std::string column_for(const CsvTable& table, const std::string& field) {
-  return table.find(field) ? field : last_part(field);
-}
-
-/// The likeliest first. Signals that `where` tells apart tend to share a field, but never a key.
-std::vector<std::string> names_of(const TwinSpec& spec, std::size_t signal) {
-  const Source& source = spec.sources[signal];
-  const std::string& key = spec.blueprint->channels[signal].name;
-  if (!source.where.empty()) return {key, source.field, last_part(source.field)};
-  return {source.field, key, last_part(source.field)};
-}
-
-/// Signals may be stamped in several ways in messages, but a row has one time.
-TimeSource choose_time(const TwinSpec& spec, const CsvTable& table) {
-  std::optional<TimeSource> chosen;
-  TimeSource fallback;
-  for (const Source& source : spec.sources) {
-    TimeSource time = source.time;
-    if (time.kind == TimeSource::Kind::arrival) continue;
-    time.field = column_for(table, time.field);
-    fallback = time;
-    if (time.kind == TimeSource::Kind::field && !table.find(time.field)) continue;
-    if (chosen && std::tie(chosen->kind, chosen->field, chosen->period) !=
-                      std::tie(time.kind, time.field, time.period)) {
-      throw InputError(table.place(), fmt::format("a row has one time, but the signals of {} take "
-                                                  "theirs in different ways; give them one `time`",
-                                                  spec.file));
-    }
-    if (!chosen) chosen = time;
-  }
-  return chosen.value_or(fallback);
-}
-
-/// The ids in the names of columns.
-std::vector<std::string> ids_in_header(const TwinSpec& spec, const CsvTable& table,
-                                       const TimeSource& time) {
-  std::vector<std::string> header = table.header();
-  if (time.kind != TimeSource::Kind::period) header[find_time_column(table, time.field)].clear();
-  std::set<std::string, std::less<>> ids;
-  for (const Source& source : spec.sources) {
-    const std::string pattern = last_part(source.field);
-    if (!has_id(pattern)) continue;
-    for (const std::string& name : header) {
-      if (const auto id = capture_id(pattern, name)) ids.emplace(*id);
+class ColumnMatcher {
+ public:
+  ColumnMatcher(const TwinSpec& spec, const CsvTable& table, Signals signals)
+      : spec_(spec), table_(table) {
+    for (std::uint32_t signal = 0; signal < spec.sources.size(); ++signal) {
+      picked_.push_back(has_picked_rows(spec.sources[signal]));
+      if (signals == Signals::all || channel(signal).kind == SampleKind::input) {
+        signals_.push_back(signal);
+      }
     }
   }
-  return {ids.begin(), ids.end()};
-}
 
-void refuse_mixed_rows(std::span<const Condition> where, const CsvTable& table,
-                       const std::string& key) {
-  for (const Condition& condition : where) {
-    const auto* text = std::get_if<std::string>(&condition.equals);
-    if ((text && has_id(*text)) || !table.find(last_part(condition.field))) continue;
-    throw InputError(table.place(),
-                     fmt::format("`where` picks messages, not rows by their {}; give the readings "
-                                 "of {} a column of that name",
-                                 in_quotes(condition.field), in_quotes(key)));
+  CsvColumns match(const std::string& id) {
+    columns_.request.time = common_time(spec_.sources, table_);
+    find_owners(id);
+    const std::size_t owners = std::max<std::size_t>(columns_.owners.size(), 1);
+    for (std::uint32_t owner = 0; owner < owners; ++owner) {
+      for (const std::uint32_t signal : signals_) match_signal({signal, owner});
+    }
+    if (std::ranges::none_of(signals_, [&](std::uint32_t signal) { return picked_[signal]; })) {
+      columns_.picks.clear();
+    }
+    return std::move(columns_);
   }
-}
 
-void match_signal(const TwinSpec& spec, const CsvTable& table, CsvColumns::Use use,
-                  CsvColumns& columns) {
-  const Channel& channel = spec.blueprint->channels[use.signal];
-  const Source& source = spec.sources[use.signal];
-  const auto filled = [&](const std::string& name) {
-    return columns.owners.empty() ? name : fill_id(name, columns.owners[use.owner]);
-  };
-  for (const std::string& name : names_of(spec, use.signal)) {
-    if (!table.find(filled(name))) continue;
-    if (name != channel.name) refuse_mixed_rows(source.where, table, channel.name);
-    columns.request.columns.push_back(filled(name));
-    columns.uses.push_back(use);
-    return;
+ private:
+  const Channel& channel(std::uint32_t signal) const { return spec_.blueprint->channels[signal]; }
+
+  bool has_column(const std::string& field) const {
+    return table_.find(column_for(table_, field)).has_value();
   }
-  const std::string wanted = filled(last_part(source.field));
-  if (channel.reference) {
-    columns.warnings.push_back(table.place().say(fmt::format(
-        "no column {}, so {} is not scored", in_quotes(wanted), in_quotes(channel.name))));
-    return;
+
+  /// `where` applies unless the log is a wide one, which has the signal's readings set apart.
+  bool has_picked_rows(const Source& source) const {
+    const auto is_there = [&](const Condition& test) { return has_column(test.field); };
+    const auto is_id = [](const Condition& test) { return last_part(test.field) == "id"; };
+    if (source.where.empty() || !source.words.empty()) return !source.where.empty();
+    if (has_column(source.field) || has_id(source.field)) {
+      return std::ranges::any_of(source.where, is_there);
+    }
+    return std::ranges::all_of(source.where, is_there) && std::ranges::none_of(source.where, is_id);
   }
-  throw InputError(
-      table.place(),
-      fmt::format("no column {} for the {} {} (its `field` names one); {}", in_quotes(wanted),
-                  channel.kind == SampleKind::input ? "input" : "sensor", in_quotes(channel.name),
-                  suggest(wanted, table.header())));
-}
 
-using Codes = std::map<std::string, double, std::less<>>;
-
-/// Reads a column whose cells are each one of a few words, or missing.
-std::function<double(const CsvTable&)> coded_column(std::size_t column, Codes codes,
-                                                    bool any_case) {
-  return [=, codes = std::move(codes)](const CsvTable& table) {
-    const std::string_view cell = table.text(column);
-    const auto code = any_case ? codes.find(lower_case(cell)) : codes.find(cell);
-    if (code != codes.end()) return code->second;
-    if (parse_value(cell).kind == Value::Kind::missing) return kNoValue;
-    std::vector<std::string> words(codes.size());
-    std::ranges::transform(codes, words.begin(), &Codes::value_type::first);
-    table.fail(column, fmt::format("{} is unknown; {}", in_quotes(cell), suggest(cell, words)));
-  };
-}
-
-/// A line's statuses come first among its signals, and differ only in their last `where`.
-void match_statuses(const TwinSpec& spec, const CsvTable& table, CsvColumns& columns) {
-  Codes signals;
-  for (std::uint32_t i = 0; i < spec.sources.size() && !spec.sources[i].words.empty(); ++i) {
-    signals.emplace(std::get<std::string>(spec.sources[i].where.back().equals), i);
+  bool where_gives_id(std::uint32_t signal) const {
+    return picked_[signal] && std::ranges::any_of(spec_.sources[signal].where, captures_id);
   }
-  const Source& status = spec.sources.front();
-  refuse_mixed_rows(std::span(status.where).first(status.where.size() - 1), table, status.field);
-  const auto column = [&](const std::string& field) {
-    return table.column(column_for(table, field));
-  };
-  columns.request.coded = {coded_column(column(status.where.back().field), signals, false),
-                           coded_column(column(status.field), status.words, true)};
-}
+
+  /// Unless the twin file names it, a column `id` may as well hold tags, or number the rows.
+  bool holds_ids(const std::string& name) const {
+    const auto column = table_.find(name);
+    if (!column || spec_.id_field) return column.has_value();
+    const auto is_tested = [&](const Condition& test) {
+      return table_.find(column_for(table_, test.field)) == column;
+    };
+    for (const std::uint32_t signal : signals_) {
+      if (where_gives_id(signal)) return false;
+      if (picked_[signal] && std::ranges::any_of(spec_.sources[signal].where, is_tested))
+        return false;
+    }
+    const auto cells = table_.first_cells(*column);
+    const std::set<std::string_view> distinct(cells.begin(), cells.end());
+    return spec_.fleet || distinct.contains(spec_.assets.front().id) ||
+           distinct.size() < std::max<std::size_t>(cells.size(), 2);
+  }
+
+  void find_owners(const std::string& id) {
+    const std::string id_column = column_for(table_, spec_.id_field.value_or("id"));
+    if (holds_ids(id_column)) {
+      columns_.request.id_column = id_column;
+      return;
+    }
+    if (!id.empty() || !spec_.fleet) {
+      columns_.owners = {id.empty() ? spec_.assets.front().id : id};
+      return;
+    }
+    columns_.owners = ids_in_header();
+    if (!columns_.owners.empty()) return;
+    for (const std::uint32_t signal : signals_) {
+      if (where_gives_id(signal)) continue;
+      for (const Condition& condition : spec_.sources[signal].where) {
+        if (captures_id(condition) && !has_column(condition.field) &&
+            !table_.find(channel(signal).name))
+          refuse_where(signal, condition.field);
+      }
+      throw InputError(table_.place(),
+                       fmt::format("no column {} tells the assets of {} apart; add one, put {{id}} "
+                                   "in each signal's `where`, or say whose log this is with --id",
+                                   in_quotes(id_column), spec_.file));
+    }
+  }
+
+  std::vector<std::string> ids_in_header() const {
+    std::set<std::string> patterns;
+    for (const Source& source : spec_.sources) {
+      if (has_id(last_part(source.field))) patterns.insert(last_part(source.field));
+    }
+    if (patterns.empty()) return {};
+    std::optional<TimeColumns> times;
+    if (const TimeSource& time = columns_.request.time; time.kind != TimeSource::Kind::period) {
+      times = find_time_columns(table_, time, {});
+    }
+    std::set<std::string, std::less<>> ids;
+    for (std::size_t column = 0; column < table_.header().size(); ++column) {
+      if (times && times->uses(column)) continue;
+      for (const std::string& pattern : patterns) {
+        if (const auto id = capture_id(pattern, table_.header()[column])) ids.emplace(*id);
+      }
+    }
+    return {ids.begin(), ids.end()};
+  }
+
+  std::string filled(const std::string& pattern, CsvColumns::Use use) const {
+    return columns_.owners.empty() ? pattern : fill_id(pattern, columns_.owners[use.owner]);
+  }
+
+  /// In a wide log, signals that `where` tells apart tend to share a field, but never a key.
+  std::optional<std::string> find_column(CsvColumns::Use use) const {
+    const Source& source = spec_.sources[use.signal];
+    std::vector<std::string> names{source.field, last_part(source.field)};
+    const int place = picked_[use.signal] ? 2 : source.where.empty() ? 1 : 0;
+    if (source.words.empty()) names.insert(names.begin() + place, channel(use.signal).name);
+    for (const std::string& name : names) {
+      if (table_.find(filled(name, use))) return filled(name, use);
+    }
+    return std::nullopt;
+  }
+
+  void match_signal(CsvColumns::Use use) {
+    const Source& source = spec_.sources[use.signal];
+    const std::optional<std::string> name = find_column(use);
+    if (!name) return report_absence(use);
+    Pick pick{.column = table_.column(*name),
+              .id = filled(std::string(kIdMark), use),
+              .words = source.words};
+    if (picked_[use.signal]) {
+      pick.where = tests_of(use);
+    } else if (!source.where.empty()) {
+      require_own_column(use.signal, *name);
+    }
+    if (!source.rescaled) {
+      const std::string_view unit =
+          source.unit.empty() ? spec_.blueprint->quantities[channel(use.signal).quantity].unit
+                              : source.unit;
+      const std::string key = channel(use.signal).name + "'s unit";
+      const bool has_suffix = *name != channel(use.signal).name && !has_id(source.field);
+      require_header_unit(table_, pick.column, unit, key, has_suffix);
+      pick.check_unit = [&table = table_, unit, key](std::size_t column) {
+        require_unit(table, column, table.text(column), unit, key);
+      };
+    }
+    columns_.request.columns.push_back(*name);
+    columns_.uses.push_back(use);
+    columns_.picks.push_back(std::move(pick));
+  }
+
+  std::vector<CellTest> tests_of(CsvColumns::Use use) const {
+    std::vector<CellTest> tests;
+    for (Condition condition : spec_.sources[use.signal].where) {
+      const std::string field = filled(condition.field, use);
+      const auto column = table_.find(column_for(table_, field));
+      if (!column) refuse_where(use.signal, field);
+      if (auto* text = std::get_if<std::string>(&condition.equals)) *text = filled(*text, use);
+      tests.push_back({*column, std::move(condition)});
+    }
+    return tests;
+  }
+
+  /// With no column for its `where`, a signal must not read what may be another's.
+  void require_own_column(std::uint32_t signal, const std::string& name) {
+    const bool shared = !unpicked_.insert(name).second;
+    if (name == channel(signal).name || (!shared && tag_columns(table_).empty())) return;
+    refuse_where(signal, spec_.sources[signal].where.front().field);
+  }
+
+  [[noreturn]] void refuse_where(std::uint32_t signal, const std::string& field) const {
+    throw InputError(
+        table_.place(),
+        fmt::format("no column {} for the `where` of {}; {}", in_quotes(last_part(field)),
+                    in_quotes(channel(signal).name), suggest(last_part(field), table_.header())));
+  }
+
+  void report_absence(CsvColumns::Use use) {
+    const Channel& absent = channel(use.signal);
+    const std::string wanted = filled(last_part(spec_.sources[use.signal].field), use);
+    if (absent.reference) {
+      columns_.warnings.push_back(table_.place().say(fmt::format(
+          "no column {}, so {} is not scored", in_quotes(wanted), in_quotes(absent.name))));
+      return;
+    }
+    throw InputError(
+        table_.place(),
+        fmt::format("no column {} for the {} {} (its `field` names one); {}", in_quotes(wanted),
+                    absent.kind == SampleKind::input ? "input" : "sensor", in_quotes(absent.name),
+                    suggest(wanted, table_.header())));
+  }
+
+  const TwinSpec& spec_;
+  const CsvTable& table_;
+  std::vector<std::uint32_t> signals_;  ///< Those that are wanted.
+  std::vector<bool> picked_;            ///< Of every signal: `where` picks its rows.
+  std::set<std::string> unpicked_;      ///< The columns of signals whose `where` has no column.
+  CsvColumns columns_;
+};
 
 }  // namespace
 
 std::vector<std::string> expected_columns(const TwinSpec& spec) {
   std::vector<std::string> names{last_part(spec.id_field.value_or("id"))};
   for (std::size_t signal = 0; signal < spec.sources.size(); ++signal) {
-    std::ranges::move(names_of(spec, signal), std::back_inserter(names));
-    names.push_back(last_part(spec.sources[signal].time.field));
+    const Source& source = spec.sources[signal];
+    names.insert(names.end(), {spec.blueprint->channels[signal].name, source.field,
+                               last_part(source.field), last_part(source.time.field)});
+    for (const Condition& condition : source.where) names.push_back(last_part(condition.field));
   }
   return names;
 }
 
-CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std::string& id) {
-  CsvColumns columns;
-  columns.request.time = choose_time(spec, table);
-  columns.statuses = !spec.sources.empty() && !spec.sources.front().words.empty();
-  if (columns.statuses) match_statuses(spec, table, columns);
-  const std::string id_column = column_for(table, spec.id_field.value_or("id"));
-  if (table.find(id_column)) {
-    columns.request.id_column = id_column;
-  } else if (!id.empty() || !spec.fleet) {
-    columns.owners = {id.empty() ? spec.assets.front().id : id};
-  } else {
-    if (!columns.statuses) columns.owners = ids_in_header(spec, table, columns.request.time);
-    if (columns.owners.empty()) {
-      throw InputError(table.place(),
-                       fmt::format("no column {} tells the assets of {} apart; add one, or say "
-                                   "whose log this is with --id",
-                                   in_quotes(id_column), spec.file));
-    }
-  }
-  for (std::uint32_t owner = 0; owner < std::max<std::size_t>(columns.owners.size(), 1); ++owner) {
-    for (std::uint32_t signal = 0; signal < spec.sources.size(); ++signal) {
-      if (spec.sources[signal].words.empty()) match_signal(spec, table, {signal, owner}, columns);
-    }
-  }
-  return columns;
+CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std::string& id,
+                         Signals signals) {
+  return ColumnMatcher(spec, table, signals).match(id);
 }
 
 }  // namespace twind

@@ -30,15 +30,23 @@ void drop_duplicates(std::vector<Accepted>& samples) {
 
 class CsvHistory final : public History {
  public:
-  CsvHistory(const TwinSpec& spec, CsvTable& table, const std::string& id) : spec_(spec) {
+  CsvHistory(const TwinSpec& spec, CsvTable& table, const std::string& id, Signals signals)
+      : spec_(spec) {
     name = table.place().file;
-    CsvColumns columns = match_columns(spec, table, id);
-    log_ = read_log(table, columns.request);
+    CsvColumns columns = match_columns(spec, table, id, signals);
     uses_ = std::move(columns.uses);
-    statuses_ = columns.statuses;
     warnings = std::move(columns.warnings);
+    if (columns.picks.empty()) {
+      log_ = read_log(table, columns.request);
+      if (!columns.owners.empty()) log_.ids = std::move(columns.owners);
+    } else {
+      LongLog read = read_long_log(table, columns.request, columns.picks);
+      log_ = std::move(read.log);
+      log_.names = std::move(columns.request.columns);
+      report_misses(read.misses);
+    }
+    notes = std::move(log_.notes);
     plain_seconds = log_.plain_seconds;
-    if (!columns.owners.empty()) log_.ids = std::move(columns.owners);
     choose_twins(spec.fleet ? id : claim_rows());
     convert_readings();
     counts = scan([&](std::span<const Accepted> samples) {
@@ -55,15 +63,31 @@ class CsvHistory final : public History {
   void play(const Visitor& visit) const override { scan(visit); }
 
  private:
-  /// A single asset takes the rows that bear its id. If none do, the column is no concern of ours.
+  /// A signal with no row is as one with no column.
+  void report_misses(const std::vector<std::string>& misses) {
+    for (std::size_t pick = 0; pick < misses.size(); ++pick) {
+      const Channel& channel = spec_.blueprint->channels[uses_[pick].signal];
+      if (misses[pick].empty() || (channel.optional && log_.rows() > 0)) continue;
+      const std::string fault = Place{name}.say(
+          fmt::format("for the `where` of {}, {}", in_quotes(channel.name), misses[pick]));
+      if (!channel.reference || log_.rows() == 0) throw InputError(fault);
+      warnings.push_back(fault);
+    }
+  }
+
+  /// A single asset takes the rows that bear its id, or all of them if they bear one other.
   const std::string& claim_rows() {
     const std::string& id = spec_.assets.front().id;
-    if (std::ranges::find(log_.ids, id) == log_.ids.end()) {
-      warnings.push_back(Place{name}.say(
-          fmt::format("no row has the id {}, so every row is taken to be its", in_quotes(id))));
-      log_.ids = {id};
-      log_.id_of_row = {};
+    if (std::ranges::find(log_.ids, id) != log_.ids.end()) return id;
+    if (log_.ids.size() > 1) {
+      throw InputError({name}, fmt::format("it has the rows of {} assets, and none has the id {}; "
+                                           "set id = {} in the twin file, or for a twin of each, "
+                                           R"(id = {{ field = "id" }})",
+                                           log_.ids.size(), in_quotes(id), in_quotes(log_.ids[0])));
     }
+    warnings.push_back(Place{name}.say(
+        fmt::format("no row has the id {}, so every row is taken to be its", in_quotes(id))));
+    log_.ids = {id};
     return id;
   }
 
@@ -82,14 +106,16 @@ class CsvHistory final : public History {
                                            owners.size(), kMostTwins));
     }
     twin_of_owner_.resize(log_.ids.size());
+    std::map<std::string_view, const Asset*> listed;
+    for (const Asset& asset : spec_.assets) listed.emplace(asset.id, &asset);
     std::string_view stranger;
     for (const auto& [id, owner] : owners) {
       if (!valid_id(id)) {
         throw InputError({name}, fmt::format("bad id {}: {}", in_quotes(id), kIdHelp));
       }
-      if (auto asset = find_asset(spec_, id)) {
+      if (listed.empty() || listed.contains(id)) {
         twin_of_owner_[owner] = static_cast<std::uint32_t>(twins.size());
-        twins.push_back(std::move(*asset));
+        twins.push_back(listed.empty() ? Asset{std::string(id)} : *listed[id]);
       } else {
         stranger = id;
       }
@@ -104,44 +130,47 @@ class CsvHistory final : public History {
 
   /// In place, with the arithmetic of the decoder. What is missing is no longer finite.
   void convert_readings() {
-    for (std::size_t column = 0; column < uses_.size(); ++column) {
-      const Source& source = spec_.sources[uses_[column].signal];
-      for (double& cell : log_.columns[column]) {
+    std::vector<bool> read(uses_.size()), usable(uses_.size());
+    for (std::size_t column = 0; column < log_.columns.size(); ++column) {
+      for (std::size_t row = 0; row < log_.rows(); ++row) {
+        const std::size_t use = use_of(column, row);
+        const Source& source = spec_.sources[uses_[use].signal];
+        double& cell = log_.columns[column][row];
         const bool invalid = std::ranges::find(source.invalid, cell) != source.invalid.end();
         cell = invalid ? kNoValue : cell * source.scale + source.offset;
+        read[use] = true;
+        if (std::isfinite(cell)) usable[use] = true;
       }
-      if (std::ranges::none_of(log_.columns[column], [](double x) { return std::isfinite(x); })) {
-        warnings.push_back(Place{name}.say(
-            fmt::format("the column {} has no usable value", in_quotes(log_.names[column]))));
-      }
+    }
+    for (std::size_t use = 0; use < uses_.size(); ++use) {
+      if (usable[use] || !read[use]) continue;
+      warnings.push_back(Place{name}.say(
+          fmt::format("the column {} has no usable value for {}", in_quotes(log_.names[use]),
+                      in_quotes(spec_.blueprint->channels[uses_[use].signal].name))));
     }
   }
 
+  std::size_t use_of(std::size_t column, std::size_t row) const {
+    return log_.origins.empty() ? column : log_.origins[row].pick;
+  }
+
   void add_row(std::size_t row, std::vector<Accepted>& samples, Counts& tally) const {
-    const auto add = [&](CsvColumns::Use use, double value) {
+    const std::int64_t before = tally.samples;
+    for (std::size_t column = 0; column < log_.columns.size(); ++column) {
+      const CsvColumns::Use use = uses_[use_of(column, row)];
       const auto twin = twin_of_owner_[log_.id_of_row.empty() ? use.owner : log_.id_of_row[row]];
-      if (!twin) return;
+      if (!twin) continue;
       ++tally.samples;
-      if (std::isfinite(value)) {
+      if (const double value = log_.columns[column][row]; std::isfinite(value)) {
         const SampleKind kind = spec_.blueprint->channels[use.signal].kind;
         samples.push_back({{log_.times[row], kind, use.signal, value}, *twin});
       } else {
         ++tally.missing;
       }
-    };
-    const std::int64_t before = tally.samples;
-    for (std::size_t column = 0; column < uses_.size(); ++column) {
-      add(uses_[column], log_.columns[column][row]);
     }
-    if (statuses_) {
-      const double signal = log_.columns[uses_.size()][row];
-      if (std::isnan(signal)) {
-        add({}, kNoValue);
-      } else {
-        add({static_cast<std::uint32_t>(signal)}, log_.columns.back()[row]);
-      }
-    }
-    if (tally.samples > before) ++tally.messages;
+    const bool same_message =
+        row > 0 && !log_.origins.empty() && log_.origins[row].row == log_.origins[row - 1].row;
+    if (tally.samples > before && !same_message) ++tally.messages;
   }
 
   Counts scan(const Visitor& visit) const {
@@ -165,16 +194,15 @@ class CsvHistory final : public History {
   const TwinSpec& spec_;
   Log log_;  ///< Its `ids` are the owners, also where they come from no column.
   std::vector<CsvColumns::Use> uses_;
-  bool statuses_ = false;
   std::vector<std::optional<std::uint32_t>> twin_of_owner_;
 };
 
 }  // namespace
 
 std::unique_ptr<History> read_csv_history(const TwinSpec& spec, InputFile log,
-                                          const std::string& id) {
-  CsvTable table(std::move(log), expected_columns(spec));
-  return std::make_unique<CsvHistory>(spec, table, id);
+                                          const std::string& id, Signals signals) {
+  CsvTable table(std::move(log), expected_columns(spec), {spec.sources.front().decimal_mark});
+  return std::make_unique<CsvHistory>(spec, table, id, signals);
 }
 
 }  // namespace twind

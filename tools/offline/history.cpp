@@ -35,10 +35,11 @@ void History::play_sorted(std::span<const Accepted> samples, const Visitor& visi
   }
 }
 
-std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id) {
+std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id,
+                                      Signals signals) {
   if (!id.empty()) check_id(spec, id);
   if (is_recording(log)) return read_recorded_history(spec, std::move(log), id);
-  return read_csv_history(spec, std::move(log), id);
+  return read_csv_history(spec, std::move(log), id, signals);
 }
 
 std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id) {

@@ -55,6 +55,7 @@ class History {
   bool plain_seconds = false;  ///< Times are seconds from some start, not dates.
   Counts counts;
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;  ///< What reading did unasked.
 
   /// For a recording, what the daemon would have announced, in that order.
   std::optional<std::vector<TwinEvent>> events;
@@ -64,10 +65,13 @@ class History {
   static void play_sorted(std::span<const Accepted> samples, const Visitor& visit);
 };
 
+/// The signals that a CSV file must have, and that are read from it.
+enum class Signals { all, inputs };
+
 /// Reads a CSV file or a recording. An `id` that is not empty picks one asset. Throws InputError,
 /// also if no sample is of use. The spec must outlive the result.
 std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log,
-                                      const std::string& id = "");
+                                      const std::string& id = "", Signals signals = Signals::all);
 
 /// The asset of this id, with its own parameters. Empty if the spec lists its assets without it.
 std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id);

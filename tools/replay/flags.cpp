@@ -107,9 +107,10 @@ void check_topic(const ReplayOptions& options) {
 
 DateOrder read_date_order(const ReplayOptions& options) {
   if (options.date_order.empty()) return DateOrder::unknown;
-  if (options.date_order == "dmy") return DateOrder::day_first;
-  if (options.date_order == "mdy") return DateOrder::month_first;
-  refuse("--date-order", options.date_order, "write dmy or mdy");
+  for (const DateOrder order : kDateOrders) {
+    if (options.date_order == name_of(order)) return order;
+  }
+  refuse("--date-order", options.date_order, "write dmy, mdy or ymd");
 }
 
 }  // namespace twind

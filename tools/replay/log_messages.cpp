@@ -27,13 +27,14 @@ void append_number(std::string& out, std::string_view key, double value) {
 }  // namespace
 
 LogMessages::LogMessages(const Log& log, const std::string& topic, int assets, const Faults& faults,
-                         Time start)
+                         Time start, std::span<const std::string> time_names)
     : log_(&log), start_(start), clock_offset_(faults.clock_offset) {
   const Time latest_start = start + std::max(clock_offset_, Duration{});
   if (log.rows() > 0 && log.times.back() - log.times.front() > kLatestTime - latest_start) {
     throw InputError("the stamps would run past the year 2150; check --time and --clock-offset");
   }
   for (int id = 1; id <= assets; ++id) topics_.push_back(fill_id(topic, std::to_string(id)));
+  for (const std::string& name : time_names) stamp_keys_.push_back(json_key(name));
   for (const std::string& name : log.names) {
     Column column{.key = json_key(name), .noise = faults.stream("noise of " + name)};
     const auto noise = std::ranges::find(faults.noise, name, &Noise::field);
@@ -60,7 +61,9 @@ std::optional<Message> LogMessages::operator()() {
 
 std::string LogMessages::payload() const {
   const Time stamp = start_ + (log_->times[row_] - log_->times.front()) + clock_offset_;
-  std::string json = fmt::format(R"({{"timestamp":"{}")", format_time(stamp));
+  const std::string quoted = '"' + format_time(stamp) + '"';
+  std::string json = R"({"timestamp":)" + quoted;
+  for (const std::string& key : stamp_keys_) json.append(key).append(quoted);
   auto text = std::ranges::lower_bound(log_->texts, row_, {}, &TextCell::row);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];

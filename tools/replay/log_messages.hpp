@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,10 @@ namespace twind {
 class LogMessages {
  public:
   /// The first row is stamped and sent at `start`. {id} in `topic` becomes 1 to `assets`. Noise
-  /// names columns exactly as `log.names` does. The log must outlive this object.
+  /// names columns exactly as `log.names` does. The stamp goes in `timestamp`, and again under each
+  /// of `time_names`. The log must outlive this object.
   LogMessages(const Log& log, const std::string& topic, int assets, const Faults& faults,
-              Time start);
+              Time start, std::span<const std::string> time_names = {});
 
   std::optional<Message> operator()();
 
@@ -34,6 +36,7 @@ class LogMessages {
   const Log* log_;
   std::vector<std::string> topics_;
   std::vector<Column> columns_;
+  std::vector<std::string> stamp_keys_;  ///< As JSON.
   Time start_;
   Duration clock_offset_;
   std::size_t row_ = 0;

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "ingest/logs/json_text.hpp"
-#include "ingest/logs/time_column.hpp"
+#include "ingest/logs/time_search.hpp"
 #include "ingest/value.hpp"
 #include "sim_core/text.hpp"
 #include "tools/logging.hpp"
@@ -15,25 +15,19 @@
 #include "tools/replay/log_messages.hpp"
 #include "tools/replay/recorded_messages.hpp"
 #include "tools/replay/sinks.hpp"
+#include "tools/replay/twin_shape.hpp"
 
 namespace twind {
 namespace {
 
-/// The column that --time names, else the first that has a name.
-std::size_t time_column(const CsvTable& table, const std::string& name) {
-  if (!name.empty()) return table.column(name);
-  const auto named = std::ranges::find_if_not(table.header(), &std::string::empty);
-  return static_cast<std::size_t>(named - table.header().begin());
-}
-
 /// Spells the noisy columns as the file does, and gives the keys that the replay adds itself.
-std::vector<std::string> resolve_noise(const CsvTable& table, const TimeColumn& times,
-                                       Faults& faults) {
+std::vector<std::string> resolve_noise(const CsvTable& table,
+                                       const std::optional<TimeColumns>& times, Faults& faults) {
   std::vector<std::string> added{"timestamp"};
   for (Noise& noise : faults.noise) {
     const std::size_t column = table.column(noise.field);
     noise.field = table.header()[column];
-    if (times.uses(column)) {
+    if (times && times->uses(column)) {
       throw InputError({"--noise"}, in_quotes(noise.field) + " is the time; use --jitter for that");
     }
     if (std::ranges::count(added, noise.field + "_true") > 0) {
@@ -54,34 +48,52 @@ void require_numbers(const Log& log, const Noise& noise) {
 }
 
 /// One stray byte would make every payload that holds it invalid JSON.
-void require_utf8(const Log& log, const std::string& file) {
+void require_utf8(const Log& log, const std::vector<std::string>& time_names,
+                  const std::string& file) {
   const auto check = [&](const std::string& text) {
     if (is_utf8(text)) return;
     throw InputError({file}, in_quotes(text) + " is not UTF-8; save the file as UTF-8");
   };
   for (const std::string& name : log.names) check(name);
+  for (const std::string& name : time_names) check(name);
   for (const TextCell& cell : log.texts) check(cell.text);
 }
 
-Log read_whole_log(InputFile file, const ReplayOptions& options, Faults& faults) {
+CsvTable open_table(InputFile file, const ReplayOptions& options, const Faults& faults) {
   std::vector<std::string> expected{options.time};
   for (const Noise& noise : faults.noise) expected.push_back(noise.field);
-  CsvTable table(std::move(file), expected);
-  const std::size_t time = time_column(table, options.time);
-  const TimeColumn times(table, time, {});
+  for (const Source& source : options.sources) {
+    expected.insert(expected.end(), {last_part(source.field), last_part(source.time.field)});
+  }
+  const CsvSettings settings = options.sources.empty()
+                                   ? CsvSettings{.home = "in a twin file, and give that as --twin"}
+                                   : CsvSettings{options.sources.front().decimal_mark};
+  return CsvTable(std::move(file), expected, settings);
+}
+
+/// Adds the names of the columns that hold the time to `time_names`.
+Log read_whole_log(InputFile file, const ReplayOptions& options, Faults& faults,
+                   std::vector<std::string>& time_names) {
+  CsvTable table = open_table(std::move(file), options, faults);
+  LogRequest request{.time = common_time(options.sources, table), .keep_text = true};
+  if (!options.time.empty()) {
+    request.time = {.field = table.header()[table.column(options.time)],
+                    .format = request.time.format};
+  }
+  if (!options.date_order.empty()) request.time.format.date_order = read_date_order(options);
+  std::optional<TimeColumns> times;
+  if (request.time.kind != TimeSource::Kind::period)
+    times = find_time_columns(table, request.time, {});
   const std::vector<std::string> added = resolve_noise(table, times, faults);
 
-  LogRequest request{.keep_text = true};
-  request.time.field = table.header()[time];
-  request.time.format.date_order = read_date_order(options);
   for (std::size_t column = 0; column < table.header().size(); ++column) {
     const std::string& name = table.header()[column];
-    if (name.empty() || times.uses(column) || std::ranges::count(added, name) > 0) continue;
-    request.columns.push_back(name);
+    if (name.empty() || std::ranges::count(added, name) > 0) continue;
+    (times && times->uses(column) ? time_names : request.columns).push_back(name);
   }
   Log log = read_log(table, request);
   for (const Noise& noise : faults.noise) require_numbers(log, noise);
-  require_utf8(log, table.place().file);
+  require_utf8(log, time_names, table.place().file);
   return log;
 }
 
@@ -121,7 +133,8 @@ void replay_recording(InputFile file, const ReplayOptions& options, const Faults
   if (!options.topic.empty()) tell("--topic is not used: a recording keeps its own topics");
   RecordingReader reader(std::move(file));
   std::optional<RecordedMessages> messages;
-  const std::string time_field = options.time.empty() ? "timestamp" : options.time;
+  const TimeSource time = options.sources.empty() ? TimeSource() : options.sources.front().time;
+  const std::string time_field = options.time.empty() ? time.field : options.time;
   const auto begin = [&](Time start) {
     return MessageStream(std::ref(messages.emplace(reader, time_field, faults, start)));
   };
@@ -149,10 +162,13 @@ int replay(const ReplayOptions& options, const std::atomic<bool>& stop) {
   }
   check_topic(options);
   reading.emplace("Reading");
-  const Log log = read_whole_log(std::move(file), options, faults);
+  std::vector<std::string> time_names;
+  const Log log = read_whole_log(std::move(file), options, faults, time_names);
   reading.reset();
+  for (const std::string& note : log.notes) tell_note(note);
   const auto begin = [&](Time start) {
-    return MessageStream(LogMessages(log, options.topic, options.assets, faults, start));
+    const LogMessages rows(log, options.topic, options.assets, faults, start, time_names);
+    return shaped_for_twin(rows, log.names, options);
   };
   deliver(begin, log.times.back() - log.times.front(), options, faults, stop);
   return 0;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "ingest/source.hpp"
+
 namespace twind {
 
 /// The flags of `twind replay`, as typed (docs/logs.md).
@@ -13,7 +15,7 @@ struct ReplayOptions {
   std::string topic{};                           ///< --topic; a recording needs none.
   std::string broker = "mqtt://localhost:1883";  ///< --broker URL
   std::string time{};                            ///< --time COLUMN, or a recording's time field.
-  std::string date_order{};                      ///< --date-order dmy|mdy
+  std::string date_order{};                      ///< --date-order dmy|mdy|ymd
   double speed = 1;                              ///< --speed X
   int assets = 1;                                ///< --assets N
   std::vector<std::string> noise{};              ///< --noise COLUMN=SD, repeatable.
@@ -26,6 +28,8 @@ struct ReplayOptions {
   std::string clock_offset{};                    ///< --clock-offset D, which may be negative.
   std::uint64_t seed = 1;                        ///< --seed
   std::string out{};                             ///< --out FILE; "-" is standard output.
+  std::vector<Source> sources{};                 ///< Of the twin file that --twin names.
+  std::string id_field{};                        ///< Likewise.
 };
 
 /// Runs `twind replay` to the log's end, or until `stop` is set, and returns the exit status.

@@ -1,11 +1,17 @@
 #include "tools/simulate/scenario.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
+#include "estimation/filter_settings.hpp"
+#include "ingest/logs/log.hpp"
 #include "ingest/value.hpp"
+#include "service/files/csv_keys.hpp"
 #include "sim_core/text.hpp"
+#include "tools/logging.hpp"
+#include "tools/offline/history.hpp"
 #include "tools/progress.hpp"
 
 namespace twind {
@@ -49,16 +55,11 @@ bool has_column(const CsvTable& table, const Model& model, const Variable& varia
 }
 
 void check_bounds(const Model& model, const Feed& feed, const Place& place) {
-  for (std::size_t column = 0; column < feed.variables.size(); ++column) {
-    const Variable& variable = model.variable(feed.variables[column]);
-    for (std::size_t row = 0; row < feed.log.rows(); ++row) {
-      const double value = feed.log.columns[column][row];
-      if (value < variable.min || value > variable.max) {
-        throw InputError(
-            place, fmt::format("at t = {} s, {}", exact_seconds(feed.log.times[row] - feed.start),
-                               beyond_bounds(variable, value)));
-      }
-    }
+  for (const Feed::Change& change : feed.changes) {
+    const Variable& variable = model.variable(change.variable);
+    if (change.value >= variable.min && change.value <= variable.max) continue;
+    throw InputError(place, fmt::format("at t = {} s, {}", exact_seconds(change.time - feed.start),
+                                        beyond_bounds(variable, change.value)));
   }
 }
 
@@ -80,25 +81,83 @@ std::map<std::size_t, double> read_settings(const Model& model,
 Feed read_feed(const Model& model, const std::string& path) {
   Progress progress("Reading");
   const auto names = model.names().first(model.first_state());
-  CsvTable table(InputFile(path, [&progress](double share) { progress.update(share); }), names);
+  CsvTable table(InputFile(path, [&progress](double share) { progress.update(share); }), names,
+                 {.home = "in a twin file, and simulate that"});
   Feed feed;
   LogRequest request;
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (!has_column(table, model, model.variable(index))) continue;
     feed.variables.push_back(index);
     request.columns.push_back(names[index]);
+    require_header_unit(table, table.column(names[index]), model.variable(index).unit,
+                        names[index] + "'s unit", false);
   }
   if (feed.variables.empty()) {
-    throw InputError(table.place(), "no column is named after an input or parameter; " +
-                                        suggest(table.header().back(), names));
+    throw InputError(table.place(),
+                     fmt::format("no column is named after an input or parameter; {}; or {}",
+                                 suggest(table.header().back(), names),
+                                 table.setting("each input's `field` and `where`")));
   }
-  if (!table.find("time") && !table.find("timestamp") && model.find(table.header().front())) {
-    throw InputError(table.place(), "there is no time column; add one called 'time', in seconds");
+  const Log log = read_log(table, request);
+  progress.wipe();
+  for (const std::string& note : log.notes) tell_note(note);
+  for (std::size_t row = 0; row < log.rows(); ++row) {
+    for (std::size_t column = 0; column < log.columns.size(); ++column) {
+      const double value = log.columns[column][row];
+      if (!std::isnan(value))
+        feed.changes.push_back({log.times[row], feed.variables[column], value});
+    }
   }
-  feed.log = read_log(table, request);
-  if (!feed.log.plain_seconds) feed.start = feed.log.times.front();
+  if (!log.plain_seconds) feed.start = log.times.front();
   check_bounds(model, feed, {table.place().file});
   return feed;
+}
+
+Feed read_feed(const TwinSpec& spec, const std::string& path, std::string& id) {
+  const std::vector<SignalSettings>& signals = spec.filter->signals;
+  Feed feed;
+  for (const SignalSettings& signal : signals) {
+    if (signal.kind == SampleKind::input) feed.variables.push_back(signal.variable);
+  }
+  if (feed.variables.empty()) {
+    throw InputError({spec.file}, "it has no [inputs] to feed; add some, or leave out --inputs");
+  }
+  Progress progress("Reading");
+  const auto history = read_history(
+      spec, InputFile(path, [&](double share) { progress.update(share); }), id, Signals::inputs);
+  progress.wipe();
+  for (const std::string& note : history->notes) tell_note(note);
+  for (const std::string& warning : history->warnings) tell_warning(warning);
+  id = history->twins.front().id;
+  if (history->twins.size() > 1) {
+    throw InputError({history->name}, fmt::format("it has {} assets; pick one, as with --id {}",
+                                                  history->twins.size(), in_quotes(id)));
+  }
+  history->play([&](std::span<const Accepted> samples) {
+    for (const Accepted& next : samples) {
+      const Sample& sample = next.sample;
+      if (sample.kind != SampleKind::input) continue;
+      feed.changes.push_back({sample.time, signals[sample.signal].variable, sample.value});
+    }
+  });
+  if (!history->plain_seconds) feed.start = history->first;
+  check_bounds(*spec.filter->model, feed, {history->name});
+  return feed;
+}
+
+std::map<std::size_t, double> settings_of(const TwinSpec& spec, const std::string& id) {
+  std::map<std::size_t, double> settings;
+  for (const Tuning& tuning : spec.filter->tunings) {
+    if (tuning.value) settings[tuning.variable] = *tuning.value;
+  }
+  if (id.empty()) return settings;
+  const std::optional<Asset> asset = find_asset(spec, id);
+  if (!asset)
+    throw InputError({spec.file}, fmt::format("no asset {}; give one of its ids", in_quotes(id)));
+  for (const auto& [name, value] : asset->parameters) {
+    if (const auto variable = spec.filter->model->find(name)) settings[*variable] = value;
+  }
+  return settings;
 }
 
 }  // namespace twind

@@ -18,7 +18,8 @@ class Simulation {
       : scenario_(scenario),
         audience_(audience),
         model_(*scenario.model),
-        compiled_(std::make_shared<const CompiledModel>(scenario.model)),
+        compiled_(std::make_shared<const CompiledModel>(
+            scenario.model, std::span<const std::size_t>(), scenario.zone)),
         evaluator_(compiled_),
         integrator_(compiled_),
         course_(compiled_, audience.warning),
@@ -50,17 +51,13 @@ class Simulation {
   }
 
   Time next_sample_time() const {
-    const Log& log = scenario_.feed.log;
-    return next_sample_ < log.rows() ? log.times[next_sample_] : kNever;
+    const std::vector<Feed::Change>& changes = scenario_.feed.changes;
+    return next_sample_ < changes.size() ? changes[next_sample_].time : kNever;
   }
 
   void take_sample() {
-    const Feed& feed = scenario_.feed;
-    for (std::size_t column = 0; column < feed.variables.size(); ++column) {
-      const double value = feed.log.columns[column][next_sample_];
-      if (!std::isnan(value)) motion_.values[feed.variables[column]] = value;
-    }
-    ++next_sample_;
+    const Feed::Change& change = scenario_.feed.changes[next_sample_++];
+    motion_.values[change.variable] = change.value;
   }
 
   /// The events of an instant see the samples of that instant.

@@ -1,7 +1,5 @@
 #include "tools/simulate/step_warning.hpp"
 
-#include <cmath>
-
 #include "sim_core/equations/start.hpp"
 #include "tools/check/step_limits.hpp"
 
@@ -10,28 +8,25 @@ namespace {
 
 using Settings = std::map<std::size_t, double>;
 
-void take_row(const Feed& feed, std::size_t row, Settings& settings) {
-  for (std::size_t column = 0; column < feed.variables.size(); ++column) {
-    const double value = feed.log.columns[column][row];
-    if (!std::isnan(value)) settings[feed.variables[column]] = value;
-  }
-}
-
 /// The scenario as the default solver runs it, as far as most_steps() reach.
 Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Scenario& scenario) {
   const Feed& feed = scenario.feed;
   const Time end = feed.start + scenario.until;
   Settings settings = scenario.settings;
-  std::size_t row = 0;
-  for (; row < feed.log.rows() && feed.log.times[row] <= feed.start; ++row)
-    take_row(feed, row, settings);
+  auto next = feed.changes.begin();
+  const auto take_until = [&](Time time) {
+    for (; next != feed.changes.end() && next->time <= time; ++next) {
+      settings[next->variable] = next->value;
+    }
+  };
+  take_until(feed.start);
 
   Driver driver(compiled, start_of(compiled, settings, feed.start));
   Trail trail(driver.motion());
-  for (; row < feed.log.rows() && feed.log.times[row] < end; ++row) {
-    if (!trail.follow(driver, feed.log.times[row])) return trail;
+  while (next != feed.changes.end() && next->time < end) {
+    if (!trail.follow(driver, next->time)) return trail;
     settings.clear();
-    take_row(feed, row, settings);
+    take_until(next->time);
     driver.set(std::vector<std::pair<std::size_t, double>>(settings.begin(), settings.end()));
   }
   trail.follow(driver, end);
@@ -42,7 +37,8 @@ Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Sce
 
 std::optional<std::string> step_warning(const Scenario& scenario) {
   if (scenario.method == Method::automatic) return std::nullopt;
-  const auto compiled = std::make_shared<const CompiledModel>(scenario.model);
+  const auto compiled = std::make_shared<const CompiledModel>(
+      scenario.model, std::span<const std::size_t>(), scenario.zone);
   const StepLimits limits =
       find_step_limits(compiled, true_trail(compiled, scenario).motions(), scenario.method);
   const Duration step = scenario.step > Duration::zero() ? scenario.step : scenario.every;

@@ -7,7 +7,7 @@
 #include "ingest/logs/csv_writer.hpp"
 #include "ingest/logs/log.hpp"
 #include "sim_core/random.hpp"
-#include "tests/support/run.hpp"
+#include "tests/ingest/logs/read_text.hpp"
 
 namespace twind {
 namespace {
@@ -16,20 +16,6 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsNan;
-
-Log read(std::string_view text, const LogRequest& request = {.columns = {"speed"}}) {
-  const TempFolder folder;
-  return read_log(InputFile(folder.write("log.csv", text)), request);
-}
-
-std::string error_of(std::string_view text) {
-  try {
-    read(text);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
 
 TEST(CsvLog, ReadsTheSameHoweverItWasSaved) {
   for (const std::string_view text : {
@@ -48,10 +34,20 @@ TEST(CsvLog, ReadsTheSameHoweverItWasSaved) {
            "time,speed\n[ms],[rpm]\n0,1.5\n500,1234.5\n",
            "time,speed\n-,-\n0,1.5\n0.5,1234.5\n",
            "Time (ms),speed\n0,1.5\n500,1234.5\n",
+           "  time   speed\n   0.0     1.5\n   0.5  1234.5\n",
+           "# Time (s)   speed  note\n0 1,5 \"a b\"\n0,5\t1234,5  -\n",
+           "LabVIEW Measurement\t\nTime\t08:15:00\n***End_of_Header***\t\n\t\nChannels\t1\t\n"
+           "Samples\t2\t2\nX0\t0\t0\nX_Dimension\tTime\tTime\n***End_of_Header***\t\t\n"
+           "X_Value\tspeed\tload\tComment\n0\t1,5\t7\n0,5\t1234,5\t7\n",
+           "Model,DL9,,\nPoints,2,2,2\nRange,5,5,5\ntime,speed,a,b\n0,1.5,0,0\n0.5,1234.5,0,0\n",
+           "time,speed,Start,Increment\nSecond,Volt,0,5e-1\n0,1.5\n0.5,1234.5\n",
+           "time,speed\n0,1.5\n0.5,1234.5\nTotal,1236\n",
+           "n,time,speed\n1,0,1.5\n2,0.5,1234.5\n\nSum:,0.5,1236\n,Average,618\n",
+           "time,speed\n0,1.5\nspeed,load,time\n1234.5,7,0.5\n",
            "time,speed\n00:00:00,1.5\n00:00:00.5,1234.5\n",
        }) {
     SCOPED_TRACE(text);
-    const Log log = read(text);
+    const Log log = read_text(text);
     EXPECT_THAT(log.times, ElementsAre(Time(0ms), Time(500ms)));
     EXPECT_THAT(log.columns[0], ElementsAre(1.5, 1234.5));
     EXPECT_TRUE(log.plain_seconds);
@@ -74,6 +70,8 @@ TEST(CsvLog, NamesTheLineAndTheCause) {
       {"time,speed\n46085.416666667,1\n46085.416678241,2\n", "a spreadsheet's day numbers"},
       {"time;speed\n46085,41667;1\n46085,45833;2\n", "a spreadsheet's day numbers"},
       {"day,speed\n20260228,1\n20260301,2\n", "look like dates"},
+      {"time speed load\n0 1 2\n1 2\n2 3 4\n", ":3: the row has 2 cells"},
+      {"time,speed,n\n0,1,1\ntime,rpm,n\n1,2,2\n", "the header on line 3 lacks it"},
       {"time,speed\n0,\"1\n1,2\n", ":2: a quote opens here"},
       {"speed\n1\n2\n", "period"},
       {"0,1\n1,2\n", "no header"},
@@ -85,44 +83,67 @@ TEST(CsvLog, NamesTheLineAndTheCause) {
 }
 
 TEST(CsvLog, ALaterRowSettlesDayAndMonth) {
-  const auto first_time = [](std::string_view text) { return format_time(read(text).times[0]); };
+  const auto first_time = [](std::string_view text) {
+    return format_time(read_text(text).times[0]);
+  };
   EXPECT_EQ(first_time("time,speed\n01/03/2026 10:00,1\n13/03/2026 10:00,2\n"),
             "2026-03-01T10:00:00.000Z");
   EXPECT_EQ(first_time("Date,Time,speed\n01/03/2026,10:00:00,1\n01/13/2026,10:00:00,2\n"),
             "2026-01-03T10:00:00.000Z");
   LogRequest request;
   request.time.format.date_order = DateOrder::month_first;
-  const Log log = read("time,speed\n01/03/2026 10:00,1\n", request);
+  const Log log = read_text("time,speed\n01/03/2026 10:00,1\n", request);
   EXPECT_EQ(format_time(log.times[0]), "2026-01-03T10:00:00.000Z");
   EXPECT_FALSE(log.plain_seconds);
 }
 
-TEST(CsvLog, SecondsThatAreNearADayNumberStaySeconds) {
-  for (const std::string_view text :
-       {"time,speed\n46085.41,1\n46085.42,2\n", "time,speed\n46085.416713,1\n46085.517208,2\n",
-        "time,speed\ns\n46085.4167,1\n46085.4168,2\n"}) {
-    EXPECT_NEAR(to_seconds(read(text).times[0].time_since_epoch()), 46085.41, 0.01) << text;
+TEST(CsvLog, SecondsThatAreNearADayNumberNeedTheirUnit) {
+  for (const std::string_view rows :
+       {"46085.41,1\n46085.42,2\n", "46085.416713,1\n46085.517208,2\n"}) {
+    EXPECT_THAT(error_of("time,speed\n" + std::string(rows)), HasSubstr("unit = \"s\""));
+    const Log log = read_text("time,speed\ns\n" + std::string(rows));
+    EXPECT_NEAR(to_seconds(log.times[0].time_since_epoch()), 46085.41, 0.01) << rows;
   }
 }
 
+TEST(CsvLog, SpacesMayPartADateFromItsTime) {
+  for (const std::string_view text :
+       {"time speed\n2026-03-01 10:00:00 7\n", "date time speed\n2026-03-01 10:00:00 7\n"}) {
+    const Log log = read_text(text);
+    EXPECT_EQ(format_time(log.times[0]), "2026-03-01T10:00:00.000Z");
+    EXPECT_THAT(log.columns[0], ElementsAre(7));
+  }
+}
+
+TEST(CsvLog, OnlyReadingsTakeAPeriod) {
+  const LogRequest request{.columns = {"speed"},
+                           .time = {.kind = TimeSource::Kind::period, .period = 1s}};
+  for (const std::string_view text :
+       {"speed,Start,Increment,\nVolt,0,1\n4,\n5,\n", "n,speed\n\n1,4\n2,5\n\nTotal,9\n\n"}) {
+    EXPECT_THAT(read_text(text, request).columns[0], ElementsAre(4, 5)) << text;
+  }
+  EXPECT_THAT(error_of("speed\n4\n\n5\n", request),
+              HasSubstr(":4: with a `period`, the empty row"));
+}
+
 TEST(CsvLog, TimesOfDayCrossMidnight) {
-  const Log log = read("time,speed\n23:59:59,1\n00:00:01,2\n");
+  const Log log = read_text("time,speed\n23:59:59,1\n00:00:01,2\n");
   EXPECT_EQ(log.times[1] - log.times[0], 2s);
 }
 
 TEST(CsvLog, SortsStablyWithIdsAndMissingValues) {
-  const Log log = read("time,id,speed\n2,a,ON\n1,b,\n1,a,3\n0,b,nan\n",
-                       {.columns = {"speed"}, .id_column = "id"});
+  const Log log = read_text("time,id,speed\n2,a,ON\n1,b,\n1,a,3\n0,b,nan\n",
+                            {.columns = {"speed"}, .id_column = "id"});
   EXPECT_THAT(log.columns[0], ElementsAre(IsNan(), IsNan(), 3, 1));
   EXPECT_THAT(log.ids, ElementsAre("a", "b"));
   EXPECT_THAT(log.id_of_row, ElementsAre(1, 1, 0, 0));
 }
 
 TEST(CsvLog, APeriodCountsEachAssetsRows) {
-  const Log log = read("id,speed\na,1\nb,2\na,3\n",
-                       {.columns = {"speed"},
-                        .time = {.kind = TimeSource::Kind::period, .period = 100ms},
-                        .id_column = "id"});
+  const Log log = read_text("id,speed\na,1\nb,2\na,3\n",
+                            {.columns = {"speed"},
+                             .time = {.kind = TimeSource::Kind::period, .period = 100ms},
+                             .id_column = "id"});
   EXPECT_THAT(log.times, ElementsAre(Time(0ms), Time(0ms), Time(100ms)));
 }
 

@@ -165,7 +165,7 @@ TEST(Replay, NamesTheFlagThatIsWrong) {
       {{.topic = "a/#"}, "--topic"},
       {{.topic = "a", .assets = 2}, "{id}"},
       {{.topic = "a", .time = "when"}, "no column 'when'"},
-      {{.topic = "a", .date_order = "ymd"}, "--date-order"},
+      {{.topic = "a", .date_order = "ydm"}, "--date-order"},
       {{.topic = "a", .noise = {"sped=1"}}, "did you mean 'speed'?"},
       {{.topic = "a", .noise = {"status=1"}}, "'idle'"},
       {{.noise = {"speed"}}, "COLUMN=SD"},
