@@ -109,7 +109,8 @@ std::string DateTimes::choices(const RowSequence& rows) const {
     const auto [first, last] = std::ranges::minmax(all[i].times);
     const std::string from = format_time(first).substr(0, 10), to = format_time(last).substr(0, 10);
     const std::string key = fmt::format(R"(time = {{ order = "{}" }})", name_of(all[i].order));
-    choices.push_back(fmt::format("for {}, {}", from == to ? from : from + " to " + to,
+    choices.push_back(fmt::format("for {}, {}",
+                                  from == to ? from : fmt::format("{} to {}", from, to),
                                   choices.empty() ? table_.setting(key) : key));
   }
   return fmt::format("{}", fmt::join(choices, "; "));

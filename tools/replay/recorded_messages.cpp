@@ -87,6 +87,11 @@ std::string RecordedMessages::edited(std::string_view json, const std::string& p
   const auto parts = depth < kDeepestField ? json_parts(json) : std::nullopt;
   if (!parts) return std::string(json);
   const bool is_array = trimmed(json).starts_with('[');
+  // The replay of a CSV log has its stamp under two keys.
+  const auto stamp = std::ranges::find(*parts, fields_.front().name, &JsonPart::key);
+  const auto is_copy = [&](const JsonPart& part) {
+    return stamp != parts->end() && part.value == stamp->value && part.value.starts_with('"');
+  };
   std::string out;
   const char* copied_to = json.data();
   for (const JsonPart& part : *parts) {
@@ -99,6 +104,10 @@ std::string RecordedMessages::edited(std::string_view json, const std::string& p
     const char* const value_start = part.value.data();
     out.append(copied_to, value_start);
     copied_to = value_start + part.value.size();
+    if (field == fields_.end() && is_copy(part)) {
+      out += moved_stamp(part.value);
+      continue;
+    }
     if (field == fields_.end()) {
       out += edited(part.value, here, depth + 1);
       continue;

@@ -36,9 +36,9 @@ TEST(CsvLog, ReadsTheSameHoweverItWasSaved) {
            "Time (ms),speed\n0,1.5\n500,1234.5\n",
            "  time   speed\n   0.0     1.5\n   0.5  1234.5\n",
            "# Time (s)   speed  note\n0 1,5 \"a b\"\n0,5\t1234,5  -\n",
-           "LabVIEW Measurement\t\nTime\t08:15:00\n***End_of_Header***\t\n\t\nChannels\t1\t\n"
-           "Samples\t2\t2\nX0\t0\t0\nX_Dimension\tTime\tTime\n***End_of_Header***\t\t\n"
-           "X_Value\tspeed\tload\tComment\n0\t1,5\t7\n0,5\t1234,5\t7\n",
+           ("LabVIEW Measurement\t\nTime\t08:15:00\n***End_of_Header***\t\n\t\nChannels\t1\t\n"
+            "Samples\t2\t2\nX0\t0\t0\nX_Dimension\tTime\tTime\n***End_of_Header***\t\t\n"
+            "X_Value\tspeed\tload\tComment\n0\t1,5\t7\n0,5\t1234,5\t7\n"),
            "Model,DL9,,\nPoints,2,2,2\nRange,5,5,5\ntime,speed,a,b\n0,1.5,0,0\n0.5,1234.5,0,0\n",
            "time,speed,Start,Increment\nSecond,Volt,0,5e-1\n0,1.5\n0.5,1234.5\n",
            "time,speed\n0,1.5\n0.5,1234.5\nTotal,1236\n",
