@@ -121,6 +121,8 @@ TEST(RecordedMessages, StampsMoveWithTheArrivalsAndKeepTheirForm) {
       {R"({"v":[{"t":1772272800100},{"t":"1772272800.25"}]})",
        R"({"v":[{"t":1772359200100},{"t":"1772359200.25"}]})"},
       {R"([{"t":1772272800100000001}])", R"([{"t":1772359200100000001}])"},
+      {R"({"t":"2026-02-28T10:00:00Z","date":"2026-02-28T10:00:00Z"})",
+       R"({"t":"2026-03-01T10:00:00.000Z","date":"2026-03-01T10:00:00.000Z"})"},
       {R"({"t":12.5})", R"({"t":12.5})"},
       {"ON", "ON"}};
   const TempFolder folder;
@@ -165,7 +167,7 @@ TEST(Replay, NamesTheFlagThatIsWrong) {
       {{.topic = "a/#"}, "--topic"},
       {{.topic = "a", .assets = 2}, "{id}"},
       {{.topic = "a", .time = "when"}, "no column 'when'"},
-      {{.topic = "a", .date_order = "ymd"}, "--date-order"},
+      {{.topic = "a", .date_order = "ydm"}, "--date-order"},
       {{.topic = "a", .noise = {"sped=1"}}, "did you mean 'speed'?"},
       {{.topic = "a", .noise = {"status=1"}}, "'idle'"},
       {{.noise = {"speed"}}, "COLUMN=SD"},
