@@ -41,6 +41,7 @@ Kalman::Kalman(const FilterDesign& design, Course::OnWarning on_warning)
       evaluator_(design.compiled),
       course_(design.compiled, std::move(on_warning)),
       jump_(design, evaluator_),
+      sticking_(design),
       guesses_(design.columns.size()),
       jacobian_(design.model().state_count() * design.columns.size()),
       gradient_(design.columns.size()),
@@ -170,16 +171,19 @@ bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {
   const double total = expected_variance_ + noise;
   std::vector<double>& values = belief.motion.values;
   double sum = 0;
-  bool inside = true;
   for (std::size_t c = 0; c < guesses_.size(); ++c) {
     const std::size_t v = design_.columns[c].variable;
     sum += guesses_[c] = values[v] + cross_[c] / total * innovation;
-    inside = inside && is_inside(design_.model().variable(v), guesses_[c]);
   }
   trial_ = belief.covariance;
   trial_.narrow(gradient_, noise, cross_, total);
   if (!std::isfinite(sum) || !trial_.is_finite()) return false;
-  if (!inside) keep_within_bounds(belief.motion);
+  sticking_.project(belief.motion, trial_, guesses_);
+  for (std::size_t c = 0; c < guesses_.size(); ++c) {
+    if (is_inside(design_.model().variable(design_.columns[c].variable), guesses_[c])) continue;
+    keep_within_bounds(belief.motion);
+    break;
+  }
   for (std::size_t c = 0; c < guesses_.size(); ++c)
     values[design_.columns[c].variable] = guesses_[c];
   std::swap(belief.covariance, trial_);

@@ -5,6 +5,7 @@
 
 #include "estimation/event_jump.hpp"
 #include "estimation/filter_design.hpp"
+#include "estimation/sticking.hpp"
 #include "estimation/transition.hpp"
 #include "sim_core/equations/evaluator.hpp"
 #include "sim_core/notice.hpp"
@@ -75,6 +76,7 @@ class Kalman {
   Evaluator evaluator_;
   Course course_;
   EventJump jump_;
+  Sticking sticking_;
   Transition transition_{design_.drift, design_.mixing};
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.

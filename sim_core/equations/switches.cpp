@@ -214,15 +214,23 @@ class SlidingBuilder {
   }
 
   void find_landings() {
-    Sparse changes;
+    Sparse changes, pulls;
+    std::vector<bool> in_gap(states_ + 1);
     for (const Constraint& constraint : constraints_) {
       const Symbolic moved = along(constraint.gradient, changes).value_or(number(0));
       cancel(constraint, node(constraint.level) + moved, changes);
+      for (const Partial& partial : constraint.gradient) in_gap[partial.column] = true;
+      const Switches::Surface& surface = *constraint.surface;
+      for (const auto& [row, jump] : constraint.jump) {
+        NodeId& pull = pulls.try_emplace(row, graph_.constant(0)).first->second;
+        const Symbolic own = size_of(node(jump)) * node(surface.margin);
+        pull = (node(pull) + both(node(surface.sliding), own)).node();
+      }
     }
     for (const auto& [row, change] : changes) {
       if (row >= states_) break;
       switches_.landings.push_back(
-          {static_cast<std::uint32_t>(row), 0, (state(row) + node(change)).node()});
+          {row, (state(row) + node(change)).node(), pulls[row], in_gap[row]});
     }
   }
 
@@ -251,7 +259,9 @@ Switches::Switches(const Model& model, Graph& graph, std::span<const Seed> time_
   gaps = program(&Surface::gap);
   nearness = program(&Surface::near);
   margins = program(&Surface::margin);
-  landing = compile(graph, nodes_of(landings));
+  std::vector<NodeId> landed;
+  for (const Landing& each : landings) landed.insert(landed.end(), {each.value, each.pull});
+  landing = compile(graph, landed);
   std::vector<NodeId> changes;
   for (const Surface& surface : surfaces) {
     changes.push_back(surface.near);

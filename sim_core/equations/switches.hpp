@@ -31,6 +31,14 @@ struct Switches {
     std::vector<Partial> calming{};
   };
 
+  /// A state that sliding moves.
+  struct Landing {
+    std::size_t state;
+    NodeId value;    ///< On the surfaces that are slid along.
+    NodeId pull;     ///< About how fast their weaker side would bring it back.
+    bool is_in_gap;  ///< As against one that only counts the cost, such as the energy used.
+  };
+
   Switches() = default;
 
   /// Extends `graph`, a copy of the model's. `time_seeds` are in the column after the states.
@@ -42,9 +50,7 @@ struct Switches {
   std::vector<Surface> surfaces;
   std::vector<NodeId> rates, outputs;  ///< The model's, given the modes.
   std::vector<NodeId> held_nodes;
-
-  /// For each state (a `row`) that they move, its value on the surfaces that are slid along.
-  std::vector<Partial> landings;
+  std::vector<Landing> landings;
 
   /// Each needs only the leaves.
   Program gaps, nearness, margins, landing, calming;

@@ -211,7 +211,7 @@ class Rodas4 {
     };
     if (choose()) {
       execute(switches.landing);
-      for (const Partial& landing : switches.landings) keep(landing.node, from_, landing.row);
+      for (const auto& landing : switches.landings) keep(landing.value, from_, landing.state);
       if (!std::equal(from_.begin(), from_.end(), states())) {
         std::ranges::copy(from_, states());
         choose();  // The model may treat the surface itself apart, as with speed == 0.

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "sim_core/random.hpp"
 #include "sim_core/solvers/fixed_stepper.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
@@ -193,6 +194,29 @@ TEST(Event, ThatChattersIsNamed) {
                       "events.cold = { when = 'T < 1', set = { on = '1' } }")
                   .run_to(1h),
               HasSubstr("chatters"));
+}
+
+/// A minute at 10 Hz of a motor with dry friction, whose speed is read with noise.
+BenchTwin dry_motor(double volts, double speed) {
+  BenchTwin twin(R"toml(inputs.u = 0
+    states.i.rate = "(u - 2*i - 0.05*w) / 0.004"
+    states.w.rate = "(0.05*i - 5e-4*w - 0.01*sign(w)) / 5e-4")toml");
+  twin.tune("w", {.sd = 1, .drift = 0.1}).input("u").sensor("w", 2);
+  twin.take(0, 0, volts);
+  Random random(1);
+  for (int i = 1; i <= 600; ++i) twin.take(i / 10.0, 1, speed + 2 * random.normal());
+  return twin;
+}
+
+TEST(DryFrictionInATwin, HoldsTheShaftAgainstNoiseAndKeepsItsDoubt) {
+  BenchTwin parked = dry_motor(0.2, 0);
+  EXPECT_EQ(parked.value("w"), 0);
+  EXPECT_NEAR(parked.value("i"), 0.1, 1e-9);
+  EXPECT_GT(parked.sd("w"), 0.1);
+}
+
+TEST(DryFrictionInATwin, LetsGoOfAShaftThatIsSeenToTurn) {
+  EXPECT_NEAR(dry_motor(0.2, 50).value("w"), 50, 10);
 }
 
 TEST(Table, OutOfRangeWarnsOnce) {
