@@ -116,9 +116,9 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
   const CompiledModel::Stages& stages = filter.compiled->stages();
   const std::size_t alone = filter.compiled->watches().program.size() + lookout.size() +
                             outlook.watches.size() * (filter.model().state_count() + 1);
-  const std::size_t features = filter.compiled->features().values.size();
-  step_cost = static_cast<double>(stages.fixed.size() + stages.rates.size() + features +
-                                  stages.linearise.size() + stages.lu.slot_count() +
+  const auto& [rates, linearise, features] = stages.general;
+  step_cost = static_cast<double>(stages.fixed.size() + rates.size() + features.size() +
+                                  linearise.size() + stages.lu.slot_count() +
                                   filter.model().variables().size() + 5 * alone + kOverhead);
   check_size(*this);
 }

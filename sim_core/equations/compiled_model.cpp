@@ -111,16 +111,22 @@ void CompiledModel::compile_stages() {
   for (const auto& [gap, slope, curvature] : stages_.switches) {
     roots.insert(roots.end(), {gap, slope, curvature});
   }
-  std::vector<bool> known(graph_.size());
-  const auto learn = [&](const Program& program) {
-    for (const Instruction& instruction : program) known[instruction.result] = true;
-  };
+  std::vector<bool> fixed(graph_.size()), sliding(graph_.size());
   stages_.fixed = compile(graph_, roots, varies);
-  learn(stages_.fixed);
-  stages_.jacobian = compile(graph_, nodes_of(jacobian_), known);
-  stages_.rates = compile(graph_, switches_.rates, known);
-  learn(stages_.rates);
-  stages_.linearise = compile(graph_, roots, known);
+  for (const Instruction& instruction : stages_.fixed) fixed[instruction.result] = true;
+  stages_.jacobian = compile(graph_, nodes_of(jacobian_), fixed);
+  std::vector<NodeId> features;
+  for (const Features::Feature& feature : features_.all) features.push_back(feature.node);
+  const auto compile_moving = [&](const std::vector<bool>& unset) {
+    Program rates = compile(graph_, switches_.rates, fixed, unset);
+    std::vector<bool> known = fixed;
+    for (const Instruction& instruction : rates) known[instruction.result] = true;
+    return Stages::Moving{std::move(rates), compile(graph_, roots, known, unset),
+                          compile(graph_, features, fixed, unset)};
+  };
+  for (const auto& surface : switches_.surfaces) sliding[surface.sliding] = true;
+  stages_.general = compile_moving({});
+  stages_.crossing = compile_moving(sliding);
 }
 
 void CompiledModel::compile_readings() {

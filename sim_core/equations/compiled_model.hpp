@@ -31,10 +31,17 @@ class CompiledModel {
  public:
   /// What a solver runs, in stages, so that nothing is computed more often than it can change.
   struct Stages {
-    Program fixed;      ///< All that the others need and that depends on neither states nor time.
-    Program rates;      ///< After `fixed`, and given the modes of Switches, as are those below.
-    Program linearise;  ///< After `rates`: `state_jacobian`, `time_slopes` and `switches`.
-    Program jacobian;   ///< After `fixed`: CompiledModel::jacobian().
+    /// These are given the modes of Switches.
+    struct Moving {
+      Program rates;      ///< After `fixed`.
+      Program linearise;  ///< After `rates`: `state_jacobian`, `time_slopes` and `switches`.
+      Program features;   ///< After `fixed`: Features::all.
+    };
+
+    Program fixed;     ///< All that the others need and that depends on neither states nor time.
+    Moving general;    ///< For any modes.
+    Moving crossing;   ///< The same results, and sooner, where nothing slides.
+    Program jacobian;  ///< After `fixed`: CompiledModel::jacobian().
     std::vector<Partial> state_jacobian;
     std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
     std::vector<TimeSwitch> switches;

@@ -48,6 +48,13 @@ class Rules {
         return choose(a, db, dc);
       case finite_or_zero:
         return make(finite_or_zero, da);
+      case divide:
+        // In this order nothing overflows with a huge divisor, as far out on a logistic curve.
+        if (db != zero_) {
+          return make(subtract, da == zero_ ? zero_ : ratio(da, b),
+                      finite(times(id, ratio(db, b))));
+        }
+        [[fallthrough]];
       default:
         return make(add, da == zero_ ? zero_ : times(first_slope(id, node), da),
                     db == zero_ ? zero_ : times(second_slope(id, node), db));
@@ -112,8 +119,6 @@ class Rules {
     switch (node.operation) {
       case multiply:
         return a;
-      case divide:
-        return make(negate, ratio(id, b));
       case power:
         return finite(make(multiply, id, make(log, a)));
       case atan2:

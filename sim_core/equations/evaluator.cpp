@@ -83,7 +83,7 @@ void Evaluator::rates(const Motion& motion, std::span<double> rates, std::span<d
   const CompiledModel::Stages& stages = compiled_->stages();
   load_with_modes(motion, compiled_->steps_use_hour());
   run(stages.fixed);
-  run(stages.rates);
+  run(stages.general.rates);
   gather(registers_, compiled_->switches().rates, rates);
   if (jacobian.empty()) return;
   run(stages.jacobian);

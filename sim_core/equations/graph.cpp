@@ -104,7 +104,8 @@ NodeId Graph::intern(const Node& node) {
   return entry->second;
 }
 
-std::vector<NodeId> Graph::needed_for(std::span<const NodeId> roots) const {
+std::vector<NodeId> Graph::needed_for(std::span<const NodeId> roots,
+                                      const std::vector<bool>& unset) const {
   std::vector<bool> seen(nodes_.size());
   std::vector<NodeId> needed;
   const auto need = [&](NodeId id) {
@@ -113,7 +114,13 @@ std::vector<NodeId> Graph::needed_for(std::span<const NodeId> roots) const {
   };
   for (const NodeId root : roots) need(root);
   for (std::size_t next = 0; next < needed.size();) {
-    for (const NodeId operand : nodes_[needed[next++]].used_operands()) need(operand);
+    const Node& node = nodes_[needed[next++]];
+    const NodeId condition = node.operands[0];
+    if (node.operation == Operation::select && condition < unset.size() && unset[condition]) {
+      need(node.operands[2]);
+      continue;
+    }
+    for (const NodeId operand : node.used_operands()) need(operand);
   }
   std::ranges::sort(needed);
   return needed;

@@ -66,8 +66,10 @@ class Graph {
     return nodes_[id].operation == Operation::constant && nodes_[id].value == value;
   }
 
-  /// The roots and all that they are computed from, in ascending order.
-  std::vector<NodeId> needed_for(std::span<const NodeId> roots) const;
+  /// The roots and all that they are computed from, in ascending order. A choice on one of the
+  /// leaves marked in `unset`, which the caller knows to be 0, needs only its second branch.
+  std::vector<NodeId> needed_for(std::span<const NodeId> roots,
+                                 const std::vector<bool>& unset = {}) const;
 
   /// For each node, whether it is one of `sources` or is computed from one.
   std::vector<bool> affected_by(std::span<const NodeId> sources) const;

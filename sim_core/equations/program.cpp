@@ -8,10 +8,11 @@
 
 namespace twind {
 
-Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known) {
+Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known,
+                const std::vector<bool>& unset) {
   Program program{.instructions = {}, .tables = graph.tables()};
   std::unordered_map<NodeId, int> depths;
-  for (const NodeId id : graph.needed_for(roots)) {
+  for (const NodeId id : graph.needed_for(roots, unset)) {
     const Node& node = graph[id];
     if (node.used_operands().empty() || (id < known.size() && known[id])) continue;
     int depth = 0;

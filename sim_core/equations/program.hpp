@@ -28,9 +28,10 @@ struct Program {
   bool empty() const { return instructions.empty(); }
 };
 
-/// The instructions that compute `roots`, less those of the nodes marked in `known`.
+/// The instructions that compute `roots`, less those of the nodes marked in `known`. For `unset`,
+/// see Graph::needed_for.
 Program compile(const Graph& graph, std::span<const NodeId> roots,
-                const std::vector<bool>& known = {});
+                const std::vector<bool>& known = {}, const std::vector<bool>& unset = {});
 
 /// A register file laid out [register][lane], with the graph's constants in place.
 std::vector<double> make_registers(const Graph& graph, std::size_t lanes = 1);

@@ -32,6 +32,7 @@ class Rodas4 {
       : compiled_(&compiled),
         runner_(runner),
         stages_(&compiled.stages()),
+        moving_(&stages_->crossing),
         rate_nodes_(compiled.switches().rates),
         first_state_(compiled.model().first_state()),
         size_(rate_nodes_.size() * Lanes),
@@ -71,8 +72,8 @@ class Rodas4 {
     if (compiled_->steps_use_time()) set_clocks(0);
     if (!sides_.empty()) enter_modes();
     if (!samples_.empty()) sample_features(0);
-    execute(stages_->rates);
-    execute(stages_->linearise);
+    execute(moving_->rates);
+    execute(moving_->linearise);
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) keep(rate_nodes_[i], first_rates_, i);
     for (const Partial& slope : stages_->time_slopes) keep(slope.node, time_slopes_, slope.row);
     const std::span<const std::uint32_t> slots = stages_->lu.slots();
@@ -209,7 +210,9 @@ class Rodas4 {
       return choose_modes<Lanes>(switches, registers_.data(),
                                  [&](const Program& program) { execute(program); });
     };
+    moving_ = &stages_->crossing;
     if (choose()) {
+      moving_ = &stages_->general;
       execute(switches.landing);
       for (const auto& landing : switches.landings) keep(landing.value, from_, landing.state);
       if (!std::equal(from_.begin(), from_.end(), states())) {
@@ -225,7 +228,7 @@ class Rodas4 {
   /// A stage may lie beyond a surface, where the branch that is held can fail, as in
   /// if(x > 0, sqrt(x), 0). Such a stage takes the other branch.
   void evaluate_rates(double fraction) {
-    evaluate(stages_->rates, fraction);
+    evaluate(moving_->rates, fraction);
     if (sides_.empty()) return;
     const Switches& switches = compiled_->switches();
     bool failed = false;
@@ -236,7 +239,7 @@ class Rodas4 {
       take_sides<Lanes>(switches, registers_.data(), lane);
     }
     if (!failed) return;
-    execute(stages_->rates);
+    execute(moving_->rates);
     for (std::size_t i = 0; i < sides_.size(); ++i) {
       registers_[switches.surfaces[i / Lanes].side * Lanes + i % Lanes] = sides_[i];
     }
@@ -244,7 +247,7 @@ class Rodas4 {
 
   void sample_features(std::size_t at) {
     const Features& features = compiled_->features();
-    execute(features.values);
+    execute(moving_->features);
     for (std::size_t i = 0; i < features.all.size(); ++i) {
       keep(features.all[i].node, samples_, i * Cubic::kFractions.size() + at);
     }
@@ -322,6 +325,7 @@ class Rodas4 {
   const CompiledModel* compiled_;
   Runner* runner_;
   const CompiledModel::Stages* stages_;
+  const CompiledModel::Stages::Moving* moving_;
   std::span<const NodeId> rate_nodes_;
   std::size_t first_state_, size_;
   std::vector<std::pair<double, double>> bounds_;

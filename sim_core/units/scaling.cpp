@@ -146,6 +146,7 @@ void Scaling::fold_ratios(Operand& operand) {
   const double ratio = operand.unit.is_pure() ? operand.unit.scale : operand.unit.ratio;
   Unit plain = operand.unit.is_pure() ? Unit{} : operand.unit;
   if (!plain.is_pure()) plain.scale /= std::exchange(plain.ratio, 1);
+  if (holds(operand, operand.unit.scale) && ratio == 1) return;  // It is converted by hand.
   if (holds(operand, ratio)) {
     operand.heat.sample /= ratio;
     operand.unit = plain;
@@ -157,18 +158,18 @@ void Scaling::fold_ratios(Operand& operand) {
 /// agree only if nothing has to be scaled.
 void Scaling::match_open(Operand& open, const Unit& to, const Operand* other) const {
   const bool alike = open.unit.has_dimension_of(to);
-  if (alike) check_angles(open, to);
   const double factor = alike && open.pi_power == 0 && std::isfinite(open.unit.scale)
                             ? conversion(open.unit, to).factor
                             : open.unit.scale / to.scale;
+  if (alike && !holds(open, factor)) check_angles(open, to);
   if (std::abs(factor - 1) < 1e-9) return;
   Operand both{.declared = open.declared};
   if (other) inherit(both, *other);
   const bool alone = other ? both.declared.size() <= 1 : has_only(open, to);
   if (!holds(open, factor) && !(alone && !(alike && !open.declared.empty()))) {
     amendments_.refuse(fmt::format(
-        "{0} has no unit, so it is not known how to bring {1} to {2}; give {0} a unit, which is "
-        "\"1\" for a pure number",
+        "{0} has no unit, and its term in {1} meets {2}, so it is not known what to scale; give "
+        "{0} a unit, which is \"1\" for a pure number",
         in_quotes(open.unitless),
         std::isnan(factor) || open.declared.size() == 1 ? open.declared.front().name()
                                                         : open.unit.name(),

@@ -222,7 +222,9 @@ void Temperatures::assign(Operand& operand, const Unit& from, const std::optiona
   }
   // A balance or a first-order lag is linear, and its result counts from the same zero.
   const bool is_balance = to.is_rate || heat.anchors.size() > 1;
-  const bool on_own_scale = wanted ? zero == heat.zero && is_balance : operand.declared.size() == 1;
+  const bool on_own_scale =
+      wanted ? zero == heat.zero && is_balance
+             : operand.declared.size() == 1 && (is_balance || operand.kind != Operand::Kind::open);
   const bool is_temperature = to.is_temperature() && !to.is_difference;
   if (heat.zero == 0 && (zero == 0 || to.is_rate)) return;
   const bool is_named = heat.pinned && (!is_temperature || zero == heat.zero);

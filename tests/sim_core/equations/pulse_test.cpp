@@ -24,6 +24,7 @@ const std::vector<std::pair<std::string, double>> kPulses{
     {"1/(1 + u^8)", pi / 4 / std::sin(pi / 8)},
     {"(1 + u^2)^-3", 3 * pi / 8},
     {"1 - tanh(u)^2", 2},
+    {"1/(1 + exp(-u)) - 1/(1 + exp(3 - u))", 3},
     {"tanh(u) - tanh(u - 3)", 6},
     {"max(0, 1 - abs(u))", 1},
     {"max(0, 1 - u^2)", 4.0 / 3},
