@@ -15,9 +15,9 @@ Sticking::Sticking(const FilterDesign& design)
   if (!switches_.landings.empty()) registers_ = make_registers(design.compiled->graph());
 }
 
-void Sticking::project(const Motion& before, const Covariance& covariance,
+bool Sticking::project(const Motion& before, const Covariance& covariance,
                        std::vector<double>& corrected) {
-  if (switches_.landings.empty()) return;
+  if (switches_.landings.empty()) return false;
   const Model& model = design_.model();
   const auto execute = [&](const Program& program) {
     run(program, registers_.data(), {&before.past});
@@ -27,7 +27,7 @@ void Sticking::project(const Motion& before, const Covariance& covariance,
   if (design_.compiled->steps_use_hour()) {
     registers_[model.hour_node()] = design_.compiled->hour(before.time);
   }
-  if (!choose_modes<1>(switches_, registers_.data(), execute)) return;
+  if (!choose_modes<1>(switches_, registers_.data(), execute)) return false;
   const auto land = [&] {
     for (std::size_t c = 0; c < corrected.size(); ++c) {
       registers_[design_.columns[c].variable] = corrected[c];
@@ -42,8 +42,9 @@ void Sticking::project(const Motion& before, const Covariance& covariance,
     if (!landing.is_in_gap || change == 0) return std::isfinite(change);
     return change <= kClearlyOff * sd && drift * drift <= registers_[landing.pull] * sd;
   };
-  if (!std::ranges::all_of(switches_.landings, is_held)) return;
-  // What is correlated with a state goes back with it. That leaves the rest of the way to the switch.
+  if (!std::ranges::all_of(switches_.landings, is_held)) return false;
+  // What is correlated with a state goes back with it. That leaves the rest of the way to the
+  // switch.
   for (const auto& [state, value, pull, is_in_gap] : switches_.landings) {
     const double change = registers_[value] - corrected[state];
     if (!is_in_gap || change == 0) continue;
@@ -55,6 +56,7 @@ void Sticking::project(const Motion& before, const Covariance& covariance,
   for (const Switches::Landing& landing : switches_.landings) {
     corrected[landing.state] = registers_[landing.value];
   }
+  return true;
 }
 
 }  // namespace twind

@@ -44,6 +44,7 @@ Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
       effort_(cancelled),
       crew_(filter_.compiled, design.lookout, effort_, design.step_cost),
       evaluator_(filter_.compiled),
+      sticking_(filter_),
       members_(design.outlook.members,
                {design.belief.motion, std::vector(design.outlook.watches.size(), kNever)}),
       plan_(design.outlook.plan),
@@ -116,14 +117,23 @@ void Ensemble::scatter(const Covariance& covariance, std::size_t cell) {
   keys.reserve(filter_.columns.size());
   for (const Column& column : filter_.columns)
     keys.push_back(cell * kMostVariables + column.variable);
-  std::vector<double> offsets(keys.size());
+  std::vector<double> offsets(keys.size()), values(keys.size());
   const Random seed(design_.outlook.seed);
   for (std::size_t m = 0; m < members_.size() && !effort_.cancelled(); ++m) {
     if (members_[m].fate != Fate::moving) continue;
     scatter_.draw(seed.fork(m), keys, offsets);
+    Motion& motion = members_[m].motion;
+    for (std::size_t c = 0; c < offsets.size(); ++c) {
+      values[c] = motion.values[filter_.columns[c].variable] + offsets[c];
+    }
+    if (cell > 0 && sticking_.project(motion, covariance, values)) {
+      for (std::size_t c = 0; c < offsets.size(); ++c) {
+        offsets[c] = values[c] - motion.values[filter_.columns[c].variable];
+      }
+    }
     for (std::size_t c = 0; c < offsets.size(); ++c) {
       const Column& column = filter_.columns[c];
-      double& value = members_[m].motion.values[column.variable];
+      double& value = motion.values[column.variable];
       value = moved(filter_.model().variable(column.variable), column.learned, value, offsets[c]);
     }
   }

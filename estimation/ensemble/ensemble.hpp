@@ -5,6 +5,7 @@
 #include "estimation/ensemble/crew.hpp"
 #include "estimation/ensemble/draws.hpp"
 #include "estimation/ensemble/process_noise.hpp"
+#include "estimation/sticking.hpp"
 #include "sim_core/equations/evaluator.hpp"
 
 namespace twind {
@@ -53,6 +54,7 @@ class Ensemble {
   Effort effort_;
   Crew crew_;
   Evaluator evaluator_;
+  Sticking sticking_;
   std::optional<ProcessNoise> noise_;
   Scatter scatter_;
   std::vector<EnsembleMember> members_;
