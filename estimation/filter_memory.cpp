@@ -53,7 +53,7 @@ Declared declared_as(const FilterDesign& design, const Asset& asset, std::size_t
 
 /// Why nothing that was known or set of a variable holds any more; empty if it still does.
 std::string_view what_was_edited(const Declared& then, const Declared& now) {
-  if (then.unit != now.unit) return "its unit was edited";
+  if (then.unit != now.unit && !then.unit.empty()) return "its unit was edited";
   if (then.is_parameter() && now.is_parameter()) {
     if (then.value != now.value) return "its value was edited";
     if (then.sd != now.sd) return "its sd was edited";

@@ -115,8 +115,7 @@ void CompiledModel::compile_stages() {
   stages_.fixed = compile(graph_, roots, varies);
   for (const Instruction& instruction : stages_.fixed) fixed[instruction.result] = true;
   stages_.jacobian = compile(graph_, nodes_of(jacobian_), fixed);
-  std::vector<NodeId> features;
-  for (const Features::Feature& feature : features_.all) features.push_back(feature.node);
+  const std::vector<NodeId> features = features_.nodes();
   const auto compile_moving = [&](const std::vector<bool>& unset) {
     Program rates = compile(graph_, switches_.rates, fixed, unset);
     std::vector<bool> known = fixed;

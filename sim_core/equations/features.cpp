@@ -77,11 +77,15 @@ Features::Features(const Model& model, Graph& graph, const Switches& switches,
     if (bends[a] && is_number && exponent < 0) follow(Kind::divisor, held(a));
   }
   if (all.empty()) return;
-  std::vector<NodeId> nodes;
-  for (const Feature& feature : all) nodes.push_back(feature.node);
-  gradients = differentiate(graph, nodes, seeds);
-  values = compile(graph, nodes);
-  with_gradients = compile(graph, nodes_of(gradients, nodes));
+  gradients = differentiate(graph, nodes(), seeds);
+  values = compile(graph, nodes());
+  with_gradients = compile(graph, nodes_of(gradients, nodes()));
+}
+
+std::vector<NodeId> Features::nodes() const {
+  std::vector<NodeId> nodes(all.size());
+  std::ranges::transform(all, nodes.begin(), &Feature::node);
+  return nodes;
 }
 
 }  // namespace twind

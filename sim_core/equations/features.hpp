@@ -29,6 +29,8 @@ struct Features {
   Features(const Model& model, Graph& graph, const Switches& switches,
            std::span<const NodeId> followed);
 
+  std::vector<NodeId> nodes() const;
+
   std::vector<Feature> all;
   std::vector<Partial> gradients;  ///< In the states, with a row for each feature.
   Program values, with_gradients;  ///< Each needs only the leaves and the modes.

@@ -40,6 +40,16 @@ Orientation orient(Graph& graph, NodeId left, NodeId right) {
   }
 }
 
+/// A gap that has another switch in it must answer to that one's sides, or a model could not slide
+/// along that.
+NodeId side_in_step(Graph& graph, const Switches::Surface& surface, NodeId held_gap) {
+  if (held_gap == surface.gap) return surface.side;
+  const NodeId as_chosen = graph.make(Operation::equal, held_gap, surface.gap);
+  const NodeId side =
+      graph.make(Operation::select, as_chosen, surface.side, graph.make(Operation::sign, held_gap));
+  return graph.make(Operation::select, surface.sliding, surface.side, side);
+}
+
 }  // namespace
 
 std::vector<bool> moved_by_states(const Model& model, const Graph& graph) {
@@ -100,7 +110,9 @@ void hold_switches(const Model& model, Graph& graph, Switches& switches) {
     const auto [left, right, sign] = gap_of(node);
     const auto surface = found.find({left, right});
     if (surface == found.end()) continue;
-    NodeId side = switches.surfaces[surface->second].side;
+    NodeId side =
+        side_in_step(graph, switches.surfaces[surface->second],
+                     graph.make(Operation::subtract, switches.held(left), switches.held(right)));
     if (sign < 0) side = graph.make(Operation::negate, side);
     held[id] = node.operation == Operation::sign ? side : graph.make(node.operation, side, zero);
   }

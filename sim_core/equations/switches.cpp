@@ -38,6 +38,12 @@ struct Constraint {
   std::vector<std::pair<std::size_t, NodeId>> couplings{};  ///< To earlier constraints.
 };
 
+std::vector<NodeId> parts_of(const Switches& switches, NodeId Switches::Surface::* part) {
+  std::vector<NodeId> nodes(switches.surfaces.size());
+  std::ranges::transform(switches.surfaces, nodes.begin(), part);
+  return nodes;
+}
+
 class SlidingBuilder {
  public:
   SlidingBuilder(const Model& model, Graph& graph, Switches& switches)
@@ -74,8 +80,7 @@ class SlidingBuilder {
 
   /// A state whose bound is itself a surface, as in if(level > 0, ...), slides before it is held.
   std::vector<bool> take_rows() {
-    std::vector<NodeId> gaps;
-    for (const auto& surface : switches_.surfaces) gaps.push_back(surface.gap);
+    std::vector<NodeId> gaps = parts_of(switches_, &Switches::Surface::gap);
     std::ranges::sort(gaps);
     std::vector<bool> on_bound(states_);
     for (std::size_t row = 0; row < states_; ++row) {
@@ -130,8 +135,9 @@ class SlidingBuilder {
   }
 
   void find_constraints() {
-    std::vector<NodeId> gaps, slopes;
-    for (const auto& surface : switches_.surfaces) gaps.push_back(surface.margin);
+    const std::vector<NodeId> gaps = parts_of(switches_, &Switches::Surface::margin);
+    std::vector<NodeId> slopes;
+    slopes.reserve(gaps.size());
     Sparse rates;
     for (std::size_t row = 0; row < states_; ++row) rates[row] = rows_[row];
     const auto gradients = gradients_of(gaps);
@@ -172,7 +178,8 @@ class SlidingBuilder {
     for (const auto& [row, jump] : constraint.jump) {
       NodeId& entry = target.try_emplace(row, graph_.constant(0)).first->second;
       // Dividing first makes the rate of a state that is its own gap exactly zero.
-      const Symbolic less = node(entry) - node(jump) / node(constraint.authority) * excess;
+      const Symbolic share = node(jump) / node(constraint.authority);
+      const Symbolic less = node(entry) - share.apply(Operation::finite_or_zero) * excess;
       entry = node(constraint.surface->sliding).select(less, node(entry)).node();
     }
   }
@@ -251,14 +258,9 @@ Switches::Switches(const Model& model, Graph& graph, std::span<const Seed> time_
   hold_switches(model, graph, *this);
   if (surfaces.empty()) return;
   SlidingBuilder(model, graph, *this).build(time_seeds);
-  const auto program = [&](NodeId Surface::* part) {
-    std::vector<NodeId> roots;
-    for (const Surface& surface : surfaces) roots.push_back(surface.*part);
-    return compile(graph, roots);
-  };
-  gaps = program(&Surface::gap);
-  nearness = program(&Surface::near);
-  margins = program(&Surface::margin);
+  gaps = compile(graph, parts_of(*this, &Surface::gap));
+  nearness = compile(graph, parts_of(*this, &Surface::near));
+  margins = compile(graph, parts_of(*this, &Surface::margin));
   std::vector<NodeId> landed;
   for (const Landing& each : landings) landed.insert(landed.end(), {each.value, each.pull});
   landing = compile(graph, landed);

@@ -110,7 +110,7 @@ def estimate() -> list[Row]:
 
 
 def friction() -> list[Row]:
-    """An hour at 10 Hz of a motor with dry friction: too weak to turn at 0.2 V, and running at 12."""
+    """An hour at 10 Hz of a motor with dry friction: stuck at 0.2 V, and running at 12."""
     costs = []
     with tempfile.TemporaryDirectory(prefix="twind-") as name:
         folder = pathlib.Path(name)

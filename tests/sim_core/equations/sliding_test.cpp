@@ -104,6 +104,12 @@ TEST(Switch, AndATableSeeAnAngleWithinItsTurn) {
   EXPECT_EQ(cam.at(201s, "turns"), 20);
 }
 
+TEST(Switch, WithinAnothersConditionIsSlidAlong) {
+  Simulation nested("states.x = { value = 1, rate = 'if(x + sign(x) > 0.5, -1, 1)' }");
+  EXPECT_EQ(nested.at(1h, "x"), 0);
+  EXPECT_LT(nested.trials(), 40);
+}
+
 TEST(Relay, ComesToRestThroughASensorsLag) {
   Simulation heater(R"toml(outputs.power = "if(probe < 200, 40, 0)"
     states.block = { value = 20, rate = "(power - 0.15*(block - 20)) / 12" }
