@@ -48,6 +48,7 @@ std::string head_of(const HttpReply& reply, bool keep_alive) {
   head.set("X-Content-Type-Options", "nosniff");
   head.set("Content-Security-Policy",
            "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'");
+  if (reply.go_on) head.set("X-Accel-Buffering", "no");  // Or nginx would hold events back.
   if (!reply.allow.empty()) head.set(http::field::allow, reply.allow);
   if (reply.status == 401) head.set(http::field::www_authenticate, R"(Basic realm="twind")");
   std::ostringstream text;

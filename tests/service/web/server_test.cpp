@@ -135,6 +135,7 @@ TEST(WebServing, AStreamGoesOnUntilItsReaderIsTooFarBehind) {
     return wire.read(" last");
   };
   EXPECT_THAT(streamed(3), testing::EndsWith("\r\n\r\nfirst xxx last"));
+  EXPECT_THAT(streamed(3), HasSubstr("X-Accel-Buffering: no\r\n"));
   EXPECT_THAT(streamed(WebServer::kMostUnsent), testing::Not(HasSubstr("last")));
 }
 
