@@ -21,6 +21,7 @@ add_library(twind_service STATIC
   requests.cpp
   service.cpp
   service_files.cpp
+  set_aside.cpp
   shard.cpp
   stamper.cpp
   topics.cpp

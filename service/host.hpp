@@ -42,6 +42,9 @@ class Host {
   virtual void enlisted(Twin& /*twin*/) {}
   virtual void dismissed(const std::string& /*id*/) {}
 
+  /// Given all that a twin knew, once it is dismissed because no file has it any more.
+  virtual void shelved(const Memory& /*memory*/) {}
+
   /// Empty without a store.
   virtual PastReader read_past(const PastQuery& /*query*/) { return {}; }
 

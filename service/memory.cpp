@@ -135,21 +135,8 @@ Memory Twin::remember(Time now) const {
   save("announcer", announcer_);
   save("foresight", foresight_);
   save("news", news_);
+  attach_set_aside(memory, set_aside_);
   return memory;
-}
-
-std::vector<std::string> Twin::recall(const Memory& memory) {
-  Losses losses;
-  try {
-    Twin recalled(*spec_, asset_, *counts_);
-    Archive archive(memory.record, losses);
-    recalled.take_over(memory, archive);
-    recalled.past_step_ = past_step_;
-    *this = std::move(recalled);
-  } catch (const InputError& error) {
-    return {fmt::format("all is dropped, and the twin starts afresh: {}", error.what())};
-  }
-  return std::move(losses.lines);
 }
 
 void Twin::take_over(const Memory& memory, Archive& archive) {

@@ -31,6 +31,9 @@ class Service {
   /// As Desk::allow_set.
   void allow_set() { desk_.allow_set(); }
 
+  /// How long a twin sets aside what an edit drops.
+  void keep_for(Duration keep) { keep_ = keep; }
+
   /// The filters for signals and requests, none covered by another.
   std::vector<std::string> subscriptions() const;
 
@@ -114,6 +117,7 @@ class Service {
 
   Host& host_;
   Shard shard_;
+  Duration keep_ = kDefaultKeep;
   Outlet outlet_;
   Counts counts_;
   Duration lag_{};

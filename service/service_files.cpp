@@ -78,8 +78,9 @@ const TwinSpec* Service::discoverer_of(const Memory& memory) const {
 }
 
 void Service::resume(Fleet::Member& member, const Memory& memory) {
-  if (const std::vector<std::string> dropped = member.twin->recall(memory); !dropped.empty()) {
-    outlet_.warn("dropped", fmt::format("{}: {}", memory.id, fmt::join(dropped, "; ")));
+  const std::vector<std::string> changes = member.twin->recall(memory, host_.now(), keep_);
+  if (!changes.empty()) {
+    outlet_.warn("dropped", fmt::format("{}: {}", memory.id, fmt::join(changes, "; ")));
   }
   if (member.twin->last_heard() != kDawn) member.heard = member.twin->last_heard();
 }
@@ -98,6 +99,7 @@ void Service::reload(TwinSpecs specs) {
     outlet_.clear_retained(*member.twin, heir);
     host_.dismissed(id);
     if (heir != nullptr) continue;
+    host_.shelved(member.twin->remember(now));
     outlet_.warn("gone", fmt::format("{}: no file has this twin any more, so it stops", id));
   }
   launch();

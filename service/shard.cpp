@@ -24,14 +24,13 @@ Shard Shard::parse(std::string_view text) {
 
 // Jump consistent hashing. As shards are added one by one, an id moves to the n-th with chance 1/n.
 // Its own random stream says which is the next that it moves to, so this takes log(count) steps.
-bool Shard::owns(std::string_view id) const {
-  if (is_whole()) return true;
+Shard Shard::owner_of(std::string_view id, std::uint32_t count) {
   Random random(stable_hash(id));
   std::uint32_t owner = 0;
   for (double next = 0; next < count; next = (owner + 1) / random.uniform()) {
     owner = static_cast<std::uint32_t>(next);
   }
-  return owner == index;
+  return {owner, count};
 }
 
 std::string Shard::text() const { return fmt::format("{}/{}", index, count); }

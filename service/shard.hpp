@@ -7,7 +7,7 @@
 namespace twind {
 
 /// One of `count` daemons that share a fleet, each owning the ids that hash to it. Which shard owns
-/// an id is the same on every machine and in every release, since stores are not moved.
+/// an id is the same on every machine and in every release, as stores rely on it.
 struct Shard {
   static constexpr std::uint32_t kMost = 10'000;
 
@@ -18,7 +18,10 @@ struct Shard {
   static Shard parse(std::string_view text);
 
   /// When `count` grows by one, only the ids that the new shard owns change hands.
-  bool owns(std::string_view id) const;
+  static Shard owner_of(std::string_view id, std::uint32_t count);
+
+  bool owns(std::string_view id) const { return is_whole() || owner_of(id, count) == *this; }
+  bool operator==(const Shard&) const = default;
 
   bool is_whole() const { return count == 1; }
   std::string text() const;

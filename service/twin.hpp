@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -8,9 +10,11 @@
 #include "service/admission.hpp"
 #include "service/alarms/foresight.hpp"
 #include "service/announcer.hpp"
-#include "service/memory.hpp"
+#include "service/set_aside.hpp"
 
 namespace twind {
+
+struct Losses;
 
 /// One asset's twin: its timeline, and what has to stay outside it so that a replay does not
 /// repeat it.
@@ -64,7 +68,9 @@ class Twin {
 
   /// Has a fresh twin go on from a memory, with all that still applies under its own files.
   /// Returns a line for each thing dropped. A memory that makes no sense leaves the twin fresh.
-  std::vector<std::string> recall(const Memory& memory);
+  /// A memory that loses something is set aside for `keep` from `now`, and a later recall under
+  /// files that undo the edit takes that up again.
+  std::vector<std::string> recall(const Memory& memory, Time now = kDawn, Duration keep = {});
 
   /// Rises whenever a device clock's offset is learned anew. Memory::later cannot carry that, so
   /// a twin whose count has risen is worth remembering before its turn.
@@ -78,6 +84,9 @@ class Twin {
 
  private:
   void take_over(const Memory& memory, Archive& archive);
+  std::optional<Twin> recalled_from(const Memory& memory, Losses& losses) const;
+  void add_samples_of(const Twin& later);
+  void graft(Twin& earlier, const std::function<bool(const std::string&, bool)>& wanted);
   void record_past(Time until);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
@@ -95,6 +104,7 @@ class Twin {
   bool recalled_ = false;   ///< And gated_ has yet to be set to what earlier processes counted.
   Duration past_step_{};
   PastRows past_;
+  std::vector<SetAside> set_aside_;
 };
 
 }  // namespace twind

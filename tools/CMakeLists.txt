@@ -11,6 +11,7 @@ add_executable(twind
   commands/forecast.cpp
   commands/models.cpp
   commands/replay.cpp
+  commands/reshard.cpp
   commands/run.cpp
   commands/simulate.cpp
   command_line.cpp

@@ -72,6 +72,7 @@ class Daemon {
 
  private:
   void restore(Keeper& keeper) {
+    service_.keep_for(options_.store->keep);
     std::size_t count = 0;
     keeper.restore([&](Memory memory) {
       service_.recall(std::move(memory));

@@ -43,6 +43,9 @@ class LiveHost final : public Host {
 
   void enlisted(Twin& twin) override;
   void dismissed(const std::string& id) override;
+  void shelved(const Memory& memory) override {
+    if (keeper_) keeper_->shelve(memory);
+  }
   void reported(const Twin& twin, Time now, const Report& report) override;
   void admitted(const std::string& id, const Sample& sample) override;
   void announced(const std::string& id, const Notice& notice) override;

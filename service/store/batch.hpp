@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -44,6 +45,7 @@ struct Batch {
   std::optional<std::vector<std::string>> filters;
   std::vector<LoggedSamples> log;
   std::set<std::string> forgotten;
+  std::map<std::string, Memory> shelved;  ///< Snapshots of twins that are dormant from now on.
   std::vector<Memory> snapshots;
   std::vector<KeptPast> pasts;
   std::vector<KeptEvent> events;

@@ -1,14 +1,17 @@
 #include "service/store/file.hpp"
 
+#include <csignal>
 #include <filesystem>
 
 #include <SQLiteCpp/Transaction.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/past_table.hpp"
+#include "service/store/shard_mark.hpp"
 #include "service/store/sql.hpp"
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
@@ -35,13 +38,17 @@ void fold_log_on_close(Sql& sql, bool fold) {
 
 }  // namespace
 
-StoreFile::StoreFile(const std::string& path, Duration keep) : lock_(path), keep_(keep) {
+StoreFile::StoreFile(const std::string& path, Duration keep)
+    : lock_(path), path_(path), keep_(keep) {
+  // A limit on file size is then a failed write, and not the end of the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     // A log that a killed daemon left is part of the store, and stays as it is if that is refused.
     const bool killed = std::filesystem::exists(path + "-wal");
     sql_ = std::make_unique<Sql>(path, SQLite::OPEN_READWRITE);
     fold_log_on_close(*sql_, !killed);
     create_or_check(*sql_, path);
+    read_shard_mark(*sql_);
     load();
   } catch (const Damage& damage) {
     refuse_damaged(path, damage.what());
@@ -50,9 +57,13 @@ StoreFile::StoreFile(const std::string& path, Duration keep) : lock_(path), keep
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
       refuse_damaged(path, in_quotes(error.what()));
     }
-    throw InputError({path}, fmt::format("cannot open the store: {}; see that its disk has room, "
-                                         "and that twind alone writes to it and its folder",
-                                         error.what()));
+    const std::string why = fmt::format(
+        "cannot open the store: {}; see that its disk has room, and that twind alone writes to it "
+        "and its folder",
+        error.what());
+    const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+    if (access(folder.c_str(), W_OK) != 0) throw InputError({path}, why);
+    throw std::runtime_error(Place{path}.say(why));
   }
 }
 
@@ -94,6 +105,19 @@ void StoreFile::load() {
   }
 }
 
+void StoreFile::claim(const Shard& shard) {
+  check_shard(*sql_, path_, shard);
+  shard_ = shard;
+}
+
+std::map<std::string, Time> StoreFile::dormant() {
+  std::map<std::string, Time> since;
+  for (Sql::Rows rows = sql_->query("SELECT twin, since FROM dormant"); rows.next();) {
+    since[rows.bytes(0)] = rows.time(1);
+  }
+  return since;
+}
+
 void StoreFile::restore(const std::function<void(Memory)>& visit) {
   for (Sql::Rows rows = sql_->query("SELECT data FROM twins ORDER BY twin"); rows.next();) {
     Memory memory = decode_twin(rows.bytes(0)).memory;
@@ -119,13 +143,22 @@ void StoreFile::shelve_all(Time now) {
   sql_->run("DELETE FROM batches");
 }
 
+void StoreFile::save(const Memory& memory, std::int64_t batch) {
+  sql_->run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
+            memory.id, AsBlob{encode_twin(batch, memory)});
+  sql_->run("DELETE FROM dormant WHERE twin = ?", memory.id);
+}
+
 void StoreFile::write(const Batch& batch) {
   Sql& sql = *sql_;
   if (!written_) begin_writing();
   SQLite::Transaction transaction(sql.database());
   sql.run("REPLACE INTO daemon VALUES ('clock', ?)",
           AsBlob{encode_clock({batch.number, batch.now, batch.skew})});
-  if (!written_) shelve_all(batch.now);
+  if (!written_) {
+    write_shard_mark(sql, ShardMark{shard_});
+    shelve_all(batch.now);
+  }
   if (batch.filters) {
     sql.run("REPLACE INTO daemon VALUES ('filters', ?)", AsBlob{encode_filters(*batch.filters)});
   }
@@ -136,11 +169,11 @@ void StoreFile::write(const Batch& batch) {
     sql.run("DELETE FROM twins WHERE twin = ?", id);
     sql.run("DELETE FROM dormant WHERE twin = ?", id);
   }
-  for (const Memory& memory : batch.snapshots) {
-    sql.run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
-            memory.id, AsBlob{encode_twin(batch.number, memory)});
-    sql.run("DELETE FROM dormant WHERE twin = ?", memory.id);
+  for (const auto& [id, memory] : batch.shelved) {
+    save(memory, batch.number);
+    sql.run("INSERT INTO dormant VALUES (?, ?, ?)", id, batch.now, AsBlob{encode_log({{id, {}}})});
   }
+  for (const Memory& memory : batch.snapshots) save(memory, batch.number);
   for (const KeptPast& past : batch.pasts) append_past(sql, past.id, past.chunk);
   for (const KeptEvent& event : batch.events) {
     sql.run("INSERT INTO events(twin, time, batch, data) VALUES (?, ?, ?, ?)", event.id, event.time,

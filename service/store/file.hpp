@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "service/shard.hpp"
 #include "service/store/batch.hpp"
 #include "service/store/format.hpp"
 
@@ -12,7 +13,8 @@ namespace twind {
 /// A store on disk, for one thread at a time.
 class StoreFile {
  public:
-  /// Throws InputError for a file that cannot be used, and leaves it as it was.
+  /// Throws InputError for a file that cannot be used, and leaves it as it was. A disk that is
+  /// full or fails may mend, so that is a std::runtime_error.
   StoreFile(const std::string& path, Duration keep);
   ~StoreFile();
   StoreFile(const StoreFile&) = delete;
@@ -21,6 +23,12 @@ class StoreFile {
   /// As the file was found.
   const Resumption& resumption() const { return resumption_; }
   std::int64_t last_batch() const { return last_batch_; }
+
+  /// Throws InputError if the store is another shard's. The first write() marks it as this one's.
+  void claim(const Shard& shard);
+
+  /// The twins that the last daemon did not run, and since when. Only before the first write().
+  std::map<std::string, Time> dormant();
 
   /// Shows each twin with its logged samples. Only before the first write().
   void restore(const std::function<void(Memory)>& visit);
@@ -31,14 +39,21 @@ class StoreFile {
   /// Deletes and thins a bounded amount of what is old: more than `batch` can have added.
   void tidy(const Batch& batch);
 
+  /// For reshard(), which writes the tables itself, after begin_writing().
+  Sql& sql() { return *sql_; }
+  std::map<std::string, std::vector<Sample>>& later() { return later_; }
+  void begin_writing();
+
  private:
   void load();
-  void begin_writing();
+  void save(const Memory& memory, std::int64_t batch);
   void shelve_all(Time now);
 
   StoreLock lock_;  ///< First, so that it is the last to go.
   std::unique_ptr<Sql> sql_;
+  std::string path_;
   Duration keep_;
+  Shard shard_;
   Resumption resumption_;
   std::int64_t last_batch_ = 0;
   std::map<std::string, std::vector<Sample>> later_;  ///< Of each twin found, until written.

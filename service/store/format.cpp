@@ -55,6 +55,11 @@ void check_pages(Sql& sql, std::string_view pragma) {
 StoreLock::StoreLock(const std::string& path)
     : file_(std::fopen(path.c_str(), "a+e"), std::fclose) {
   const auto refuse = [&](std::string_view why) { throw InputError({path}, why); };
+  if (!file_ && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) {
+    const std::string cause = std::generic_category().message(errno);
+    throw std::runtime_error(Place{path}.say(
+        fmt::format("cannot open the store: {}; see that its disk has room and works", cause)));
+  }
   if (!file_) {
     refuse(fmt::format("cannot open the store: {}; name a file in a folder that twind may write to",
                        std::generic_category().message(errno)));

@@ -20,6 +20,7 @@ class StoreLock {
  public:
   /// Creates the file if there is none. Throws InputError if it is held, or if its header is not a
   /// store's; SQLite, which might repair another program's file, has then not seen it.
+  /// Throws std::runtime_error if the disk has no room for it.
   explicit StoreLock(const std::string& path);
 
  private:

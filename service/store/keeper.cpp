@@ -5,6 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "ingest/stamp.hpp"
 #include "service/store/past_table.hpp"
 #include "service/store/writer.hpp"
 #include "service/twin.hpp"
@@ -24,7 +25,8 @@ constexpr std::size_t kBytesOfARecord = 16'384;
 constexpr std::size_t kBytesOfAnEvent = 256;
 
 bool has_news(const Batch& batch) {
-  return batch.bytes > 0 || batch.covered > 0 || batch.filters || !batch.forgotten.empty();
+  return batch.bytes > 0 || batch.covered > 0 || batch.filters || !batch.forgotten.empty() ||
+         !batch.shelved.empty();
 }
 
 }  // namespace
@@ -35,6 +37,8 @@ Keeper::Keeper(const StoreOptions& options)
       writer_(std::make_unique<StoreWriter>(path_, options.keep)),
       resumption_(writer_->file().resumption()),
       skew_(resumption_.skew) {
+  writer_->file().claim(options.shard);
+  dormant_ = writer_->file().dormant();
   open_.number = writer_->file().last_batch() + 1;
 }
 
@@ -47,6 +51,11 @@ void Keeper::follow(Twin& twin) {
   followed_[twin.id()] = {.twin = &twin};
   open_.forgotten.erase(twin.id());
   unsaved_.push_back(twin.id());
+  if (const auto woken = dormant_.extract(twin.id())) {
+    log_.warn("dormant", std::chrono::system_clock::now(),
+              fmt::format("{}: goes on from a snapshot that has lain unused in {} since {}",
+                          twin.id(), path_, format_time(woken.mapped() + skew_)));
+  }
 }
 
 void Keeper::forget(const std::string& id) {
@@ -54,6 +63,7 @@ void Keeper::forget(const std::string& id) {
   if (found == followed_.end()) return;
   take_past(*found->second.twin);
   open_.forgotten.insert(id);
+  open_.shelved.erase(id);
   followed_.erase(found);
 }
 

@@ -2,11 +2,15 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "service/limited_log.hpp"
+#include "service/set_aside.hpp"
+#include "service/shard.hpp"
 #include "service/store/batch.hpp"
 
 namespace twind {
@@ -16,7 +20,8 @@ class Twin;
 
 struct StoreOptions {
   std::string path;
-  Duration keep = std::chrono::days(7);  ///< Of history, events, and twins that nobody follows.
+  Duration keep = kDefaultKeep;  ///< Of history, events, and twins that nobody follows.
+  Shard shard{};
 };
 
 /// The store as the thread that owns the twins sees it (docs/store.md). It only gathers: a thread
@@ -27,7 +32,8 @@ class Keeper {
   static constexpr Duration kPeriod = std::chrono::milliseconds(200);
 
   /// Opens or creates the file, locks and checks it. Throws InputError for one that is newer,
-  /// damaged, foreign or held. An existing store is not written to before the first run().
+  /// damaged, foreign, held or another shard's, and std::runtime_error if its disk is full or
+  /// fails. An existing store is not written to before the first run().
   explicit Keeper(const StoreOptions& options);
 
   /// Without close(), what was gathered since the last run() is lost, as in a kill.
@@ -49,6 +55,9 @@ class Keeper {
   /// Call it while the Twin still exists, also for one that a reload is about to replace, or its
   /// newest history is lost. Its snapshot is deleted unless follow() comes before the next run().
   void forget(const std::string& id);
+
+  /// Call it after forget(), and the twin stays in the file for `keep`.
+  void shelve(const Memory& memory) { open_.shelved[memory.id] = memory; }
 
   void admitted(const std::string& id, const Sample& sample);
   /// The notice is as published, with the skew in its time. Its twin gets a snapshot out of turn,
@@ -97,6 +106,8 @@ class Keeper {
   std::string path_;
   std::unique_ptr<StoreWriter> writer_;
   Resumption resumption_;
+  std::map<std::string, Time> dormant_;  ///< Those found so, and since when; until followed.
+  LimitedLog log_;
   Duration skew_{};
   Batch open_;  ///< Being gathered.
   std::unordered_map<std::string, Followed> followed_;

@@ -1,7 +1,5 @@
 #include "service/store/writer.hpp"
 
-#include <csignal>
-
 namespace twind {
 namespace {
 
@@ -22,10 +20,7 @@ std::string attempt(const std::function<void()>& work) {
 StoreWriter::StoreWriter(const std::string& path, Duration keep)
     : file_(path, keep),
       status_{.written = file_.last_batch()},
-      thread_([this](const std::stop_token& stop) { serve(stop); }) {
-  // A limit on file size is then a failed write, and not the end of the process.
-  std::signal(SIGXFSZ, SIG_IGN);
-}
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 void StoreWriter::submit(Batch batch) {
   const std::scoped_lock lock(mutex_);

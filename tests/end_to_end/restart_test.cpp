@@ -120,6 +120,78 @@ TEST_F(Restart, ASecondDaemonIsRefusedTheStore) {
   EXPECT_TRUE(eventually([&] { return std::abs(total() - 45) < 1e-9; }));
 }
 
+TEST_F(Restart, ATwinThatAReloadLeftOutComesBackFromTheStore) {
+  folder_.write("assets.csv", "id\nother\nm\n");
+  const std::string twin = write_meter(folder_, "topic = 'plant/{id}'\nassets = 'assets.csv'");
+  start_stored(twin);
+  send_ramp(0, 10);
+  counts_after(11);
+  folder_.write("assets.csv", "id\nother\n");
+  daemon_->signal(SIGHUP);
+  ASSERT_TRUE(eventually([&] { return lines_with(log(), "reloaded the files") > 0; }));
+  terminate();
+  folder_.write("assets.csv", "id\nother\nm\n");
+  start_stored(twin);
+  EXPECT_NEAR(total(), 45, 1e-9);
+  EXPECT_THAT(log(), HasSubstr("m: goes on from a snapshot that has lain unused"));
+}
+
+TEST_F(Restart, WhatAFileCutShortHadDroppedComesBackFromTheStore) {
+  const std::string whole = read_file(TWIND_SOURCE_DIR "/examples/motor/motor.toml");
+  const std::string twin = folder_.write("motor.toml", whole);
+  start_stored(twin);
+  for (int k = 0; k < 100; ++k) {
+    const Json payload{{"timestamp", format_time(origin_ + k * 100ms)},
+                       {"voltage", 12},
+                       {"speed", 171.4 * (1 - std::exp(-0.35 * k)) + 2 * std::sin(k * k)}};
+    client().publish("plant/motor1/telemetry", payload.dump());
+  }
+  counts_after(100);
+  const double learned = ask("motor1", "get").at("values").at("b");
+  ASSERT_GT(std::abs(learned - 5.5e-4), 2e-5);
+  folder_.write("motor.toml", whole.substr(0, whole.find("[sensors]")));
+  daemon_->signal(SIGHUP);
+  ASSERT_TRUE(eventually([&] { return lines_with(log(), "reloaded the files") > 0; }));
+  terminate();
+  folder_.write("motor.toml", whole);
+  start_stored(twin);
+  EXPECT_NEAR(ask("motor1", "get").at("values").at("b").get<double>(), learned, 1e-9);
+}
+
+TEST_F(Restart, AnotherNumberOfShardsIsRefusedTheStoreUntilItsTwinsAreMoved) {
+  const std::string twin = write_meter(folder_, kOneMeter), second = folder_.file("second.db");
+  start_stored(twin);
+  send_ramp(0, 10);
+  counts_after(11);
+  terminate();
+  EXPECT_TRUE(refused(
+      run_twind({"run", twin, "--broker", broker_.url(), "--store", store_, "--shard", "0/2"}),
+      {"twins.db", "shard 0/1", "twind reshard --shards 2"}));
+  const RunResult moved = run_twind({"reshard", "--shards", "2", store_, second});
+  ASSERT_EQ(moved.status, 0) << moved.err;
+  const bool stayed = lines_with(moved.out, "shard 0/2; twins: 1") > 0;
+  start({twin, "--store", stayed ? store_ : second, "--shard", stayed ? "0/2" : "1/2"});
+  EXPECT_NEAR(total(), 45, 1e-9);
+}
+
+TEST_F(Restart, AStartOnAFullDiskEndsSoAsToBeRetried) {
+  const std::string twin = write_meter(folder_, kOneMeter);
+  const auto expect_retry = [&] {
+    const RunResult full = run({"prlimit", "--fsize=4096", TWIND_BINARY, "run", twin, "--broker",
+                                broker_.url(), "--store", store_});
+    EXPECT_EQ(full.status, 1);
+    EXPECT_THAT(full.err, HasSubstr("see that its disk has room"));
+  };
+  expect_retry();
+  start_stored(twin);
+  send_ramp(0, 10);
+  counts_after(11);
+  terminate();
+  expect_retry();
+  start_stored(twin);
+  EXPECT_NEAR(total(), 45, 1e-9);
+}
+
 TEST_F(Restart, AFullDiskIsReportedWhileTwinsGoOnAndNothingIsLostOnceItHasRoom) {
   const std::string twin = write_meter(folder_, kOneMeter);
   client();

@@ -9,6 +9,7 @@ namespace twind {
 // Each is defined in the file of its name, and described in docs/commands.md.
 Command demo_command();
 Command run_command();
+Command reshard_command();
 Command replay_command();
 Command estimate_command();
 Command forecast_command();
@@ -21,7 +22,7 @@ Command models_command();
 inline std::vector<Command> all_commands() {
   return {
       demo_command(), run_command(),      replay_command(), estimate_command(), forecast_command(),
-      fit_command(),  simulate_command(), check_command(),  models_command(),
+      fit_command(),  simulate_command(), check_command(),  models_command(),   reshard_command(),
   };
 }
 

@@ -48,7 +48,8 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--store FILE", &options.store.path, "Keep the twins and their history in this SQLite file",
        false, "TWIND_STORE"},
       {"--keep D", &options.keep,
-       fmt::format("How much history the store keeps (default: {})", describe(options.store.keep)),
+       fmt::format("How long the store keeps history, and what an edit drops (default: {})",
+                   describe(options.store.keep)),
        false, "TWIND_KEEP"},
       {"--shard I/N", &options.shard, "Run only share I, from 0, of N shares of the ids", false,
        "TWIND_SHARD"},
@@ -130,6 +131,7 @@ int run(RunOptions options) {
                        .shard = options.shard.empty() ? Shard() : Shard::parse(options.shard),
                        .speed = options.speed,
                        .allow_set = options.allow_set};
+  options.store.shard = daemon.shard;
   if (!options.store.path.empty()) daemon.store = options.store;
   if (!options.web.address.empty()) {
     options.web.token = read_secret(options.token_file, "TWIND_HTTP_TOKEN");

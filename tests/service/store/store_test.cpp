@@ -169,6 +169,34 @@ TEST_F(Store, ATwinThatNobodyFollowsLastsForKeepWithItsSamples) {
   EXPECT_THAT(KeptMotors(options, {}).found, ElementsAre(testing::Key("a")));
 }
 
+TEST_F(Store, ATwinThatIsShelvedLastsForKeepFromThen) {
+  options.keep = 100s;
+  Report last;
+  {
+    KeptMotors motors(options, {"a", "b"});
+    motors.run(520);
+    last = motors.look("b");
+    motors.keeper.forget("b");
+    motors.keeper.shelve(motors.twins.at("b").remember(motors.now));
+    motors.twins.erase("b");
+    motors.run(400);
+  }
+  {
+    KeptMotors motors(options, {"b"});
+    motors.now = kBegin + 104s;
+    EXPECT_EQ(motors.look("b").values, last.values);
+  }
+  KeptMotors(options, {"a"}).run(150);
+  EXPECT_THAT(KeptMotors(options, {}).found, ElementsAre(testing::Key("a")));
+}
+
+TEST_F(Store, ABackupTakenWhileItIsWrittenIsAStore) {
+  KeptMotors motors(options, {"a"});
+  motors.run(40);
+  execute("VACUUM INTO '" + folder.file("copy") + "'");
+  EXPECT_EQ(KeptMotors({folder.file("copy")}, {"a"}).look("a").values, motors.look("a").values);
+}
+
 TEST_F(Store, HistoryHasNoGapOrOverlapAcrossAKill) {
   Json early;
   const Json request{{"from", format_time(kBegin + 1s)}, {"step", 1}};
