@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Applies deploy/kubernetes to a private control plane on loopback, with strict field validation and
-# the restricted Pod Security level, and checks the pods that its controller makes. There is no node,
-# so no container runs. Needs etcd, kube-apiserver, kube-controller-manager and kubectl on the PATH.
+# the restricted Pod Security level, and checks the pods that its controller makes, also after
+# reshard.sh. There is no node, so no container runs.
+# Needs etcd, kube-apiserver, kube-controller-manager and kubectl on the PATH.
 # Usage: tools/check_kubernetes.sh [PORT]    (uses three ports from there; default: 26443)
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
@@ -86,4 +87,20 @@ for ((i = 0; i < replicas; i++)); do
   volume=$(field "persistentvolumeclaim/store-twind-$i" .metadata.name)
   echo "twind-$i is admitted, as shard $ordinal/$shards with the volume $volume"
 done
+
+# One more shard. With no node, the pod that would move the twins is declared to have ended well.
+cp -r deploy/kubernetes "$work/more"
+more=$((replicas + 1))
+sed -i "s/replicas: $replicas/replicas: $more/; /name: SHARDS/s/$replicas/$more/" \
+  "$work/more/statefulset.yaml"
+"$work/more/reshard.sh" >"$work/reshard.log" 2>&1 &
+resharding=$!
+servers+=("$resharding")
+eventually field pod/twind-reshard .metadata.name
+[[ $(field pod/twind-reshard '.spec.containers[0].args[2]') == "$more" ]] || fail "wrong --shards"
+field pod/twind-0 .metadata.name >/dev/null 2>&1 && fail "a shard runs while its twins move"
+kubectl --namespace twind patch pod/twind-reshard --subresource status --type merge \
+  --patch '{"status": {"phase": "Succeeded"}}'
+wait "$resharding" || fail "reshard.sh failed"
+eventually field "pod/twind-$replicas" .metadata.name
 echo "check_kubernetes: passed, on $(kube-apiserver --version)"

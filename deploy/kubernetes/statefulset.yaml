@@ -3,7 +3,7 @@ kind: StatefulSet
 metadata:
   name: twind
 spec:
-  replicas: 2  # Change SHARDS with it.
+  replicas: 2  # Change SHARDS with it, and apply that with reshard.sh.
   serviceName: twind
   podManagementPolicy: Parallel
   selector:
@@ -44,6 +44,15 @@ spec:
                 fieldRef: {fieldPath: metadata.name}
             - {name: TWIND_STORE, value: /var/lib/twind/twind.db}
             - {name: TWIND_HTTP, value: "0.0.0.0:8080"}
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            # The names that the Service gives this pod, and its own. Add those of an Ingress.
+            - name: TWIND_HTTP_NAME
+              value: "$(TWIND_NAME),$(TWIND_NAME).twind,$(TWIND_NAME).twind.$(NAMESPACE),\
+                $(TWIND_NAME).twind.$(NAMESPACE).svc,\
+                $(TWIND_NAME).twind.$(NAMESPACE).svc.cluster.local,\
+                twind,twind.$(NAMESPACE),twind.$(NAMESPACE).svc,twind.$(NAMESPACE).svc.cluster.local"
             - name: TWIND_HTTP_TOKEN
               valueFrom:
                 secretKeyRef: {name: twind, key: http-token}
