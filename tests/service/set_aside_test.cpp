@@ -77,7 +77,9 @@ TEST(SetAside, LongAfterwardsWhatWasLearnedComesBackAndTheRestGoesOn) {
   memory = live_under(counting_plant_cut_short(), memory, 180, kTurns);
   mended.twin.recall(memory, Life::time_of(kTurns));
   ASSERT_LT(first.shown("gain", 120).second, 0.2);
-  EXPECT_EQ(mended.shown("gain"), first.shown("gain", 120));
+  EXPECT_EQ(mended.shown("gain").first, first.shown("gain", 120).first);
+  // Carrying the covariance on through time rounds it.
+  EXPECT_NEAR(mended.shown("gain").second, first.shown("gain", 120).second, 1e-11);
   EXPECT_NEAR(mended.shown("total").first, unbroken.shown("total").first, 1e-9);
   EXPECT_THAT(set_aside_in(mended.twin.remember(Life::time_of(kTurns)), kDawn), testing::IsEmpty());
 }
