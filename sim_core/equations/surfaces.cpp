@@ -42,11 +42,17 @@ Orientation orient(Graph& graph, NodeId left, NodeId right) {
 
 /// A gap that has another switch in it must answer to that one's sides, or a model could not slide
 /// along that.
-NodeId side_in_step(Graph& graph, const Switches::Surface& surface, NodeId held_gap) {
+NodeId side_in_step(Graph& graph, const Switches& switches, std::size_t index, NodeId held_gap) {
+  const Switches::Surface& surface = switches.surfaces[index];
   if (held_gap == surface.gap) return surface.side;
+  const NodeId live = graph.make(Operation::sign, held_gap);
   const NodeId as_chosen = graph.make(Operation::equal, held_gap, surface.gap);
-  const NodeId side =
-      graph.make(Operation::select, as_chosen, surface.side, graph.make(Operation::sign, held_gap));
+  NodeId side = graph.make(Operation::select, as_chosen, surface.side, live);
+  const std::vector<NodeId> within = graph.needed_for(std::array{held_gap});
+  for (const Switches::Surface& inner : switches.surfaces) {
+    if (!std::ranges::binary_search(within, inner.side)) continue;
+    side = graph.make(Operation::select, inner.sliding, live, side);
+  }
   return graph.make(Operation::select, surface.sliding, surface.side, side);
 }
 
@@ -111,7 +117,7 @@ void hold_switches(const Model& model, Graph& graph, Switches& switches) {
     const auto surface = found.find({left, right});
     if (surface == found.end()) continue;
     NodeId side =
-        side_in_step(graph, switches.surfaces[surface->second],
+        side_in_step(graph, switches, surface->second,
                      graph.make(Operation::subtract, switches.held(left), switches.held(right)));
     if (sign < 0) side = graph.make(Operation::negate, side);
     held[id] = node.operation == Operation::sign ? side : graph.make(node.operation, side, zero);

@@ -108,6 +108,14 @@ TEST(Switch, WithinAnothersConditionIsSlidAlong) {
   Simulation nested("states.x = { value = 1, rate = 'if(x + sign(x) > 0.5, -1, 1)' }");
   EXPECT_EQ(nested.at(1h, "x"), 0);
   EXPECT_LT(nested.trials(), 40);
+  // x is dragged along by z until the outer condition fails, at t = 0.6.
+  for (const char* inner : {">", ">="}) {
+    Simulation dragged(
+        fmt::format("states.x = {{ value = 0.1, rate = '(z {} x) - x > t' }}\n"
+                    "states.z = {{ value = 0.04, rate = '0.6' }}",
+                    inner));
+    EXPECT_NEAR(dragged.at(10s, "x"), 0.4, 1e-7) << inner;
+  }
 }
 
 TEST(Relay, ComesToRestThroughASensorsLag) {
