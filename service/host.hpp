@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "ingest/message.hpp"
@@ -29,6 +30,9 @@ class Host {
 
   /// Must not block.
   virtual void publish(Message message) = 0;
+
+  /// The most that bytes_of() a published message may be.
+  virtual std::size_t largest_message() const { return SIZE_MAX; }
 
   /// Takes a job, or gives false if too many are waiting. By default it is done here and now.
   virtual bool submit(const Job& job) {

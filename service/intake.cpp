@@ -14,8 +14,8 @@ Intake::Intake(std::shared_ptr<const TwinSpec> spec)
       decoder_(spec_->sources, spec_->id_field),
       absences_(spec_->sources.size()) {}
 
-std::vector<std::string> Intake::filters(const Shard& shard) const {
-  if (shard.is_whole() || discovers()) return decoder_.filters();
+std::vector<std::string> Intake::filters(const Shard& shard, bool wildcards) const {
+  if ((shard.is_whole() && wildcards) || discovers()) return decoder_.filters();
   std::vector<std::string> filters;
   for (const Asset& asset : spec_->assets) {
     if (!shard.owns(asset.id)) continue;
@@ -30,6 +30,13 @@ std::vector<std::string> Intake::filters(const Shard& shard) const {
 bool Intake::listens(std::string_view topic) const {
   for (std::uint32_t i = 0; i < absences_.size(); ++i) {
     if (decoder_.listens(i, topic)) return true;
+  }
+  return false;
+}
+
+bool Intake::asks_for(std::string_view output, const Topics& topics) const {
+  for (std::uint32_t i = 0; i < absences_.size(); ++i) {
+    if (topics.is_published(spec_->sources[i].topic) && decoder_.listens(i, output)) return true;
   }
   return false;
 }

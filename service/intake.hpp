@@ -24,11 +24,16 @@ class Intake {
   /// Whether its twins appear as their messages do.
   bool discovers() const { return spec_->assets.empty(); }
 
-  /// What this shard subscribes to. If the file lists its assets, only their topics.
-  std::vector<std::string> filters(const Shard& shard) const;
+  /// What this shard subscribes to. If the file lists its assets, only their topics; and
+  /// so too with no shards, if the broker takes no `wildcards`.
+  std::vector<std::string> filters(const Shard& shard, bool wildcards = true) const;
 
   /// Whether one of its signals comes on the topic.
   bool listens(std::string_view topic) const;
+
+  /// Whether one of its signals asks for this output of a twind by name, and not by a wildcard
+  /// that happens to match.
+  bool asks_for(std::string_view output, const Topics& topics) const;
 
   /// As Decoder::decode.
   const Decoded& decode(const Message& message) { return decoder_.decode(message); }

@@ -1,5 +1,6 @@
 #include "service/outlet.hpp"
 
+#include <cmath>
 #include <set>
 
 #include <fmt/core.h>
@@ -9,6 +10,18 @@
 
 namespace twind {
 namespace {
+
+// Some brokers charge by the message, so a status with no news goes out only this often, in real
+// seconds. A lag is news if it has moved by this many.
+constexpr double kIdleStatusPeriod = 60;
+constexpr double kLagWorthTelling = 0.1;
+
+bool says_the_same(Json status, const Json& last) {
+  const double lag = last.at("lag");
+  if (std::abs(status.at("lag").get<double>() - lag) >= kLagWorthTelling) return false;
+  status["lag"] = lag;
+  return status == last;
+}
 
 /// The events of equations are routine. A line has only one of its own: that a queue overflows.
 bool is_routine(NoticeKind kind, const TwinSpec& spec) {
@@ -58,7 +71,32 @@ void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::stri
                  .qos = 1});
 }
 
+void Outlet::publish_reply(Message reply, std::string_view request) {
+  const std::size_t most = host_.largest_message();
+  if (bytes_of(reply) > most) {
+    Json error{
+        {"error",
+         fmt::format("the reply has {} bytes, and the broker takes {}; ask for less, or over HTTP",
+                     bytes_of(reply), most)}};
+    const Json asked = Json::parse(request, nullptr, false);
+    if (asked.contains("token")) error["token"] = asked["token"];
+    reply.payload = to_text(error);
+  }
+  host_.publish(std::move(reply));
+}
+
+void Outlet::note_echo(const Message& message) {
+  if (message.payload == kOfflinePayload && message.topic == topics_.status()) status_.reset();
+}
+
+void Outlet::refresh_status(const Json& status) {
+  const bool recent = to_seconds(host_.now() - status_time_) < kIdleStatusPeriod * host_.speed();
+  if (!status_ || !recent || !says_the_same(status, *status_)) publish_status(status);
+}
+
 void Outlet::publish_status(const Json& status) {
+  status_ = std::make_unique<Json>(status);
+  status_time_ = host_.now();
   host_.publish(
       {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
 }

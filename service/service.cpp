@@ -19,10 +19,17 @@ constexpr int kSlacksInAWait = 20;
 
 }  // namespace
 
-std::vector<std::string> Service::subscriptions() const {
-  std::vector<std::string> filters = outlet_.topics().filters();
+std::vector<std::string> Service::subscriptions(bool wildcards) const {
+  std::vector<std::string> filters;
+  if (wildcards) {
+    filters = topics().filters();
+  } else {
+    for (const auto& [id, member] : fleet_.members()) {
+      std::ranges::move(topics().requests_of(id), std::back_inserter(filters));
+    }
+  }
   for (const Intake& intake : intakes_) {
-    std::ranges::move(intake.filters(shard_), std::back_inserter(filters));
+    std::ranges::move(intake.filters(shard_, wildcards), std::back_inserter(filters));
   }
   return without_covered(std::move(filters));
 }
@@ -47,6 +54,11 @@ void Service::publish_status() {
   outlet_.publish_status(status());
 }
 
+void Service::refresh_status() {
+  measure_lag();
+  outlet_.refresh_status(status());
+}
+
 void Service::receive(const Message& message) {
   if (const auto request = outlet_.topics().request(message.topic)) {
     return answer(*request, message);
@@ -55,7 +67,10 @@ void Service::receive(const Message& message) {
     return note_peer(*peer, message.payload);
   }
   bool ours = false, malformed = false;
+  const bool output = topics().is_published(message.topic);
+  if (output) outlet_.note_echo(message);
   for (Intake& intake : intakes_) {
+    if (output && !intake.asks_for(message.topic, topics())) continue;
     const Decoded& decoded = intake.decode(message);
     if (decoded.outcome == Outcome::not_ours) continue;
     ours = true;
@@ -155,10 +170,11 @@ void Service::answer(const Topics::Request& request, const Message& message) {
       .topic = as_asked ? message.response_topic : outlet_.topics().of(request.id, "reply"),
       .qos = 1,
       .correlation = message.correlation};
-  desk_.ask(inquiry, [this, envelope = std::move(envelope)](Answer answer) mutable {
-    envelope.payload = std::move(answer.text);
-    host_.publish(std::move(envelope));
-  });
+  desk_.ask(inquiry,
+            [this, envelope = std::move(envelope), body = message.payload](Answer answer) mutable {
+              envelope.payload = std::move(answer.text);
+              outlet_.publish_reply(std::move(envelope), body);
+            });
 }
 
 std::string Service::fault_of_reply_topic(const std::string& topic) const {

@@ -31,8 +31,9 @@ class Service {
   /// As Desk::allow_set.
   void allow_set() { desk_.allow_set(); }
 
-  /// The filters for signals and requests, none covered by another.
-  std::vector<std::string> subscriptions() const;
+  /// The filters for signals and requests, none covered by another. For a broker that takes no
+  /// `wildcards`, the id of each listed twin is spelled out.
+  std::vector<std::string> subscriptions(bool wildcards = true) const;
 
   /// Has a twin go on from what an earlier process knew. Call it before launch().
   void recall(Memory memory);
@@ -54,6 +55,8 @@ class Service {
 
   /// Measures the lag, and publishes the `_service` status.
   void publish_status();
+  /// The same, as Outlet::refresh_status.
+  void refresh_status();
 
   /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
   void receive(const Message& message);

@@ -49,9 +49,22 @@ std::string Topics::of(std::string_view id, std::string_view leaf) const {
 }
 
 std::vector<std::string> Topics::filters() const {
-  std::vector<std::string> filters{of(kService, "+")};
-  for (const std::string_view verb : kVerbs) filters.push_back(of("+", verb));
+  std::vector<std::string> filters = requests_of("+");
+  filters.insert(filters.begin(), of(kService, "+"));
   return filters;
+}
+
+std::vector<std::string> Topics::requests_of(std::string_view id) const {
+  std::vector<std::string> topics;
+  topics.reserve(kVerbs.size());
+  for (const std::string_view verb : kVerbs) topics.push_back(of(id, verb));
+  return topics;
+}
+
+bool Topics::is_published(std::string_view topic) const {
+  const auto levels = split(topic);
+  return levels && (levels->id == kService || among(kOutputs, levels->verb) ||
+                    levels->verb == "reply" || levels->verb.starts_with("forecasts/"));
 }
 
 std::optional<Topics::Request> Topics::request(std::string_view topic) const {

@@ -28,6 +28,13 @@ class Topics {
   /// The filters for requests, and for other daemons' statuses.
   std::vector<std::string> filters() const;
 
+  /// The topics of one twin's requests.
+  std::vector<std::string> requests_of(std::string_view id) const;
+
+  /// Whether a daemon with this prefix publishes there. For a filter, whether it names such topics
+  /// outright, with at most the id left open.
+  bool is_published(std::string_view topic) const;
+
   /// Safe to call from any thread.
   std::optional<Request> request(std::string_view topic) const;
 

@@ -4,6 +4,7 @@ target_link_libraries(twind_terminal
   PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
 
 add_executable(twind
+  commands/broker_limits.cpp
   commands/check.cpp
   commands/demo.cpp
   commands/estimate.cpp

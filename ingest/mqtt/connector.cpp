@@ -5,7 +5,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include "ingest/mqtt/advice.hpp"
 #include "ingest/mqtt/probe.hpp"
+#include "ingest/mqtt/reasons.hpp"
 #include "ingest/mqtt/session.hpp"
 #include "sim_core/text.hpp"
 
@@ -26,6 +28,10 @@ constexpr int kUnreachable = -100;           // Beside Paho's own negative codes
 bool refuses_version(int code) { return code == 1 || code == 0x84; }
 bool refuses_client_id(int code) { return code == 2 || code == 0x85; }
 bool refuses_login(int code) { return code == 4 || code == 5 || code == 0x86 || code == 0x87; }
+bool refuses_haste(int code) {
+  return code == mqtt_reason::kConnectionRateExceeded || code == mqtt_reason::kServerBusy ||
+         mqtt_reason::is_throttling(code);
+}
 
 std::string cause_and_remedy(const BrokerAnswer& answer, const BrokerAddress& address,
                              const LinkOptions& options) {
@@ -36,23 +42,32 @@ std::string cause_and_remedy(const BrokerAnswer& answer, const BrokerAddress& ad
   if (refuses_client_id(answer.code)) return "it refused the client id; choose another --name";
   if (refuses_version(answer.code)) return "it speaks neither MQTT 5 nor 3.1.1; use a newer broker";
   if (answer.code > 0) {
-    return fmt::format("it refused with code {} ({}); see its log", answer.code, answer.text);
+    return fmt::format("it refused ({}, code {}); see its log", answer.text, answer.code);
   }
   if (address.websocket && std::getenv(address.tls ? "https_proxy" : "http_proxy") != nullptr) {
     return "no MQTT answer came through the web proxy; check the proxy, the URL and the TLS files";
   }
   return probe_transport(address, options)
-      .value_or(address.websocket ? "no MQTT answer came; check the URL's path, and see its log"
-                                  : "no MQTT answer came; check the port, and see its log");
+      .value_or(address.websocket
+                    ? "no MQTT answer came; check the URL's path, and see its log"
+                    : "no MQTT answer came; check the port, and see its log. If it allows no "
+                      "retained will, or only QoS 0, give --no-retain or --max-qos 0");
 }
 
 class Connector {
  public:
-  explicit Connector(LinkState& state) : state_(state), absent_(state.addresses.size()) {}
+  explicit Connector(LinkState& state)
+      : state_(state),
+        manners_(state.options.terms, state.options.rates),
+        reported_(state.options.terms),
+        had_session_(!state.options.stale_filters.empty()),
+        absent_(state.addresses.size()) {}
 
   void run() {
     do {
-      const BrokerAnswer answer = negotiate();
+      BrokerAnswer answer = negotiate();
+      while (gives_way(answer)) answer = negotiate();
+      if (refuses_haste(answer.code)) pause_ = kLongestPause;
       if (answer.code == 0) serve();
       client_.reset();
       if (answer.code != 0) report_absence(answer);
@@ -70,7 +85,7 @@ class Connector {
     const auto deadline = Clock::now() + (others_untried() ? kHastyTimeout : kConnectTimeout);
     BrokerAnswer result{kUnreachable, "timed out"};
     try {
-      client_.emplace(state_, address(), version);
+      client_.emplace(state_, address(), version, manners_.terms);
     } catch (const std::exception& error) {
       return {-1, error.what()};
     }
@@ -103,14 +118,38 @@ class Connector {
     return answer.code == 0 ? answer : connect(kMqtt311);
   }
 
+  // What a CONNECT asks for cannot be changed afterwards, so it takes another. Each yes narrows the
+  // terms for good, which bounds the attempts.
+  bool gives_way(const BrokerAnswer& answer) {
+    BrokerTerms& terms = manners_.terms;
+    if (answer.code == mqtt_reason::kRetainNotSupported) return std::exchange(terms.retain, false);
+    if (answer.code == mqtt_reason::kQosNotSupported) return std::exchange(terms.max_qos, 0) > 0;
+    if (answer.code != 0 || client_->terms().keep_alive >= terms.keep_alive) return false;
+    terms.keep_alive = client_->terms().keep_alive;  // Paho does not heed the server's by itself.
+    client_->disconnect();
+    return true;
+  }
+
+  void report_session() {
+    const bool persistent = state_.options.persistent;
+    report_terms(std::exchange(reported_, client_->terms()), client_->terms(), persistent);
+    const bool expected = std::exchange(had_session_, true) && persistent;
+    if (!expected || client_->session_present() || !session_lost_.is_due()) return;
+    spdlog::warn(
+        "the broker has no session for {}, so what was published meanwhile is missed; have it "
+        "keep sessions for longer, and across its restarts",
+        in_quotes(state_.options.client_id));
+  }
+
   void serve() {
     failures_ = 0;
     if (std::exchange(announce_, false)) {
       spdlog::info("connected to {} with MQTT {}", address().shown(),
                    client_->version() == kMqtt5 ? "5" : "3.1.1");
     }
+    report_session();
     const auto start = Clock::now();
-    const std::optional<std::string> failure = MqttSession(state_, *client_).run();
+    const std::optional<BrokerAnswer> failure = MqttSession(state_, *client_, manners_).run();
     if (Clock::now() - start > kSteadyConnection) {
       pause_ = kShortestPause;
       absent_[current_] = {};
@@ -119,10 +158,8 @@ class Connector {
     announce_ = state_.addresses.size() > 1;
     if (!failure || !lost_.is_due()) return;
     announce_ = true;
-    spdlog::warn(
-        "lost the broker at {}: {}. Reconnecting; if this repeats, see its log, and check "
-        "that no other client is named {}",
-        address().shown(), *failure, in_quotes(state_.options.client_id));
+    spdlog::warn("lost the broker at {}: {}. Reconnecting; if this repeats, {}", address().shown(),
+                 failure->text, remedy_for_loss(failure->code, state_.options.client_id));
   }
 
   void report_absence(const BrokerAnswer& answer) {
@@ -148,6 +185,9 @@ class Connector {
   }
 
   LinkState& state_;
+  BrokerManners manners_;
+  BrokerTerms reported_;
+  bool had_session_;
   std::size_t current_ = 0;
   std::size_t failures_ = 0;  // Since the last connection.
   std::optional<PahoClient> client_;
@@ -155,6 +195,7 @@ class Connector {
   bool announce_ = true;               // A connection is news at first, and after a complaint.
   std::vector<LinkComplaint> absent_;  // One for each broker.
   LinkComplaint lost_;
+  LinkComplaint session_lost_;
 };
 
 }  // namespace

@@ -82,7 +82,6 @@ LinkOptions prepared(LinkOptions options, const std::vector<BrokerAddress>& addr
   for (const BrokerAddress& address : addresses) check_login(options, address);
   check_tls_contents(options);
   if (options.will) check_own_topic(options.will->topic);
-  if (!options.heartbeat_topic.empty()) check_own_topic(options.heartbeat_topic);
   check_filters(options.filters);
   check_filters(options.stale_filters);
   if (options.client_id.empty()) {
@@ -166,6 +165,11 @@ std::uint64_t MqttLink::dropped() const {
 bool MqttLink::is_up() const {
   const std::lock_guard lock(impl_->mutex);
   return impl_->up;
+}
+
+BrokerTerms MqttLink::terms() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->terms;
 }
 
 int MqttLink::protocol_version() const {

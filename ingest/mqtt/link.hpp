@@ -11,13 +11,11 @@
 #include <vector>
 
 #include "ingest/message.hpp"
+#include "ingest/mqtt/terms.hpp"
 
 namespace twind {
 
-/// How long an MQTT 5 broker is asked to keep a persistent session after the connection ends.
-inline constexpr std::chrono::seconds kSessionExpiry = std::chrono::hours(24);
-
-/// The longest that a full inbox holds the broker back. Well within the keep-alive.
+/// The longest that a full inbox holds the broker back.
 inline constexpr std::chrono::seconds kLongestInboxWait{10};
 
 struct LinkOptions {
@@ -32,7 +30,8 @@ struct LinkOptions {
   std::string cafile{};  ///< Empty: the system's authorities. The host name is always verified.
   std::string cert{};
   std::string key{};
-  /// What the broker publishes if the link breaks. It does not after close().
+  /// What the broker publishes if the link breaks. After close() it goes out only if other
+  /// messages were left unsent.
   std::optional<Message> will{};
   /// Subscribed at QoS 1 on every connect.
   std::vector<std::string> filters{};
@@ -42,9 +41,9 @@ struct LinkOptions {
   bool persistent = false;
   /// What an earlier run may have left in the session. Those not in `filters` are unsubscribed.
   std::vector<std::string> stale_filters{};
-  /// A topic of our own, on which the link sends itself an empty message twice a second to keep
-  /// Paho's threads awake. Those messages are never drained. Empty: no heartbeat.
-  std::string heartbeat_topic{};
+  /// For a broker that does not tell its limits.
+  BrokerTerms terms{};
+  BrokerRates rates{};
   /// Picks the topics for the inbox of requests. Called on Paho's thread.
   std::function<bool(std::string_view topic)> is_request{};
   /// Says that drain() has something: once, and then not again until after the next drain().
@@ -101,6 +100,9 @@ class MqttLink {
   std::uint64_t dropped() const;
   /// Connected, with the subscriptions granted.
   bool is_up() const;
+  /// Those of the latest connection, or as stated if there has been none. Messages are sent at the
+  /// QoS and with the retain flag that they allow, and filters that they forbid are left out.
+  BrokerTerms terms() const;
   /// 5, or 4 for MQTT 3.1.1; 0 while down.
   int protocol_version() const;
 

@@ -12,7 +12,6 @@ LinkState::LinkState(LinkOptions link_options, std::vector<BrokerAddress> broker
 }
 
 void LinkState::set_filters(std::vector<std::string> wanted) {
-  if (!options.heartbeat_topic.empty()) wanted.push_back(options.heartbeat_topic);
   // A filter asked for twice would bring its retained messages twice.
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
@@ -24,7 +23,6 @@ void LinkState::set_filters(std::vector<std::string> wanted) {
 }
 
 void LinkState::receive(Message message) {
-  if (message.topic == options.heartbeat_topic) return;
   MqttInbox& inbox = options.is_request && options.is_request(message.topic) ? requests : messages;
   std::unique_lock lock(mutex);
   // Paho acknowledges when this returns, and reads no more until then, so the broker keeps the

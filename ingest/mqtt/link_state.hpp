@@ -45,9 +45,10 @@ struct LinkState {
   MqttInbox messages{kInboxLimit};
   MqttInbox requests{kRequestInboxLimit};
   MqttOutbox outbox;
-  std::vector<std::string> filters;  ///< Sorted, with the heartbeat's.
+  std::vector<std::string> filters;  ///< Sorted.
   std::set<std::string> stale;       ///< Once wanted, so a persistent session may still hold them.
   bool filters_changed = false;
+  BrokerTerms terms = options.terms;
   int version = 0;  ///< Of the connection; 0 without one.
   bool up = false;
   bool came_up = false;

@@ -95,6 +95,17 @@ void MqttOutbox::settle(int qos, bool refused) {
   sendings_ = 0;
 }
 
+void MqttOutbox::put_off() {
+  Message message = std::move(unacknowledged_.front());
+  settle(1);
+  const auto replaces = [&](const Message& newer) {
+    return newer.retained && newer.topic == message.topic;
+  };
+  const bool outdated = message.retained && (retained_by_topic_.contains(message.topic) ||
+                                             std::ranges::any_of(unacknowledged_, replaces));
+  if (!outdated) push(std::move(message));
+}
+
 void MqttOutbox::rewind() {
   if (sent_ > 0 && ++sendings_ == kMostSendings) settle(1, true);
   sent_ = 0;

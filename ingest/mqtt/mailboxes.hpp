@@ -69,6 +69,11 @@ class MqttOutbox {
   std::optional<Message> next(std::size_t window = kMostUnacknowledged);
   /// The oldest message in flight at this QoS was written, acknowledged or refused.
   void settle(int qos, bool refused = false);
+  /// The oldest message in flight at QoS 1, which there must be.
+  const Message& oldest_unacknowledged() const { return unacknowledged_.front(); }
+  /// The broker has no room for that one just now. It joins the queue again, unless it is retained
+  /// and a newer one has followed it.
+  void put_off();
   /// The connection broke: what is in flight goes again at QoS 1, and is dropped at QoS 0.
   void rewind();
 

@@ -1,29 +1,26 @@
 #include "ingest/mqtt/paho_client.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
-#include <filesystem>
-#include <limits>
 #include <map>
 
 #include <fmt/core.h>
 #include <mqtt/async_client.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
 
+#include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/link_state.hpp"
+#include "ingest/mqtt/no_delay.hpp"
+#include "ingest/mqtt/reasons.hpp"
+#include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kKeepAlive = 20s;
 constexpr auto kGoodbyeTimeout = 1500ms;
-constexpr std::size_t kMostHeartbeatsPending = 4;
-constexpr std::size_t kMostPacketOverhead = 20;  // Header, lengths, id and property tags.
-constexpr int kPacketTooLarge = 0x95;
+constexpr int kUnavailableIn311 = 3;
 
 std::string paho_url(const BrokerAddress& address) {
   if (address.websocket) return address.url();
@@ -40,40 +37,26 @@ mqtt::ssl_options tls_options(const LinkOptions& options) {
   return tls;
 }
 
-mqtt::connect_options connect_options(const LinkOptions& options, bool tls, int version) {
+mqtt::connect_options connect_options(const LinkOptions& options, bool tls, int version,
+                                      const BrokerTerms& terms) {
   mqtt::connect_options connect;
   connect.set_mqtt_version(version);  // The create options alone would leave it at 3.1.1.
   connect.set_clean_session(version != kMqtt5 && !options.persistent);
   connect.set_clean_start(version == kMqtt5 && !options.persistent);
   if (version == kMqtt5 && options.persistent) {
-    connect.set_properties(
-        {{mqtt::property::SESSION_EXPIRY_INTERVAL, static_cast<int>(kSessionExpiry.count())}});
+    connect.set_properties({{mqtt::property::SESSION_EXPIRY_INTERVAL,
+                             static_cast<int>(terms.session_expiry.count())}});
   }
-  connect.set_keep_alive_interval(kKeepAlive);
+  connect.set_keep_alive_interval(terms.keep_alive);
   if (!options.username.empty()) connect.set_user_name(options.username);
   if (!options.password.empty()) connect.set_password(options.password);
   if (const auto& will = options.will) {
-    connect.set_will_message(
-        mqtt::message(will->topic, will->payload, will->qos > 0 ? 1 : 0, will->retained));
+    connect.set_will_message(mqtt::message(will->topic, will->payload,
+                                           std::min(will->qos, terms.max_qos),
+                                           will->retained && terms.retain));
   }
   if (tls) connect.set_ssl(tls_options(options));
   return connect;
-}
-
-// Paho leaves Nagle's algorithm on, which costs QoS 1 some 10 ms, and does not show its socket.
-// So look for the sockets of this process whose peer has the broker's port.
-void send_without_delay(int port) {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    const int descriptor = std::stoi(entry.path().filename());
-    sockaddr_in6 peer{};  // An IPv4 address has its family and port in the same places.
-    socklen_t size = sizeof peer;
-    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) != 0) continue;
-    const bool internet = peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6;
-    if (!internet || ntohs(peer.sin6_port) != port) continue;
-    const int on = 1;
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  }
 }
 
 // Reading an absent property would throw.
@@ -81,6 +64,32 @@ template <typename Value>
 Value property_or(const mqtt::properties& properties, mqtt::property::code code,
                   const Value& absent) {
   return properties.contains(code) ? mqtt::get<Value>(properties, code) : absent;
+}
+
+BrokerTerms narrowed(BrokerTerms terms, const mqtt::properties& connack) {
+  using Code = mqtt::property::code;
+  const auto available = [&](Code code) {
+    return property_or<std::uint8_t>(connack, code, 1) != 0;
+  };
+  terms.retain = terms.retain && available(Code::RETAIN_AVAILABLE);
+  terms.wildcards = terms.wildcards && available(Code::WILDCARD_SUBSCRIPTION_AVAILABLE);
+  terms.subscription_ids =
+      terms.subscription_ids && available(Code::SUBSCRIPTION_IDENTIFIERS_AVAILABLE);
+  if (!available(Code::MAXIMUM_QOS)) terms.max_qos = 0;
+  // For these three, 0 is no limit.
+  if (const auto most = property_or<std::uint16_t>(connack, Code::RECEIVE_MAXIMUM, 0)) {
+    terms.receive_maximum = std::min<std::size_t>(terms.receive_maximum, most);
+  }
+  if (const auto most = property_or<std::uint32_t>(connack, Code::MAXIMUM_PACKET_SIZE, 0)) {
+    terms.largest_packet = std::min<std::size_t>(terms.largest_packet, most);
+  }
+  if (const auto most = property_or<std::uint16_t>(connack, Code::SERVER_KEEP_ALIVE, 0)) {
+    terms.keep_alive = std::min(terms.keep_alive, std::chrono::seconds(most));
+  }
+  const std::chrono::seconds expiry(
+      property_or<std::uint32_t>(connack, Code::SESSION_EXPIRY_INTERVAL, UINT32_MAX));
+  terms.session_expiry = std::min(terms.session_expiry, expiry);
+  return terms;
 }
 
 Message from_paho(const mqtt::message& message) {
@@ -110,11 +119,16 @@ mqtt::message_ptr to_paho(Message message, int version) {
   return result;
 }
 
-BrokerAnswer refusal(int code) { return {code, mqtt::exception::reason_code_str(code)}; }
+BrokerAnswer refusal(int code) {
+  if (code == kUnavailableIn311) return {code, "Server unavailable"};
+  const std::string name = mqtt::exception::reason_code_str(code);
+  return {code, name.empty() ? fmt::format("reason code {}", code) : name};
+}
 
 BrokerAnswer answer_of(const mqtt::exception& error) {
   const int reason = error.get_reason_code();
   if (reason >= mqtt::ReasonCode::UNSPECIFIED_ERROR) return refusal(reason);
+  if (error.get_return_code() > 0) return refusal(error.get_return_code());  // From CONNACK.
   // Paho also throws for harmless reasons, such as "no matching subscribers".
   return {error.get_return_code(), error.get_message()};
 }
@@ -137,13 +151,15 @@ class PahoClient::Impl : public mqtt::iaction_listener {
     BrokerAnswer answer{};
   };
 
-  Impl(LinkState& link_state, const BrokerAddress& address, int mqtt_version)
+  Impl(LinkState& link_state, const BrokerAddress& address, int mqtt_version,
+       const BrokerTerms& stated)
       : state(link_state),
         port(address.port),
         version(mqtt_version),
+        terms(stated),
         client(paho_url(address), state.options.client_id, mqtt::create_options(version)) {
     client.set_message_callback(
-        [this](const mqtt::const_message_ptr& message) { state.receive(from_paho(*message)); });
+        [this](const mqtt::const_message_ptr& message) { receive(*message); });
     client.set_connection_lost_handler([this](const std::string&) { lose(0); });
     client.set_disconnected_handler(
         [this](const mqtt::properties&, mqtt::ReasonCode reason) { lose(reason); });
@@ -167,16 +183,17 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   void note_connected(const mqtt::token& token) {
     send_without_delay(port);
     const mqtt::connect_response response = token.get_connect_response();
-    const mqtt::properties& limits = response.get_properties();
-    receive_maximum = property_or(limits, mqtt::property::RECEIVE_MAXIMUM, receive_maximum);
-    largest_packet = property_or(limits, mqtt::property::MAXIMUM_PACKET_SIZE, largest_packet);
+    session_present = response.is_session_present();
+    terms = narrowed(terms, response.get_properties());
+    if (version != kMqtt5) terms.subscription_ids = false;
   }
 
   LinkState& state;
   const int port;
   const int version;
-  std::uint16_t receive_maximum = std::numeric_limits<std::uint16_t>::max();
-  std::uint32_t largest_packet = std::numeric_limits<std::uint32_t>::max();
+  BrokerTerms terms;
+  bool session_present = false;
+  CopyDetector copies;  // Used on Paho's thread.
   std::atomic<bool> lost = false;
   std::atomic<int> reason_lost = 0;
   std::map<Call, std::deque<Pending>> pending;
@@ -186,6 +203,13 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   void on_success(const mqtt::token& /*token*/) override { state.poke(); }
   void on_failure(const mqtt::token& /*token*/) override { state.poke(); }
 
+  void receive(const mqtt::message& received) {
+    Message message = from_paho(received);
+    const int id = property_or<std::int32_t>(received.get_properties(),
+                                             mqtt::property::SUBSCRIPTION_IDENTIFIER, 0);
+    if (!copies.is_copy(message, id)) state.receive(std::move(message));
+  }
+
   void lose(int reason) {
     if (reason != 0) reason_lost = reason;
     lost = true;
@@ -193,11 +217,12 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 };
 
-PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int version)
-    : impl_(std::make_unique<Impl>(state, address, version)) {
+PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int version,
+                       const BrokerTerms& terms)
+    : impl_(std::make_unique<Impl>(state, address, version, terms)) {
   impl_->start(Call::connect, [&] {
-    return impl_->client.connect(connect_options(state.options, address.tls, version), nullptr,
-                                 *impl_);
+    return impl_->client.connect(connect_options(state.options, address.tls, version, terms),
+                                 nullptr, *impl_);
   });
 }
 
@@ -206,11 +231,18 @@ PahoClient::~PahoClient() = default;
 int PahoClient::version() const { return impl_->version; }
 
 void PahoClient::subscribe(const std::vector<std::string>& filters) {
+  mqtt::properties properties;
+  if (terms().subscription_ids) {
+    properties.add({mqtt::property::SUBSCRIPTION_IDENTIFIER, subscription_id_of(filters[0])});
+  }
   impl_->start(Call::subscribe, [&] {
     // Paho misreads the answer to a list of one.
-    if (filters.size() == 1) return impl_->client.subscribe(filters[0], 1, nullptr, *impl_);
+    if (filters.size() == 1) {
+      return impl_->client.subscribe(filters[0], 1, nullptr, *impl_, mqtt::subscribe_options(),
+                                     properties);
+    }
     return impl_->client.subscribe(mqtt::string_collection::create(filters),
-                                   std::vector(filters.size(), 1), nullptr, *impl_);
+                                   std::vector(filters.size(), 1), nullptr, *impl_, {}, properties);
   });
 }
 
@@ -222,20 +254,16 @@ void PahoClient::unsubscribe(const std::vector<std::string>& filters) {
 
 void PahoClient::publish(Message message) {
   const Call call = message.qos == 0 ? Call::publish_qos0 : Call::publish_qos1;
-  if (bytes_of(message) + kMostPacketOverhead > impl_->largest_packet) {
-    impl_->answer_at_once(call, refusal(kPacketTooLarge));  // The broker would hang up.
+  if (bytes_of(message) > terms().largest_message()) {  // The broker would hang up.
+    impl_->answer_at_once(call, {mqtt_reason::kPacketTooLarge,
+                                 fmt::format("{} bytes on {}, where it takes {}", bytes_of(message),
+                                             in_quotes(message.topic), terms().largest_message())});
     return;
   }
+  message.qos = std::min(message.qos, terms().max_qos);
+  message.retained = message.retained && terms().retain;
   const mqtt::message_ptr converted = to_paho(std::move(message), version());
   impl_->start(call, [&] { return impl_->client.publish(converted, nullptr, *impl_); });
-}
-
-void PahoClient::send_heartbeat() {
-  while (take_answer(Call::heartbeat)) {
-  }
-  if (impl_->pending[Call::heartbeat].size() >= kMostHeartbeatsPending) return;
-  const auto beat = to_paho({.topic = impl_->state.options.heartbeat_topic}, version());
-  impl_->start(Call::heartbeat, [&] { return impl_->client.publish(beat); });
 }
 
 void PahoClient::disconnect() {
@@ -263,14 +291,14 @@ std::optional<BrokerAnswer> PahoClient::take_answer(Call call) {
   return answer;
 }
 
-std::size_t PahoClient::receive_maximum() const { return impl_->receive_maximum; }
+const BrokerTerms& PahoClient::terms() const { return impl_->terms; }
 
-std::size_t PahoClient::largest_packet() const { return impl_->largest_packet; }
+bool PahoClient::session_present() const { return impl_->session_present; }
 
-std::optional<std::string> PahoClient::loss() const {
+std::optional<BrokerAnswer> PahoClient::loss() const {
   if (!impl_->lost) return std::nullopt;
   const int reason = impl_->reason_lost;
-  return reason == 0 ? "the connection closed" : refusal(reason).text;
+  return reason == 0 ? BrokerAnswer{0, "the connection closed, or went silent"} : refusal(reason);
 }
 
 }  // namespace twind

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ingest/message.hpp"
+#include "ingest/mqtt/terms.hpp"
 
 namespace twind {
 
@@ -29,32 +30,31 @@ struct BrokerAnswer {
 /// Calls return at once. Each kind finishes in order, and pokes the link's thread when it does.
 class PahoClient {
  public:
-  enum class Call { connect, subscribe, unsubscribe, publish_qos0, publish_qos1, heartbeat };
+  enum class Call { connect, subscribe, unsubscribe, publish_qos0, publish_qos1 };
 
   /// Starts connecting.
-  PahoClient(LinkState& state, const BrokerAddress& address, int version);
+  PahoClient(LinkState& state, const BrokerAddress& address, int version, const BrokerTerms& terms);
   ~PahoClient();
   PahoClient(const PahoClient&) = delete;
   PahoClient& operator=(const PahoClient&) = delete;
 
   int version() const;
 
-  /// The answer is a refusal if any of the filters is refused.
+  /// The answer is a refusal if any of the filters is refused. They have one subscription_id_of().
   void subscribe(const std::vector<std::string>& filters);
   void unsubscribe(const std::vector<std::string>& filters);
   void publish(Message message);
-  void send_heartbeat();
   /// Says goodbye, so that the will is not published. Waits briefly for that to go out.
   void disconnect();
 
   /// The answer to the oldest call of this kind, once, when it has come.
   std::optional<BrokerAnswer> take_answer(Call call);
-  /// How many QoS 1 messages the broker takes at a time.
-  std::size_t receive_maximum() const;
-  /// In bytes.
-  std::size_t largest_packet() const;
-  /// Why the connection is gone, if it is.
-  std::optional<std::string> loss() const;
+  /// Those given, as narrowed by the broker's answer to the connect.
+  const BrokerTerms& terms() const;
+  /// Whether the broker had a session for us.
+  bool session_present() const;
+  /// Why the connection is gone, if it is. The code is 0 if the broker gave none.
+  std::optional<BrokerAnswer> loss() const;
 
  private:
   class Impl;

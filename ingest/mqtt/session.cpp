@@ -2,15 +2,16 @@
 
 #include <spdlog/spdlog.h>
 
+#include "ingest/mqtt/reasons.hpp"
+#include "sim_core/text.hpp"
+
 namespace twind {
 namespace {
 
 using namespace std::chrono_literals;
 using Call = PahoClient::Call;
 
-// After a second of silence Paho's receiver sleeps for 100 ms, and its sender can miss a wake-up
-// and hold a message for a second. A message to ourselves cures the one and bounds the other.
-constexpr auto kHeartbeatPeriod = 500ms;
+constexpr auto kLongestRest = 1s;
 
 std::vector<std::string> left_in_session(LinkState& state) {
   if (!state.options.persistent) return {};
@@ -20,29 +21,37 @@ std::vector<std::string> left_in_session(LinkState& state) {
 
 }  // namespace
 
-MqttSession::MqttSession(LinkState& state, PahoClient& client)
+MqttSession::MqttSession(LinkState& state, PahoClient& client, BrokerManners& manners)
     : state_(state),
       client_(client),
-      subscriptions_(client, state.options.heartbeat_topic, left_in_session(state)) {}
+      manners_(manners),
+      subscriptions_(client, manners, left_in_session(state)) {}
 
-std::optional<std::string> MqttSession::run() {
+std::optional<BrokerAnswer> MqttSession::run() {
   state_.update([&] {
     state_.version = client_.version();
+    state_.terms = client_.terms();
     state_.broker_absent = false;
     state_.filters_changed = true;
   });
   do {
+    now_ = Clock::now();
     if (auto loss = client_.loss()) failure_ = std::move(loss);
     settle(0);
     settle(1);
     if (failure_) break;
-    keep_time();
     subscribe();
     // Messages wait for the subscriptions, or the reply to one could be missed.
     if (up_ || subscriptions_.answered()) send();
-  } while (state_.rest_until(next_beat_));
+  } while (state_.rest_until(next_turn()));
 
-  if (!failure_) client_.disconnect();
+  if (!failure_) {
+    say_goodbye();
+  } else {
+    if (auto loss = client_.loss()) failure_ = std::move(loss);  // It may know the reason by now.
+    const bool subscribing = subscriptions_.note_break();
+    if (!subscribing && mqtt_reason::is_throttling(failure_->code)) slow_down();
+  }
   state_.update([&] {
     state_.outbox.rewind();
     state_.version = 0;
@@ -56,7 +65,7 @@ void MqttSession::subscribe() {
     const std::lock_guard lock(state_.mutex);
     if (std::exchange(state_.filters_changed, false)) subscriptions_.want(state_.filters);
   }
-  if (!subscriptions_.advance()) failure_ = "a subscription went unanswered";
+  if (!subscriptions_.advance(now_)) failure_ = {0, "a subscription went unanswered"};
   if (up_ || failure_ || !subscriptions_.complete()) return;
   up_ = true;
   state_.update([&] {
@@ -70,32 +79,65 @@ void MqttSession::settle(int qos) {
   const Call call = qos == 0 ? Call::publish_qos0 : Call::publish_qos1;
   while (const auto answer = client_.take_answer(call)) {
     if (answer->code < 0) {
-      if (!failure_) failure_ = "a message could not be sent";
+      if (!failure_) failure_ = {0, "a message could not be sent"};
       return;
     }
+    if (qos == 1 && mqtt_reason::is_throttling(answer->code) && slow_down()) {
+      state_.update([&] { state_.outbox.put_off(); });
+      continue;
+    }
     const bool refused = answer->code > 0;
+    std::string topic;
+    state_.update([&] {
+      if (refused && qos == 1)
+        topic = " to " + in_quotes(state_.outbox.oldest_unacknowledged().topic);
+      state_.outbox.settle(qos, refused);
+    });
     if (refused && message_refused_.is_due()) {
-      spdlog::warn("the broker refuses some messages ({}); check its access rules and size limit",
+      spdlog::warn("the broker refuses messages{} ({}); check its access rules and limits", topic,
                    answer->text);
     }
-    state_.update([&] { state_.outbox.settle(qos, refused); });
   }
 }
 
 void MqttSession::send() {
   std::vector<Message> batch;
-  const std::size_t window = client_.receive_maximum();
   state_.update([&] {
-    while (auto message = state_.outbox.next(window)) batch.push_back(std::move(*message));
+    while (manners_.publishes.allows(now_)) {
+      std::optional<Message> message = state_.outbox.next(client_.terms().receive_maximum);
+      if (!message) return;
+      manners_.publishes.spend(now_);
+      batch.push_back(std::move(*message));
+    }
   });
   for (Message& message : batch) client_.publish(std::move(message));
 }
 
-void MqttSession::keep_time() {
-  const auto now = Clock::now();
-  if (now < next_beat_) return;
-  next_beat_ = now + kHeartbeatPeriod;
-  if (!state_.options.heartbeat_topic.empty()) client_.send_heartbeat();
+bool MqttSession::slow_down() {
+  if (!manners_.publishes.slow_down(now_)) return false;
+  if (manners_.throttled.is_due()) {
+    spdlog::warn(
+        "the broker throttles this client, which slows to {:.3g} messages a second; give "
+        "its limit in --max-publish-rate",
+        manners_.publishes.rate());
+  }
+  return true;
+}
+
+// The owner's last word may be among what is left unsent, so the will stands in for it.
+void MqttSession::say_goodbye() {
+  bool unsent = false;
+  state_.update([&] { unsent = state_.outbox.backlog() > 0; });
+  if (unsent && state_.options.will) client_.publish(*state_.options.will);
+  client_.disconnect();
+}
+
+MqttSession::Clock::time_point MqttSession::next_turn() const {
+  Clock::time_point turn = now_ + kLongestRest;
+  for (const PacketPace* pace : {&manners_.publishes, &manners_.subscribes}) {
+    if (!pace->allows(now_)) turn = std::min(turn, pace->next());
+  }
+  return turn;
 }
 
 }  // namespace twind

@@ -2,22 +2,22 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
 
 #include "ingest/mqtt/complaint.hpp"
 #include "ingest/mqtt/link_state.hpp"
+#include "ingest/mqtt/manners.hpp"
 #include "ingest/mqtt/paho_client.hpp"
 #include "ingest/mqtt/subscriptions.hpp"
 
 namespace twind {
 
-/// The work of one connection: subscribing, emptying the outbox and the heartbeat.
+/// The work of one connection: subscribing and emptying the outbox.
 class MqttSession {
  public:
-  MqttSession(LinkState& state, PahoClient& client);
+  MqttSession(LinkState& state, PahoClient& client, BrokerManners& manners);
 
   /// Runs until the connection breaks, and gives the cause. Empty if the link was closed.
-  std::optional<std::string> run();
+  std::optional<BrokerAnswer> run();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -25,14 +25,17 @@ class MqttSession {
   void subscribe();
   void settle(int qos);
   void send();
-  void keep_time();
+  bool slow_down();
+  void say_goodbye();
+  Clock::time_point next_turn() const;
 
   LinkState& state_;
   PahoClient& client_;
+  BrokerManners& manners_;
   MqttSubscriptions subscriptions_;
   bool up_ = false;
-  std::optional<std::string> failure_;
-  Clock::time_point next_beat_{};
+  std::optional<BrokerAnswer> failure_;
+  Clock::time_point now_{};  ///< When this turn began.
   LinkComplaint message_refused_;
 };
 

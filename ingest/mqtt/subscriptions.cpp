@@ -5,12 +5,17 @@
 
 #include <spdlog/spdlog.h>
 
+#include "ingest/mqtt/copies.hpp"
+#include "ingest/mqtt/reasons.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
 constexpr std::chrono::seconds kSubscribeAgainAfter{5};
+constexpr std::chrono::seconds kSubscribeAgainAtLatest{60};
+// Long, since an answer may stand behind a great many retained messages.
+constexpr std::chrono::seconds kSubscribeTimeout{60};
 constexpr std::size_t kMostSubscriptionsInFlight = 16;
 // Some brokers take only a few filters in a packet, so up to this many go one by one.
 constexpr std::size_t kFewFilters = 64;
@@ -19,11 +24,21 @@ constexpr std::size_t kFilterOverhead = 3;  // Its length and its options.
 
 }  // namespace
 
-MqttSubscriptions::MqttSubscriptions(PahoClient& client, std::string heartbeat,
+MqttSubscriptions::MqttSubscriptions(PahoClient& client, BrokerManners& manners,
                                      std::vector<std::string> stale)
-    : client_(client), heartbeat_(std::move(heartbeat)), to_drop_(std::move(stale)) {}
+    : client_(client),
+      manners_(manners),
+      to_drop_(std::move(stale)),
+      patience_(kSubscribeAgainAfter) {}
 
 void MqttSubscriptions::want(std::vector<std::string> filters) {
+  if (!client_.terms().wildcards) {
+    const auto is_wild = [](const std::string& filter) {
+      return filter.find_first_of("+#") != std::string::npos;
+    };
+    std::erase_if(filters, is_wild);
+    std::erase_if(to_drop_, is_wild);
+  }
   std::ranges::set_difference(filters, wanted_, std::back_inserter(to_ask_));
   std::ranges::set_difference(wanted_, filters, std::back_inserter(to_drop_));
   wanted_ = std::move(filters);
@@ -31,26 +46,60 @@ void MqttSubscriptions::want(std::vector<std::string> filters) {
   std::erase_if(to_ask_, std::not_fn(wanted));
   std::erase_if(refused_, std::not_fn(wanted));
   std::erase_if(to_drop_, wanted);
+  // Those that may share a packet come together.
+  std::ranges::stable_sort(to_ask_, {}, subscription_id_of);
+  std::ranges::stable_sort(to_drop_, {}, subscription_id_of);
 }
 
-bool MqttSubscriptions::advance() {
+bool MqttSubscriptions::advance(Clock::time_point now) {
+  if (asked_.empty() && dropping_ == 0) last_progress_ = now;
   while (const auto answer = client_.take_answer(PahoClient::Call::subscribe)) {
     if (answer->code < 0) return false;
-    if (answer->code > 0) note_refusal(asked_.front(), *answer);
+    if (answer->code > 0) note_refusal(asked_.front(), *answer, now);
     asked_.pop_front();
+    last_progress_ = now;
   }
   if (const auto answer = client_.take_answer(PahoClient::Call::unsubscribe)) {
     if (answer->code < 0) return false;
-    dropping_ = false;
+    dropping_ = 0;
+    last_progress_ = now;
   }
+  ask(now);
+  if (complete()) manners_.hang_ups = 0;
+  return now - last_progress_ < kSubscribeTimeout;
+}
+
+void MqttSubscriptions::ask(Clock::time_point now) {
+  PacketPace& pace = manners_.subscribes;
   // The old go after the new have come, so that a topic under both is never missed.
-  if (answered() && !dropping_ && !to_drop_.empty()) {
-    client_.unsubscribe(take_batch(to_drop_));
-    dropping_ = true;
+  if (answered() && dropping_ == 0 && !to_drop_.empty() && pace.allows(now)) {
+    const Filters batch = take_batch(to_drop_);
+    client_.unsubscribe(batch);
+    dropping_ = batch.size();
+    pace.spend(now);
   }
-  if (answered() && Clock::now() >= next_asking_) to_ask_.swap(refused_);
-  while (!to_ask_.empty() && asked_.size() < kMostSubscriptionsInFlight) {
+  if (answered() && !refused_.empty() && now >= next_asking_) {
+    to_ask_.swap(refused_);
+    patience_ = std::min<Clock::duration>(2 * patience_, kSubscribeAgainAtLatest);
+  }
+  while (!to_ask_.empty() && asked_.size() < kMostSubscriptionsInFlight && pace.allows(now)) {
     client_.subscribe(asked_.emplace_back(take_batch(to_ask_)));
+    pace.spend(now);
+  }
+}
+
+bool MqttSubscriptions::note_break() {
+  std::size_t largest = dropping_;
+  for (const Filters& filters : asked_) largest = std::max(largest, filters.size());
+  if (largest == 0) return false;
+  // One break may be chance, and a large fleet would pay dearly for a slow pace.
+  ++manners_.hang_ups;
+  if (largest > BrokerManners::kCautiousBatch) {
+    manners_.most_filters = BrokerManners::kCautiousBatch;
+  } else if (largest > 1 && manners_.subscribes.rate() > 0) {
+    manners_.most_filters = largest / 2;
+  } else if (manners_.hang_ups > 1) {
+    manners_.subscribes.slow_down(Clock::now());
   }
   return true;
 }
@@ -59,19 +108,19 @@ bool MqttSubscriptions::is_wanted(const std::string& filter) const {
   return std::ranges::binary_search(wanted_, filter);
 }
 
-void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer& answer) {
+void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer& answer,
+                                     Clock::time_point now) {
+  if (filters.size() == 1 && mqtt_reason::is_throttling(answer.code) &&
+      manners_.subscribes.rate() == 0) {
+    manners_.subscribes.slow_down(now);
+  }
   if (filters.size() > 1) {
     singly_ = true;
     std::ranges::copy_if(filters, std::back_inserter(to_ask_),
                          [this](const std::string& filter) { return is_wanted(filter); });
-  } else if (filters[0] == heartbeat_) {
-    spdlog::warn(
-        "the broker refused the heartbeat on {} ({}); allow it, or sparse messages may be "
-        "up to 100 ms late",
-        in_quotes(heartbeat_), answer.text);
   } else if (is_wanted(filters[0])) {
     refused_.push_back(filters[0]);
-    next_asking_ = Clock::now() + kSubscribeAgainAfter;
+    next_asking_ = now + patience_;
     if (!complaint_.is_due()) return;
     spdlog::error(
         "the broker refused the subscription to {} ({}); let this client read it in the "
@@ -83,13 +132,16 @@ void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer&
 MqttSubscriptions::Filters MqttSubscriptions::take_batch(Filters& from) const {
   const bool alone = singly_ || from.size() <= kFewFilters;
   std::size_t bytes = 0;
-  const std::size_t room = alone ? 0 : std::min(kMostBatchBytes, client_.largest_packet() / 2);
+  const std::size_t room =
+      alone ? 0 : std::min(kMostBatchBytes, client_.terms().largest_packet / 2);
+  const int id = subscription_id_of(from.back());
   Filters batch;
   do {
     bytes += from.back().size() + kFilterOverhead;
     batch.push_back(std::move(from.back()));
     from.pop_back();
-  } while (!from.empty() && bytes + from.back().size() < room);
+  } while (!from.empty() && bytes + from.back().size() < room &&
+           batch.size() < manners_.most_filters && subscription_id_of(from.back()) == id);
   return batch;
 }
 

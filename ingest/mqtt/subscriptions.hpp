@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ingest/mqtt/complaint.hpp"
+#include "ingest/mqtt/manners.hpp"
 #include "ingest/mqtt/paho_client.hpp"
 
 namespace twind {
@@ -13,37 +14,47 @@ namespace twind {
 /// Brings one connection's subscriptions to what is wanted.
 class MqttSubscriptions {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// `stale` are filters that the broker's session may hold from earlier.
-  MqttSubscriptions(PahoClient& client, std::string heartbeat, std::vector<std::string> stale);
+  MqttSubscriptions(PahoClient& client, BrokerManners& manners, std::vector<std::string> stale);
 
   /// `filters` are sorted.
   void want(std::vector<std::string> filters);
 
   /// Takes the broker's answers and asks for more. False if the connection has failed.
-  bool advance();
+  bool advance(Clock::time_point now);
+
+  /// The connection broke. True if a packet of ours was unanswered, which may have been the cause:
+  /// the next connection then asks in smaller packets, and after that more slowly.
+  bool note_break();
 
   bool answered() const { return asked_.empty() && to_ask_.empty(); }
   /// All that is wanted is granted, and nothing else is left.
-  bool complete() const { return answered() && refused_.empty() && to_drop_.empty() && !dropping_; }
+  bool complete() const {
+    return answered() && refused_.empty() && to_drop_.empty() && dropping_ == 0;
+  }
 
  private:
-  using Clock = std::chrono::steady_clock;
   using Filters = std::vector<std::string>;
 
   bool is_wanted(const std::string& filter) const;
-  void note_refusal(const Filters& filters, const BrokerAnswer& answer);
+  void note_refusal(const Filters& filters, const BrokerAnswer& answer, Clock::time_point now);
+  void ask(Clock::time_point now);
   Filters take_batch(Filters& from) const;
 
   PahoClient& client_;
-  std::string heartbeat_;
+  BrokerManners& manners_;
   Filters wanted_;
   Filters to_ask_;
   std::deque<Filters> asked_;  ///< One list a packet.
   Filters refused_;
   Filters to_drop_;
-  bool dropping_ = false;
-  bool singly_ = false;  ///< One filter a packet, to learn which of them the broker refuses.
+  std::size_t dropping_ = 0;  ///< Filters in an unanswered UNSUBSCRIBE.
+  bool singly_ = false;       ///< One filter a packet, to learn which of them the broker refuses.
   Clock::time_point next_asking_{};
+  Clock::duration patience_;  ///< From a refusal to the next asking.
+  Clock::time_point last_progress_{};
   LinkComplaint complaint_;
 };
 

@@ -54,7 +54,7 @@ class Daemon {
     await_signal();
     say_what_we_hear();
     every(kStatusPeriod, status_timer_, [this] {
-      host_.link().is_up() ? service_.publish_status() : service_.measure_lag();
+      host_.link().is_up() ? service_.refresh_status() : service_.measure_lag();
       if (routes_) routes_->beat();
       supervisor::alive();
     });
@@ -99,7 +99,6 @@ class Daemon {
   LinkOptions completed(LinkOptions link) {
     link.will = offline();
     link.filters = service_.subscriptions();
-    link.heartbeat_topic = options_.topics.status() + "/heartbeat";
     link.is_request = [this](std::string_view topic) {
       return options_.topics.request(topic).has_value();
     };
@@ -150,7 +149,7 @@ class Daemon {
     supervisor::reloading();
     try {
       service_.reload(options_.load());
-      host_.resubscribe(service_.subscriptions());
+      host_.resubscribe(service_.subscriptions(wildcards_));
       spdlog::info("reloaded the files; twins: {}", service_.size());
       say_what_we_hear();
       supervisor::ready("running");
@@ -183,6 +182,9 @@ class Daemon {
     Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full(), polling);
     polling_ = polling && !arrivals.messages.empty();
     if (arrivals.came_up) {
+      if (const bool now = host_.link().terms().wildcards; std::exchange(wildcards_, now) != now) {
+        host_.resubscribe(service_.subscriptions(wildcards_));
+      }
       service_.introduce();
       service_.publish_status();
     }
@@ -274,6 +276,7 @@ class Daemon {
   Backlog backlog_;
   Steady::time_point rest_until_;  ///< The timer brings no turn before this.
   bool polling_ = false;           ///< And one then, as readings do not wake the loop meanwhile.
+  bool wildcards_ = true;          ///< The broker takes them.
   LiveHost host_;                  ///< After the loop and the topics, which its threads use.
   Service service_;
   std::optional<Routes> routes_;

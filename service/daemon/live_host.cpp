@@ -57,6 +57,10 @@ void LiveHost::publish(Message message) {
             "a message was not sent: too many are waiting for the broker, or its topic is bad");
 }
 
+std::size_t LiveHost::largest_message() const {
+  return link_ ? link_->terms().largest_message() : Host::largest_message();
+}
+
 bool LiveHost::submit(const Job& job) {
   return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
 }

@@ -39,6 +39,7 @@ class LiveHost final : public Host {
   Duration skew() const override { return pacer_.skew(); }
   double speed() const override { return speed_; }
   void publish(Message message) override;
+  std::size_t largest_message() const override;
   bool submit(const Job& job) override;
 
   void enlisted(Twin& twin) override;

@@ -15,7 +15,8 @@ target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:
 add_dependencies(end_to_end_tests twind)
 
 twind_tests(live_tests
-  SOURCES demo_test.cpp forecast_test.cpp manual_test.cpp payloads_test.cpp run_test.cpp
+  SOURCES brokers_test.cpp demo_test.cpp forecast_test.cpp manual_test.cpp payloads_test.cpp
+    run_test.cpp
   LIBRARIES twind_test_support twind_ingest nlohmann_json::nlohmann_json)
 target_compile_definitions(live_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
 add_dependencies(live_tests twind)

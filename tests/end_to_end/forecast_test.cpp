@@ -47,7 +47,8 @@ TEST_F(Forecasts, SaturatedWorkersHoldUpNeitherStatesNorAStop) {
   client().take_all();
   for (int i = 0; i < 25; ++i) next("twind/m/state");
   client().take_all();
-  const Json counts = next(kStatus).at("counts");
+  client().publish("plant/m", R"({"speed": 100})");  // Only news brings a status.
+  const Json counts = counts_after(2);
   EXPECT_EQ(counts["late"], 0);
   EXPECT_GT(counts["forecasts_refused"], 0);
 

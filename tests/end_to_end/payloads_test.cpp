@@ -104,6 +104,8 @@ TEST_F(Recipes, EachDeviceGivesItsIdStampAndValues) {
               ElementsAre("m7 05.120Z speed=171.2 voltage=12"));
   EXPECT_THAT(outcome("kepware", {"speed"}), ElementsAre("M7 05.120Z speed=171.2"));
   EXPECT_THAT(outcome("opcua", {"speed"}), ElementsAre("m7 05.120353900Z speed=171.2"));
+  EXPECT_THAT(outcome("things_stack", {"T"}), ElementsAre("silo-3 05.120Z T=41.5"));
+  EXPECT_THAT(outcome("chirpstack", {"T"}), ElementsAre("0101010101010101 05.120Z T=41.5"));
   EXPECT_THAT(outcome("pumps", {"flow", "drive"}),
               ElementsAre("P01 05.120Z flow=9.6 drive=80", "P02 05.120Z flow=12.5 drive=50"));
 }

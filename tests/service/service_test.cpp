@@ -125,6 +125,29 @@ TEST(Service, IgnoresRetainedRequestsAndThoseAnotherDaemonMayAnswer) {
   EXPECT_TRUE(host.published.empty());
 }
 
+TEST(Service, SpellsOutListedTwinsForABrokerWithNoWildcards) {
+  const TempFolder folder;
+  const std::string list = folder.write("assets.csv", "id\na\nb\n");
+  const FakeHost host("assets = '" + list + R"('
+model = "cooling"
+topic = "plant/{id}"
+[sensors]
+T = { noise = 0.1 })");
+  EXPECT_THAT(host.service.subscriptions(false),
+              testing::ElementsAre("plant/a", "plant/b", "twind/a/forecast", "twind/a/get",
+                                   "twind/a/history", "twind/a/set", "twind/b/forecast",
+                                   "twind/b/get", "twind/b/history", "twind/b/set"));
+}
+
+TEST(Service, RepeatsAnUnchangedStatusOnceAMinute) {
+  FakeHost host;
+  for (int second = 0; second < 180; ++second) {
+    host.run_until(second);
+    host.service.refresh_status();
+  }
+  EXPECT_EQ(host.on("twind/_service/twind").size(), 3);
+}
+
 TEST(Service, HistoryGivesSampleTimesOrAGrid) {
   FakeHost host;
   for (int i = 0; i < 5; ++i) host.send(i, i, {{"voltage", i}});

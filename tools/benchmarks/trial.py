@@ -13,10 +13,11 @@ from typing import Any
 
 from tools.benchmarks.setting import BUILD, MOTOR, baseline
 from tools.benchmarks.traffic import Traffic
-from tools.benchmarks.wire import Wire
+from tools.benchmarks.wire import Wire, publication
 from tools.process.programs import PATIENCE, Broker, Failure, Program
 
 STATUS = "twind/_service/twind"
+NOBODY = "twind/nobody"
 TICK = 0.001  # Seconds between two sendings of what is due.
 
 
@@ -65,7 +66,11 @@ class Trial:
 
     def next_beat(self, traffic: Traffic | None = None) -> Beat:
         known, deadline = len(self.beats), time.monotonic() + PATIENCE
+        nudge = time.monotonic() + 1.1
         while len(self.beats) == known:
+            if time.monotonic() > nudge:  # An idle twind sends a status only when a count moves.
+                self.wire.send(publication(f"{NOBODY}/get", "{}"))
+                nudge = deadline
             self.subject.check()
             if time.monotonic() > deadline:
                 raise Failure("waited in vain for a status")
@@ -79,7 +84,7 @@ class Trial:
     def _hear(self, topic: str, payload: bytes) -> None:
         if topic.endswith("/state"):
             self._states += 1
-        elif topic.endswith("/reply"):
+        elif topic.endswith("/reply") and not topic.startswith(NOBODY):
             self.replies.append((time.monotonic(), json.loads(payload)))
         elif topic == STATUS:
             self.beats.append(Beat(time.monotonic(), self.subject.processor_seconds(),

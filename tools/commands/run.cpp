@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -11,6 +12,7 @@
 #include "service/daemon/daemon.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/input_error.hpp"
+#include "tools/commands/broker_limits.hpp"
 #include "tools/commands/commands.hpp"
 
 namespace twind {
@@ -22,6 +24,7 @@ constexpr double kFastest = 1e6;
 struct RunOptions {
   std::vector<std::string> files{};
   LinkOptions link{};
+  BrokerLimitFlags limits{};
   std::string name = "twind";
   std::string prefix = "twind";
   std::string password_file{};
@@ -37,7 +40,7 @@ struct RunOptions {
 
 std::vector<Flag> run_flags(RunOptions& options) {
   LinkOptions& link = options.link;
-  return {
+  std::vector<Flag> flags{
       {"TWIN", &options.files, "Twin files, each for one asset or a fleet, or folders of them",
        true},
       {"--broker URL", &link.brokers,
@@ -72,6 +75,8 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--cert FILE", &link.cert, "Our certificate, if the broker asks", false, "TWIND_CERT"},
       {"--key FILE", &link.key, "The certificate's private key", false, "TWIND_KEY"},
   };
+  std::ranges::move(options.limits.flags(), std::back_inserter(flags));
+  return flags;
 }
 
 /// The first line of the file, or else the variable. Never a flag, which any user could see.
@@ -122,6 +127,7 @@ int run(RunOptions options) {
     spdlog::warn("--keep (or TWIND_KEEP) has no effect without a store; add --store FILE");
   }
   options.store.keep = options.keep.value_or(options.store.keep);
+  options.limits.apply_to(options.link);
   options.link.client_id = options.name;
   options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
   DaemonOptions daemon{.load = [&options] { return load_twins(options.files); },

@@ -175,15 +175,6 @@ TEST_F(Link, LeavesItsWillWhenDisplaced) {
   EXPECT_TRUE(logs("no other client is named 'me'"));
 }
 
-TEST_F(Link, KeepsItsHeartbeatToItself) {
-  const PrivateBroker broker;
-  MqttLink link({.broker = broker.url(), .filters = {"#"}, .heartbeat_topic = "beat"});
-  ASSERT_TRUE(link.wait_until_up(kPatience));
-  EXPECT_EQ(run({"mosquitto_sub", "-L", broker.url() + "/beat", "-C", "2", "-F", "%t"}).out,
-            "beat\nbeat\n");
-  EXPECT_TRUE(link.drain().messages.empty());
-}
-
 TEST_F(Link, CountsMessagesThatTheBrokerRefuses) {
   const PrivateBroker broker("max_packet_size 200\nacl_file " + folder_.write("acl", "topic t\n"));
   Client client(broker.url(), {"t"});

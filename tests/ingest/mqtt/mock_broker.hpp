@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <deque>
 #include <string>
 #include <thread>
 
@@ -8,22 +10,39 @@
 
 namespace twind {
 
-/// Just enough of a broker that knows only MQTT 3.1.1, for one client at a time. It echoes every
-/// message, and refuses subscriptions to "secret" while `guarding`.
+/// What a mock that speaks MQTT 5 announces, and what it does to a client that goes too far.
+struct MockRules {
+  std::string connack_properties{};
+  std::size_t most_filters = 1000;  ///< It hangs up on a SUBSCRIBE with more,
+  std::size_t most_subscribes = 0;  ///< and, unless this is 0, on more packets in a second.
+  int throttled = 0;                ///< So many QoS 1 messages get "Quota exceeded" first.
+};
+
+/// Just enough of a broker, for one client at a time. It echoes every message that it takes, and
+/// refuses subscriptions to "secret" while `guarding`. Under MQTT 5 it hangs up on a message to
+/// "secret".
 class MockBroker {
  public:
-  enum class OnVersion5 { refuse, hang_up };
+  enum class OnVersion5 { refuse, hang_up, accept };
 
-  explicit MockBroker(OnVersion5 manner);
+  explicit MockBroker(OnVersion5 manner, MockRules rules = {});
   std::string url() const { return "127.0.0.1:" + std::to_string(port_); }
 
   std::atomic<bool> guarding = true;
+  std::atomic<bool> frozen = false;      ///< It reads on, and answers nothing.
+  std::atomic<int> keep_alive = 0;       ///< As the latest CONNECT had it.
+  std::atomic<int> filters_granted = 0;  ///< On the latest connection.
 
  private:
-  bool answer_packet(int client) const;
-  void serve(const std::stop_token& stop) const;
+  bool answer_packet(int client);
+  bool answer_connect(int client, const std::string& body);
+  bool answer_subscribe(int client, const std::string& body);
+  bool answer_publish(int client, unsigned char header, const std::string& body);
+  void serve(const std::stop_token& stop);
 
   OnVersion5 manner_;
+  MockRules rules_;
+  std::deque<std::chrono::steady_clock::time_point> subscribes_;  ///< Of the last second.
   Descriptor listener_;
   int port_ = 0;
   std::jthread thread_;

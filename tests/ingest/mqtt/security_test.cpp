@@ -182,17 +182,10 @@ TEST_F(Guarded, NamesTheDeniedOneAmongManySubscriptions) {
 TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
   const PrivateBroker broker(logins({"twind", "motor1", "dashboard", "operator"}) +
                              "acl_file " TWIND_SOURCE_DIR "/deploy/mosquitto.acl");
-  const std::vector<std::string> topics{"plant/dashboard/t",
-                                        "plant/motor1/t",
-                                        "plant/motor2/t",
-                                        "plant/operator/t",
-                                        "plant/twind/t",
-                                        "replies/dashboard/1",
-                                        "twind/_service/twind/heartbeat",
-                                        "twind/m/forecasts/f",
-                                        "twind/m/get",
-                                        "twind/m/set",
-                                        "twind/m/state"};
+  const std::vector<std::string> topics{
+      "plant/dashboard/t", "plant/motor1/t",      "plant/motor2/t",       "plant/operator/t",
+      "plant/twind/t",     "replies/dashboard/1", "twind/_service/twind", "twind/m/forecasts/f",
+      "twind/m/get",       "twind/m/set",         "twind/m/state"};
   const auto as = [&](const std::string& user, std::vector<std::string> argv) {
     argv.insert(argv.end(), {"-h", "127.0.0.1", "-p", std::to_string(broker.port()), "-V", "5",
                              "-u", user, "-P", user + "-secret"});
@@ -212,16 +205,15 @@ TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
   EXPECT_EQ(writes("motor1"), "plant/motor1/t ");
   EXPECT_EQ(writes("dashboard"), "twind/m/get ");
   EXPECT_EQ(writes("operator"), "twind/m/get twind/m/set ");
-  EXPECT_EQ(
-      writes("twind"),
-      "replies/dashboard/1 twind/_service/twind/heartbeat twind/m/forecasts/f twind/m/state ");
+  EXPECT_EQ(writes("twind"),
+            "replies/dashboard/1 twind/_service/twind twind/m/forecasts/f twind/m/state ");
   EXPECT_EQ(reads("motor1", "#"), "");
   EXPECT_EQ(reads("operator", "replies/#"), "");
   EXPECT_THAT(reads("dashboard", "#"),
               testing::AllOf(HasSubstr("twind/m/state"), HasSubstr("replies/dashboard/1"),
                              testing::Not(HasSubstr("plant/"))));
   EXPECT_THAT(reads("twind", "#"), testing::AllOf(HasSubstr("plant/motor1/t"), HasSubstr("m/set"),
-                                                  HasSubstr("heartbeat")));
+                                                  HasSubstr("_service")));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ mqtt::message_ptr answer_to(const mqtt::message& reading) {
   client.subscribe("plant/+/telemetry", 1)->wait();
   client.subscribe("heartbeat", 0)->wait();
   for (bool whole_second = true;; whole_second = !whole_second) {
-    // As in twind, a heartbeat keeps Paho from dozing, which would cost it up to 100 ms.
+    // A heartbeat keeps Paho from dozing, which would cost it up to 100 ms.
     client.publish("heartbeat", "");
     if (whole_second) {
       client.publish(
