@@ -9,7 +9,7 @@
 namespace twind {
 
 std::string remedy_for_loss(int code, std::string_view client_id) {
-  const std::string namesake =
+  std::string namesake =
       fmt::format("check that no other client is named {}", in_quotes(client_id));
   switch (code) {
     case 0:
