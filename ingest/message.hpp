@@ -15,6 +15,10 @@ struct Message {
   std::string response_topic{};  ///< MQTT 5 only; empty if absent.
   std::string correlation{};     ///< MQTT 5 only; empty if absent.
   Time arrival{};                ///< By the host's clock. Unused on the way out.
+
+  /// The longest that the broker may have kept it while we were away; 0 if it came straight
+  /// through.
+  Duration queued{};
 };
 
 /// As the limits of queues count it.

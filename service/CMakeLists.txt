@@ -2,6 +2,7 @@ add_subdirectory(files)
 
 add_library(twind_service STATIC
   admission.cpp
+  alarms/alarm_payload.cpp
   alarms/alarmed_state.cpp
   alarms/foresight.cpp
   announcer.cpp

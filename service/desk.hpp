@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -13,8 +14,9 @@ struct Inquiry {
   std::string_view id;
   std::string_view verb;  ///< "get", "history", "forecast" or "set".
   std::string_view body;
-  Time arrival{};         ///< On the paced clock.
-  std::string refusal{};  ///< If not empty, the error to answer with.
+  Time arrival{};               ///< On the paced clock.
+  std::string refusal{};        ///< If not empty, the error to answer with.
+  std::stop_token abandoned{};  ///< Is stopped, on this thread, once nobody waits for the answer.
 };
 
 struct Answer {

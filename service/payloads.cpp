@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/stamp.hpp"
+#include "service/alarms/alarm_payload.hpp"
 
 namespace twind {
 
@@ -46,19 +47,6 @@ bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantit
 void put(Json& place, std::string_view text) {
   if (!place.is_string()) place = "";
   place.get_ref<std::string&>() = text;
-}
-
-Json alarms_payload(const TwinSpec& spec, const Report& report) {
-  Json alarms = Json::object();
-  for (std::size_t i = 0; i < report.alarms.size(); ++i) {
-    const AlarmReport& alarm = report.alarms[i];
-    Json& shown = alarms[spec.alarm_names[i]];
-    shown["active"] = alarm.active;
-    if (std::isnan(alarm.probability)) continue;
-    shown["probability"] = alarm.probability;
-    shown["in"] = alarm.in;
-  }
-  return alarms;
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ struct SignalReport {
 /// Where one of a twin's alarms stands.
 struct AlarmReport {
   bool active = false;
+  bool judged = true;             ///< False if nothing up to date says whether it should be active.
   double probability = kNoValue;  ///< Of an alarm by forecast, as is the next.
   double in = kNoValue;           ///< Seconds until its condition is expected.
 };
