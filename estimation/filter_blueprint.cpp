@@ -14,8 +14,10 @@ namespace {
 class FilterBlueprint : public Blueprint {
  public:
   explicit FilterBlueprint(const FilterSettings& settings)
-      : design_(settings),
-        kalman_(design_, [](const std::string& line) { spdlog::warn("{}", line); }) {
+      : design_(settings), kalman_([this] {
+          return std::make_unique<Kalman>(
+              design_, [](const std::string& line) { spdlog::warn("{}", line); });
+        }) {
     for (const std::size_t variable : design_.shown) quantities.push_back(quantity_of(variable));
     for (const SignalSettings& signal : settings.signals) {
       const auto quantity = std::ranges::find(design_.shown, signal.variable);
@@ -76,7 +78,7 @@ class FilterBlueprint : public Blueprint {
   }
 
   FilterDesign design_;
-  mutable Kalman kalman_;
+  PerThread<Kalman> kalman_;
 };
 
 }  // namespace

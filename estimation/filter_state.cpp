@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "estimation/ensemble/ensemble.hpp"
+#include "sim_core/time_slice.hpp"
 
 namespace twind {
 namespace {
@@ -38,8 +39,9 @@ Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fa
 
 }  // namespace
 
-FilterState::FilterState(Kalman& kalman, const Asset& asset)
+FilterState::FilterState(const PerThread<Kalman>& kalman, const Asset& asset)
     : kalman_(&kalman),
+      design_(&kalman->design()),
       asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
       awaited_(design().first_samples->awaited(design(), asset)),
@@ -64,14 +66,14 @@ void FilterState::land(Time time, Notices& notices) {
 // The events of `time` itself are left until its samples are in.
 void FilterState::reach(Time time, Notices& notices) {
   while (belief_.motion.time < time && fire_events(notices)) step(time, notices);
-  kalman_->catch_up(belief_);
-  if (stalled_) kalman_->wait(belief_, time);
+  kalman()->catch_up(belief_);
+  if (stalled_) kalman()->wait(belief_, time);
 }
 
 /// False if the equations have failed.
 bool FilterState::fire_events(Notices& notices) {
   if (stalled_) return false;
-  if (const auto failure = kalman_->settle(belief_, notices)) {
+  if (const auto failure = kalman()->settle(belief_, notices)) {
     stalled_ = true;
     fail(*failure, notices);
   }
@@ -131,7 +133,7 @@ void FilterState::stop_awaiting(const Sample& sample) {
 
 void FilterState::report(Report& report) const {
   report.started = started_;
-  kalman_->describe(belief_, report);
+  kalman()->describe(belief_, report);
   const std::vector<std::size_t>& shown = design().shown;
   for (std::size_t q = 0; q < shown.size(); ++q) {
     if (const auto& wrap = design().wraps[shown[q]]) report.values[q] = (*wrap)(report.values[q]);
@@ -160,7 +162,9 @@ std::unique_ptr<Branch> FilterState::branch(const Outlook& outlook) const {
 }
 
 void FilterState::step(Time limit, Notices& notices) {
-  if (const auto failure = kalman_->predict(belief_, limit)) {
+  TimeSlice::interruption_point(kOperationsOfASmallStep *
+                                std::max(1.0, static_cast<double>(unread_.size()) / 4));
+  if (const auto failure = kalman()->predict(belief_, limit)) {
     stalled_ = true;
     fail(*failure, notices);
   }
@@ -216,7 +220,7 @@ void FilterState::take_input(const SignalSettings& signal, double value) {
 Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
   const SignalSettings& signal = design().settings.signals[sample.signal];
   if (signal.fuse ? start_from(signal, sample.value) : signal.noise == 0) return {};
-  const Expectation expected = kalman_->expect(belief_, signal.variable);
+  const Expectation expected = kalman()->expect(belief_, signal.variable);
   double innovation = sample.value - expected.value;
   if (signal.wrap) innovation = std::remainder(innovation, *signal.wrap);
   const double sd = std::sqrt(expected.variance + signal.noise * signal.noise);
@@ -227,9 +231,9 @@ Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
     const Gate::Ruling ruling = screen(sample, innovation, sd, notices);
     if (ruling == Gate::Ruling::refuse) return {.refused = true};
     adapt(sample, innovation, sd, ruling == Gate::Ruling::lock_on, notices);
-    if (kalman_->correct(belief_, innovation, signal.noise)) return {.surprise = surprise};
+    if (kalman()->correct(belief_, innovation, signal.noise)) return {.surprise = surprise};
   }
-  if (const auto failure = kalman_->diagnose(belief_)) fail(*failure, notices);
+  if (const auto failure = kalman()->diagnose(belief_)) fail(*failure, notices);
   return {.refused = true};
 }
 
@@ -270,9 +274,9 @@ void FilterState::adapt(const Sample& sample, double innovation, double sd, bool
   }
   if (!signal.gate) return;
   if (change != Episode::Change::none) {
-    kalman_->unlearn(belief_, std::ldexp(kDoubtAfterAChange, episode.relapses()));
+    kalman()->unlearn(belief_, std::ldexp(kDoubtAfterAChange, episode.relapses()));
   }
-  if (episode.extra_variance() > 0) kalman_->widen(belief_, episode.extra_variance());
+  if (episode.extra_variance() > 0) kalman()->widen(belief_, episode.extra_variance());
 }
 
 bool FilterState::start_from(const SignalSettings& signal, double value) {

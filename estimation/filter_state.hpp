@@ -7,6 +7,7 @@
 #include "estimation/episode.hpp"
 #include "estimation/gate.hpp"
 #include "estimation/kalman.hpp"
+#include "sim_core/per_thread.hpp"
 #include "sim_core/state.hpp"
 
 namespace twind {
@@ -18,7 +19,7 @@ class FilterState : public CopyableState<FilterState> {
   static constexpr std::uint32_t kEverything = std::numeric_limits<std::uint32_t>::max();
 
   /// `kalman` is the fleet's workspace, and must outlive this state and its copies.
-  FilterState(Kalman& kalman, const Asset& asset);
+  FilterState(const PerThread<Kalman>& kalman, const Asset& asset);
 
   void advance(Time until, Notices& notices) override;
   void land(Time time, Notices& notices) override;
@@ -35,7 +36,8 @@ class FilterState : public CopyableState<FilterState> {
     Episode episode;
   };
 
-  const FilterDesign& design() const { return kalman_->design(); }
+  const FilterDesign& design() const { return *design_; }
+  const PerThread<Kalman>& kalman() const { return *kalman_; }
   SensorHealth& health_of(std::size_t signal);
   void reach(Time time, Notices& notices);
   bool fire_events(Notices& notices);
@@ -51,7 +53,8 @@ class FilterState : public CopyableState<FilterState> {
   void stop_awaiting(const Sample& sample);
   void keep_awaited(Archive& archive, std::size_t variable, bool unread);
 
-  Kalman* kalman_;
+  const PerThread<Kalman>* kalman_;
+  const FilterDesign* design_;
   std::shared_ptr<const Asset> asset_;
   Belief belief_;
   std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.

@@ -7,6 +7,8 @@
 
 #include <Eigen/Core>
 
+#include "sim_core/time_slice.hpp"
+
 namespace twind {
 namespace {
 
@@ -46,8 +48,16 @@ class Shape {
   auto top_of(auto&& square) const { return square.template topRows<Rows>(rows_); }
   auto left_of(auto&& matrix) const { return matrix.template leftCols<Rows>(rows_); }
 
+  /// Call it before each product or two.
+  void interruption_point() const {
+    if constexpr (Size == Eigen::Dynamic) {
+      TimeSlice::interruption_point(static_cast<double>(rows_ * size_ * size_));
+    }
+  }
+
   /// Makes `result` the top of F P F'. `half` is a spare.
   void carry(const auto& flow, const auto& p, auto& half, auto& result) const {
+    interruption_point();
     half.noalias() = flow * p;
     result = half;
     left_of(result).noalias() = half * flow.transpose();
@@ -115,7 +125,14 @@ void Transition::compute(std::span<const double> jacobian, double seconds) {
   seconds_ = seconds;
   rows_ = std::ssize(jacobian) / size_;
   scratch_.resize(kScratchMatrices * noise_.size());
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { compute_in(shape); });
+  with_shape(rows_, size_, scratch_.data(), [&](auto shape) {
+    try {
+      compute_in(shape);
+    } catch (const Interrupted&) {
+      seconds_ = -1;  // What is half done must not pass for the last result.
+      throw;
+    }
+  });
 }
 
 void Transition::apply(std::span<double> covariance) {
@@ -140,6 +157,7 @@ template <class Matrices>
   change = term = a;
   for (std::size_t i = 0; i < at_node.size(); ++i) at_node[i] = identity + kGaussNodes[i] * a;
   for (int k = 2; k <= kTerms; ++k) {
+    shape.interruption_point();
     product.noalias() = shape.left_of(term) * a;
     change += term = product * (1.0 / k);
     for (std::size_t i = 0; i < at_node.size(); ++i) {

@@ -9,17 +9,22 @@ add_library(twind_service STATIC
   desk.cpp
   fleet.cpp
   fleet_forecasts.cpp
+  fleet_work.cpp
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
+  history.cpp
   info.cpp
   intake.cpp
   limited_log.cpp
   memory.cpp
   outlet.cpp
+  past_recorder.cpp
   payloads.cpp
   request_fields.cpp
   requests.cpp
+  retrace.cpp
+  rollback_window.cpp
   service.cpp
   service_files.cpp
   set_aside.cpp
@@ -27,7 +32,6 @@ add_library(twind_service STATIC
   stamper.cpp
   topics.cpp
   twin.cpp
-  twin_past.cpp
   twin_spec.cpp
   usual_gap.cpp
   watched_state.cpp)

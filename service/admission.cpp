@@ -18,30 +18,44 @@ constexpr int kRefusalsForAClock = 10;
 // Refusals closer together than this are one episode, and one event.
 constexpr Duration kComplaintPause = std::chrono::minutes(10);
 
-std::string complaint(const std::string& signal, Duration ahead, const Sync& sync) {
+// Unless `backlog` says that more is usual, no longer delay than this puts off a dropout.
+constexpr Duration kLongestUsualDelay = std::chrono::hours(1);
+
+constexpr std::string_view kClockAdvice =
+    "If they are local time, set zone = \"Area/City\"; if the device's clock is wrong, set time = "
+    "{ clock = \"device\" }";
+
+std::string refusal_of_stamps(const std::string& signal, Duration ahead, const Sync& sync) {
   const bool early = ahead > Duration();
   const bool past_backlog = -ahead > sync.backlog;
   const std::string limit = fmt::format(
       "; if they really are that late, raise {} under [sync] from {}",
       past_backlog ? "backlog" : "rollback", describe(past_backlog ? sync.backlog : sync.rollback));
-  return fmt::format(
-      "stamps of {} are {} {} this host's clock, and are refused as {}. If they are local time, "
-      "set zone = \"Area/City\"; if the device's clock is wrong, set time = {{ clock = \"device\" "
-      "}}{}",
-      signal, describe(std::chrono::abs(ahead)), early ? "ahead of" : "behind",
-      early ? "future" : "too_late", early ? "" : limit);
+  return fmt::format("stamps of {} are {} {} this host's clock, and are refused as {}. {}{}",
+                     signal, describe(std::chrono::abs(ahead)), early ? "ahead of" : "behind",
+                     early ? "future" : "too_late", kClockAdvice, early ? "" : limit);
 }
 
 }  // namespace
 
 Admission::Admission(const TwinSpec& spec)
-    : spec_(&spec), stamper_(spec), buffer_(spec.sync.buffer), signals_(spec.sources.size()) {}
+    : spec_(&spec), stamper_(spec), window_(spec), signals_(spec.sources.size()) {}
+
+template <class Words>
+void Admission::complain(const Sample& sample, Time now, Notices& news, Words words) {
+  if (last_complaint_ < now - kComplaintPause) {
+    const std::string& name = spec_->blueprint->channels[sample.signal].name;
+    news.push_back({now, NoticeKind::clock, name, words(name)});
+  }
+  last_complaint_ = now;
+}
 
 void Admission::admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
                       Counts& counts, std::vector<Sample>& entered, Notices& news) {
   // One edge for the whole message, so that the order within a batch makes no difference.
   const Time oldest = edge(arrival.time, timeline);
-  const Time released = buffer_.released(arrival.time);
+  const Time released = window_.released(arrival.time);
+  const std::size_t most = spec_->sync.rollback_stated ? kMostJournalSamples : limits_.most;
   stamper_.observe(readings, arrival, news);
   bool rolled_back = false;
   for (const Reading& reading : readings) {
@@ -49,67 +63,76 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
     const std::optional<Time> stamp = stamper_.stamp(reading, arrival);
     Sample sample{stamp.value_or(arrival.time), spec_->blueprint->channels[reading.signal].kind,
                   reading.signal, reading.value.value_or(0)};
+    const bool room = timeline.journal().size() < most;
+    bool enters = false;
     if (!reading.value) {
       ++counts.missing;
     } else if (!stamp && arrival.retained && sample.kind == SampleKind::sensor) {
       ++counts.retained;
+    } else if (!stamp && to_seconds(arrival.queued) > signals_[sample.signal].arrivals.seconds()) {
+      ++counts.too_late;
+      complain(sample, arrival.time, news, [&](const std::string& name) {
+        return fmt::format(
+            "readings of {} waited at the broker for up to {}, and with no stamp to place them are "
+            "refused as too_late. Have the device send the date and time",
+            name, describe(arrival.queued));
+      });
+      enters = room && sample.kind == SampleKind::input;  // The last is the best that is known.
     } else if (sample.time > arrival.time + arrival.most_ahead) {
       ++counts.future;
       refuse_stamp(sample, arrival, news);
     } else if (sample.time < oldest) {
       ++counts.too_late;
       refuse_stamp(sample, arrival, news);
-      const bool room = timeline.journal().size() < kMostJournalSamples;
-      if (!room || !move_to_edge(sample, oldest, arrival.time)) continue;
-      timeline.insert(sample);
-      entered.push_back(sample);
+      enters = room && move_to_edge(sample, oldest, arrival.time);
     } else if (is_duplicate(sample, timeline)) {
       ++counts.duplicate;
-    } else if (timeline.journal().size() >= kMostJournalSamples) {
+    } else if (!room) {
       ++counts.overflow;
     } else if (sample.time < launch_) {
       ++counts.accepted;
       last_heard_ = arrival.time;
-      if (!move_to_edge(sample, launch_, arrival.time)) continue;
-      timeline.insert(sample);
-      entered.push_back(sample);
+      enters = move_to_edge(sample, launch_, arrival.time);
     } else {
       ++counts.accepted;
-      last_heard_ = arrival.time;
       rolled_back = rolled_back || sample.time < released;
-      signals_[sample.signal].refusals = 0;
-      newest_ = std::max(newest_, sample.time);
-      note_arrival(sample, arrival.time);
-      buffer_.add(sample.time, arrival.time);
-      timeline.insert(sample);
-      entered.push_back(sample);
+      accept(sample, arrival, news);
+      enters = true;
     }
+    if (!enters) continue;
+    timeline.insert(sample);
+    entered.push_back(sample);
   }
   if (rolled_back) ++counts.rollbacks;
 }
 
-Time Admission::edge(Time now, const Timeline& timeline) {
-  const Sync& sync = spec_->sync;
-  edge_ = std::max(edge_, now - sync.backlog);
-  if (newest_ != kDawn) {
-    edge_ = std::max(edge_, std::min(buffer_.released(now), newest_ - sync.rollback));
-  }
-  if (const auto& journal = timeline.journal(); journal.size() > kMostJournalSamples / 2) {
-    edge_ = std::max(edge_, std::min(now, journal[journal.size() - kMostJournalSamples / 2].time));
-  }
-  return edge_;
+void Admission::accept(const Sample& sample, const Arrival& arrival, Notices& news) {
+  Signal& signal = signals_[sample.signal];
+  last_heard_ = arrival.time;
+  signal.refusals = 0;
+  note_arrival(sample, arrival.time);
+  window_.add(sample, arrival.time);
+  if (spec_->sync.backlog_stated || arrival.retained) return;
+  signal.wrong_clock.add(sample.time, arrival.time);
+  if (!signal.wrong_clock.found()) return;
+  complain(sample, arrival.time, news, [&](const std::string& name) {
+    return fmt::format(
+        "stamps of {} stay {} behind this host's clock, so its present is only predicted. {}; if "
+        "they really are that late, state a backlog under [sync]",
+        name, describe(arrival.time - sample.time), kClockAdvice);
+  });
 }
 
 Time Admission::awaited_until(std::uint32_t signal) const {
   const Signal& heard = signals_[signal];
-  if (heard.arrivals.newest() == kDawn) return kDawn;
+  if (heard.arrivals.newest() == kDawn || heard.wrong_clock.found()) return kDawn;
   return heard.arrivals.newest() + spec_->silences[signal].timeout.value_or(std::max(
                                        default_timeout(heard.arrivals.seconds()), 2 * heard.delay));
 }
 
 bool Admission::is_duplicate(const Sample& sample, const Timeline& timeline) const {
   const Signal& signal = signals_[sample.signal];
-  return timeline.holds(sample, sample.time == signal.moved_to ? signal.moved : 0);
+  return timeline.journal().holds(sample, sample.time == signal.moved_to ? signal.moved : 0);
 }
 
 // An input that is too late may still be the best that is known of its signal.
@@ -134,7 +157,8 @@ void Admission::note_arrival(const Sample& sample, Time arrival) {
     signal.burst_start = arrival;
     signal.delay = {};
   }
-  signal.delay = std::max(signal.delay, std::min(arrival - sample.time, spec_->sync.backlog));
+  const Duration longest = spec_->sync.backlog_stated ? spec_->sync.backlog : kLongestUsualDelay;
+  signal.delay = std::max(signal.delay, std::min(arrival - sample.time, longest));
 }
 
 void Admission::refuse_stamp(const Sample& sample, const Arrival& arrival, Notices& news) {
@@ -144,11 +168,8 @@ void Admission::refuse_stamp(const Sample& sample, const Arrival& arrival, Notic
   const Duration ahead = sample.time - arrival.time;
   const bool plausible = ahead < Duration() && -ahead <= spec_->sync.backlog;
   if (plausible && refusals < kRefusalsForAClock) return;
-  if (last_complaint_ < arrival.time - kComplaintPause) {
-    const std::string& name = spec_->blueprint->channels[sample.signal].name;
-    news.push_back({arrival.time, NoticeKind::clock, name, complaint(name, ahead, spec_->sync)});
-  }
-  last_complaint_ = arrival.time;
+  complain(sample, arrival.time, news,
+           [&](const std::string& name) { return refusal_of_stamps(name, ahead, spec_->sync); });
 }
 
 // When it arrived is not known, so it is taken to have been as late as its signal last was.
@@ -158,17 +179,14 @@ void Admission::recall(const Sample& sample) {
   Signal& signal = signals_[sample.signal];
   signal.newest = std::max(signal.newest, sample.time);
   signal.arrivals.skip_to(sample.time + signal.delay);
-  newest_ = std::max(newest_, sample.time);
   last_heard_ = std::max(last_heard_, sample.time);
-  buffer_.add(sample.time, sample.time);
+  window_.add(sample, sample.time + signal.delay);
   stamper_.recall(sample);
 }
 
 void Admission::keep(Archive& archive) {
   archive.keep("stamper", stamper_);
-  archive.keep("buffer", buffer_);
-  archive.keep("newest", newest_);
-  archive.keep("edge", edge_);
+  window_.keep(archive);
   archive.keep("launch", launch_);
   archive.keep("last_complaint", last_complaint_);
   archive.keep("last_heard", last_heard_);

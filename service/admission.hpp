@@ -4,20 +4,13 @@
 #include <vector>
 
 #include "ingest/decoder.hpp"
-#include "ingest/jitter_buffer.hpp"
 #include "service/counts.hpp"
+#include "service/rollback_window.hpp"
 #include "service/stamper.hpp"
-#include "service/twin_spec.hpp"
+#include "service/steady_delay.hpp"
 #include "service/usual_gap.hpp"
-#include "sim_core/timeline.hpp"
 
 namespace twind {
-
-/// The most samples that one twin keeps. Past half of it, the rollback window is shortened.
-inline constexpr std::size_t kMostJournalSamples = 2'000'000;
-
-/// How long a message may wait unread and still be judged as of its arrival.
-inline constexpr Duration kLongestUnread = std::chrono::minutes(1);
 
 /// The door to one twin's timeline, and the only place that sees when messages arrive. It fixes
 /// each reading's stamp, and accepts it or counts why not.
@@ -34,11 +27,13 @@ class Admission {
   /// and that from this time.
   void launch(Time time) { launch_ = time; }
 
-  /// No sample that arrives from `now` on is accepted if stamped before this. It never goes back.
-  Time edge(Time now, const Timeline& timeline);
+  void limit_window(const WindowLimits& limits) { limits_ = limits; }
+
+  /// As RollbackWindow::edge.
+  Time edge(Time now, const Timeline& timeline) { return window_.edge(now, timeline, limits_); }
 
   /// Until when it is too soon to call the signal silent, going by how its messages arrive: they
-  /// may be steadily delayed, or come in batches. kDawn if none has come.
+  /// may be steadily delayed, or come in batches. kDawn if none has come, or its clock is wrong.
   Time awaited_until(std::uint32_t signal) const;
 
   /// The stamp of the signal's newest sample to take effect.
@@ -59,6 +54,7 @@ class Admission {
     UsualGap arrivals;    ///< Of samples that were then its newest.
     Duration delay{};     ///< The longest in its latest burst of arrivals.
     Time burst_start = kDawn;
+    SteadyDelay wrong_clock;
     int refusals = 0;       ///< For their stamps, in a row.
     Time moved_to = kDawn;  ///< The edge at which its latest too-late inputs took effect,
     std::size_t moved = 0;  ///< and how many did. No sample is a duplicate of those.
@@ -66,15 +62,17 @@ class Admission {
 
   bool is_duplicate(const Sample& sample, const Timeline& timeline) const;
   bool move_to_edge(Sample& sample, Time edge, Time arrival);
+  void accept(const Sample& sample, const Arrival& arrival, Notices& news);
   void note_arrival(const Sample& sample, Time arrival);
   void refuse_stamp(const Sample& sample, const Arrival& arrival, Notices& news);
+  template <class Words>
+  void complain(const Sample& sample, Time now, Notices& news, Words words);
 
   const TwinSpec* spec_;
   Stamper stamper_;
-  JitterBuffer buffer_;
+  RollbackWindow window_;
+  WindowLimits limits_;
   std::vector<Signal> signals_;
-  Time newest_ = kDawn;
-  Time edge_ = kDawn;
   Time launch_ = kDawn;
   Time last_complaint_ = kDawn;
   Time last_heard_ = kDawn;

@@ -45,7 +45,9 @@ std::size_t index_in(const Notices& notices, const Notice* notice) {
 
 }  // namespace
 
-void Announcer::update(const Notices& open, Time horizon, Notices& news) {
+void Announcer::update(Notices open, Time reached, Time horizon, Notices& news) {
+  std::ranges::copy_if(told_, std::back_inserter(open),
+                       [&](const Notice& told) { return told.time > reached; });
   if (open == told_) return;
   std::map<std::pair<NoticeKind, std::string_view>, Series> all;
   for (const Notice& notice : told_) all[{notice.kind, notice.subject}].told.push_back(&notice);

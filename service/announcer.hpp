@@ -15,8 +15,9 @@ class Archive;
 class Announcer {
  public:
   /// `open` is every notice of the timeline that is not final. Appends to `news` the retractions,
-  /// and then those up to `horizon` that have not been told.
-  void update(const Notices& open, Time horizon, Notices& news);
+  /// and then those up to `horizon` that have not been told. What was told of times after
+  /// `reached`, where a replay has yet to come, still stands.
+  void update(Notices open, Time reached, Time horizon, Notices& news);
 
   /// Forgets notices that have become final, appending to `news` any that was never told.
   void retire(const Notices& final, Notices& news);

@@ -17,6 +17,7 @@ struct Inquiry {
   Time arrival{};               ///< On the paced clock.
   std::string refusal{};        ///< If not empty, the error to answer with.
   std::stop_token abandoned{};  ///< Is stopped, on this thread, once nobody waits for the answer.
+  Duration queued{};            ///< As Message::queued.
 };
 
 struct Answer {
@@ -53,13 +54,17 @@ class Desk {
   bool spend(const std::function<void()>& work);
 
  private:
+  struct Retelling;
+
   void answer(const Inquiry& inquiry, const Reply& reply);
   void serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
              const Reply& reply);
-  void tell_history(Twin& twin, const Json& request, const Reply& reply);
-  void start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply);
-  void set(Fleet::Member& member, const Json& request);
-  std::unique_ptr<State> started_state(Twin& twin, Time now);
+  void tell_history(Twin& twin, const Json& request, const Inquiry& inquiry, const Reply& reply);
+  void go_on_with(const std::shared_ptr<Retelling>& retelling);
+  void start_forecast(Fleet::Member& member, const Json& request, const Inquiry& inquiry,
+                      const Reply& reply);
+  void set(Fleet::Member& member, const Json& request, const Inquiry& inquiry);
+  void require_started(const Twin& twin) const;
 
   Host& host_;
   Fleet& fleet_;
@@ -69,6 +74,7 @@ class Desk {
   double spent_until_ = 0;  ///< In real seconds since `first_`.
   Time first_ = kNever;
   bool set_allowed_ = false;
+  std::size_t retold_ = 0;  ///< Samples that `history` requests under way have copied.
 };
 
 }  // namespace twind

@@ -10,14 +10,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long one turn of the loop, and one twin's catching up within it, may keep the rest waiting.
+// How long one turn of the loop may keep messages waiting, give or take a twin's slice.
 constexpr Duration kTurn = 5ms;
-constexpr std::size_t kSamplesBetweenLooksAtTheClock = 64;
+
+// A small fleet is introduced, and at a stop flushed, in one go.
+constexpr Duration kLongestIntroduction = 200ms;
+constexpr Duration kLongestFlush = 1s;
 
 // A twin is woken this often to announce events, even if it publishes its state more seldom.
 constexpr Duration kEventPeriod = 1s;
 
-// It is woken at once when this many samples wait, so that a backlog is let go as it is taken.
+// It is woken at once when this many samples have entered, so that a backlog is let go as it is
+// taken.
 constexpr std::size_t kMostPending = 4096;
 
 // Of live traffic at QoS 0, it lets only this many wait.
@@ -48,12 +52,12 @@ bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
   });
 }
 
+}  // namespace
+
 /// The first of `due` plus whole periods that is after `now`: missed turns are not made up for.
-Time next_turn(Time due, Duration period, Time now) {
+Time Fleet::next_turn(Time due, Duration period, Time now) {
   return due + ((now - due) / period + 1) * period;
 }
-
-}  // namespace
 
 Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster)
     : host_(host), outlet_(outlet), counts_(counts), forecaster_(forecaster) {}
@@ -68,7 +72,9 @@ Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
 }
 
 Fleet::Members Fleet::disband() {
+  abandon_work();
   agenda_.clear();
+  load_ = 0;
   return std::exchange(members_, {});
 }
 
@@ -86,14 +92,16 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   outlet_.publish_events(twin);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
-  keep_up(twin, arrival);
+  weigh(member);
+  keep_up(member, arrival);
   Time ready = arrival.time;
-  bool urgent = twin.timeline().pending() > kMostPending;
+  bool urgent = (member.entered += entered_.size()) > kMostPending;
   for (const Sample& sample : entered_) {
     host_.admitted(twin.id(), sample);
     ready = std::max(ready, sample.time);
     const std::string_view status = member.shown[sample.signal];
-    urgent = urgent || (status != "ok" && status != "faulty");  // It ends a silence.
+    const bool out = status != "ok" && status != "faulty";
+    urgent = urgent || (out && twin.awaits(sample.signal, arrival.time));  // It ends a silence.
   }
   if (member.resting || twin.spec().sync.publish_each) {
     member.publish_at = std::min(member.publish_at, ready);
@@ -105,11 +113,12 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
 
 // Working off as many samples as have just entered makes a flood pile up in front of the service,
 // where it can be dropped unread, and not in the journals.
-void Fleet::keep_up(Twin& twin, const Arrival& arrival) {
+void Fleet::keep_up(Member& member, const Arrival& arrival) {
+  Timeline& timeline = member.twin->timeline();
   const bool live = std::ranges::max(entered_, {}, &Sample::time).time > arrival.time - kOldestLive;
   liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
-  if (live && arrival.expendable && twin.timeline().pending() > kMostPutOff) {
-    catch_up(twin, host_.now(), entered_.size());
+  if (live && arrival.expendable && timeline.pending() > kMostPutOff) {
+    on_the_loop(member, [this, &timeline] { timeline.catch_up(host_.now(), entered_.size()); });
   }
 }
 
@@ -120,17 +129,15 @@ void Fleet::set(Member& member, std::span<const Sample> settings) {
   wake(member, host_.now());
 }
 
-std::unique_ptr<State> Fleet::look(Twin& twin, Time now, Time horizon, Report& report) {
-  std::unique_ptr<State> state = twin.present(now, horizon, report);
-  outlet_.publish_events(twin);
-  return state;
-}
-
 void Fleet::introduce(Member& member) {
   Twin& twin = *member.twin;
   const Time now = host_.now();
-  look(twin, now, now - twin.spec().sync.buffer, report_);
+  const bool current = !member.arrears && state_at(member, now, now - twin.spec().sync.buffer);
   outlet_.publish_info(twin);
+  if (!current) {
+    member.owed = true;
+    return member.arrears ? wait_on(member, now) : defer(member, now);
+  }
   publish(member, now);
   if (member.wake_at != kNever) return;
   if (report_.started) member.publish_at = now + twin.spec().sync.publish;
@@ -149,19 +156,56 @@ void Fleet::launch_all() {
 }
 
 void Fleet::introduce_all() {
-  for (auto& [id, member] : members_) introduce(member);
+  unintroduced_.clear();
+  for (const auto& [id, member] : members_) unintroduced_.push_back(id);
+  introduce_until(host_.now() + kLongestIntroduction);
 }
 
+void Fleet::introduce_until(Time end) {
+  while (!unintroduced_.empty()) {
+    Member* member = find(unintroduced_.front());
+    unintroduced_.pop_front();
+    if (member != nullptr) introduce(*member);
+    busy_at_ = host_.now();
+    if (busy_at_ >= end) return;
+  }
+}
+
+void Fleet::flush() {
+  const Time now = host_.now();
+  const Time end = now + from_seconds(to_seconds(kLongestFlush) * host_.speed());
+  for (auto& [id, member] : members_) {
+    while (member.jobs_to_return == 0 && host_.now() < end && !state_at(member, now, now)) continue;
+  }
+}
+
+void Fleet::stop() {
+  stopped_ = true;
+  abandon_work();
+}
+
+Time Fleet::next_deadline() const {
+  const Time due = agenda_.empty() ? kNever : agenda_.begin()->first.first;
+  return queue_.empty() && unintroduced_.empty() ? due : std::min(due, busy_at_);
+}
+
+// The twins that are due go first, but the rest of the work gets something of every turn.
 void Fleet::run() {
   const Time start = host_.now();
-  for (Time now = start; next_deadline() <= start && now - start < kTurn && overrun_.empty();
+  for (Time now = start; !agenda_.empty() && now - start < kTurn && overrun_.empty();
        now = host_.now()) {
     Member& member = *agenda_.begin()->second;
-    if (retirement_of(member) <= now) {
+    if (member.wake_at > start) break;
+    if (retirement_of(member) <= now && !member.arrears) {
       retire(member);
     } else {
       wake(member, now);
     }
+  }
+  introduce_until(start + kTurn);
+  for (std::size_t left = queue_.size(); left > 0 && overrun_.empty(); --left) {
+    work_on_queue();
+    if (host_.now() - start >= kTurn) break;
   }
 }
 
@@ -173,6 +217,8 @@ void Fleet::retire(Member& member) {
   host_.dismissed(id);
   ++counts_.retired;
   agenda_.erase({member.wake_at, id});
+  if (member.queued) std::erase(queue_, &member);
+  load_ -= member.load;
   members_.erase(id);
 }
 
@@ -185,11 +231,20 @@ void Fleet::schedule(Member& member, Time time) {
 
 void Fleet::wake(Member& member, Time now) {
   if (stopped_) return;
+  if (member.arrears) {
+    member.arrears->woken = true;
+    return wait_on(member, now);
+  }
+  const std::unique_ptr<State> state = state_at(member, now, now - member.twin->spec().sync.buffer);
+  state ? carry_on(member, *state, now) : defer(member, now);
+}
+
+/// The rest of a twin's turn, once it has its state at `now`, with the report in report_.
+void Fleet::carry_on(Member& member, const State& state, Time now) {
   Twin& twin = *member.twin;
   const Sync& sync = twin.spec().sync;
-  if (!catch_up(twin, now)) return schedule(member, host_.now());
-  const std::unique_ptr<State> state = look(twin, now, now - sync.buffer, report_);
-  if (report_.started) start_forecasts(member, *state, now);
+  if (report_.started) start_forecasts(member, state, now);
+  if (member.behind) mark_behind(report_, host_.now() - now);
   const Time alarms_due = next_for_alarms(member, now);
   member.resting = is_resting(*twin.spec().blueprint, report_, now);
 
@@ -201,14 +256,14 @@ void Fleet::wake(Member& member, Time now) {
   if (member.publish_at <= now) {
     if (may_publish(twin, member.publish_at)) publish(member, now);
     member.publish_at = periodic ? next_turn(member.publish_at, period, now) : kNever;
-  } else if (status_changed(member)) {
+  } else if (member.owed || status_changed(member)) {
     publish(member, now);
   }
   const Time waiting = twin.timeline().next_pending();  // From a clock that is a little ahead.
   if (sync.publish_each || member.resting) member.publish_at = std::min(member.publish_at, waiting);
-  schedule(member,
-           std::min({member.publish_at, twin.next_timeout(now), alarms_due, retirement_of(member),
-                     now + (member.resting ? kRest : kEventPeriod)}));
+  const bool idle = member.resting && !(twin.recorder() && twin.recorder()->is_behind());
+  schedule(member, std::min({member.publish_at, twin.next_timeout(now), alarms_due,
+                             retirement_of(member), now + (idle ? kRest : kEventPeriod)}));
 }
 
 /// When a routine is due, a `for` runs out, or the buffer lets the event of a change go.
@@ -228,6 +283,7 @@ Time Fleet::next_for_alarms(const Member& member, Time now) const {
 
 void Fleet::publish(Member& member, Time now) {
   outlet_.publish_state(*member.twin, now, report_);
+  member.owed = false;
   member.status = twin_status(member.twin->spec(), report_);
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
     member.newest = std::max(member.newest, report_.signals[i].last);
@@ -243,16 +299,6 @@ bool Fleet::status_changed(const Member& member) const {
     if (member.shown[i] != signal_status(member.twin->spec(), report_, i)) return true;
   }
   return !std::ranges::equal(report_.alarms, member.alarmed, {}, &AlarmReport::active);
-}
-
-bool Fleet::catch_up(Twin& twin, Time now, std::size_t budget) {
-  while (budget > 0) {
-    const std::size_t some = std::min(budget, kSamplesBetweenLooksAtTheClock);
-    if (twin.catch_up(now, some)) return true;
-    if (host_.now() - now >= kTurn) break;
-    budget -= some;
-  }
-  return false;
 }
 
 bool Fleet::may_publish(Twin& twin, Time due) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -18,6 +19,23 @@ inline constexpr std::size_t kMostTwins = 100'000;
 /// The twins of one process, and when each has to be woken.
 class Fleet {
  public:
+  /// A twin as users are to see it, for the length of one call.
+  struct Sight {
+    Time time{};
+    const Report* report = nullptr;
+    const State* state = nullptr;  ///< Null if the twin is behind, and the report its last.
+  };
+  using Viewer = std::function<void(const Sight&)>;
+
+  /// Work that a twin's turn has left undone.
+  struct Arrears {
+    Time since{};
+    bool woken = false;                        ///< Another turn has come meanwhile.
+    std::shared_ptr<std::atomic<bool>> job{};  ///< While a worker has a fork: cancels that.
+    std::vector<Viewer> viewers{};
+    std::size_t covered = 0;  ///< How many of them came before the slice under way began.
+  };
+
   /// A twin and its place on the agenda.
   struct Member {
     std::shared_ptr<Twin> twin;  ///< Forecasts under way watch it, to learn if it has gone.
@@ -30,7 +48,17 @@ class Fleet {
     std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
     std::string_view status = "waiting";  ///< Likewise, its own.
     Time newest = kDawn;                  ///< Likewise, the stamp of its newest sample.
+    bool owed = false;                    ///< Its next state is published, due or not.
     Counts counts;                        ///< Of its own samples.
+
+    Report report;             ///< The newest that has been worked out,
+    Time reported_at = kDawn;  ///< and its time.
+    std::unique_ptr<Arrears> arrears;
+    bool behind = false;      ///< It has said that it cannot keep up.
+    bool queued = false;      ///< For another slice.
+    int jobs_to_return = 0;   ///< While above 0, its work is done by workers.
+    std::size_t entered = 0;  ///< Samples since it was last worked on.
+    std::size_t load = 0;     ///< As WindowLimits::load_of.
   };
 
   using Members = std::map<std::string, Member, std::less<>>;
@@ -55,21 +83,25 @@ class Fleet {
   /// Gives a twin settings that are stamped with the present, and publishes the state they make.
   void set(Member& member, std::span<const Sample> settings);
 
-  /// The twin now, as users are to see it. Its events up to `horizon` are published on the way.
-  std::unique_ptr<State> look(Twin& twin, Time now, Time horizon, Report& report);
+  /// Shows the twin as it is now, having taken all that it was given: at once, or when the work is
+  /// done. Its events are published on the way. `viewer` is called once, on this thread.
+  void look(Member& member, Viewer viewer);
 
-  /// Publishes a twin's info and state.
-  void introduce(Member& member);
+  /// Publishes every twin's info and state. What takes long is left to run().
   void introduce_all();
+
+  /// Announces every event up to now, of the twins that can get there within a second.
+  void flush();
 
   /// As Service::launch.
   void launch_all();
 
   /// Wakes or retires the twins that are due, for a few milliseconds at most.
   void run();
-  Time next_deadline() const { return agenda_.empty() ? kNever : agenda_.begin()->first.first; }
+  Time next_deadline() const;
 
-  void stop_waking() { stopped_ = true; }
+  /// Cancels the work on every twin, and starts no more. Viewers see what the twins last knew.
+  void stop();
 
   /// Whether most of the latest messages were of the present, and not a device's stored past.
   bool traffic_is_live() const { return liveness_ > 0; }
@@ -82,16 +114,37 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
-  void keep_up(Twin& twin, const Arrival& arrival);
+  static Time next_turn(Time due, Duration period, Time now);
+  void keep_up(Member& member, const Arrival& arrival);
+  void introduce_until(Time end);
+  void introduce(Member& member);
   void retire(Member& member);
   void wake(Member& member, Time now);
+  void carry_on(Member& member, const State& state, Time now);
   void start_forecasts(Member& member, const State& state, Time now);
   void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
   Time next_for_alarms(const Member& member, Time now) const;
-  bool catch_up(Twin& twin, Time now, std::size_t budget = SIZE_MAX);
   void publish(Member& member, Time now);
   bool status_changed(const Member& member) const;
   bool may_publish(Twin& twin, Time due);
+
+  // In fleet_work.cpp.
+  bool on_the_loop(Member& member, const std::function<void()>& work);
+  std::unique_ptr<State> state_at(Member& member, Time now, Time horizon);
+  void review(Member& member, Headway& headway, Time horizon);
+  void let_go(Member& member);
+  void weigh(Member& member);
+  void defer(Member& member, Time now);
+  void enqueue(Member& member);
+  void work_on_queue();
+  void fork(Member& member, Time now);
+  void take_result(Member& member, const State* state, Time time);
+  Duration patience_with(const Member& member) const;
+  void wait_on(Member& member, Time now);
+  Sight last_sight(const Member& member, Time now);
+  static void mark_behind(Report& report, Duration behind);
+  void dismiss_viewers(Member& member);
+  void abandon_work();
 
   Host& host_;
   Outlet& outlet_;
@@ -99,6 +152,10 @@ class Fleet {
   Forecaster& forecaster_;
   Members members_;
   std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
+  std::deque<Member*> queue_;             ///< Those that want another slice, in turn.
+  std::deque<std::string> unintroduced_;  ///< By id.
+  Time busy_at_{};                        ///< When either was last seen to.
+  std::size_t load_ = 0;                  ///< Of all members.
   Duration lag_{};
   std::string overrun_;
   bool stopped_ = false;

@@ -8,6 +8,7 @@
 #include "service/past.hpp"
 #include "sim_core/notice.hpp"
 #include "sim_core/sample.hpp"
+#include "sim_core/time_slice.hpp"
 
 namespace twind {
 
@@ -27,6 +28,9 @@ class Host {
 
   /// Seconds on the paced clock to a real one.
   virtual double speed() const { return 1; }
+
+  /// What work is measured by. By default there is none, and all of it is done when it is due.
+  virtual TimeSlice::Clock work_clock() const { return nullptr; }
 
   /// Must not block.
   virtual void publish(Message message) = 0;
@@ -48,6 +52,9 @@ class Host {
 
   /// Given all that a twin knew, once it is dismissed because no file has it any more.
   virtual void shelved(const Memory& /*memory*/) {}
+
+  /// Told, again and again, that the twin's recorder is full.
+  virtual void past_piled_up(Twin& /*twin*/) {}
 
   /// Empty without a store.
   virtual PastReader read_past(const PastQuery& /*query*/) { return {}; }

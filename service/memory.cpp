@@ -19,6 +19,9 @@ namespace {
 // Raised only by a change that an older release would misread. New names need none.
 constexpr std::int64_t kMemoryFormat = 1;
 
+// A full journal, and what a store has logged since.
+constexpr std::size_t kMostRecalledSamples = 2 * kMostJournalSamples;
+
 // No variable can have these names.
 constexpr std::string_view kResetName = "(reset)", kLaunchName = "(launch)";
 
@@ -30,12 +33,14 @@ std::string kind_of(const Blueprint& blueprint) {
 class Legend {
  public:
   explicit Legend(const Blueprint& blueprint) : blueprint_(&blueprint) {
-    for (std::size_t i = 0; i < blueprint.channels.size(); ++i) {
+    for (const Settable& settable : blueprint.settables) {
+      if (!settable.words.empty()) words_[settable.name] = settable.words;
+    }
+    for (std::uint32_t i = 0; i < blueprint.channels.size(); ++i) {
       signals_.push_back(stored_name(blueprint, i));
-      const std::string& quantity = blueprint.quantities[blueprint.channels[i].quantity].name;
-      const auto status = std::ranges::find(blueprint.settables, quantity, &Settable::name);
-      if (status != blueprint.settables.end() && !status->words.empty())
-        words_[signals_[i]] = status->words;
+      signal_named_[signals_[i]] = i;
+      const auto status = words_.find(blueprint.quantities[blueprint.channels[i].quantity].name);
+      if (status != words_.end()) words_[signals_[i]] = status->second;
     }
     add({std::string(kResetName), blueprint.reset({}).signal});
     if (const auto launch = blueprint.launch({})) add({std::string(kLaunchName), launch->signal});
@@ -65,7 +70,7 @@ class Legend {
 
   /// The sample of this legend's blueprint that means what `sample` did under `then`, if any does.
   std::optional<Sample> translate(Sample sample, const Legend& then) const {
-    const std::string name(then.name_of(sample));
+    const std::string_view name = then.name_of(sample);
     std::variant<double, std::string> value = sample.value;
     if (const auto said = then.words_.find(name); said != then.words_.end()) {
       const auto known = words_.find(name);
@@ -78,10 +83,10 @@ class Legend {
       sample.value = static_cast<double>(word - known->second.begin());
       value = *word;
     }
-    if (sample.kind == SampleKind::setting) return setting(name, value, sample.time);
-    const auto signal = std::ranges::find(signals_, name);
-    if (signal == signals_.end()) return {};
-    sample.signal = static_cast<std::uint32_t>(signal - signals_.begin());
+    if (sample.kind == SampleKind::setting) return setting(std::string(name), value, sample.time);
+    const auto signal = signal_named_.find(name);
+    if (signal == signal_named_.end()) return {};
+    sample.signal = signal->second;
     sample.kind = blueprint_->channels[sample.signal].kind;
     return sample;
   }
@@ -90,7 +95,6 @@ class Legend {
   void add(const Settable& settable) {
     settings_.push_back(settable.name);
     numbers_.push_back(settable.signal);
-    if (!settable.words.empty()) words_[settable.name] = settable.words;
   }
 
   std::optional<Sample> setting(const std::string& name,
@@ -106,8 +110,10 @@ class Legend {
 
   const Blueprint* blueprint_;
   Record::Words signals_, settings_;
-  Record::Wholes numbers_;                      ///< The `signal` of each of settings_.
-  std::map<std::string, Record::Words> words_;  ///< Of the signals and settings that are statuses.
+  Record::Wholes numbers_;  ///< The `signal` of each of settings_.
+  std::map<std::string, std::uint32_t, std::less<>> signal_named_;  ///< In the blueprint.
+  std::map<std::string, Record::Words, std::less<>>
+      words_;  ///< Of the signals and settings that are statuses.
 };
 
 }  // namespace
@@ -122,7 +128,8 @@ std::string Memory::file() const {
 
 // One function both writes and reads, and so is not const: the parts are saved through copies.
 Memory Twin::remember(Time now) const {
-  Memory memory{id(), now, {}, {timeline_.journal().begin(), timeline_.journal().end()}};
+  const std::deque<Sample>& journal = timeline_.journal().samples();
+  Memory memory{id(), now, {}, {journal.begin(), journal.end()}};
   Archive archive(memory.record);
   const auto save = [&](std::string_view name, auto copy) { archive.keep(name, copy); };
   save("format", kMemoryFormat);
@@ -135,6 +142,7 @@ Memory Twin::remember(Time now) const {
   save("announcer", announcer_);
   save("foresight", foresight_);
   save("news", news_);
+  save("gated", gated_);
   attach_set_aside(memory, set_aside_);
   return memory;
 }
@@ -164,6 +172,11 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
   archive.keep("announcer", announcer_);
   archive.keep("foresight", foresight_);
   archive.keep("news", news_);
+  Report report;
+  timeline_.start().report(report);
+  gated_ = report.refused();
+  archive.keep("gated", gated_);  // What an earlier process counted is not counted again.
+  archive.require(gated_ >= 0, "gated");
 
   std::map<std::string_view, std::size_t> dropped;
   for (const std::vector<Sample>* samples : {&memory.journal, &memory.later}) {
@@ -171,7 +184,7 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
       const std::string_view name = then.name_of(saved);
       const bool sound = saved.time > reached && is_real(saved.time) &&
                          std::isfinite(saved.value) &&
-                         timeline_.journal().size() < kMostJournalSamples;
+                         timeline_.journal().size() < kMostRecalledSamples;
       const bool edited = saved.kind == SampleKind::setting &&
                           archive.losses().variables.contains(std::string(name));
       const auto sample = sound && !edited ? now.translate(saved, then) : std::nullopt;

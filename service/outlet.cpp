@@ -27,7 +27,7 @@ bool says_the_same(Json status, const Json& last) {
 bool is_routine(NoticeKind kind, const TwinSpec& spec) {
   if (kind == NoticeKind::model) return spec.filter != nullptr;
   return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
-         kind == NoticeKind::retracted;
+         kind == NoticeKind::retracted || kind == NoticeKind::caught_up;
 }
 
 /// The last levels of the topics on which the twin's messages are retained.

@@ -21,6 +21,7 @@ std::string_view signal_status(const TwinSpec& spec, const Report& report, std::
 }
 
 std::string_view twin_status(const TwinSpec& spec, const Report& report) {
+  if (report.behind > 0) return "degraded";
   if (!report.started) return "waiting";
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Channel& channel = spec.blueprint->channels[i];
@@ -105,6 +106,11 @@ void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Tim
     signal["age"] = last == kDawn ? kNoValue : to_seconds(time - last);
   }
   if (!report.alarms.empty()) state["alarms"] = alarms_payload(spec, report);
+  if (report.behind > 0) {
+    state["behind"] = report.behind;
+  } else {
+    state.erase("behind");
+  }
 }
 
 Json event_payload(const std::string& id, const Notice& notice) {

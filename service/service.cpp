@@ -17,6 +17,9 @@ constexpr std::size_t kMostPeers = 1000;
 constexpr Duration kMostSlack = std::chrono::milliseconds(10);
 constexpr int kSlacksInAWait = 20;
 
+// A stay at the broker that is no longer than this is just the link's delay.
+constexpr Duration kLongestUnnoticed = std::chrono::seconds(2);
+
 }  // namespace
 
 std::vector<std::string> Service::subscriptions(bool wildcards) const {
@@ -94,9 +97,10 @@ void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
     std::ranges::stable_sort(sorted, {}, &Reading::id);
     readings = sorted;
   }
-  const Arrival arrival{message.arrival, host_.skew(), message.retained,
-                        from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead)),
-                        message.qos == 0};
+  const Arrival arrival{
+      message.arrival,  host_.skew(),
+      message.retained, from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead)),
+      message.qos == 0, message.queued > kLongestUnnoticed ? message.queued : Duration()};
   while (!readings.empty()) {
     const auto end = std::ranges::upper_bound(readings, readings[0].id, {}, &Reading::id);
     const std::span<const Reading> own(readings.begin(), end);
@@ -140,12 +144,6 @@ Duration Service::slack() const {
   return slack;
 }
 
-void Service::flush() {
-  const Time now = host_.now();
-  Report report;
-  for (const auto& [id, member] : fleet_.members()) fleet_.look(*member.twin, now, now, report);
-}
-
 Twin* Service::find(std::string_view id) {
   const Fleet::Member* member = fleet_.find(id);
   return member == nullptr ? nullptr : member->twin.get();
@@ -163,8 +161,12 @@ void Service::answer(const Topics::Request& request, const Message& message) {
   if (message.retained || !shard_.owns(request.id)) return;
   // Another daemon may have the twin, and an error from us could overtake its reply.
   if (fleet_.find(request.id) == nullptr && !peers_.empty()) return;
-  const Inquiry inquiry{request.id, request.verb, message.payload, message.arrival,
-                        fault_of_reply_topic(message.response_topic)};
+  const Inquiry inquiry{.id = request.id,
+                        .verb = request.verb,
+                        .body = message.payload,
+                        .arrival = message.arrival,
+                        .refusal = fault_of_reply_topic(message.response_topic),
+                        .queued = message.queued};
   const bool as_asked = !message.response_topic.empty() && inquiry.refusal.empty();
   Message envelope{
       .topic = as_asked ? message.response_topic : outlet_.topics().of(request.id, "reply"),

@@ -88,14 +88,14 @@ class Service {
   Duration slack() const;
 
   /// Announces every event up to now, without waiting for the buffer. For the end of a run.
-  void flush();
+  void flush() { fleet_.flush(); }
 
-  /// From now on messages only enter their twins, so that no event is announced to nobody.
-  /// Do not call run() again.
-  void stop_waking() { fleet_.stop_waking(); }
-
-  /// As Forecaster::stop.
-  void stop_forecasts() { forecaster_.stop(); }
+  /// Cancels all work, and answers the requests that wait for it. From now on messages only enter
+  /// their twins, so that no event is announced to nobody. Do not call run() again.
+  void stop() {
+    fleet_.stop();
+    forecaster_.stop();
+  }
 
   /// Why a `hard` twin has stopped the service; empty while all is well.
   const std::string& overrun() const { return fleet_.overrun(); }

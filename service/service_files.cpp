@@ -11,6 +11,9 @@
 namespace twind {
 namespace {
 
+// The replay of what was set aside, when an edit is undone.
+constexpr Duration kLongestRecall = std::chrono::milliseconds(200);
+
 /// Ids must differ across all shards, so that every shard refuses the same files.
 void check_ids(const TwinSpecs& specs, const Shard& shard) {
   std::map<std::string_view, const TwinSpec*> owners;
@@ -78,6 +81,7 @@ const TwinSpec* Service::discoverer_of(const Memory& memory) const {
 }
 
 void Service::resume(Fleet::Member& member, const Memory& memory) {
+  const TimeSlice slice(host_.work_clock(), {.length = kLongestRecall, .limit = kLongestRecall});
   const std::vector<std::string> changes = member.twin->recall(memory, host_.now(), keep_);
   if (!changes.empty()) {
     outlet_.warn("dropped", fmt::format("{}: {}", memory.id, fmt::join(changes, "; ")));

@@ -11,6 +11,7 @@
 #include "service/twin.hpp"
 #include "sim_core/archive.hpp"
 #include "sim_core/input_error.hpp"
+#include "sim_core/time_slice.hpp"
 
 namespace twind {
 namespace {
@@ -105,7 +106,8 @@ void graft_variables(Record& into, const Record& from,
 }
 
 Time last_sample_of(const Timeline& timeline) {
-  return timeline.journal().empty() ? timeline.start_reached() : timeline.journal().back().time;
+  const std::deque<Sample>& samples = timeline.journal().samples();
+  return samples.empty() ? timeline.start_reached() : samples.back().time;
 }
 
 }  // namespace
@@ -143,7 +145,7 @@ std::optional<Twin> Twin::recalled_from(const Memory& memory, Losses& losses) co
     Twin recalled(*spec_, asset_, *counts_);
     Archive archive(memory.record, losses);
     recalled.take_over(memory, archive);
-    recalled.past_step_ = past_step_;
+    if (recorder_) recalled.record_past();
     return recalled;
   } catch (const InputError& error) {
     losses.lines = {fmt::format("all is dropped, and the twin starts afresh: {}", error.what())};
@@ -195,8 +197,8 @@ std::vector<std::string> Twin::recall(const Memory& memory, Time now, Duration k
 // The two journals leave no gap between them, so the twin is worked out as if nothing had been
 // edited, from all the samples that either has.
 void Twin::add_samples_of(const Twin& later) {
-  const std::deque<Sample> own = timeline_.journal();
-  for (const Sample& sample : later.timeline_.journal()) {
+  const std::deque<Sample> own = timeline_.journal().samples();
+  for (const Sample& sample : later.timeline_.journal().samples()) {
     const auto same_time = std::ranges::equal_range(own, sample.time, {}, &Sample::time);
     if (sample.time <= timeline_.start_reached() || std::ranges::count(same_time, sample) > 0 ||
         timeline_.journal().size() >= kMostJournalSamples) {
@@ -209,11 +211,14 @@ void Twin::add_samples_of(const Twin& later) {
 
 // The samples in between are gone, so this twin goes on, with variables as `earlier` last had them.
 void Twin::graft(Twin& earlier, const std::function<bool(const std::string&, bool)>& wanted) {
-  Notices past;
-  const std::unique_ptr<State> last =
-      earlier.timeline_.journal().empty()
-          ? earlier.timeline_.start().clone()
-          : earlier.timeline_.present(last_sample_of(earlier.timeline_), past);
+  std::unique_ptr<State> last = earlier.timeline_.start().clone();
+  try {
+    Notices past;
+    if (earlier.timeline_.journal().size() > 0) {
+      last = earlier.timeline_.present(last_sample_of(earlier.timeline_), past);
+    }
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the start of its window will do.
+  }
   Record offered;
   Archive archive(offered);
   last->keep(archive);

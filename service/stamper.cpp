@@ -1,6 +1,7 @@
 #include "service/stamper.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -10,20 +11,18 @@ namespace twind {
 
 void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news) {
   follow_host(readings, arrival);
-  if (arrival.retained) return;
+  if (arrival.retained || arrival.queued > Duration()) return;
   // Only a message's newest stamp is near its arrival: the rest of a batch waited on the device.
-  std::vector<Time> newest;
+  std::map<std::size_t, Time> newest;
   for (const Reading& reading : readings) {
     if (!on_device_clock(reading)) continue;
-    newest.resize(spec_->sources.size(), kDawn);
-    Time& time = newest[clock_of(reading.signal)];
+    make_clocks();
+    Time& time = newest.try_emplace(clock_of(reading.signal), kDawn).first->second;
     time = std::max(time, reading.stamp->time);
   }
-  for (std::size_t i = 0; i < newest.size(); ++i) {
-    if (newest[i] == kDawn) continue;
-    clocks_.resize(newest.size());
+  for (const auto& [i, stamp] : newest) {
     const std::optional<Duration> offset = clocks_[i].offset();
-    const std::optional<Duration> jump = clocks_[i].observe(newest[i], arrival.time);
+    const std::optional<Duration> jump = clocks_[i].observe(stamp, arrival.time);
     if (clocks_[i].offset() != offset) ++lessons_;
     if (!jump) continue;
     const std::string& name = spec_->blueprint->channels[i].name;
@@ -37,11 +36,15 @@ void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival,
 std::optional<Time> Stamper::stamp(const Reading& reading, const Arrival& arrival) {
   if (!reading.stamp) return std::nullopt;
   const Time written = reading.stamp->time;
-  if (on_device_clock(reading)) {
-    if (arrival.retained) return std::nullopt;
-    return clocks_[clock_of(reading.signal)].place(written);
-  }
-  return written - frame_;
+  if (!on_device_clock(reading)) return written - frame_;
+  if (arrival.retained || clocks_.empty()) return std::nullopt;
+  const DeviceClock& clock = clocks_[clock_of(reading.signal)];
+  if (!clock.offset()) return std::nullopt;
+  const Time placed = clock.place(written);
+  // If the device restarted while we were away, its old offset puts the stamp somewhere else.
+  const bool meanwhile = placed >= arrival.time - arrival.queued - kLongestUnread &&
+                         placed <= arrival.time + arrival.most_ahead;
+  return meanwhile || arrival.queued == Duration() ? std::optional(placed) : std::nullopt;
 }
 
 // When the host's clock is stepped, either it or the device was wrong before. The device keeps to
@@ -70,12 +73,14 @@ bool Stamper::on_device_clock(const Reading& reading) const {
 }
 
 // Signals that read one stamp share one clock, so that readings taken together stay together.
-std::size_t Stamper::clock_of(std::uint32_t signal) const {
-  const Source& own = spec_->sources[signal];
-  const auto first = std::ranges::find_if(spec_->sources, [&](const Source& other) {
-    return other.topic == own.topic && other.time.field == own.time.field;
-  });
-  return static_cast<std::size_t>(first - spec_->sources.begin());
+void Stamper::make_clocks() {
+  if (!clocks_.empty()) return;
+  clocks_.resize(spec_->sources.size());
+  std::map<std::pair<std::string, decltype(Source().time.field)>, std::uint32_t> first;
+  for (const Source& source : spec_->sources) {
+    const auto signal = static_cast<std::uint32_t>(clock_of_.size());
+    clock_of_.push_back(first.try_emplace({source.topic, source.time.field}, signal).first->second);
+  }
 }
 
 void Stamper::recall(const Sample& sample) {
@@ -98,12 +103,14 @@ void Stamper::keep(Archive& archive) {
     clock.second.keep(one);
   });
   if (!archive.reading() || named.empty()) return;
-  clocks_.resize(spec_->sources.size());
+  std::map<std::string_view, const DeviceClock*> clock_named;
+  for (const auto& [signals, clock] : named) {
+    for (const std::string& signal : signals) clock_named[signal] = &clock;
+  }
+  make_clocks();
   for (std::uint32_t i = 0; i < clocks_.size(); ++i) {
-    const std::string name = stored_name(*spec_->blueprint, i);
-    for (const auto& [signals, clock] : named) {
-      if (std::ranges::count(signals, name) > 0) clocks_[clock_of(i)] = clock;
-    }
+    const auto known = clock_named.find(stored_name(*spec_->blueprint, i));
+    if (known != clock_named.end()) clocks_[clock_of(i)] = *known->second;
   }
 }
 

@@ -6,18 +6,6 @@
 #include "sim_core/input_error.hpp"
 
 namespace twind {
-namespace {
-
-std::int64_t refused_in(const Report& report) {
-  std::int64_t refused = 0;
-  for (const SignalReport& signal : report.signals) {
-    refused += static_cast<std::int64_t>(signal.refused);
-  }
-  return refused;
-}
-
-}  // namespace
-
 Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
     : spec_(&spec),
       asset_(asset),
@@ -28,7 +16,6 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
 
 void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
-  if (recalled_) discount_gated(arrival.time);
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
 }
 
@@ -39,23 +26,33 @@ void Twin::set(std::span<const Sample> settings) {
   for (const Sample& setting : settings) timeline_.insert(setting);
 }
 
-std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
-  if (recalled_) discount_gated(now);
-  Notices open;
-  std::unique_ptr<State> state = timeline_.present(now, open);
-  state->report(report);
-  count_gated(report);
-  excuse_awaited_signals(now, report, open);
+void Twin::review(Headway& headway, Time horizon, Report& report) {
+  if (headway.current) count_gated(report);
+  excuse_awaited_signals(headway.time, report, headway.open);
   apply_dropouts(*spec_, report);
-  foresight_.show(now, report);
-  announcer_.update(open, horizon, news_);
+  foresight_.show(headway.time, report);
+  announcer_.update(std::move(headway.open), headway.current ? kNever : headway.time, horizon,
+                    news_);
+}
+
+void Twin::let_go(Time now) {
   // Until its first sample a twin has no window, and at another speed the clock is not yet set.
-  if (!report.started) return state;
+  if (timeline_.oldest() > now) return;
   // Messages that came before `now` may be unread yet, and a wake-up must not make them too late.
-  const Time edge = admission_.edge(now - kLongestUnread, timeline_);
-  record_past(timeline_.start_reached(edge));
+  Time edge = admission_.edge(now - kLongestUnread, timeline_);
+  if (recorder_) edge = recorder_->follow(timeline_, edge, now);
   announcer_.retire(timeline_.forget_before(edge), news_);
-  return state;
+}
+
+std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
+  Headway headway = work_towards(timeline_, now, now, report);
+  review(headway, horizon, report);
+  let_go(now);
+  if (const std::shared_ptr<Retrace> work = recorder_ ? recorder_->work() : nullptr) {
+    work->run(recorder_->most_rows());
+    let_go(now);
+  }
+  return std::move(headway.state);
 }
 
 Time Twin::next_timeout(Time now) const {
@@ -73,8 +70,7 @@ Time Twin::next_timeout(Time now) const {
 void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const {
   for (std::uint32_t i = 0; i < report.signals.size(); ++i) {
     SignalReport& signal = report.signals[i];
-    if (!signal.silent || now >= admission_.awaited_until(i) || admission_.newest(i) > now)
-      continue;
+    if (!signal.silent || !awaits(i, now) || admission_.newest(i) > now) continue;
     signal.silent = false;
     std::erase_if(open, [&](const Notice& notice) {
       return notice.kind == NoticeKind::dropout && notice.time > signal.last &&
@@ -85,23 +81,10 @@ void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const
 
 // The tally is part of the state, so a replay corrects it instead of adding to it.
 void Twin::count_gated(const Report& report) {
-  const std::int64_t gated = refused_in(report);
+  const std::int64_t gated = report.refused();
+  if (std::exchange(recalled_, false)) gated_ = std::min(gated_, gated);
   counts_->gated += gated - gated_;
   gated_ = gated;
-}
-
-// What the gate refused of recalled samples was counted by the process that received them.
-void Twin::discount_gated(Time now) {
-  Report report;
-  timeline_.start().report(report);
-  const std::deque<Sample>& journal = timeline_.journal();
-  if (!journal.empty() && journal.front().time <= now) {
-    timeline_.catch_up(now);
-    timeline_.trace({std::min(now, journal.back().time)},
-                    [&](Time, const State& state) { state.report(report); });
-  }
-  gated_ = refused_in(report);
-  recalled_ = false;
 }
 
 }  // namespace twind

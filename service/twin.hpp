@@ -10,6 +10,8 @@
 #include "service/admission.hpp"
 #include "service/alarms/foresight.hpp"
 #include "service/announcer.hpp"
+#include "service/headway.hpp"
+#include "service/past_recorder.hpp"
 #include "service/set_aside.hpp"
 
 namespace twind {
@@ -26,6 +28,7 @@ class Twin {
   const TwinSpec& spec() const { return *spec_; }
   const std::string& id() const { return asset_.id; }
   const Timeline& timeline() const { return timeline_; }
+  Timeline& timeline() { return timeline_; }  ///< For working on it; samples enter by receive().
   Foresight& foresight() { return foresight_; }
 
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
@@ -41,12 +44,23 @@ class Twin {
     timeline_.insert(sample);
   }
 
-  /// As Timeline::catch_up.
-  bool catch_up(Time now, std::size_t budget) { return timeline_.catch_up(now, budget); }
+  void limit_window(const WindowLimits& limits) { admission_.limit_window(limits); }
 
-  /// The state at `now`, which never goes back, with `report` as users are to see it. Events up
-  /// to `horizon` become news, and what has left the rollback window is let go.
+  /// Takes in work on its timeline: `report` becomes what users are to see, and events up to
+  /// `horizon` become news.
+  void review(Headway& headway, Time horizon, Report& report);
+
+  /// After review(), lets go of what has left the rollback window and is recorded.
+  void let_go(Time now);
+
+  /// All the work there is, at once: the state at `now`, which never goes back, then review(),
+  /// and as much of let_go() as the recorder has room for.
   std::unique_ptr<State> present(Time now, Time horizon, Report& report);
+
+  /// Whether the signal's next message is not overdue yet.
+  bool awaits(std::uint32_t signal, Time now) const {
+    return now < admission_.awaited_until(signal);
+  }
 
   /// When after `now` a dropout could next be announced, if nothing more arrives.
   Time next_timeout(Time now) const;
@@ -76,21 +90,20 @@ class Twin {
   /// a twin whose count has risen is worth remembering before its turn.
   std::uint64_t clock_lessons() const { return admission_.stamper().lessons(); }
 
-  /// From now on, what the timeline is about to forget is kept for take_past(), as reports at whole
-  /// multiples of `step`. Those of a long silence, or that are long left untaken, are thinned.
-  /// After a recall(), rows since the memory's checkpoint come again.
-  void keep_past(Duration step) { past_step_ = step; }
-  PastRows take_past() { return std::exchange(past_, {}); }
+  /// From now on, what the timeline is about to forget is recorded. After a recall(), rows since
+  /// the memory's checkpoint come again.
+  void record_past() { recorder_ = std::make_unique<PastRecorder>(*spec_); }
+
+  /// Null until then.
+  PastRecorder* recorder() { return recorder_.get(); }
 
  private:
   void take_over(const Memory& memory, Archive& archive);
   std::optional<Twin> recalled_from(const Memory& memory, Losses& losses) const;
   void add_samples_of(const Twin& later);
   void graft(Twin& earlier, const std::function<bool(const std::string&, bool)>& wanted);
-  void record_past(Time until);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
-  void discount_gated(Time now);
 
   const TwinSpec* spec_;
   Asset asset_;
@@ -101,9 +114,8 @@ class Twin {
   Foresight foresight_;
   Notices news_;
   std::int64_t gated_ = 0;  ///< This twin's share of Counts::gated.
-  bool recalled_ = false;   ///< And gated_ has yet to be set to what earlier processes counted.
-  Duration past_step_{};
-  PastRows past_;
+  bool recalled_ = false;   ///< And an edit may have dropped some of that share.
+  std::unique_ptr<PastRecorder> recorder_;
   std::vector<SetAside> set_aside_;
 };
 

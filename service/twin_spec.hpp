@@ -30,8 +30,10 @@ enum class RealTime { soft, firm, hard };
 /// The [sync] table.
 struct Sync {
   Duration buffer = std::chrono::milliseconds(100);
-  Duration rollback = std::chrono::seconds(10);
-  Duration backlog = std::chrono::hours(1);
+  Duration rollback = std::chrono::seconds(10);  ///< Unless it is stated, the least.
+  bool rollback_stated = false;
+  Duration backlog = std::chrono::days(8);  ///< An outage of a week, and time to catch up.
+  bool backlog_stated = false;
   Duration publish = std::chrono::seconds(1);  ///< Above 0, also when `publish_each` is set.
   bool publish_each = false;
   RealTime realtime = RealTime::soft;
@@ -39,8 +41,9 @@ struct Sync {
   std::optional<Duration> retire = std::chrono::days(30);  ///< The silence that ends a found twin.
 };
 
-/// A twin file, loaded and checked: one asset or a fleet.
-struct TwinSpec {
+/// A twin file, loaded and checked: one asset or a fleet. Work on other threads shares in owning
+/// it.
+struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::string file;
   std::string model;  ///< As the file names it.
   std::string description;

@@ -1,7 +1,8 @@
-add_library(twind_base STATIC archive.cpp input_error.cpp random.cpp text.cpp time.cpp)
+add_library(twind_base STATIC archive.cpp input_error.cpp random.cpp text.cpp time.cpp
+  time_slice.cpp)
 target_link_libraries(twind_base PUBLIC fmt::fmt)
 
-add_library(twind_kernel STATIC pacer.cpp timeline.cpp)
+add_library(twind_kernel STATIC journal.cpp pacer.cpp timeline.cpp trace.cpp)
 target_link_libraries(twind_kernel PUBLIC twind_base)
 
 add_subdirectory(equations)

@@ -18,6 +18,8 @@ enum class NoticeKind {
   reset,
   clock,
   overrun,
+  behind,
+  caught_up,
   alarm,
   cleared,
   model,
@@ -26,8 +28,8 @@ enum class NoticeKind {
 
 /// As published in an event's `event` field.
 constexpr std::string_view name_of(NoticeKind kind) {
-  constexpr std::array kNames{"dropout", "recovered", "mismatch", "sensor_fault",
-                              "reset",   "clock",     "overrun",  "alarm",
+  constexpr std::array kNames{"dropout", "recovered", "mismatch", "sensor_fault", "reset",
+                              "clock",   "overrun",   "behind",   "caught_up",    "alarm",
                               "cleared", "model",     "retracted"};
   return kNames.at(static_cast<std::size_t>(kind));
 }

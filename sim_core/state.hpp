@@ -45,6 +45,16 @@ struct Report {
 
   /// The values that are still those of the start, for want of a reading. No alarm rests on them.
   std::vector<std::size_t> assumed{};
+
+  /// Above 0 for a twin that cannot keep up: the seconds by which this is out of date.
+  double behind = 0;
+
+  /// Readings turned away by all the gates so far.
+  std::int64_t refused() const {
+    std::uint64_t sum = 0;
+    for (const SignalReport& signal : signals) sum += signal.refused;
+    return static_cast<std::int64_t>(sum);
+  }
 };
 
 /// How a sample compared with what the state expected.
@@ -56,7 +66,8 @@ struct Verdict {
 /// All that timeline and service know of a model. Everything that shapes the future is inside,
 /// so a snapshot, a restore and a clone are each one assignment.
 ///
-/// A state starts at its first sample; until then time passes it by.
+/// A state starts at its first sample; until then time passes it by. Copies may be moved on
+/// different threads at once. Every long loop has a TimeSlice::interruption_point().
 class State {
  public:
   virtual ~State() = default;

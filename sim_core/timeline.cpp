@@ -4,6 +4,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "sim_core/time_slice.hpp"
+
 namespace twind {
 namespace {
 
@@ -31,48 +33,78 @@ Timeline::Timeline(std::unique_ptr<State> start, Time reached) : head_{std::move
   checkpoints_.push_back({head_.state->clone(), reached});
 }
 
-bool Timeline::holds(const Sample& sample, std::size_t skipped) const {
-  if (journal_.empty() || comes_before(journal_.back(), sample)) return false;
-  const auto ties = std::ranges::equal_range(journal_, sample, comes_before);
-  return std::find(at(ties, std::min(skipped, ties.size())), ties.end(), sample) != ties.end();
-}
-
 void Timeline::insert(const Sample& sample) {
   if (sample.time <= head_.reached) rewind_before(sample.time);
-  if (journal_.empty() || !comes_before(sample, journal_.back())) {
-    journal_.push_back(sample);
-  } else {
-    journal_.insert(std::ranges::upper_bound(journal_, sample, comes_before), sample);
+  oldest_inserted_ = std::min(oldest_inserted_, sample.time);
+  journal_.insert(sample);
+}
+
+template <class Work>
+void Timeline::move_head(Time to, Work work) {
+  head_.reached = to;
+  try {
+    work();
+  } catch (const Interrupted&) {
+    rewind_before(to);
+    throw;
   }
 }
 
 bool Timeline::catch_up(Time until, std::size_t budget) {
+  const std::deque<Sample>& samples = journal_.samples();
   const std::size_t first = head_.samples;
   const std::size_t spacing = std::max(kSamplesBetweenCheckpoints,
-                                       is_sparing() ? journal_.size() / (kFewCheckpoints - 1) : 0);
-  auto next = at(journal_, first);
-  while (next != journal_.end() && next->time <= until) {
-    if (head_.samples - first >= budget) return false;
+                                       is_sparing() ? samples.size() / (kFewCheckpoints - 1) : 0);
+  auto next = at(samples, first);
+  while (next != samples.end() && next->time <= until) {
+    const std::size_t taken = head_.samples - first;
+    if (taken >= budget || (taken > 0 && TimeSlice::is_over())) return false;
     if (head_.samples - checkpoints_.back().samples >= spacing) keep_checkpoint();
-    head_.reached = next->time;
-    for (; next != journal_.end() && next->time == head_.reached; ++next, ++head_.samples) {
-      feed(*head_.state, *next, notices_);
-    }
+    move_head(next->time, [&] {
+      for (; next != samples.end() && next->time == head_.reached; ++next, ++head_.samples) {
+        TimeSlice::interruption_point(kOperationsOfASmallStep);
+        feed(*head_.state, *next, notices_);
+      }
+    });
   }
   return true;
 }
 
 std::unique_ptr<State> Timeline::present(Time now, Notices& notices) {
-  catch_up(now);
+  while (!catch_up(now)) continue;
   if (head_.reached != kDawn && head_.reached < now - 2 * kHeadLag) {
     keep_checkpoint();
-    head_.reached = now - kHeadLag;
-    head_.state->advance(head_.reached, notices_);
+    move_head(now - kHeadLag, [&] { head_.state->advance(head_.reached, notices_); });
   }
   notices = notices_;
   std::unique_ptr<State> copy = head_.state->clone();
   settle(*copy, now, notices);
   return copy;
+}
+
+Timeline Timeline::fork(Time until) {
+  Timeline fork(head_.state->clone(), head_.reached);
+  fork.notices_ = notices_;
+  fork.checkpoints_.front().notices = notices_.size();
+  const std::deque<Sample>& samples = journal_.samples();
+  for (auto next = at(samples, head_.samples); next != samples.end() && next->time <= until; ++next)
+    fork.journal_.insert(*next);
+  oldest_inserted_ = kNever;
+  return fork;
+}
+
+void Timeline::join(Timeline fork) {
+  const std::size_t base = head_.samples;
+  fork.head_.notices = fork.notices_.size();
+  fork.checkpoints_.push_back(std::move(fork.head_));
+  for (Checkpoint& next : fork.checkpoints_) {
+    if (next.reached >= oldest_inserted_) break;
+    if (next.reached == head_.reached) continue;
+    keep_checkpoint();
+    notices_.insert(notices_.end(), at(fork.notices_, notices_.size()),
+                    at(fork.notices_, next.notices));
+    head_ = {std::move(next.state), next.reached, base + next.samples};
+  }
 }
 
 Notices Timeline::forget_before(Time edge) {
@@ -86,32 +118,22 @@ Notices Timeline::forget_before(Time edge) {
     checkpoint.notices -= notices;
   }
   head_.samples -= samples;
-  journal_.erase(journal_.begin(), at(journal_, samples));
+  journal_.drop_first(samples);
   Notices final(notices_.begin(), at(notices_, notices));
   notices_.erase(notices_.begin(), at(notices_, notices));
   return final;
 }
 
-void Timeline::trace(const std::vector<Time>& times,
-                     const std::function<void(Time, const State&)>& visit) const {
-  if (times.empty()) return;
+Trace Timeline::trace(std::vector<Time> times) const {
+  if (times.empty()) return {nullptr, {}, {}};
   const Checkpoint& from = checkpoint_before(times.front());
-  const std::unique_ptr<State> state = from.state->clone();
-  const std::unique_ptr<State> landed = state->clone();
-  auto next = at(journal_, from.samples);
-  for (const Time time : times) {
-    Notices unused;
-    for (; next != journal_.end() && next->time <= time; ++next) feed(*state, *next, unused);
-    state->advance(time, unused);
-    landed->assign(*state);
-    landed->land(time, unused);
-    visit(time, *landed);
-  }
+  const std::deque<Sample>& samples = journal_.samples();
+  const auto end = std::ranges::upper_bound(samples, times.back(), {}, &Sample::time);
+  return {from.state->clone(), {at(samples, from.samples), end}, std::move(times)};
 }
 
 Time Timeline::oldest() const {
-  if (checkpoints_.front().reached != kDawn) return checkpoints_.front().reached;
-  return journal_.empty() ? kNever : journal_.front().time;
+  return start_reached() != kDawn ? start_reached() : journal_.time_at(0);
 }
 
 const Timeline::Checkpoint& Timeline::checkpoint_before(Time time) const {
@@ -148,9 +170,10 @@ void Timeline::keep_checkpoint() {
 }
 
 // The one whose loss leaves the smallest gap, for its age: most late samples are only a little
-// late. The oldest always stays.
+// late. The oldest always stays, and so does the pinned one.
 std::size_t Timeline::least_useful_checkpoint() const {
   const auto loss = [&](std::size_t i) {
+    if (checkpoints_[i].reached == pinned_) return std::numeric_limits<double>::infinity();
     const Time before = checkpoints_[i - 1].reached;
     const Time from = before == kDawn ? oldest() : before;
     const Time to = i + 1 < checkpoints_.size() ? checkpoints_[i + 1].reached : head_.reached;

@@ -74,7 +74,12 @@ class Daemon {
   void restore(Keeper& keeper) {
     service_.keep_for(options_.store->keep);
     std::size_t count = 0;
+    Steady::time_point fed;
     keeper.restore([&](Memory memory) {
+      if (Steady::now() - fed >= kStatusPeriod) {
+        supervisor::alive();
+        fed = Steady::now();
+      }
       service_.recall(std::move(memory));
       ++count;
     });
@@ -245,7 +250,7 @@ class Daemon {
       while (!backlog_.empty() && Steady::now() < end) read_batch();
       service_.flush();
     }
-    service_.stop_forecasts();
+    service_.stop();
     if (!on_time) spdlog::error("stopping: {}", service_.overrun());
     const bool was_up = host_.link().is_up();
     host_.publish(offline());
@@ -259,7 +264,6 @@ class Daemon {
 
   /// The broker will not send again what we have acknowledged, so all of that goes in the store.
   bool save(Keeper& keeper) {
-    service_.stop_waking();
     while (!backlog_.empty()) read_batch();
     for (Message& message : host_.link().drain().messages) deliver(std::move(message));
     const Time now = host_.now();

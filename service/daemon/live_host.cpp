@@ -15,14 +15,20 @@ constexpr std::size_t kMostWaitingRecurring = 1024;
 /// For each errand. With two, one long forecast does not hold up the rest.
 std::size_t worker_threads() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
 
+/// Twins take turns on these between samples, and one sample may take minutes.
+constexpr std::size_t kTwinThreads = 4;
+
+Duration read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
 }  // namespace
 
 ClockReading read_clocks() {
   // Unlike the monotonic clock, this one runs on while the machine sleeps, as the asset does.
-  timespec boot{};
-  clock_gettime(CLOCK_BOOTTIME, &boot);
-  return {std::chrono::system_clock::now(),
-          std::chrono::seconds(boot.tv_sec) + Duration(boot.tv_nsec)};
+  return {std::chrono::system_clock::now(), read_clock(CLOCK_BOOTTIME)};
 }
 
 LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
@@ -30,7 +36,8 @@ LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
     : speed_(speed),
       pacer_(read_clocks(), speed),
       request_workers_(worker_threads(), kMostWaitingRequests, back),
-      recurring_workers_(worker_threads(), kMostWaitingRecurring, back) {
+      recurring_workers_(worker_threads(), kMostWaitingRecurring, back),
+      twin_workers_(kTwinThreads, kMostTwins, back) {
   if (!store) return;
   const Resumption last = keeper_.emplace(*store).resumption();
   if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);
@@ -61,7 +68,12 @@ std::size_t LiveHost::largest_message() const {
   return link_ ? link_->terms().largest_message() : Host::largest_message();
 }
 
+TimeSlice::Clock LiveHost::work_clock() const {
+  return [] { return read_clock(CLOCK_THREAD_CPUTIME_ID); };
+}
+
 bool LiveHost::submit(const Job& job) {
+  if (job.errand == Errand::twin) return twin_workers_.submit(job);
   return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
 }
 

@@ -38,6 +38,7 @@ class LiveHost final : public Host {
   Time now() override { return pacer_.now(read_clocks()); }
   Duration skew() const override { return pacer_.skew(); }
   double speed() const override { return speed_; }
+  TimeSlice::Clock work_clock() const override;
   void publish(Message message) override;
   std::size_t largest_message() const override;
   bool submit(const Job& job) override;
@@ -50,6 +51,9 @@ class LiveHost final : public Host {
   void reported(const Twin& twin, Time now, const Report& report) override;
   void admitted(const std::string& id, const Sample& sample) override;
   void announced(const std::string& id, const Notice& notice) override;
+  void past_piled_up(Twin& twin) override {
+    if (keeper_) keeper_->relieve(twin);
+  }
   PastReader read_past(const PastQuery& query) override;
   std::string_view store_status() const override;
 
@@ -60,7 +64,7 @@ class LiveHost final : public Host {
   Routes* routes_ = nullptr;
   std::optional<Keeper> keeper_;
   std::optional<MqttLink> link_;
-  Workers request_workers_, recurring_workers_;
+  Workers request_workers_, recurring_workers_, twin_workers_;
 };
 
 }  // namespace twind

@@ -26,7 +26,9 @@ Workers::~Workers() {
 
 bool Workers::submit(Job job) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(waiting_, [](const Job& other) { return other.cancelled->load(); });
+  if (waiting_.size() >= most_waiting_) {
+    std::erase_if(waiting_, [](const Job& other) { return other.cancelled->load(); });
+  }
   if (waiting_.size() >= most_waiting_) return false;
   waiting_.push_back(std::move(job));
   has_work_.notify_one();

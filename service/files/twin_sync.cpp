@@ -44,6 +44,8 @@ Sync read_sync(const TomlValue& file, Sync defaults) {
   if (const auto* backlog = table->find("backlog")) {
     sync.backlog = read_duration_above_zero(*backlog);
   }
+  sync.rollback_stated = table->find("rollback") != nullptr;
+  sync.backlog_stated = table->find("backlog") != nullptr;
   if (const auto* publish = table->find("publish")) read_publish(*publish, sync);
   if (const auto* realtime = table->find("realtime")) sync.realtime = read_realtime(*realtime);
   const TomlValue* deadline = table->find("deadline");

@@ -6,8 +6,8 @@
 
 namespace twind {
 
-/// Who is waiting for a job. Each has its own workers, so that neither can starve the other.
-enum class Errand { request, recurring };
+/// Who is waiting for a job. Each has its own workers, so that none can starve another.
+enum class Errand { request, recurring, twin };
 
 /// Work that is too long for the thread that owns the twins.
 struct Job {

@@ -14,9 +14,10 @@ constexpr int kDeepestRecord = 32;
 // A kind is stored as its place in one of these lists, so they may only grow at their ends.
 constexpr std::array kStoredSampleKinds{SampleKind::input, SampleKind::sensor, SampleKind::setting};
 constexpr std::array kStoredNoticeKinds{
-    NoticeKind::dropout, NoticeKind::recovered, NoticeKind::mismatch, NoticeKind::sensor_fault,
-    NoticeKind::reset,   NoticeKind::clock,     NoticeKind::overrun,  NoticeKind::alarm,
-    NoticeKind::cleared, NoticeKind::model,     NoticeKind::retracted};
+    NoticeKind::dropout,  NoticeKind::recovered, NoticeKind::mismatch,  NoticeKind::sensor_fault,
+    NoticeKind::reset,    NoticeKind::clock,     NoticeKind::overrun,   NoticeKind::alarm,
+    NoticeKind::cleared,  NoticeKind::model,     NoticeKind::retracted, NoticeKind::behind,
+    NoticeKind::caught_up};
 using StoredValue = std::variant<Record::Fields, double, std::int64_t, std::string, Record::Numbers,
                                  Record::Wholes, Record::Words>;
 static_assert(std::is_same_v<StoredValue, Record::Value>);

@@ -20,6 +20,15 @@ constexpr std::size_t kMostQuietRuns = std::chrono::seconds(1) / Keeper::kPeriod
 constexpr std::size_t kMostUrgent = 1000;
 constexpr std::size_t kMostUnsaved = 250;
 
+// A snapshot holds the whole journal, which may be long while a gap is open. Beyond kFreeSamples,
+// each run pays for twice the samples that it logs, so that the writing stays in proportion.
+constexpr std::size_t kFreeSamples = 4096;
+constexpr std::size_t kLeastPayment = 400;
+// After so many, a twin's log is cut short whatever its snapshot costs.
+constexpr std::size_t kMostLogged = 500'000;
+// At a stop, the log does for long journals beyond this many samples in all.
+constexpr std::size_t kMostSamplesAtAStop = 2'000'000;
+
 // For Batch::bytes, which need only be roughly right.
 constexpr std::size_t kBytesOfARecord = 16'384;
 constexpr std::size_t kBytesOfAnEvent = 256;
@@ -47,7 +56,7 @@ Keeper::~Keeper() = default;
 void Keeper::restore(const std::function<void(Memory)>& visit) { writer_->file().restore(visit); }
 
 void Keeper::follow(Twin& twin) {
-  twin.keep_past(kFineStep);
+  twin.record_past();
   followed_[twin.id()] = {.twin = &twin};
   open_.forgotten.erase(twin.id());
   unsaved_.push_back(twin.id());
@@ -72,7 +81,7 @@ void Keeper::admitted(const std::string& id, const Sample& sample) {
   if (found == followed_.end()) return;
   Followed& followed = found->second;
   followed.changed = true;
-  if (!followed.logging || followed.twin->clock_lessons() != followed.lessons) hurry(id, followed);
+  if (needs_snapshot(followed)) hurry(id, followed);
   if (!followed.logging) return;
   if (std::exchange(followed.batch, open_.number) != open_.number) {
     followed.slot = open_.log.size();
@@ -80,6 +89,7 @@ void Keeper::admitted(const std::string& id, const Sample& sample) {
   }
   open_.log[followed.slot].samples.push_back(sample);
   open_.bytes += sizeof sample;
+  ++followed.logged;
 }
 
 void Keeper::announced(const std::string& id, const Notice& notice) {
@@ -89,14 +99,27 @@ void Keeper::announced(const std::string& id, const Notice& notice) {
   open_.bytes += kBytesOfAnEvent;
 }
 
+void Keeper::relieve(Twin& twin) {
+  if (failing_) {
+    twin.recorder()->thin_rows();
+  } else if (has_room()) {
+    take_past(twin);
+  }
+}
+
 void Keeper::subscribed(std::vector<std::string> filters) { open_.filters = std::move(filters); }
 
 void Keeper::run(Time now, Duration skew) {
   skew_ = skew;
   watch_writer();
-  if (writer_->status().full) return drop_log();
-  snapshot_some(urgent_, kMostUrgent, now);
-  snapshot_some(unsaved_, kMostUnsaved, now);
+  const StoreWriter::Status status = writer_->status();
+  writer_bytes_ = status.bytes;
+  if (status.full) return drop_log();
+  std::size_t payment = kLeastPayment;
+  for (const LoggedSamples& logged : open_.log) payment += 2 * logged.samples.size();
+  for (std::size_t* debt : {&round_debt_, &urgent_debt_}) *debt -= std::min(*debt, payment);
+  snapshot_urgent(now);
+  snapshot_unsaved(now);
   continue_round(now);
   if (resaving_ && whole_at_ == 0 && unsaved_.empty()) whole_at_ = open_.number;
   if (has_news(open_) || ++quiet_runs_ >= kMostQuietRuns) hand_over(now, skew);
@@ -106,10 +129,14 @@ void Keeper::flush() { writer_->flush(); }
 
 void Keeper::close(Time now, Duration skew) {
   flush();
+  std::size_t spent = 0;
   for (auto& [id, followed] : followed_) {
     if (!is_due(followed)) continue;
+    const std::size_t cost = needs_snapshot(followed) ? 0 : cost_of(followed);
+    if (spent + cost > kMostSamplesAtAStop) continue;
+    spent += cost;
     snapshot(followed, now);
-    if (open_.snapshots.size() < kMostUrgent) continue;
+    if (open_.snapshots.size() < kMostUrgent && open_.bytes < StoreWriter::kMostBytes / 2) continue;
     hand_over(now, skew);
     flush();
     if (writer_->status().full) break;
@@ -153,6 +180,19 @@ bool Keeper::is_due(const Followed& followed) {
   return followed.changed || followed.twin->timeline().oldest() != followed.oldest;
 }
 
+/// Whether its log is of no use without a new one.
+bool Keeper::needs_snapshot(const Followed& followed) {
+  return !followed.logging || followed.twin->clock_lessons() != followed.lessons ||
+         followed.logged > kMostLogged;
+}
+
+std::size_t Keeper::cost_of(const Followed& followed) {
+  return std::max(followed.twin->timeline().journal().size(), kFreeSamples) - kFreeSamples;
+}
+
+/// For what can wait: it leaves most of the writer's queue to what cannot.
+bool Keeper::has_room() const { return open_.bytes + writer_bytes_ < StoreWriter::kMostBytes / 2; }
+
 void Keeper::hurry(const std::string& id, Followed& followed) {
   followed.changed = true;
   if (!std::exchange(followed.urgent, true)) urgent_.push_back(id);
@@ -161,7 +201,7 @@ void Keeper::hurry(const std::string& id, Followed& followed) {
 void Keeper::take_past(Twin& twin) {
   // While nothing can be handed over, rows stay in the twin, which thins them.
   if (open_.bytes >= StoreWriter::kMostBytes && open_.snapshots.empty()) return;
-  PastRows rows = twin.take_past();
+  PastRows rows = twin.recorder()->take_rows();
   if (rows.times.empty()) return;
   const auto& blueprint = twin.spec().blueprint;
   open_.bytes += rows.times.size() * 2 *
@@ -181,15 +221,26 @@ void Keeper::snapshot(Followed& followed, Time now) {
               .lessons = twin.clock_lessons()};
 }
 
-void Keeper::snapshot_if_due(const std::string& id, Time now) {
-  const auto found = followed_.find(id);
-  if (found != followed_.end() && is_due(found->second)) snapshot(found->second, now);
+void Keeper::snapshot_urgent(Time now) {
+  for (std::size_t left = std::min(urgent_.size(), kMostUrgent); left > 0 && has_room(); --left) {
+    const auto found = followed_.find(urgent_.front());
+    urgent_.pop_front();
+    if (found == followed_.end() || !is_due(found->second)) continue;
+    const std::size_t cost = cost_of(found->second);
+    if (cost > 0 && urgent_debt_ > 0 && found->second.logging) {
+      urgent_.push_back(found->first);
+      continue;
+    }
+    urgent_debt_ += cost;
+    snapshot(found->second, now);
+  }
 }
 
-void Keeper::snapshot_some(std::deque<std::string>& ids, std::size_t most, Time now) {
-  const std::size_t enough = open_.snapshots.size() + most;
-  for (; !ids.empty() && open_.snapshots.size() < enough; ids.pop_front()) {
-    snapshot_if_due(ids.front(), now);
+void Keeper::snapshot_unsaved(Time now) {
+  const std::size_t enough = open_.snapshots.size() + kMostUnsaved;
+  for (; !unsaved_.empty() && open_.snapshots.size() < enough && has_room(); unsaved_.pop_front()) {
+    const auto found = followed_.find(unsaved_.front());
+    if (found != followed_.end() && is_due(found->second)) snapshot(found->second, now);
   }
 }
 
@@ -200,11 +251,17 @@ void Keeper::continue_round(Time now) {
     for (const auto& [id, followed] : followed_) round_.push_back(id);
     round_start_ = open_.number;
   }
-  const std::size_t begin = round_.size() * round_runs_ / kRunsInARound;
-  const std::size_t end = round_.size() * ++round_runs_ / kRunsInARound;
-  for (std::size_t i = begin; i < end; ++i) snapshot_if_due(round_[i], now);
+  round_runs_ = std::min(round_runs_ + 1, kRunsInARound);
+  for (; round_next_ < round_.size() * round_runs_ / kRunsInARound; ++round_next_) {
+    const auto found = followed_.find(round_[round_next_]);
+    if (found == followed_.end() || !is_due(found->second)) continue;
+    const std::size_t cost = cost_of(found->second);
+    if (!has_room() || (cost > 0 && round_debt_ > 0)) return;
+    round_debt_ += cost;
+    snapshot(found->second, now);
+  }
   if (round_runs_ < kRunsInARound) return;
-  round_runs_ = 0;
+  round_runs_ = round_next_ = 0;
   // A twin that still waits for its snapshot may need samples from before the round.
   if (unsaved_.empty()) open_.covered = round_start_;
 }

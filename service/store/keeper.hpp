@@ -63,6 +63,10 @@ class Keeper {
   /// The notice is as published, with the skew in its time. Its twin gets a snapshot out of turn,
   /// so that a restart does not announce it again.
   void announced(const std::string& id, const Notice& notice);
+  /// Takes the rows of a twin whose recorder is full, if the writer has room for them. While the
+  /// store is failing they are thinned instead, so that the twin can go on.
+  void relieve(Twin& twin);
+
   void subscribed(std::vector<std::string> filters);
 
   /// Hands what has been gathered to the writer, with a bounded number of snapshots.
@@ -88,16 +92,20 @@ class Keeper {
     bool urgent = false;        ///< It is in urgent_.
     Time oldest = kNever;       ///< Timeline::oldest() at that snapshot.
     std::uint64_t lessons = 0;  ///< Twin::clock_lessons() then.
+    std::size_t logged = 0;     ///< Samples since then.
     std::int64_t batch = 0;     ///< The last batch with samples of it,
     std::size_t slot = 0;       ///< and where in that batch's log they are.
   };
 
   static bool is_due(const Followed& followed);
+  static bool needs_snapshot(const Followed& followed);
+  static std::size_t cost_of(const Followed& followed);
+  bool has_room() const;
   void hurry(const std::string& id, Followed& followed);
   void take_past(Twin& twin);
   void snapshot(Followed& followed, Time now);
-  void snapshot_if_due(const std::string& id, Time now);
-  void snapshot_some(std::deque<std::string>& ids, std::size_t most, Time now);
+  void snapshot_urgent(Time now);
+  void snapshot_unsaved(Time now);
   void continue_round(Time now);
   void hand_over(Time now, Duration skew);
   void drop_log();
@@ -114,7 +122,11 @@ class Keeper {
   std::deque<std::string> urgent_;   ///< Twins that lose something unless they are saved at once.
   std::deque<std::string> unsaved_;  ///< Twins that are new here, or whose log has a gap.
   std::vector<std::string> round_;
-  std::size_t round_runs_ = 0;
+  std::size_t round_runs_ = 0, round_next_ = 0;
+  /// Samples of long journals that were written out for the round, and out of turn. The next such
+  /// snapshot waits until they are paid off.
+  std::size_t round_debt_ = 0, urgent_debt_ = 0;
+  std::size_t writer_bytes_ = 0;  ///< As of the last run().
   std::int64_t round_start_ = 0;  ///< The batch in which the round began.
   std::size_t quiet_runs_ = 0;    ///< Since the last batch.
   bool failing_ = false;

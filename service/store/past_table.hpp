@@ -1,15 +1,11 @@
 #pragma once
 
+#include "service/past_recorder.hpp"
 #include "service/store/batch.hpp"
 
 namespace twind {
 
 class Sql;
-
-/// History has a row a second for an hour, and after that a row a minute.
-inline constexpr Duration kFineStep = std::chrono::seconds(1);
-inline constexpr Duration kFineSpan = std::chrono::hours(1);
-inline constexpr Duration kThinStep = std::chrono::minutes(1);
 
 /// Adds the rows that are later than all the twin has, so that chunks never overlap.
 void append_past(Sql& sql, const std::string& id, const PastChunk& chunk);

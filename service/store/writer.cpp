@@ -39,7 +39,8 @@ void StoreWriter::flush() {
 
 StoreWriter::Status StoreWriter::status() const {
   const std::scoped_lock lock(mutex_);
-  return {status_.written, queue_.size() >= kMostBatches || bytes_ >= kMostBytes, status_.error};
+  return {status_.written, queue_.size() >= kMostBatches || bytes_ >= kMostBytes, bytes_,
+          status_.error};
 }
 
 StoreWriter::Queue StoreWriter::unwritten() const {

@@ -22,7 +22,8 @@ class StoreWriter {
   struct Status {
     std::int64_t written = 0;  ///< The number of the last batch on disk.
     bool full = false;
-    std::string error{};  ///< Empty unless the last attempt failed.
+    std::size_t bytes = 0;  ///< Waiting.
+    std::string error{};    ///< Empty unless the last attempt failed.
   };
 
   StoreWriter(const std::string& path, Duration keep);

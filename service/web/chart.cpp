@@ -56,10 +56,11 @@ std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
   }
   times.push_back(slots.to);
   Report report;
-  twin.timeline().trace(times, [&](Time time, const State& state) {
+  twin.timeline().trace(std::move(times)).run([&](Time time, const State& state) {
     state.report(report);
     apply_dropouts(twin.spec(), report);
     rows.push_back({time, report.values, report.sd});
+    return true;
   });
   return rows;
 }
@@ -87,7 +88,7 @@ void add_rows(Json& chart, const std::vector<TwinTrail::Row>& rows, const Bluepr
 std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail& trail,
                                               const std::vector<Sample>& refused) {
   std::vector<std::vector<Sample>> readings = trail.readings;
-  for (const Sample& sample : twin.timeline().journal()) {
+  for (const Sample& sample : twin.timeline().journal().samples()) {
     if (sample.kind != SampleKind::setting) readings[sample.signal].push_back(sample);
   }
   for (const Sample& sample : refused) readings[sample.signal].push_back(sample);

@@ -59,7 +59,7 @@ void retract(TwinTrail& trail, const Notice& retraction) {
 
 // A report counts refusals, so they are found by stepping from stamp to stamp.
 std::vector<Sample> refused_readings(const Timeline& timeline, Time from, Time to) {
-  const auto& journal = timeline.journal();
+  const auto& journal = timeline.journal().samples();
   auto next = std::ranges::lower_bound(journal, from, {}, &Sample::time);
   const auto end = std::ranges::upper_bound(journal, to, {}, &Sample::time);
   if (next >= end) return {};
@@ -71,7 +71,7 @@ std::vector<Sample> refused_readings(const Timeline& timeline, Time from, Time t
   std::vector<Sample> refused;
   Report before, after;
   timeline.start().report(before);
-  timeline.trace(times, [&](Time time, const State& state) {
+  timeline.trace(std::move(times)).run([&](Time time, const State& state) {
     state.report(after);
     for (; next != end && next->time == time; ++next) {
       if (next->kind != SampleKind::sensor) continue;
@@ -80,6 +80,7 @@ std::vector<Sample> refused_readings(const Timeline& timeline, Time from, Time t
       }
     }
     std::swap(before, after);
+    return true;
   });
   return refused;
 }

@@ -7,6 +7,7 @@
 
 #include "sim_core/archive.hpp"
 #include "sim_core/text.hpp"
+#include "sim_core/time_slice.hpp"
 
 namespace twind::line {
 
@@ -19,6 +20,7 @@ LineState::LineState(const LineBlueprint& blueprint, std::uint64_t seed, std::ve
 void LineState::advance(Time until, Notices& notices) {
   if (!started_) return;
   floor_.run(until, [&] {
+    TimeSlice::interruption_point(kOperationsOfASmallStep);
     if (floor_.overflowed() && !std::exchange(told_of_overflow_, true)) {
       const Store& queue = floor_.layout().stores[*floor_.overflowed()];
       notices.push_back({floor_.now(), NoticeKind::model, queue.name, overflow_message(queue)});

@@ -88,7 +88,7 @@ TEST_F(Faults, AFloodFromTomorrowIsOneEventAndKeepsNothing) {
   FakeHost host;
   for (int i = 0; i < 3000; ++i) host.send(i / 1e3, 86400 + i / 1e3, at_rest());
   EXPECT_EQ(host.counts().future, 6000);
-  EXPECT_THAT(host.service.find("m")->timeline().journal(), IsEmpty());
+  EXPECT_THAT(host.service.find("m")->timeline().journal().samples(), IsEmpty());
   EXPECT_THAT(host.events(), ElementsAre("clock voltage"));
   EXPECT_EQ(log_lines(), 1);
   EXPECT_THAT(log(), AllOf(HasSubstr(describe(24h) + " ahead"), HasSubstr("clock = \"device\"")));

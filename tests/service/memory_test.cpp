@@ -94,30 +94,35 @@ TEST(Recall, AnAlarmOnTheFutureStaysRaised) {
 
 TEST(PastRows, TheyAreTheCorrectedReportsAndEndWhereTheTimelineBegins) {
   Life life(motor_plant()), keeps_all(edited(motor_plant(), "'2s'", "'1min'"));
-  life.twin.keep_past(1s);
+  life.twin.record_past();
   life.live(kTurns);
   keeps_all.live(kTurns);
-  const PastRows rows = life.twin.take_past();
+  const PastRows rows = life.twin.recorder()->take_rows();
   ASSERT_GT(rows.times.size(), 15);
   EXPECT_GE(rows.times.back() + 1s, life.twin.timeline().oldest());
   std::size_t row = 0;
-  keeps_all.twin.timeline().trace(rows.times, [&](Time time, const State& state) {
+  keeps_all.twin.timeline().trace(rows.times).run([&](Time time, const State& state) {
     state.report(life.report);
     EXPECT_EQ(time, FakeHost::at(static_cast<double>(row)));
     EXPECT_EQ(rows.values[row++], life.report.values);
+    return true;
   });
-  EXPECT_THAT(life.twin.take_past().times, IsEmpty());
+  EXPECT_THAT(life.twin.recorder()->take_rows().times, IsEmpty());
 }
 
-TEST(PastRows, ALongSilenceIsThinned) {
+TEST(PastRows, ALongSilenceHasARowAMinuteAndWaitsForThemToBeTaken) {
   Life life(edited(motor_plant(), "fast = { when = 'speed > 100 + load', for = '1s' }", ""));
-  life.twin.keep_past(1s);
+  life.twin.record_past();
   life.live(10);
-  for (const int days : {30, 31, 32}) life.shown("speed", days * 864'000);
-  const PastRows rows = life.twin.take_past();
-  EXPECT_LE(rows.times.size(), 4096);
-  EXPECT_LT(rows.times.at(0), FakeHost::at(3600));
-  EXPECT_GT(rows.times.back(), FakeHost::at(30 * 86'400));
+  std::vector<Time> times;
+  for (int day = 30; day < 60; ++day) {
+    life.shown("speed", day * 864'000);
+    const PastRows rows = life.twin.recorder()->take_rows();
+    EXPECT_LE(rows.times.size(), 4096);
+    std::ranges::copy(rows.times, std::back_inserter(times));
+  }
+  ASSERT_GT(times.size(), 30 * 1440);
+  for (std::size_t i = 0; i < times.size(); ++i) ASSERT_EQ(times[i], FakeHost::kStart + i * 1min);
 }
 
 }  // namespace

@@ -159,7 +159,7 @@ TEST(ForecastRequest, AFullQueueADeadlineAndAStopEachGiveOneError) {
     host.jobs[i].done();
   }
   host.run_until(3);
-  host.service.stop_forecasts();
+  host.service.stop();
   EXPECT_TRUE(*host.jobs.at(2).cancelled);
 
   std::vector<std::string> told;

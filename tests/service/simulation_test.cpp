@@ -1,61 +1,13 @@
 // The whole service behind a bad link, against a plain restatement of docs/bad-links.md.
-// TWIND_SEEDS=COUNT or COUNT@FIRST chooses the seeds.
 
-#include <cstdlib>
-#include <cstring>
-#include <set>
-
-#include <fmt/core.h>
-#include <gtest/gtest.h>
 #include <spdlog/spdlog.h>
 
-#include "tests/service/bad_link.hpp"
-#include "tests/service/fake_host.hpp"
+#include "tests/service/subjects.hpp"
 
 namespace twind {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::vector<Subject> subjects() {
-  const auto motor = [](std::uint32_t signal, double seconds, Random& random) {
-    if (signal == 0) return random.chance(0.9) ? 12 : 11.9;
-    return 171.4 * (1 - std::exp(-3.5 * seconds)) + 2 * random.normal();
-  };
-  const auto line = [](std::uint32_t signal, double seconds, Random& random) {
-    if (signal == 2) return std::floor(seconds);
-    return random.chance(0.7) ? 0.0 : std::round(random.uniform(1, 2));
-  };
-  const auto tank = [](std::uint32_t signal, double /*seconds*/, Random& random) {
-    return signal == 0 ? std::round(random.uniform(0, 2)) : 1 + 0.2 * random.normal();
-  };
-  return {
-      {"motor", kMotorTwin, "", motor},
-      {"line",
-       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[sensors]\n'A.count' = {}\n'q.length' = "
-       "{}\n"
-       "[alarms]\nfull = { when = 'q.length > 1', for = 0.3 }",
-       "kind = 'line'\nsources.in = { every = 'exponential(2)', to = 'r' }\nsinks.out = {}\n"
-       "queues = { q = { capacity = 2 }, r = { capacity = 30 } }\n"
-       "machines.A = { from = 'r', to = 'q', cycle = 'uniform(0.5, 1.5)' }\n"
-       "machines.B = { from = 'q', to = { out = 0.8, r = 0.2 }, cycle = 1, on_failure = 'r' }",
-       line},
-      {"tank",
-       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = { noise = 0.1 }\n"
-       "[sensors]\nlevel = { noise = 0.2 }\nfloat = { measures = 'level', noise = 0.3 }\n"
-       "[alarms]\nhigh = { when = 'level > 1', for = 0.3 }\n"
-       "shut = { when = 'flow < 0.5', clear = 'flow > 1.5' }",
-       "[inputs]\nflow = 1\n[states]\nlevel = { value = 1, min = 0, rate = '(flow - level)/9' }",
-       tank},
-      {"siphon",
-       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = {}\n"
-       "[sensors]\nlevel = { noise = 0.2 }",
-       "inputs.flow = 1\ntables.leak = { x = [0, 1, 1.1], y = [0, 0.3, 0.5] }\nstates.open = 0\n"
-       "states.level = { value = 1, rate = '(flow(t - 0.35) - leak(level(t - 0.1)) - open/3)/3' }\n"
-       "events.full = { when = 'level > 1.1', set = { open = '1' } }\n"
-       "events.low = { when = 'level < 0.9', set = { open = '0' } }",
-       tank}};
-}
 
 /// Which samples must enter the twin, and what must be counted. It forgets nothing.
 struct Rules {
@@ -113,7 +65,9 @@ std::shared_ptr<const TwinSpec> with_random_settings(TwinSpec spec, Random rando
   };
   spec.sync = {.buffer = one_of({0s, 100ms, 500ms}),
                .rollback = one_of({0s, 200ms, 1s, 10s}),
+               .rollback_stated = true,
                .backlog = one_of({300ms, 2s, 1h, 1h}),
+               .backlog_stated = true,
                .publish = one_of({300ms, 1s, 1min}),
                .publish_each = random.chance(0.2),
                .realtime = random.chance(0.5) ? RealTime::soft : RealTime::firm};
@@ -122,10 +76,6 @@ std::shared_ptr<const TwinSpec> with_random_settings(TwinSpec spec, Random rando
     if (random.chance(0.5)) silence.timeout = one_of({200ms, 1s});
   }
   return std::make_shared<const TwinSpec>(std::move(spec));
-}
-
-bool same_bits(const std::vector<double>& a, const std::vector<double>& b) {
-  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
 }
 
 /// One seed's run.
@@ -147,7 +97,8 @@ class Trial : public FakeHost {
         if (value && !spec_->sources[signal].words.empty()) value = std::fmod(*value, 3);
       }
       rules_.receive(parcel);
-      service.receive({.topic = "plant/m", .payload = payload(parcel), .arrival = parcel.arrival});
+      service.receive(
+          {.topic = "plant/m", .payload = payload_of(parcel, *spec_), .arrival = parcel.arrival});
       if (random_.chance(0.05)) {
         ++rules_.counts.requests;
         service.receive({.topic = "twind/m/get", .arrival = clock});
@@ -161,7 +112,7 @@ class Trial : public FakeHost {
     check_counts_and_events();
   }
 
-  int retractions = 0;
+  StandingEvents told;
 
  private:
   /// Wakes on time, early or late. The next message may so be read well after it arrived.
@@ -169,22 +120,6 @@ class Trial : public FakeHost {
     if (random_.chance(0.7)) run_until(until);
     clock = std::max(clock, until + from_seconds(random_.chance(0.1) ? random_.uniform(0, 2) : 0));
     if (random_.chance(0.5)) service.run();
-  }
-
-  std::string payload(const Parcel& parcel) const {
-    std::string text;
-    for (const auto& [stamp, signal, value] : parcel.readings) {
-      const Source& source = spec_->sources[signal];
-      Json reading{{"timestamp", stamp.time_since_epoch().count()},
-                   {source.field, value ? Json(*value) : Json()}};
-      for (const auto& [word, number] : source.words) {
-        if (value == number) reading[source.field] = word;
-      }
-      for (const Condition& condition : source.where)
-        reading[condition.field] = std::get<std::string>(condition.equals);
-      text += (text.empty() ? '[' : ',') + reading.dump();
-    }
-    return text + ']';
   }
 
   void publish(Message message) override {
@@ -196,17 +131,7 @@ class Trial : public FakeHost {
     EXPECT_GE(time, std::exchange(published_time_, time));
   }
 
-  void announced(const std::string& /*id*/, const Notice& notice) override {
-    if (notice.kind == NoticeKind::clock) return;
-    const auto undone = std::ranges::find_if(standing_, [&](const Notice& told) {
-      return told.kind == notice.undoes && told.subject == notice.subject &&
-             told.time == notice.time;
-    });
-    if (notice.kind != NoticeKind::retracted) return standing_.push_back(notice);
-    ASSERT_TRUE(undone != standing_.end()) << "no such event was told: " << notice.message;
-    standing_.erase(undone);
-    ++retractions;
-  }
+  void announced(const std::string& /*id*/, const Notice& notice) override { told.add(notice); }
 
   /// The twin at `time`, had its samples come in order and nothing else happened.
   Report orderly(Time time, Notices& notices) const {
@@ -258,31 +183,18 @@ class Trial : public FakeHost {
     (spec_->sync.realtime == RealTime::soft ? expected.late : expected.dropped) =
         counts().late + counts().dropped;
     EXPECT_EQ(counts().named(), expected.named());
-    EXPECT_EQ(names(standing_), names(notices));
-  }
-
-  static std::multiset<std::string> names(const Notices& notices) {
-    std::multiset<std::string> all;
-    for (const Notice& notice : notices) {
-      all.insert(fmt::format("{} {}", name_of(notice.kind), notice.subject));
-    }
-    return all;
+    told.expect(notices);
   }
 
   std::shared_ptr<const TwinSpec> spec_;
   Rules rules_;
   Random random_;
   Time published_time_ = kStart;
-  Notices standing_;  ///< Told, and not retracted.
   std::string reply_;
 };
 
 TEST(Simulation, NoLinkChangesTheResult) {
-  const char* setting = std::getenv("TWIND_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  const std::string seeds = setting == nullptr ? "500" : setting;
-  const std::size_t mark = seeds.find('@');
-  const std::uint64_t count = std::stoull(seeds);
-  const std::uint64_t first = mark == std::string::npos ? 0 : std::stoull(seeds.substr(mark + 1));
+  const std::vector<std::uint64_t> seeds = seeds_to_try(500);
   spdlog::set_level(spdlog::level::off);
 
   const std::vector<Subject> all = subjects();
@@ -290,7 +202,7 @@ TEST(Simulation, NoLinkChangesTheResult) {
   specs.reserve(all.size());
   for (const Subject& subject : all) specs.push_back(FakeHost::load(subject.twin, subject.model));
   std::map<std::string_view, std::int64_t> totals;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+  for (const std::uint64_t seed : seeds) {
     const Subject& subject = all[seed % all.size()];
     const TwinSpec& spec = *specs[seed % all.size()];
     const Random random(seed);
@@ -298,9 +210,9 @@ TEST(Simulation, NoLinkChangesTheResult) {
     trial.play(BadLink(subject, spec.sources.size(), random.fork(2)).traffic(FakeHost::kStart));
     ASSERT_FALSE(HasFailure()) << subject.name << " failed; repeat with TWIND_SEEDS=1@" << seed;
     for (const auto& [name, total] : trial.counts().named()) totals[name] += total;
-    totals["retracted"] += trial.retractions;
+    totals["retracted"] += trial.told.retractions;
   }
-  if (count < 100) return;
+  if (seeds.size() < 100) return;
   for (const char* name : {"accepted", "duplicate", "too_late", "future", "missing", "rollbacks",
                            "gated", "retracted", "late", "dropped"}) {
     EXPECT_GT(totals[name], 0) << "no seed brought about " << name;

@@ -109,14 +109,65 @@ TEST(Timeline, AnyDeliveryGivesTheOrderlyStateAndNotices) {
       if (random.chance(0.3)) timeline.present(now, open);
       if (random.chance(0.3)) timeline.catch_up(now, 3);
       std::ranges::copy(timeline.forget_before(now - 8s), std::back_inserter(seen));
-      ASSERT_FALSE(timeline.holds(sample));
+      ASSERT_FALSE(timeline.journal().holds(sample));
       timeline.insert(sample);
-      ASSERT_TRUE(timeline.holds(sample));
+      ASSERT_TRUE(timeline.journal().holds(sample));
     }
     EXPECT_EQ(values_of(*timeline.present(end, open)), values_of(orderly));
     seen.insert(seen.end(), open.begin(), open.end());
     EXPECT_EQ(seen, expected);
     EXPECT_LT(timeline.journal().size(), samples.size() / 2);
+  }
+}
+
+TEST(Journal, AnyOrderOfInsertionGivesAStableSort) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Random random(seed);
+    Journal journal;
+    std::vector<Sample> all;
+    for (int i = 0; i < 3000; ++i) {
+      // Inputs with one stamp tie, and their values show in which order they came.
+      const Sample sample{Time(1s * (random.bits() % 1000)), SampleKind::input, 0, 1.0 * i};
+      ASSERT_FALSE(journal.holds(sample));
+      journal.insert(all.emplace_back(sample));
+      ASSERT_TRUE(journal.holds(all[random.bits() % all.size()]));
+      if (random.chance(0.01))
+        ASSERT_EQ(journal.time_at(0), std::ranges::min(all, comes_before).time);
+    }
+    std::ranges::stable_sort(all, comes_before);
+    EXPECT_TRUE(std::ranges::equal(journal.samples(), all));
+  }
+}
+
+TEST(Timeline, AForkIsJoinedAsFarAsNoSampleHasLandedBehindIt) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::vector<Sample> samples = kiln_samples(random);
+    const Time end = samples.back().time + 9s;
+    ToyKiln orderly;
+    Notices expected, open;
+    std::multimap<Time, Sample> arrivals;
+    for (const Sample& sample : samples) {
+      feed(orderly, sample, expected);
+      arrivals.emplace(sample.time + from_seconds(random.chance(0.1) ? random.uniform(0, 8) : 0),
+                       sample);
+    }
+    settle(orderly, end, expected);
+    Timeline timeline(std::make_unique<ToyKiln>());
+    std::optional<Timeline> fork;
+    int gains = 0;
+    for (const auto& [now, sample] : arrivals) {
+      timeline.insert(sample);
+      if (!random.chance(0.1)) continue;
+      const Time before = timeline.reached();
+      if (fork) timeline.join(std::move(*fork));
+      gains += timeline.reached() > before ? 1 : 0;
+      fork.emplace(timeline.fork(now)).present(now, open);
+    }
+    EXPECT_GT(gains, 0);
+    EXPECT_EQ(values_of(*timeline.present(end, open)), values_of(orderly));
+    EXPECT_EQ(open, expected);
   }
 }
 
@@ -141,8 +192,10 @@ TEST(Timeline, TraceShowsTheCorrectedPast) {
   timeline.insert({Time(3s), SampleKind::sensor, 0, 1});
   EXPECT_EQ(timeline.oldest(), Time(3s));
   std::vector<double> memory;
-  timeline.trace({Time(4s), Time(5s)},
-                 [&](Time, const State& state) { memory.push_back(values_of(state)[1]); });
+  timeline.trace({Time(4s), Time(5s)}).run([&](Time, const State& state) {
+    memory.push_back(values_of(state)[1]);
+    return true;
+  });
   EXPECT_THAT(memory, testing::ElementsAre(1, 33));
 }
 

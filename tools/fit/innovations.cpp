@@ -35,6 +35,10 @@ FilterSettings ungated(FilterSettings settings) {
   return settings;
 }
 
+PerThread<Kalman> workspace_for(const FilterDesign& design) {
+  return PerThread<Kalman>([&design] { return std::make_unique<Kalman>(design); });
+}
+
 /// A filter, and a copy of it that is given the inputs alone.
 struct Contender {
   explicit Contender(const FilterSettings& settings) : design(ungated(settings)) {}
@@ -50,14 +54,14 @@ struct Contender {
     Notices notices;
     state.land(reading.time, notices);
     const SignalSettings& signal = design.settings.signals[reading.signal];
-    const Expectation expected = kalman.expect(state.belief(), signal.variable);
+    const Expectation expected = kalman->expect(state.belief(), signal.variable);
     const double error = reading.value - expected.value;
     return {signal.wrap ? std::remainder(error, *signal.wrap) : error,
             expected.variance + signal.noise * signal.noise};
   }
 
   FilterDesign design;
-  Kalman kalman{design};
+  PerThread<Kalman> kalman = workspace_for(design);
   FilterState filter{kalman, {}};
   FilterState forecast{filter};
 };
@@ -155,7 +159,7 @@ class Contest {
 std::vector<Stint> without_wild_readings(const FilterSettings& settings,
                                          std::span<const Stint> stints) {
   const FilterDesign design(settings);
-  Kalman kalman(design);
+  const PerThread<Kalman> kalman = workspace_for(design);
   std::vector<Stint> tame;
   tame.reserve(stints.size());
   for (const Stint& stint : stints) {
@@ -179,7 +183,7 @@ std::vector<Stint> without_wild_readings(const FilterSettings& settings,
 
 std::vector<double> state_ranges(const FilterSettings& settings, std::span<const Stint> stints) {
   const FilterDesign design(settings);
-  Kalman kalman(design);
+  const PerThread<Kalman> kalman = workspace_for(design);
   std::vector<double> low(design.model().state_count(), std::numeric_limits<double>::max());
   std::vector<double> ranges(low.size(), std::numeric_limits<double>::lowest());
   for (const Stint& stint : stints) {

@@ -26,6 +26,7 @@ class Rig:
         self.daemon = Program(self.folder / "twind.log")
 
         self._heard: dict[str, bytes] = {}
+        self.listener: Callable[[str, bytes], None] = lambda topic, payload: None
         self._client = mqtt.Client()
         self._client.max_inflight_messages_set(0)
         self._client.reconnect_delay_set(1, 1)
@@ -77,6 +78,10 @@ class Rig:
     def forget(self) -> None:
         self._heard.clear()
 
+    def remove_store(self) -> None:
+        for file in self.folder.glob(self._store.name + "*"):
+            file.unlink()
+
     def store_mib(self) -> float:
         return self._store.stat().st_size / 2**20
 
@@ -95,3 +100,4 @@ class Rig:
 
     def _hear(self, _client: Any, _data: Any, message: Any) -> None:
         self._heard[message.topic] = message.payload
+        self.listener(message.topic, message.payload)

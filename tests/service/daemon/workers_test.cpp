@@ -107,5 +107,32 @@ TEST(Workers, BranchesRunBesideTheirTwinAndGiveTheSameBitsAsAlone) {
   EXPECT_NE(futures.front().values, futures.back().values);
 }
 
+TEST(Workers, CopiesOfOneTwinMoveOnManyThreadsToTheSameBits) {
+  constexpr std::size_t kCopies = 8;
+  BenchTwin twin(kModel);
+  twin.tune("k", {.sd = 0.05}).tune("x", {.sd = 0.1, .drift = 0.05}).input("u").sensor("x", 1);
+  const auto run = [](State& state, Report& report) {
+    Notices notices;
+    for (int i = 0; i < 300; ++i) {
+      feed(state, {Time(i * 10ms), SampleKind::sensor, 1, 0.01 * i}, notices);
+    }
+    state.report(report);
+  };
+  std::vector<Report> reports(kCopies + 1);
+  std::latch finished(kCopies);
+  Workers workers(3, kCopies, finish_there);
+  for (std::size_t i = 0; i < kCopies; ++i) {
+    Job job{.done = [&] { finished.count_down(); }};
+    job.work = [&, i, copy = std::shared_ptr(twin.state().clone())] { run(*copy, reports[i]); };
+    ASSERT_TRUE(workers.submit(job));
+  }
+  run(twin.state(), reports.back());
+  finished.wait();
+  for (std::size_t i = 0; i < kCopies; ++i) {
+    EXPECT_EQ(reports[i].values, reports.back().values);
+    EXPECT_EQ(reports[i].sd, reports.back().sd);
+  }
+}
+
 }  // namespace
 }  // namespace twind

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "ingest/stamp.hpp"
-#include "service/requests.hpp"
+#include "service/history.hpp"
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/file.hpp"
@@ -52,8 +52,14 @@ class Store : public testing::Test {
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
   }
 
+  static HistoryAnswer window_of(KeptMotors& motors, const Json& request) {
+    HistoryAnswer answer(motors.twins.at("a"), request, motors.now, {});
+    EXPECT_TRUE(answer.run());
+    return answer;
+  }
+
   static Json history(KeptMotors& motors, const Json& request) {
-    const HistoryAnswer answer(motors.twins.at("a"), request, motors.now, {});
+    const HistoryAnswer answer = window_of(motors, request);
     return answer.reply(motors.keeper.read_past(answer.query())());
   }
 
@@ -99,7 +105,7 @@ TEST_F(Store, TwinsGoOnToTheBitWhereverTheyWereCutOff) {
     unbroken.run(ticks);
     for (const char* id : {"a", "b"}) {
       EXPECT_EQ(motors.look(id).values, unbroken.look(id).values);
-      EXPECT_EQ(motors.twins.at(id).timeline().journal().back().time, motors.now);
+      EXPECT_EQ(motors.twins.at(id).timeline().journal().samples().back().time, motors.now);
     }
     if (ticks == 160) motors.keeper.close(motors.now, {});
   }
@@ -223,7 +229,7 @@ TEST_F(Store, HistoryHasNoGapOrOverlapAcrossAKill) {
   EXPECT_EQ(std::adjacent_find(all.begin(), all.end(), std::greater_equal<>()), all.end());
   Json window = history(motors, Json::object());
   window.erase("events");
-  EXPECT_EQ(window, HistoryAnswer(motors.twins.at("a"), Json::object(), motors.now, {}).reply());
+  EXPECT_EQ(window, window_of(motors, Json::object()).reply());
 }
 
 TEST_F(Store, HistoryIsThinnedAndPrunedSoThatTheFileStopsGrowing) {
@@ -254,7 +260,7 @@ TEST_F(Store, HistoryIsThinnedAndPrunedSoThatTheFileStopsGrowing) {
 TEST_F(Store, HistoryLeavesOutAnEditedUnitAndRefusesTooManyRows) {
   KeptMotors motors(options, {"a"});
   motors.run(5);
-  const HistoryAnswer answer(motors.twins.at("a"), {{"step", 1}}, motors.now, {});
+  const HistoryAnswer answer = window_of(motors, {{"step", 1}});
   auto quantities = std::make_shared<std::vector<Quantity>>(motors.spec().blueprint->quantities);
   std::ranges::reverse(*quantities);
   std::ranges::find(*quantities, "speed", &Quantity::name)->unit = "rpm";
