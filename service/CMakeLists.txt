@@ -12,6 +12,7 @@ add_library(twind_service STATIC
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
+  forecast/rota.cpp
   info.cpp
   intake.cpp
   limited_log.cpp

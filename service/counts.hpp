@@ -19,9 +19,11 @@ struct Counts {
   std::int64_t requests = 0;
   std::int64_t requests_refused = 0;  ///< For coming too fast.
 
-  std::int64_t forecasts = 0;          ///< Finished and delivered.
-  std::int64_t forecasts_refused = 0;  ///< For a full queue.
-  std::int64_t forecasts_failed = 0;   ///< Past their deadline, or their limit of work.
+  std::int64_t forecasts = 0;            ///< Finished and delivered.
+  std::int64_t forecasts_refused = 0;    ///< For a full queue.
+  std::int64_t forecasts_failed = 0;     ///< Past their deadline, or their limit of work.
+  std::int64_t forecasts_cancelled = 0;  ///< Since nobody waited for them any more.
+  std::int64_t forecasts_skipped = 0;    ///< Recurring ones, as the one before was not finished.
 
   // Every sample ends in exactly one of these.
   std::int64_t accepted = 0;
@@ -56,7 +58,7 @@ struct Counts {
     }
   }
 
-  std::array<Named, 20> named() const {
+  std::array<Named, 22> named() const {
     return {{{"messages", messages},
              {"malformed", malformed},
              {"samples", samples},
@@ -76,7 +78,9 @@ struct Counts {
              {"requests_refused", requests_refused},
              {"forecasts", forecasts},
              {"forecasts_refused", forecasts_refused},
-             {"forecasts_failed", forecasts_failed}}};
+             {"forecasts_failed", forecasts_failed},
+             {"forecasts_cancelled", forecasts_cancelled},
+             {"forecasts_skipped", forecasts_skipped}}};
   }
 };
 

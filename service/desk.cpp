@@ -72,7 +72,7 @@ void Desk::answer(const Inquiry& inquiry, const Reply& reply) {
 void Desk::serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
                  const Reply& reply) {
   Twin& twin = *member.twin;
-  if (inquiry.verb == "forecast") return start_forecast(twin, request, inquiry.arrival, reply);
+  if (inquiry.verb == "forecast") return start_forecast(twin, request, inquiry, reply);
   if (inquiry.verb == "history") return tell_history(twin, request, reply);
   if (inquiry.verb == "set") {
     set(member, request);
@@ -107,15 +107,16 @@ void Desk::tell_history(Twin& twin, const Json& request, const Reply& reply) {
   reply(failed(Answer::Kind::busy, "the queue of requests is full; ask again later", request));
 }
 
-void Desk::start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply) {
+void Desk::start_forecast(Twin& twin, const Json& request, const Inquiry& inquiry,
+                          const Reply& reply) {
   const Time now = host_.now();
   const std::unique_ptr<State> state = started_state(twin, now);
   Question question = read_question(request, twin.spec(), twin.id(), now, host_.skew());
   if (question.deadline) {
-    *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
+    *question.deadline -= from_seconds(to_seconds(host_.now() - inquiry.arrival) / host_.speed());
   }
   forecaster_.start(*state, std::move(question), twin.spec().blueprint, Errand::request,
-                    [reply](Forecast forecast) {
+                    inquiry.abandoned, [reply](Forecast forecast) {
                       reply({forecast.error.empty() ? Answer::Kind::fine : Answer::Kind::busy,
                              std::move(forecast.reply)});
                     });

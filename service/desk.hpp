@@ -57,7 +57,7 @@ class Desk {
   void serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
              const Reply& reply);
   void tell_history(Twin& twin, const Json& request, const Reply& reply);
-  void start_forecast(Twin& twin, const Json& request, Time arrival, const Reply& reply);
+  void start_forecast(Twin& twin, const Json& request, const Inquiry& inquiry, const Reply& reply);
   void set(Fleet::Member& member, const Json& request);
   std::unique_ptr<State> started_state(Twin& twin, Time now);
 

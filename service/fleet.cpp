@@ -235,6 +235,8 @@ void Fleet::publish(Member& member, Time now) {
   }
   for (std::size_t i = 0; i < report_.alarms.size(); ++i)
     member.alarmed[i] = report_.alarms[i].active;
+  member.unjudged.clear();
+  for (const AlarmReport& alarm : report_.alarms) member.unjudged.push_back(!alarm.judged);
 }
 
 // The twin's own status follows from those of its signals.

@@ -28,6 +28,7 @@ class Fleet {
     bool resting = true;                  ///< Has no live signal, so it publishes seldom.
     std::vector<std::string_view> shown;  ///< Each signal's status, as last published.
     std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
+    std::vector<bool> unjudged;           ///< Likewise. Empty until it has published.
     std::string_view status = "waiting";  ///< Likewise, its own.
     Time newest = kDawn;                  ///< Likewise, the stamp of its newest sample.
     Counts counts;                        ///< Of its own samples.

@@ -40,8 +40,14 @@ void Service::measure_lag() {
 }
 
 Json Service::status() const {
+  std::int64_t unjudged = 0;
+  for (const auto& [id, member] : fleet_.members()) {
+    unjudged +=
+        std::ssize(member.twin->spec().alarm_names) - std::ranges::count(member.unjudged, false);
+  }
   Json status{{"status", "online"},
               {"twins", size()},
+              {"unjudged_alarms", unjudged},
               {"lag", to_seconds(lag_)},
               {"counts", counts_payload(counts_)}};
   if (!shard_.is_whole()) status["shard"] = shard_.text();

@@ -33,6 +33,7 @@ struct AlarmReport {
   bool judged = true;             ///< False if nothing up to date says whether it should be active.
   double probability = kNoValue;  ///< Of an alarm by forecast, as is the next.
   double in = kNoValue;           ///< Seconds until its condition is expected.
+  double age = kNoValue;          ///< Seconds since a forecast judged it.
 };
 
 /// A state at one instant. Its Blueprint names the entries.

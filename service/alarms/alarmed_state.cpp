@@ -28,7 +28,7 @@ Duration time_to_next_look(Duration silence) {
 std::optional<bool> reason_to_change(const PresentAlarm& alarm, bool active,
                                      std::span<const double> values) {
   const double when = alarm.when.decide(values);
-  const double clear = active && alarm.clear ? alarm.clear->decide(values) : 1;
+  const double clear = active && when == 0 && alarm.clear ? alarm.clear->decide(values) : 1;
   if (std::isnan(when) || std::isnan(clear)) return std::nullopt;
   return active ? when == 0 && clear != 0 : when != 0;
 }
@@ -87,6 +87,7 @@ class AlarmedState : public State {
     for (const Latch& latch : vigil_.latches) {
       AlarmReport& alarm = report.alarms.emplace_back();
       alarm.active = latch.active();
+      alarm.judged = latch.judged();
       if (latch.due() != kNever) alarm.in = to_seconds(latch.due() - vigil_.landed);
     }
   }
@@ -238,6 +239,7 @@ std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
 void Latch::keep(Archive& archive) {
   archive.keep("active", active_);
   archive.keep("due", due_);
+  archive.keep("judged", judged_);
 }
 
 }  // namespace twind

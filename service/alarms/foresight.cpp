@@ -19,6 +19,19 @@ constexpr Duration kLongestFirstWait = std::chrono::seconds(10);
 // Without `clear`, the chance has to fall below this share of the one that raises the alarm.
 constexpr double kShareThatClears = 0.25;
 
+// A verdict is overdue after this many periods, but no sooner than the time below.
+constexpr int kPeriodsUntilOverdue = 3;
+constexpr Duration kSoonestOverdue = std::chrono::seconds(1);
+
+bool is_called(const std::shared_ptr<Rota::Turn>& turn) {
+  return turn && turn->called != kNever && !turn->begun;
+}
+
+/// Changes with an edit that would change the alarm's verdicts.
+std::uint64_t fingerprint_of(const Routine& routine) {
+  return stable_hash(fmt::format("{} {}", routine.request, routine.alarm->probability));
+}
+
 /// The first time after `now` that is the hash's own in each period.
 Time turn_after(Time now, Duration period, std::uint64_t hash) {
   const Duration phase(hash % static_cast<std::uint64_t>(period.count()));
@@ -51,6 +64,7 @@ Foresight::Foresight(const TwinSpec& spec, const std::string& id) : spec_(&spec)
 }
 
 std::vector<std::size_t> Foresight::take_due(Time now, Duration least_period) {
+  asked_ = now;
   std::vector<std::size_t> taken;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
@@ -60,13 +74,41 @@ std::vector<std::size_t> Foresight::take_due(Time now, Duration least_period) {
     }
     if (slot.due > now) continue;
     slot.due = turn_after(now, period, slot.hash);
-    if (!std::exchange(slot.under_way, true)) taken.push_back(i);
+    if (std::exchange(slot.under_way, true)) {
+      ++skipped_;
+    } else {
+      taken.push_back(i);
+    }
+  }
+  return taken;
+}
+
+std::vector<std::size_t> Foresight::take_called() {
+  std::vector<std::size_t> taken;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (!is_called(slots_[i].turn)) continue;
+    slots_[i].turn->begun = true;
+    taken.push_back(i);
   }
   return taken;
 }
 
 Time Foresight::next_due() const {
-  return slots_.empty() ? kNever : std::ranges::min(slots_, {}, &Slot::due).due;
+  Time next = kNever;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    next = std::min(next, is_called(slot.turn) ? slot.turn->called : slot.due);
+    if (const Time overdue = overdue_at(i); overdue > asked_) next = std::min(next, overdue);
+  }
+  return next;
+}
+
+/// kDawn if there is no verdict to run out.
+Time Foresight::overdue_at(std::size_t index) const {
+  const Slot& slot = slots_[index];
+  if (!slot.latch.judged() || slot.judged_at == kDawn) return kDawn;
+  const Duration period = std::min(routine(index).every, kLongestDuration / kPeriodsUntilOverdue);
+  return slot.judged_at + std::max(kPeriodsUntilOverdue * period, kSoonestOverdue);
 }
 
 Question Foresight::question(std::size_t index, const std::string& id, Time now,
@@ -79,10 +121,15 @@ Question Foresight::question(std::size_t index, const std::string& id, Time now,
 std::optional<Notice> Foresight::finish(std::size_t index, Time start, const Forecast& forecast) {
   Slot& slot = slots_[index];
   slot.under_way = false;
+  slot.turn.reset();
   const std::optional<FutureAlarm>& alarm = routine(index).alarm;
   if (!alarm || !forecast.error.empty()) return std::nullopt;
   const Crossing& crossing = forecast.crossings[0];
-  if (std::isnan(crossing.probability)) return std::nullopt;
+  if (std::isnan(crossing.probability)) {
+    slot.latch.judge(start, std::nullopt, {});
+    return std::nullopt;
+  }
+  slot.judged_at = start;
   const double in = std::isfinite(crossing.p50) ? crossing.p50 : crossing.typical;
   slot.probability = crossing.probability;
   slot.expected = std::isfinite(in) ? start + from_seconds(in) : kNever;
@@ -106,6 +153,8 @@ void Foresight::show(Time now, Report& report) const {
     const Slot& slot = slots_[i];
     AlarmReport& shown = report.alarms.emplace_back();
     shown.active = slot.latch.active();
+    shown.judged = is_judged(i, now);
+    if (slot.judged_at != kDawn) shown.age = std::max(0.0, to_seconds(now - slot.judged_at));
     if (!shown.active) continue;
     shown.probability = slot.probability;
     if (slot.expected != kNever) shown.in = std::max(0.0, to_seconds(slot.expected - now));
@@ -117,10 +166,13 @@ void Foresight::show(Time now, Report& report) const {
 void Foresight::keep(Archive& archive) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (!routine(i).alarm) continue;
-    archive.group(routine(i).name, [&slot = slots_[i]](Archive& one) {
+    archive.group(routine(i).name, [&](Archive& one) {
+      Slot& slot = slots_[i];
       slot.latch.keep(one);
       one.keep("probability", slot.probability);
       one.keep("expected", slot.expected);
+      if (one.same("fingerprint", fingerprint_of(routine(i))))
+        one.keep("judged_at", slot.judged_at);
     });
   }
 }

@@ -6,6 +6,8 @@ namespace twind {
 
 /// A worker reads `question`, and has `branch` and `result` to itself until it is done.
 struct Forecaster::Order {
+  using OnStop = std::stop_callback<std::function<void()>>;
+
   Key key;
   Errand errand;
   std::shared_ptr<const Blueprint> blueprint;  ///< A reload may have let go of it meanwhile.
@@ -14,11 +16,12 @@ struct Forecaster::Order {
   std::shared_ptr<std::atomic<bool>> cancelled;
   std::unique_ptr<Branch> branch;
   Forecast result;
+  std::unique_ptr<OnStop> on_abandoned{};
 };
 
 void Forecaster::start(const State& state, Question question,
                        std::shared_ptr<const Blueprint> blueprint, Errand errand,
-                       Receiver receive) {
+                       const std::stop_token& abandoned, Receiver receive) {
   const Time deadline =
       question.deadline ? host_.now() + from_seconds(to_seconds(*question.deadline) * host_.speed())
                         : kNever;
@@ -44,6 +47,9 @@ void Forecaster::start(const State& state, Question question,
     finish(*order, std::move(order->result));
   };
   orders_[order->key] = order;
+  if (abandoned.stop_requested()) return abandon(order->key);
+  order->on_abandoned =
+      std::make_unique<Order::OnStop>(abandoned, [this, key = order->key] { abandon(key); });
   if (host_.submit(job)) return;
   fail(*order, counts_.forecasts_refused, "the queue of forecasts is full; ask again later");
 }
@@ -53,6 +59,7 @@ void Forecaster::run() {
     const std::shared_ptr<Order> order = orders_.begin()->second;
     fail(*order, counts_.forecasts_failed, kTooLate);
   }
+  rota_.run(host_.now());
 }
 
 void Forecaster::stop() {
@@ -63,6 +70,14 @@ void Forecaster::stop() {
   }
 }
 
+void Forecaster::abandon(Key key) {
+  const auto found = orders_.find(key);
+  if (found == orders_.end()) return;
+  const std::shared_ptr<Order> order = found->second;
+  fail(*order, counts_.forecasts_cancelled,
+       "the forecast was cancelled, since its client left; keep the connection open both ways");
+}
+
 void Forecaster::fail(Order& order, std::int64_t& count, std::string_view why) {
   *order.cancelled = true;
   ++count;
@@ -71,6 +86,7 @@ void Forecaster::fail(Order& order, std::int64_t& count, std::string_view why) {
 
 void Forecaster::finish(Order& order, Forecast forecast) {
   orders_.erase(order.key);
+  order.on_abandoned.reset();
   std::exchange(order.receive, {})(std::move(forecast));
 }
 

@@ -3,9 +3,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <stop_token>
 
 #include "service/counts.hpp"
 #include "service/forecast/forecast.hpp"
+#include "service/forecast/rota.hpp"
 #include "service/host.hpp"
 
 namespace twind {
@@ -13,8 +15,8 @@ namespace twind {
 /// Hands branches to the host's workers, and their summaries back to whoever asked.
 ///
 ///     Question question = read_question(request, twin.spec(), twin.id(), now, host.skew());
-///     forecaster.start(*state, std::move(question), spec.blueprint, Errand::recurring,
-///                      [](Forecast forecast) { ... });
+///     forecaster.start(*state, std::move(question), spec.blueprint, Errand::request,
+///                      abandoned, [](Forecast forecast) { ... });
 class Forecaster {
  public:
   using Receiver = std::function<void(Forecast)>;
@@ -25,11 +27,15 @@ class Forecaster {
   /// Branches `state`, which has started and is landed on the question's time. Throws InputError
   /// if it refuses the outlook. Otherwise `receive` is called exactly once, on this thread, unless
   /// the process stops first: with the forecast, or with an error for a full queue, a missed
-  /// deadline or too much work. That call may come before start() returns.
+  /// deadline or too much work. That call may come before start() returns. Stopping `abandoned`,
+  /// on this thread, cancels the forecast, and `receive` is given an error there and then.
   void start(const State& state, Question question, std::shared_ptr<const Blueprint> blueprint,
-             Errand errand, Receiver receive);
+             Errand errand, const std::stop_token& abandoned, Receiver receive);
 
-  /// Fails and cancels those whose deadline has passed.
+  /// Where recurring forecasts wait until they may start().
+  Rota& rota() { return rota_; }
+
+  /// Fails and cancels those whose deadline has passed, and runs the rota.
   void run();
   Time next_deadline() const { return orders_.empty() ? kNever : orders_.begin()->first.first; }
 
@@ -40,6 +46,7 @@ class Forecaster {
   struct Order;
   using Key = std::pair<Time, std::int64_t>;  ///< The deadline, and a serial number.
 
+  void abandon(Key key);
   void fail(Order& order, std::int64_t& count, std::string_view why);
   void finish(Order& order, Forecast forecast);
 
@@ -47,6 +54,7 @@ class Forecaster {
   Counts& counts_;
   std::map<Key, std::shared_ptr<Order>> orders_;  ///< Those under way.
   std::int64_t serial_ = 0;
+  Rota rota_;
 };
 
 }  // namespace twind

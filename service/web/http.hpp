@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,9 @@ struct HttpRequest {
   std::string host{};
   std::string origin{};
   std::string authorization{};
+
+  /// Is stopped, on the loop's thread, if the client leaves before it has a reply.
+  std::stop_token abandoned{};
 };
 
 /// The rest of a reply that goes on until the client leaves.

@@ -14,8 +14,19 @@ namespace {
 
 constexpr std::array kStatuses{"live", "degraded", "waiting"};
 
+/// Of the alarms that were not judged when the twin last published; of all, if it never has.
+std::vector<std::string_view> unjudged_names(const Fleet::Member& member) {
+  const std::vector<std::string>& all = member.twin->spec().alarm_names;
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (member.unjudged.empty() || member.unjudged[i]) names.emplace_back(all[i]);
+  }
+  return names;
+}
+
 bool is_shown(const Fleet::Member& member, std::string_view show) {
   if (show == "alarms") return std::ranges::count(member.alarmed, true) > 0;
+  if (show == "unjudged") return !unjudged_names(member).empty();
   return show == "all" || show == member.status;
 }
 
@@ -34,7 +45,8 @@ Json summary_of(const Fleet::Member& member, Time now) {
           {"model", spec.model},
           {"status", member.status},
           {"age", member.newest == kDawn ? kNoValue : to_seconds(now - member.newest)},
-          {"alarms", std::move(alarms)}};
+          {"alarms", std::move(alarms)},
+          {"unjudged", unjudged_names(member)}};
 }
 
 /// Writes metrics, each with its help and type.
@@ -78,14 +90,16 @@ void expose_counts(Exposition& out, const Counts& counts) {
   out.add("outcome", "finished", counts.forecasts);
   out.add("outcome", "refused", counts.forecasts_refused);
   out.add("outcome", "failed", counts.forecasts_failed);
+  out.add("outcome", "cancelled", counts.forecasts_cancelled);
+  out.add("outcome", "skipped", counts.forecasts_skipped);
 }
 
 }  // namespace
 
 Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Duration skew) {
-  if (filter.show != "all" && filter.show != "alarms" &&
+  if (filter.show != "all" && filter.show != "alarms" && filter.show != "unjudged" &&
       std::ranges::count(kStatuses, filter.show) == 0) {
-    throw InputError(fmt::format("show is all, live, degraded, waiting or alarms, not {}",
+    throw InputError(fmt::format("show is all, live, degraded, waiting, alarms or unjudged, not {}",
                                  in_quotes(filter.show)));
   }
   const std::string search = lower_case(filter.search);
@@ -104,6 +118,7 @@ Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Durat
       {"time", format_time(now + skew)}, {"total", fleet.members().size()}, {"matching", matching}};
   for (const char* status : kStatuses) payload[status] = count_shown(fleet, status);
   payload["alarmed"] = count_shown(fleet, "alarms");
+  payload["unjudged"] = count_shown(fleet, "unjudged");
   payload["twins"] = std::move(twins);
   return payload;
 }
@@ -123,6 +138,8 @@ std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& s
   out.begin("twins", "Twins, by their status.");
   for (const char* name : kStatuses) out.add("status", name, count_shown(fleet, name));
   out.single("alarmed_twins", "Twins with an active alarm.", count_shown(fleet, "alarms"));
+  out.single("unjudged_alarms", "Alarms that have no verdict, or one that is overdue.",
+             status.at("unjudged_alarms").get<std::int64_t>());
   expose_counts(out, counts);
   return out.text();
 }

@@ -11,7 +11,7 @@ namespace twind {
 
 struct TwinFilter {
   std::string search{};      ///< Part of an id or of a model's name, in any case.
-  std::string show = "all";  ///< Or "live", "degraded", "waiting" or "alarms".
+  std::string show = "all";  ///< Or "live", "degraded", "waiting", "alarms" or "unjudged".
   std::size_t offset = 0;
   std::size_t limit = kMostTwins;
 };

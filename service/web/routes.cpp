@@ -91,7 +91,7 @@ void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
   if (posted || leaf == "state" || leaf == "history") {
     const std::string body = posted ? request.body : to_text(as_request(query));
     const std::string verb = leaf == "state" ? "get" : leaf;
-    return service_.desk().ask({id, verb, body, host_.now()},
+    return service_.desk().ask({id, verb, body, host_.now(), {}, request.abandoned},
                                [respond](Answer answer) { respond(to_reply(std::move(answer))); });
   }
   const auto found = service_.fleet().members().find(id);
@@ -134,14 +134,17 @@ HttpReply Routes::stream(std::optional<std::string> id) {
   }
   HttpReply reply{200, "retry: 1000\n\n" + Streams::event("status", to_text(status())),
                   "text/event-stream"};
-  if (Twin* twin = id ? service_.find(*id) : nullptr) {
-    reply.body += Streams::event("info", to_text(info_payload(twin->spec(), *id)));
-    service_.desk().ask({*id, "get", "", host_.now()}, [&](const Answer& answer) {
-      if (answer.kind == Answer::Kind::fine) reply.body += Streams::event("state", answer.text);
+  const Twin* twin = id ? service_.find(*id) : nullptr;
+  if (twin) reply.body += Streams::event("info", to_text(info_payload(twin->spec(), twin->id())));
+  reply.go_on = [this, id = std::move(id),
+                 of_one = twin != nullptr](const std::weak_ptr<HttpStream>& open) {
+    streams_.add(open, id);
+    if (!id || !of_one) return;
+    service_.desk().ask({*id, "get", "", host_.now()}, [open](const Answer& answer) {
+      const std::shared_ptr<HttpStream> stream = open.lock();
+      if (!stream || answer.kind != Answer::Kind::fine) return;
+      stream->send(Streams::event("state", answer.text));
     });
-  }
-  reply.go_on = [this, id = std::move(id)](std::weak_ptr<HttpStream> open) {
-    streams_.add(std::move(open), id);
   };
   return reply;
 }

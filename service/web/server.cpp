@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <sstream>
+#include <stop_token>
 #include <tuple>
 #include <utility>
 
@@ -128,13 +129,38 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
     const bool with_body = request.method != "HEAD";
     if (!with_body) request.method = "GET";
     if (auto refusal = site_->access.refusal(request)) return write(*refusal, false, with_body);
+    request.abandoned = unanswered_.emplace().get_token();
     site_->handler(request,
                    [self = shared_from_this(), keep_alive, with_body](const HttpReply& reply) {
                      self->write(reply, keep_alive, with_body);
                    });
+    if (unanswered_) watch();
+  }
+
+  // It only waits, and leaves the reading to its handler, so that a reply can cancel it at any
+  // moment and lose no byte of the next request.
+  void watch() {
+    socket_.async_wait(Tcp::socket::wait_read, [weak = weak_from_this()](const Fault& cancelled) {
+      const auto self = weak.lock();
+      if (self && !cancelled && self->unanswered_) self->read_ahead();
+    });
+  }
+
+  // A client that has only shut its sending side looks just like one that has gone, so it counts
+  // as gone, as it does for nginx. It is still sent whatever reply the handler gives.
+  void read_ahead() {
+    const std::size_t room = std::min(buffer_.max_size() - buffer_.size(), unread_.size());
+    if (room == 0) return;
+    Fault fault;
+    buffer_.commit(socket_.read_some(buffer_.prepare(room), fault));
+    if (!fault || fault == asio::error::would_block) return watch();
+    std::stop_source(*unanswered_).request_stop();  // A copy, as a reply lets go of the source.
   }
 
   void write(const HttpReply& reply, bool keep_alive, bool with_body) {
+    unanswered_.reset();
+    Fault ignored;
+    std::ignore = socket_.cancel(ignored);  // Ends watch().
     if (reply.go_on && with_body) return begin_stream(reply);
     sending_ = head_of(reply, keep_alive);
     if (with_body) sending_ += reply.body;
@@ -182,6 +208,7 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
   std::shared_ptr<const Site> site_;
   boost::beast::flat_buffer buffer_{kLargestHeader + kLargestBody};
   std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<std::stop_source> unanswered_;  ///< Of the request that the handler has.
   std::string sending_, unsent_;
   std::array<char, 4096> unread_{};
   bool idle_ = true;
@@ -226,6 +253,7 @@ class WebServer::Listener : public std::enable_shared_from_this<Listener> {
     if (!make_room()) return;
     Fault ignored;
     std::ignore = socket.set_option(Tcp::no_delay(true), ignored);
+    std::ignore = socket.non_blocking(true, ignored);
     const auto connection = std::make_shared<Connection>(std::move(socket), site_);
     connections_.push_back(connection);
     connection->read();

@@ -43,6 +43,7 @@ void LogAlarms::amend(PassResult& result) {
     for (const std::size_t index : alarms_) forecast(twin, index, ending);
     twins_[twin].show(ending.time, ending.report);
   }
+  warn_of_unjudged(result.endings);
   const auto time_of = [](const TwinEvent& event) { return event.notice.time; };
   std::ranges::stable_sort(events_, {}, time_of);
   // A recording's events are in the order of their announcement, which is kept.
@@ -54,6 +55,21 @@ void LogAlarms::amend(PassResult& result) {
   }
   merged.insert(merged.end(), ours, events_.end());
   result.events = std::move(merged);
+}
+
+// A plot has only an alarm's events, so there one that nothing could judge would pass for clear.
+void LogAlarms::warn_of_unjudged(const std::vector<Ending>& endings) {
+  for (std::size_t i = 0; i < spec_.alarm_names.size(); ++i) {
+    const auto count = std::ranges::count_if(endings, [&](const Ending& ending) {
+      return ending.state && !ending.report.alarms[i].judged;
+    });
+    if (count == 0) continue;
+    warnings_.push_back(fmt::format(
+        "the alarm {} is unjudged at the end of the log{}: a value that it needs is not known, "
+        "or its forecasts fail",
+        in_quotes(spec_.alarm_names[i]),
+        endings.size() > 1 ? fmt::format(", for {} of {} twins", count, endings.size()) : ""));
+  }
 }
 
 void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const Ending& ending) {

@@ -21,11 +21,12 @@ class LogAlarms final : public Observer {
   void see(const Row& /*row*/) override {}
   void amend(PassResult& result) override;
 
-  /// That forecasts were made more seldom than asked, or failed.
+  /// That forecasts were made more seldom than asked, or failed, and which alarms end unjudged.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   void forecast(std::uint32_t twin, std::size_t index, const Ending& ending);
+  void warn_of_unjudged(const std::vector<Ending>& endings);
 
   const TwinSpec& spec_;
   const History& history_;

@@ -42,10 +42,11 @@ export function get(path) {
  * The reply to `body`. Throws as `get` does.
  * @param {string} path
  * @param {unknown} body
+ * @param {AbortSignal} signal Closes the connection, and so has the daemon give up the work.
  */
-export function post(path, body) {
+export function post(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
-  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+  return request(path, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
 /**

@@ -4,13 +4,22 @@ import { get } from "./api.js";
 import { element, setText } from "./dom.js";
 import { UNKNOWN, formatCount, formatDuration } from "./format.js";
 import { poll } from "./poll.js";
-import { badge, countRows, patch, searchBox, tableCard, tableRow, twinAddress } from "./widgets.js";
+import {
+  alarmBadges,
+  badge,
+  countRows,
+  patch,
+  searchBox,
+  tableCard,
+  tableRow,
+  twinAddress,
+} from "./widgets.js";
 
 /** @typedef {import("./types.js").Fleet} Fleet */
 
 const PAGE_ROWS = 50;
 const REFRESH_MS = 1000;
-const COLUMNS = ["Twin", "Model", "Status", "Active alarms", "Data age"];
+const COLUMNS = ["Twin", "Model", "Status", "Alarms", "Data age"];
 
 /** @type {{show: string, label: string, count: import("./types.js").FleetCount, tone: string}[]} */
 const FILTERS = [
@@ -18,6 +27,7 @@ const FILTERS = [
   { show: "degraded", label: "Degraded", count: "degraded", tone: "warn" },
   { show: "waiting", label: "Waiting", count: "waiting", tone: "" },
   { show: "alarms", label: "In alarm", count: "alarmed", tone: "bad" },
+  { show: "unjudged", label: "Unjudged", count: "unjudged", tone: "warn" },
 ];
 
 /** Outlives the view, so that coming back from a twin finds the list as it was left. */
@@ -25,11 +35,7 @@ const query = { search: "", show: "all", offset: 0 };
 
 /** @param {import("./types.js").FleetRow} twin */
 function twinRow(twin) {
-  const alarms = element(
-    "span",
-    { class: "badges" },
-    ...twin.alarms.map((name) => badge(name, "bad")),
-  );
+  const alarms = element("span", { class: "badges" }, ...alarmBadges(twin.alarms, twin.unjudged));
   const name = element("a", { href: twinAddress(twin.id) }, twin.id);
   return tableRow(name, twin.model, badge(twin.status), alarms, formatDuration(twin.age));
 }

@@ -34,6 +34,25 @@ function eventRow({ time, event, message }) {
   return element("tr", {}, element("td", {}, head, message));
 }
 
+/**
+ * @param {string} name
+ * @param {import("./types.js").Alarm} alarm
+ */
+function alarmRow(name, { active, judged, age } = { active: null }) {
+  const verdicts = element(
+    "span",
+    { class: "badges" },
+    active === null ? null : badge(active ? "active" : "clear"),
+    active === null || judged === false ? badge("unjudged", "warn") : null,
+  );
+  const since = age === undefined ? "" : formatDuration(age);
+  return tableRow(
+    name,
+    verdicts,
+    element("span", { class: "age", title: "Time since a forecast judged it" }, since),
+  );
+}
+
 /** @param {import("./types.js").Info} info */
 export function healthCards(info) {
   const alarms = tableCard("Alarms");
@@ -45,11 +64,7 @@ export function healthCards(info) {
     nodes: [alarms.node, signals.node, events.node, samples.node],
     /** @param {import("./types.js").State} state */
     showState(state) {
-      alarms.show(
-        info.alarms.map((name) =>
-          tableRow(name, badge(state.alarms?.[name]?.active ? "active" : "clear")),
-        ),
-      );
+      alarms.show(info.alarms.map((name) => alarmRow(name, state.alarms?.[name])));
       const troubledFirst = Object.entries(state.signals ?? {}).sort(
         ([, a], [, b]) => Number(a.status === "ok") - Number(b.status === "ok"),
       );

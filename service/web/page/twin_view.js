@@ -9,7 +9,7 @@ import { healthCards } from "./health.js";
 import { lineFlow } from "./line.js";
 import { poll } from "./poll.js";
 import { whatIfPanel } from "./what_if.js";
-import { badge, patch } from "./widgets.js";
+import { alarmBadges, badge, patch } from "./widgets.js";
 
 /** @typedef {import("./types.js").Info} Info */
 /** @typedef {import("./types.js").State} State */
@@ -48,7 +48,8 @@ function twinHead({ id, model, description }) {
     /** @param {State} state */
     update({ status, alarms = {}, time }) {
       const active = Object.keys(alarms).filter((name) => alarms[name].active);
-      patch(badges, [badge(status), ...active.map((name) => badge(name, "bad"))]);
+      const unjudged = Object.keys(alarms).filter((name) => alarms[name].active === null);
+      patch(badges, [badge(status), ...alarmBadges(active, unjudged)]);
       setText(clock, time ? formatClock(time) : "");
       waiting.hidden = status !== "waiting";
     },
@@ -66,7 +67,7 @@ function liveTwin(info, link, signal, startOver) {
   const charts = chartPanel(info, poll(advance, CHART_MS, signal), signal);
   const head = twinHead(info);
   const flow = info.flow && lineFlow(info);
-  const whatIf = whatIfPanel(info, charts.showForecast);
+  const whatIf = whatIfPanel(info, charts.showForecast, signal);
   const health = healthCards(info);
   const problem = element("p", { class: "card bad problem", role: "status", hidden: true });
   /**

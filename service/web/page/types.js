@@ -29,8 +29,10 @@
  * @property {Record<string, Value>} values
  * @property {Record<string, number | null>} sd
  * @property {Record<string, {status: string, age: number | null}>} signals
- * @property {Record<string, {active: boolean}>} [alarms]
+ * @property {Record<string, Alarm>} [alarms]
  */
+
+/** @typedef {{active: boolean | null, judged?: boolean, age?: number | null}} Alarm */
 
 /** @typedef {Record<"mean" | "p05" | "p50" | "p95", (number | null)[]>} Fan */
 /** @typedef {Record<"probability" | "p05" | "p50" | "p95" | "at_end", number | null>} Watch */
@@ -88,9 +90,12 @@
 
 /**
  * @typedef {{id: string, model: string, status: string, age: number | null,
- *   alarms: string[]}} FleetRow
+ *   alarms: string[], unjudged: string[]}} FleetRow
  */
-/** @typedef {"total" | "matching" | "live" | "degraded" | "waiting" | "alarmed"} FleetCount */
+/**
+ * @typedef {"total" | "matching" | "live" | "degraded" | "waiting" | "alarmed"
+ *   | "unjudged"} FleetCount
+ */
 /** @typedef {Record<FleetCount, number> & {twins: FleetRow[]}} Fleet */
 
 /** @typedef {{node: HTMLElement, update: (state: State) => void}} Panel */

@@ -59,9 +59,10 @@ function changeList(info) {
 /**
  * @param {Info} info
  * @param {(outlook: Outlook | null) => void} showForecast draws the fans, or clears them
+ * @param {AbortSignal} signal Aborts when the view is left.
  * @returns {Panel}
  */
-export function whatIfPanel(info, showForecast) {
+export function whatIfPanel(info, showForecast, signal) {
   const changes = changeList(info);
   const condition = conditionRow(info);
   const horizon = element("input", { required: true, value: info.flow ? "10min" : "30s" });
@@ -69,24 +70,44 @@ export function whatIfPanel(info, showForecast) {
   const clear = element("button", { type: "button", hidden: true, onclick: dismiss }, "Clear");
   const answer = element("div", { class: "what-if-answer", "aria-live": "polite" });
 
+  /** @type {AbortController | null} Of the question that is under way. */
+  let asking = null;
+
+  /**
+   * Gives up whatever is left of the question before.
+   * @param {AbortController | null} next
+   */
+  function turnTo(next) {
+    asking?.abort();
+    asking = next;
+    run.setAttribute("aria-busy", String(next !== null));
+    run.textContent = next ? "Running…" : "Run forecast";
+  }
+  signal.addEventListener("abort", () => turnTo(null));
+
   function dismiss() {
+    turnTo(null);
     answer.replaceChildren();
     clear.hidden = true;
     showForecast(null);
     run.focus();
   }
 
-  /** @returns {Promise<Outlook>} */
-  async function compare() {
+  /**
+   * @param {AbortSignal} unwanted
+   * @returns {Promise<Outlook>}
+   */
+  async function compare(unwanted) {
     const plan = changes.plan();
     const threshold = condition.read();
     const watch = threshold ? { goal: threshold.text } : undefined;
     const request = { horizon: durationOf(horizon.value), seed: SEED, watch };
     const path = twinPath(info.id, "forecast");
     const [baseline, planned] = await Promise.all([
-      post(path, request),
-      plan.length > 0 ? post(path, { ...request, plan }) : null,
+      post(path, request, unwanted),
+      plan.length > 0 ? post(path, { ...request, plan }, unwanted) : null,
     ]);
+    unwanted.throwIfAborted();
     answer.replaceChildren(
       outcomeCard("baseline", baseline, threshold?.text),
       planned ? outcomeCard("planned", planned, threshold?.text) : "",
@@ -97,18 +118,18 @@ export function whatIfPanel(info, showForecast) {
   /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
-    // Disabling the button instead would drop the keyboard's focus.
-    if (run.hasAttribute("aria-disabled")) return;
-    run.setAttribute("aria-disabled", "true");
-    run.textContent = "Running…";
-    const outlook = await compare().catch((error) => {
-      answer.replaceChildren(element("p", { class: "what-if-error" }, error.message));
+    const question = new AbortController();
+    turnTo(question);
+    clear.hidden = false;
+    const outlook = await compare(question.signal).catch((error) => {
+      if (asking === question)
+        answer.replaceChildren(element("p", { class: "what-if-error" }, error.message));
       return null;
     });
-    run.removeAttribute("aria-disabled");
-    run.textContent = "Run forecast";
+    if (asking !== question) return;
+    turnTo(null);
     clear.hidden = outlook === null;
-    if (node.isConnected) showForecast(outlook);
+    showForecast(outlook);
   }
 
   const actions = element(

@@ -24,6 +24,20 @@ export function badge(word, tone = toneOf(word)) {
   return element("span", { class: `badge ${tone}` }, word);
 }
 
+/**
+ * A badge for each alarm that is not known to be clear.
+ * @param {string[]} active
+ * @param {string[]} unjudged
+ */
+export function alarmBadges(active, unjudged) {
+  return [
+    ...active.map((name) => badge(name, "bad")),
+    ...unjudged
+      .filter((name) => !active.includes(name))
+      .map((name) => badge(`${name}: unjudged`, "warn")),
+  ];
+}
+
 /** @param {string} id */
 export function twinAddress(id) {
   return `#/twins/${encodeURIComponent(id)}`;
