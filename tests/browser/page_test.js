@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { closedPort, withPage } from "./rig.js";
 
@@ -81,6 +82,53 @@ test("the line is a flow with one bottleneck, and stopping a machine backs it up
     await ask(page, { ...question, horizon: "5min" });
     assert.match(await outcome(page, "planned"), /100% chance|Already there/);
   }));
+
+test("Clear, a new question and leaving the twin each cancel a forecast", () =>
+  withPage({ args: ["demo", "--out", "out"] }, async ({ page }) => {
+    await drawn(page, "speed", "readings");
+    const asked = [];
+    const aborted = new Set();
+    await page.route("**/forecast", (route) => asked.push(route.request())); // Never answered.
+    page.on("requestfailed", (request) => aborted.add(request));
+    const isOpen = (request) => !aborted.has(request);
+    async function expectOpen(open, of) {
+      const reached = () => asked.length === of && asked.filter(isOpen).length === open;
+      for (let tries = 0; tries < 1800 && !reached(); ++tries) await sleep(100);
+      assert.deepEqual(asked.filter(isOpen), asked.slice(of - open));
+      assert.equal(asked.length, of);
+    }
+    const question = { set: "voltage", to: 6, variable: "speed", threshold: 9, horizon: "10s" };
+    await ask(page, question);
+    await expectOpen(2, 2);
+    await ask(page, question);
+    await expectOpen(2, 4);
+    await page.getByRole("button", { name: "Clear", exact: true }).press("Enter");
+    await expectOpen(0, 4);
+    assert.equal(await page.locator(".what-if-answer").textContent(), "");
+    await ask(page, question);
+    await expectOpen(2, 6);
+    await page.getByRole("link", { name: "Fleet", exact: true }).press("Enter");
+    await expectOpen(0, 6);
+  }));
+
+test("an alarm that nothing has judged is not shown as clear", async () => {
+  const twin = `model = "dc_motor"
+id = "m"
+topic = "plant/m"
+inputs = { voltage = {} }
+sensors = { speed = { noise = 2 } }
+alarms = { fast = { when = "speed > 9" }, soon = { when = "speed > 9", within = 5 } }
+`;
+  const args = ["run", "twin.toml", "--broker", `mqtt://127.0.0.1:${await closedPort()}`];
+  await withPage({ args, files: { "twin.toml": twin } }, async ({ page }) => {
+    const badges = page.getByRole("table", { name: "Alarms" }).locator(".badge");
+    await badges.first().waitFor();
+    assert.deepEqual(await badges.allTextContents(), ["unjudged", "unjudged"]);
+    await page.getByRole("link", { name: "Fleet", exact: true }).press("Enter");
+    await page.getByRole("button", { name: /Unjudged\s*1/ }).press("Enter");
+    await page.getByRole("table", { name: "Twins" }).getByText("soon: unjudged").waitFor();
+  });
+});
 
 test("an id that holds HTML stays text, in the fleet and in its own view", async () => {
   const id = "<img src=x onerror=alert(1)><b>&amp;";

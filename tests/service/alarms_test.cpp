@@ -44,6 +44,16 @@ class Tank : public FakeHost {
     return true;
   }
 
+  /// Does the job that has been held longest.
+  void work_one() {
+    const Job job = held.front();
+    held.erase(held.begin());
+    job.work();
+    job.done();
+  }
+
+  Json asked(const std::string& name) { return ask("get")["alarms"][name]; }
+
   bool holds_jobs = false;
   std::vector<Job> held;
 };
@@ -108,6 +118,7 @@ TEST(Alarms, AStaleValueChangesNothing) {
   host.send(0, 0, {{"x", 10}});
   host.run_until(50);
   EXPECT_THAT(host.events(), ElementsAre("alarm hot", "dropout x"));
+  EXPECT_EQ(host.ask("get")["alarms"]["hot"], Json({{"active", true}, {"judged", false}}));
 }
 
 TEST(Alarms, TheyChangeNoBitOfTheEstimate) {
@@ -144,7 +155,7 @@ TEST(Alarms, OneOnTheFutureCountsDownAndClearsWhenTheDangerHasPassed) {
   EXPECT_THAT(tank.events(), ElementsAre("alarm full"));
   tank.run_until(101.1);
   EXPECT_THAT(tank.events(), ElementsAre("alarm full", "cleared full"));
-  EXPECT_EQ(tank.shown("full"), Json({{"active", false}}));
+  EXPECT_EQ(tank.shown("full"), Json({{"active", false}, {"age", 0}}));
 }
 
 TEST(Alarms, OneOnTheFutureWaitsForItsClear) {
@@ -193,6 +204,105 @@ TEST(RecurringForecasts, OnlyOneOfEachIsUnderWay) {
   EXPECT_NEAR(tank.shown("full")["in"].get<double>(), 90, 0.01);
   tank.run_until(11);
   EXPECT_EQ(tank.held.size(), 2U);
+}
+
+TEST(UnjudgedAlarms, NoneIsClearBeforeItsTwinStartsOrItsValuesAreKnown) {
+  FakeHost host(
+      "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\ninputs.u = {}\n"
+      "sensors.x = { noise = 0.1, timeout = 5, dropout = 'stale' }\n[alarms]\n"
+      "hot.when = 'x > 5'\non.when = 'u > 5'\nsoon = { when = 'x > 5', within = 10, members = 4 }",
+      "inputs.u = 0\nstates.x = { rate = '-x/10' }");
+  const auto actives = [&] {
+    const Json alarms = host.ask("get")["alarms"];
+    return Json{alarms["hot"]["active"], alarms["on"]["active"], alarms["soon"]["active"]}.dump();
+  };
+  EXPECT_EQ(host.on("twind/m/state").back()["alarms"], Json::parse(R"({"hot": {"active": null},
+      "on": {"active": null}, "soon": {"active": null, "age": null}})"));
+  EXPECT_EQ(host.service.status()["unjudged_alarms"], 3);
+  host.send(0, 0, {{"u", 1}});
+  host.run_until(3);
+  EXPECT_EQ(actives(), "[null,false,null]");
+  EXPECT_EQ(host.service.status()["unjudged_alarms"], 2);
+  host.send(3, 3, {{"x", 1}});
+  host.run_until(6);
+  EXPECT_EQ(actives(), "[false,false,false]");
+  EXPECT_EQ(host.service.status()["unjudged_alarms"], 0);
+  host.run_until(12);
+  EXPECT_EQ(host.ask("get")["alarms"]["hot"], Json({{"active", nullptr}}));  // It is stale.
+}
+
+TEST(UnjudgedAlarms, AVerdictRunsOutAfterThreePeriodsButAnActiveAlarmStaysSo) {
+  Tank tank(
+      "alarms.full = { when = 'level > 100', within = '1h', every = 2 }\n"
+      "alarms.dry = { when = 'level < -100', within = '1h', every = 2 }");
+  tank.flow(0, 1);
+  tank.run_until(10);
+  tank.holds_jobs = true;
+  const double judged = 10 - tank.asked("dry")["age"].get<double>();
+  tank.run_until(judged + 5.99);
+  EXPECT_EQ(tank.asked("dry")["active"], false);
+  tank.run_until(judged + 6.01);
+  EXPECT_EQ(tank.asked("dry")["active"], nullptr);
+  EXPECT_NEAR(tank.asked("dry")["age"].get<double>(), 6.01, 1e-6);
+  tank.run_until(30);
+  EXPECT_EQ(tank.asked("full")["active"], true);
+  EXPECT_EQ(tank.asked("full")["judged"], false);
+  EXPECT_EQ(tank.counts().forecasts_skipped, 18);
+
+  tank.holds_jobs = false;
+  while (!tank.held.empty()) tank.work_one();
+  EXPECT_EQ(tank.asked("dry")["active"], nullptr);  // That forecast began too long ago.
+  tank.run_until(32);
+  EXPECT_EQ(tank.asked("dry")["active"], false);
+  EXPECT_FALSE(tank.asked("full").contains("judged"));
+}
+
+TEST(UnjudgedAlarms, UnderOverloadNoneIsClearAndEachTwinGetsItsTurn) {
+  constexpr int kTwins = 200;
+  Tank fleet("alarms.full = { when = 'level > 100', within = '1h', every = 1, members = 1 }", "");
+  fleet.holds_jobs = true;
+  for (int i = 0; i < kTwins; ++i) fleet.send(0, 0, {{"flow", 1}}, fmt::format("plant/m{}", i));
+  fleet.run_until(2);
+  EXPECT_EQ(fleet.service.status()["unjudged_alarms"], kTwins);
+  for (int done = 1; done <= kTwins; ++done) {
+    ASSERT_EQ(fleet.held.size(), Rota::kMostCalled);
+    fleet.work_one();
+    fleet.run_until(2 + 0.1 * done);
+  }
+  for (int i = 0; i < kTwins; ++i) {
+    const std::string id = fmt::format("m{}", i);
+    EXPECT_THAT(fleet.events(id), ElementsAre("alarm full")) << id;
+    for (const Json& state : fleet.on("twind/" + id + "/state")) {
+      EXPECT_NE(state["alarms"]["full"]["active"], false) << id;
+    }
+  }
+  // A forecast begins when it is called, not when it fell due 20 s ago.
+  const std::size_t before = fleet.published.size();
+  fleet.service.introduce();
+  double youngest = 20;
+  for (std::size_t i = before; i < fleet.published.size(); ++i) {
+    if (!fleet.published[i].topic.ends_with("/state")) continue;
+    const Json state = Json::parse(fleet.published[i].payload);
+    youngest = std::min(youngest, state["alarms"]["full"]["age"].get<double>());
+  }
+  EXPECT_LT(youngest, 0.1 * Rota::kMostCalled + 0.2);
+}
+
+TEST(RecurringForecasts, ATurnThatIsNotTakenUpOrIsGoneHoldsUpNoOther) {
+  Rota rota;
+  std::size_t calls = 0;
+  std::vector<std::shared_ptr<Rota::Turn>> turns(Rota::kMostCalled + 4);
+  for (auto& turn : turns) turn = rota.join([&] { ++calls; });
+  rota.run(FakeHost::kStart);
+  EXPECT_EQ(calls, Rota::kMostCalled);
+  for (std::size_t i = 1; i < Rota::kMostCalled; ++i) turns[i]->begun = true;
+  turns[1] = turns[Rota::kMostCalled] = nullptr;
+  rota.run(FakeHost::kStart);
+  EXPECT_EQ(calls, Rota::kMostCalled + 1);
+  turns[Rota::kMostCalled + 1]->begun = true;
+  rota.run(FakeHost::kStart + Rota::kLongestHeld);
+  EXPECT_EQ(calls, Rota::kMostCalled + 2);
+  EXPECT_EQ(turns.back()->called, kNever);
 }
 
 TEST(Alarms, MistakesAreRefusedAtLoadWithTheirLine) {
