@@ -126,7 +126,7 @@ struct Life {
     for (const SignalReport& s : report.signals)
       text += fmt::format(" {} {} {}", s.silent, s.faulty, s.refused);
     for (const AlarmReport& alarm : report.alarms)
-      text += fmt::format(" {} {:a}", alarm.active, alarm.in);
+      text += fmt::format(" {} {} {:a}", alarm.active, alarm.judged, alarm.in);
     return text;
   }
 

@@ -92,6 +92,27 @@ TEST(Recall, AnAlarmOnTheFutureStaysRaised) {
   EXPECT_THAT(second.told, IsEmpty());
 }
 
+TEST(Recall, AVerdictOnTheFutureOutlastsOnlyAShortStopAndNoEdit) {
+  const Plant plant = edited(motor_plant(), "fast = {",
+                             "soon = { when = 'speed > 500', within = '1min' }\nfast = {");
+  Life first(plant);
+  first.live(10);
+  const Time stop = Life::time_of(10);
+  Forecast unlikely;
+  unlikely.crossings.emplace_back().probability = 0;
+  first.twin.foresight().finish(0, stop, unlikely);
+  const auto after = [&](const Plant& files, Duration pause) {
+    Life next(files);
+    next.twin.recall(first.twin.remember(stop));
+    next.twin.present(stop + pause, stop + pause, next.report);
+    return next.report.alarms.at(1);
+  };
+  EXPECT_TRUE(after(plant, 2s).judged);
+  EXPECT_FALSE(after(plant, 1h).judged);
+  EXPECT_EQ(after(plant, 1h).age, 3600);
+  EXPECT_FALSE(after(edited(plant, "speed > 500", "speed > 5"), 2s).judged);
+}
+
 TEST(PastRows, TheyAreTheCorrectedReportsAndEndWhereTheTimelineBegins) {
   Life life(motor_plant()), keeps_all(edited(motor_plant(), "'2s'", "'1min'"));
   life.twin.keep_past(1s);

@@ -34,6 +34,15 @@ class Wire {
     ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   }
 
+  /// Shuts the sending side alone.
+  void half_close() const { shutdown(socket_, SHUT_WR); }
+
+  /// Has the destructor reset the connection.
+  void reset_on_close() const {
+    const linger none{.l_onoff = 1, .l_linger = 0};
+    setsockopt(socket_, SOL_SOCKET, SO_LINGER, &none, sizeof none);
+  }
+
   /// All that comes until the server closes, or until `mark` has. Throws if neither happens.
   std::string read(const std::string& mark = "") const {
     std::string text;

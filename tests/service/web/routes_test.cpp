@@ -66,6 +66,14 @@ class Served : public FakeHost {
     routes.announced(id, notice);
   }
 
+  bool submit(const Job& job) override {
+    if (!holds_jobs) return FakeHost::submit(job);
+    held.push_back(job);
+    return true;
+  }
+
+  bool holds_jobs = false;
+  std::vector<Job> held;
   bool connected = true;
   Routes routes{service, *this, [this] { return connected; }};
 };
@@ -128,12 +136,55 @@ TEST(Api, TheFleetIsSearchedFilteredAndPaged) {
   EXPECT_THAT(ids("offset=1&limit=1"), ElementsAre("fan"));
   EXPECT_THAT(ids("show=degraded"), ElementsAre("fan"));
   EXPECT_EQ(site.get("/api/twins", "show=alarms")["twins"], Json::parse(R"([{"id": "pump 2",
-      "model": "dc_motor", "status": "live", "age": 0.5, "alarms": ["fast"]}])"));
+      "model": "dc_motor", "status": "live", "age": 0.5, "alarms": ["fast"], "unjudged": []}])"));
   EXPECT_EQ(site.get("/api/twins/pump%202/state")["id"], "pump 2");
   EXPECT_THAT(site.call("GET", "/metrics").body,
               testing::AllOf(HasSubstr("\ntwind_twins{status=\"live\"} 2\n"),
                              HasSubstr("\ntwind_samples_total{outcome=\"accepted\"} 5\n"),
                              testing::Not(HasSubstr("pump"))));
+}
+
+TEST(Api, TheFleetAndTheMetricsTellOfUnjudgedAlarms) {
+  Served site(
+      "model = 'dc_motor'\ntopic = 'plant/{id}'\ninputs.voltage = {}\n"
+      "sensors.speed.noise = 2\nalarms.low.when = 'voltage < 5'");
+  site.send(0, 0, {{"voltage", 12}, {"speed", 171}}, "plant/pump");
+  site.send(0, 0, {{"speed", 0}}, "plant/fan");
+  site.run_until(0.5);
+  const Json fleet = site.get("/api/twins", "show=unjudged");
+  EXPECT_EQ(fleet["unjudged"], 1);
+  EXPECT_EQ(fleet["twins"], Json::parse(R"([{"id": "fan", "model": "dc_motor",
+      "status": "degraded", "age": 0.5, "alarms": [], "unjudged": ["low"]}])"));
+  EXPECT_THAT(site.call("GET", "/metrics").body, HasSubstr("\ntwind_unjudged_alarms 1\n"));
+}
+
+TEST(Api, AForecastIsCancelledWhenItsClientLeaves) {
+  Served site;
+  site.spin(0, 1);
+  site.holds_jobs = true;
+  std::vector<unsigned> replies;
+  const auto ask = [&](const std::stop_source& client) {
+    site.routes.serve({.method = "POST",
+                       .path = "/api/twins/m/forecast",
+                       .body = R"({"horizon": 1, "members": 2})",
+                       .abandoned = client.get_token()},
+                      [&](const HttpReply& reply) { replies.push_back(reply.status); });
+  };
+  const std::stop_source leaves, stays;
+  ask(leaves);
+  ask(stays);
+  leaves.request_stop();
+  ask(leaves);
+  ASSERT_EQ(site.held.size(), 2U);
+  EXPECT_TRUE(*site.held[0].cancelled);
+  for (const Job& job : site.held) {
+    job.work();
+    job.done();
+  }
+  stays.request_stop();
+  EXPECT_THAT(replies, ElementsAre(429, 429, 200));
+  EXPECT_EQ(site.counts().forecasts_cancelled, 2);
+  EXPECT_EQ(site.counts().forecasts, 1);
 }
 
 TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {

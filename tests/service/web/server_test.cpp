@@ -1,8 +1,10 @@
 #include "service/web/server.hpp"
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include <boost/asio/io_context.hpp>
 #include <gmock/gmock.h>
@@ -44,6 +46,39 @@ class Echo {
   std::string url_;
   std::jthread thread_;
 };
+
+/// A server on the test's own thread, whose replies the test gives.
+class Slow {
+ public:
+  struct Asked {
+    HttpRequest request;
+    Respond respond;
+  };
+
+  /// Turns the loop until `done`, or until that is past hoping for.
+  bool turn_until(const std::function<bool()>& done) {
+    while (!done() && loop.run_one_for(std::chrono::seconds(20)) > 0) {
+    }
+    return done();
+  }
+  bool is_asked(std::size_t count) {
+    return turn_until([&] { return asked.size() == count; });
+  }
+  bool is_abandoned() {
+    return turn_until([&] { return asked.back().request.abandoned.stop_requested(); });
+  }
+
+  boost::asio::io_context loop;
+  std::vector<Asked> asked;
+  WebServer server{loop, Access({"127.0.0.1:0"}),
+                   [this](const HttpRequest& request, const Respond& respond) {
+                     asked.push_back({request, respond});
+                   }};
+};
+
+std::string get_of(const std::string& path) {
+  return "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
+}
 
 unsigned status_for(const Access& access, const HttpRequest& request) {
   return access.refusal(request).value_or(HttpReply()).status;
@@ -101,6 +136,52 @@ TEST(WebServing, OneConnectionServesRequestAfterRequest) {
       "GET /last HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
   EXPECT_THAT(wire.read(), testing::AllOf(HasSubstr("POST|/a|b=c|hi"), testing::EndsWith("/last||"),
                                           testing::Not(HasSubstr("quiet"))));
+}
+
+TEST(WebServing, ARequestIsAbandonedWhenItsClientClosesOrResets) {
+  for (const bool reset : {false, true}) {
+    Slow slow;
+    {
+      const Wire wire(slow.server.url());
+      wire.send(get_of("/a"));
+      ASSERT_TRUE(slow.is_asked(1));
+      wire.send("GET /unfinished");
+      slow.loop.poll();
+      EXPECT_FALSE(slow.asked[0].request.abandoned.stop_requested());
+      if (reset) wire.reset_on_close();
+    }
+    EXPECT_TRUE(slow.is_abandoned()) << reset;
+  }
+}
+
+TEST(WebServing, AClientThatHalfClosesCountsAsGoneButIsStillAnswered) {
+  Slow slow;
+  const Wire wire(slow.server.url());
+  wire.send(get_of("/a"));
+  wire.half_close();
+  ASSERT_TRUE(slow.is_asked(1));
+  ASSERT_TRUE(slow.is_abandoned());
+  slow.asked[0].respond({200, "late"});
+  EXPECT_THAT(wire.read("late"), testing::EndsWith("late"));
+}
+
+TEST(WebServing, RequestsThatComeDuringAWaitAreServedInOrder) {
+  constexpr std::size_t kRequests = 100;  // More than is read ahead.
+  Slow slow;
+  const Wire wire(slow.server.url());
+  const auto path = [](std::size_t i) { return "/" + std::string(1000, 'x') + std::to_string(i); };
+  wire.send(get_of(path(0)));
+  ASSERT_TRUE(slow.is_asked(1));
+  for (std::size_t i = 1; i < kRequests; ++i) {
+    wire.send(get_of(path(i)));
+    slow.loop.poll();
+  }
+  for (std::size_t i = 0; i < kRequests; ++i) {
+    ASSERT_TRUE(slow.is_asked(i + 1));
+    EXPECT_EQ(slow.asked[i].request.path, path(i));
+    EXPECT_FALSE(slow.asked[i].request.abandoned.stop_requested());
+    slow.asked[i].respond({200, "ok"});
+  }
 }
 
 TEST(WebServing, WhatIsTooLargeOrForeignIsRefused) {
