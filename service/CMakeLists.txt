@@ -13,6 +13,7 @@ add_library(twind_service STATIC
   forecast/forecast.cpp
   forecast/forecaster.cpp
   forecast/question.cpp
+  forecast/rota.cpp
   history.cpp
   info.cpp
   intake.cpp

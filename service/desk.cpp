@@ -177,7 +177,7 @@ void Desk::start_forecast(Fleet::Member& member, const Json& request, const Inqu
         *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
       }
       forecaster_.start(*sight.state, std::move(question), twin.spec().blueprint, Errand::request,
-                        [reply](Forecast forecast) {
+                        abandoned, [reply](Forecast forecast) {
                           reply({forecast.error.empty() ? Answer::Kind::fine : Answer::Kind::busy,
                                  std::move(forecast.reply)});
                         });
