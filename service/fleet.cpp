@@ -300,7 +300,9 @@ bool Fleet::status_changed(const Member& member) const {
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
     if (member.shown[i] != signal_status(member.twin->spec(), report_, i)) return true;
   }
-  return !std::ranges::equal(report_.alarms, member.alarmed, {}, &AlarmReport::active);
+  return !std::ranges::equal(report_.alarms, member.alarmed, {}, &AlarmReport::active) ||
+         !std::ranges::equal(report_.alarms, member.unjudged, std::not_equal_to(),
+                             &AlarmReport::judged);
 }
 
 bool Fleet::may_publish(Twin& twin, Time due) {

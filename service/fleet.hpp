@@ -16,6 +16,9 @@ namespace twind {
 /// The most twins in one process. Readings for any more are counted as overflow.
 inline constexpr std::size_t kMostTwins = 100'000;
 
+/// The largest piece of work that the loop takes on: a product of matrices of about 200 rows.
+inline constexpr double kLargestOnTheLoop = 1e7;
+
 /// The twins of one process, and when each has to be woken.
 class Fleet {
  public:

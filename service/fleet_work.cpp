@@ -13,8 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A product of matrices of about 200 rows is the largest piece that the loop takes on.
-constexpr TimeSlice::Terms kOnTheLoop{.length = 2ms, .limit = 20ms, .largest = 1e7};
+constexpr TimeSlice::Terms kOnTheLoop{.length = 2ms, .limit = 20ms, .largest = kLargestOnTheLoop};
 constexpr Duration kOnAWorker = 250ms;
 
 // A fork has about this many samples at most.

@@ -43,16 +43,15 @@ void Service::measure_lag() {
 }
 
 Json Service::status() const {
-  std::int64_t unjudged = 0;
+  std::int64_t unjudged = 0, behind = 0;
   for (const auto& [id, member] : fleet_.members()) {
+    behind += member.behind ? 1 : 0;
     unjudged +=
         std::ssize(member.twin->spec().alarm_names) - std::ranges::count(member.unjudged, false);
   }
-  Json status{{"status", "online"},
-              {"twins", size()},
-              {"unjudged_alarms", unjudged},
-              {"lag", to_seconds(lag_)},
-              {"counts", counts_payload(counts_)}};
+  Json status{{"status", "online"},      {"twins", size()},
+              {"twins_behind", behind},  {"unjudged_alarms", unjudged},
+              {"lag", to_seconds(lag_)}, {"counts", counts_payload(counts_)}};
   if (!shard_.is_whole()) status["shard"] = shard_.text();
   if (const std::string_view store = host_.store_status(); !store.empty()) status["store"] = store;
   return status;

@@ -14,15 +14,13 @@ using namespace std::chrono_literals;
 /// Fewer rows are given of a model with so many variables that they would be more than this.
 constexpr std::size_t kMostChartValues = 100'000;
 
-/// A filter's step grows with the cube of its size, so past this many variables a replay of the
-/// window would hold up the loop. Such a twin is drawn from its trail alone.
-constexpr std::size_t kMostReplayedVariables = 32;
+/// Of a longer rollback window, only about so many samples are gone through again.
+constexpr std::size_t kMostReplayedSamples = 50'000;
 
 /// From when the chart shows the corrected past, and not the trail.
 Time replayed_from(const Twin& twin) {
-  const TwinSpec& spec = twin.spec();
-  const bool large = spec.filter && spec.blueprint->quantities.size() > kMostReplayedVariables;
-  return large ? kNever : twin.timeline().oldest();
+  const Timeline& timeline = twin.timeline();
+  return std::max(timeline.oldest(), timeline.journal().time_of_newest(kMostReplayedSamples));
 }
 
 /// Equal stretches from `from` to `to`, with one point in each. They lie on whole multiples of
@@ -40,9 +38,8 @@ Slots slots_for(Time from, Time to, std::size_t points) {
   return {from, to, step};
 }
 
-std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
-                                       const Slots& slots) {
-  const Time window = replayed_from(twin);
+std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail, const Slots& slots,
+                                       Time window) {
   std::vector<TwinTrail::Row> rows;
   for (const TwinTrail::Row& row : trail.rows) {
     if (row.time < slots.from || row.time >= window) continue;
@@ -88,8 +85,10 @@ void add_rows(Json& chart, const std::vector<TwinTrail::Row>& rows, const Bluepr
 std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail& trail,
                                               const std::vector<Sample>& refused) {
   std::vector<std::vector<Sample>> readings = trail.readings;
-  for (const Sample& sample : twin.timeline().journal().samples()) {
-    if (sample.kind != SampleKind::setting) readings[sample.signal].push_back(sample);
+  const std::deque<Sample>& journal = twin.timeline().journal().samples();
+  for (auto sample = std::ranges::lower_bound(journal, replayed_from(twin), {}, &Sample::time);
+       sample != journal.end(); ++sample) {
+    if (sample->kind != SampleKind::setting) readings[sample->signal].push_back(*sample);
   }
   for (const Sample& sample : refused) readings[sample.signal].push_back(sample);
   for (std::vector<Sample>& samples : readings) {
@@ -100,8 +99,8 @@ std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail&
 }
 
 /// One reading in each slot, and one that was refused.
-Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slots, Duration skew) {
-  const Time window = replayed_from(twin);
+Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slots, Time window,
+                      Duration skew) {
   std::vector<Sample> refused =
       refused_readings(twin.timeline(), std::max(slots.from, window), slots.to);
   std::ranges::copy_if(trail.refused, std::back_inserter(refused),
@@ -160,8 +159,10 @@ Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartReq
   const std::size_t rows =
       std::min(request.points, kMostChartValues / (blueprint.quantities.size() + 1) + 2);
   Json chart{{"id", twin.id()}};
-  add_rows(chart, chart_rows(twin, trail, slots_for(from, now, rows)), blueprint, skew);
-  chart["readings"] = readings_payload(twin, trail, slots_for(from, now, request.points), skew);
+  const Time replayed = request.corrected ? replayed_from(twin) : kNever;
+  add_rows(chart, chart_rows(twin, trail, slots_for(from, now, rows), replayed), blueprint, skew);
+  chart["readings"] =
+      readings_payload(twin, trail, slots_for(from, now, request.points), replayed, skew);
   add_events(chart, twin.id(), trail, request.since, skew);
   chart["settled"] = format_time(window + skew);
   Counts counts = member.counts;

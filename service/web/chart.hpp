@@ -10,6 +10,7 @@ inline constexpr std::size_t kMostChartPoints = 5000;
 struct ChartRequest {
   Time since = kDawn;  ///< On the paced clock.
   std::size_t points = 600;
+  bool corrected = true;  ///< Without this, all of it is drawn from the trail.
 };
 
 /// All that a chart of one twin shows (docs/http.md): its trail, and then its rollback window as

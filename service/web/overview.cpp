@@ -137,6 +137,8 @@ std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& s
              status.at("lag").get<double>());
   out.begin("twins", "Twins, by their status.");
   for (const char* name : kStatuses) out.add("status", name, count_shown(fleet, name));
+  out.single("twins_behind", "Twins that cannot keep up.",
+             status.at("twins_behind").get<std::int64_t>());
   out.single("alarmed_twins", "Twins with an active alarm.", count_shown(fleet, "alarms"));
   out.single("unjudged_alarms", "Alarms that have no verdict, or one that is overdue.",
              status.at("unjudged_alarms").get<std::int64_t>());

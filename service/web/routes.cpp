@@ -16,6 +16,20 @@ namespace {
 
 constexpr std::string_view kTwinsPath = "/api/twins/";
 
+// The page is drawn on the loop, so it does without what takes longer to work out again.
+constexpr Duration kLongestChart = std::chrono::milliseconds(100);
+constexpr Duration kLongestSearch = std::chrono::milliseconds(10);
+
+/// False if the work was interrupted.
+bool within(Duration limit, const Host& host, const std::function<void()>& work) try {
+  const TimeSlice slice(host.work_clock(),
+                        {.length = limit, .limit = limit, .largest = kLargestOnTheLoop});
+  work();
+  return true;
+} catch (const Interrupted&) {
+  return false;
+}
+
 /// A query as the body of a request over MQTT.
 Json as_request(const HttpQuery& query) {
   Json request = Json::object();
@@ -123,8 +137,16 @@ HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
   if (since) request.since = *since - host_.skew();
   request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
   return rationed([&] {
-    return chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(),
-                         host_.skew());
+    Json chart;
+    const auto draw = [&] {
+      chart =
+          chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(), host_.skew());
+    };
+    if (member.jobs_to_return > 0 || !within(kLongestChart, host_, draw)) {
+      request.corrected = false;
+      draw();
+    }
+    return chart;
   });
 }
 
@@ -168,6 +190,10 @@ void Routes::sent(const Message& message) const {
   const auto output = service_.topics().output(message.topic);
   if (!output || message.payload.empty()) return;
   streams_.send(output->id, output->verb == "events" ? "event" : output->verb, message.payload);
+}
+
+void Routes::published(const Twin& twin, Time now, const Report& report) {
+  within(kLongestSearch, host_, [&] { recent_.published(twin, now, report); });
 }
 
 void Routes::admitted(const std::string& id, const Sample& sample) {

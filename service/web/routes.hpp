@@ -20,9 +20,7 @@ class Routes {
 
   // To be shown what the Host is shown.
   void sent(const Message& message) const;
-  void published(const Twin& twin, Time now, const Report& report) {
-    recent_.published(twin, now, report);
-  }
+  void published(const Twin& twin, Time now, const Report& report);
   void admitted(const std::string& id, const Sample& sample);
   void announced(const std::string& id, Notice notice);
   void dismissed(const std::string& id) { recent_.forget(id); }
