@@ -16,7 +16,6 @@ constexpr std::chrono::seconds kSubscribeAgainAfter{5};
 constexpr std::chrono::seconds kSubscribeAgainAtLatest{60};
 // Long, since an answer may stand behind a great many retained messages.
 constexpr std::chrono::seconds kSubscribeTimeout{60};
-constexpr std::size_t kMostSubscriptionsInFlight = 16;
 // Some brokers take only a few filters in a packet, so up to this many go one by one.
 constexpr std::size_t kFewFilters = 64;
 constexpr std::size_t kMostBatchBytes = 8192;
@@ -44,6 +43,7 @@ void MqttSubscriptions::want(std::vector<std::string> filters) {
   wanted_ = std::move(filters);
   const auto wanted = [this](const std::string& filter) { return is_wanted(filter); };
   std::erase_if(to_ask_, std::not_fn(wanted));
+  std::erase_if(to_ask_singly_, std::not_fn(wanted));
   std::erase_if(refused_, std::not_fn(wanted));
   std::erase_if(to_drop_, wanted);
   // Those that may share a packet come together.
@@ -53,10 +53,10 @@ void MqttSubscriptions::want(std::vector<std::string> filters) {
 
 bool MqttSubscriptions::advance(Clock::time_point now) {
   if (asked_.empty() && dropping_ == 0) last_progress_ = now;
-  while (const auto answer = client_.take_answer(PahoClient::Call::subscribe)) {
+  if (const auto answer = client_.take_answer(PahoClient::Call::subscribe)) {
     if (answer->code < 0) return false;
-    if (answer->code > 0) note_refusal(asked_.front(), *answer, now);
-    asked_.pop_front();
+    if (answer->code > 0) note_refusal(asked_, *answer, now);
+    asked_.clear();
     last_progress_ = now;
   }
   if (const auto answer = client_.take_answer(PahoClient::Call::unsubscribe)) {
@@ -71,26 +71,32 @@ bool MqttSubscriptions::advance(Clock::time_point now) {
 
 void MqttSubscriptions::ask(Clock::time_point now) {
   PacketPace& pace = manners_.subscribes;
+  if (!asked_.empty() || dropping_ > 0 || !pace.allows(now)) return;
   // The old go after the new have come, so that a topic under both is never missed.
-  if (answered() && dropping_ == 0 && !to_drop_.empty() && pace.allows(now)) {
+  if (answered() && !to_drop_.empty()) {
     const Filters batch = take_batch(to_drop_);
     client_.unsubscribe(batch);
     dropping_ = batch.size();
     pace.spend(now);
+    return;
   }
   if (answered() && !refused_.empty() && now >= next_asking_) {
-    to_ask_.swap(refused_);
+    to_ask_singly_.swap(refused_);
     patience_ = std::min<Clock::duration>(2 * patience_, kSubscribeAgainAtLatest);
   }
-  while (!to_ask_.empty() && asked_.size() < kMostSubscriptionsInFlight && pace.allows(now)) {
-    client_.subscribe(asked_.emplace_back(take_batch(to_ask_)));
-    pace.spend(now);
+  if (answered()) return;
+  if (to_ask_.empty()) {
+    asked_ = {std::move(to_ask_singly_.back())};
+    to_ask_singly_.pop_back();
+  } else {
+    asked_ = take_batch(to_ask_);
   }
+  client_.subscribe(asked_);
+  pace.spend(now);
 }
 
 bool MqttSubscriptions::note_break() {
-  std::size_t largest = dropping_;
-  for (const Filters& filters : asked_) largest = std::max(largest, filters.size());
+  const std::size_t largest = std::max(dropping_, asked_.size());
   if (largest == 0) return false;
   // One break may be chance, and a large fleet would pay dearly for a slow pace.
   ++manners_.hang_ups;
@@ -115,8 +121,7 @@ void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer&
     manners_.subscribes.slow_down(now);
   }
   if (filters.size() > 1) {
-    singly_ = true;
-    std::ranges::copy_if(filters, std::back_inserter(to_ask_),
+    std::ranges::copy_if(filters, std::back_inserter(to_ask_singly_),
                          [this](const std::string& filter) { return is_wanted(filter); });
   } else if (is_wanted(filters[0])) {
     refused_.push_back(filters[0]);
@@ -130,7 +135,7 @@ void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer&
 }
 
 MqttSubscriptions::Filters MqttSubscriptions::take_batch(Filters& from) const {
-  const bool alone = singly_ || from.size() <= kFewFilters;
+  const bool alone = from.size() <= kFewFilters;
   std::size_t bytes = 0;
   const std::size_t room =
       alone ? 0 : std::min(kMostBatchBytes, client_.terms().largest_packet / 2);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -11,7 +10,8 @@
 
 namespace twind {
 
-/// Brings one connection's subscriptions to what is wanted.
+/// Brings one connection's subscriptions to what is wanted, one packet at a time. A second packet
+/// could meet a hang-up while Paho reads the answer to the first, and Paho then leaks that answer.
 class MqttSubscriptions {
  public:
   using Clock = std::chrono::steady_clock;
@@ -29,7 +29,7 @@ class MqttSubscriptions {
   /// the next connection then asks in smaller packets, and after that more slowly.
   bool note_break();
 
-  bool answered() const { return asked_.empty() && to_ask_.empty(); }
+  bool answered() const { return asked_.empty() && to_ask_.empty() && to_ask_singly_.empty(); }
   /// All that is wanted is granted, and nothing else is left.
   bool complete() const {
     return answered() && refused_.empty() && to_drop_.empty() && dropping_ == 0;
@@ -47,11 +47,11 @@ class MqttSubscriptions {
   BrokerManners& manners_;
   Filters wanted_;
   Filters to_ask_;
-  std::deque<Filters> asked_;  ///< One list a packet.
+  Filters to_ask_singly_;  ///< Refused in company, or due to be asked for again.
+  Filters asked_;          ///< In the unanswered SUBSCRIBE.
   Filters refused_;
   Filters to_drop_;
   std::size_t dropping_ = 0;  ///< Filters in an unanswered UNSUBSCRIBE.
-  bool singly_ = false;       ///< One filter a packet, to learn which of them the broker refuses.
   Clock::time_point next_asking_{};
   Clock::duration patience_;  ///< From a refusal to the next asking.
   Clock::time_point last_progress_{};
