@@ -82,6 +82,7 @@ class Connector {
   BrokerAnswer connect(int version) {
     client_.reset();
     if (!state_.rest_until(Clock::now())) return {kUnreachable};
+    if (state_.options.persistent) state_.update([&] { state_.absence.connecting(); });
     const auto deadline = Clock::now() + (others_untried() ? kHastyTimeout : kConnectTimeout);
     BrokerAnswer result{kUnreachable, "timed out"};
     try {

@@ -82,6 +82,7 @@ LinkOptions prepared(LinkOptions options, const std::vector<BrokerAddress>& addr
   for (const BrokerAddress& address : addresses) check_login(options, address);
   check_tls_contents(options);
   if (options.will) check_own_topic(options.will->topic);
+  if (!options.marker_topic.empty()) check_own_topic(options.marker_topic);
   check_filters(options.filters);
   check_filters(options.stale_filters);
   if (options.client_id.empty()) {
@@ -146,6 +147,7 @@ void MqttLink::resubscribe(std::vector<std::string> filters) {
 bool MqttLink::publish(Message message) {
   {
     const std::lock_guard lock(impl_->mutex);
+    if (message.topic == impl_->options.marker_topic) impl_->absence.expect(message);
     if (!impl_->outbox.push(std::move(message))) return false;
   }
   impl_->poke();

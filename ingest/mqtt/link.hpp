@@ -41,6 +41,16 @@ struct LinkOptions {
   bool persistent = false;
   /// What an earlier run may have left in the session. Those not in `filters` are unsubscribed.
   std::vector<std::string> stale_filters{};
+  /// When an earlier run last had the session, by the wall clock, for Message::queued. If that is
+  /// not known, it is taken to be as long ago as the session can last.
+  std::optional<Time> last_connected{};
+  /// A topic that we may publish to and that `filters` match. On resuming a session the link sends
+  /// marker_payload() there, with a token of its own, and learns from its return where the
+  /// broker's queue ends. What the owner publishes there serves too. Both are drained as usual.
+  std::string marker_topic{};
+  std::function<std::string(std::string_view token)> marker_payload = [](std::string_view token) {
+    return std::string(token);
+  };
   /// For a broker that does not tell its limits.
   BrokerTerms terms{};
   BrokerRates rates{};

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "ingest/mqtt/absence.hpp"
 #include "ingest/mqtt/address.hpp"
 #include "ingest/mqtt/link.hpp"
 #include "ingest/mqtt/mailboxes.hpp"
@@ -45,6 +46,7 @@ struct LinkState {
   MqttInbox messages{kInboxLimit};
   MqttInbox requests{kRequestInboxLimit};
   MqttOutbox outbox;
+  Absence absence;
   std::vector<std::string> filters;  ///< Sorted.
   std::set<std::string> stale;       ///< Once wanted, so a persistent session may still hold them.
   bool filters_changed = false;

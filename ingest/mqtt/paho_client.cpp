@@ -11,6 +11,7 @@
 #include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/link_state.hpp"
 #include "ingest/mqtt/no_delay.hpp"
+#include "ingest/mqtt/no_nap.hpp"
 #include "ingest/mqtt/reasons.hpp"
 #include "sim_core/text.hpp"
 
@@ -160,6 +161,7 @@ class PahoClient::Impl : public mqtt::iaction_listener {
         client(paho_url(address), state.options.client_id, mqtt::create_options(version)) {
     client.set_message_callback(
         [this](const mqtt::const_message_ptr& message) { receive(*message); });
+    client.set_connected_handler([](const std::string&) { shorten_naps_of_this_thread(); });
     client.set_connection_lost_handler([this](const std::string&) { lose(0); });
     client.set_disconnected_handler(
         [this](const mqtt::properties&, mqtt::ReasonCode reason) { lose(reason); });
@@ -254,6 +256,10 @@ void PahoClient::unsubscribe(const std::vector<std::string>& filters) {
 
 void PahoClient::publish(Message message) {
   const Call call = message.qos == 0 ? Call::publish_qos0 : Call::publish_qos1;
+  publish(std::move(message), call);
+}
+
+void PahoClient::publish(Message message, Call call) {
   if (bytes_of(message) > terms().largest_message()) {  // The broker would hang up.
     impl_->answer_at_once(call, {mqtt_reason::kPacketTooLarge,
                                  fmt::format("{} bytes on {}, where it takes {}", bytes_of(message),

@@ -30,7 +30,7 @@ struct BrokerAnswer {
 /// Calls return at once. Each kind finishes in order, and pokes the link's thread when it does.
 class PahoClient {
  public:
-  enum class Call { connect, subscribe, unsubscribe, publish_qos0, publish_qos1 };
+  enum class Call { connect, subscribe, unsubscribe, publish_qos0, publish_qos1, marker };
 
   /// Starts connecting.
   PahoClient(LinkState& state, const BrokerAddress& address, int version, const BrokerTerms& terms);
@@ -44,6 +44,8 @@ class PahoClient {
   void subscribe(const std::vector<std::string>& filters);
   void unsubscribe(const std::vector<std::string>& filters);
   void publish(Message message);
+  /// The same, but the answer comes as that of `call`.
+  void publish(Message message, Call call);
   /// Says goodbye, so that the will is not published. Waits briefly for that to go out.
   void disconnect();
 

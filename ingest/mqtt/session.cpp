@@ -1,5 +1,8 @@
 #include "ingest/mqtt/session.hpp"
 
+#include <algorithm>
+#include <random>
+
 #include <spdlog/spdlog.h>
 
 #include "ingest/mqtt/reasons.hpp"
@@ -33,13 +36,21 @@ std::optional<BrokerAnswer> MqttSession::run() {
     state_.terms = client_.terms();
     state_.broker_absent = false;
     state_.filters_changed = true;
+    state_.absence.connected(std::chrono::system_clock::now(), client_.session_present(),
+                             state_.terms.longest_silence());
   });
+  send_marker();
   do {
     now_ = Clock::now();
     if (auto loss = client_.loss()) failure_ = std::move(loss);
     settle(0);
     settle(1);
+    settle_marker();
     if (failure_) break;
+    {
+      const std::lock_guard lock(state_.mutex);
+      state_.absence.still_connected(std::chrono::system_clock::now());
+    }
     subscribe();
     // Messages wait for the subscriptions, or the reply to one could be missed.
     if (up_ || subscriptions_.answered()) send();
@@ -58,6 +69,35 @@ std::optional<BrokerAnswer> MqttSession::run() {
     state_.up = false;
   });
   return failure_;
+}
+
+// It goes before all else, since what others publish until then counts as queued.
+void MqttSession::send_marker() {
+  const std::string& topic = state_.options.marker_topic;
+  std::unique_lock lock(state_.mutex);
+  const bool heard = client_.terms().wildcards || std::ranges::binary_search(state_.filters, topic);
+  // At QoS 0 it could overtake the queue.
+  if (topic.empty() || !heard || client_.terms().max_qos == 0) {
+    return state_.absence.expect_no_marker();
+  }
+  if (!state_.absence.take_turn_to_mark()) return;
+  std::random_device random;
+  const std::string token = fmt::format("{:08x}{:08x}", random(), random());
+  Message marker{.topic = topic, .payload = state_.options.marker_payload(token), .qos = 1};
+  state_.absence.expect(marker);
+  lock.unlock();
+  manners_.publishes.spend(Clock::now());
+  marker_unanswered_ = true;
+  client_.publish(std::move(marker), Call::marker);
+}
+
+void MqttSession::settle_marker() {
+  if (!marker_unanswered_) return;
+  const auto answer = client_.take_answer(Call::marker);
+  if (!answer) return;
+  marker_unanswered_ = false;
+  if (answer->code != mqtt_reason::kNotAuthorized) return;
+  state_.update([&] { state_.absence.expect_no_marker(); });
 }
 
 void MqttSession::subscribe() {
@@ -101,10 +141,11 @@ void MqttSession::settle(int qos) {
 }
 
 void MqttSession::send() {
+  const std::size_t window = client_.terms().receive_maximum - (marker_unanswered_ ? 1 : 0);
   std::vector<Message> batch;
   state_.update([&] {
     while (manners_.publishes.allows(now_)) {
-      std::optional<Message> message = state_.outbox.next(client_.terms().receive_maximum);
+      std::optional<Message> message = state_.outbox.next(window);
       if (!message) return;
       manners_.publishes.spend(now_);
       batch.push_back(std::move(*message));

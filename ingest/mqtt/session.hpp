@@ -22,6 +22,8 @@ class MqttSession {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void send_marker();
+  void settle_marker();
   void subscribe();
   void settle(int qos);
   void send();
@@ -34,6 +36,7 @@ class MqttSession {
   BrokerManners& manners_;
   MqttSubscriptions subscriptions_;
   bool up_ = false;
+  bool marker_unanswered_ = false;
   std::optional<BrokerAnswer> failure_;
   Clock::time_point now_{};  ///< When this turn began.
   LinkComplaint message_refused_;

@@ -16,10 +16,17 @@ struct BrokerTerms {
   std::size_t receive_maximum = 65'535;  ///< QoS 1 messages that it takes at a time.
   bool wildcards = true;
   bool subscription_ids = true;
-  /// Paho gives a silent broker two and a half of these, and looks once a second.
   std::chrono::seconds keep_alive{5};
   /// How long it keeps a persistent session after the connection ends.
   std::chrono::seconds session_expiry = std::chrono::hours(24);
+
+  /// The longest that a frozen broker goes unnoticed. Paho gives it two and a half keep-alives, in
+  /// two steps, and looks once a second or every tenth of a keep-alive.
+  std::chrono::milliseconds longest_silence() const {
+    using namespace std::chrono_literals;
+    const std::chrono::milliseconds period = keep_alive;
+    return period * 5 / 2 + 2 * (1100ms + (period > 10s ? period / 10 : 0ms));
+  }
 
   /// The most that bytes_of() a message may be.
   std::size_t largest_message() const {

@@ -39,7 +39,14 @@ LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
 void LiveHost::connect(LinkOptions options) {
   if (keeper_) {
     options.persistent = true;
-    options.stale_filters = keeper_->resumption().filters;
+    const Resumption last = keeper_->resumption();
+    options.stale_filters = last.filters;
+    if (last.reached != kDawn) options.last_connected = last.reached + last.skew;
+    // The marker is a status, so it needs no new access rule. We are not online until subscribed.
+    if (options.will) options.marker_topic = options.will->topic;
+    options.marker_payload = [](std::string_view token) {
+      return R"({"status":"offline","resuming":")" + std::string(token) + R"("})";
+    };
     keeper_->subscribed(options.filters);
   }
   link_.emplace(std::move(options));

@@ -60,6 +60,26 @@ TEST_F(AnyBroker, AWillThatComesLateIsPutRight) {
   expect_status("online");
 }
 
+TEST_F(AnyBroker, AResumedSessionIsMarkedOnTheStatusTopicBeforeItIsOnline) {
+  const Words command{TWIND_BINARY,
+                      "run",
+                      "--broker",
+                      broker_.url(),
+                      kiln("kiln", "plant/kiln"),
+                      "--store",
+                      folder_.file("store.db")};
+  client();
+  launch(command);
+  expect_status("online");
+  daemon_->stop();
+  expect_status("offline");
+  launch(command);
+  const Json marker = Json::parse(client().wait_for(kStatus).value().payload);
+  EXPECT_EQ(marker.at("status"), "offline");
+  EXPECT_TRUE(marker.contains("resuming"));
+  expect_status("online");
+}
+
 TEST_F(AnyBroker, OverlappingFiltersFuseAReadingOnce) {
   start({kiln("one", "plant/kiln/+"), kiln("two", "plant/+/telemetry")});
   client().publish("plant/kiln/telemetry", "40");

@@ -6,6 +6,7 @@
 
 #include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/mailboxes.hpp"
+#include "ingest/mqtt/no_nap.hpp"
 #include "ingest/mqtt/pace.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
@@ -98,6 +99,23 @@ TEST_F(Link, AsksMoreSlowlyAfterRepeatedHangUps) {
   MqttLink link({.broker = broker.url(), .filters = numbered_filters(8)});
   ASSERT_TRUE(link.wait_until_up(kPatience));
   EXPECT_EQ(broker.filters_granted, 8);
+}
+
+TEST_F(Link, HasOneSubscribeUnderWayAtATime) {
+  const MockBroker broker(kVersion5);
+  MqttLink link({.broker = broker.url(), .filters = numbered_filters(20)});
+  ASSERT_TRUE(link.wait_until_up(kPatience));
+  EXPECT_EQ(broker.filters_granted, 20);
+  EXPECT_FALSE(broker.overtaken);
+}
+
+TEST_F(Link, KeepsPahoAwakeWithoutPublishing) {
+  const MockBroker broker(kVersion5);
+  MqttLink link({.broker = broker.url()});
+  ASSERT_TRUE(link.wait_until_up(kPatience));
+  const std::uint64_t before = naps_shortened();
+  EXPECT_TRUE(eventually([&] { return naps_shortened() > before; }));
+  EXPECT_EQ(broker.publications, 0);
 }
 
 TEST_F(Link, SlowsDownAndSendsAgainWhatWasThrottled) {

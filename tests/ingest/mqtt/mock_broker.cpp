@@ -88,15 +88,28 @@ bool MockBroker::answer_connect(int client, const std::string& body) {
   filters_granted = 0;
   subscribes_.clear();
   const bool version5 = body.at(6) == 5;
+  const char present = rules_.kept.empty() ? '\0' : '\1';
+  ++connections;
   if (manner_ == OnVersion5::accept) {
     const std::string& properties = rules_.connack_properties;
     send_packet(client, 0x20,
-                std::string{'\0', '\0', static_cast<char>(properties.size())} + properties);
+                std::string{present, '\0', static_cast<char>(properties.size())} + properties);
+    send_kept(client);
     return true;
   }
   if (version5 && manner_ == OnVersion5::hang_up) return false;
-  send_packet(client, 0x20, {'\0', version5 ? '\1' : '\0'});
+  send_packet(client, 0x20, version5 ? std::string{'\0', '\1'} : std::string{present, '\0'});
+  if (!version5) send_kept(client);
   return !version5;
+}
+
+void MockBroker::send_kept(int client) const {
+  char id = 0;
+  for (const std::string& payload : rules_.kept) {
+    std::string body{'\0', '\4', 'k', 'e', 'p', 't', '\x7f', ++id};
+    if (manner_ == OnVersion5::accept) body += '\0';  // No properties.
+    send_packet(client, 0x32, body + payload);
+  }
 }
 
 bool MockBroker::answer_subscribe(int client, const std::string& body) {
@@ -105,6 +118,8 @@ bool MockBroker::answer_subscribe(int client, const std::string& body) {
     send_packet(client, 0x90, body.substr(0, 2) + (refused ? '\x80' : '\1'));
     return true;
   }
+  pollfd next{client, POLLIN, 0};
+  if (poll(&next, 1, 2) > 0) overtaken = true;
   const auto now = std::chrono::steady_clock::now();
   subscribes_.push_back(now);
   while (now - subscribes_.front() > std::chrono::seconds(1)) subscribes_.pop_front();
@@ -127,6 +142,7 @@ bool MockBroker::answer_subscribe(int client, const std::string& body) {
 }
 
 bool MockBroker::answer_publish(int client, unsigned char header, const std::string& body) {
+  ++publications;
   const std::size_t topic_end = 2 + two_bytes_at(body, 0);
   if (manner_ == OnVersion5::accept && body.substr(2, topic_end - 2) == "secret") {
     send_packet(client, 0xE0, {'\x87', '\0'});
