@@ -29,7 +29,7 @@ constexpr std::size_t kMostViewers = 64;
 struct ForkedWork {
   std::shared_ptr<const TwinSpec> spec;  ///< A reload may have let go of it meanwhile.
   Timeline timeline;
-  Time now, until;
+  Goal goal;
   std::shared_ptr<Retrace> past;
   std::size_t most_rows;
   Headway headway{};
@@ -40,7 +40,7 @@ struct ForkedWork {
     const Duration start = clock == nullptr ? Duration() : clock();
     const TimeSlice::Terms terms{.length = kOnAWorker, .cancelled = &cancelled};
     const TimeSlice for_the_present(clock, terms);
-    headway = work_towards(timeline, now, until, report);
+    headway = work_towards(timeline, goal, report);
     const TimeSlice for_the_past(clock, terms);
     if (past) past->run(most_rows);
     cost = clock == nullptr ? Duration() : clock() - start;
@@ -66,7 +66,9 @@ bool Fleet::on_the_loop(Member& member, const std::function<void()>& work) {
 /// The state at `now` with its report in report_, or null if one slice does not get there.
 std::unique_ptr<State> Fleet::state_at(Member& member, Time now, Time horizon) {
   Headway headway;
-  const auto work = [&] { headway = work_towards(member.twin->timeline(), now, now, report_); };
+  const auto work = [&] {
+    headway = work_towards(member.twin->timeline(), member.twin->goal(now), report_);
+  };
   if (!on_the_loop(member, std::cref(work))) return nullptr;
   review(member, headway, horizon);
   return headway.current ? std::move(headway.state) : nullptr;
@@ -148,10 +150,11 @@ void Fleet::fork(Member& member, Time now) {
   Timeline& timeline = twin.timeline();
   const std::deque<Sample>& samples = timeline.journal().samples();
   const std::size_t last = samples.size() - timeline.pending() + kMostForked;
-  const Time until = last < samples.size() ? std::min(now, samples[last].time) : now;
+  Goal goal = twin.goal(now);
+  if (last < samples.size()) goal.until = std::min(now, samples[last].time);
   PastRecorder* recorder = twin.recorder();
   const auto work = std::make_shared<ForkedWork>(
-      ForkedWork{twin.spec().shared_from_this(), timeline.fork(until), now, until,
+      ForkedWork{twin.spec().shared_from_this(), timeline.fork(goal.until), goal,
                  recorder ? recorder->work() : nullptr, recorder ? recorder->most_rows() : 0});
   Job job{Errand::twin};
   member.arrears->job = job.cancelled;

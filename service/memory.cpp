@@ -142,7 +142,6 @@ Memory Twin::remember(Time now) const {
   save("announcer", announcer_);
   save("foresight", foresight_);
   save("news", news_);
-  save("gated", gated_);
   attach_set_aside(memory, set_aside_);
   return memory;
 }
@@ -172,11 +171,6 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
   archive.keep("announcer", announcer_);
   archive.keep("foresight", foresight_);
   archive.keep("news", news_);
-  Report report;
-  timeline_.start().report(report);
-  gated_ = report.refused();
-  archive.keep("gated", gated_);  // What an earlier process counted is not counted again.
-  archive.require(gated_ >= 0, "gated");
 
   std::map<std::string_view, std::size_t> dropped;
   for (const std::vector<Sample>* samples : {&memory.journal, &memory.later}) {
@@ -201,7 +195,6 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
         fmt::format("recent values of {} are dropped ({} in all): they no longer apply",
                     in_quotes(name), count));
   }
-  recalled_ = true;
 }
 
 }  // namespace twind

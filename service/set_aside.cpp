@@ -189,7 +189,10 @@ std::vector<std::string> Twin::recall(const Memory& memory, Time now, Duration k
     if (all.size() == kMostSetAside) all.pop_back();
     all.push_back({without_set_aside(memory), now + keep, losses.lines});
   }
-  if (recalled) *this = std::move(*recalled);
+  if (recalled) {
+    *this = std::move(*recalled);
+    recalled_until_ = last_sample_of(timeline_);
+  }
   set_aside_ = std::move(all);
   return lines;
 }

@@ -20,7 +20,7 @@ class SteadyDelay {
                delay < delay_ - std::max(leeway, found() ? kLeast : kJitter)) {
       *this = SteadyDelay(delay, arrival, 0);
     } else if (elapsed >= kLeastSpacing && std::chrono::abs(delay - delay_) <= leeway) {
-      *this = SteadyDelay(delay, arrival, std::min(sightings_ + 1, kSightings));
+      *this = SteadyDelay(std::min(delay, delay_), arrival, std::min(sightings_ + 1, kSightings));
     }
   }
 

@@ -27,6 +27,10 @@ void Twin::set(std::span<const Sample> settings) {
 }
 
 void Twin::review(Headway& headway, Time horizon, Report& report) {
+  if (headway.refused_at_tally) {
+    gated_ = *headway.refused_at_tally;
+    recalled_until_ = kDawn;
+  }
   if (headway.current) count_gated(report);
   excuse_awaited_signals(headway.time, report, headway.open);
   apply_dropouts(*spec_, report);
@@ -45,7 +49,7 @@ void Twin::let_go(Time now) {
 }
 
 std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
-  Headway headway = work_towards(timeline_, now, now, report);
+  Headway headway = work_towards(timeline_, goal(now), report);
   review(headway, horizon, report);
   let_go(now);
   if (const std::shared_ptr<Retrace> work = recorder_ ? recorder_->work() : nullptr) {
@@ -82,7 +86,6 @@ void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const
 // The tally is part of the state, so a replay corrects it instead of adding to it.
 void Twin::count_gated(const Report& report) {
   const std::int64_t gated = report.refused();
-  if (std::exchange(recalled_, false)) gated_ = std::min(gated_, gated);
   counts_->gated += gated - gated_;
   gated_ = gated;
 }

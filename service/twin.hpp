@@ -46,6 +46,9 @@ class Twin {
 
   void limit_window(const WindowLimits& limits) { admission_.limit_window(limits); }
 
+  /// What there is to do on its timeline.
+  Goal goal(Time now) const { return {now, now, std::min(recalled_until_, now)}; }
+
   /// Takes in work on its timeline: `report` becomes what users are to see, and events up to
   /// `horizon` become news.
   void review(Headway& headway, Time horizon, Report& report);
@@ -113,8 +116,8 @@ class Twin {
   Announcer announcer_;
   Foresight foresight_;
   Notices news_;
-  std::int64_t gated_ = 0;  ///< This twin's share of Counts::gated.
-  bool recalled_ = false;   ///< And an edit may have dropped some of that share.
+  std::int64_t gated_ = 0;       ///< This twin's share of Counts::gated.
+  Time recalled_until_ = kDawn;  ///< Of the samples that earlier processes counted.
   std::unique_ptr<PastRecorder> recorder_;
   std::vector<SetAside> set_aside_;
 };

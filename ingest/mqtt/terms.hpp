@@ -18,7 +18,7 @@ struct BrokerTerms {
   bool subscription_ids = true;
   std::chrono::seconds keep_alive{5};
   /// How long it keeps a persistent session after the connection ends.
-  std::chrono::seconds session_expiry = std::chrono::hours(24);
+  std::chrono::seconds session_expiry = std::chrono::days(8);  ///< As long as a backlog is taken.
 
   /// The longest that a frozen broker goes unnoticed. Paho gives it two and a half keep-alives, in
   /// two steps, and looks once a second or every tenth of a keep-alive.

@@ -27,7 +27,8 @@ class Operations : public Live {
                          fmt::format("model = 'model.toml'\nid = 'm'\ntopic = '{}'\n[parameters]\n"
                                      "gain = {{ value = 0, sd = 10 }}\n"
                                      "bias = {{ value = {}, sd = 10 }}\n"
-                                     "[sensors]\nx = {{ noise = 1 }}\ny = {{ noise = 1 }}\n",
+                                     "[sensors]\nx = {{ noise = 1 }}\ny = {{ noise = 1 }}\n"
+                                     "[sync]\nrollback = '10s'\n",
                                      topic, bias));
   }
 

@@ -94,7 +94,9 @@ class UnsteadyHost : public Host {
       }
       if (random_.chance(0.004)) restart(parcels.back().arrival);
     }
-    clock_ += 2h;  // No message is awaited any more.
+    for (std::uint32_t signal = 0; signal < spec_->sources.size(); ++signal) {
+      while (service_->find("m")->awaits(signal, clock_)) clock_ += 1min;
+    }
     do {
       finish_jobs();
       service_->run();

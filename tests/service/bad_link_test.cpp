@@ -100,8 +100,9 @@ TEST_F(Faults, LocalTimeIsNamedAndEitherRemedyWorks) {
     for (int i = 0; i < 10; ++i) {
       send_text(host, i, fmt::format(R"({{"timestamp":"2026-03-01T03:00:0{}","speed":0}})", i));
     }
-    EXPECT_EQ(host.counts().accepted, top.empty() ? 0 : 10);
-    ASSERT_EQ(host.events().size(), top.empty() ? 1 : 0);
+    EXPECT_EQ(host.counts().accepted, 10);
+    EXPECT_EQ(std::ranges::count(host.events(), "clock speed"), top.empty() ? 1 : 0);
+    EXPECT_EQ(host.ask("get")["signals"]["speed"]["status"], top.empty() ? "predicted" : "ok");
   }
   EXPECT_THAT(log(), AllOf(HasSubstr("7 h behind"), HasSubstr("zone ="), HasSubstr("\"device\"")));
 }
@@ -155,7 +156,7 @@ TEST_F(Faults, AShuffledBatchSentTwiceGivesTheOrderlyState) {
 }
 
 TEST_F(Faults, TheWindowEndsAtItsEdgeAndATwinStartsAtItsEarliestSample) {
-  FakeHost host;
+  FakeHost host(kMotorTwin + "[sync]\nrollback = '10s'");
   host.send(20, 20, {{"speed", 0}});
   for (const double stamp : {10 + 1e-9, 10.0, 10 - 1e-9}) host.send(21, stamp, {{"speed", 0}});
   EXPECT_EQ(host.counts().accepted, 3);

@@ -136,7 +136,7 @@ TEST(PastRows, ALongSilenceHasARowAMinuteAndWaitsForThemToBeTaken) {
   life.twin.record_past();
   life.live(10);
   std::vector<Time> times;
-  for (int day = 30; day < 60; ++day) {
+  for (int day = 30; day < 70; ++day) {
     life.shown("speed", day * 864'000);
     const PastRows rows = life.twin.recorder()->take_rows();
     EXPECT_LE(rows.times.size(), 4096);

@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <numeric>
-#include <set>
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -108,10 +108,10 @@ class StandingEvents {
   int retractions = 0;
 
  private:
-  static std::multiset<std::string> names(const Notices& notices) {
-    std::multiset<std::string> all;
+  static std::map<std::string, int> names(const Notices& notices) {
+    std::map<std::string, int> all;
     for (const Notice& notice : notices) {
-      all.insert(fmt::format("{} {}", name_of(notice.kind), notice.subject));
+      ++all[fmt::format("{} {}", name_of(notice.kind), notice.subject)];
     }
     return all;
   }

@@ -131,8 +131,8 @@ TEST(Journal, AnyOrderOfInsertionGivesAStableSort) {
       ASSERT_FALSE(journal.holds(sample));
       journal.insert(all.emplace_back(sample));
       ASSERT_TRUE(journal.holds(all[random.bits() % all.size()]));
-      if (random.chance(0.01))
-        ASSERT_EQ(journal.time_at(0), std::ranges::min(all, comes_before).time);
+      if (!random.chance(0.01)) continue;
+      ASSERT_EQ(journal.time_at(0), std::ranges::min(all, comes_before).time);
     }
     std::ranges::stable_sort(all, comes_before);
     EXPECT_TRUE(std::ranges::equal(journal.samples(), all));

@@ -184,7 +184,8 @@ TEST_F(TwinFile, ReadsSync) {
       load(head +
            "buffer = 0\nrollback = '2min'\nbacklog = '1d'\npublish = 0.25\nrealtime = 'firm'")
           ->sync;
-  EXPECT_THAT(sync, testing::FieldsAre(0s, 2min, 24h, 250ms, false, RealTime::firm, 250ms, 720h));
+  EXPECT_THAT(sync, testing::FieldsAre(0s, 2min, true, 24h, true, 250ms, false, RealTime::firm,
+                                       250ms, 720h));
   const Sync each = load(head + "publish = 'each'\ndeadline = '20ms'")->sync;
   EXPECT_TRUE(each.publish_each);
   EXPECT_EQ(each.publish, 1s);

@@ -72,6 +72,9 @@ class Served : public FakeHost {
     return true;
   }
 
+  TimeSlice::Clock work_clock() const override { return processor; }
+
+  TimeSlice::Clock processor = nullptr;
   bool holds_jobs = false;
   std::vector<Job> held;
   bool connected = true;
@@ -210,14 +213,14 @@ TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {
   EXPECT_GT(site.get("/api/twins/m/chart", "since=" + iso(95))["time"].front(), iso(95));
 }
 
-TEST(Api, ALargeModelIsChartedAsItWasPublished) {
-  std::string model = "inputs.voltage = {}\nstates.speed.rate = '50*voltage - 3.5*speed'\n";
-  for (int i = 0; i < 40; ++i) model += fmt::format("outputs.o{0}.equals = 'speed + {0}'\n", i);
-  Served site(
-      "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\ninputs.voltage = {}\n"
-      "sensors.speed.noise = 2",
-      model);
+TEST(Api, ATwinThatIsSlowToReplayIsChartedAsItWasPublished) {
+  Served site;
   site.spin(0, 3);
+  EXPECT_GT(site.get("/api/twins/m/chart")["time"].size(), 100);
+  site.processor = [] {
+    static Duration used;
+    return used += std::chrono::seconds(1);
+  };
   EXPECT_EQ(site.get("/api/twins/m/chart")["time"], Json({iso(0), iso(1), iso(2)}));
 }
 
