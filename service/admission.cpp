@@ -21,6 +21,9 @@ constexpr Duration kComplaintPause = std::chrono::minutes(10);
 // Unless `backlog` says that more is usual, no longer delay than this puts off a dropout.
 constexpr Duration kLongestUsualDelay = std::chrono::hours(1);
 
+// A gateway that is back begins to send what it has stored within this time, and pauses no longer.
+constexpr Duration kBacklogAwaited = std::chrono::seconds(10);
+
 constexpr std::string_view kClockAdvice =
     "If they are local time, set zone = \"Area/City\"; if the device's clock is wrong, set time = "
     "{ clock = \"device\" }";
@@ -110,6 +113,13 @@ void Admission::accept(const Sample& sample, const Arrival& arrival, Notices& ne
   Signal& signal = signals_[sample.signal];
   last_heard_ = arrival.time;
   signal.refusals = 0;
+  if (signal.newest != kDawn && !spec_->sync.rollback_stated &&
+      std::chrono::abs(sample.time - signal.newest) > spec_->sync.rollback) {
+    const Time awaited = awaited_until(sample.signal);
+    const bool back =
+        spec_->silences[sample.signal].watched && awaited != kDawn && arrival.time > awaited;
+    if (back || sample.time < signal.newest) last_disorder_ = arrival.time;
+  }
   note_arrival(sample, arrival.time);
   window_.add(sample, arrival.time);
   if (spec_->sync.backlog_stated || arrival.retained) return;
@@ -122,6 +132,8 @@ void Admission::accept(const Sample& sample, const Arrival& arrival, Notices& ne
         name, describe(arrival.time - sample.time), kClockAdvice);
   });
 }
+
+bool Admission::expects_backlog(Time now) const { return last_disorder_ > now - kBacklogAwaited; }
 
 Time Admission::awaited_until(std::uint32_t signal) const {
   const Signal& heard = signals_[signal];

@@ -36,6 +36,10 @@ class Admission {
   /// may be steadily delayed, or come in batches. kDawn if none has come, or its clock is wrong.
   Time awaited_until(std::uint32_t signal) const;
 
+  /// Whether readings have only just come back after an outage, or are coming far out of order.
+  /// Those that are missing may then well explain a mismatch.
+  bool expects_backlog(Time now) const;
+
   /// The stamp of the signal's newest sample to take effect.
   Time newest(std::uint32_t signal) const { return signals_[signal].newest; }
 
@@ -76,6 +80,7 @@ class Admission {
   Time launch_ = kDawn;
   Time last_complaint_ = kDawn;
   Time last_heard_ = kDawn;
+  Time last_disorder_ = kDawn;
 };
 
 }  // namespace twind

@@ -45,9 +45,9 @@ std::size_t index_in(const Notices& notices, const Notice* notice) {
 
 }  // namespace
 
-void Announcer::update(Notices open, Time reached, Time horizon, Notices& news) {
+void Announcer::update(Notices open, const Horizons& horizons, Notices& news) {
   std::ranges::copy_if(told_, std::back_inserter(open),
-                       [&](const Notice& told) { return told.time > reached; });
+                       [&](const Notice& told) { return told.time > horizons.reached; });
   if (open == told_) return;
   std::map<std::pair<NoticeKind, std::string_view>, Series> all;
   for (const Notice& notice : told_) all[{notice.kind, notice.subject}].told.push_back(&notice);
@@ -76,7 +76,8 @@ void Announcer::update(Notices open, Time reached, Time horizon, Notices& news) 
   times_.clear();
   for (std::size_t i = 0; i < open.size(); ++i) {
     const bool untold = told_as[i] == kNever;
-    if (untold && open[i].time > horizon) continue;
+    const bool mismatch = open[i].kind == NoticeKind::mismatch;
+    if (untold && open[i].time > (mismatch ? horizons.mismatches : horizons.all)) continue;
     if (untold) news.push_back(open[i]);
     told_.push_back(open[i]);
     times_.push_back(untold ? open[i].time : told_as[i]);

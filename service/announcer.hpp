@@ -14,10 +14,17 @@ class Archive;
 /// near in time as can be.
 class Announcer {
  public:
+  /// Up to when a notice is fit to be told.
+  struct Horizons {
+    Time reached =
+        kNever;  ///< What was told of later times stands, as the replay is not there yet.
+    Time all{};
+    Time mismatches{};  ///< No later than `all`.
+  };
+
   /// `open` is every notice of the timeline that is not final. Appends to `news` the retractions,
-  /// and then those up to `horizon` that have not been told. What was told of times after
-  /// `reached`, where a replay has yet to come, still stands.
-  void update(Notices open, Time reached, Time horizon, Notices& news);
+  /// and then those within the horizons that have not been told.
+  void update(Notices open, const Horizons& horizons, Notices& news);
 
   /// Forgets notices that have become final, appending to `news` any that was never told.
   void retire(const Notices& final, Notices& news);

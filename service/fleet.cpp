@@ -117,7 +117,7 @@ void Fleet::keep_up(Member& member, const Arrival& arrival) {
   Timeline& timeline = member.twin->timeline();
   const bool live = std::ranges::max(entered_, {}, &Sample::time).time > arrival.time - kOldestLive;
   liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
-  if (live && arrival.expendable && timeline.pending() > kMostPutOff) {
+  if (live && arrival.expendable && !stopped_ && timeline.pending() > kMostPutOff) {
     on_the_loop(member, [this, &timeline] { timeline.catch_up(host_.now(), entered_.size()); });
   }
 }

@@ -35,7 +35,10 @@ void Twin::review(Headway& headway, Time horizon, Report& report) {
   excuse_awaited_signals(headway.time, report, headway.open);
   apply_dropouts(*spec_, report);
   foresight_.show(headway.time, report);
-  announcer_.update(std::move(headway.open), headway.current ? kNever : headway.time, horizon,
+  announcer_.update(std::move(headway.open),
+                    {.reached = headway.current ? kNever : headway.time,
+                     .all = horizon,
+                     .mismatches = admission_.expects_backlog(headway.time) ? kDawn : horizon},
                     news_);
 }
 

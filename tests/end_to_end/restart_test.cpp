@@ -1,4 +1,5 @@
 #include <cmath>
+#include <thread>
 
 #include <sys/resource.h>
 
@@ -42,6 +43,26 @@ class Restart : public Live {
   const std::string store_ = folder_.file("twins.db");
   const Time origin_ = ago(30min);
 };
+
+TEST_F(Restart, ADayOfReadingsKeptMeanwhileIsTakenAndThoseWithNoStampAreCounted) {
+  const std::string twin = write_meter(folder_, kOneMeter);
+  const Time origin = ago(24h);
+  start_stored(twin);
+  client().publish("plant/m", flow_at(origin, 0));
+  counts_after(1);
+  terminate();
+  for (int minute = 600; minute > 0; --minute) {
+    client().publish("plant/m", flow_at(origin + minute * 1min, minute < 600 ? 1 : 0));
+  }
+  for (int i = 0; i < 5; ++i) client().publish("plant/m", R"({"flow": 0})");
+  std::this_thread::sleep_for(2500ms);  // A shorter stop passes for the link's delay.
+  start_stored(twin);
+  const Json counts = counts_after(605);
+  EXPECT_EQ(counts["accepted"], 600);
+  EXPECT_EQ(counts["too_late"], 5);
+  EXPECT_NEAR(total(), 599 * 60, 1e-3);
+  EXPECT_THAT(log(), HasSubstr("waited at the broker"));
+}
 
 TEST_F(Restart, AfterSigtermAndABacklogTheTwinIsWhatEstimateGives) {
   const std::string twin = TWIND_SOURCE_DIR "/examples/motor/motor.toml";

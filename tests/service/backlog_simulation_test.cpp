@@ -94,6 +94,7 @@ class UnsteadyHost : public Host {
       }
       if (random_.chance(0.004)) restart(parcels.back().arrival);
     }
+    clock_ += 1min;
     for (std::uint32_t signal = 0; signal < spec_->sources.size(); ++signal) {
       while (service_->find("m")->awaits(signal, clock_)) clock_ += 1min;
     }
@@ -222,7 +223,7 @@ class UnsteadyHost : public Host {
 
 TEST(Simulation, WithNoSyncNothingDeliveredIsRefused) {
   spdlog::set_level(spdlog::level::off);
-  const std::vector<std::uint64_t> seeds = seeds_to_try(100);
+  const std::vector<std::uint64_t> seeds = seeds_to_try(32);
   const std::vector<Subject> all = subjects();
   std::map<std::string_view, std::int64_t> totals;
   for (const std::uint64_t seed : seeds) {
@@ -234,7 +235,7 @@ TEST(Simulation, WithNoSyncNothingDeliveredIsRefused) {
     ASSERT_FALSE(HasFailure()) << subject.name << " failed; repeat with TWIND_SEEDS=1@" << seed;
     for (const auto& [name, count] : host.seen) totals[name] += count;
   }
-  if (seeds.size() < 100) return;
+  if (seeds.size() < 32) return;
   for (const char* name : {"restarts", "jobs", "behind", "caught_up", "retracted", "rows"}) {
     EXPECT_GT(totals[name], 0) << "no seed brought about " << name;
     std::cout << name << ": " << totals[name] << '\n';

@@ -47,6 +47,24 @@ TEST(Window, AWeekOfBacklogIsTakenNewestFirstWhileLiveReadingsGoOn) {
   EXPECT_NEAR(meter.total(), 10 + 2 * kWeek, 1e-3);
 }
 
+TEST(Window, AMismatchAfterAnOutageWaitsForTheBacklogThatMayExplainIt) {
+  for (const bool explained : {true, false}) {
+    Meter meter(
+        "inputs.flow = {}\nstates.total = { sd = 1, drift = 0 }\nsensors.total.noise = 0.1");
+    const auto send = [&](double arrival, int minute) {
+      const double total = std::max(minute - 30, 0) + 0.05 * std::sin(minute);
+      meter.send(arrival, 60 * minute, {{"flow", minute < 30 ? 0 : 1}, {"total", total}});
+    };
+    for (int minute = 0; minute < 20; ++minute) send(60 * minute, minute);
+    for (int minute = 200; minute >= (explained ? 20 : 100); --minute) {
+      send(60 * 200 + (200 - minute) * 0.1, minute);
+    }
+    EXPECT_THAT(meter.events(), testing::Not(Contains("mismatch total")));
+    meter.run_until(60 * 200 + 40);
+    EXPECT_EQ(std::ranges::count(meter.events(), "mismatch total"), explained ? 0 : 1);
+  }
+}
+
 TEST(Window, AGapThatNothingFillsIsGivenUpOn) {
   Meter meter;
   meter.live_for_ten_minutes();
