@@ -1,24 +1,23 @@
 #include "ingest/decoder.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "ingest/field_path.hpp"
 #include "ingest/json_document.hpp"
+#include "ingest/sieve.hpp"
 #include "ingest/signal_reader.hpp"
-#include "ingest/topic_pattern.hpp"
+#include "ingest/topic_tree.hpp"
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
 
 namespace twind {
 namespace {
 
-/// The signals that share a topic pattern.
-struct Listener {
-  TopicPattern pattern;
-  std::vector<SignalReader> readers{};
-};
+// This many signals on a topic are read more quickly one by one than through a sieve.
+constexpr std::size_t kFewSignals = 4;
 
 std::string_view text_of(const Condition& condition) {
   const auto* text = std::get_if<std::string>(&condition.equals);
@@ -77,7 +76,11 @@ bool has_id(const Source& source) {
 }
 
 struct Decoder::Work {
-  std::vector<Listener> listeners;
+  std::vector<SignalReader> readers;  ///< For each signal, as is the next.
+  std::vector<std::uint32_t> topic_of;
+  std::vector<SignalTopic> topics;
+  std::vector<std::map<std::string, Sieve>> sieves;  ///< For each topic, by `each`.
+  TopicTree tree;
   JsonDocument document;
   Decoded result;
 };
@@ -85,13 +88,25 @@ struct Decoder::Work {
 Decoder::Decoder(std::vector<Source> sources, const std::optional<std::string>& id_field)
     : work_(std::make_unique<Work>()) {
   check(sources, id_field);
-  std::vector<Listener>& listeners = work_->listeners;
+  std::map<std::string, std::uint32_t> numbers;
+  work_->readers.reserve(sources.size());
   for (std::uint32_t signal = 0; signal < sources.size(); ++signal) {
-    const std::string& topic = sources[signal].topic;
-    auto listener = std::ranges::find_if(
-        listeners, [&topic](const Listener& known) { return known.pattern.text() == topic; });
-    if (listener == listeners.end()) listener = listeners.insert(listener, {TopicPattern(topic)});
-    listener->readers.emplace_back(signal, std::move(sources[signal]), id_field);
+    const auto [entry, is_new] = numbers.try_emplace(sources[signal].topic, numbers.size());
+    if (is_new) {
+      work_->topics.push_back({TopicPattern(entry->first)});
+      work_->tree.add(entry->first, entry->second);
+    }
+    work_->topics[entry->second].signals.push_back(signal);
+    work_->topic_of.push_back(entry->second);
+    work_->readers.emplace_back(signal, std::move(sources[signal]), id_field);
+  }
+  for (const SignalTopic& topic : work_->topics) {
+    std::map<std::string, Sieve>& sieves = work_->sieves.emplace_back();
+    if (topic.signals.size() <= kFewSignals) continue;
+    for (const std::uint32_t signal : topic.signals) {
+      const SignalReader& reader = work_->readers[signal];
+      sieves[reader.source().each].add(reader);
+    }
   }
 }
 
@@ -105,44 +120,47 @@ const Decoded& Decoder::decode(const Message& message) {
   result.outcome = Outcome::not_ours;
   result.readings.clear();
   result.reason.clear();
+  result.topics.clear();
   Decoding decoding{document, FieldFinder(document), message.arrival, result};
-  for (const Listener& listener : work_->listeners) {
-    const auto id = listener.pattern.match(message.topic);
-    if (!id) continue;
+  for (const std::uint32_t number : work_->tree.candidates(message.topic)) {
+    const SignalTopic& topic = work_->topics[number];
+    const auto match = topic.pattern.match(message.topic);
+    if (!match) continue;
+    result.topics.push_back(number);
     if (result.outcome == Outcome::not_ours) {
       result.outcome = Outcome::fine;
-      if (!document.parse(message.payload)) {
-        decoding.refuse([&document] { return document.error(); });
-        break;
-      }
+      if (!document.parse(message.payload)) decoding.refuse([&] { return document.error(); });
     }
-    for (const SignalReader& reader : listener.readers) {
-      reader.read(decoding, id->empty() ? std::nullopt : id);
-    }
+    if (document.empty()) continue;
+    const KnownId id = match->empty() ? std::nullopt : match;
+    for (const auto& [each, sieve] : work_->sieves[number]) sieve.read(decoding, id);
+    if (!work_->sieves[number].empty()) continue;
+    for (const std::uint32_t signal : topic.signals) work_->readers[signal].read(decoding, id);
   }
   return result;
 }
 
 std::vector<std::string> Decoder::filters() const {
   std::vector<std::string> all;
-  all.reserve(work_->listeners.size());
-  for (const Listener& listener : work_->listeners) all.push_back(listener.pattern.filter());
+  all.reserve(topics().size());
+  for (const SignalTopic& topic : topics()) all.push_back(topic.pattern.filter());
   return without_covered(std::move(all));
 }
 
-bool Decoder::listens(std::uint32_t signal, std::string_view topic) const {
-  return std::ranges::any_of(work_->listeners, [&](const Listener& listener) {
-    return std::ranges::count(listener.readers, signal, &SignalReader::signal) > 0 &&
-           listener.pattern.match(topic);
-  });
+std::span<const SignalTopic> Decoder::topics() const { return work_->topics; }
+
+std::uint32_t Decoder::topic_of(std::uint32_t signal) const { return work_->topic_of[signal]; }
+
+std::vector<std::uint32_t> Decoder::matching(std::string_view topic) const {
+  std::vector<std::uint32_t> numbers;
+  for (const std::uint32_t number : work_->tree.candidates(topic)) {
+    if (topics()[number].pattern.match(topic)) numbers.push_back(number);
+  }
+  return numbers;
 }
 
 std::string Decoder::last_fields(std::uint32_t signal) const {
-  for (const Listener& listener : work_->listeners) {
-    const auto reader = std::ranges::find(listener.readers, signal, &SignalReader::signal);
-    if (reader != listener.readers.end()) return reader->survey(work_->document);
-  }
-  return "none";
+  return work_->readers[signal].survey(work_->document);
 }
 
 }  // namespace twind

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "ingest/message.hpp"
 #include "ingest/source.hpp"
 #include "ingest/stamp.hpp"
+#include "ingest/topic_pattern.hpp"
 
 namespace twind {
 
@@ -41,6 +43,13 @@ struct Decoded {
   /// Those of one signal are in the order of the payload.
   std::vector<Reading> readings{};
   std::string reason{};  ///< The first fault of a malformed message: one short line, safe to log.
+  std::vector<std::uint32_t> topics{};  ///< Which of Decoder::topics() it came on.
+};
+
+/// A `topic` of a twin file, and the signals that come on it.
+struct SignalTopic {
+  TopicPattern pattern;
+  std::vector<std::uint32_t> signals{};
 };
 
 /// Why a Source's `field`, `each`, `where` or time field cannot work, with the remedy. Empty if
@@ -67,8 +76,12 @@ class Decoder {
   /// The topic filters to subscribe to, none of them covered by another.
   std::vector<std::string> filters() const;
 
-  /// Whether the Source with this index listens to the topic.
-  bool listens(std::uint32_t signal, std::string_view topic) const;
+  /// The Sources' topics, each once, and which of them a signal has.
+  std::span<const SignalTopic> topics() const;
+  std::uint32_t topic_of(std::uint32_t signal) const;
+
+  /// Which of topics() a message on this one would come on.
+  std::vector<std::uint32_t> matching(std::string_view topic) const;
 
   /// The fields of the last message on one of our topics, as this signal's `field` would name them
   /// ("'Time', '/DS18B20/Temperature'"), and what its `where` finds there. Bounded, and safe to

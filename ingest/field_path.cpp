@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -14,6 +15,9 @@ namespace {
 
 using Kind = JsonDocument::Kind;
 using Node = JsonDocument::Node;
+
+// Going through this many members is quicker than indexing them.
+constexpr std::size_t kFewMembers = 16;
 
 constexpr std::size_t kMostListed = 24;
 constexpr std::size_t kLongestListedKey = 100;
@@ -88,6 +92,17 @@ bool match_id(std::string_view pattern, std::string_view text, KnownId& id) {
   return true;
 }
 
+struct FieldFinder::Indexes {
+  using Members = absl::flat_hash_map<std::string_view, Node>;
+
+  absl::flat_hash_map<Node, Members> objects;
+  absl::flat_hash_map<Node, std::vector<Node>> arrays;
+};
+
+FieldFinder::FieldFinder(const JsonDocument& document) : document_(document) {}
+
+FieldFinder::~FieldFinder() = default;
+
 std::optional<Node> FieldFinder::find(Node from, Steps steps, KnownId id) {
   ++work_;
   for (const FieldPath::Step& step : steps) {
@@ -101,6 +116,7 @@ std::optional<Node> FieldFinder::find(Node from, Steps steps, KnownId id) {
 std::optional<Node> FieldFinder::take_step(Node from, const FieldPath::Step& step, KnownId id) {
   const bool array = document_.kind(from) == Kind::array;
   if ((array && !step.index) || (step.has_id && !id)) return std::nullopt;
+  if (document_.size(from) > kFewMembers) return take_wide_step(from, step, id);
   std::optional<Node> found;
   std::size_t place = 0;
   for (Node child = from + 1; child != document_.after(from); child = document_.after(child)) {
@@ -113,6 +129,30 @@ std::optional<Node> FieldFinder::take_step(Node from, const FieldPath::Step& ste
     }
   }
   return found;
+}
+
+std::optional<Node> FieldFinder::take_wide_step(Node from, const FieldPath::Step& step,
+                                                KnownId id) {
+  if (!indexes_) indexes_ = std::make_unique<Indexes>();
+  const auto add_all = [&](auto& index, const auto& add) {
+    index.reserve(document_.size(from));
+    work_ += document_.size(from);
+    for (Node child = from + 1; child != document_.after(from); child = document_.after(child)) {
+      add(child);
+    }
+  };
+  ++work_;
+  if (document_.kind(from) == Kind::array) {
+    std::vector<Node>& elements = indexes_->arrays[from];
+    if (elements.empty()) add_all(elements, [&](Node child) { elements.push_back(child); });
+    return *step.index < elements.size() ? std::optional(elements[*step.index]) : std::nullopt;
+  }
+  if (step.has_id && id->empty()) return std::nullopt;
+  Indexes::Members& members = indexes_->objects[from];
+  if (members.empty()) add_all(members, [&](Node child) { members[document_.key(child)] = child; });
+  const std::string filled = step.has_id ? fill_id(step.key, *id) : "";
+  const auto found = members.find(std::string_view(step.has_id ? filled : step.key));
+  return found == members.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string list_fields(const JsonDocument& document, std::span<const Node> nodes) {

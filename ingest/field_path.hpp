@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,13 +40,15 @@ using KnownId = std::optional<std::string_view>;
 /// Whether `text` fits a pattern with one {id}. An unknown id is learned; a known one must agree.
 bool match_id(std::string_view pattern, std::string_view text, KnownId& id);
 
-/// Follows paths through one document, and counts the work so that a caller can bound it.
+/// Follows paths through one document, and counts the work so that a caller can bound it. A wide
+/// object or array is indexed at the first step into it, so no step costs more than a few keys.
 class FieldFinder {
  public:
   using Node = JsonDocument::Node;
   using Steps = std::span<const FieldPath::Step>;
 
-  explicit FieldFinder(const JsonDocument& document) : document_(document) {}
+  explicit FieldFinder(const JsonDocument& document);
+  ~FieldFinder();
 
   /// Where the steps lead, with `id` for {id}. Of two members with one key, the last counts.
   std::optional<Node> find(Node from, Steps steps, KnownId id);
@@ -70,11 +73,18 @@ class FieldFinder {
   /// Roughly how many nodes have been looked at.
   std::size_t work() const { return work_; }
 
+  /// For a node that the caller has looked at by itself.
+  void count_step() { ++work_; }
+
  private:
+  struct Indexes;
+
   std::optional<Node> take_step(Node from, const FieldPath::Step& step, KnownId id);
+  std::optional<Node> take_wide_step(Node from, const FieldPath::Step& step, KnownId id);
 
   const JsonDocument& document_;
   std::size_t work_ = 0;
+  std::unique_ptr<Indexes> indexes_;  ///< Null until one is needed.
 };
 
 /// The first few fields under any of these nodes, as a twin file would name them. Safe to log.

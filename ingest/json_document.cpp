@@ -99,6 +99,7 @@ class JsonDocument::Builder {
     if (count() == kMaxPayloadValues) {
       return refuse(fmt::format("the payload holds more than {} values", kMaxPayloadValues));
     }
+    if (depth_ > 0) ++document_.entries_[open_[depth_ - 1]].number;
     document_.entries_.push_back({number, key_, store(text), count() + 1, kind});
     key_ = {};
     return true;
@@ -114,8 +115,9 @@ class JsonDocument::Builder {
     if (depth_ == kMaxPayloadDepth) {
       return refuse(fmt::format("the payload is nested more than {} deep", kMaxPayloadDepth));
     }
-    open_[depth_++] = count();
-    return add(kind, "");
+    if (!add(kind, "")) return false;
+    open_[depth_++] = count() - 1;
+    return true;
   }
 
   bool close() {

@@ -42,6 +42,11 @@ class JsonDocument {
   /// The place after the node and all that it holds.
   Node after(Node node) const { return entries_[node].after; }
 
+  /// How many members an object has, or elements an array. 0 for the other kinds.
+  std::size_t size(Node node) const {
+    return is_container(node) ? static_cast<std::size_t>(entries_[node].number) : 0;
+  }
+
   /// Empty unless the node is a member of an object.
   std::string_view key(Node node) const { return view(entries_[node].key); }
 
@@ -62,7 +67,7 @@ class JsonDocument {
   };
 
   struct Entry {
-    double number = 0;
+    double number = 0;  ///< Of an array or object, its size.
     Span key{};
     Span text{};
     Node after = 0;

@@ -20,13 +20,11 @@ std::string shown(const JsonDocument& document, Node node) {
 }
 
 /// Text is compared as text, and a number or boolean as a value: "1", 1 and true are one value.
-bool equals(const JsonDocument& document, Node node, const Condition& condition) {
-  if (const auto* text = std::get_if<std::string>(&condition.equals)) {
+bool equals(const JsonDocument& document, Node node, const SignalReader::Test& test) {
+  if (const auto* text = std::get_if<std::string>(&test.condition.equals)) {
     return !document.is_container(node) && document.text(node) == *text;
   }
-  const auto* flag = std::get_if<bool>(&condition.equals);
-  const double number = flag ? static_cast<double>(*flag) : std::get<double>(condition.equals);
-  return document.value(node) == Value{Value::Kind::number, number};
+  return document.value(node) == Value{Value::Kind::number, test.number()};
 }
 
 Value status_of(const JsonDocument& document, Node node, const Source& source) {
@@ -84,27 +82,43 @@ SignalReader::SignalReader(std::uint32_t signal, Source source,
   std::ranges::stable_partition(tests_, &Test::gives_id);
 }
 
+std::optional<Node> SignalReader::Test::find(Decoding& decoding, Scope scope, KnownId id) const {
+  if (gives_id) return look_up(decoding, scope, path, id);
+  return decoding.finder.find(scope.element, path.steps(), id);
+}
+
+double SignalReader::Test::number() const {
+  const auto* flag = std::get_if<bool>(&condition.equals);
+  return flag ? static_cast<double>(*flag) : std::get<double>(condition.equals);
+}
+
 void SignalReader::read(Decoding& decoding, KnownId id) const {
+  for_each_element(decoding, id, [this, &decoding](Scope scope, KnownId its_id) {
+    read_element(decoding, scope, its_id);
+  });
+}
+
+void SignalReader::for_each_element(Decoding& decoding, KnownId id, const Visit& visit) const {
   const JsonDocument& document = decoding.document;
   constexpr Node kRoot = JsonDocument::kRoot;
-  if (!is_batch(document)) return read_message(decoding, kRoot, id);
+  if (!is_batch(document, decoding.finder)) return visit_message(decoding, kRoot, id, visit);
   for (Node message = kRoot + 1; message != document.after(kRoot) && decoding.within_limits();
        message = document.after(message)) {
-    read_message(decoding, message, id);
+    visit_message(decoding, message, id, visit);
   }
 }
 
 std::string SignalReader::survey(const JsonDocument& document) const {
   if (document.empty()) return "none";
   std::vector<Node> messages, elements;
-  if (is_batch(document)) {
+  FieldFinder finder(document);
+  if (is_batch(document, finder)) {
     add_elements(document, JsonDocument::kRoot, messages);
   } else {
     messages.push_back(JsonDocument::kRoot);
   }
   if (source_.each.empty())
     return list_fields(document, messages) + survey_where(document, messages);
-  FieldFinder finder(document);
   for (const Node message : messages) {
     finder.find_all(message, each_path_.steps(), {}, [&](Node array, KnownId /*id*/) {
       if (document.kind(array) == Kind::array) add_elements(document, array, elements);
@@ -130,19 +144,31 @@ std::string SignalReader::survey_where(const JsonDocument& document,
   return text;
 }
 
-/// A top-level array is a batch, unless the signal points into it, as "/1" does into [stamp,
-/// value].
-bool SignalReader::is_batch(const JsonDocument& document) const {
-  constexpr Node kRoot = JsonDocument::kRoot;
-  if (document.kind(kRoot) != Kind::array) return false;
-  const auto steps = (source_.each.empty() ? field_path_ : each_path_).steps();
-  if (steps.empty() || !steps.front().index || document.after(kRoot) == kRoot + 1) return true;
-  // In [{"7": 41.5}] the step "7" is a key, and in [[stamp, value]] "1" picks from the inner array.
-  return FieldFinder(document).find(kRoot + 1, steps.first(1), {}).has_value();
+std::span<const FieldPath::Step> SignalReader::first_steps() const {
+  return (source_.each.empty() ? field_path_ : each_path_).steps();
 }
 
-void SignalReader::read_message(Decoding& decoding, Node message, KnownId id) const {
-  if (source_.each.empty()) return read_element(decoding, {message, message}, id);
+bool SignalReader::starts_with_index() const {
+  return !first_steps().empty() && first_steps().front().index;
+}
+
+/// A top-level array is a batch, unless the signal points into it, as "/1" does into [stamp,
+/// value].
+bool SignalReader::is_batch(const JsonDocument& document, FieldFinder& finder) const {
+  constexpr Node kRoot = JsonDocument::kRoot;
+  if (document.kind(kRoot) != Kind::array) return false;
+  if (!starts_with_index() || document.size(kRoot) == 0) return true;
+  // In [{"7": 41.5}] the step "7" is a key, and in [[stamp, value]] "1" picks from the inner array.
+  return finder.find(kRoot + 1, first_steps().first(1), {}).has_value();
+}
+
+void SignalReader::visit_message(Decoding& decoding, Node message, KnownId id,
+                                 const Visit& visit) const {
+  const auto identify = [&](Scope scope, KnownId known) {
+    const auto node = !known && id_field_ ? look_up(decoding, scope, id_path_, {}) : std::nullopt;
+    visit(scope, node ? decoding.document.text(*node) : known);
+  };
+  if (source_.each.empty()) return identify({message, message}, id);
   const JsonDocument& document = decoding.document;
   decoding.finder.find_all(message, each_path_.steps(), id, [&](Node array, KnownId array_id) {
     if (document.kind(array) != Kind::array && document.kind(array) != Kind::null) {
@@ -153,16 +179,12 @@ void SignalReader::read_message(Decoding& decoding, Node message, KnownId id) co
     }
     for (Node element = array + 1; element != document.after(array) && decoding.within_limits();
          element = document.after(element)) {
-      read_element(decoding, {element, message}, array_id);
+      identify({element, message}, array_id);
     }
   });
 }
 
 void SignalReader::read_element(Decoding& decoding, Scope scope, KnownId id) const {
-  if (!id && id_field_) {
-    if (const auto node = look_up(decoding, scope, id_path_, id))
-      id = decoding.document.text(*node);
-  }
   if (!decoding.document.is_container(scope.element)) {
     if (id || !field_has_id_) read_field(decoding, scope, scope.element, id);
     return;
@@ -195,12 +217,11 @@ std::optional<Node> SignalReader::look_up(Decoding& decoding, Scope scope, const
 
 bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
   return std::ranges::all_of(tests_, [&](const Test& test) {
+    const auto node = test.find(decoding, scope, id);
     if (test.gives_id) {
-      const auto node = look_up(decoding, scope, test.path, id);
       const auto& pattern = std::get<std::string>(test.condition.equals);
       return node && match_id(pattern, decoding.document.text(*node), id);
     }
-    const auto node = decoding.finder.find(scope.element, test.path.steps(), id);
     const std::vector<std::string>& expected = test.condition.expected;
     const std::string_view text = node ? decoding.document.text(*node) : "";
     if (!expected.empty() && std::ranges::find(expected, text) == expected.end()) {
@@ -209,7 +230,7 @@ bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
                            in_quotes(text), suggest(text, expected));
       });
     }
-    return node && equals(decoding.document, *node, test.condition);
+    return node && equals(decoding.document, *node, test);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,18 +43,6 @@ struct Decoding {
 /// One Source, made ready to pick its readings out of parsed payloads.
 class SignalReader {
  public:
-  /// The Source must have no fault. `id_field` is as for Decoder.
-  SignalReader(std::uint32_t signal, Source source, const std::optional<std::string>& id_field);
-
-  std::uint32_t signal() const { return signal_; }
-
-  /// Adds this signal's readings to the result. `id` is the topic's, if it has one.
-  void read(Decoding& decoding, KnownId id) const;
-
-  /// As Decoder::last_fields.
-  std::string survey(const JsonDocument& document) const;
-
- private:
   using Node = JsonDocument::Node;
 
   /// What holds a reading, and the message round it. Without `each` they are the same.
@@ -62,19 +51,49 @@ class SignalReader {
     Node message;
   };
 
+  /// One entry of `where`.
   struct Test {
     FieldPath path;
     Condition condition;
     bool gives_id;
+
+    /// The value that it judges.
+    std::optional<Node> find(Decoding& decoding, Scope scope, KnownId id) const;
+
+    /// What it wants, unless that is text.
+    double number() const;
   };
 
+  using Visit = std::function<void(Scope, KnownId)>;
+
+  /// The Source must have no fault. `id_field` is as for Decoder.
+  SignalReader(std::uint32_t signal, Source source, const std::optional<std::string>& id_field);
+
+  const Source& source() const { return source_; }
+  const FieldPath& field() const { return field_path_; }
+  std::span<const Test> tests() const { return tests_; }
+
+  /// Whether its first step into a payload could pick an element of an array.
+  bool starts_with_index() const;
+
+  /// Adds this signal's readings to the result. `id` is the topic's, if it has one.
+  void read(Decoding& decoding, KnownId id) const;
+
+  /// The three stages of read(), each of which calls the next for all that it finds.
+  void for_each_element(Decoding& decoding, KnownId id, const Visit& visit) const;
+  void read_element(Decoding& decoding, Scope scope, KnownId id) const;
+  void read_field(Decoding& decoding, Scope scope, Node field, KnownId id) const;
+
+  /// As Decoder::last_fields.
+  std::string survey(const JsonDocument& document) const;
+
+ private:
   static std::optional<Node> look_up(Decoding& decoding, Scope scope, const FieldPath& path,
                                      KnownId id);
   std::string survey_where(const JsonDocument& document, std::span<const Node> elements) const;
-  bool is_batch(const JsonDocument& document) const;
-  void read_message(Decoding& decoding, Node message, KnownId id) const;
-  void read_element(Decoding& decoding, Scope scope, KnownId id) const;
-  void read_field(Decoding& decoding, Scope scope, Node field, KnownId id) const;
+  std::span<const FieldPath::Step> first_steps() const;
+  bool is_batch(const JsonDocument& document, FieldFinder& finder) const;
+  void visit_message(Decoding& decoding, Node message, KnownId id, const Visit& visit) const;
   bool passes(Decoding& decoding, Scope scope, KnownId& id) const;
   bool set_id(Decoding& decoding, KnownId id, Reading& reading) const;
   bool set_stamp(Decoding& decoding, Node stamp, Reading& reading) const;

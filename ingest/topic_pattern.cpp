@@ -5,6 +5,8 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
+#include "ingest/topic_levels.hpp"
+#include "ingest/topic_tree.hpp"
 #include "sim_core/input_error.hpp"
 #include "sim_core/text.hpp"
 
@@ -12,26 +14,6 @@ namespace twind {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-/// The levels of a topic, one at a time. "a/" has two, the second of them empty.
-class Levels {
- public:
-  explicit Levels(std::string_view topic) : rest_(topic) {}
-
-  bool done() const { return done_; }
-
-  std::string_view next() {
-    const std::size_t slash = rest_.find('/');
-    const std::string_view level = rest_.substr(0, slash);
-    done_ = slash == kNowhere;
-    rest_.remove_prefix(done_ ? rest_.size() : slash + 1);
-    return level;
-  }
-
- private:
-  std::string_view rest_;
-  bool done_ = false;
-};
 
 /// Valid UTF-8 with no control characters or non-characters: a broker hangs up on anything else.
 bool fit_for_a_topic(std::string_view text) {
@@ -52,8 +34,8 @@ bool has_wildcard(std::string_view text) {
 /// Whether the filter `wide` matches every topic that the filter `narrow` does.
 bool covers(std::string_view wide, std::string_view narrow) {
   if (narrow.starts_with('$') && !wide.starts_with('$')) return false;
-  Levels ours(wide);
-  Levels theirs(narrow);
+  TopicLevels ours(wide);
+  TopicLevels theirs(narrow);
   while (!ours.done()) {
     const std::string_view level = ours.next();
     if (level == "#") return true;
@@ -112,7 +94,7 @@ std::optional<std::string> TopicPattern::fault(std::string_view text) {
     return say("has {id} more than once; keep one, and write '+' for the other levels");
   }
   if (!has_id(text) && has_id(lower_case(text))) return say("misspells {id}; use lower case");
-  for (Levels levels(text); !levels.done();) {
+  for (TopicLevels levels(text); !levels.done();) {
     const std::string_view level = levels.next();
     if (level.size() > 1 && has_wildcard(level)) {
       return say("has a wildcard inside a level; '+' and '#' must stand alone between slashes");
@@ -129,7 +111,7 @@ TopicPattern::TopicPattern(std::string_view text)
 
 std::string TopicPattern::filter() const {
   std::string levels_so_far;
-  for (Levels levels(text_); !levels.done();) {
+  for (TopicLevels levels(text_); !levels.done();) {
     const std::string_view level = levels.next();
     levels_so_far.append(has_id(level) ? "+" : level).append(levels.done() ? "" : "/");
   }
@@ -141,8 +123,8 @@ std::optional<std::string_view> TopicPattern::match(std::string_view topic) cons
   if (literal_) return topic == text_ ? std::optional(id) : std::nullopt;
   // In MQTT, a wildcard does not reach the broker's own topics.
   if (topic.starts_with('$') && !text_.starts_with('$')) return std::nullopt;
-  Levels wanted(text_);
-  Levels given(topic);
+  TopicLevels wanted(text_);
+  TopicLevels given(topic);
   while (!wanted.done()) {
     const std::string_view level = wanted.next();
     if (level == "#") return id;
@@ -162,9 +144,11 @@ std::vector<std::string> without_covered(std::vector<std::string> filters) {
   filters.erase(std::unique(filters.begin(), filters.end()), filters.end());
   std::vector<std::string> wide;
   std::ranges::copy_if(filters, std::back_inserter(wide), has_wildcard);
-  std::erase_if(filters, [&wide](const std::string& filter) {
-    return std::ranges::any_of(wide, [&filter](const std::string& other) {
-      return other != filter && covers(other, filter);
+  TopicTree tree;
+  for (std::uint32_t i = 0; i < wide.size(); ++i) tree.add(wide[i], i);
+  std::erase_if(filters, [&](const std::string& filter) {
+    return std::ranges::any_of(tree.candidates(filter), [&](std::uint32_t i) {
+      return wide[i] != filter && covers(wide[i], filter);
     });
   });
   return filters;

@@ -48,8 +48,8 @@ TEST(Decoder, EachSignalHearsItsOwnTopic) {
   EXPECT_EQ(read(decoder, "ON", "tank/pump"), "1=1");
   EXPECT_EQ(read(decoder, "1", "tank/door"), "not ours");
   EXPECT_EQ(decoder.last_fields(0), "none, only a bare value");
-  EXPECT_TRUE(decoder.listens(1, "tank/pump"));
-  EXPECT_FALSE(decoder.listens(0, "tank/pump"));
+  EXPECT_THAT(decoder.matching("tank/pump"), testing::ElementsAre(decoder.topic_of(1)));
+  EXPECT_NE(decoder.topic_of(0), decoder.topic_of(1));
 }
 
 TEST(Decoder, AnElementFallsBackOnTheMessageRoundIt) {
@@ -157,11 +157,18 @@ TEST(Decoder, HoldsItsLimits) {
   EXPECT_EQ(decoded.readings.size(), kMaxReadingsPerMessage);
   EXPECT_EQ(decoded.outcome, Outcome::malformed);
 
-  // Every id searches all the keys for its stamp.
+  // Each signal has an `each` of its own, and looks for it in every message of the batch.
+  std::vector<Source> apart;
+  for (int i = 0; i < 3000; ++i)
+    apart.push_back({.topic = "t", .field = "v", .each = fmt::format("e{}", i)});
+  Decoder searching(apart);
+  EXPECT_THAT(read(searching, "[" + repeated("{},", 20'000) + "{}]"), HasSubstr("too large"));
+
   std::string keys;
   for (int i = 0; i < 20'000; ++i) keys += fmt::format(R"("k{}":0,)", i);
   Decoder square({field("{id}")});
-  EXPECT_THAT(read(square, "{" + keys + R"("k":0})"), HasSubstr("too large"));
+  const Message wide{.topic = "t", .payload = "{" + keys + R"("k":0})"};
+  EXPECT_EQ(square.decode(wide).readings.size(), 20'001);
   EXPECT_LT(square.last_fields(0).size(), 200);
   EXPECT_THAT(square.last_fields(0), testing::EndsWith(", ..."));
 }
