@@ -19,6 +19,7 @@ add_library(twind_estimation STATIC
   gate.cpp
   influence.cpp
   kalman.cpp
+  leap_trial.cpp
   sticking.cpp
   transition.cpp)
 target_link_libraries(twind_estimation PUBLIC twind_kernel twind_equations

@@ -17,15 +17,20 @@ constexpr double kCorrelatedLength = 0.5;
 // A learned parameter that is given a value on its bound starts this many sd inside it.
 constexpr double kMargin = 1e-6;
 
-/// The noise of the best signal of this kind that the filter takes for the variable.
-std::optional<double> noise_of(const FilterSettings& settings, std::size_t variable,
-                               SampleKind kind) {
-  std::optional<double> least;
-  for (const SignalSettings& signal : settings.signals) {
-    if (signal.variable != variable || signal.kind != kind || !signal.fuse) continue;
-    least = std::min(signal.noise, least.value_or(signal.noise));
+std::vector<Mention> mentions_in(const FilterSettings& settings) {
+  std::vector<Mention> mentions(settings.model->variables().size());
+  for (std::size_t i = settings.tunings.size(); i-- > 0;) {
+    mentions[settings.tunings[i].variable].tuning = i;
   }
-  return least;
+  for (const SignalSettings& signal : settings.signals) {
+    if (!signal.fuse) continue;
+    Mention& mention = mentions[signal.variable];
+    const bool input = signal.kind == SampleKind::input;
+    std::optional<double>& least = input ? mention.input_noise : mention.sensor_noise;
+    least = std::min(signal.noise, least.value_or(signal.noise));
+    mention.sensors += input ? 0 : 1;
+  }
+  return mentions;
 }
 
 void choose_columns(FilterDesign& design) {
@@ -37,13 +42,13 @@ void choose_columns(FilterDesign& design) {
   };
   design.column_at.resize(model.variables().size());
   for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
-    const Tuning tuning = design.settings.tuning_of(v);
-    const auto noise = noise_of(design.settings, v, SampleKind::sensor);
+    const Tuning tuning = design.tuning_of(v);
+    const auto noise = design.mentions[v].sensor_noise;
     add({v, tuning.sd.value_or(0), noise && !tuning.sd}, tuning.drift.value_or(noise.value_or(0)));
   }
   for (std::size_t v = 0; v < model.first_state(); ++v) {
-    const Tuning tuning = design.settings.tuning_of(v);
-    if (const auto noise = noise_of(design.settings, v, SampleKind::input)) {
+    const Tuning tuning = design.tuning_of(v);
+    if (const auto noise = design.mentions[v].input_noise) {
       if (*noise > 0) add({v, *noise}, 0);
     } else if (tuning.sd.value_or(0) > 0 || tuning.drift.value_or(0) > 0) {
       add({.variable = v, .sd = tuning.sd.value_or(0), .learned = true}, tuning.drift.value_or(0));
@@ -76,7 +81,7 @@ void choose_shown(FilterDesign& design) {
   const Model& model = design.model();
   for (std::size_t v = 0; v < model.first_state(); ++v) {
     const auto column = design.column_of(v);
-    const bool fed = noise_of(design.settings, v, SampleKind::input).has_value();
+    const bool fed = design.mentions[v].input_noise.has_value();
     const bool learned = column && design.columns[*column].learned;
     if (fed || (v >= model.first_input() && !learned)) design.shown.push_back(v);
   }
@@ -128,7 +133,8 @@ std::vector<bool> doubted_columns(const FilterDesign& design) {
 
 }  // namespace
 
-FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
+FilterDesign::FilterDesign(FilterSettings from)
+    : settings(std::move(from)), mentions(mentions_in(settings)) {
   choose_columns(*this);
   correlate_fields(*this);
   choose_shown(*this);
@@ -146,6 +152,11 @@ FilterDesign::FilterDesign(FilterSettings from) : settings(std::move(from)) {
   first_samples = std::make_shared<FirstSamples>(*this);
 }
 
+Tuning FilterDesign::tuning_of(std::size_t variable) const {
+  const std::optional<std::size_t>& place = mentions[variable].tuning;
+  return place ? settings.tunings[*place] : Tuning{.variable = variable};
+}
+
 Role FilterDesign::role_of(std::size_t variable) const {
   if (variable >= model().first_state()) return model().variable(variable).role;
   const auto column = column_of(variable);
@@ -154,7 +165,7 @@ Role FilterDesign::role_of(std::size_t variable) const {
 
 double FilterDesign::starting_sd(std::size_t column) const {
   if (!columns[column].starts_from_reading) return columns[column].sd;
-  return noise_of(settings, columns[column].variable, SampleKind::sensor).value_or(0);
+  return mentions[columns[column].variable].sensor_noise.value_or(0);
 }
 
 Belief FilterDesign::first_belief(const Asset& asset) const {
@@ -198,14 +209,14 @@ std::vector<std::string> FilterDesign::warnings() const {
   std::vector<bool> doubted = doubted_columns(*this);
   // A switch that only events set needs no correcting, nor does a state that is said to be exact.
   for (std::size_t s = 0; s < model().state_count(); ++s) {
-    const Tuning tuning = settings.tuning_of(columns[s].variable);
+    const Tuning tuning = tuning_of(columns[s].variable);
     if (model().is_switch(columns[s].variable) || (tuning.sd && tuning.drift)) doubted[s] = true;
   }
   const auto first = std::ranges::find(doubted, false);
   if (first == doubted.end()) return {};
   const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
   const auto others = std::ranges::count(doubted, false) - 1;
-  const Place tuned = settings.tuning_of(variable).place;
+  const Place tuned = tuning_of(variable).place;
   const Place& place = tuned.file.empty() ? model().variable(variable).place : tuned;
   return {place.say(
       fmt::format("state {}{} can never be corrected, since nothing about it is in doubt; give it "

@@ -33,12 +33,23 @@ struct Column {
   bool learned = false;              ///< A parameter, as against a state or a noisy input.
 };
 
+/// What a twin file says of one variable.
+struct Mention {
+  std::optional<std::size_t> tuning{};   ///< Its place in FilterSettings::tunings.
+  std::optional<double> input_noise{};   ///< If it is fed.
+  std::optional<double> sensor_noise{};  ///< Of the best of its fused sensors.
+  int sensors = 0;                       ///< How many those are.
+};
+
 /// The constant part of a filter, worked out from its settings. Safe to share between threads.
 struct FilterDesign {
   explicit FilterDesign(FilterSettings from);
 
   const Model& model() const { return *settings.model; }
   std::optional<std::size_t> column_of(std::size_t variable) const { return column_at[variable]; }
+
+  /// As FilterSettings::tuning_of, with no search.
+  Tuning tuning_of(std::size_t variable) const;
 
   /// A variable's role in the twin may differ from its role in the model: a learned input is a
   /// parameter, and a fed parameter an input. Of the variables that are `shown`.
@@ -54,8 +65,9 @@ struct FilterDesign {
   std::vector<std::string> warnings() const;
 
   FilterSettings settings;
-  std::vector<Column> columns;  ///< The states, then learned parameters and noisy inputs.
-  std::vector<double> drift;    ///< For each column, as sd per sqrt(second).
+  std::vector<Mention> mentions;  ///< For each variable.
+  std::vector<Column> columns;    ///< The states, then learned parameters and noisy inputs.
+  std::vector<double> drift;      ///< For each column, as sd per sqrt(second).
 
   /// Doubt and drift are alike at neighbouring points of a field. Row c says how much of each
   /// column's comes from the independent cause c. Empty, for the identity, if there is no field.

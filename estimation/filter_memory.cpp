@@ -38,15 +38,13 @@ Declared declared_as(const FilterDesign& design, const Asset& asset, std::size_t
   const Variable& variable = design.model().variable(index);
   Declared declared{Declared::Use::state, variable.unit, variable.min, variable.max};
   if (index >= design.model().first_state()) return declared;
-  const bool fed = std::ranges::any_of(design.settings.signals, [&](const SignalSettings& signal) {
-    return signal.variable == index && signal.kind == SampleKind::input;
-  });
+  const bool fed = design.mentions[index].input_noise.has_value();
   const auto column = design.column_of(index);
   declared.use = fed ? Declared::Use::fed : column ? Declared::Use::learned : Declared::Use::fixed;
   declared.sd = column ? design.columns[*column].sd : 0;
 
   const auto own = asset.parameters.find(variable.name);
-  declared.value = design.settings.tuning_of(index).value.value_or(variable.value);
+  declared.value = design.tuning_of(index).value.value_or(variable.value);
   if (own != asset.parameters.end()) declared.value = own->second;
   return declared;
 }
@@ -222,11 +220,12 @@ void keep_pace(Archive& archive, Motion& motion) {
 }  // namespace
 
 void FilterState::keep_awaited(Archive& archive, std::size_t variable, bool unread) {
-  const auto found = std::ranges::find(awaited_, variable, &Awaited::variable);
-  if (found == awaited_.end()) return;
+  const auto found = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+  if (found == awaited_.end() || found->variable != variable || found->footing == Footing::known)
+    return;
   bool awaited = !archive.reading() || unread;
   archive.keep("awaited", awaited);
-  if (!awaited) awaited_.erase(found);
+  if (!awaited) found->footing = Footing::known;
 }
 
 void FilterState::keep(Archive& archive) {
@@ -250,6 +249,7 @@ void FilterState::keep(Archive& archive) {
     }
     if (started_) report_vanished(variables);
   });
+  std::erase_if(awaited_, [](const Awaited& one) { return one.footing == Footing::known; });
   if (!started_) return;
 
   keep_pace(archive, belief_.motion);
@@ -267,8 +267,10 @@ void FilterState::keep(Archive& archive) {
                       if (signal.gate) one.keep("gate", health_[i].gate);
                       one.keep("episode", health_[i].episode);
                     });
+      note_dissent(i);
     }
   });
+  trial_.keep(archive, *this);
 }
 
 }  // namespace twind

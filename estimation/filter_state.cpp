@@ -82,6 +82,7 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   if (!started_) belief_.motion.start = belief_.motion.time = sample.time;
   started_ = true;
   reach(sample.time, notices);
+  trial_.hear(*this, sample, notices);
   stalled_ = false;
   belief_.motion.steps = 0;
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);
@@ -106,30 +107,49 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   return verdict;
 }
 
+// Erasing an entry would move all those after it, so it is marked, and only the last ones go.
 void FilterState::stop_awaiting(const Sample& sample) {
   if (awaited_.empty()) return;
-  const auto at = [&](std::size_t variable) {
-    return std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+  const auto stop_if = [&](std::size_t variable, bool told) {
+    const auto one = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+    if (told && one != awaited_.end() && one->variable == variable) one->footing = Footing::known;
   };
   const bool set = sample.kind == SampleKind::setting;
   const SignalSettings* signal = set ? nullptr : &design().settings.signals[sample.signal];
   const bool fused = sample.kind == SampleKind::sensor && signal->fuse;
-  if (sample.kind != SampleKind::sensor) {
-    const std::size_t given = set ? sample.signal : signal->variable;
-    awaited_.erase(at(given), at(given + 1));
-  }
+  stop_if(set ? sample.signal : signal->variable, sample.kind != SampleKind::sensor);
   // Other sensors, or the equations themselves, may make up for a sensor that never reports.
-  const auto is_told = [&](const Awaited& one) {
-    if (fused && design().first_samples->tells(sample.signal, one.variable)) return true;
-    const auto column = design().column_of(one.variable);
-    return column &&
-           belief_.covariance.sd(*column) < kForgottenStart * design().columns[*column].sd;
-  };
-  const auto first = fused ? awaited_.begin() : at(design().model().first_state());
-  awaited_.erase(std::remove_if(first, awaited_.end(), is_told), awaited_.end());
+  const std::size_t columns = fused ? design().columns.size() : design().model().state_count();
+  for (std::size_t c = 0; c < columns; ++c) {
+    const Column& column = design().columns[c];
+    stop_if(column.variable,
+            (fused && design().first_samples->tells(sample.signal, column.variable)) ||
+                belief_.covariance.sd(c) < kForgottenStart * column.sd);
+  }
+  while (!awaited_.empty() && awaited_.back().footing == Footing::known) awaited_.pop_back();
 }
 
 void FilterState::report(Report& report) const {
+  report_values(report);
+  report.signals.assign(design().settings.signals.size(), {});
+  for (std::size_t i = 0; i < health_.size(); ++i) {
+    report.signals[design().fused[i]].faulty = health_[i].gate.fault() != Gate::Fault::none;
+  }
+}
+
+double FilterState::value_of(std::size_t quantity) const {
+  const auto states =
+      std::ranges::lower_bound(awaited_, design().model().first_state(), {}, &Awaited::variable);
+  if (std::ranges::count(states, awaited_.end(), Footing::unknown, &Awaited::footing) > 0) {
+    return State::value_of(quantity);
+  }
+  const std::size_t variable = design().shown[quantity];
+  const double value = kalman_->expect(belief_, variable).value;
+  const auto& wrap = design().wraps[variable];
+  return wrap ? (*wrap)(value) : value;
+}
+
+void FilterState::report_values(Report& report) const {
   report.started = started_;
   kalman_->describe(belief_, report);
   const std::vector<std::size_t>& shown = design().shown;
@@ -144,10 +164,7 @@ void FilterState::report(Report& report) const {
       if (footings[shown[q]] == Footing::unknown) report.values[q] = report.sd[q] = kNoValue;
     }
   }
-  report.signals.assign(design().settings.signals.size(), {});
-  for (std::size_t i = 0; i < health_.size(); ++i) {
-    report.signals[design().fused[i]].faulty = health_[i].gate.fault() != Gate::Fault::none;
-  }
+  report.signals.clear();
 }
 
 FilterState::SensorHealth& FilterState::health_of(std::size_t signal) {
@@ -185,8 +202,10 @@ void FilterState::start_afresh(Notices& notices) {
     motion.values[variable] = belief_.motion.values[variable];
   }
   std::erase_if(fresh.awaited_, [&](const Awaited& one) {
+    const auto own = std::ranges::lower_bound(awaited_, one.variable, {}, &Awaited::variable);
     return design().role_of(one.variable) == Role::input &&
-           std::ranges::count(awaited_, one.variable, &Awaited::variable) == 0;
+           (own == awaited_.end() || own->variable != one.variable ||
+            own->footing == Footing::known);
   });
   fresh.started_ = true;
   notices.push_back({motion.time, NoticeKind::reset, asset_->id,
@@ -238,28 +257,45 @@ Gate::Ruling FilterState::screen(const Sample& sample, double innovation, double
   const std::vector<SignalSettings>& signals = design().settings.signals;
   const SignalSettings& signal = signals[sample.signal];
   if (!signal.gate) return Gate::Ruling::fuse;
-  auto& [gate, episode] = health_of(sample.signal);
+  SensorHealth& health = health_of(sample.signal);
+  auto& [gate, episode] = health;
   const double width = *signal.gate * sd;
   const Gate::Fault before = gate.fault();
   const Gate::Ruling ruling =
       gate.judge({sample.value, innovation, signal.noise, episode.admits(innovation, width)});
   if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
-  for (std::size_t other = 0; ruling == Gate::Ruling::fuse && other < health_.size(); ++other) {
+  note_dissent(static_cast<std::size_t>(&health - health_.data()));
+  if (ruling != Gate::Ruling::fuse) return ruling;
+  std::erase_if(dissenters_, [&](std::size_t other) {
     const bool rival = signals[design().fused[other]].variable == signal.variable;
     if (rival) health_[other].gate.contradict(width);
-  }
+    return !health_[other].gate.dissents();
+  });
   return ruling;
+}
+
+void FilterState::note_dissent(std::size_t sensor) {
+  if (!health_[sensor].gate.dissents()) return;
+  const std::size_t variable = design().settings.signals[design().fused[sensor]].variable;
+  const auto place = std::ranges::lower_bound(dissenters_, sensor);
+  const bool listed = place != dissenters_.end() && *place == sensor;
+  if (!listed && design().mentions[variable].sensors > 1) dissenters_.insert(place, sensor);
 }
 
 void FilterState::adapt(const Sample& sample, double innovation, double sd, bool jumped,
                         Notices& notices) {
   const SignalSettings& signal = design().settings.signals[sample.signal];
-  const bool announced = std::ranges::any_of(health_, [&](const SensorHealth& health) {
+  const auto is_announced = [&](const SensorHealth& health) {
     return health.gate.fault() == Gate::Fault::none && health.episode.is_open(sample.time);
-  });
-  Episode& episode = health_of(sample.signal).episode;
+  };
+  SensorHealth& own = health_of(sample.signal);
+  const bool announced = is_announced(own);
+  Episode& episode = own.episode;
   const Episode::Change change = episode.add(sample.time, innovation, sd, jumped);
-  if (change == Episode::Change::fresh && !announced) {
+  const auto by_another = [&](const SensorHealth& other) {
+    return &other != &own && is_announced(other);
+  };
+  if (change == Episode::Change::fresh && !announced && std::ranges::none_of(health_, by_another)) {
     const auto& wrap = design().wraps[signal.variable];
     const auto shown = [&](double value) { return wrap ? (*wrap)(value) : value; };
     notices.push_back(
@@ -269,6 +305,7 @@ void FilterState::adapt(const Sample& sample, double innovation, double sd, bool
                      signal.name, shown(sample.value), shown(sample.value - innovation))});
   }
   if (!signal.gate) return;
+  if (change == Episode::Change::fresh) trial_.reconsider();
   if (change != Episode::Change::none) {
     kalman_->unlearn(belief_, std::ldexp(kDoubtAfterAChange, episode.relapses()));
   }

@@ -7,6 +7,7 @@
 #include "estimation/episode.hpp"
 #include "estimation/gate.hpp"
 #include "estimation/kalman.hpp"
+#include "estimation/leap_trial.hpp"
 #include "sim_core/state.hpp"
 
 namespace twind {
@@ -24,12 +25,16 @@ class FilterState : public CopyableState<FilterState> {
   void land(Time time, Notices& notices) override;
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
+  void report_values(Report& report) const override;
+  double value_of(std::size_t quantity) const override;
   std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
   void keep(Archive& archive) override;
 
   const Belief& belief() const { return belief_; }
 
  private:
+  friend class LeapTrial;
+
   struct SensorHealth {
     Gate gate;
     Episode episode;
@@ -46,6 +51,7 @@ class FilterState : public CopyableState<FilterState> {
   void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
   Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
+  void note_dissent(std::size_t sensor);
   void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
   void stop_awaiting(const Sample& sample);
@@ -56,10 +62,13 @@ class FilterState : public CopyableState<FilterState> {
   Belief belief_;
   std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
   std::vector<Awaited> awaited_;
-  std::vector<SensorHealth> health_;  ///< For each of FilterDesign::fused.
+  std::vector<SensorHealth> health_;     ///< For each of FilterDesign::fused.
+  std::vector<std::size_t> dissenters_;  ///< Those whose gate dissents, and that have a rival.
+  LeapTrial trial_;
   bool started_ = false;
-  bool stalled_ = false;       ///< The equations have failed since the last sample.
-  int samples_to_forget_ = 0;  ///< Until a failure is news again.
+  bool is_alternative_ = false;  ///< It is the other side of a trial, and holds none itself.
+  bool stalled_ = false;         ///< The equations have failed since the last sample.
+  int samples_to_forget_ = 0;    ///< Until a failure is news again.
 };
 
 }  // namespace twind

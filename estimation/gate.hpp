@@ -31,6 +31,9 @@ class Gate {
   /// wrong by more than `tolerance`. Refused readings further off than that show no real change.
   void contradict(double tolerance);
 
+  /// Whether the latest readings were refused, and follow a course that contradict() could end.
+  bool dissents() const { return run_.course > 0; }
+
   Fault fault() const { return fault_; }
 
   void keep(Archive& archive);
@@ -51,8 +54,8 @@ class Gate {
   bool shows_a_change() const;
 
   Run run_;
-  Fault fault_ = Fault::none;
   double last_value_ = kNoValue;
+  Fault fault_ = Fault::none;
   bool quantised_ = false;  ///< Readings that were believed have repeated exactly.
 };
 

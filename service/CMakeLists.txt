@@ -1,6 +1,7 @@
 add_subdirectory(files)
 
 add_library(twind_service STATIC
+  absences.cpp
   admission.cpp
   alarms/alarm_payload.cpp
   alarms/alarmed_state.cpp
@@ -14,6 +15,7 @@ add_library(twind_service STATIC
   forecast/question.cpp
   info.cpp
   intake.cpp
+  intakes.cpp
   limited_log.cpp
   memory.cpp
   outlet.cpp

@@ -1,10 +1,10 @@
 // What a twin says of itself once: enough for a client to draw it, and to offer what-ifs.
 
-#include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter_design.hpp"
 #include "service/payloads.hpp"
 #include "sim_core/equations/model.hpp"
 #include "sim_core/line/line_blueprint.hpp"
@@ -54,7 +54,8 @@ void describe_parameter(const TwinSpec& spec, std::size_t index, Json& entry) {
   const Variable& variable = spec.filter->model->variable(index);
   entry["unit"] = variable.unit;
   if (spec.fleet && !spec.assets.empty()) return;
-  entry["value"] = spec.filter->tuning_of(index).value.value_or(variable.value);
+  entry["value"] =
+      filter_design_of(*spec.blueprint).tuning_of(index).value.value_or(variable.value);
 }
 
 }  // namespace
@@ -62,19 +63,23 @@ void describe_parameter(const TwinSpec& spec, std::size_t index, Json& entry) {
 Json info_payload(const TwinSpec& spec, const std::string& id) {
   const Blueprint& blueprint = *spec.blueprint;
   Json variables = Json::object(), signals = Json::object(), settable = Json::object();
+  std::set<std::string_view> named;
   for (const Quantity& quantity : blueprint.quantities) {
-    Json& variable = variables[quantity.name] = {{"role", quantity.role}, {"unit", quantity.unit}};
+    named.insert(quantity.name);
+    Json& variable =
+        add_member(variables, quantity.name, {{"role", quantity.role}, {"unit", quantity.unit}});
     if (!quantity.words.empty()) variable["words"] = quantity.words;
     if (quantity.wrap) variable["wrap"] = {quantity.wrap->low, quantity.wrap->high()};
   }
   for (const Channel& channel : blueprint.channels) {
     const char* sensor = channel.reference ? "reference" : "sensor";
-    signals[channel.name] = {{"role", channel.kind == SampleKind::input ? "input" : sensor},
-                             {"variable", blueprint.quantities[channel.quantity].name}};
+    add_member(signals, channel.name,
+               {{"role", channel.kind == SampleKind::input ? "input" : sensor},
+                {"variable", blueprint.quantities[channel.quantity].name}});
   }
   for (const Settable& setting : blueprint.settables) {
-    if (variables.contains(setting.name)) continue;
-    Json& entry = settable[setting.name] = {{"role", "parameter"}, {"unit", ""}};
+    if (!named.insert(setting.name).second) continue;
+    Json& entry = add_member(settable, setting.name, {{"role", "parameter"}, {"unit", ""}});
     if (spec.filter) describe_parameter(spec, setting.signal, entry);
   }
   Json info{{"id", id},

@@ -1,5 +1,6 @@
 #include "service/intake.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -10,35 +11,25 @@
 namespace twind {
 
 Intake::Intake(std::shared_ptr<const TwinSpec> spec)
-    : spec_(std::move(spec)),
-      decoder_(spec_->sources, spec_->id_field),
-      absences_(spec_->sources.size()) {}
+    : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_) {}
 
 std::vector<std::string> Intake::filters(const Shard& shard, bool wildcards) const {
   if ((shard.is_whole() && wildcards) || discovers()) return decoder_.filters();
   std::vector<std::string> filters;
   for (const Asset& asset : spec_->assets) {
     if (!shard.owns(asset.id)) continue;
-    for (const Source& source : spec_->sources) {
-      std::string filter = fill_id(source.topic, asset.id);
+    for (const SignalTopic& topic : topics()) {
+      std::string filter = fill_id(topic.pattern.text(), asset.id);
       if (filters.empty() || filters.back() != filter) filters.push_back(std::move(filter));
     }
   }
   return filters;
 }
 
-bool Intake::listens(std::string_view topic) const {
-  for (std::uint32_t i = 0; i < absences_.size(); ++i) {
-    if (decoder_.listens(i, topic)) return true;
-  }
-  return false;
-}
-
 bool Intake::asks_for(std::string_view output, const Topics& topics) const {
-  for (std::uint32_t i = 0; i < absences_.size(); ++i) {
-    if (topics.is_published(spec_->sources[i].topic) && decoder_.listens(i, output)) return true;
-  }
-  return false;
+  return std::ranges::any_of(decoder_.matching(output), [&](std::uint32_t topic) {
+    return topics.is_published(decoder_.topics()[topic].pattern.text());
+  });
 }
 
 void Intake::hint(const Decoded& decoded, const Message& message, Outlet& outlet) {
@@ -47,13 +38,17 @@ void Intake::hint(const Decoded& decoded, const Message& message, Outlet& outlet
 }
 
 void Intake::note_absent_fields(const Decoded& decoded, const Message& message, Outlet& outlet) {
-  for (const Reading& reading : decoded.readings) absences_[reading.signal] = -1;
-  for (std::uint32_t i = 0; i < absences_.size(); ++i) {
-    std::int64_t& absences = absences_[i];
-    if (spec_->blueprint->channels[i].optional && !decoded.readings.empty()) absences = -1;
-    if (absences < 0 || !decoder_.listens(i, message.topic)) continue;
-    if (++absences < kMessagesBeforeAHint) continue;
-    absences = -1;
+  has_read_ = has_read_ || !decoded.readings.empty();
+  std::vector<std::uint32_t> overdue = absences_.note(decoder_, decoded);
+  if (has_read_) {
+    std::erase_if(overdue, [&](std::uint32_t i) { return spec_->blueprint->channels[i].optional; });
+  }
+  if (overdue.size() > kMostAbsencesExplained) {
+    outlet.warn("absent", fmt::format("{}: the messages on {} have had no reading of {} signals",
+                                      spec_->file, in_quotes(message.topic), overdue.size()));
+    overdue.resize(kMostAbsencesExplained);
+  }
+  for (const std::uint32_t i : overdue) {
     outlet.warn(
         "absent",
         fmt::format("{}: {} messages on {} have had no {}field {} for the signal {}; the "

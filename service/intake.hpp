@@ -6,13 +6,11 @@
 #include <vector>
 
 #include "ingest/decoder.hpp"
+#include "service/absences.hpp"
 #include "service/outlet.hpp"
 #include "service/shard.hpp"
 
 namespace twind {
-
-/// After this many messages on its topic without a signal's field, the log says so.
-inline constexpr std::int64_t kMessagesBeforeAHint = 10;
 
 /// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
 class Intake {
@@ -28,8 +26,10 @@ class Intake {
   /// so too with no shards, if the broker takes no `wildcards`.
   std::vector<std::string> filters(const Shard& shard, bool wildcards = true) const;
 
+  std::span<const SignalTopic> topics() const { return decoder_.topics(); }
+
   /// Whether one of its signals comes on the topic.
-  bool listens(std::string_view topic) const;
+  bool listens(std::string_view topic) const { return !decoder_.matching(topic).empty(); }
 
   /// Whether one of its signals asks for this output of a twind by name, and not by a wildcard
   /// that happens to match.
@@ -47,7 +47,8 @@ class Intake {
 
   std::shared_ptr<const TwinSpec> spec_;
   Decoder decoder_;
-  std::vector<std::int64_t> absences_;  ///< Messages without each signal; -1 once it is seen.
+  Absences absences_;
+  bool has_read_ = false;  ///< Some message has had a reading.
   bool warned_of_stamps_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "ingest/stamp.hpp"
 #include "service/alarms/alarm_payload.hpp"
+#include "service/watched_state.hpp"
 
 namespace twind {
 
@@ -32,15 +33,23 @@ std::string_view twin_status(const TwinSpec& spec, const Report& report) {
 
 namespace {
 
-/// Whether some signal that the filter takes still keeps the quantity up to date.
-bool is_followed(const TwinSpec& spec, const Report& report, std::size_t quantity) {
+/// For each quantity, whether some signal that the filter takes still keeps it up to date.
+std::vector<bool> followed_quantities(const TwinSpec& spec, const Report& report) {
+  std::vector<bool> followed(spec.blueprint->quantities.size());
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Channel& channel = spec.blueprint->channels[i];
     const SignalReport& signal = report.signals[i];
     const bool sound = signal.last != kDawn && !signal.silent && !signal.faulty;
-    if (channel.quantity == quantity && !channel.reference && sound) return true;
+    if (!channel.reference && sound) followed[channel.quantity] = true;
   }
-  return false;
+  return followed;
+}
+
+/// The value of the member at this place in the object. Just past its end, that is a new one.
+Json& member_at(Json& object, std::size_t place, const std::string& key) {
+  auto& members = object.get_ref<Json::object_t&>();
+  if (place == members.size()) return add_member(object, key, nullptr);
+  return members.data()[place].second;
 }
 
 /// Reuses the memory of the text that is there.
@@ -51,15 +60,18 @@ void put(Json& place, std::string_view text) {
 
 }  // namespace
 
+Json& add_member(Json& object, const std::string& key, Json value) {
+  return object.get_ref<Json::object_t&>().emplace_back(key, std::move(value)).second;
+}
+
 void apply_dropouts(const TwinSpec& spec, Report& report) {
+  std::vector<bool> followed;
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    if (!report.signals[i].silent || !dropout_changes_value(spec, i)) continue;
+    if (followed.empty()) followed = followed_quantities(spec, report);
     const Channel& channel = spec.blueprint->channels[i];
+    if (followed[channel.quantity]) continue;
     const Dropout dropout = spec.silences[i].dropout;
-    const bool by_itself = dropout == Dropout::predict || channel.kind == SampleKind::input;
-    if (!report.signals[i].silent || by_itself || channel.reference ||
-        is_followed(spec, report, channel.quantity)) {
-      continue;
-    }
     // The sd of a held value includes how far the model thinks it has moved since.
     const Quantity& quantity = spec.blueprint->quantities[channel.quantity];
     const double shown =
@@ -93,14 +105,15 @@ void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Tim
   put(state["time"], format_time(time + skew));
   put(state["status"], twin_status(spec, report));
   Json &values = state["values"], &sd = state["sd"], &signals = state["signals"];
+  std::size_t estimated = 0;
   for (std::size_t i = 0; i < report.values.size(); ++i) {
     const Quantity& quantity = spec.blueprint->quantities[i];
-    values[quantity.name] = value_payload(quantity, report.values[i]);
-    if (quantity.estimated) sd[quantity.name] = report.sd[i];
+    member_at(values, i, quantity.name) = value_payload(quantity, report.values[i]);
+    if (quantity.estimated) member_at(sd, estimated++, quantity.name) = report.sd[i];
   }
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Time last = report.signals[i].last;
-    Json& signal = signals[spec.blueprint->channels[i].name];
+    Json& signal = member_at(signals, i, spec.blueprint->channels[i].name);
     put(signal["status"], signal_status(spec, report, i));
     signal["age"] = last == kDawn ? kNoValue : to_seconds(time - last);
   }

@@ -20,6 +20,9 @@ void apply_dropouts(const TwinSpec& spec, Report& report);
 std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index);
 std::string_view twin_status(const TwinSpec& spec, const Report& report);
 
+/// Adds a member under a key that the object lacks, without the search that `object[key]` makes.
+Json& add_member(Json& object, const std::string& key, Json value);
+
 /// A number, or the word that it stands for.
 Json value_payload(const Quantity& quantity, double value);
 

@@ -1,6 +1,7 @@
 #include "service/service.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -16,6 +17,9 @@ constexpr std::size_t kMostPeers = 1000;
 // The slack is a twentieth of the shortest wait that any twin file sets, and at most this.
 constexpr Duration kMostSlack = std::chrono::milliseconds(10);
 constexpr int kSlacksInAWait = 20;
+
+// More readings than this are first put in the journal's order, so that each joins it at the end.
+constexpr std::size_t kFewReadings = 256;
 
 }  // namespace
 
@@ -69,10 +73,10 @@ void Service::receive(const Message& message) {
   bool ours = false, malformed = false;
   const bool output = topics().is_published(message.topic);
   if (output) outlet_.note_echo(message);
-  for (Intake& intake : intakes_) {
-    if (output && !intake.asks_for(message.topic, topics())) continue;
+  intakes_.for_topic(message.topic, [&](Intake& intake) {
+    if (output && !intake.asks_for(message.topic, topics())) return;
     const Decoded& decoded = intake.decode(message);
-    if (decoded.outcome == Outcome::not_ours) continue;
+    if (decoded.outcome == Outcome::not_ours) return;
     ours = true;
     if (decoded.outcome == Outcome::fine) {
       intake.hint(decoded, message, outlet_);
@@ -81,7 +85,7 @@ void Service::receive(const Message& message) {
                                             decoded.reason));
     }
     deliver(intake.spec(), decoded.readings, message);
-  }
+  });
   counts_.messages += ours ? 1 : 0;
   counts_.malformed += malformed ? 1 : 0;
 }
@@ -89,10 +93,18 @@ void Service::receive(const Message& message) {
 void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
                       const Message& message) {
   std::vector<Reading> sorted;
-  if (spec.fleet && !std::ranges::is_sorted(readings, {}, &Reading::id)) {
+  const auto sort_by = [&](const auto& key) {
+    if (std::ranges::is_sorted(readings, {}, key)) return;
     sorted.assign(readings.begin(), readings.end());
-    std::ranges::stable_sort(sorted, {}, &Reading::id);
+    std::ranges::stable_sort(sorted, {}, key);
     readings = sorted;
+  };
+  if (readings.size() > kFewReadings) {
+    sort_by([](const Reading& r) {
+      return std::tuple(r.id, r.stamp ? r.stamp->time : kNever, r.signal);
+    });
+  } else if (spec.fleet) {
+    sort_by(&Reading::id);
   }
   const Arrival arrival{message.arrival, host_.skew(), message.retained,
                         from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead)),
@@ -130,14 +142,7 @@ std::optional<Time> Service::first_stamp(const Message& message) {
 }
 
 Duration Service::slack() const {
-  Duration slack = kMostSlack;
-  for (const Intake& intake : intakes_) {
-    const Sync& sync = intake.spec().sync;
-    const Duration events = intake.spec().present_alarms ? sync.buffer : sync.publish;
-    const Duration states = sync.publish_each ? Duration() : sync.publish;
-    slack = std::min(slack, std::min({states, events, sync.deadline}) / kSlacksInAWait);
-  }
-  return slack;
+  return std::min(kMostSlack, intakes_.shortest_wait() / kSlacksInAWait);
 }
 
 void Service::flush() {
@@ -179,8 +184,7 @@ void Service::answer(const Topics::Request& request, const Message& message) {
 
 std::string Service::fault_of_reply_topic(const std::string& topic) const {
   if (topic.empty()) return {};
-  const auto listens = [&](const Intake& intake) { return intake.listens(topic); };
-  if (outlet_.topics().reserved(topic) || std::ranges::any_of(intakes_, listens)) {
+  if (outlet_.topics().reserved(topic) || intakes_.listen(topic)) {
     return fmt::format("{} cannot take a reply; name a topic that has no other use",
                        in_quotes(topic));
   }

@@ -13,7 +13,7 @@
 #include "service/fleet.hpp"
 #include "service/forecast/forecaster.hpp"
 #include "service/host.hpp"
-#include "service/intake.hpp"
+#include "service/intakes.hpp"
 #include "service/outlet.hpp"
 #include "service/shard.hpp"
 #include "service/topics.hpp"
@@ -124,7 +124,7 @@ class Service {
   Outlet outlet_;
   Counts counts_;
   Duration lag_{};
-  std::vector<Intake> intakes_;
+  Intakes intakes_;
   Forecaster forecaster_{host_, counts_};
   Fleet fleet_{host_, outlet_, counts_, forecaster_};
   Desk desk_{host_, fleet_, forecaster_, counts_, outlet_};

@@ -31,9 +31,9 @@ void check_ids(const TwinSpecs& specs, const Shard& shard) {
   }
 }
 
-std::vector<Intake> intakes_for(TwinSpecs specs, const Shard& shard) {
+Intakes intakes_for(TwinSpecs specs, const Shard& shard) {
   check_ids(specs, shard);
-  return {std::make_move_iterator(specs.begin()), std::make_move_iterator(specs.end())};
+  return Intakes(std::move(specs));
 }
 
 }  // namespace
@@ -86,11 +86,11 @@ void Service::resume(Fleet::Member& member, const Memory& memory) {
 }
 
 void Service::reload(TwinSpecs specs) {
-  std::vector<Intake> intakes = intakes_for(std::move(specs), shard_);
+  Intakes intakes = intakes_for(std::move(specs), shard_);
   const Time now = host_.now();
   // The old twins and their specs last until the host has been shown the new ones.
   const Fleet::Members before = fleet_.disband();
-  intakes_.swap(intakes);
+  std::swap(intakes_, intakes);
   enlist_listed();
   for (auto& [id, memory] : std::exchange(unclaimed_, {})) recall(std::move(memory));
   for (const auto& [id, member] : before) recall(member.twin->remember(now));

@@ -11,6 +11,7 @@ class Archive;
 
 /// How long a signal usually goes between two times: the second longest of its last eight gaps.
 /// One outage does not move that, and a sender that works in pairs or triples does not fool it.
+/// Until there are eight it is the longest, which may be the only one between two bursts so far.
 class UsualGap {
  public:
   /// Times that are no later than the newest so far are ignored.
@@ -33,7 +34,13 @@ class UsualGap {
       second = std::max(second, std::min(longest, gap));
       longest = std::max(longest, gap);
     }
-    return seconds_[2] == 0 ? longest : second;
+    return seconds_.back() == 0 ? longest : second;
+  }
+
+  /// Whether the gaps so far show a pace. The first may be any part of a period, as when a device
+  /// reports at its start and then on the hour, and two short ones may lie within a burst.
+  bool is_known() const {
+    return seconds_[2] > 0 || (seconds_[1] > 0 && seconds() >= kLongestGapInABurst);
   }
 
   /// As add(), for a time that is only a guess, and so makes no gap.
@@ -42,6 +49,8 @@ class UsualGap {
   void keep(Archive& archive);
 
  private:
+  static constexpr double kLongestGapInABurst = 60;  // Seconds.
+
   Time newest_ = kDawn;
   std::array<float, 8> seconds_{};  ///< Newest first.
 };

@@ -1,17 +1,21 @@
 #include "service/watched_state.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
+#include "service/timers.hpp"
 #include "service/usual_gap.hpp"
 #include "sim_core/archive.hpp"
 #include "sim_core/branch.hpp"
-#include "sim_core/calendar.hpp"
 
 namespace twind {
 namespace {
 
-// Until its second sample, nothing is known of a signal's pace.
-constexpr Duration kFirstTimeout = std::chrono::minutes(10);
+// Until a signal has shown its pace, it may be a weekly one. The pace of other signals says nothing
+// of that, even on the same topic.
+constexpr Duration kFirstTimeout = std::chrono::days(8);
 
 // A stored count beyond this is damaged, and would overflow a sum.
 constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
@@ -19,15 +23,14 @@ constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
 class WatchedState : public State {
  public:
   WatchedState(const TwinSpec& spec, std::unique_ptr<State> inner)
-      : spec_(&spec), inner_(std::move(inner)) {
-    watch_.signals.resize(spec.silences.size());
-  }
+      : spec_(&spec),
+        inner_(std::move(inner)),
+        watch_{Timers(spec.silences.size()), std::vector<Signal>(spec.silences.size())} {}
 
-  std::unique_ptr<State> clone() const override {
-    auto copy = std::make_unique<WatchedState>(*spec_, inner_->clone());
-    copy->watch_ = watch_;
-    return copy;
-  }
+  WatchedState(const WatchedState& other)
+      : spec_(other.spec_), inner_(other.inner_->clone()), watch_(other.watch_) {}
+
+  std::unique_ptr<State> clone() const override { return std::make_unique<WatchedState>(*this); }
 
   void assign(const State& other) override {
     const auto& from = static_cast<const WatchedState&>(other);
@@ -36,7 +39,7 @@ class WatchedState : public State {
   }
 
   void advance(Time until, Notices& notices) override {
-    watch_.calendar.run(until, [&](const auto& event) { time_out(event, notices); });
+    watch_.timers.run(until, [&](std::uint32_t index, Time time) { ring(index, time, notices); });
     inner_->advance(until, notices);
   }
 
@@ -62,6 +65,12 @@ class WatchedState : public State {
     }
   }
 
+  void report_values(Report& into) const override {
+    if (watch_.telling_dropouts > 0) return report(into);
+    inner_->report_values(into);
+    into.signals.clear();
+  }
+
   std::unique_ptr<Branch> branch(const Outlook& outlook) const override {
     return inner_->branch(outlook);
   }
@@ -76,27 +85,31 @@ class WatchedState : public State {
   }
 
  private:
-  enum class Kind { timeout };
-
   struct Signal {
     UsualGap gap;
-    Time timer = kNever;  ///< When its event in the calendar is.
     double held = kNoValue;
     std::uint64_t refused = 0;
     bool silent = false;
   };
 
   struct Watch {
-    Calendar<Kind> calendar;
+    Timers timers;
     std::vector<Signal> signals;
+    int telling_dropouts = 0;  ///< Silent signals for which dropout_changes_value().
   };
 
   const Channel& channel(std::uint32_t index) const { return spec_->blueprint->channels[index]; }
 
   Duration timeout(std::uint32_t index) const {
     if (const auto& given = spec_->silences[index].timeout) return *given;
-    const double usual = watch_.signals[index].gap.seconds();
-    return usual == 0 ? kFirstTimeout : default_timeout(usual);
+    const UsualGap& gap = watch_.signals[index].gap;
+    const Duration usual = default_timeout(gap.seconds());
+    return gap.is_known() ? usual : std::max(usual, kFirstTimeout);
+  }
+
+  void set_silent(std::uint32_t index, bool silent) {
+    const bool changes = std::exchange(watch_.signals[index].silent, silent) != silent;
+    if (changes && dropout_changes_value(*spec_, index)) watch_.telling_dropouts += silent ? 1 : -1;
   }
 
   void keep_signal(Archive& archive, std::uint32_t index) {
@@ -106,8 +119,10 @@ class WatchedState : public State {
     archive.keep("refused", signal.refused);
     archive.require(signal.refused <= kMostRefused, "refused");
     if (!spec_->silences[index].watched) return;
-    Time timer = signal.timer;
-    archive.keep("silent", signal.silent);
+    Time timer = watch_.timers.time_of(index);
+    bool silent = signal.silent;
+    archive.keep("silent", silent);
+    set_silent(index, silent);
     archive.keep("timer", timer);
     archive.require(signal.gap.newest() != kDawn || (timer == kNever && !signal.silent), "timer");
     set_timer(index, timer);
@@ -120,36 +135,27 @@ class WatchedState : public State {
                          fmt::format("{} is back after {}", channel(sample.signal).name,
                                      describe(sample.time - signal.gap.newest()))});
     }
-    signal.silent = false;
+    set_silent(sample.signal, false);
     signal.gap.add(sample.time);
     const Silence& silence = spec_->silences[sample.signal];
     if (silence.watched) set_timer(sample.signal, sample.time + timeout(sample.signal));
     if (silence.dropout == Dropout::hold && sample.kind == SampleKind::sensor) {
-      Report now;
-      inner_->report(now);
-      signal.held = now.values[channel(sample.signal).quantity];
+      signal.held = inner_->value_of(channel(sample.signal).quantity);
     }
   }
 
   // A timer is not put back by each sample: it rings early, and is set again then.
   void set_timer(std::uint32_t index, Time time) {
-    Signal& signal = watch_.signals[index];
-    if (signal.timer <= time) return;
-    watch_.calendar.cancel(Kind::timeout, index);
-    watch_.calendar.schedule({time, Kind::timeout, index});
-    signal.timer = time;
+    if (time < watch_.timers.time_of(index)) watch_.timers.set(index, time);
   }
 
-  void time_out(const Calendar<Kind>::Event& event, Notices& notices) {
-    Signal& signal = watch_.signals[event.subject];
-    signal.timer = kNever;
-    const Time due = signal.gap.newest() + timeout(event.subject);
-    if (due > event.time) return set_timer(event.subject, due);
-    signal.silent = true;
-    const std::string& name = channel(event.subject).name;
-    notices.push_back(
-        {due, NoticeKind::dropout, name,
-         fmt::format("nothing from {} for {}", name, describe(timeout(event.subject)))});
+  void ring(std::uint32_t index, Time time, Notices& notices) {
+    const Time due = watch_.signals[index].gap.newest() + timeout(index);
+    if (due > time) return set_timer(index, due);
+    set_silent(index, true);
+    const std::string& name = channel(index).name;
+    notices.push_back({due, NoticeKind::dropout, name,
+                       fmt::format("nothing from {} for {}", name, describe(timeout(index)))});
   }
 
   const TwinSpec* spec_;
@@ -158,6 +164,12 @@ class WatchedState : public State {
 };
 
 }  // namespace
+
+bool dropout_changes_value(const TwinSpec& spec, std::size_t signal) {
+  const Channel& channel = spec.blueprint->channels[signal];
+  return spec.silences[signal].dropout != Dropout::predict && channel.kind != SampleKind::input &&
+         !channel.reference;
+}
 
 std::unique_ptr<State> with_timeouts(const TwinSpec& spec, std::unique_ptr<State> inner) {
   return std::make_unique<WatchedState>(spec, std::move(inner));

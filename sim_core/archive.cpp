@@ -1,6 +1,7 @@
 #include "sim_core/archive.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -14,6 +15,9 @@ namespace {
 // Counts stop far enough short of their type's end that counting can go on.
 constexpr std::int64_t kLargestInt = 1 << 30;
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 60;
+
+// Going through this many fields is quicker than sorting them.
+constexpr std::size_t kFewFields = 32;
 
 constexpr auto kNoticeWords = [] {
   std::array<const char*, static_cast<std::size_t>(NoticeKind::retracted) + 1> words{};
@@ -48,14 +52,28 @@ Archive::Archive(const Record& from, Losses& losses)
 }
 
 const Record* Archive::find(std::string_view name) {
-  for (std::size_t tried = 0; tried < from_->size(); ++tried) {
-    const std::size_t i = (next_ + tried) % from_->size();
-    if ((*from_)[i].name != name) continue;
-    asked_[i] = true;
-    next_ = i + 1;
-    return &(*from_)[i];
+  const bool is_next = next_ < from_->size() && (*from_)[next_].name == name;
+  const std::size_t place = is_next ? next_ : search(name);
+  if (place == from_->size()) return nullptr;
+  asked_[place] = true;
+  next_ = place + 1;
+  return &(*from_)[place];
+}
+
+/// The number of fields, if none has the name.
+std::size_t Archive::search(std::string_view name) {
+  if (from_->size() <= kFewFields) {
+    return static_cast<std::size_t>(std::ranges::find(*from_, name, &Record::name) -
+                                    from_->begin());
   }
-  return nullptr;
+  const auto name_at = [this](std::size_t i) { return std::string_view((*from_)[i].name); };
+  if (by_name_.empty()) {
+    by_name_.resize(from_->size());
+    std::iota(by_name_.begin(), by_name_.end(), 0);
+    std::ranges::sort(by_name_, {}, name_at);
+  }
+  const auto found = std::ranges::lower_bound(by_name_, name, {}, name_at);
+  return found != by_name_.end() && name_at(*found) == name ? *found : from_->size();
 }
 
 template <class Value>

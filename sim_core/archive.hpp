@@ -95,6 +95,7 @@ class Archive {
 
  private:
   const Record* find(std::string_view name);
+  std::size_t search(std::string_view name);
   template <class Value>
   void exchange(std::string_view name, Value& value);
   std::int64_t keep_whole(std::string_view name, std::int64_t value, std::int64_t least,
@@ -107,6 +108,7 @@ class Archive {
   Losses* losses_ = nullptr;
   std::vector<bool> asked_;  ///< For each of from_.
   std::size_t next_ = 0;     ///< Where to look first: names are mostly read in the order written.
+  std::vector<std::size_t> by_name_;  ///< The places in from_, sorted once a search needs them.
 };
 
 /// The name under which a signal is kept, such as "sensor probe of T in degC". While that stays the

@@ -80,6 +80,17 @@ class State {
   /// The state where it last landed. Reuses the report's memory.
   virtual void report(Report& report) const = 0;
 
+  /// As report(), for a caller that looks at no signal: `signals` may be left empty, unless a
+  /// dropout changes what is shown.
+  virtual void report_values(Report& into) const { report(into); }
+
+  /// One of report()'s values.
+  virtual double value_of(std::size_t quantity) const {
+    Report all;
+    report(all);
+    return all.values[quantity];
+  }
+
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.
   virtual std::unique_ptr<Branch> branch(const Outlook& outlook) const = 0;

@@ -1,6 +1,7 @@
 #include "service/files/twin_equations.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -21,15 +22,25 @@ void require_table(const TomlValue& entry, std::string_view example) {
                            example));
 }
 
-SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings) {
+/// The line on which each parameter is learned, by variable.
+std::map<std::size_t, long> learning_lines(const FilterSettings& settings) {
+  std::map<std::size_t, long> lines;
+  for (const Tuning& tuning : settings.tunings) {
+    if (is_learned(tuning)) lines.emplace(tuning.variable, tuning.place.line);
+  }
+  return lines;
+}
+
+SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings,
+                          const std::map<std::size_t, long>& learned) {
   SignalSettings input{.name = entry.key(),
                        .kind = SampleKind::input,
                        .variable = find_variable(*settings.model, entry.key(),
                                                  {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
-  if (const Tuning tuning = settings.tuning_of(input.variable); is_learned(tuning)) {
+  if (const auto line = learned.find(input.variable); line != learned.end()) {
     entry.refuse(
-        fmt::format("is fed here and learned on line {}; keep one of the two", tuning.place.line));
+        fmt::format("is fed here and learned on line {}; keep one of the two", line->second));
   }
   return input;
 }
@@ -119,13 +130,12 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
   signal.noise *= change.factor;
 }
 
-void require_own_name(const TomlValue& sensor, const TomlValue& file) {
-  const TomlValue* inputs = file.find("inputs");
-  if (const TomlValue* input = inputs ? inputs->find(sensor.key()) : nullptr) {
+void require_own_name(const TomlValue& sensor, const std::map<std::string_view, long>& inputs) {
+  if (const auto input = inputs.find(sensor.key()); input != inputs.end()) {
     sensor.refuse(
         fmt::format("has the name of the input on line {}; rename the sensor, and say "
                     "what it reads with `field` and `measures`",
-                    input->place().line));
+                    input->second));
   }
 }
 
@@ -135,15 +145,18 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
                                     SignalCollector& signals) {
   FilterSettings settings{.model = with_measures(file, std::move(model)), .zone = signals.zone()};
   settings.tunings = read_tunings(file, *settings.model);
+  const std::map<std::size_t, long> learned = learning_lines(settings);
+  std::map<std::string_view, long> inputs;  // The line of each.
   for (const TomlValue& entry : entries_of(file, "inputs")) {
+    inputs.emplace(entry.key(), entry.place().line);
     require_table(entry, R"({} or { field = "volts" })");
     signals.add(entry, SampleKind::input, {"noise", "unit"});
-    settings.signals.push_back(read_input(entry, settings));
+    settings.signals.push_back(read_input(entry, settings, learned));
     apply_unit(entry, settings, signals);
   }
   for (const TomlValue& entry : entries_of(file, "sensors")) {
     require_table(entry, "{ noise = 2.0 }");
-    require_own_name(entry, file);
+    require_own_name(entry, inputs);
     signals.add(entry, SampleKind::sensor, {"noise", "unit", "measures", "fuse", "gate", "wrap"});
     settings.signals.push_back(read_sensor(entry, *settings.model));
     apply_unit(entry, settings, signals);
@@ -160,14 +173,13 @@ std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings
                                      const std::vector<Asset>& assets) {
   std::vector<std::string> warnings;
   const Model& model = *settings.model;
+  std::vector<bool> named(model.variables().size());
+  for (const SignalSettings& signal : settings.signals) named[signal.variable] = true;
+  for (const Tuning& tuning : settings.tunings) named[tuning.variable] = true;
   for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
     const Variable& input = model.variable(index);
     const auto sets_it = [&](const Asset& asset) { return asset.parameters.contains(input.name); };
-    if (std::ranges::count(settings.signals, index, &SignalSettings::variable) > 0 ||
-        std::ranges::count(settings.tunings, index, &Tuning::variable) > 0 ||
-        std::ranges::any_of(assets, sets_it)) {
-      continue;
-    }
+    if (named[index] || std::ranges::any_of(assets, sets_it)) continue;
     warnings.push_back(file.at("model").place().say(
         fmt::format("the model's input {} stays at {}; feed it under [inputs], or fix it under "
                     "[parameters]",

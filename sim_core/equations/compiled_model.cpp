@@ -139,7 +139,11 @@ void CompiledModel::compile_readings() {
   std::size_t instructions = 0;
   for (std::uint32_t row = 0; row < outputs.size(); ++row) {
     const auto gradient = std::ranges::equal_range(output_gradients_, row, {}, &Partial::row);
-    readings_.one_output.push_back(compile(graph_, nodes_of(gradient, outputs.subspan(row, 1))));
+    const std::vector<NodeId> roots = nodes_of(gradient, outputs.subspan(row, 1));
+    readings_.one_output.push_back(compile(graph_, roots));
+    const std::vector<NodeId> needed = graph_.needed_for(roots);
+    readings_.one_output_values.emplace_back(
+        needed.begin(), std::ranges::lower_bound(needed, model_->value_count()));
     instructions += readings_.one_output.back().size();
     if (instructions <= kMostOutputInstructions) continue;
     throw InputError(model_->variable(model_->first_output() + row).place,

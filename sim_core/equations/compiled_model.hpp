@@ -55,6 +55,7 @@ class CompiledModel {
     Program outputs_with_gradients;   ///< All of them.
     Program as_written;               ///< The rates and outputs of the Model, to explain a fault.
     std::vector<Program> one_output;  ///< With its gradient.
+    std::vector<std::vector<NodeId>> one_output_values;  ///< Those of a Motion that it reads.
   };
 
   /// `extra_columns` are indices of distinct parameters or inputs. `hour` is told in `zone`.

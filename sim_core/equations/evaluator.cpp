@@ -34,12 +34,17 @@ Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
 Evaluator::Evaluator(std::shared_ptr<const CompiledModel> compiled)
     : compiled_(std::move(compiled)), registers_(make_registers(compiled_->graph())) {}
 
-void Evaluator::load(const Motion& motion, bool with_hour) {
+void Evaluator::load_time(const Motion& motion, bool with_hour) {
   const Model& model = compiled_->model();
-  std::ranges::copy(motion.values, registers_.begin());
   registers_[model.time_node()] = to_seconds(motion.time - motion.start);
   if (with_hour) registers_[model.hour_node()] = compiled_->hour(motion.time);
   past_ = &motion.past;
+}
+
+void Evaluator::load(const Motion& motion, bool with_hour) {
+  const Model& model = compiled_->model();
+  std::ranges::copy(motion.values, registers_.begin());
+  load_time(motion, with_hour);
   if (motion.past.tracks.size() == model.remembered().size()) return;
   registers_[model.hour_node()] = compiled_->hour(motion.time);
   steady_ = steady_past(*compiled_, registers_);
@@ -53,6 +58,18 @@ void Evaluator::load_with_modes(const Motion& motion, bool with_hour) {
   choose_modes<1>(switches, registers_.data(), [&](const Program& program) { run(program); });
 }
 
+// The modes, and a past that has to be made up, may rest on any value.
+void Evaluator::load_for_output(const Motion& motion, std::size_t row) {
+  const bool has_past = motion.past.tracks.size() == compiled_->model().remembered().size();
+  if (!has_past || !compiled_->switches().surfaces.empty()) {
+    return load_with_modes(motion, compiled_->outputs_use_hour());
+  }
+  for (const NodeId id : compiled_->readings().one_output_values[row]) {
+    registers_[id] = motion.values[id];
+  }
+  load_time(motion, compiled_->outputs_use_hour());
+}
+
 double Evaluator::read(const Motion& motion, std::size_t variable, std::span<double> gradient) {
   const Model& model = compiled_->model();
   if (variable < model.first_output()) {
@@ -62,7 +79,7 @@ double Evaluator::read(const Motion& motion, std::size_t variable, std::span<dou
     return motion.values[variable];
   }
   const auto row = static_cast<std::uint32_t>(variable - model.first_output());
-  load_with_modes(motion, compiled_->outputs_use_hour());
+  load_for_output(motion, row);
   run(compiled_->readings().one_output[row]);
   // With no width, every row lands in the first.
   scatter(std::ranges::equal_range(compiled_->output_gradients(), row, {}, &Partial::row),

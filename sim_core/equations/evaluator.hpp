@@ -49,6 +49,8 @@ class Evaluator {
 
  private:
   void load(const Motion& motion, bool with_hour);
+  void load_time(const Motion& motion, bool with_hour);
+  void load_for_output(const Motion& motion, std::size_t row);
   void load_with_modes(const Motion& motion, bool with_hour);
   void run(const Program& program) { twind::run(program, registers_.data(), {past_}); }
 

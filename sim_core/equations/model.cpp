@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -94,9 +95,10 @@ double Model::history(std::span<const double> values) const {
 }
 
 std::optional<std::size_t> Model::find(std::string_view name) const {
-  const auto found = std::ranges::find(names_, name);
-  if (found == names_.end()) return std::nullopt;
-  return static_cast<std::size_t>(found - names_.begin());
+  const auto found = std::ranges::lower_bound(
+      by_name_, name, {}, [this](std::size_t index) { return std::string_view(names_[index]); });
+  if (found == by_name_.end() || names_[*found] != name) return std::nullopt;
+  return *found;
 }
 
 std::vector<double> Model::default_values() const {
@@ -129,6 +131,10 @@ void Model::adopt_variables() {
   }
   check_count(variables(), kMostVariables, "variables");
   check_count(variables().subspan(first_state_, state_count()), kMostStates, "states");
+  by_name_.resize(names_.size());
+  std::iota(by_name_.begin(), by_name_.end(), 0);
+  std::ranges::stable_sort(by_name_, {},
+                           [this](std::size_t index) { return std::string_view(names_[index]); });
 }
 
 void Model::adopt(const Variable& variable) {

@@ -140,6 +140,7 @@ class Model {
   ModelSource source_;
   std::vector<Variable> variables_;
   std::vector<std::string> names_;
+  std::vector<std::size_t> by_name_;  ///< The variables, in the order of their names.
   std::shared_ptr<const ModelNames> meanings_;
   std::size_t first_input_ = 0, first_state_ = 0, first_output_ = 0;
   Graph graph_;

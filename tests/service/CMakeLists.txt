@@ -7,5 +7,7 @@ twind_tests(service_tests
 twind_tests(shown_tests
   SOURCES first_reading_test.cpp local_time_test.cpp parts_counter_test.cpp wrap_test.cpp
   LIBRARIES twind_service twind_twin_files twind_test_support)
+twind_tests(signal_tests SOURCES pace_test.cpp width_test.cpp
+  LIBRARIES twind_service twind_twin_files twind_test_support)
 twind_tests(memory_tests SOURCES memory_changed_test.cpp memory_test.cpp set_aside_test.cpp
   LIBRARIES twind_service twind_twin_files twind_test_support)

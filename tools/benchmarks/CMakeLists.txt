@@ -5,7 +5,8 @@ add_executable(benchmarks
   forecast_benchmarks.cpp
   heap.cpp
   service_benchmarks.cpp
-  solver_benchmarks.cpp)
+  solver_benchmarks.cpp
+  width_benchmarks.cpp)
 target_link_libraries(benchmarks PRIVATE
   twind_estimation twind_model_files twind_service twind_twin_files twind_process
   benchmark::benchmark_main Eigen3::Eigen)

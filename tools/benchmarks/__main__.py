@@ -6,14 +6,15 @@ import signal
 import subprocess
 import sys
 
-from tools.benchmarks import figures, flood_cases, live_cases, offline_cases
+from tools.benchmarks import figures, flood_cases, live_cases, offline_cases, width_cases
 from tools.process.programs import Failure
 
 CASES = {case.__name__: case for case in (
     offline_cases.step, live_cases.fleet, live_cases.slow_fleet, live_cases.idle,
     live_cases.latency, live_cases.batches, flood_cases.flood, flood_cases.paho_flood,
     offline_cases.estimate, offline_cases.forecast, offline_cases.line, offline_cases.service,
-    offline_cases.solver, offline_cases.friction, offline_cases.long_form)}
+    offline_cases.solver, offline_cases.friction, offline_cases.long_form, width_cases.width,
+    width_cases.wide_logs)}
 
 
 def main() -> int:

@@ -99,7 +99,7 @@ void Chart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
   Notices ignored;
   for (Time time = so_far.time + pixel_; time < next; time += pixel_) {
     settle(*scratch, time, ignored);
-    scratch->report(report);
+    scratch->report_values(report);
     apply_dropouts(spec_, report);
     draw_estimates(time, report);
   }

@@ -35,6 +35,11 @@ class Pass {
   }
 
   PassResult finish() {
+    for (Ending& twin : result_.endings) {
+      if (!twin.state) continue;
+      twin.state->report(twin.report);
+      apply_dropouts(spec_, twin.report);
+    }
     if (history_.events) {
       result_.events = *history_.events;
     } else {
@@ -57,7 +62,7 @@ class Pass {
     }
     twin.time = samples.front().sample.time;
     settle(*twin.state, twin.time, notices_);
-    twin.state->report(twin.report);
+    twin.state->report_values(twin.report);
     for (Taken& next : taken_) {
       next.estimate = twin.report.values[spec_.blueprint->channels[next.sample.signal].quantity];
       if (next.verdict.refused) ++result_.counts.gated;

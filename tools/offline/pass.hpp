@@ -28,7 +28,7 @@ struct Taken {
 struct Row {
   std::uint32_t twin = 0;  ///< Index into History::twins.
   Time time{};
-  const Report& report;             ///< As published, after apply_dropouts().
+  const Report& report;             ///< The values as published, after apply_dropouts().
   std::span<const Taken> samples;   ///< Without any settings.
   std::span<const Notice> notices;  ///< Since the twin's row before.
 };
@@ -37,7 +37,7 @@ struct Row {
 struct Ending {
   std::unique_ptr<State> state;  ///< Null if the twin had no sample.
   Time time{};
-  Report report;  ///< As published.
+  Report report;  ///< As published. Its `signals` are there once the pass has ended.
 };
 
 struct PassResult {

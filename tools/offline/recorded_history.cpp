@@ -56,7 +56,11 @@ std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
 class RecordedHistory final : public History, private Host {
  public:
   RecordedHistory(const TwinSpec& spec, InputFile log, std::string id)
-      : spec_(spec), wanted_(std::move(id)), searches_(spec.sources.size()) {
+      : spec_(spec),
+        wanted_(std::move(id)),
+        decoder_(spec.sources, spec.id_field),
+        absences_(decoder_),
+        latest_(decoder_.topics().size()) {
     name = log.name();
     events.emplace();
     RecordingReader reader(std::move(log));
@@ -74,13 +78,6 @@ class RecordedHistory final : public History, private Host {
   void play(const Visitor& visit) const override { play_sorted(samples_, visit); }
 
  private:
-  /// The first messages on a signal's topic. After those, the service itself gives the hint.
-  struct Search {
-    std::int64_t messages = 0;
-    bool found = false;
-    std::string miss{};  ///< What the last of them holds instead.
-  };
-
   Time now() override { return now_; }
   void publish(Message /*message*/) override {}
 
@@ -116,9 +113,11 @@ class RecordedHistory final : public History, private Host {
     now_ = next->message.arrival;
     Service service({for_a_recording(spec_)}, messages.topics(), *this);
     service.allow_set();
-    Decoder decoder(spec_.sources, spec_.id_field);
+    Time rested = kDawn;
     const auto move_clock = [&](Time time) {
       now_ = std::max(now_, time);
+      if (now_ < rested) return;  // As the daemon does, it wakes once for many messages.
+      rested = now_ + service.slack();
       while (service.next_deadline() <= now_) service.run();
     };
     for (; next; next = messages.next()) {
@@ -130,10 +129,9 @@ class RecordedHistory final : public History, private Host {
       message.arrival = now_;
       service.receive(message);
       note(topics_, message.topic);
-      for (std::uint32_t signal = 0; signal < searches_.size(); ++signal) {
-        search(decoder, signal, message, next->line);
-      }
+      search(*next);
     }
+    rested = kDawn;
     move_clock(last);
     service.flush();
     counts = service.counts();
@@ -160,42 +158,53 @@ class RecordedHistory final : public History, private Host {
                                  in_quotes(topic), prefix));
   }
 
-  /// Keeps what would explain that the signal has no sample.
-  void search(Decoder& decoder, std::uint32_t signal, const Message& message, long line) {
-    Search& so_far = searches_[signal];
-    if (so_far.found || so_far.messages == kMessagesBeforeAHint) return;
-    if (!decoder.listens(signal, message.topic)) return;
-    ++so_far.messages;
-    const Decoded& decoded = decoder.decode(message);
+  /// Keeps what would explain that a signal has no sample: the last message on its topic, until
+  /// the service itself gives the hint.
+  void search(const Recorded& next) {
+    std::vector<std::uint32_t> topics = decoder_.matching(next.message.topic);
+    std::erase_if(topics, [&](std::uint32_t topic) { return !absences_.watches(topic); });
+    if (topics.empty()) return;
+    const Decoded& decoded = decoder_.decode(next.message);
+    absences_.note(decoder_, decoded);
     for (const Reading& reading : decoded.readings) {
-      searches_[reading.signal].found = true;
       if (spec_.fleet && samples_.empty()) note(first_ids_, std::string(reading.id));
     }
-    if (so_far.found) return;
-    so_far.miss = decoded.outcome == Outcome::malformed
-                      ? fmt::format("on line {}, {}", line, decoded.reason)
-                      : fmt::format("no {}field {} for the signal {}; line {} has {}",
-                                    spec_.sources[signal].where.empty() ? "" : "matching ",
-                                    in_quotes(spec_.sources[signal].field),
-                                    in_quotes(spec_.blueprint->channels[signal].name), line,
-                                    decoder.last_fields(signal));
+    const auto kept = std::make_shared<const Recorded>(next);
+    for (const std::uint32_t topic : topics) latest_[topic] = kept;
+  }
+
+  /// What the last message on the signal's topic holds instead of it.
+  std::string explain_miss(std::uint32_t signal, const Recorded& latest) {
+    const Decoded& decoded = decoder_.decode(latest.message);
+    if (decoded.outcome == Outcome::malformed) {
+      return fmt::format("on line {}, {}", latest.line, decoded.reason);
+    }
+    return fmt::format("no {}field {} for the signal {}; line {} has {}",
+                       spec_.sources[signal].where.empty() ? "" : "matching ",
+                       in_quotes(spec_.sources[signal].field),
+                       in_quotes(spec_.blueprint->channels[signal].name), latest.line,
+                       decoder_.last_fields(signal));
   }
 
   void warn_of_absences() {
-    for (std::size_t signal = 0; signal < searches_.size(); ++signal) {
-      const Search& ended = searches_[signal];
+    std::size_t absent = 0;
+    for (std::uint32_t signal = 0; signal < spec_.sources.size(); ++signal) {
       const Channel& channel = spec_.blueprint->channels[signal];
-      if (ended.found || ended.messages == kMessagesBeforeAHint || channel.optional) continue;
+      const std::uint32_t topic = decoder_.topic_of(signal);
+      if (absences_.seen(signal) || !absences_.watches(topic) || channel.optional) continue;
+      if (++absent > kMostAbsencesExplained) continue;
       warnings.push_back(Place{name}.say(
-          ended.messages > 0
-              ? ended.miss
-              : fmt::format("no message on {} for the signal {}; it has the topics {}",
-                            in_quotes(spec_.sources[signal].topic), in_quotes(channel.name),
-                            listed(topics_))));
+          latest_[topic] ? explain_miss(signal, *latest_[topic])
+                         : fmt::format("no message on {} for the signal {}; it has the topics {}",
+                                       in_quotes(spec_.sources[signal].topic),
+                                       in_quotes(channel.name), listed(topics_))));
     }
+    if (absent <= kMostAbsencesExplained) return;
+    warnings.push_back(Place{name}.say(
+        fmt::format("{} more signals have no reading", absent - kMostAbsencesExplained)));
   }
 
-  std::string why_empty() const {
+  std::string why_empty() {
     if (!other_ids_.empty()) {
       return fmt::format("it has the ids {}, but not {}", listed(other_ids_), in_quotes(wanted_));
     }
@@ -210,8 +219,12 @@ class RecordedHistory final : public History, private Host {
                          listed(first_ids_), spec_.file);
     }
     Names misses;
-    for (const Search& ended : searches_) {
-      if (!ended.miss.empty() && misses.size() < kMostMisses) misses.insert(ended.miss);
+    std::size_t explained = 0;
+    for (std::uint32_t signal = 0; signal < spec_.sources.size(); ++signal) {
+      const auto& latest = latest_[decoder_.topic_of(signal)];
+      if (!latest || absences_.seen(signal)) continue;
+      misses.insert(explain_miss(signal, *latest));
+      if (misses.size() == kMostMisses || ++explained == kMostAbsencesExplained) break;
     }
     if (!misses.empty()) return fmt::format("{}", fmt::join(misses, "; "));
     Names wanted;
@@ -222,9 +235,11 @@ class RecordedHistory final : public History, private Host {
 
   void sort_twins() {
     std::vector<std::uint32_t> rank(numbers_.size());
+    std::map<std::string_view, const Asset*> assets;
+    for (const Asset& asset : spec_.assets) assets.emplace(asset.id, &asset);
     for (const auto& [id, number] : numbers_) {
       rank[number] = static_cast<std::uint32_t>(twins.size());
-      twins.push_back(*find_asset(spec_, id));
+      twins.push_back(assets.empty() ? Asset{id} : *assets.at(id));
     }
     for (Accepted& accepted : samples_) accepted.twin = rank[accepted.twin];
     for (TwinEvent& event : *events) event.twin = rank[event.twin];
@@ -232,7 +247,9 @@ class RecordedHistory final : public History, private Host {
 
   const TwinSpec& spec_;
   std::string wanted_;
-  std::vector<Search> searches_;  ///< One for each signal.
+  Decoder decoder_;
+  Absences absences_;
+  std::vector<std::shared_ptr<const Recorded>> latest_;  ///< For each topic; null before any.
   Time now_{};
   std::size_t unapplied_sets_ = 0;
   std::map<std::string, std::uint32_t> numbers_;

@@ -24,9 +24,8 @@ std::string report_text(const TwinSpec& spec, const History& history, const Pass
   const std::vector<Channel>& channels = spec.blueprint->channels;
   for (std::size_t signal = 0; signal < channels.size(); ++signal) {
     if (channels[signal].kind != SampleKind::sensor) continue;
-    Json& sensor = report["sensors"][channels[signal].name];
-    sensor["rmse"] = scores.rmse(signal);
-    sensor["nis"] = scores.nis(signal);
+    add_member(report["sensors"], channels[signal].name,
+               {{"rmse", scores.rmse(signal)}, {"nis", scores.nis(signal)}});
   }
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
