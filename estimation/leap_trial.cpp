@@ -186,11 +186,16 @@ bool LeapTrial::suspect(const FilterState& state, const Sample& sample, double u
   }
   if (!leaps && !case_->suspects.contains(sample.signal)) return false;
   Suspect& one = case_->suspects[sample.signal];
-  one.latest = sample.value;
+  const double before = std::exchange(one.latest, sample.value);
   if (size > kLeap * std::abs(one.peak)) {
-    // What was found of a lesser leap says nothing of this one.
+    // A lesser leap that nothing has spoken against is what this one is judged by.
+    if (one.samples > 0 && !one.out_of_proportion && case_->evidence < kDecisive) {
+      Notices unheard;
+      feed(case_->without, {sample.time, sample.kind, sample.signal, before}, unheard);
+      usual = std::max(usual, std::abs(before));
+    }
     case_->evidence = std::max(case_->evidence, 0.0);
-    case_->open_stamps = 0;
+    case_->open_stamps = one.samples = 0;
     one.out_of_proportion = usual > 0 && size > kOutOfProportion * usual && !again;
   }
   if (size > std::abs(one.peak)) one.peak = sample.value;

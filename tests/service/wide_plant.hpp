@@ -21,7 +21,8 @@ class WidePlant {
 
   std::vector<std::shared_ptr<const TwinSpec>> load() const {
     const TempFolder folder;
-    const std::filesystem::path path = folder.write("model.toml", model()).parent_path() / "t.toml";
+    std::filesystem::path path = folder.write("model.toml", model());
+    path.replace_filename("twin.toml");
     std::vector<std::shared_ptr<const TwinSpec>> specs;
     for (int i = 0; i < (width_ == Width::files ? count_ : 1); ++i) {
       const std::string text = "model = 'model.toml'\nstates.T = { sd = 5, drift = 1 }\n" + twin(i);
