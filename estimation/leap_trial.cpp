@@ -100,7 +100,13 @@ LeapTrial& LeapTrial::operator=(const LeapTrial& other) {
 }
 
 void LeapTrial::hear(FilterState& state, const Sample& sample, Notices& notices) {
-  if (state.is_alternative_) return;
+  const auto is_plain = [&] {
+    if (sample.kind == SampleKind::sensor) return state.awaited_.empty();  // It starts no state.
+    if (sample.kind == SampleKind::setting || sample.signal >= inputs_.size()) return false;
+    const Habit& habit = inputs_[sample.signal];
+    return std::abs(sample.value) <= habit.largest && std::isnan(habit.refused);
+  };
+  if (state.is_alternative_ || (!case_ && !reconsiders_ && is_plain())) return;
   // All the readings of a stamp are heard first, since each may speak of another suspect.
   if (case_ && sample.time > case_->weighed &&
       (case_->evidence <= -kDecisive || case_->open_stamps >= kLongestTrial)) {
