@@ -159,6 +159,7 @@ TEST(Decoder, HoldsItsLimits) {
 
   // Each signal has an `each` of its own, and looks for it in every message of the batch.
   std::vector<Source> apart;
+  apart.reserve(3000);
   for (int i = 0; i < 3000; ++i)
     apart.push_back({.topic = "t", .field = "v", .each = fmt::format("e{}", i)});
   Decoder searching(apart);

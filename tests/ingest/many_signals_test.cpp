@@ -76,6 +76,7 @@ TEST(ManySignals, EachReadsWhatItWouldAlone) {
   for (int round = 0; round < 40; ++round) {
     std::vector<Source> sources(60);
     std::vector<Decoder> alone;
+    alone.reserve(sources.size());
     for (Source& source : sources)
       alone.emplace_back(std::vector{source = dice.source(round % 2 == 0)});
     Decoder together(sources);

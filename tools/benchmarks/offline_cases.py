@@ -41,9 +41,10 @@ def cost_of(output: pathlib.Path, *argv: str) -> Cost:
 
 def in_process(names: str) -> list[dict[str, Any]]:
     """The C++ cases that match, in the order of the source, each with its `seconds`."""
-    text = output_of(str(BUILD / "benchmarks"), f"--benchmark_filter={names}",
-                     "--benchmark_format=json")
-    results: list[dict[str, Any]] = json.loads(text)["benchmarks"]
+    with tempfile.NamedTemporaryFile(prefix="twind-") as file:  # The log shares standard output.
+        output_of(str(BUILD / "benchmarks"), f"--benchmark_filter={names}",
+                  f"--benchmark_out={file.name}")
+        results: list[dict[str, Any]] = json.load(file)["benchmarks"]
     for result in results:
         if result.get("error_occurred"):
             raise Failure(f"{result['name']}: {result['error_message']}")
