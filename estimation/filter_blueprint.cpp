@@ -18,12 +18,13 @@ class FilterBlueprint : public Blueprint {
           return std::make_unique<Kalman>(
               design_, [](const std::string& line) { spdlog::warn("{}", line); });
         }) {
-    for (const std::size_t variable : design_.shown) quantities.push_back(quantity_of(variable));
+    std::vector<std::size_t> quantity_at(design_.model().variables().size());
+    for (const std::size_t variable : design_.shown) {
+      quantity_at[variable] = quantities.size();
+      quantities.push_back(quantity_of(variable));
+    }
     for (const SignalSettings& signal : settings.signals) {
-      const auto quantity = std::ranges::find(design_.shown, signal.variable);
-      channels.push_back({signal.name, signal.kind,
-                          static_cast<std::size_t>(quantity - design_.shown.begin()),
-                          !signal.fuse});
+      channels.push_back({signal.name, signal.kind, quantity_at[signal.variable], !signal.fuse});
     }
     for (std::uint32_t v = 0; v < design_.model().value_count(); ++v) {
       settables.push_back({design_.model().names()[v], v});

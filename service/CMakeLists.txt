@@ -1,6 +1,7 @@
 add_subdirectory(files)
 
 add_library(twind_service STATIC
+  absences.cpp
   admission.cpp
   alarms/alarm_payload.cpp
   alarms/alarmed_state.cpp
@@ -17,6 +18,7 @@ add_library(twind_service STATIC
   history.cpp
   info.cpp
   intake.cpp
+  intakes.cpp
   limited_log.cpp
   memory.cpp
   outlet.cpp

@@ -24,6 +24,8 @@ constexpr Duration kEventPeriod = 1s;
 // taken.
 constexpr std::size_t kMostPending = 4096;
 
+constexpr int kSignalsInAMillisecond = 32;
+
 // Of live traffic at QoS 0, it lets only this many wait.
 constexpr std::size_t kMostPutOff = 64;
 
@@ -107,7 +109,11 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
     member.publish_at = std::min(member.publish_at, ready);
   }
   const Time judged = twin.spec().present_alarms ? ready + twin.spec().sync.buffer : kNever;
-  schedule(member, std::min({member.wake_at, member.publish_at, urgent ? ready : judged}));
+  // A state holds every signal, so those of a wide twin do not each get one as they come back.
+  const Time spaced =
+      member.reported_at + 1ms * (std::ssize(member.shown) / kSignalsInAMillisecond);
+  schedule(member, std::min({member.wake_at, member.publish_at, judged,
+                             urgent ? std::max(ready, spaced) : kNever}));
   if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
 }
 
@@ -115,10 +121,14 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
 // where it can be dropped unread, and not in the journals.
 void Fleet::keep_up(Member& member, const Arrival& arrival) {
   Timeline& timeline = member.twin->timeline();
-  const bool live = std::ranges::max(entered_, {}, &Sample::time).time > arrival.time - kOldestLive;
+  const Time newest = std::ranges::max(entered_, {}, &Sample::time).time;
+  const bool live = newest > arrival.time - kOldestLive;
   liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
   if (live && arrival.expendable && !stopped_ && timeline.pending() > kMostPutOff) {
-    on_the_loop(member, [this, &timeline] { timeline.catch_up(host_.now(), entered_.size()); });
+    // More may come with the newest stamp, and each would make all of that stamp be replayed.
+    const Time until = std::min(host_.now(), newest - Duration(1));
+    const auto work = [&] { timeline.catch_up(until, entered_.size()); };
+    on_the_loop(member, std::cref(work));
   }
 }
 

@@ -71,17 +71,11 @@ class HistoryColumns {
     }
   }
 
-  /// The names are known to differ, so none is looked for.
   void move_to(Json& payload) {
-    Json::object_t values, sd;
+    Json values = Json::object(), sd = Json::object();
     for (std::size_t i = 0; i < quantities_.size(); ++i) {
-      values.emplace_back(quantities_[i].name, Json());
-      if (quantities_[i].estimated) sd.emplace_back(quantities_[i].name, Json());
-    }
-    auto next_value = values.begin(), next_sd = sd.begin();
-    for (std::size_t i = 0; i < quantities_.size(); ++i) {
-      next_value++->second = std::move(values_[i]);
-      if (quantities_[i].estimated) next_sd++->second = std::move(sd_[i]);
+      add_member(values, quantities_[i].name, std::move(values_[i]));
+      if (quantities_[i].estimated) add_member(sd, quantities_[i].name, std::move(sd_[i]));
     }
     payload["values"] = std::move(values);
     if (!sd.empty()) payload["sd"] = std::move(sd);

@@ -1,6 +1,7 @@
 #include "service/twin.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "service/payloads.hpp"
 #include "sim_core/input_error.hpp"
@@ -27,6 +28,7 @@ void Twin::set(std::span<const Sample> settings) {
 }
 
 void Twin::review(Headway& headway, Time horizon, Report& report) {
+  report.behind = 0;
   if (headway.refused_at_tally) {
     gated_ = *headway.refused_at_tally;
     recalled_until_ = kDawn;
@@ -75,15 +77,19 @@ Time Twin::next_timeout(Time now) const {
 // While its next message is not overdue, that dropout is neither shown nor announced. A sample
 // that waits for its stamp excuses nothing: the silence before it was real.
 void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const {
+  std::map<std::string_view, Time> excused;  // Each with its newest stamp.
   for (std::uint32_t i = 0; i < report.signals.size(); ++i) {
     SignalReport& signal = report.signals[i];
     if (!signal.silent || !awaits(i, now) || admission_.newest(i) > now) continue;
     signal.silent = false;
-    std::erase_if(open, [&](const Notice& notice) {
-      return notice.kind == NoticeKind::dropout && notice.time > signal.last &&
-             notice.subject == spec_->blueprint->channels[i].name;
-    });
+    excused[spec_->blueprint->channels[i].name] = signal.last;
   }
+  if (excused.empty()) return;
+  std::erase_if(open, [&](const Notice& notice) {
+    const auto signal = excused.find(notice.subject);
+    return notice.kind == NoticeKind::dropout && signal != excused.end() &&
+           notice.time > signal->second;
+  });
 }
 
 // The tally is part of the state, so a replay corrects it instead of adding to it.

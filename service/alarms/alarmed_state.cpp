@@ -92,6 +92,8 @@ class AlarmedState : public State {
     }
   }
 
+  double value_of(std::size_t quantity) const override { return inner_->value_of(quantity); }
+
   std::unique_ptr<Branch> branch(const Outlook& outlook) const override {
     return inner_->branch(outlook);
   }

@@ -9,5 +9,7 @@ twind_tests(backlog_tests SOURCES backlog_simulation_test.cpp behind_test.cpp wi
 twind_tests(shown_tests
   SOURCES first_reading_test.cpp local_time_test.cpp parts_counter_test.cpp wrap_test.cpp
   LIBRARIES twind_service twind_twin_files twind_test_support)
+twind_tests(signal_tests SOURCES pace_test.cpp width_test.cpp
+  LIBRARIES twind_service twind_twin_files twind_test_support)
 twind_tests(memory_tests SOURCES memory_changed_test.cpp memory_test.cpp set_aside_test.cpp
   LIBRARIES twind_service twind_twin_files twind_test_support)

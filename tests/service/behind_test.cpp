@@ -68,6 +68,8 @@ TEST_F(BesideAHeavyTwin, ItSaysThatItIsBehindAndTheOtherStaysOnTime) {
   live(0, 30);
   EXPECT_EQ(held.size(), 1);
   EXPECT_GE(on("twind/m/state").size(), 30);
+  EXPECT_EQ(on("twind/m/state").back()["status"], "live");
+  EXPECT_EQ(service.status()["twins_behind"], 1);
   EXPECT_THAT(events("h"), ElementsAre("behind state"));
   const Json stale = on("twind/h/state").back();
   EXPECT_EQ(stale["status"], "degraded");
