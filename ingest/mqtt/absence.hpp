@@ -39,6 +39,9 @@ class Absence {
   /// What Message::queued is to be. Messages must come in their order of arrival.
   Duration queued(const Message& message);
 
+  /// What the broker had for us before this has come.
+  Time since() const { return since_; }
+
   /// Between these two, we read nothing from the broker.
   void hold() { held_ = true; }
   void release(Time now);
@@ -52,7 +55,7 @@ class Absence {
   void pass_time(Time now);
   void heard_all_until(Time time, Time now);
 
-  Time since_;  ///< What the broker had for us before this has come.
+  Time since_;
   bool in_queue_ = false;
   std::deque<Marker> markers_;
   bool may_mark_ = true;

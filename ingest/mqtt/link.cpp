@@ -174,6 +174,11 @@ BrokerTerms MqttLink::terms() const {
   return impl_->terms;
 }
 
+Time MqttLink::heard_until() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->absence.since();
+}
+
 int MqttLink::protocol_version() const {
   const std::lock_guard lock(impl_->mutex);
   return impl_->version;

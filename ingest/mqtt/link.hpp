@@ -113,6 +113,9 @@ class MqttLink {
   /// Those of the latest connection, or as stated if there has been none. Messages are sent at the
   /// QoS and with the retain flag that they allow, and filters that they forbid are left out.
   BrokerTerms terms() const;
+
+  /// Of a persistent session: all that the broker had for us before this time has come.
+  Time heard_until() const;
   /// 5, or 4 for MQTT 3.1.1; 0 while down.
   int protocol_version() const;
 

@@ -61,6 +61,7 @@ class Daemon {
     if (Keeper* keeper = host_.keeper()) {
       every(Keeper::kPeriod, store_timer_, [this, keeper] {
         const Time now = host_.now();
+        keeper->heard_until(host_.link().heard_until());
         keeper->run(now, host_.skew());
       });
     }
@@ -267,6 +268,7 @@ class Daemon {
     while (!backlog_.empty()) read_batch();
     for (Message& message : host_.link().drain().messages) deliver(std::move(message));
     const Time now = host_.now();
+    keeper.heard_until(host_.link().heard_until());
     keeper.close(now, host_.skew());
     return !keeper.failing();
   }

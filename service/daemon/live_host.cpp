@@ -48,7 +48,8 @@ void LiveHost::connect(LinkOptions options) {
     options.persistent = true;
     const Resumption last = keeper_->resumption();
     options.stale_filters = last.filters;
-    if (last.reached != kDawn) options.last_connected = last.reached + last.skew;
+    if (last.reached != kDawn)
+      options.last_connected = last.away_since.value_or(last.reached + last.skew);
     // The marker is a status, so it needs no new access rule. We are not online until subscribed.
     if (options.will) options.marker_topic = options.will->topic;
     options.marker_payload = [](std::string_view token) {

@@ -16,6 +16,7 @@ struct Resumption {
   Time reached = kDawn;              ///< On the paced clock; kDawn in a new store.
   Duration skew{};                   ///< The wall clock less the paced one.
   std::vector<std::string> filters;  ///< What it had subscribed to.
+  std::optional<Time> away_since{};  ///< On the wall clock, if it had long been without its broker.
 };
 
 /// One twin's samples, in the order of their admission.
@@ -42,6 +43,7 @@ struct Batch {
   std::int64_t covered = 0;  ///< If above 0, snapshots hold all samples up to that batch.
   Time now{};
   Duration skew{};
+  std::optional<Time> away_since;
   std::optional<std::vector<std::string>> filters;
   std::vector<LoggedSamples> log;
   std::set<std::string> forgotten;

@@ -77,6 +77,10 @@ void StoreFile::load() {
       continue;
     }
     const StoredClock clock = decode_clock(rows.bytes(1));
+    if (rows.bytes(0) == "away") {
+      resumption_.away_since = clock.now;
+      continue;
+    }
     last_batch_ = clock.batch;
     resumption_.reached = clock.now;
     resumption_.skew = clock.skew;
@@ -158,6 +162,12 @@ void StoreFile::write(const Batch& batch) {
   if (!written_) {
     write_shard_mark(sql, ShardMark{shard_});
     shelve_all(batch.now);
+  }
+  if (batch.away_since) {
+    sql.run("REPLACE INTO daemon VALUES ('away', ?)",
+            AsBlob{encode_clock({0, *batch.away_since, {}})});
+  } else {
+    sql.run("DELETE FROM daemon WHERE name = 'away'");
   }
   if (batch.filters) {
     sql.run("REPLACE INTO daemon VALUES ('filters', ?)", AsBlob{encode_filters(*batch.filters)});

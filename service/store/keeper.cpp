@@ -29,6 +29,9 @@ constexpr std::size_t kMostLogged = 500'000;
 // At a stop, the log does for long journals beyond this many samples in all.
 constexpr std::size_t kMostSamplesAtAStop = 2'000'000;
 
+// A sound link may not know for this long that it is still up.
+constexpr Duration kLongestDoubt = std::chrono::seconds(30);
+
 // For Batch::bytes, which need only be roughly right.
 constexpr std::size_t kBytesOfARecord = 16'384;
 constexpr std::size_t kBytesOfAnEvent = 256;
@@ -269,6 +272,7 @@ void Keeper::continue_round(Time now) {
 void Keeper::hand_over(Time now, Duration skew) {
   open_.now = now;
   open_.skew = skew;
+  if (heard_until_ < now + skew - kLongestDoubt) open_.away_since = heard_until_;
   const std::int64_t next = open_.number + 1;
   writer_->submit(std::exchange(open_, {}));
   open_.number = next;

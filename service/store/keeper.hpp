@@ -69,6 +69,9 @@ class Keeper {
 
   void subscribed(std::vector<std::string> filters);
 
+  /// As MqttLink::heard_until. It tells the next daemon how old its broker's queue may be.
+  void heard_until(Time time) { heard_until_ = time; }
+
   /// Hands what has been gathered to the writer, with a bounded number of snapshots.
   void run(Time now, Duration skew);
 
@@ -117,6 +120,7 @@ class Keeper {
   std::map<std::string, Time> dormant_;  ///< Those found so, and since when; until followed.
   LimitedLog log_;
   Duration skew_{};
+  Time heard_until_ = kNever;
   Batch open_;  ///< Being gathered.
   std::unordered_map<std::string, Followed> followed_;
   std::deque<std::string> urgent_;   ///< Twins that lose something unless they are saved at once.

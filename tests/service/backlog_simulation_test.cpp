@@ -173,7 +173,8 @@ class UnsteadyHost : public Host {
     accepted_ += service_->counts().accepted;
     const Duration down =
         from_seconds(random_.uniform(0, 0.3) * to_seconds(end - FakeHost::kStart));
-    clock_ += std::min<Duration>(down, 23h);
+    clock_ += std::min(down, downtime_left_);
+    downtime_left_ -= std::min(down, downtime_left_);
     start(std::move(memory));
     ++seen["restarts"];
   }
@@ -212,6 +213,7 @@ class UnsteadyHost : public Host {
   std::shared_ptr<const TwinSpec> spec_;
   Random random_;
   Time clock_ = FakeHost::kStart;
+  Duration downtime_left_ = 23h;  ///< On top of a week, that is within the default `backlog`.
   std::vector<Job> jobs_;
   std::vector<Sample> sent_;
   std::map<Time, std::vector<double>> rows_;

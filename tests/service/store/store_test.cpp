@@ -313,6 +313,18 @@ TEST_F(Store, RefusalLeavesTheLogOfAKilledDaemonAlone) {
   EXPECT_TRUE(folder.read("store") == file && folder.read("store-wal") == log);
 }
 
+TEST_F(Store, TellsTheNextDaemonSinceWhenTheBrokerWasAway) {
+  for (const Duration away : {Duration(1h), Duration(10s)}) {
+    {
+      KeptMotors motors(options, {"a"});
+      motors.keeper.heard_until(motors.now - away);
+      motors.keeper.close(motors.now, {});
+    }
+    EXPECT_EQ(Keeper(options).resumption().away_since,
+              away == 1h ? std::optional(KeptMotors::kStart - 1h) : std::nullopt);
+  }
+}
+
 TEST_F(Store, HasOneOwner) {
   const Keeper first(options);
   expect_refusal("another twind holds");
