@@ -87,7 +87,7 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
     } else if (sample.time < oldest) {
       ++counts.too_late;
       refuse_stamp(sample, arrival, news);
-      enters = room && move_to_edge(sample, oldest, arrival.time);
+      enters = room && move_to_edge(sample, oldest, arrival);
     } else if (is_duplicate(sample, timeline)) {
       ++counts.duplicate;
     } else if (!room) {
@@ -95,7 +95,7 @@ void Admission::admit(std::span<const Reading> readings, const Arrival& arrival,
     } else if (sample.time < launch_) {
       ++counts.accepted;
       last_heard_ = arrival.time;
-      enters = move_to_edge(sample, launch_, arrival.time);
+      enters = move_to_edge(sample, launch_, arrival);
     } else {
       ++counts.accepted;
       rolled_back = rolled_back || sample.time < released;
@@ -120,7 +120,7 @@ void Admission::accept(const Sample& sample, const Arrival& arrival, Notices& ne
         spec_->silences[sample.signal].watched && awaited != kDawn && arrival.time > awaited;
     if (back || sample.time < signal.newest) last_disorder_ = arrival.time;
   }
-  note_arrival(sample, arrival.time);
+  note_arrival(sample, arrival);
   window_.add(sample, arrival.time);
   if (spec_->sync.backlog_stated || arrival.retained) return;
   signal.wrong_clock.add(sample.time, arrival.time);
@@ -148,7 +148,7 @@ bool Admission::is_duplicate(const Sample& sample, const Timeline& timeline) con
 }
 
 // An input that is too late may still be the best that is known of its signal.
-bool Admission::move_to_edge(Sample& sample, Time edge, Time arrival) {
+bool Admission::move_to_edge(Sample& sample, Time edge, const Arrival& arrival) {
   Signal& signal = signals_[sample.signal];
   if (sample.kind != SampleKind::input || sample.time <= signal.newest) return false;
   note_arrival(sample, arrival);
@@ -157,11 +157,13 @@ bool Admission::move_to_edge(Sample& sample, Time edge, Time arrival) {
   return true;
 }
 
-void Admission::note_arrival(const Sample& sample, Time arrival) {
+void Admission::note_arrival(const Sample& sample, const Arrival& how) {
+  const Time arrival = how.time;
   Signal& signal = signals_[sample.signal];
   if (sample.time > signal.newest) {
     signal.newest = sample.time;
-    signal.arrivals.add(arrival);
+    // Our own absence is no gap of the sender's.
+    how.queued > Duration() ? signal.arrivals.skip_to(arrival) : signal.arrivals.add(arrival);
   }
   // A straggler says nothing of the next message, but the older part of a batch does.
   if (signal.arrivals.newest() != arrival) return;

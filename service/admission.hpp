@@ -65,9 +65,9 @@ class Admission {
   };
 
   bool is_duplicate(const Sample& sample, const Timeline& timeline) const;
-  bool move_to_edge(Sample& sample, Time edge, Time arrival);
+  bool move_to_edge(Sample& sample, Time edge, const Arrival& arrival);
   void accept(const Sample& sample, const Arrival& arrival, Notices& news);
-  void note_arrival(const Sample& sample, Time arrival);
+  void note_arrival(const Sample& sample, const Arrival& how);
   void refuse_stamp(const Sample& sample, const Arrival& arrival, Notices& news);
   template <class Words>
   void complain(const Sample& sample, Time now, Notices& news, Words words);

@@ -37,7 +37,7 @@ class BesideAHeavyTwin : public testing::Test, public FakeHost {
 
   void live(int from, int until) {
     for (int second = from; second < until; ++second) {
-      send(second, second, {{"voltage", 12}, {"speed", 171}});
+      send(second, second, {{"voltage", 12}, {"speed", 171 + std::sin(second)}});
       send(second, second, {{"u", 0.5}}, "plant/h");
     }
     run_until(until - 0.5);
