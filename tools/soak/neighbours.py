@@ -35,7 +35,7 @@ from = 0
 to = 1
 points = 250
 value = "0"
-rate = "0.01 * (1 + 0.1 * T^2) * T_xx"
+rate = "0.01 * T_xx"
 left = { value = "u" }
 right = { slope = 0 }
 """
