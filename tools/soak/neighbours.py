@@ -39,10 +39,9 @@ rate = "0.01 * T_xx"
 left = { value = "u" }
 right = { slope = 0 }
 """
-# A million cycles a second, and so more steps between two samples than are allowed.
+# Driven at 16 MHz, and so with more steps between two samples than are allowed.
 RINGING = """inputs.u = 0
-states.y = { value = 1, rate = "6e6 * v" }
-states.v = { rate = "6e6 * (u - y)" }
+states.y = { rate = "1e7 * (u + sin(1e8 * t) - y)" }
 """
 
 
@@ -52,11 +51,12 @@ class Case:
     model: str
     stored: int  # Readings that a gateway delivers at the start, a second apart.
     history: bool = False
+    event: bytes = b""  # What an event of the heavy twin must say.
 
 
 CASES = (Case("a 250-point field with 2,000 stored readings", FIELD, 2000),
          Case("history at 5 ms steps on that field", FIELD, 40, history=True),
-         Case("the step limit at every sample", RINGING, 1))
+         Case("the step limit at every sample", RINGING, 1, event=b"has taken 1000000 steps"))
 
 
 class Neighbourhood:
@@ -68,6 +68,7 @@ class Neighbourhood:
         self.states: dict[str, list[float]] = collections.defaultdict(list)
         self.stamps: list[int] = []  # Of the heavy twin's readings, in milliseconds.
         self.replies: list[bytes] = []
+        self.events = b""
         rig.listener = self._hear
 
     def send_heavy(self, stamp: int) -> None:
@@ -98,6 +99,8 @@ class Neighbourhood:
             self.states[topic].append(time.monotonic())
         elif topic == "twind/heavy/reply":
             self.replies.append(payload)
+        elif topic == "twind/heavy/events":
+            self.events += payload
 
 
 def widest(times: list[float], since: float) -> float:
@@ -173,6 +176,8 @@ def try_case(rig: Rig, case: Case, twins: int) -> None:
     gap, heavy = street.widest_gap(began), rig.latest("twind/heavy/state")
     if errors := [reply for reply in street.replies if "error" in json.loads(reply)]:
         raise Failure(f"the request was refused: {errors[0].decode()}")
+    if case.event not in street.events:
+        raise Failure(f"no event said {case.event.decode()!r}")
     stopping = stop(rig)
     total, kept = len(street.stamps), readings_kept(rig, street)
     stopping = max(stopping, stop(rig))
