@@ -16,6 +16,10 @@ namespace twind {
 
 class Model;
 
+/// The range of an sd and its like. A filter multiplies their squares, which must stay finite.
+inline constexpr double kSmallestSize = 1e-60;
+inline constexpr double kLargestSize = 1e60;
+
 /// What a twin file says of one of the model's parameters, inputs or states.
 struct Tuning {
   std::size_t variable = 0;  ///< Its index in the Model.

@@ -274,10 +274,8 @@ bool SignalReader::set_value(Decoding& decoding, Node field, Reading& reading) c
     });
     return false;
   }
-  const double scaled = value.number * source_.scale + source_.offset;
-  const bool invalid = std::ranges::find(source_.invalid, value.number) != source_.invalid.end();
-  if (value.kind == Value::Kind::number && !invalid && std::isfinite(scaled))
-    reading.value = scaled;
+  const double number = source_.value_of(value.number);
+  if (value.kind == Value::Kind::number && !std::isnan(number)) reading.value = number;
   return true;
 }
 

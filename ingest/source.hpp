@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
+#include <limits>
 #include <map>
 #include <string>
 #include <variant>
@@ -51,6 +54,14 @@ struct Source {
   /// For a status: the only words it may be, in lower case, and the number that stands for each.
   /// Empty for a signal that is a number.
   std::map<std::string, double, std::less<>> words{};
+
+  /// What a number in a payload or a cell stands for; NaN if it is `invalid`, or too large.
+  double value_of(double reading) const {
+    const double value = reading * scale + offset;
+    const bool usable =
+        std::isfinite(value) && std::ranges::find(invalid, reading) == invalid.end();
+    return usable ? value : std::numeric_limits<double>::quiet_NaN();
+  }
 };
 
 }  // namespace twind

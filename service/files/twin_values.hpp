@@ -9,13 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "estimation/filter_settings.hpp"
 #include "service/files/toml_file.hpp"
 
 namespace twind {
-
-/// The range of an sd and its like. A filter multiplies their squares, which must stay finite.
-inline constexpr double kSmallestSize = 1e-60;
-inline constexpr double kLargestSize = 1e60;
 
 /// A number from kSmallestSize to kLargestSize. `meaning` ends the sentence "write ...".
 double read_size(const TomlValue& value, std::string_view meaning);

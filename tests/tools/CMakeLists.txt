@@ -1,2 +1,2 @@
 twind_tests(noise_tuning_tests SOURCES noise_tuning_test.cpp
-  LIBRARIES twind_noise_tuning twind_test_support)
+  LIBRARIES twind_fit twind_test_support)

@@ -9,6 +9,7 @@
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "tests/support/run.hpp"
+#include "tools/fit/fit_report.hpp"
 #include "tools/offline/scores.hpp"
 #include "tools/process/temp_folder.hpp"
 
@@ -30,6 +31,12 @@ struct Lag {
   int wild_every = 0;
   int rows = 3000;
 };
+
+std::vector<LogSegment> up_to(Time until, const History& history) {
+  LogSegment log = history.segment();
+  std::erase_if(log.samples, [&](const Sample& sample) { return sample.time > until; });
+  return {log};
+}
 
 class NoiseTuning : public testing::Test {
  protected:
@@ -59,13 +66,14 @@ class NoiseTuning : public testing::Test {
         parse_twin(fmt::format("model = 'lag.toml'\ninputs.u = {{}}\nsensors.y = {{ {} }}", sensor),
                    folder_.file("twin.toml"), TwinUse::csv);
     const auto history = read_history(*spec, InputFile(folder_.write("log.csv", log_of(lag))));
-    const TrainingLog log{history.get(), until};
-    tuned_ = tune_noise(*spec->filter, {&log, 1}, [&](double done) { progress_.push_back(done); });
+    tuned_ = tune_noise(*spec->filter, up_to(until, *history),
+                        [&](double done) { progress_.push_back(done); });
   }
 
   double edited(const std::string& key) const {
-    const auto edit = std::ranges::find(tuned_.edits, key, &TwinEdit::key);
-    return edit == tuned_.edits.end() ? kNoValue : edit->value;
+    const std::vector<TwinEdit> edits = tuned_edits(tuned_);
+    const auto edit = std::ranges::find(edits, key, &TwinEdit::key);
+    return edit == edits.end() ? kNoValue : edit->value;
   }
   double noise() const { return edited("noise"); }
   double drift() const { return edited("drift"); }
@@ -88,7 +96,7 @@ TEST_F(NoiseTuning, FindsNoDriftWhereThereIsNoneAndLeavesWhatNoSensorSees) {
   tune({});
   EXPECT_NEAR(noise(), 0.5, 0.025);
   EXPECT_LT(drift(), 0.15);  // It would add 2% to the sd of a forecast reading.
-  EXPECT_EQ(tuned_.edits.size(), 2);
+  EXPECT_EQ(tuned_edits(tuned_).size(), 2);
   EXPECT_TRUE(std::ranges::is_sorted(progress_));
   EXPECT_EQ(progress_.back(), 1);
 }
@@ -132,7 +140,7 @@ TEST_F(NoiseTuning, SeesNothingOfTheHeldOutPart) {
 TEST_F(NoiseTuning, SaysWhenReadingsAreTooFewOrAllTheSame) {
   for (const Lag& lag : {Lag{.rows = 19}, Lag{.step = 1000}}) {
     tune(lag);
-    EXPECT_TRUE(tuned_.edits.empty());
+    EXPECT_TRUE(tuned_edits(tuned_).empty());
     EXPECT_THAT(tuned_.warnings, ElementsAre(HasSubstr("'y' keeps its noise")));
   }
 }
@@ -146,11 +154,11 @@ void expect_honest(const std::string& example, const std::string& log_name,
   const std::string text = rewrite_twin(read_toml_text(path), path, fitted);
   const auto spec = parse_twin(text, path, TwinUse::csv);
   const auto history = read_history(*spec, InputFile(log->string()));
-  const TrainingLog half{history.get(), history->first + (history->last - history->first) / 2};
-  const TunedNoise result = tune_noise(*spec->filter, {&half, 1});
+  const Time half = history->first + (history->last - history->first) / 2;
+  const TunedNoise result = tune_noise(*spec->filter, up_to(half, *history));
 
-  const auto tuned = parse_twin(rewrite_twin(text, path, result.edits), path, TwinUse::csv);
-  Scores scores(*tuned, half.until);
+  const auto tuned = parse_twin(rewrite_twin(text, path, tuned_edits(result)), path, TwinUse::csv);
+  Scores scores(*tuned, half);
   run_pass(*tuned, *history, {&scores});
   EXPECT_THAT(scores.nis(1), AllOf(Gt(0.5), Lt(2)));
 }

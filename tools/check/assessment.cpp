@@ -111,15 +111,14 @@ Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const
   return found;
 }
 
-Assessment assess_twin(const CheckRequest& request, const TwinSpec& spec,
-                       const FilterDesign& design) {
+Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, Asset asset,
+                       std::vector<std::string> warnings) {
   const Model& model = design.model();
   Assessment found{request, design.compiled};
-  found.warnings = spec.warnings;
+  found.warnings = std::move(warnings);
   for (const std::string& warning : model.warnings()) {
     if (std::ranges::count(found.warnings, warning) == 0) found.warnings.push_back(warning);
   }
-  Asset asset = spec.assets.empty() ? Asset{} : spec.assets.front();
   for (const auto& [variable, value] : request.settings) {
     asset.parameters[model.names()[variable]] = value;
   }

@@ -5,17 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "service/twin_spec.hpp"
 #include "tools/check/fate.hpp"
 #include "tools/check/observability.hpp"
 #include "tools/check/refinement.hpp"
 #include "tools/check/step_limits.hpp"
 
 namespace twind {
-
-inline constexpr std::string_view kCaveat =
-    "Agreement with the equations is not agreement with the equipment. Only measurements can show "
-    "that: run a twin over a log with `twind estimate`.";
 
 /// Beyond this ratio of the slowest time constant to the fastest, a model is called stiff.
 inline constexpr double kStiff = 100;
@@ -53,11 +48,8 @@ struct Assessment {
 };
 
 Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const Model>& model);
-Assessment assess_twin(const CheckRequest& request, const TwinSpec& spec,
-                       const FilterDesign& design);
-
-// The same facts for people and for programs (docs/check.md).
-std::string text_report(const Assessment& assessment);
-std::string json_report(const Assessment& assessment);
+/// `warnings` are those of loading the twin file.
+Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, Asset asset,
+                       std::vector<std::string> warnings);
 
 }  // namespace twind

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/check/assessment.hpp"
+#include "tools/check/check_report.hpp"
 
 namespace twind {
 namespace {

@@ -1,11 +1,10 @@
-#include "tools/check/line_report.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "service/payloads.hpp"
+#include "tools/check/check_report.hpp"
 
 namespace twind {
 namespace {

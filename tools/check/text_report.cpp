@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "tools/check/assessment.hpp"
+#include "tools/check/check_report.hpp"
 
 namespace twind {
 namespace {

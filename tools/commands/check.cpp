@@ -9,8 +9,7 @@
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/line/line_blueprint.hpp"
-#include "tools/check/assessment.hpp"
-#include "tools/check/line_report.hpp"
+#include "tools/check/check_report.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/logging.hpp"
 #include "tools/simulate/scenario.hpp"
@@ -58,7 +57,8 @@ std::string report_on(const CheckOptions& options) {
   }
   const FilterDesign& design = filter_design_of(*spec->blueprint);
   request.settings = read_settings(design.model(), options.settings);
-  return written(assess_twin(request, *spec, design));
+  const Asset asset = spec->assets.empty() ? Asset{} : spec->assets.front();
+  return written(assess_twin(request, design, asset, spec->warnings));
 }
 
 int run_check(CheckOptions options) {

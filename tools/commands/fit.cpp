@@ -10,6 +10,7 @@
 #include "sim_core/equations/model.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/log_run.hpp"
+#include "tools/fit/fit_figure.hpp"
 #include "tools/fit/fit_report.hpp"
 #include "tools/logging.hpp"
 #include "tools/offline/scores.hpp"
@@ -60,35 +61,48 @@ std::unique_ptr<History> read_fit_log(const FitOptions& options, const TwinSpec&
   return history;
 }
 
-FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec) {
+using Histories = std::vector<std::unique_ptr<History>>;
+
+FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec, Histories& histories) {
   const auto names = read_free_names(*spec.filter, "--free", options.free);
   const auto per_log = read_free_names(*spec.filter, "--per-log", options.per_log);
-  std::vector<std::unique_ptr<History>> histories;
-  histories.reserve(options.logs.size());
-  for (const std::string& log : options.logs) histories.push_back(read_fit_log(options, spec, log));
-  return {*spec.filter, std::move(histories), names, per_log, options.holdout};
+  std::vector<FitLog> logs;
+  std::size_t room = kMostFitSamples;
+  for (const std::string& path : options.logs) {
+    const History& history = *histories.emplace_back(read_fit_log(options, spec, path));
+    logs.push_back({history.segment(room), history.name});
+    room -= std::min(room, logs.back().samples.size());
+  }
+  return {*spec.filter, std::move(logs), names, per_log, options.holdout};
 }
 
-std::vector<TrainingLog> training_logs(const FitTask& task, const Calibration& fit) {
-  std::vector<TrainingLog> logs(task.logs().size());
-  for (std::size_t k = 0; k < logs.size(); ++k) {
-    logs[k] = {task.logs()[k].history.get(), task.logs()[k].until};
-    for (const auto& [variable, value] : task.given(k, fit.values)) {
-      logs[k].values[task.model().variable(variable).name] = value;
-    }
+/// The asset of one log, with the fitted values.
+Asset fitted_asset(const FitTask& task, const Calibration& fit, std::size_t log) {
+  Asset asset = task.logs()[log].asset;
+  for (const auto& [variable, value] : task.given(log, fit.values)) {
+    asset.parameters[task.model().variable(variable).name] = value;
   }
-  return logs;
+  return asset;
+}
+
+std::vector<LogSegment> training_parts(const FitTask& task, const Calibration& fit) {
+  std::vector<LogSegment> parts;
+  for (const FitLog& log : task.logs()) {
+    const auto samples = std::span(log.samples).first(log.training);
+    parts.push_back({fitted_asset(task, fit, parts.size()), {samples.begin(), samples.end()}});
+  }
+  return parts;
 }
 
 /// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
-void score_tuned_twin(TwinSpec spec, const std::vector<TrainingLog>& logs, FitFindings& findings) {
+void score_tuned_twin(TwinSpec spec, const Histories& histories, FitFindings& findings) {
   std::vector<std::string> said_at_load;
   spec.blueprint = make_filter_blueprint(findings.tuned.settings, said_at_load);
   SplitScores scores(spec);
-  for (std::size_t k = 0; k < logs.size(); ++k) {
-    History& history = *findings.task.logs()[k].history;
-    history.twins.front().parameters = logs[k].values;
-    scores.until = logs[k].until;
+  for (std::size_t k = 0; k < histories.size(); ++k) {
+    History& history = *histories[k];
+    history.twins.front() = fitted_asset(findings.task, findings.fit, k);
+    scores.until = findings.task.logs()[k].until;
     PassProgress progress(history);
     run_pass(spec, history, {&scores, &progress});
   }
@@ -107,7 +121,8 @@ int fit(const FitOptions& options) {
   const std::string twin_text = read_toml_text(options.twin);
   const auto spec = parse_twin(twin_text, options.twin, TwinUse::csv);
   require_fittable(*spec);
-  const FitTask task = read_fit_task(options, *spec);
+  Histories histories;
+  const FitTask task = read_fit_task(options, *spec, histories);
   for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
@@ -118,22 +133,22 @@ int fit(const FitOptions& options) {
   Progress fitting("Fitting");
   const Calibration fitted = calibrate(task, [&] { fitting.update(); });
   fitting.wipe();
-  const std::vector<TrainingLog> logs = training_logs(task, fitted);
   Progress tuning("Tuning noise");
-  const TunedNoise tuned =
-      tune_noise(*spec->filter, logs, [&](double share) { tuning.update(share); });
+  const TunedNoise tuned = tune_noise(*spec->filter, training_parts(task, fitted),
+                                      [&](double share) { tuning.update(share); });
   tuning.wipe();
 
   std::vector<TwinEdit> edits = fitted_edits(task, fitted);
-  edits.insert(edits.end(), tuned.edits.begin(), tuned.edits.end());
+  std::ranges::copy(tuned_edits(tuned), std::back_inserter(edits));
   FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
-  for (const auto& more : {tuned.warnings, overridden_edits(logs[0].history->twins[0], edits)}) {
+  for (const auto& more : {tuned.warnings, overridden_edits(task.logs()[0].asset, edits)}) {
     findings.warnings.insert(findings.warnings.end(), more.begin(), more.end());
   }
-  score_tuned_twin(*spec, logs, findings);
+  score_tuned_twin(*spec, histories, findings);
 
   if (report) report->write_and_flush(fit_json(findings));
-  if (plot) plot->write_and_flush(plot::to_svg(fit_figure(task, fitted)));
+  if (plot)
+    plot->write_and_flush(plot::to_svg(fit_figure(task, fitted, histories[0]->plain_seconds)));
   OutputFile("-").write_and_flush(rewrite_twin(twin_text, options.twin, edits));
   tell(fit_summary(findings));
   print_warnings(findings.warnings);

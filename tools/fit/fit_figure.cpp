@@ -1,9 +1,10 @@
+#include "tools/fit/fit_figure.hpp"
+
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "sim_core/equations/model.hpp"
-#include "tools/fit/fit_report.hpp"
 
 namespace twind {
 namespace {
@@ -45,20 +46,20 @@ std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figu
 
 }  // namespace
 
-plot::Figure fit_figure(const FitTask& task, const Calibration& fit) {
-  const History& first = *task.logs().front().history;
+plot::Figure fit_figure(const FitTask& task, const Calibration& fit, bool plain_seconds) {
+  const FitLog& first = task.logs().front();
   const bool several = task.logs().size() > 1;
   plot::Figure figure(
-      "Fit of " + first.twins.front().id,
+      "Fit of " + first.asset.id,
       "The model alone, with no correction, over " +
           (several ? fmt::format("{} logs end to end", task.logs().size()) : task.logs()[0].name),
-      several || first.plain_seconds ? plot::TimeAxis::seconds : plot::TimeAxis::utc);
+      several || plain_seconds ? plot::TimeAxis::seconds : plot::TimeAxis::utc);
   const std::vector<SignalCurves> curves = add_fit_panels(task, figure);
-  Time origin = several ? Time() : first.first;
+  Time origin = several ? Time() : first.samples.front().time;
   for (std::size_t k = 0; k < task.logs().size(); ++k) {
     const FitLog& log = task.logs()[k];
-    const Duration shift = origin - log.history->first;
-    const Time end = log.history->last + shift;
+    const Duration shift = origin - log.samples.front().time;
+    const Time end = log.samples.back().time + shift;
     if (several) figure.add_event(origin, log.name);
     if (log.training < log.samples.size()) figure.add_span(log.until + shift, end, "held out");
     for (std::size_t i = 0; i < log.samples.size(); ++i) {

@@ -72,14 +72,6 @@ TextRows sensor_rows(const FitFindings& findings) {
   return rows;
 }
 
-std::vector<std::pair<std::string, double>> tuned_drifts(const TunedNoise& tuned) {
-  std::vector<std::pair<std::string, double>> drifts;
-  for (const TwinEdit& edit : tuned.edits) {
-    if (edit.key == "drift") drifts.emplace_back(edit.name, edit.value);
-  }
-  return drifts;
-}
-
 void add_fitted_values(const FitTask& task, const Calibration& fit, FitJson& report) {
   const auto name_of_value = [&](std::size_t j) {
     return task.model().variable(task.free()[j].variable).name;
@@ -116,6 +108,14 @@ std::vector<TwinEdit> fitted_edits(const FitTask& task, const Calibration& fit) 
   return edits;
 }
 
+std::vector<TwinEdit> tuned_edits(const TunedNoise& tuned) {
+  std::vector<TwinEdit> edits;
+  edits.reserve(tuned.noises.size() + tuned.drifts.size());
+  for (const auto& [name, value] : tuned.noises) edits.push_back({"sensors", name, "noise", value});
+  for (const auto& [name, value] : tuned.drifts) edits.push_back({"states", name, "drift", value});
+  return edits;
+}
+
 std::string fit_summary(const FitFindings& findings) {
   const FitTask& task = findings.task;
   std::size_t readings = 0;
@@ -128,7 +128,7 @@ std::string fit_summary(const FitFindings& findings) {
   text += ":\n" + lined_up(value_rows(task, findings.fit));
   text += lined_up(sensor_rows(findings));
   TextRows drifts{{"state", "drift"}};
-  for (const auto& [name, drift] : tuned_drifts(findings.tuned)) {
+  for (const auto& [name, drift] : findings.tuned.drifts) {
     drifts.emplace_back(std::vector{name, figure_or_dash(drift, 3)});
   }
   if (drifts.size() > 1) text += lined_up(drifts);
@@ -150,9 +150,9 @@ std::string fit_json(const FitFindings& findings) {
                                       {"nis_holdout", findings.held_out_nis[s]}};
   }
   report["drift"] = FitJson::object();
-  for (const auto& [name, drift] : tuned_drifts(findings.tuned)) report["drift"][name] = drift;
+  for (const auto& [name, drift] : findings.tuned.drifts) report["drift"][name] = drift;
   for (const FitLog& log : findings.task.logs()) {
-    report["logs"].push_back({{"name", log.history->name}, {"values", FitJson::object()}});
+    report["logs"].push_back({{"name", log.path}, {"values", FitJson::object()}});
   }
   add_fitted_values(findings.task, findings.fit, report);
   report["warnings"] = findings.warnings;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "service/files/twin_rewrite.hpp"
 #include "tools/fit/calibration.hpp"
 #include "tools/fit/noise_tuning.hpp"
-#include "tools/plot/figure.hpp"
 
 namespace twind {
 
@@ -22,13 +22,13 @@ struct FitFindings {
 /// The named values, for the twin file. Of one that each log has its own of, the first log's.
 std::vector<TwinEdit> fitted_edits(const FitTask& task, const Calibration& fit);
 
+/// The tuned `noise` and `drift`, likewise.
+std::vector<TwinEdit> tuned_edits(const TunedNoise& tuned);
+
 /// Tables for a person, without the warnings.
 std::string fit_summary(const FitFindings& findings);
 
 /// Indented, with a final line end.
 std::string fit_json(const FitFindings& findings);
-
-/// Each sensor with the fitted model and its residuals, then the inputs. Logs lie end to end.
-plot::Figure fit_figure(const FitTask& task, const Calibration& fit);
 
 }  // namespace twind

@@ -48,24 +48,11 @@ std::string_view why_not_free(const FilterSettings& settings, std::size_t index)
   return "is fed from the log; to fit it as a constant, move it from [inputs] to [parameters]";
 }
 
-FitLog flatten_log(std::unique_ptr<History> history, double holdout, std::size_t room) {
-  const Place place{history->name};
-  if (history->twins.size() > 1) {
-    throw InputError(place, fmt::format("it has {} assets; pick one with --id, such as {}",
-                                        history->twins.size(), in_quotes(history->twins[0].id)));
-  }
-  FitLog log;
-  log.name = std::filesystem::path(history->name).filename().string();
-  log.until = history->last - from_seconds(holdout * to_seconds(history->last - history->first));
-  history->play([&](std::span<const Accepted> samples) {
-    for (const Accepted& next : samples) log.samples.push_back(next.sample);
-    if (log.samples.back().time <= log.until) log.training = log.samples.size();
-    if (log.samples.size() <= room) return;
-    throw InputError(place, fmt::format("a fit takes at most {} samples; shorten or thin the logs",
-                                        kMostFitSamples));
-  });
-  log.history = std::move(history);
-  return log;
+void hold_out(FitLog& log, double share) {
+  const Time first = log.samples.front().time, last = log.samples.back().time;
+  log.until = last - from_seconds(share * to_seconds(last - first));
+  log.training = static_cast<std::size_t>(
+      std::ranges::upper_bound(log.samples, log.until, {}, &Sample::time) - log.samples.begin());
 }
 
 }  // namespace
@@ -93,15 +80,20 @@ std::vector<std::size_t> read_free_names(const FilterSettings& settings, const s
   return variables;
 }
 
-FitTask::FitTask(const FilterSettings& settings, std::vector<std::unique_ptr<History>> histories,
+FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
                  const std::vector<std::size_t>& names, const std::vector<std::size_t>& per_log,
                  double holdout)
-    : settings_(settings), holdout_(holdout) {
-  std::size_t room = kMostFitSamples;
-  logs_.reserve(histories.size());
-  for (auto& history : histories) {
-    logs_.push_back(flatten_log(std::move(history), holdout, room));
-    room -= logs_.back().samples.size();
+    : settings_(settings), holdout_(holdout), logs_(std::move(logs)) {
+  std::size_t samples = 0;
+  for (FitLog& log : logs_) {
+    samples += log.samples.size();
+    if (samples > kMostFitSamples) {
+      throw InputError({log.path}, fmt::format("a fit takes at most {} samples; shorten or thin "
+                                               "the logs",
+                                               kMostFitSamples));
+    }
+    log.name = std::filesystem::path(log.path).filename().string();
+    hold_out(log, holdout);
   }
   for (std::size_t s = 0; s < settings.signals.size(); ++s) {
     const SignalSettings& signal = settings.signals[s];
@@ -134,7 +126,7 @@ double FitTask::guess_for(std::size_t variable, std::size_t log) const {
     if (signal.variable != variable || !signal.fuse) continue;
     return std::clamp(sample.value, declared.min, declared.max);
   }
-  const auto& own = logs_[log].history->twins.front().parameters;
+  const auto& own = logs_[log].asset.parameters;
   if (const auto found = own.find(declared.name); found != own.end()) return found->second;
   return settings_.tuning_of(variable).value.value_or(declared.value);
 }
@@ -179,7 +171,7 @@ GivenValues FitTask::given(std::size_t log, const Numbers& values) const {
   for (const Tuning& tuning : settings_.tunings) {
     if (tuning.value) result[tuning.variable] = *tuning.value;
   }
-  for (const auto& [name, value] : logs_[log].history->twins.front().parameters) {
+  for (const auto& [name, value] : logs_[log].asset.parameters) {
     if (const auto variable = model().find(name)) result[*variable] = value;
   }
   for (std::size_t j = 0; j < free_.size(); ++j) {

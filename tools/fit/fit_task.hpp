@@ -3,14 +3,13 @@
 /// What `twind fit` is asked to do, checked: the logs, and the values to find (docs/fit.md).
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "estimation/filter_settings.hpp"
 #include "estimation/fit/least_squares.hpp"
-#include "tools/offline/history.hpp"
+#include "sim_core/pass.hpp"
 
 namespace twind {
 
@@ -21,10 +20,9 @@ inline constexpr std::size_t kMostUnaskedStarts = 20;       ///< With more, only
 inline constexpr std::size_t kFewestReadings = 10;          ///< Of each fused sensor,
 inline constexpr std::size_t kReadingsPerValue = 3;         ///< and of all, for each free value.
 
-struct FitLog {
-  std::unique_ptr<History> history;  ///< Of one asset.
-  std::string name;                  ///< Without its folder.
-  std::vector<Sample> samples;
+struct FitLog : LogSegment {
+  std::string path;
+  std::string name{};        ///< Without its folder.
   std::size_t training = 0;  ///< How many of the samples are fitted. The rest are held out.
   Time until{};              ///< No fitted sample is later, and every held-out one is.
 };
@@ -45,7 +43,7 @@ class FitTask {
   /// `names` are fitted to all logs at once, and `per_log` to each apart, as are the starts of
   /// states. `holdout` is the share of each log's time to leave out, from 0 to below 1. The
   /// settings must outlive the task. Throws InputError.
-  FitTask(const FilterSettings& settings, std::vector<std::unique_ptr<History>> histories,
+  FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
           const std::vector<std::size_t>& names, const std::vector<std::size_t>& per_log,
           double holdout);
 

@@ -45,11 +45,6 @@ struct Contender {
 
   void start(const Asset& asset) { forecast = filter = FilterState(kalman, asset); }
 
-  static void give(FilterState& state, const Sample& sample) {
-    Notices notices;
-    feed(state, sample, notices);
-  }
-
   Miss miss(FilterState& state, const Sample& reading) {
     Notices notices;
     state.land(reading.time, notices);
@@ -82,26 +77,31 @@ class Contest {
     for (const FilterSettings& variant : variants) contenders_.emplace_back(variant);
   }
 
-  void play(const Stint& stint) {
+  void play(const LogSegment& stint) {
     for (Contender& contender : contenders_) contender.start(stint.asset);
     const double instants =
         static_cast<double>(stint.samples.size()) / static_cast<double>(counts_.size());
     const auto length = static_cast<std::size_t>(kForecastLength * std::sqrt(instants) + 1);
     std::vector<bool> heard(counts_.size());
-    for (std::size_t n = 0, forecast_end = 0; n < stint.samples.size(); ++n) {
-      const Sample& sample = stint.samples[n];
+    std::size_t taken = 0;
+    bool scored = false;
+    Notices ignored;
+    const auto before = [&](const Sample& sample) {
       // A sensor's first reading may be where its state starts, so nothing foresees it.
-      const bool scored = is_fused(settings_, sample) && heard[sample.signal];
+      scored = is_fused(settings_, sample) && heard[sample.signal];
       if (scored) score(sample);
       if (is_fused(settings_, sample)) heard[sample.signal] = true;
-      const bool renew = n == forecast_end;
-      if (renew) forecast_end += length * counts_.size();
+    };
+    const auto after = [&](const Sample& sample, const Verdict&) {
+      const bool renew = taken++ % (length * counts_.size()) == 0;
       for (Contender& contender : contenders_) {
-        Contender::give(contender.filter, sample);
+        if (&contender != &contenders_.front()) feed(contender.filter, sample, ignored);
         if (renew) contender.forecast = contender.filter;
-        if (!renew && !scored) Contender::give(contender.forecast, sample);
+        if (!renew && !scored) feed(contender.forecast, sample, ignored);
       }
-    }
+      ignored.clear();
+    };
+    feed_all(contenders_.front().filter, stint.samples, ignored, before, after);
   }
 
   Likelihood finish() {
@@ -156,55 +156,54 @@ class Contest {
 
 }  // namespace
 
-std::vector<Stint> without_wild_readings(const FilterSettings& settings,
-                                         std::span<const Stint> stints) {
+std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
+                                              std::span<const LogSegment> stints) {
   const FilterDesign design(settings);
   const PerThread<Kalman> kalman = workspace_for(design);
-  std::vector<Stint> tame;
+  std::vector<LogSegment> tame;
   tame.reserve(stints.size());
-  for (const Stint& stint : stints) {
-    std::vector<Sample>& kept = tame.emplace_back(Stint{stint.asset}).samples;
+  for (const LogSegment& stint : stints) {
+    std::vector<Sample>& kept = tame.emplace_back(LogSegment{stint.asset}).samples;
     FilterState state(kalman, stint.asset);
     std::vector<std::size_t> heard(settings.signals.size());
-    for (const Sample& sample : stint.samples) {
-      Notices notices;
+    feed_all(state, stint.samples, [&](const Sample& sample, const Verdict& verdict) {
       const bool is_second = is_fused(settings, sample) && ++heard[sample.signal] == 2;
-      if (!feed(state, sample, notices).refused) {
+      if (!verdict.refused) {
         kept.push_back(sample);
       } else if (is_second) {  // No gate saw the first, which may have been the wild one.
         std::erase_if(kept, [&](const Sample& earlier) {
           return is_fused(settings, earlier) && earlier.signal == sample.signal;
         });
       }
-    }
+    });
   }
   return tame;
 }
 
-std::vector<double> state_ranges(const FilterSettings& settings, std::span<const Stint> stints) {
+std::vector<double> state_ranges(const FilterSettings& settings,
+                                 std::span<const LogSegment> stints) {
   const FilterDesign design(settings);
   const PerThread<Kalman> kalman = workspace_for(design);
   std::vector<double> low(design.model().state_count(), std::numeric_limits<double>::max());
   std::vector<double> ranges(low.size(), std::numeric_limits<double>::lowest());
-  for (const Stint& stint : stints) {
+  for (const LogSegment& stint : stints) {
     FilterState state(kalman, stint.asset);
-    for (const Sample& sample : stint.samples) {
-      Notices notices;
-      feed(state, sample, notices);
+    feed_all(state, stint.samples, [&](const Sample&, const Verdict&) {
       for (std::size_t s = 0; s < low.size(); ++s) {
         const double value = state.belief().motion.values[design.model().first_state() + s];
         low[s] = std::min(low[s], value);
         ranges[s] = std::max(ranges[s], value);
       }
-    }
+    });
   }
   for (std::size_t s = 0; s < low.size(); ++s) ranges[s] -= low[s];
   return ranges;
 }
 
-Likelihood likelihood_of(std::span<const FilterSettings> variants, std::span<const Stint> stints) {
+Likelihood likelihood_of(std::span<const FilterSettings> variants,
+                         std::span<const LogSegment> stints) {
   Contest contest(variants);
-  for (const Stint& stint : stints) contest.play(stint);
+  for (const LogSegment& stint : stints) contest.play(stint);
   return contest.finish();
 }
 

@@ -6,21 +6,17 @@
 #include <vector>
 
 #include "estimation/filter_settings.hpp"
+#include "sim_core/pass.hpp"
 
 namespace twind {
 
-/// The samples of one twin in one log, in order.
-struct Stint {
-  Asset asset;
-  std::vector<Sample> samples{};
-};
-
 /// The stints without the readings that the twin's own gate refuses.
-std::vector<Stint> without_wild_readings(const FilterSettings& settings,
-                                         std::span<const Stint> stints);
+std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
+                                              std::span<const LogSegment> stints);
 
 /// For each state, the distance from its lowest estimate to its highest.
-std::vector<double> state_ranges(const FilterSettings& settings, std::span<const Stint> stints);
+std::vector<double> state_ranges(const FilterSettings& settings,
+                                 std::span<const LogSegment> stints);
 
 struct Likelihood {
   double cost = 0;  ///< Minus its logarithm, but for a constant.
@@ -37,6 +33,7 @@ struct Likelihood {
 /// The likelihood of every reading under `variants[0]`, as predicted from the reading before it,
 /// and also by a forecast from further back. The other variants differ a little from the first.
 /// Gates are off, as a filter could otherwise gain by refusing what it did not foresee.
-Likelihood likelihood_of(std::span<const FilterSettings> variants, std::span<const Stint> stints);
+Likelihood likelihood_of(std::span<const FilterSettings> variants,
+                         std::span<const LogSegment> stints);
 
 }  // namespace twind

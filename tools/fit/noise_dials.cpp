@@ -33,10 +33,10 @@ double ranked(std::vector<double>& values, double share) {
 
 /// Empty if the readings are too few, or all the same.
 std::optional<NoiseDial> noise_dial(const SignalSettings& signal, std::size_t index,
-                                    std::span<const Stint> stints) {
+                                    std::span<const LogSegment> stints) {
   std::vector<double> changes;
   std::vector<double> bends;
-  for (const Stint& stint : stints) {
+  for (const LogSegment& stint : stints) {
     double last = kNoValue;
     double last_change = kNoValue;
     for (const Sample& sample : stint.samples) {
@@ -72,10 +72,11 @@ std::string entry_name(const FilterSettings& settings, std::size_t state) {
   return settings.model->variable(state).name;
 }
 
-std::vector<NoiseDial> drift_dials(const FilterSettings& settings, std::span<const Stint> stints) {
+std::vector<NoiseDial> drift_dials(const FilterSettings& settings,
+                                   std::span<const LogSegment> stints) {
   const Model& model = *settings.model;
   double seconds = 0;
-  for (const Stint& stint : stints) {
+  for (const LogSegment& stint : stints) {
     seconds = std::max(seconds, to_seconds(stint.samples.back().time - stint.samples.front().time));
   }
   const std::vector<double> ranges = state_ranges(settings, stints);
@@ -99,7 +100,8 @@ std::vector<NoiseDial> drift_dials(const FilterSettings& settings, std::span<con
 
 }  // namespace
 
-std::vector<NoiseDial> choose_dials(const FilterSettings& settings, std::span<const Stint> stints,
+std::vector<NoiseDial> choose_dials(const FilterSettings& settings,
+                                    std::span<const LogSegment> stints,
                                     std::vector<std::string>& warnings) {
   std::vector<NoiseDial> dials;
   for (std::size_t index = 0; index < settings.signals.size(); ++index) {

@@ -27,7 +27,8 @@ struct NoiseDial {
 
 /// The dials for these stints, with first guesses from the readings alone: those of the twin file
 /// may be anything. Empty if no sensor can be tuned. Adds to `warnings` what is left out.
-std::vector<NoiseDial> choose_dials(const FilterSettings& settings, std::span<const Stint> stints,
+std::vector<NoiseDial> choose_dials(const FilterSettings& settings,
+                                    std::span<const LogSegment> stints,
                                     std::vector<std::string>& warnings);
 
 FilterSettings with_dials(FilterSettings settings, std::span<const NoiseDial> dials);

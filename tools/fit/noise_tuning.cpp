@@ -6,14 +6,13 @@
 
 #include <fmt/core.h>
 
-#include "service/files/twin_values.hpp"
 #include "sim_core/text.hpp"
 #include "tools/fit/noise_dials.hpp"
 
 namespace twind {
 namespace {
 
-// Tuning reads this many samples, shared between the starts of all twins in all logs.
+// Tuning reads this many samples, shared between the starts of all logs.
 constexpr std::size_t kMostTuningSamples = 200'000;
 constexpr std::size_t kShortestShare = 1000;
 
@@ -39,34 +38,20 @@ constexpr double kUnseen = 1e-6;
 // get a warning.
 constexpr double kDishonest = 2;
 
-std::vector<Stint> gather_stints(std::span<const TrainingLog> logs) {
-  std::size_t twins = 0;
-  for (const TrainingLog& log : logs) twins += log.history->twins.size();
+std::vector<LogSegment> within_the_limit(std::vector<LogSegment> stints) {
   const std::size_t share =
-      std::max(kMostTuningSamples / std::max<std::size_t>(twins, 1), kShortestShare);
-  std::vector<Stint> stints;
+      std::max(kMostTuningSamples / std::max<std::size_t>(stints.size(), 1), kShortestShare);
   std::size_t room = kMostTuningSamples;
-  for (const TrainingLog& log : logs) {
-    const std::size_t first = stints.size();
-    for (Asset asset : log.history->twins) {
-      for (const auto& [name, value] : log.values) asset.parameters[name] = value;
-      stints.push_back({std::move(asset)});
-    }
-    log.history->play([&](std::span<const Accepted> samples) {
-      for (const Accepted& next : samples) {
-        std::vector<Sample>& kept = stints[first + next.twin].samples;
-        if (next.sample.time > log.until || kept.size() == share || room == 0) return;
-        kept.push_back(next.sample);
-        --room;
-      }
-    });
+  for (LogSegment& stint : stints) {
+    stint.samples.resize(std::min({stint.samples.size(), share, room}));
+    room -= stint.samples.size();
   }
-  std::erase_if(stints, [](const Stint& stint) { return stint.samples.empty(); });
+  std::erase_if(stints, [](const LogSegment& stint) { return stint.samples.empty(); });
   return stints;
 }
 
-std::vector<Stint> first_parts(std::vector<Stint> stints, std::size_t one_in) {
-  for (Stint& stint : stints) {
+std::vector<LogSegment> first_parts(std::vector<LogSegment> stints, std::size_t one_in) {
+  for (LogSegment& stint : stints) {
     const std::size_t size = stint.samples.size();
     stint.samples.resize(std::min(size, std::max(size / one_in, kShortestShare)));
   }
@@ -75,7 +60,7 @@ std::vector<Stint> first_parts(std::vector<Stint> stints, std::size_t one_in) {
 
 /// The likelihood at the dials' values, with slopes by the relative change of each variance.
 Likelihood survey(const FilterSettings& settings, const std::vector<NoiseDial>& dials,
-                  std::span<const Stint> stints) {
+                  std::span<const LogSegment> stints) {
   std::vector<FilterSettings> variants{with_dials(settings, dials)};
   for (NoiseDial nudged : dials) {
     nudged.value *= std::sqrt(1 + kNudge);
@@ -116,9 +101,10 @@ double stride(std::vector<NoiseDial>& dials, const Likelihood& here, double reac
 }
 
 Likelihood climb(const FilterSettings& settings, std::vector<NoiseDial>& dials,
-                 std::span<const Stint> stints, const std::function<void(double)>& on_progress) {
+                 std::span<const LogSegment> stints,
+                 const std::function<void(double)>& on_progress) {
   std::size_t work = 1;
-  for (const Stint& stint : stints) work += stint.samples.size() * (dials.size() + 1);
+  for (const LogSegment& stint : stints) work += stint.samples.size() * (dials.size() + 1);
   const std::size_t steps =
       std::clamp(kWorkOfAStage / work, kFewestScoringSteps, kMostScoringSteps);
   Likelihood here = survey(settings, dials, stints);
@@ -155,8 +141,7 @@ void conclude(TunedNoise& tuned, std::vector<NoiseDial>& dials, const Likelihood
         fmt::format("{:.3g}", std::clamp(dial.value / unit, kSmallestSize, kLargestSize)));
     dial.value = written * unit;
     tuned.settings = with_dials(std::move(tuned.settings), {&dial, 1});
-    tuned.edits.push_back(
-        {dial.signal ? "sensors" : "states", dial.name, dial.signal ? "noise" : "drift", written});
+    (dial.signal ? tuned.noises : tuned.drifts).emplace_back(dial.name, written);
     if (!dial.signal) continue;
     const double ratio = std::sqrt(found.forecast_nis[*dial.signal]);
     if (ratio > kDishonest || (ratio < 1 / kDishonest && !at_its_least)) {
@@ -170,10 +155,10 @@ void conclude(TunedNoise& tuned, std::vector<NoiseDial>& dials, const Likelihood
 
 }  // namespace
 
-TunedNoise tune_noise(const FilterSettings& settings, std::span<const TrainingLog> logs,
+TunedNoise tune_noise(const FilterSettings& settings, std::vector<LogSegment> logs,
                       const std::function<void(double)>& on_progress) {
   TunedNoise tuned{settings};
-  const std::vector<Stint> stints = gather_stints(logs);
+  const std::vector<LogSegment> stints = within_the_limit(std::move(logs));
   std::vector<NoiseDial> dials = choose_dials(settings, stints, tuned.warnings);
   if (dials.empty()) return tuned;
 
@@ -181,7 +166,7 @@ TunedNoise tune_noise(const FilterSettings& settings, std::span<const TrainingLo
   double done = 0;
   for (const std::size_t one_in : kStages) {
     const double end = 1 / std::sqrt(static_cast<double>(one_in));
-    const std::vector<Stint> tame =
+    const std::vector<LogSegment> tame =
         without_wild_readings(with_dials(settings, dials), first_parts(stints, one_in));
     found = climb(settings, dials, tame, [&](double share) {
       if (on_progress) on_progress(std::lerp(done, end, share));

@@ -15,17 +15,14 @@
 namespace twind {
 namespace {
 
-/// Keeps the first of samples that are equal. All have one stamp, and are in order.
+/// Keeps the first of equal samples, as a live twin does. All have one stamp, and are in order.
 void drop_duplicates(std::vector<Accepted>& samples) {
   const auto signal_of = [](const Accepted& a) { return std::pair(a.twin, a.sample.signal); };
   if (std::ranges::adjacent_find(samples, {}, signal_of) == samples.end()) return;
   std::set<std::tuple<std::uint32_t, std::uint32_t, double>> seen;
-  std::size_t kept = 0;
-  for (const Accepted& next : samples) {
-    const bool is_new = seen.emplace(next.twin, next.sample.signal, next.sample.value).second;
-    if (is_new) samples[kept++] = next;
-  }
-  samples.resize(kept);
+  std::erase_if(samples, [&](const Accepted& next) {
+    return !seen.emplace(next.twin, next.sample.signal, next.sample.value).second;
+  });
 }
 
 class CsvHistory final : public History {
@@ -128,16 +125,14 @@ class CsvHistory final : public History {
     warnings.push_back(fault + ", and are left out");
   }
 
-  /// In place, with the arithmetic of the decoder. What is missing is no longer finite.
+  /// In place. What is missing becomes NaN.
   void convert_readings() {
     std::vector<bool> read(uses_.size()), usable(uses_.size());
     for (std::size_t column = 0; column < log_.columns.size(); ++column) {
       for (std::size_t row = 0; row < log_.rows(); ++row) {
         const std::size_t use = use_of(column, row);
-        const Source& source = spec_.sources[uses_[use].signal];
         double& cell = log_.columns[column][row];
-        const bool invalid = std::ranges::find(source.invalid, cell) != source.invalid.end();
-        cell = invalid ? kNoValue : cell * source.scale + source.offset;
+        cell = spec_.sources[uses_[use].signal].value_of(cell);
         read[use] = true;
         if (std::isfinite(cell)) usable[use] = true;
       }

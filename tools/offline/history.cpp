@@ -35,6 +35,19 @@ void History::play_sorted(std::span<const Accepted> samples, const Visitor& visi
   }
 }
 
+LogSegment History::segment(std::size_t most) const {
+  if (twins.size() > 1) {
+    throw InputError({name}, fmt::format("it has {} assets; pick one with --id, such as {}",
+                                         twins.size(), in_quotes(twins.front().id)));
+  }
+  LogSegment all{twins.front()};
+  play([&](std::span<const Accepted> samples) {
+    if (all.samples.size() > most) return;
+    for (const Accepted& next : samples) all.samples.push_back(next.sample);
+  });
+  return all;
+}
+
 std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id,
                                       Signals signals) {
   if (!id.empty()) check_id(spec, id);

@@ -13,6 +13,7 @@
 #include "ingest/logs/input_file.hpp"
 #include "service/counts.hpp"
 #include "service/twin_spec.hpp"
+#include "sim_core/pass.hpp"
 
 namespace twind {
 
@@ -47,6 +48,10 @@ class History {
 
   /// Shows every sample, in the order of goes_first().
   virtual void play(const Visitor& visit) const = 0;
+
+  /// The samples of its one twin, or as many as show that they are more than `most`. Throws
+  /// InputError if it has several twins.
+  LogSegment segment(std::size_t most = SIZE_MAX) const;
 
   std::string name;            ///< Of the log, for messages.
   std::vector<Asset> twins;    ///< Sorted by id.

@@ -55,11 +55,15 @@ class Pass {
   void take(Ending& twin, std::span<const Accepted> samples) {
     taken_.clear();
     notices_.clear();
-    for (const Accepted& next : samples) {
-      const Verdict verdict = feed(*twin.state, next.sample, notices_);
-      if (next.sample.kind != SampleKind::setting)
-        taken_.push_back({next.sample, next.late, verdict});
-    }
+    samples_.clear();
+    for (const Accepted& next : samples) samples_.push_back(next.sample);
+    auto accepted = samples.begin();
+    feed_all(
+        *twin.state, samples_, notices_, [](const Sample&) {},
+        [&](const Sample& sample, const Verdict& verdict) {
+          const bool late = accepted++->late;
+          if (sample.kind != SampleKind::setting) taken_.push_back({sample, late, verdict});
+        });
     twin.time = samples.front().sample.time;
     settle(*twin.state, twin.time, notices_);
     twin.state->report_values(twin.report);
@@ -74,6 +78,7 @@ class Pass {
   const History& history_;
   const std::vector<Observer*>& observers_;
   PassResult result_;
+  std::vector<Sample> samples_;
   std::vector<Taken> taken_;
   Notices notices_;
 };

@@ -128,18 +128,12 @@ Feed read_feed(const TwinSpec& spec, const std::string& path, std::string& id) {
   progress.wipe();
   for (const std::string& note : history->notes) tell_note(note);
   for (const std::string& warning : history->warnings) tell_warning(warning);
-  id = history->twins.front().id;
-  if (history->twins.size() > 1) {
-    throw InputError({history->name}, fmt::format("it has {} assets; pick one, as with --id {}",
-                                                  history->twins.size(), in_quotes(id)));
+  const LogSegment log = history->segment();
+  id = log.asset.id;
+  for (const Sample& sample : log.samples) {
+    if (sample.kind != SampleKind::input) continue;
+    feed.changes.push_back({sample.time, signals[sample.signal].variable, sample.value});
   }
-  history->play([&](std::span<const Accepted> samples) {
-    for (const Accepted& next : samples) {
-      const Sample& sample = next.sample;
-      if (sample.kind != SampleKind::input) continue;
-      feed.changes.push_back({sample.time, signals[sample.signal].variable, sample.value});
-    }
-  });
   if (!history->plain_seconds) feed.start = history->first;
   check_bounds(*spec.filter->model, feed, {history->name});
   return feed;
