@@ -1,5 +1,3 @@
-include_guard()
-
 # twind_embed(TARGET OUTPUT [WITH_EXTENSIONS] FILES...) lets TARGET's sources #include "OUTPUT", which lists the text
 # files as `{"stem", "text"},` for an array's initialiser. Editing one of them renews the list.
 function(twind_embed target output)

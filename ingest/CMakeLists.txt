@@ -1,19 +1,15 @@
-add_library(twind_ingest STATIC
-  decimal.cpp
-  decoder.cpp
-  device_clock.cpp
-  field_path.cpp
-  jitter_buffer.cpp
-  json_document.cpp
-  numeric_date.cpp
-  pattern_set.cpp
-  sieve.cpp
-  signal_reader.cpp
-  stamp.cpp
-  topic_pattern.cpp
-  topic_tree.cpp
-  value.cpp
-  written_date.cpp)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_library(twind_ingest STATIC)
+twind_batch(twind_ingest payload topics clocks)
+twind_batch(twind_ingest logs)
 target_link_libraries(twind_ingest
-  PUBLIC twind_base absl::time
-  PRIVATE absl::flat_hash_map absl::strings Boost::headers nlohmann_json::nlohmann_json)
+  PUBLIC twind_sim_core
+  PRIVATE absl::flat_hash_map absl::strings Boost::headers ${CSV_LIBRARY}
+          nlohmann_json::nlohmann_json)
+
+add_library(twind_mqtt STATIC)
+twind_batch(twind_mqtt mqtt)
+target_link_libraries(twind_mqtt
+  PUBLIC twind_ingest
+  PRIVATE OpenSSL::SSL PahoMqttCpp::paho-mqttpp3 spdlog::spdlog Threads::Threads)

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -1,43 +1,41 @@
-add_subdirectory(files)
+find_library(SYSTEMD systemd REQUIRED)
+find_path(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
-add_library(twind_service STATIC
-  absences.cpp
-  admission.cpp
-  alarms/alarm_payload.cpp
-  alarms/alarmed_state.cpp
-  alarms/foresight.cpp
-  announcer.cpp
-  desk.cpp
-  fleet.cpp
-  fleet_forecasts.cpp
-  fleet_work.cpp
-  forecast/forecast.cpp
-  forecast/forecaster.cpp
-  forecast/question.cpp
-  forecast/rota.cpp
-  history.cpp
-  info.cpp
-  intake.cpp
-  intakes.cpp
-  limited_log.cpp
-  memory.cpp
-  outlet.cpp
-  past_recorder.cpp
-  payloads.cpp
-  request_fields.cpp
-  requests.cpp
-  retrace.cpp
-  rollback_window.cpp
-  service.cpp
-  service_files.cpp
-  set_aside.cpp
-  shard.cpp
-  stamper.cpp
-  topics.cpp
-  twin.cpp
-  twin_spec.cpp
-  usual_gap.cpp
-  watched_state.cpp)
+# All that has no socket, clock or thread.
+add_library(twind_service STATIC)
+twind_batch(twind_service twin alarms)
+twind_batch(twind_service fleet requests forecast wire)
+twind_batch(twind_service files)
 target_link_libraries(twind_service
-  PUBLIC twind_kernel twind_equations twind_ingest nlohmann_json::nlohmann_json
-  PRIVATE twind_line absl::strings spdlog::spdlog)
+  PUBLIC twind_estimation twind_ingest nlohmann_json::nlohmann_json
+  PRIVATE absl::strings spdlog::spdlog tomlplusplus::tomlplusplus)
+file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.toml)
+twind_embed(twind_service bundled_models.inc ${models})
+
+add_library(twind_offline STATIC)
+twind_batch(twind_offline offline reports)
+twind_batch(twind_offline plot charts)
+target_link_libraries(twind_offline PUBLIC twind_analysis twind_service)
+
+add_library(twind_store STATIC)
+twind_batch(twind_store store)
+target_link_libraries(twind_store
+  PUBLIC twind_service
+  PRIVATE Boost::headers spdlog::spdlog SQLiteCpp Threads::Threads ZLIB::ZLIB)
+
+add_library(twind_web STATIC)
+twind_batch(twind_web web)
+twind_alone(web/page_files.cpp)
+target_link_libraries(twind_web
+  PUBLIC twind_service
+  PRIVATE absl::strings Boost::headers OpenSSL::Crypto Threads::Threads)
+target_compile_definitions(twind_web PRIVATE TWIND_VERSION="${PROJECT_VERSION}")
+file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
+twind_embed(twind_web page_files.inc WITH_EXTENSIONS
+  ${page} ${DYGRAPHS}/dygraph.min.js ${DYGRAPHS}/dygraph.min.css)
+
+add_library(twind_daemon STATIC)
+twind_batch(twind_daemon daemon)
+target_link_libraries(twind_daemon
+  PUBLIC twind_mqtt twind_store twind_web
+  PRIVATE Boost::headers spdlog::spdlog ${SYSTEMD} Threads::Threads)

@@ -1,11 +1,15 @@
-add_library(twind_base STATIC archive.cpp input_error.cpp random.cpp text.cpp time.cpp
-  time_slice.cpp)
-target_link_libraries(twind_base PUBLIC fmt::fmt)
+find_library(UDUNITS udunits2 REQUIRED)
 
-add_library(twind_kernel STATIC journal.cpp pacer.cpp timeline.cpp trace.cpp)
-target_link_libraries(twind_kernel PUBLIC twind_base)
+add_library(twind_sim_core STATIC)
+twind_batch(twind_sim_core base kernel)
+twind_batch(twind_sim_core equations/syntax equations/graph equations/model)
+twind_batch(twind_sim_core units)
+twind_batch(twind_sim_core dynamics dynamics/events dynamics/solvers equations/compiled)
+twind_batch(twind_sim_core line)
+target_link_libraries(twind_sim_core
+  PUBLIC absl::time fmt::fmt
+  PRIVATE absl::inlined_vector absl::strings Boost::headers ${UDUNITS})
 
-add_subdirectory(equations)
-add_subdirectory(solvers)
-add_subdirectory(units)
-add_subdirectory(line)
+# Loops over lanes vectorise only with these. Neither changes a result.
+set_source_files_properties(dynamics/solvers/block.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")

@@ -6,29 +6,58 @@ twind_precompile(twind_test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
 target_compile_options(twind_test_headers PRIVATE -O0)
 target_link_libraries(twind_test_headers PRIVATE GTest::gmock)
 
-# twind_tests(NAME SOURCES ... LIBRARIES ...) builds one test program and registers its tests.
+add_library(twind_test_support STATIC)
+twind_batch(twind_test_support support)
+target_link_libraries(twind_test_support PUBLIC twind_mqtt twind_process twind_service)
+target_compile_definitions(twind_test_support PUBLIC TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# twind_tests(NAME LIBRARY...) makes one test program, and registers its tests.
 function(twind_tests name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
-  add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
-  target_compile_definitions(${name} PRIVATE TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_executable(${name})
+  target_link_libraries(${name}
+    PRIVATE ${ARGN} twind_test_support spdlog::spdlog GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
   target_precompile_headers(${name} REUSE_FROM twind_test_headers)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endfunction()
 
-add_subdirectory(support)
-add_subdirectory(sim_core)
-add_subdirectory(estimation)
-add_subdirectory(ingest)
-add_subdirectory(ingest/logs)
-add_subdirectory(ingest/mqtt)
-add_subdirectory(service)
-add_subdirectory(service/web)
-add_subdirectory(service/daemon)
-add_subdirectory(service/store)
-add_subdirectory(tools)
-add_subdirectory(tools/plot)
-add_subdirectory(tools/replay)
-add_subdirectory(end_to_end)
+twind_tests(sim_core_tests)
+twind_batch(sim_core_tests sim_core/kernel sim_core/equations sim_core/units)
+twind_batch(sim_core_tests sim_core/dynamics sim_core/line)
+
+twind_tests(estimation_tests twind_offline Eigen3::Eigen)
+twind_batch(estimation_tests estimation/*)
+# It uses Eigen, and tests are not optimised: see cmake/precompile.cmake.
+set_source_files_properties(estimation/filter/closed_form_test.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+
+twind_tests(ingest_tests)
+twind_batch(ingest_tests ingest/payload ingest/clocks ingest/logs)
+twind_batch(ingest_tests ingest/mqtt)
+
+twind_tests(service_tests twind_daemon twind_offline Boost::headers SQLiteCpp)
+twind_batch(service_tests service/twin)
+twind_batch(service_tests service/fleet)
+twind_batch(service_tests service/alarms service/requests service/daemon service/files)
+twind_batch(service_tests service/store service/web service/plot)
+
+twind_tests(tools_tests twind_tools)
+twind_batch(tools_tests tools/*)
+
+twind_tests(end_to_end_tests)
+twind_batch(end_to_end_tests end_to_end)
+target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
+add_dependencies(end_to_end_tests twind)
+
+string(LENGTH "${TWIND_SANITIZE}" sanitized)
+# Short forms of the long trials. How much a kill loses depends on how busy the machine is, so
+# only the long form holds that to a second.
+set(soak /usr/bin/python3 -B -m tools.soak)
+set(small_fleet --twind $<TARGET_FILE:twind> --twins 10)
+add_test(NAME Soak.Kill COMMAND ${soak} kill ${small_fleet} --rounds 3 --most-lost 1min)
+add_test(NAME Soak.Endure COMMAND ${soak} endure ${small_fleet} --for 12s --restarts 4
+  $<$<BOOL:${sanitized}>:--ignore-memory> COMMAND_EXPAND_LISTS)
+set_tests_properties(Soak.Kill Soak.Endure PROPERTIES
+  TIMEOUT 900 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
 add_subdirectory(fuzz)

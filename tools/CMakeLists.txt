@@ -1,44 +1,20 @@
-add_library(twind_terminal STATIC logging.cpp progress.cpp)
-target_link_libraries(twind_terminal
-  PUBLIC twind_base
-  PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+add_library(twind_process STATIC)
+twind_batch(twind_process process)
+target_link_libraries(twind_process PUBLIC twind_sim_core PRIVATE Boost::headers Threads::Threads)
 
-add_executable(twind
-  commands/broker_limits.cpp
-  commands/check.cpp
-  commands/demo.cpp
-  commands/estimate.cpp
-  commands/fit.cpp
-  commands/forecast.cpp
-  commands/models.cpp
-  commands/replay.cpp
-  commands/reshard.cpp
-  commands/run.cpp
-  commands/simulate.cpp
-  command_line.cpp
-  flag_value.cpp
-  forecast/fan_chart.cpp
-  main.cpp
-  simulate/line_simulation.cpp
-  simulate/scenario.cpp
-  simulate/simulation.cpp
-  simulate/simulation_plot.cpp
-  simulate/step_warning.cpp
-  stop_signal.cpp
-  usage.cpp)
-target_link_libraries(twind PRIVATE
-  twind_check
-  twind_daemon
-  twind_demo
-  twind_fit
-  twind_offline
-  twind_plot
-  twind_replay
-  twind_terminal
-  twind_twin_files
-  absl::strings
-  CLI11::CLI11
-  spdlog::spdlog)
+# All of the program but main(), so that tests can link it.
+add_library(twind_tools STATIC)
+twind_batch(twind_tools cli)
+twind_batch(twind_tools cli/commands cli/simulate)
+twind_batch(twind_tools demo replay)
+target_link_libraries(twind_tools
+  PUBLIC twind_daemon twind_offline twind_process
+  PRIVATE absl::strings CLI11::CLI11 spdlog::spdlog)
+target_compile_definitions(twind_tools PRIVATE TWIND_VERSION="${PROJECT_VERSION}")
+set(examples motor/motor.toml water_heater/tap_heater.toml line/twin.toml line/quick_line.toml)
+list(TRANSFORM examples PREPEND ${PROJECT_SOURCE_DIR}/examples/)
+twind_embed(twind_tools demo_twin.inc ${examples})
+
+add_executable(twind main.cpp)
+target_link_libraries(twind PRIVATE twind_tools)
 set_target_properties(twind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS TWIND_VERSION="${PROJECT_VERSION}")

@@ -4,9 +4,9 @@
 #include <exception>
 #include <system_error>
 
-#include "sim_core/input_error.hpp"
-#include "tools/commands/commands.hpp"
-#include "tools/logging.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/logging.hpp"
 
 namespace {
 

@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "estimation/ensemble/crew.hpp"
-#include "estimation/ensemble/draws.hpp"
+#include "estimation/ensemble/batch_integrator.hpp"
+#include "estimation/ensemble/gaussian_sampler.hpp"
 #include "estimation/ensemble/process_noise.hpp"
-#include "estimation/sticking.hpp"
-#include "sim_core/equations/evaluator.hpp"
+#include "estimation/filter/surface_projection.hpp"
+#include "sim_core/equations/compiled/evaluator.hpp"
 
 namespace twind {
 

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "estimation/ensemble/effort.hpp"
-#include "estimation/filter_design.hpp"
-#include "estimation/transition.hpp"
-#include "sim_core/solvers/integrator.hpp"
+#include "estimation/ensemble/work_budget.hpp"
+#include "estimation/filter/filter_design.hpp"
+#include "estimation/filter/transition.hpp"
+#include "sim_core/dynamics/solvers/integrator.hpp"
 
 namespace twind {
 

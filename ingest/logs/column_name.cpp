@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 

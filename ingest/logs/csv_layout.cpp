@@ -5,13 +5,13 @@
 #include <set>
 #include <tuple>
 
+#include "ingest/clocks/stamp.hpp"
+#include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/csv_numbers.hpp"
 #include "ingest/logs/csv_splitter.hpp"
-#include "ingest/stamp.hpp"
-#include "ingest/value.hpp"
-#include "ingest/written_date.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/value.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "ingest/value.hpp"
+#include "ingest/payload/value.hpp"
 
 namespace twind {
 namespace {

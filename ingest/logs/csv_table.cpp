@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "ingest/field_path.hpp"
-#include "ingest/value.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/field_path.hpp"
+#include "ingest/payload/value.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -11,7 +11,7 @@
 #include "ingest/logs/csv_numbers.hpp"
 #include "ingest/logs/csv_splitter.hpp"
 #include "ingest/logs/input_file.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 

@@ -6,8 +6,8 @@
 
 #include <fmt/compile.h>
 
-#include "ingest/value.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/value.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/csv_table.hpp"
 #include "ingest/logs/local_times.hpp"
-#include "ingest/written_date.hpp"
 
 namespace twind {
 

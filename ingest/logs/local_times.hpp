@@ -6,7 +6,7 @@
 
 #include <absl/time/time.h>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ingest/logs/log_rows.hpp"
-#include "ingest/logs/tag_watch.hpp"
+#include "ingest/logs/mixed_tag_detector.hpp"
 
 namespace twind {
 namespace {

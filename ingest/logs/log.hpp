@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ingest/logs/csv_table.hpp"
-#include "ingest/source.hpp"
-#include "sim_core/time.hpp"
+#include "ingest/payload/source.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

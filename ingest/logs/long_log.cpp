@@ -9,11 +9,11 @@
 
 #include <fmt/format.h>
 
-#include "ingest/field_path.hpp"
 #include "ingest/logs/log_rows.hpp"
-#include "ingest/logs/tag_watch.hpp"
-#include "ingest/value.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/logs/mixed_tag_detector.hpp"
+#include "ingest/payload/field_path.hpp"
+#include "ingest/payload/value.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

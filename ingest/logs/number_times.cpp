@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "ingest/written_date.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/clocks/written_date.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

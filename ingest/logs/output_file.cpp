@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 namespace {

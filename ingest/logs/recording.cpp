@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/json_text.hpp"
-#include "ingest/stamp.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -7,7 +7,7 @@
 #include "ingest/logs/input_file.hpp"
 #include "ingest/logs/output_file.hpp"
 #include "ingest/message.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 

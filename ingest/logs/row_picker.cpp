@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "ingest/topic_pattern.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 
 namespace twind {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ingest/logs/csv_table.hpp"
-#include "ingest/source.hpp"
+#include "ingest/payload/source.hpp"
 
 namespace twind {
 

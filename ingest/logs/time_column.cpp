@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "ingest/decimal.hpp"
+#include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/column_name.hpp"
-#include "ingest/written_date.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/decimal.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -8,9 +8,9 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/column_name.hpp"
-#include "ingest/written_date.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 
 namespace twind {
 

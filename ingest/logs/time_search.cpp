@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
+#include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/column_name.hpp"
 #include "ingest/logs/time_header.hpp"
-#include "ingest/written_date.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "ingest/logs/csv_table.hpp"
-#include "ingest/source.hpp"
+#include "ingest/payload/source.hpp"
 
 namespace twind {
 

@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "ingest/mqtt/reasons.hpp"
-#include "sim_core/text.hpp"
-#include "sim_core/time.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

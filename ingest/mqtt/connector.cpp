@@ -9,7 +9,7 @@
 #include "ingest/mqtt/probe.hpp"
 #include "ingest/mqtt/reasons.hpp"
 #include "ingest/mqtt/session.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "ingest/mqtt/connector.hpp"
 #include "ingest/mqtt/probe.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

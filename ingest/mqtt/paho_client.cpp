@@ -13,7 +13,7 @@
 #include "ingest/mqtt/no_delay.hpp"
 #include "ingest/mqtt/no_nap.hpp"
 #include "ingest/mqtt/reasons.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

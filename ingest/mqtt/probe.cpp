@@ -12,8 +12,8 @@
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
 
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -6,7 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "ingest/mqtt/reasons.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

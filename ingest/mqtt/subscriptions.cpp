@@ -7,7 +7,7 @@
 
 #include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/reasons.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

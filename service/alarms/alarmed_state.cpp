@@ -6,11 +6,11 @@
 #include <fmt/core.h>
 
 #include "service/alarms/latch.hpp"
-#include "service/payloads.hpp"
-#include "sim_core/archive.hpp"
-#include "sim_core/branch.hpp"
-#include "sim_core/calendar.hpp"
-#include "sim_core/hour_of_day.hpp"
+#include "service/wire/payloads.hpp"
+#include "sim_core/base/archive.hpp"
+#include "sim_core/base/hour_of_day.hpp"
+#include "sim_core/kernel/branch.hpp"
+#include "sim_core/kernel/calendar.hpp"
 
 namespace twind {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <absl/time/time.h>
 
-#include "service/twin_spec.hpp"
-#include "sim_core/equations/formula.hpp"
+#include "service/twin/twin_spec.hpp"
+#include "sim_core/equations/graph/formula.hpp"
 
 namespace twind {
 

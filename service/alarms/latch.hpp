@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

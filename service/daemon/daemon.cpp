@@ -16,7 +16,7 @@
 #include "service/daemon/supervisor.hpp"
 #include "service/web/routes.hpp"
 #include "service/web/server.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 namespace {

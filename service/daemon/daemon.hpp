@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "ingest/mqtt/link.hpp"
-#include "service/service.hpp"
-#include "service/store/keeper.hpp"
+#include "service/fleet/service.hpp"
+#include "service/store/store_writer.hpp"
 #include "service/web/access.hpp"
 
 namespace twind {

@@ -4,10 +4,10 @@
 
 #include "ingest/mqtt/link.hpp"
 #include "service/daemon/workers.hpp"
-#include "service/host.hpp"
-#include "service/limited_log.hpp"
-#include "service/store/keeper.hpp"
-#include "sim_core/pacer.hpp"
+#include "service/fleet/host.hpp"
+#include "service/store/store_writer.hpp"
+#include "service/wire/limited_log.hpp"
+#include "sim_core/kernel/pacer.hpp"
 
 namespace twind {
 

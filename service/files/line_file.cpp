@@ -8,7 +8,7 @@
 
 #include "service/files/model_file.hpp"
 #include "service/files/twin_values.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -9,7 +9,7 @@
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_tables.hpp"
 #include "service/files/wrap_key.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {
@@ -70,7 +70,7 @@ FieldEnd read_end(const TomlValue* entry) {
           read_source(given)};
 }
 
-FieldDeclaration read_field(const TomlValue& entry) {
+FieldDeclaration read_field_table(const TomlValue& entry) {
   entry.allow_only({"from", "to", "points", "position", "position_unit", "unit", "min", "max",
                     "value", "rate", "left", "right"});
   const TomlValue& points = entry.at("points");
@@ -118,7 +118,7 @@ std::shared_ptr<const Model> read_model(const TomlValue& file) {
     }
   }
   for (const TomlValue& entry : entries_of(file, "fields"))
-    source.fields.push_back(read_field(entry));
+    source.fields.push_back(read_field_table(entry));
   for (const TomlValue& entry : entries_of(file, "events"))
     source.events.push_back(read_event(entry));
   if (source.declarations.empty() && source.fields.empty()) {

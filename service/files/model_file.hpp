@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "service/files/toml_file.hpp"
-#include "sim_core/equations/model.hpp"
+#include "sim_core/equations/model/model.hpp"
 
 namespace twind {
 

@@ -11,7 +11,7 @@
 
 #include "ingest/logs/csv_table.hpp"
 #include "service/files/csv_keys.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "service/files/toml_file.hpp"
-#include "sim_core/equations/graph.hpp"
+#include "sim_core/equations/graph/graph.hpp"
 
 namespace twind {
 

@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/input_error.hpp"
-#include "sim_core/time.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "estimation/filter_settings.hpp"
-#include "ingest/topic_pattern.hpp"
+#include "estimation/filter/filter_settings.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 #include "service/alarms/alarmed_state.hpp"
-#include "service/alarms/foresight.hpp"
-#include "service/request_fields.hpp"
-#include "sim_core/text.hpp"
+#include "service/forecast/forecast_scheduler.hpp"
+#include "service/requests/request_fields.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

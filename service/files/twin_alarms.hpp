@@ -6,7 +6,7 @@
 #include <absl/time/time.h>
 
 #include "service/files/twin_values.hpp"
-#include "service/twin_spec.hpp"
+#include "service/twin/twin_spec.hpp"
 
 namespace twind {
 

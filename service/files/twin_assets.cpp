@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "ingest/logs/csv_table.hpp"
-#include "ingest/topic_pattern.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/topics/topic_pattern.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

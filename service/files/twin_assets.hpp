@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "service/files/twin_values.hpp"
-#include "sim_core/blueprint.hpp"
+#include "sim_core/kernel/blueprint.hpp"
 
 namespace twind {
 

@@ -8,8 +8,8 @@
 
 #include "service/files/twin_tunings.hpp"
 #include "service/files/twin_wraps.hpp"
-#include "sim_core/equations/parser.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/equations/syntax/parser.hpp"
 
 namespace twind {
 namespace {

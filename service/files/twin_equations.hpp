@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/twin_signals.hpp"
 
 namespace twind {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "service/twin_spec.hpp"
+#include "service/twin/twin_spec.hpp"
 
 namespace twind {
 

@@ -4,12 +4,12 @@
 
 #include <fmt/core.h>
 
-#include "ingest/decoder.hpp"
-#include "ingest/topic_pattern.hpp"
+#include "ingest/payload/decoder.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 #include "service/files/csv_keys.hpp"
 #include "service/files/twin_assets.hpp"
 #include "service/files/twin_time.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

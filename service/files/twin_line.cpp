@@ -11,8 +11,8 @@
 #include "service/files/twin_sync.hpp"
 #include "service/files/twin_time.hpp"
 #include "service/files/twin_values.hpp"
+#include "sim_core/base/text.hpp"
 #include "sim_core/line/line_blueprint.hpp"
-#include "sim_core/text.hpp"
 
 namespace twind {
 namespace {

@@ -10,7 +10,7 @@
 #include <toml++/toml.h>
 
 #include "service/files/bundled_models.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

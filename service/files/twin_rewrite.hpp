@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/blueprint.hpp"
+#include "sim_core/kernel/blueprint.hpp"
 
 namespace twind {
 

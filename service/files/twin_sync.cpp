@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "service/files/twin_values.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "service/files/toml_file.hpp"
-#include "service/twin_spec.hpp"
+#include "service/twin/twin_spec.hpp"
 
 namespace twind {
 

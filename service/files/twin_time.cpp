@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "ingest/field_path.hpp"
+#include "ingest/payload/field_path.hpp"
 #include "service/files/twin_values.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ingest/source.hpp"
+#include "ingest/payload/source.hpp"
 #include "service/files/toml_file.hpp"
 
 namespace twind {

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/twin_values.hpp"
-#include "sim_core/equations/model.hpp"
+#include "sim_core/equations/model/model.hpp"
 
 namespace twind {
 

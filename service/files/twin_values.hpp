@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/toml_file.hpp"
 
 namespace twind {

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "service/files/wrap_key.hpp"
-#include "sim_core/equations/model.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/equations/model/model.hpp"
 
 namespace twind {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/toml_file.hpp"
 
 namespace twind {

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/equations/formula.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/equations/graph/formula.hpp"
 
 namespace twind {
 namespace {

@@ -3,7 +3,7 @@
 /// The key `wrap`, of a model's variable or of a sensor. Each function throws InputError.
 
 #include "service/files/toml_file.hpp"
-#include "sim_core/equations/model_source.hpp"
+#include "sim_core/equations/model/model_source.hpp"
 
 namespace twind {
 

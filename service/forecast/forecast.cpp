@@ -7,7 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 
 namespace twind {
 namespace {

@@ -5,10 +5,10 @@
 #include <memory>
 #include <stop_token>
 
-#include "service/counts.hpp"
+#include "service/fleet/host.hpp"
 #include "service/forecast/forecast.hpp"
-#include "service/forecast/rota.hpp"
-#include "service/host.hpp"
+#include "service/forecast/forecast_queue.hpp"
+#include "service/twin/counts.hpp"
 
 namespace twind {
 

@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
-#include "service/request_fields.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/clocks/stamp.hpp"
+#include "service/requests/request_fields.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

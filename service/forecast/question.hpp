@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "service/payloads.hpp"
-#include "sim_core/branch.hpp"
+#include "service/wire/payloads.hpp"
+#include "sim_core/kernel/branch.hpp"
 
 namespace twind {
 

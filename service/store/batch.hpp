@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "service/past.hpp"
+#include "service/twin/past.hpp"
 
 namespace twind {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -13,8 +13,8 @@
 #include "service/store/past_table.hpp"
 #include "service/store/shard_mark.hpp"
 #include "service/store/sql.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "service/shard.hpp"
+#include "service/fleet/shard.hpp"
 #include "service/store/batch.hpp"
 #include "service/store/format.hpp"
 

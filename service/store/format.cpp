@@ -12,8 +12,8 @@
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/sql.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

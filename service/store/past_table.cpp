@@ -8,7 +8,7 @@
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/sql.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

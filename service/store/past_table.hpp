@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/past_recorder.hpp"
 #include "service/store/batch.hpp"
+#include "service/twin/past_recorder.hpp"
 
 namespace twind {
 

@@ -12,7 +12,7 @@
 #include "service/store/file.hpp"
 #include "service/store/shard_mark.hpp"
 #include "service/store/sql.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 namespace {

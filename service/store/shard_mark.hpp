@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "service/shard.hpp"
+#include "service/fleet/shard.hpp"
 
 namespace twind {
 

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 #include <openssl/crypto.h>
 
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 
 namespace twind {
 namespace {

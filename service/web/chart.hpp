@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/fleet.hpp"
+#include "service/fleet/fleet.hpp"
 #include "service/web/recent.hpp"
 
 namespace twind {

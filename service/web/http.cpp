@@ -6,8 +6,8 @@
 #include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
 
-#include "service/payloads.hpp"
-#include "sim_core/input_error.hpp"
+#include "service/wire/payloads.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 

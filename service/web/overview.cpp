@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/clocks/stamp.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "service/fleet.hpp"
+#include "service/fleet/fleet.hpp"
 
 namespace twind {
 

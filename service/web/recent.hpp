@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "service/twin.hpp"
+#include "service/twin/twin.hpp"
 
 namespace twind {
 

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "service/request_fields.hpp"
+#include "service/requests/request_fields.hpp"
 #include "service/web/chart.hpp"
 #include "service/web/overview.hpp"
 #include "service/web/page_files.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

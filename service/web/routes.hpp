@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "service/service.hpp"
+#include "service/fleet/service.hpp"
 #include "service/web/http.hpp"
 #include "service/web/recent.hpp"
 #include "service/web/streams.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "service/web/access.hpp"
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace boost::asio {
 class io_context;

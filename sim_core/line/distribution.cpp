@@ -8,8 +8,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include "sim_core/text.hpp"
-#include "sim_core/time.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind::line {
 namespace {

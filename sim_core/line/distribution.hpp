@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-#include "sim_core/input_error.hpp"
-#include "sim_core/random.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/random.hpp"
 
 namespace twind::line {
 

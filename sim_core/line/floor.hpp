@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim_core/calendar.hpp"
+#include "sim_core/kernel/calendar.hpp"
 #include "sim_core/line/layout.hpp"
 
 namespace twind::line {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "sim_core/blueprint.hpp"
+#include "sim_core/kernel/blueprint.hpp"
 #include "sim_core/line/floor.hpp"
 
 namespace twind::line {

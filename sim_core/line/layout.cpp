@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind::line {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/base/text.hpp"
 #include "sim_core/line/line_state.hpp"
-#include "sim_core/text.hpp"
 
 namespace twind::line {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <absl/time/time.h>
 
-#include "sim_core/blueprint.hpp"
+#include "sim_core/kernel/blueprint.hpp"
 #include "sim_core/line/gauges.hpp"
 
 namespace twind::line {

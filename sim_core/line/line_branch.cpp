@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/branch.hpp"
-#include "sim_core/equations/formula.hpp"
-#include "sim_core/hour_of_day.hpp"
+#include "sim_core/base/hour_of_day.hpp"
+#include "sim_core/equations/graph/formula.hpp"
+#include "sim_core/kernel/branch.hpp"
 #include "sim_core/line/line_state.hpp"
 
 namespace twind::line {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/archive.hpp"
-#include "sim_core/text.hpp"
-#include "sim_core/time_slice.hpp"
+#include "sim_core/base/archive.hpp"
+#include "sim_core/base/text.hpp"
+#include "sim_core/base/time_slice.hpp"
 
 namespace twind::line {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "sim_core/kernel/state.hpp"
 #include "sim_core/line/line_blueprint.hpp"
 #include "sim_core/line/parts_counter.hpp"
-#include "sim_core/state.hpp"
 
 namespace twind::line {
 

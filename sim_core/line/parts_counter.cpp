@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "sim_core/archive.hpp"
+#include "sim_core/base/archive.hpp"
 #include "sim_core/line/layout.hpp"
 
 namespace twind::line {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim_core/state.hpp"
+#include "sim_core/kernel/state.hpp"
 
 namespace twind::line {
 

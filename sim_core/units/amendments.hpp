@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/equations/parser.hpp"
+#include "sim_core/equations/syntax/parser.hpp"
 
 namespace twind {
 

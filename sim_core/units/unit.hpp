@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 

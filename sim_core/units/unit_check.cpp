@@ -11,7 +11,7 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "sim_core/units/unit_walk.hpp"
 
 namespace twind {

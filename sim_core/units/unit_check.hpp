@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim_core/equations/parser.hpp"
+#include "sim_core/equations/syntax/parser.hpp"
 #include "sim_core/units/operand.hpp"
 #include "sim_core/units/unit.hpp"
 

@@ -8,7 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "sim_core/units/unit.hpp"
 #include "sim_core/units/unit_words.hpp"
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "sim_core/units/scaling.hpp"
 #include "sim_core/units/temperatures.hpp"
 

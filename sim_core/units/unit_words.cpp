@@ -7,7 +7,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "sim_core/units/udunits.hpp"
 
 namespace twind {

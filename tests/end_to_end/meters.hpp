@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 #include "tests/end_to_end/live.hpp"
 
 namespace twind {

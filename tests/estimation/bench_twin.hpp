@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "estimation/filter_state.hpp"
+#include "estimation/filter/filter_state.hpp"
 #include "service/files/model_file.hpp"
 
 namespace twind {

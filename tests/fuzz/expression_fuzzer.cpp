@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim_core/equations/derivatives.hpp"
-#include "sim_core/equations/model.hpp"
-#include "sim_core/equations/program.hpp"
+#include "sim_core/equations/graph/derivatives.hpp"
+#include "sim_core/equations/graph/program.hpp"
+#include "sim_core/equations/model/model.hpp"
 
 namespace twind {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "ingest/decoder.hpp"
-#include "ingest/topic_pattern.hpp"
+#include "ingest/payload/decoder.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 
 namespace twind {
 namespace {

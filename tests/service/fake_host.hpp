@@ -6,9 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 #include "service/files/twin_file.hpp"
-#include "service/service.hpp"
+#include "service/fleet/service.hpp"
 #include "tools/process/temp_folder.hpp"
 
 namespace twind {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 #include "tools/process/temp_folder.hpp"
 
 namespace twind {

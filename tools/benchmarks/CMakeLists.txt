@@ -8,8 +8,7 @@ add_executable(benchmarks
   solver_benchmarks.cpp
   width_benchmarks.cpp)
 target_link_libraries(benchmarks PRIVATE
-  twind_estimation twind_model_files twind_service twind_twin_files twind_process
-  benchmark::benchmark_main Eigen3::Eigen)
+  twind_service twind_process benchmark::benchmark_main Eigen3::Eigen)
 target_compile_definitions(benchmarks PRIVATE TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(bare_paho baselines/bare_paho.cpp)

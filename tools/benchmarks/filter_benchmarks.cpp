@@ -6,7 +6,7 @@
 #include <benchmark/benchmark.h>
 
 #include "service/files/twin_file.hpp"
-#include "sim_core/state.hpp"
+#include "sim_core/kernel/state.hpp"
 #include "tools/benchmarks/heap.hpp"
 
 namespace twind {

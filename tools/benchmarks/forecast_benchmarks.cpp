@@ -6,10 +6,10 @@
 
 #include <benchmark/benchmark.h>
 
-#include "estimation/ensemble/draws.hpp"
-#include "estimation/filter_settings.hpp"
+#include "estimation/ensemble/gaussian_sampler.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/model_file.hpp"
-#include "sim_core/branch.hpp"
+#include "sim_core/kernel/branch.hpp"
 
 namespace twind {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "tests/service/long_run.hpp"
+#include "tests/service/fleet/long_run.hpp"
 #include "tools/benchmarks/heap.hpp"
 
 namespace twind {

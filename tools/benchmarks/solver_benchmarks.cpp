@@ -4,10 +4,10 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "estimation/filter_settings.hpp"
+#include "estimation/filter/filter_settings.hpp"
 #include "service/files/model_file.hpp"
-#include "sim_core/random.hpp"
-#include "sim_core/solvers/integrator.hpp"
+#include "sim_core/base/random.hpp"
+#include "sim_core/dynamics/solvers/integrator.hpp"
 
 namespace twind {
 namespace {

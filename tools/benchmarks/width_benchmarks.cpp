@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "tests/service/wide_plant.hpp"
+#include "tests/service/fleet/wide_plant.hpp"
 
 namespace twind {
 namespace {

@@ -14,7 +14,7 @@ MOST = 12
 ROUNDS_OF_READINGS = 100
 START = 1_772_359_200
 
-# In the order of Width, in tests/service/wide_plant.hpp.
+# In the order of Width, in tests/service/fleet/wide_plant.hpp.
 WIDTHS = ("signals in a message", "signals on a topic, one in each message",
           "signals on their own topics", "`where` over an array", "`where` over messages",
           "ids by key in a message", "inputs in a message", "outputs, each with a sensor",

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "ingest/mqtt/address.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "tools/cli/logging.hpp"
 #include "tools/demo/live_run.hpp"
 #include "tools/demo/picture.hpp"
-#include "tools/logging.hpp"
 #include "tools/process/private_broker.hpp"
 
 namespace twind {

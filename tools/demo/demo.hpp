@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -11,8 +11,8 @@
 
 #include "ingest/logs/output_file.hpp"
 #include "ingest/mqtt/address.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind::demo {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "service/topics.hpp"
+#include "service/wire/topics.hpp"
 #include "tools/demo/demo.hpp"
 #include "tools/demo/subject.hpp"
 

@@ -9,10 +9,10 @@
 
 #include <fmt/core.h>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/recording.hpp"
 #include "ingest/mqtt/link.hpp"
-#include "ingest/stamp.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tools/demo/ticker.hpp"
 #include "tools/process/child_process.hpp"
 

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "service/files/twin_file.hpp"
+#include "service/offline/pass.hpp"
+#include "service/plot/figure.hpp"
 #include "tools/demo/truth.hpp"
-#include "tools/offline/pass.hpp"
-#include "tools/plot/figure.hpp"
 
 namespace twind::demo {
 namespace {

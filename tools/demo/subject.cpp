@@ -6,8 +6,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 #include "tools/demo/truth.hpp"
 
 namespace twind::demo {

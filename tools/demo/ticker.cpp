@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 #include "tools/demo/experiment.hpp"
 
 namespace twind::demo {

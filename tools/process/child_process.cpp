@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "tools/process/descriptor.hpp"
 
 namespace twind {

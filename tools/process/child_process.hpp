@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "sim_core/time.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "sim_core/text.hpp"
+#include "sim_core/base/text.hpp"
 #include "tools/process/descriptor.hpp"
 
 namespace twind {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/random.hpp"
-#include "sim_core/time.hpp"
+#include "sim_core/base/random.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

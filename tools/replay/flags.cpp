@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "ingest/topic_pattern.hpp"
-#include "ingest/value.hpp"
-#include "sim_core/input_error.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/value.hpp"
+#include "ingest/topics/topic_pattern.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 #include "tools/replay/faults.hpp"
 #include "tools/replay/replay.hpp"
 

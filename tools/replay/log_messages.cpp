@@ -6,10 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/json_text.hpp"
-#include "ingest/stamp.hpp"
-#include "ingest/topic_pattern.hpp"
-#include "sim_core/input_error.hpp"
+#include "ingest/topics/topic_pattern.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/csv_numbers.hpp"
 #include "ingest/logs/json_text.hpp"
-#include "ingest/stamp.hpp"
-#include "ingest/value.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/value.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

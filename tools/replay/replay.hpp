@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ingest/source.hpp"
+#include "ingest/payload/source.hpp"
 
 namespace twind {
 

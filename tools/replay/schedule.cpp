@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 

@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ingest/field_path.hpp"
 #include "ingest/logs/csv_table.hpp"
-#include "sim_core/text.hpp"
+#include "ingest/payload/field_path.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "ingest/logs/csv_writer.hpp"
 #include "ingest/logs/log.hpp"
-#include "sim_core/random.hpp"
+#include "sim_core/base/random.hpp"
 #include "tests/ingest/logs/read_text.hpp"
 
 namespace twind {

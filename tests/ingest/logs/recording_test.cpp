@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "ingest/stamp.hpp"
+#include "ingest/clocks/stamp.hpp"
 #include "tests/support/run.hpp"
 
 namespace twind {

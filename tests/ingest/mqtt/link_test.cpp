@@ -8,7 +8,7 @@
 #include <netinet/tcp.h>
 
 #include "ingest/mqtt/mailboxes.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "ingest/mqtt/address.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 
 namespace twind {
 namespace {

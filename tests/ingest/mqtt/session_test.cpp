@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "ingest/mqtt/mailboxes.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 
 namespace twind {

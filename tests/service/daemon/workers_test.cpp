@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "sim_core/branch.hpp"
+#include "sim_core/kernel/branch.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
 namespace twind {

@@ -15,9 +15,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 
-const std::string kModel = "model = 'dc_motor'\n";
-const std::string kTop = kModel + "id = 'm1'\ntopic = 'plant/m1'\n";
-const std::string kFleet = kModel + "topic = 'plant/{id}'\n";
+const std::string kLagModel = "model = 'dc_motor'\n";
+const std::string kTop = kLagModel + "id = 'm1'\ntopic = 'plant/m1'\n";
+const std::string kFleet = kLagModel + "topic = 'plant/{id}'\n";
 const std::string kSignals = "\n[inputs]\nvoltage = {}\n[sensors]\nspeed = { noise = 2 }\n";
 
 /// A line of a file, and what the message about it must hold.
@@ -193,15 +193,15 @@ TEST_F(TwinFile, ReadsSync) {
 }
 
 TEST_F(TwinFile, ACsvNeedsNeitherTopicNorId) {
-  EXPECT_EQ(load(kModel + kSignals, TwinUse::csv)->assets.at(0).id, "motor");
-  expect_refused(kModel + "id = 'a'" + kSignals, "motor.toml:4", "has no topic");
-  expect_refused(kModel + "topic = 'a'" + kSignals, "motor.toml:1", "`id` is missing");
+  EXPECT_EQ(load(kLagModel + kSignals, TwinUse::csv)->assets.at(0).id, "motor");
+  expect_refused(kLagModel + "id = 'a'" + kSignals, "motor.toml:4", "has no topic");
+  expect_refused(kLagModel + "topic = 'a'" + kSignals, "motor.toml:1", "`id` is missing");
 }
 
 TEST_F(TwinFile, TellsAFleetFromOneAsset) {
   EXPECT_TRUE(load(kFleet + kSignals)->fleet);
-  EXPECT_TRUE(load(kModel + "topic = 'a'\n[inputs]\nvoltage.where.tag = '{id}.V'")->fleet);
-  const auto by_field = load(kModel + "topic = 'a'\nid = { field = '/tags/asset' }" + kSignals);
+  EXPECT_TRUE(load(kLagModel + "topic = 'a'\n[inputs]\nvoltage.where.tag = '{id}.V'")->fleet);
+  const auto by_field = load(kLagModel + "topic = 'a'\nid = { field = '/tags/asset' }" + kSignals);
   EXPECT_TRUE(by_field->fleet);
   EXPECT_EQ(by_field->id_field, "/tags/asset");
   EXPECT_THAT(by_field->assets, testing::IsEmpty());
@@ -287,7 +287,7 @@ TEST_F(TwinFile, RefusesBadTopLevelKeys) {
   expect_refused_after(kFleet, {{"id = 'a/b'", "an id is"},
                                 {"id = 'm{id}'", "leave `id` out"},
                                 {"id = { feild = 'a' }", "mean 'field'"}});
-  expect_refused_after(kModel, {{"topic = 'a/#/b'", "after '#'"}});
+  expect_refused_after(kLagModel, {{"topic = 'a/#/b'", "after '#'"}});
 }
 
 TEST_F(TwinFile, RefusesBadTunings) {

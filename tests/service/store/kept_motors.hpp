@@ -4,8 +4,8 @@
 #include <map>
 
 #include "service/files/twin_file.hpp"
-#include "service/store/keeper.hpp"
-#include "service/twin.hpp"
+#include "service/store/store_writer.hpp"
+#include "service/twin/twin.hpp"
 #include "tools/process/temp_folder.hpp"
 
 namespace twind {

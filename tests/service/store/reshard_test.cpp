@@ -4,7 +4,7 @@
 #include <SQLiteCpp/Database.h>
 #include <gmock/gmock.h>
 
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tests/service/store/kept_motors.hpp"
 
 namespace twind {

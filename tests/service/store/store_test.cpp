@@ -7,12 +7,12 @@
 #include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
-#include "ingest/stamp.hpp"
-#include "service/history.hpp"
+#include "ingest/clocks/stamp.hpp"
+#include "service/requests/history.hpp"
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/file.hpp"
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tests/service/store/kept_motors.hpp"
 
 namespace twind {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "sim_core/random.hpp"
+#include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
 namespace twind {

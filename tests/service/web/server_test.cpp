@@ -9,7 +9,7 @@
 #include <boost/asio/io_context.hpp>
 #include <gmock/gmock.h>
 
-#include "sim_core/input_error.hpp"
+#include "sim_core/base/input_error.hpp"
 #include "tests/support/http_client.hpp"
 
 namespace twind {

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "estimation/filter_design.hpp"
+#include "estimation/filter/filter_design.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
-#include "sim_core/equations/evaluator.hpp"
-#include "sim_core/equations/past.hpp"
+#include "sim_core/dynamics/delay_buffer.hpp"
+#include "sim_core/equations/compiled/evaluator.hpp"
 
 namespace twind {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_file.hpp"
-#include "sim_core/equations/evaluator.hpp"
-#include "sim_core/equations/formula.hpp"
+#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/equations/graph/formula.hpp"
 
 namespace twind {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "sim_core/random.hpp"
+#include "sim_core/base/random.hpp"
 #include "tests/sim_core/units/result_of.hpp"
 
 namespace twind {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "service/files/model_file.hpp"
-#include "sim_core/equations/program.hpp"
+#include "sim_core/equations/graph/program.hpp"
 
 namespace twind {
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "sim_core/equations/formula.hpp"
+#include "sim_core/equations/graph/formula.hpp"
 #include "tests/sim_core/units/result_of.hpp"
 
 namespace twind {

@@ -1,0 +1,80 @@
+#include "estimation/analysis/driver.hpp"
+
+#include <algorithm>
+
+namespace twind {
+namespace {
+
+constexpr std::size_t kMostSteps = 200'000;
+constexpr std::size_t kMostStateSteps = 5'000'000;
+constexpr std::size_t kLongestTrail = 1024;
+
+}  // namespace
+
+std::int64_t most_steps(const Model& model) {
+  return static_cast<std::int64_t>(
+      std::min(kMostSteps, kMostStateSteps / (model.state_count() + 1)));
+}
+
+Driver::Driver(const std::shared_ptr<const CompiledModel>& compiled, Motion start,
+               const Stepping& stepping)
+    : model_(compiled->model()),
+      motion_(std::move(start)),
+      integrator_(compiled),
+      course_(compiled),
+      tolerance_(stepping.tolerance),
+      takes_whole_steps_(stepping.tolerance >= kAnyError),
+      steps_left_(most_steps(model_)) {
+  if (stepping.method != Method::automatic)
+    fixed_.emplace(compiled, stepping.method, stepping.step);
+  settle();
+}
+
+bool Driver::step(Time limit) {
+  if (failure_ || stopped_by_ || steps_left_-- <= 0) return false;
+  fired_.clear();
+  if (takes_whole_steps_) motion_.step = kLongestDuration;
+  failure_ = fixed_ ? fixed_->step(motion_, limit)
+                    : integrator_.step(motion_, limit, tolerance_(states()));
+  settle();
+  return !failure_;
+}
+
+bool Driver::advance(Time until) {
+  while (motion_.time < until) {
+    if (!step(until)) return false;
+  }
+  return true;
+}
+
+void Driver::set(std::span<const std::pair<std::size_t, double>> values) {
+  for (const auto& [variable, value] : values) motion_.values[variable] = value;
+  settle();
+}
+
+void Driver::settle() {
+  if (failure_) return;
+  failure_ = course_.settle(motion_, [this](std::size_t event) {
+    fired_.push_back(event);
+    if (model_.events()[event].stop) stopped_by_ = event;
+  });
+}
+
+void Trail::add(const Motion& motion) {
+  if (++offered_ % stride_ != 0) return;
+  motions_.push_back(motion);
+  if (motions_.size() <= kLongestTrail) return;
+  for (std::size_t i = 1; i <= kLongestTrail / 2; ++i) motions_[i] = std::move(motions_[2 * i]);
+  motions_.resize(kLongestTrail / 2 + 1);
+  stride_ *= 2;
+}
+
+bool Trail::follow(Driver& driver, Time until) {
+  while (driver.motion().time < until) {
+    if (!driver.step(until)) return false;
+    add(driver.motion());
+  }
+  return true;
+}
+
+}  // namespace twind

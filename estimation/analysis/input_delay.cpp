@@ -1,0 +1,60 @@
+#include "estimation/analysis/input_delay.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace twind {
+namespace {
+
+/// The nodes that shape the twin's states or its expected readings.
+std::vector<NodeId> telling_nodes(const FilterDesign& design) {
+  const Model& model = design.model();
+  std::vector<NodeId> nodes = design.compiled->watches().tracks;
+  nodes.insert(nodes.end(), model.rates().begin(), model.rates().end());
+  nodes.insert(nodes.end(), model.starts().begin(), model.starts().end());
+  for (const ModelEvent& event : model.events()) {
+    nodes.push_back(event.condition);
+    std::ranges::transform(event.assignments, std::back_inserter(nodes),
+                           &ModelEvent::Assignment::value);
+  }
+  for (const SignalSettings& signal : design.settings.signals) {
+    if (!signal.fuse || signal.variable < model.first_output()) continue;
+    nodes.push_back(model.outputs()[signal.variable - model.first_output()]);
+  }
+  return nodes;
+}
+
+/// For each node, whether it can change between two samples.
+std::vector<bool> moving_nodes(const Model& model) {
+  std::vector<NodeId> leaves{model.time_node(), model.hour_node()};
+  for (std::size_t state = model.first_state(); state < model.first_output(); ++state) {
+    leaves.push_back(static_cast<NodeId>(state));
+  }
+  return model.graph().affected_by(leaves);
+}
+
+}  // namespace
+
+bool only_delays_inputs(const FilterDesign& design, std::size_t parameter) {
+  const Graph& graph = design.model().graph();
+  const std::vector<NodeId>& tracks = design.compiled->watches().tracks;
+  const std::vector<NodeId> telling = telling_nodes(design);
+  const std::vector<bool> moving = moving_nodes(design.model());
+
+  std::vector<bool> sloped(graph.size());
+  sloped[parameter] = true;
+  const auto is_sloped = [&](NodeId id) -> bool { return sloped[id]; };
+  bool delays = false;
+  for (const NodeId id : graph.needed_for(telling)) {
+    const Node& node = graph[id];
+    if (std::ranges::none_of(node.used_operands(), is_sloped)) continue;
+    const bool reads_steps =
+        node.operation == Operation::recall &&
+        !moving[tracks[static_cast<std::size_t>(graph[node.operands[1]].value)]];
+    delays = delays || reads_steps;
+    sloped[id] = !reads_steps;
+  }
+  return delays && std::ranges::none_of(telling, is_sloped);
+}
+
+}  // namespace twind

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "estimation/analysis/matrix.hpp"
+#include "sim_core/equations/compiled/evaluator.hpp"
+
+namespace twind {
+
+/// The most states in one feedback loop for which every eigenvalue is found.
+inline constexpr std::size_t kMostStatesInFull = 300;
+
+/// The ways in which a small disturbance dies out, swings or grows.
+struct Modes {
+  std::vector<Eigenvalue> values;  ///< Per second, slowest first; one for a conjugate pair.
+  bool complete = true;            ///< If not, they are the slowest few and the fastest.
+
+  /// The largest and the least size among those that are not 0; or else 0.
+  double fastest() const;
+  double slowest() const;
+  bool grow() const;
+};
+
+/// A model's rates and their slopes in the states, at one instant. Delayed values count as given.
+class Linearisation {
+ public:
+  explicit Linearisation(const std::shared_ptr<const CompiledModel>& compiled);
+
+  /// Returns whether the slopes differ from those before. One that is not finite counts as 0.
+  bool move_to(const Motion& motion);
+
+  /// Drops the rows of states that are running into a bound, where no step can overshoot.
+  void drop_states_near_bounds(const Motion& motion);
+
+  Modes modes() const;
+
+  /// Solves for zero rates by Newton's method, and returns whether that worked. What the model
+  /// conserves keeps its value. `sizes` says what counts as large for each state.
+  bool find_rest(Motion& motion, const std::vector<double>& sizes);
+
+ private:
+  std::vector<std::vector<std::size_t>> loops() const;
+  std::vector<double> factors(double shift) const;
+  std::vector<Eigenvalue> extreme_eigenvalues() const;
+
+  std::shared_ptr<const CompiledModel> compiled_;
+  Evaluator evaluator_;
+  const std::vector<Partial>& pattern_;
+  std::vector<double> rates_, dense_, slopes_;  ///< A slope for each entry of the pattern.
+};
+
+}  // namespace twind

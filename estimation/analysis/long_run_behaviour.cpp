@@ -1,0 +1,262 @@
+#include "estimation/analysis/long_run_behaviour.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace twind {
+namespace {
+
+constexpr double kLongestWait = 3e8;   // seconds: about ten years
+constexpr double kWaitForClock = 3e6;  // for equations that read the time: about a month
+constexpr double kQuiet = 1e-6;        // of all that a state has moved
+constexpr double kRunaway = 1e30;      // times the largest starting value
+constexpr int kFewestCycles = 3;       // in one window, to count as repeating
+constexpr int kEnoughCycles = 100;
+
+/// The times at which something recurs.
+struct Beat {
+  int count = 0;
+  double first = 0, last = 0;
+
+  void add(double seconds) {
+    if (count++ == 0) first = seconds;
+    last = seconds;
+  }
+  double period() const { return (last - first) / (count - 1); }
+};
+
+/// What one state did in one window.
+struct Swing {
+  double low = 0, high = 0, last = 0;
+  double area = 0;
+  Beat rises{};  ///< Through the middle of the window before.
+
+  double range() const { return high - low; }
+  double middle() const { return (low + high) / 2; }
+};
+
+struct Window {
+  double length = 0;
+  std::vector<Swing> states;
+  std::vector<Beat> events;
+};
+
+class Search {
+ public:
+  Search(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start)
+      : compiled_(*compiled),
+        model_(compiled->model()),
+        start_(start),
+        driver_(compiled, start),
+        linear_(compiled),
+        trail_(driver_.motion()),
+        moved_(model_.state_count()) {
+    window_ = before_ = open_window(0);
+  }
+
+  Fate run() {
+    linear_.move_to(driver_.motion());
+    fate_.start_modes = linear_.modes();
+    const bool timed =
+        compiled_.rates_use_time() || !model_.remembered().empty() || !model_.events().empty();
+    const double first = std::clamp(1 / fate_.start_modes.fastest(), 1e-6, 1.0);
+    for (double end = first; end < kLongestWait && follow_until(end); end *= 2) {
+      if (is_quiet() ? !timed || end > kWaitForClock : repeats()) break;
+    }
+    fate_.seconds = driver_.seconds();
+    judge();
+    if (!compiled_.rates_use_time() && model_.remembered().empty()) seek_rest();
+    if (fate_.ends_at_rest()) describe_rest();
+    if (fate_.rest) {
+      linear_.move_to(*fate_.rest);
+      fate_.rest_modes = linear_.modes();
+    }
+    return fate_;
+  }
+
+ private:
+  Window open_window(double length) const {
+    Window window{length, {}, std::vector<Beat>(model_.events().size())};
+    for (const double x : driver_.states()) window.states.push_back({x, x, x});
+    return window;
+  }
+
+  /// Whether it got there. If not, the windows stay as they were.
+  bool follow_until(double end) {
+    Window window = open_window(end - driver_.seconds());
+    for (const Time limit = start_.start + from_seconds(end); driver_.motion().time < limit;) {
+      const double from = driver_.seconds();
+      if (!driver_.step(limit)) return false;
+      trail_.add(driver_.motion());
+      for (const std::size_t event : driver_.fired()) window.events[event].add(driver_.seconds());
+      for (std::size_t i = 0; i < moved_.size(); ++i) note(i, from, window.states[i]);
+      if (runaway()) return false;
+    }
+    before_ = std::exchange(window_, std::move(window));
+    return true;
+  }
+
+  void note(std::size_t state, double from, Swing& swing) {
+    const double x = driver_.states()[state], length = driver_.seconds() - from;
+    if (const double level = window_.states[state].middle(); swing.last < level && x >= level) {
+      swing.rises.add(from + length * (level - swing.last) / (x - swing.last));
+    }
+    swing.area += length * (swing.last + x) / 2;
+    swing.low = std::min(swing.low, x);
+    swing.high = std::max(swing.high, x);
+    swing.last = x;
+    moved_[state] = std::max(moved_[state], std::abs(x - start_of(state)));
+  }
+
+  double start_of(std::size_t state) const { return start_.values[model_.first_state() + state]; }
+  const std::string& name(std::size_t state) const {
+    return model_.names()[model_.first_state() + state];
+  }
+
+  std::optional<std::size_t> runaway() const {
+    for (std::size_t i = 0; i < moved_.size(); ++i) {
+      if (moved_[i] > kRunaway * (1 + std::abs(start_of(i)))) return i;
+    }
+    return std::nullopt;
+  }
+
+  bool is_quiet(std::size_t state) const {
+    const Swing& swing = window_.states[state];
+    return swing.range() <= kQuiet * moved_[state] + 1e-12 * std::abs(swing.last);
+  }
+  bool is_quiet() const {
+    for (std::size_t i = 0; i < moved_.size(); ++i) {
+      if (!is_quiet(i)) return false;
+    }
+    return window_.length > 0;
+  }
+
+  std::optional<std::size_t> swinging(int cycles) const {
+    for (std::size_t i = 0; i < moved_.size(); ++i) {
+      if (!is_quiet(i) && window_.states[i].rises.count >= cycles) return i;
+    }
+    return std::nullopt;
+  }
+  std::optional<std::size_t> recurring(int cycles) const {
+    for (std::size_t i = 0; i < window_.events.size(); ++i) {
+      if (window_.events[i].count >= cycles) return i;
+    }
+    return std::nullopt;
+  }
+  double growth(std::size_t state) const {
+    return window_.states[state].range() / before_.states[state].range();
+  }
+  bool repeats() const {
+    const auto state = swinging(kEnoughCycles);
+    return state ? std::abs(growth(*state) - 1) < 0.01 : recurring(kEnoughCycles).has_value();
+  }
+
+  void conclude(Fate::Kind kind, const std::string& subject) {
+    fate_.kind = kind;
+    fate_.subject = subject;
+  }
+
+  void judge() {
+    using enum Fate::Kind;
+    if (const auto stop = driver_.stopped_by()) return conclude(stops, model_.events()[*stop].name);
+    if (const auto state = runaway()) return conclude(runs_away, name(*state));
+    if (const auto& failure = driver_.failure()) return conclude(fails, failure->message);
+    if (is_quiet()) return conclude(settles, "");
+    if (const auto event = recurring(kFewestCycles)) {
+      fate_.period = window_.events[*event].period();
+      return conclude(cycles, model_.events()[*event].name);
+    }
+    if (const auto state = swinging(kFewestCycles)) {
+      const Swing& swing = window_.states[*state];
+      fate_.period = swing.rises.period();
+      fate_.low = swing.low;
+      fate_.high = swing.high;
+      dying_ = growth(*state) < 0.99;
+      return conclude(oscillates, name(*state));
+    }
+    std::size_t state = 0;
+    while (state + 1 < moved_.size() && is_quiet(state)) ++state;
+    conclude(drifts, moved_.empty() ? "" : name(state));
+  }
+
+  void seek_rest() {
+    using enum Fate::Kind;
+    if (fate_.kind == stops || fate_.kind == cycles) return;
+    const bool bounded = fate_.kind == settles || fate_.kind == oscillates;
+    Motion guess = bounded ? driver_.motion() : start_;
+    for (std::size_t i = 0; fate_.kind == oscillates && i < moved_.size(); ++i) {
+      guess.values[model_.first_state() + i] = window_.states[i].area / window_.length;
+    }
+    if (!linear_.find_rest(guess, bounded ? moved_ : std::vector(moved_.size(), 1e-6))) return;
+    for (std::size_t i = 0; bounded && i < moved_.size(); ++i) {
+      double& value = guess.values[model_.first_state() + i];
+      if (fate_.kind == settles &&
+          std::abs(value - driver_.states()[i]) > 1e-3 * moved_[i] + 1e-9 * std::abs(value)) {
+        return;  // Newton's method has found another one.
+      }
+      if (std::abs(value) < 1e-9 * moved_[i]) value = 0;
+    }
+    fate_.rest = std::move(guess);
+    // A swing too lightly damped to be followed to its end.
+    const auto decays = [](Eigenvalue value) { return value.real() < 0; };
+    if (dying_ && std::ranges::all_of(linear_.modes().values, decays)) conclude(settles, "");
+  }
+
+  void describe_rest() {
+    if (!fate_.rest) fate_.rest = driver_.motion();
+    fate_.seconds = 0;
+    bool was_away = false;
+    trail_.end_with(driver_.motion());
+    for (const Motion& motion : trail_.motions()) {
+      if (was_away) fate_.seconds = to_seconds(motion.time - motion.start);
+      was_away = false;
+      for (std::size_t i = 0; i < moved_.size(); ++i) {
+        const double rest = fate_.rest->values[model_.first_state() + i];
+        const double gap = std::abs(motion.values[model_.first_state() + i] - rest);
+        was_away = was_away || gap > 0.01 * moved_[i] + 1e-12 * std::abs(rest);
+      }
+    }
+    if (fate_.seconds == 0) fate_.kind = Fate::Kind::still;
+  }
+
+  const CompiledModel& compiled_;
+  const Model& model_;
+  const Motion& start_;
+  Driver driver_;
+  Linearisation linear_;
+  Trail trail_;
+  std::vector<double> moved_;  ///< The furthest that each state has been from its start.
+  Window window_, before_;
+  bool dying_ = false;
+  Fate fate_;
+};
+
+/// The next of 1, 2, 5, 10, 20 and so on.
+double rounded_up(double value) {
+  const double decade = std::pow(10.0, std::floor(std::log10(value)));
+  for (const double factor : {1.0, 2.0, 5.0}) {
+    if (factor * decade >= 0.999 * value) return factor * decade;
+  }
+  return 10 * decade;
+}
+
+}  // namespace
+
+Duration Fate::horizon() const {
+  const double slowest = (rest ? rest_modes : start_modes).slowest();
+  double length = slowest > 0 ? 5 / slowest : 10;
+  if (kind == Kind::stops) return from_seconds(std::max(seconds, 1e-6));
+  if (kind == Kind::fails) return from_seconds(std::max(std::min(length, 0.9 * seconds), 1e-6));
+  if (kind == Kind::settles) length = std::clamp(length, seconds, 5 * seconds);
+  if (kind == Kind::oscillates || kind == Kind::cycles) length = 10 * period;
+  length = std::clamp(length, 1e-6, kLongestWait);
+  const double unit = length > 86400 ? 86400 : length > 3600 ? 3600 : length > 60 ? 60 : 1;
+  return from_seconds(unit * rounded_up(length / unit));
+}
+
+Fate find_fate(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start) {
+  return Search(compiled, start).run();
+}
+
+}  // namespace twind

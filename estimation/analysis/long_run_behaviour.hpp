@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "estimation/analysis/driver.hpp"
+#include "estimation/analysis/linearisation.hpp"
+
+namespace twind {
+
+/// What a model comes to when its inputs are held.
+struct Fate {
+  enum class Kind { still, settles, oscillates, cycles, stops, drifts, runs_away, fails };
+
+  Kind kind = Kind::drifts;
+  std::string subject{};     ///< The state or event that shows it, or the message of a failure.
+  double seconds = 0;        ///< Until it is within 1% of rest, or else how long it was followed.
+  double period = 0;         ///< Of an oscillation or a cycle of events, in seconds.
+  double low = 0, high = 0;  ///< The range of an oscillation.
+
+  /// Where every rate is zero, if such a place was found. The model need not go there.
+  std::optional<Motion> rest{};
+  Modes start_modes{}, rest_modes{};
+
+  bool ends_at_rest() const { return kind == Kind::still || kind == Kind::settles; }
+
+  /// A round length of time that shows what the model does.
+  Duration horizon() const;
+};
+
+/// Follows the model over windows of time that double, and judges the last one.
+Fate find_fate(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start);
+
+}  // namespace twind

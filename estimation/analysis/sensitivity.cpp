@@ -1,0 +1,150 @@
+#include "estimation/analysis/sensitivity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim_core/equations/compiled/evaluator.hpp"
+
+namespace twind {
+namespace {
+
+constexpr double kNudge = 1e-4;             // of an unknown's size
+constexpr double kReadingRounding = 1e-12;  // of a sensor's largest reading
+constexpr double kTolerance = 1e-5;
+constexpr std::int64_t kFewestSteps = 100;
+constexpr std::size_t kMostReadings = 20'000;
+
+/// The end of a step of the first run.
+struct Stop {
+  Time time;
+  bool read = true;  ///< Not at an event, which other runs meet a little sooner or later.
+  const Stir* stir = nullptr;
+};
+
+struct Record {
+  std::vector<double> readings, last_states;
+};
+
+class Bench {
+ public:
+  Bench(const FilterDesign& design, const Exercise& exercise)
+      : design_(design), model_(design.model()), exercise_(exercise), evaluator_(design.compiled) {
+    for (const SignalSettings& signal : design.settings.signals) {
+      if (signal.kind == SampleKind::sensor && signal.fuse) sensors_.push_back(&signal);
+    }
+    for (const double value : exercise.start.values) sizes_.push_back(std::abs(value));
+  }
+
+  /// Lets the solver choose the steps, and finds how large each variable gets.
+  bool plan(std::size_t runs, Coverage& coverage) {
+    const auto share = std::max<std::size_t>(runs / 10, 1);
+    const std::size_t most = static_cast<std::size_t>(most_steps(model_)) / share;
+    Driver driver(design_.compiled, exercise_.start, {.tolerance = kTolerance});
+    const Time start = exercise_.start.time, end = start + exercise_.length;
+    const Duration longest = std::max(exercise_.length / kFewestSteps, Duration(1));
+    stops_.push_back({start});
+    for (auto stir = exercise_.stirs.begin(); driver.motion().time < end && stops_.size() < most;) {
+      const Time next = stir == exercise_.stirs.end() ? end : start + stir->after;
+      if (!driver.step(std::min(next, driver.motion().time + longest))) break;
+      coverage.see(driver);
+      stops_.push_back({driver.motion().time, driver.fired().empty()});
+      if (driver.motion().time == next && stir != exercise_.stirs.end()) {
+        stops_.back().stir = &*stir++;
+        driver.set(stops_.back().stir->values);
+      }
+      for (std::size_t i = 0; i < sizes_.size(); ++i) {
+        sizes_[i] = std::max(sizes_[i], std::abs(driver.motion().values[i]));
+      }
+    }
+    // A nudged run may meet the same end a little sooner.
+    const Time last = driver.motion().time;
+    if (last < end) {
+      std::erase_if(stops_,
+                    [&](const Stop& stop) { return stop.time > last - (last - start) / 20; });
+    }
+    return stops_.size() > 1;
+  }
+
+  bool measure(const Unknown& unknown, Sensitivities& into) {
+    double size = unknown.doubt;
+    for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
+      size = std::max(size, sizes_[unknown.first + i]);
+    }
+    const double nudge = kNudge * (size > 0 ? size : 1);
+    auto up = run(unknown, nudge);
+    const auto down = run(unknown, -nudge);
+    if (!up || !down) return false;
+    subtract_readings(up->readings, down->readings);
+    for (std::size_t i = 0; i < model_.state_count(); ++i) {
+      const std::size_t index = model_.first_state() + i;
+      const double scale = std::max(sizes_[index], design_.columns[i].sd);
+      up->last_states[i] -= down->last_states[i];
+      up->last_states[i] /= 2 * kNudge * (scale > 0 ? scale : 1);
+    }
+    into.readings.push_back(std::move(up->readings));
+    into.last_states.push_back(std::move(up->last_states));
+    return true;
+  }
+
+ private:
+  std::optional<Record> run(const Unknown& unknown, double nudge) {
+    Motion start = exercise_.start;
+    for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
+      const Variable& variable = model_.variable(unknown.first + i);
+      double& value = start.values[unknown.first + i];
+      value = std::clamp(value + nudge * unknown.shape[i], variable.min, variable.max);
+    }
+    Driver driver(design_.compiled, start, {.tolerance = kAnyError});
+    Record record;
+    const std::size_t stride = 1 + stops_.size() * sensors_.size() / kMostReadings;
+    for (std::size_t i = 0; i < stops_.size(); ++i) {
+      if (!driver.advance(stops_[i].time)) return std::nullopt;
+      if (stops_[i].stir != nullptr) driver.set(stops_[i].stir->values);
+      if (!stops_[i].read || i % stride != 0) continue;
+      for (const SignalSettings* sensor : sensors_) {
+        const double reading = evaluator_.read(driver.motion(), sensor->variable) / sensor->noise;
+        record.readings.push_back(std::isfinite(reading) ? reading : 0);
+      }
+    }
+    record.last_states.assign(driver.states().begin(), driver.states().end());
+    return record;
+  }
+
+  void subtract_readings(std::vector<double>& up, const std::vector<double>& down) const {
+    for (std::size_t sensor = 0; sensor < sensors_.size(); ++sensor) {
+      double largest = 0, effect = 0;
+      for (std::size_t i = sensor; i < up.size(); i += sensors_.size()) {
+        largest = std::max(largest, std::abs(up[i]));
+        effect = std::max(effect, std::abs(up[i] - down[i]));
+      }
+      for (std::size_t i = sensor; i < up.size(); i += sensors_.size()) {
+        up[i] = effect > kReadingRounding * largest ? (up[i] - down[i]) / (2 * kNudge) : 0;
+      }
+    }
+  }
+
+  const FilterDesign& design_;
+  const Model& model_;
+  const Exercise& exercise_;
+  Evaluator evaluator_;
+  std::vector<const SignalSettings*> sensors_;
+  std::vector<double> sizes_;
+  std::vector<Stop> stops_;
+};
+
+}  // namespace
+
+std::optional<Sensitivities> find_sensitivities(const FilterDesign& design,
+                                                const Exercise& exercise,
+                                                std::span<const Unknown> unknowns,
+                                                Coverage& coverage) {
+  Bench bench(design, exercise);
+  if (!bench.plan(2 * unknowns.size(), coverage)) return std::nullopt;
+  Sensitivities found;
+  for (const Unknown& unknown : unknowns) {
+    if (!bench.measure(unknown, found)) return std::nullopt;
+  }
+  return found;
+}
+
+}  // namespace twind

@@ -1,0 +1,228 @@
+#include "estimation/filter/filter_design.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "sim_core/base/text.hpp"
+#include "sim_core/equations/compiled/evaluator.hpp"
+
+namespace twind {
+namespace {
+
+// Along this share of a field, the correlation of its doubts falls by a factor of e.
+constexpr double kCorrelatedLength = 0.5;
+
+// A learned parameter that is given a value on its bound starts this many sd inside it.
+constexpr double kMargin = 1e-6;
+
+std::vector<Mention> mentions_in(const FilterSettings& settings) {
+  std::vector<Mention> mentions(settings.model->variables().size());
+  for (std::size_t i = settings.tunings.size(); i-- > 0;) {
+    mentions[settings.tunings[i].variable].tuning = i;
+  }
+  for (const SignalSettings& signal : settings.signals) {
+    if (!signal.fuse) continue;
+    Mention& mention = mentions[signal.variable];
+    const bool input = signal.kind == SampleKind::input;
+    std::optional<double>& least = input ? mention.input_noise : mention.sensor_noise;
+    least = std::min(signal.noise, least.value_or(signal.noise));
+    mention.sensors += input ? 0 : 1;
+  }
+  return mentions;
+}
+
+void choose_columns(FilterDesign& design) {
+  const Model& model = design.model();
+  const auto add = [&](const Column& column, double drift) {
+    design.column_at[column.variable] = design.columns.size();
+    design.columns.push_back(column);
+    design.drift.push_back(drift);
+  };
+  design.column_at.resize(model.variables().size());
+  for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
+    const Tuning tuning = design.tuning_of(v);
+    const auto noise = design.mentions[v].sensor_noise;
+    add({v, tuning.sd.value_or(0), noise && !tuning.sd}, tuning.drift.value_or(noise.value_or(0)));
+  }
+  for (std::size_t v = 0; v < model.first_state(); ++v) {
+    const Tuning tuning = design.tuning_of(v);
+    if (const auto noise = design.mentions[v].input_noise) {
+      if (*noise > 0) add({v, *noise}, 0);
+    } else if (tuning.sd.value_or(0) > 0 || tuning.drift.value_or(0) > 0) {
+      add({.variable = v, .sd = tuning.sd.value_or(0), .learned = true}, tuning.drift.value_or(0));
+    }
+  }
+}
+
+/// Each point of a field takes over a share of its left neighbour's doubt, and the rest is its own.
+void correlate_fields(FilterDesign& design) {
+  if (design.model().fields().empty()) return;
+  const std::size_t size = design.columns.size();
+  design.mixing.resize(size * size);
+  for (std::size_t c = 0; c < size; ++c) design.mixing[c * size + c] = 1;
+  for (const ModelField& field : design.model().fields()) {
+    const double share =
+        std::exp(-1 / (kCorrelatedLength * static_cast<double>(field.points.size() - 1)));
+    for (std::size_t k = 1; k < field.points.size(); ++k) {
+      const auto left = design.column_of(field.points[k - 1]);
+      const auto here = design.column_of(field.points[k]);
+      if (!left || !here) continue;
+      for (std::size_t cause = 0; cause < *here; ++cause) {
+        design.mixing[cause * size + *here] = share * design.mixing[cause * size + *left];
+      }
+      design.mixing[*here * size + *here] = std::sqrt(1 - share * share);
+    }
+  }
+}
+
+void choose_shown(FilterDesign& design) {
+  const Model& model = design.model();
+  for (std::size_t v = 0; v < model.first_state(); ++v) {
+    const auto column = design.column_of(v);
+    const bool fed = design.mentions[v].input_noise.has_value();
+    const bool learned = column && design.columns[*column].learned;
+    if (fed || (v >= model.first_input() && !learned)) design.shown.push_back(v);
+  }
+  for (std::size_t v = model.first_state(); v < model.variables().size(); ++v) {
+    design.shown.push_back(v);
+  }
+  for (const Column& column : design.columns) {
+    if (column.learned) design.shown.push_back(column.variable);
+  }
+}
+
+/// For each state that an event sets, the columns that its new value is computed from.
+std::vector<Partial> event_links(const FilterDesign& design) {
+  const Model& model = design.model();
+  std::vector<Partial> links;
+  for (const ModelEvent& event : model.events()) {
+    for (const auto& [state, value] : event.assignments) {
+      for (const NodeId id : model.graph().needed_for({&value, 1})) {
+        const auto column = id < model.value_count() ? design.column_of(id) : std::nullopt;
+        if (!column) continue;
+        Partial& link = links.emplace_back();
+        link.row = static_cast<std::uint32_t>(state - model.first_state());
+        link.column = static_cast<std::uint32_t>(*column);
+      }
+    }
+  }
+  return links;
+}
+
+/// The columns that start with some doubt, gain some, or inherit it through equations and events.
+std::vector<bool> doubted_columns(const FilterDesign& design) {
+  std::vector<bool> doubted;
+  for (std::size_t c = 0; c < design.columns.size(); ++c) {
+    const Column& column = design.columns[c];
+    doubted.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
+  }
+  const std::vector<Partial> jumps = event_links(design);
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const auto links :
+         {design.compiled->jacobian(), design.compiled->start_gradients(), std::span(jumps)}) {
+      for (const Partial& link : links) {
+        if (doubted[link.column] && !doubted[link.row]) doubted[link.row] = grew = true;
+      }
+    }
+  }
+  return doubted;
+}
+
+}  // namespace
+
+FilterDesign::FilterDesign(FilterSettings from)
+    : settings(std::move(from)), mentions(mentions_in(settings)) {
+  choose_columns(*this);
+  correlate_fields(*this);
+  choose_shown(*this);
+  for (std::size_t i = 0; i < settings.signals.size(); ++i) {
+    const SignalSettings& signal = settings.signals[i];
+    if (signal.kind == SampleKind::sensor && signal.fuse) fused.push_back(i);
+  }
+  std::vector<std::size_t> extra;
+  for (std::size_t c = model().state_count(); c < columns.size(); ++c) {
+    extra.push_back(columns[c].variable);
+  }
+  compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
+  for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
+  for (const auto& [variable, wrap] : settings.wraps) wraps[variable] = wrap;
+  first_samples = std::make_shared<FirstSamples>(*this);
+}
+
+Tuning FilterDesign::tuning_of(std::size_t variable) const {
+  const std::optional<std::size_t>& place = mentions[variable].tuning;
+  return place ? settings.tunings[*place] : Tuning{.variable = variable};
+}
+
+Role FilterDesign::role_of(std::size_t variable) const {
+  if (variable >= model().first_state()) return model().variable(variable).role;
+  const auto column = column_of(variable);
+  return column && columns[*column].learned ? Role::parameter : Role::input;
+}
+
+double FilterDesign::starting_sd(std::size_t column) const {
+  if (!columns[column].starts_from_reading) return columns[column].sd;
+  return mentions[columns[column].variable].sensor_noise.value_or(0);
+}
+
+Belief FilterDesign::first_belief(const Asset& asset) const {
+  std::vector<std::optional<double>> given(model().value_count());
+  for (const Tuning& tuning : settings.tunings) given[tuning.variable] = tuning.value;
+  for (const auto& [name, value] : asset.parameters) given[model().find(name).value()] = value;
+
+  std::vector<double> values = model().default_values();
+  for (std::size_t v = 0; v < model().first_state(); ++v) values[v] = given[v].value_or(values[v]);
+  std::vector<double> gradients(model().state_count() * columns.size());
+  Evaluator(compiled).start_states(values, gradients);
+
+  // Each column's doubt is a cause of its own, which also moves the states that start from it.
+  Covariance covariance(std::vector<double>(columns.size(), 0.0));
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    const Column& column = columns[c];
+    double& value = values[column.variable];
+    value = given[column.variable].value_or(value);
+    const Variable& variable = model().variable(column.variable);
+    const double margin = kMargin * std::min(column.sd, variable.max - variable.min);
+    if (column.learned) value = std::clamp(value, variable.min + margin, variable.max - margin);
+    std::vector<double> direction(columns.size());
+    if (!mixing.empty() && c < model().state_count()) {
+      for (std::size_t s = c; s < model().state_count(); ++s) {
+        direction[s] = mixing[c * columns.size() + s] * columns[s].sd;
+      }
+      covariance.add(direction, 1);
+      continue;
+    }
+    if (column.sd == 0) continue;
+    for (std::size_t s = 0; s < model().state_count(); ++s) {
+      if (!given[model().first_state() + s]) direction[s] = gradients[s * columns.size() + c];
+    }
+    direction[c] = 1;
+    covariance.add(direction, column.sd * column.sd);
+  }
+  return {Motion{.start = {}, .time = {}, .values = std::move(values)}, std::move(covariance)};
+}
+
+std::vector<std::string> FilterDesign::warnings() const {
+  std::vector<bool> doubted = doubted_columns(*this);
+  // A switch that only events set needs no correcting, nor does a state that is said to be exact.
+  for (std::size_t s = 0; s < model().state_count(); ++s) {
+    const Tuning tuning = tuning_of(columns[s].variable);
+    if (model().is_switch(columns[s].variable) || (tuning.sd && tuning.drift)) doubted[s] = true;
+  }
+  const auto first = std::ranges::find(doubted, false);
+  if (first == doubted.end()) return {};
+  const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
+  const auto others = std::ranges::count(doubted, false) - 1;
+  const Place tuned = tuning_of(variable).place;
+  const Place& place = tuned.file.empty() ? model().variable(variable).place : tuned;
+  return {place.say(
+      fmt::format("state {}{} can never be corrected, since nothing about it is in doubt; give it "
+                  "an sd or a drift under [states] in the twin file",
+                  in_quotes(model().variable(variable).name),
+                  others > 0 ? fmt::format(" (and {} more)", others) : ""))};
+}
+
+}  // namespace twind

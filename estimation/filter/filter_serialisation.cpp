@@ -1,0 +1,276 @@
+// How a filter saves itself by name, and what it takes over once its files have changed.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "estimation/filter/filter_state.hpp"
+#include "sim_core/base/archive.hpp"
+#include "sim_core/base/text.hpp"
+
+namespace twind {
+namespace {
+
+/// What the files say of a variable. Only of a learned or fixed one do `value` and `sd` count.
+struct Declared {
+  enum class Use { state, fed, learned, fixed };
+  static constexpr std::array kUseWords{"state", "fed", "learned", "fixed"};
+
+  Use use = Use::state;
+  std::string unit;
+  double min = 0, max = 0, value = 0, sd = 0;
+
+  bool is_parameter() const { return use == Use::learned || use == Use::fixed; }
+
+  void keep(Archive& archive) {
+    archive.keep("use", use, kUseWords);
+    archive.keep("unit", unit);
+    archive.keep("min", min);
+    archive.keep("max", max);
+    if (!is_parameter()) return;
+    archive.keep("declared_value", value);
+    archive.keep("declared_sd", sd);
+  }
+};
+
+Declared declared_as(const FilterDesign& design, const Asset& asset, std::size_t index) {
+  const Variable& variable = design.model().variable(index);
+  Declared declared{Declared::Use::state, variable.unit, variable.min, variable.max};
+  if (index >= design.model().first_state()) return declared;
+  const bool fed = design.mentions[index].input_noise.has_value();
+  const auto column = design.column_of(index);
+  declared.use = fed ? Declared::Use::fed : column ? Declared::Use::learned : Declared::Use::fixed;
+  declared.sd = column ? design.columns[*column].sd : 0;
+
+  const auto own = asset.parameters.find(variable.name);
+  declared.value = design.tuning_of(index).value.value_or(variable.value);
+  if (own != asset.parameters.end()) declared.value = own->second;
+  return declared;
+}
+
+/// Why nothing that was known or set of a variable holds any more; empty if it still does.
+std::string_view what_was_edited(const Declared& then, const Declared& now) {
+  if (then.unit != now.unit && !then.unit.empty()) return "its unit was edited";
+  if (then.is_parameter() && now.is_parameter()) {
+    if (then.value != now.value) return "its value was edited";
+    if (then.sd != now.sd) return "its sd was edited";
+    if (now.use == Declared::Use::learned) return {};
+  }
+  return then.use == now.use ? "" : "it has another role now";
+}
+
+// A state may stray a little past its bounds, so only new ones are held against it.
+bool fits_bounds(double value, const Declared& then, const Declared& now) {
+  if (then.min == now.min && then.max == now.max) return true;
+  if (now.use == Declared::Use::learned) return value > now.min && value < now.max;
+  return value >= now.min && value <= now.max;
+}
+
+/// Whether the value was kept. With `in_use` false, it only finds what has been edited.
+bool keep_variable(Archive& archive, const std::string& name, const Declared& now, bool in_use,
+                   double& value) {
+  Declared then = now;
+  double saved = value;
+  then.keep(archive);
+  archive.keep("value", saved);
+  if (!archive.reading()) return true;
+  archive.require(std::isfinite(saved), name);
+  std::string_view reason = what_was_edited(then, now);
+  if (!reason.empty()) archive.losses().variables.insert(name);
+  if (!in_use && !reason.empty() && then.use == Declared::Use::learned) {
+    archive.losses().lines.push_back(
+        fmt::format("what was learned of {} is dropped: {}", in_quotes(name), reason));
+  }
+  if (!in_use) return false;
+  if (reason.empty() && !fits_bounds(saved, then, now)) reason = "that is outside its new bounds";
+  if (reason.empty()) {
+    value = saved;
+  } else if (then.use != Declared::Use::fixed || saved != then.value) {
+    archive.losses().lines.push_back(
+        fmt::format("{} = {:g} is dropped: {}", in_quotes(name), saved, reason));
+  }
+  return reason.empty();
+}
+
+void report_vanished(Archive& variables) {
+  for (const std::string& name : variables.unread()) {
+    variables.group(name, [&](Archive& one) {
+      Declared then;
+      double saved = 0;
+      then.keep(one);
+      one.keep("value", saved);
+      if (then.use == Declared::Use::fixed && saved == then.value) return;
+      one.losses().lines.push_back(
+          fmt::format("{} = {:g} is dropped: the model no longer has it", in_quotes(name), saved));
+    });
+  }
+}
+
+bool is_covariance(const Record::Numbers& entries, std::size_t size) {
+  if (entries.size() != size * size) return false;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const double most =
+        std::sqrt(entries[i / size * (size + 1)]) * std::sqrt(entries[i % size * (size + 1)]);
+    if (!std::isfinite(most) || !(std::abs(entries[i]) <= 1.01 * most + 1e-150)) return false;
+  }
+  return true;
+}
+
+// What is kept and what starts anew are independent of each other, so the whole stays positive.
+void keep_doubt(Archive& archive, const FilterDesign& design, const std::vector<bool>& kept,
+                Belief& belief) {
+  const std::size_t size = design.columns.size();
+  Record::Words names(size);
+  for (std::size_t c = 0; c < size; ++c)
+    names[c] = design.model().names()[design.columns[c].variable];
+  const std::span<double> entries = belief.covariance.entries();
+  Record::Words saved_names = names;
+  Record::Numbers saved(entries.begin(), entries.end());
+  archive.keep("columns", saved_names);
+  archive.keep("covariance", saved);
+  if (archive.reading()) {
+    const std::size_t none = saved_names.size();
+    archive.require(is_covariance(saved, none), "covariance");
+    std::vector<std::size_t> from(size, none);
+    for (std::size_t c = 0; c < size; ++c) {
+      if (!kept[design.columns[c].variable]) continue;
+      from[c] =
+          static_cast<std::size_t>(std::ranges::find(saved_names, names[c]) - saved_names.begin());
+    }
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const std::size_t row = from[i / size], column = from[i % size];
+      if (row == none && column == none) continue;
+      entries[i] = row == none || column == none ? 0 : saved[row * none + column];
+    }
+    if (saved_names != names || std::ranges::count(from, none) > 0) return;
+  }
+  archive.keep("behind", belief.behind);
+  archive.keep("jacobian", belief.jacobian);
+  archive.require(belief.behind >= Duration() &&
+                      (belief.jacobian.size() == design.model().state_count() * size ||
+                       (belief.jacobian.empty() && belief.behind == Duration())),
+                  "jacobian");
+}
+
+void keep_triggers(Archive& archive, const CompiledModel& compiled, Motion& motion) {
+  const std::span<const ModelEvent> events = compiled.model().events();
+  if (!archive.reading() && motion.triggers.empty()) return;
+  archive.group("events", [&](Archive& all) {
+    motion.triggers.resize(events.size());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      all.group(events[i].name, [&, &trigger = motion.triggers[i]](Archive& one) {
+        one.keep("holds", trigger.holds);
+        one.keep("fired", trigger.fired);
+        one.keep("interval", trigger.interval);
+        one.keep("hurried", trigger.hurried);
+        one.keep("quickened", trigger.quickened);
+      });
+    }
+  });
+  const std::size_t comparisons = compiled.watches().comparisons.size();
+  std::uint64_t crossing = motion.crossing.value_or(comparisons);
+  if (!archive.same("comparisons", static_cast<std::int64_t>(comparisons))) return;
+  archive.keep("crossing", crossing);
+  if (crossing < comparisons) motion.crossing = crossing;
+}
+
+// A variable whose past is not known is taken to have been steady, as at the start.
+void keep_delays(Archive& archive, const CompiledModel& compiled, Motion& motion) {
+  const Model& model = compiled.model();
+  if (model.remembered().empty() || (!archive.reading() && motion.past.tracks.empty())) return;
+  archive.group("past", [&](Archive& past) {
+    if (past.reading()) {
+      std::vector<double> registers = make_registers(compiled.graph());
+      std::ranges::copy(motion.values, registers.begin());
+      registers[model.time_node()] = to_seconds(motion.time - motion.start);
+      registers[model.hour_node()] = compiled.hour(motion.time);
+      motion.past = steady_past(compiled, registers);
+    }
+    Duration kept = motion.past.kept;
+    past.keep("kept", kept);
+    past.require(kept >= Duration(), "kept");
+    if (!past.same("wanted", model.history(motion.values)) && motion.past.kept > kept) {
+      past.losses().lines.emplace_back(
+          "the past of delayed variables is dropped: the model now looks further back");
+      return;
+    }
+    motion.past.kept = kept;
+    past.group("tracks", [&](Archive& tracks) {
+      for (std::size_t i = 0; i < motion.past.tracks.size(); ++i) {
+        const Variable& variable = model.variable(model.remembered()[i]);
+        tracks.group(variable.name, [&](Archive& one) {
+          if (one.same("unit", variable.unit)) motion.past.tracks[i].keep(one);
+        });
+      }
+    });
+  });
+}
+
+void keep_pace(Archive& archive, Motion& motion) {
+  archive.keep("start", motion.start);
+  archive.keep("time", motion.time);
+  archive.keep("step", motion.step);
+  archive.keep("steps", motion.steps);
+  archive.keep("rejections", motion.rejections);
+  archive.require(motion.start <= motion.time, "start");
+  archive.require(motion.step > Duration(), "step");
+}
+
+}  // namespace
+
+void FilterState::keep_awaited(Archive& archive, std::size_t variable, bool unread) {
+  const auto found = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+  if (found == awaited_.end() || found->variable != variable || found->footing == Footing::known)
+    return;
+  bool awaited = !archive.reading() || unread;
+  archive.keep("awaited", awaited);
+  if (!awaited) found->footing = Footing::known;
+}
+
+void FilterState::keep(Archive& archive) {
+  const Model& model = design().model();
+  archive.keep("started", started_);
+  std::vector<bool> kept(model.value_count());
+  archive.group("variables", [&](Archive& variables) {
+    for (std::size_t v = 0; v < kept.size(); ++v) {
+      variables.group(model.names()[v], [&](Archive& one) {
+        kept[v] = keep_variable(one, model.names()[v], declared_as(design(), *asset_, v), started_,
+                                belief_.motion.values[v]);
+        const auto column = design().column_of(v);
+        if (!kept[v]) return;
+        bool unread = column && unread_[*column];
+        if (column) {
+          one.keep("unread", unread);
+          unread_[*column] = unread_[*column] && unread;
+        }
+        keep_awaited(one, v, unread);
+      });
+    }
+    if (started_) report_vanished(variables);
+  });
+  std::erase_if(awaited_, [](const Awaited& one) { return one.footing == Footing::known; });
+  if (!started_) return;
+
+  keep_pace(archive, belief_.motion);
+  keep_doubt(archive, design(), kept, belief_);
+  keep_triggers(archive, *design().compiled, belief_.motion);
+  keep_delays(archive, *design().compiled, belief_.motion);
+  archive.keep("stalled", stalled_);
+  archive.keep("samples_to_forget", samples_to_forget_);
+  archive.group("sensors", [&](Archive& sensors) {
+    for (std::size_t i = 0; i < health_.size(); ++i) {
+      const SignalSettings& signal = design().settings.signals[design().fused[i]];
+      const Variable& variable = model.variable(signal.variable);
+      sensors.group(stored_name(signal.kind, signal.name, variable.name, variable.unit),
+                    [&](Archive& one) {
+                      if (signal.gate) one.keep("gate", health_[i].gate);
+                      one.keep("episode", health_[i].episode);
+                    });
+      note_dissent(i);
+    }
+  });
+  trial_.keep(archive, *this);
+}
+
+}  // namespace twind

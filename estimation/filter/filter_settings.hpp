@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/kernel/blueprint.hpp"
+
+namespace twind {
+
+class Model;
+
+/// The range of an sd and its like. A filter multiplies their squares, which must stay finite.
+inline constexpr double kSmallestSize = 1e-60;
+inline constexpr double kLargestSize = 1e60;
+
+/// What a twin file says of one of the model's parameters, inputs or states.
+struct Tuning {
+  std::size_t variable = 0;  ///< Its index in the Model.
+  std::optional<double> value{};
+  std::optional<double> sd{};     ///< Doubt at the start. A parameter that has some is learned.
+  std::optional<double> drift{};  ///< Unmodelled change, as sd per sqrt(second).
+  Place place{};
+};
+
+/// One input or sensor. Its numbers are in the unit of its variable.
+struct SignalSettings {
+  std::string name;
+  SampleKind kind = SampleKind::sensor;
+  std::size_t variable = 0;        ///< Fed by an input; measured by a sensor (a state or output).
+  double noise = 0;                ///< The sd of a reading. Above 0 for a fused sensor.
+  bool fuse = true;                ///< False for a reference.
+  std::optional<double> gate = 5;  ///< In sd. Without one, the filter is the textbook's.
+  std::optional<double> wrap{};    ///< The period of its variable, if that is an angle.
+  double unit = 1;  ///< The signal's own unit, in which a twin file gives `noise` and `wrap`.
+};
+
+/// A twin of equations, with every name resolved and every number checked.
+struct FilterSettings {
+  std::shared_ptr<const Model> model;
+  absl::TimeZone zone{};                  ///< Of `hour`.
+  std::vector<Tuning> tunings{};          ///< At most one a variable.
+  std::vector<SignalSettings> signals{};  ///< In the order of the Blueprint's channels.
+  std::map<std::size_t, Wrap> wraps{};    ///< Of the angles that sensors measure, by variable.
+
+  /// One with nothing in it, if the twin file does not mention the variable.
+  Tuning tuning_of(std::size_t variable) const {
+    const auto found = std::ranges::find(tunings, variable, &Tuning::variable);
+    return found == tunings.end() ? Tuning{.variable = variable} : *found;
+  }
+};
+
+/// The blueprint of extended Kalman filters for these settings. Its quantities are the inputs,
+/// states, outputs and learned parameters, in that order. Adds to `warnings` if no reading
+/// could ever correct some state.
+///
+/// Its states share one workspace, so they all belong to one thread.
+std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& settings,
+                                                       std::vector<std::string>& warnings);
+
+}  // namespace twind

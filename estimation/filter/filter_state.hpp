@@ -1,0 +1,77 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "estimation/filter/kalman.hpp"
+#include "estimation/health/episode.hpp"
+#include "estimation/health/gate.hpp"
+#include "estimation/health/leap_trial.hpp"
+#include "sim_core/base/per_thread.hpp"
+#include "sim_core/kernel/state.hpp"
+
+namespace twind {
+
+/// A twin of equations: a belief that the model carries forward and readings correct.
+class FilterState : public CopyableState<FilterState> {
+ public:
+  /// The `signal` of the setting that resets a twin. That of any other is its variable.
+  static constexpr std::uint32_t kEverything = std::numeric_limits<std::uint32_t>::max();
+
+  /// `kalman` is the fleet's workspace, and must outlive this state and its copies.
+  FilterState(const PerThread<Kalman>& kalman, const Asset& asset);
+
+  void advance(Time until, Notices& notices) override;
+  void land(Time time, Notices& notices) override;
+  Verdict take(const Sample& sample, Notices& notices) override;
+  void report(Report& report) const override;
+  void report_values(Report& report) const override;
+  double value_of(std::size_t quantity) const override;
+  std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
+  void keep(Archive& archive) override;
+
+  const Belief& belief() const { return belief_; }
+
+ private:
+  friend class LeapTrial;
+
+  struct SensorHealth {
+    Gate gate;
+    Episode episode;
+  };
+
+  const FilterDesign& design() const { return *design_; }
+  const PerThread<Kalman>& kalman() const { return *kalman_; }
+  SensorHealth& health_of(std::size_t signal);
+  void reach(Time time, Notices& notices);
+  bool fire_events(Notices& notices);
+  void step(Time limit, Notices& notices);
+  void fail(const Failure& failure, Notices& notices);
+  void start_afresh(Notices& notices);
+  void take_setting(std::size_t variable, double value);
+  void take_input(const SignalSettings& signal, double value);
+  Verdict take_reading(const Sample& sample, Notices& notices);
+  Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
+  void note_dissent(std::size_t sensor);
+  void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
+  bool start_from(const SignalSettings& signal, double value);
+  void stop_awaiting(const Sample& sample);
+  void keep_awaited(Archive& archive, std::size_t variable, bool unread);
+
+  const PerThread<Kalman>* kalman_;
+  const FilterDesign* design_;
+  std::shared_ptr<const Asset> asset_;
+  Belief belief_;
+  std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
+  std::vector<Awaited> awaited_;
+  std::vector<SensorHealth> health_;     ///< For each of FilterDesign::fused.
+  std::vector<std::size_t> dissenters_;  ///< Those whose gate dissents, and that have a rival.
+  LeapTrial trial_;
+  bool started_ = false;
+  bool is_alternative_ = false;  ///< It is the other side of a trial, and holds none itself.
+  bool stalled_ = false;         ///< The equations have failed since the last sample.
+  int samples_to_forget_ = 0;    ///< Until a failure is news again.
+};
+
+}  // namespace twind

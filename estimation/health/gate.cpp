@@ -1,0 +1,104 @@
+#include "estimation/health/gate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim_core/base/archive.hpp"
+
+namespace twind {
+namespace {
+
+// In sd of a reading: about three sd of a first difference, and four of a second.
+constexpr double kNoiseInAStep = 4;
+constexpr double kNoiseInABend = 10;
+
+// A smooth course may also bend by this share of its distance from the prediction.
+constexpr double kBend = 0.3;
+
+// One jump breaks a course twice. Readings that jump more often line up by chance now and then,
+// so they must hold their course for longer.
+constexpr int kBreaksOfOneJump = 2;
+constexpr int kLongCourse = 8;
+
+// Beyond this a reading is no measurement, and its square would swamp the arithmetic.
+constexpr double kMostInnovation = 1e60;
+
+constexpr int kMostCounted = 1000;
+
+void count(int& counter) { counter = std::min(counter + 1, kMostCounted); }
+
+}  // namespace
+
+Gate::Ruling Gate::judge(const Reading& reading) {
+  const bool repeats = reading.value == last_value_;
+  // The gate widens while nothing is fused, and would in the end reach any stuck value.
+  const bool was_refused = (repeats && run_.length > 0) || reading.value == run_.stuck_at;
+  Ruling ruling = Ruling::fuse;
+  if (was_refused || !reading.inside) {
+    extend_run(reading);
+    ruling = reading.value != run_.stuck_at && shows_a_change() ? Ruling::lock_on : Ruling::refuse;
+  }
+  last_value_ = reading.value;
+
+  if (ruling != Ruling::refuse) {
+    quantised_ = quantised_ || repeats;
+    run_ = {};
+    fault_ = Fault::none;
+  } else if (run_.repeats >= kRepeatsOfAStuckProbe) {
+    run_.stuck_at = reading.value;
+    if (fault_ == Fault::none) fault_ = Fault::stuck;
+  } else if (run_.length >= kRefusalsOfAnErraticProbe && fault_ == Fault::none) {
+    fault_ = Fault::erratic;
+  }
+  return ruling;
+}
+
+void Gate::contradict(double tolerance) {
+  if (std::abs(run_.innovations[0]) > tolerance) run_.course = 0;
+}
+
+void Gate::extend_run(const Reading& reading) {
+  const double now = reading.innovation;
+  const auto [last, before] = run_.innovations;
+  const double size = std::max({std::abs(now), std::abs(last), std::abs(before)});
+  const bool one_side = now * last > 0;
+  const bool bends =
+      std::abs(now - 2 * last + before) > std::max(kNoiseInABend * reading.noise, kBend * size);
+  if (run_.length > 0 && (!one_side || (run_.course >= 2 && bends))) {
+    count(run_.breaks);
+    run_.course = one_side ? 1 : 0;
+    run_.flicker = false;
+  }
+  const double step = std::abs(reading.value - last_value_);
+  if (step != 0) {
+    run_.flicker = quantised_ && run_.course > 0 && step <= kNoiseInAStep * reading.noise;
+    // A spell of being stuck is no part of the course that follows it.
+    if (run_.repeats >= kRepeatsOfAStuckProbe && !run_.flicker) run_.course = 0;
+    run_.repeats = 0;
+  }
+  run_.innovations = {now, last};
+  count(run_.length);
+  count(run_.repeats);
+  count(run_.course);
+}
+
+bool Gate::shows_a_change() const {
+  const bool alive = run_.repeats == 1 || run_.flicker;
+  const int course = run_.breaks <= kBreaksOfOneJump ? kRefusalsToLockOn : kLongCourse;
+  return alive && std::abs(run_.innovations[0]) < kMostInnovation && run_.course >= course;
+}
+
+void Gate::keep(Archive& archive) {
+  archive.keep("fault", fault_, std::array{"none", "stuck", "erratic"});
+  archive.keep("last_value", last_value_);
+  archive.keep("quantised", quantised_);
+  archive.keep("length", run_.length);
+  archive.keep("repeats", run_.repeats);
+  archive.keep("course", run_.course);
+  archive.keep("breaks", run_.breaks);
+  archive.keep("flicker", run_.flicker);
+  archive.keep("stuck_at", run_.stuck_at);
+  archive.keep("innovations", std::span<double>(run_.innovations));
+}
+
+}  // namespace twind

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ingest/clocks/stamp.hpp"
+#include "sim_core/base/time.hpp"
+
+namespace twind {
+
+/// Where a signal's readings get their times.
+struct TimeSource {
+  enum class Kind {
+    field,    ///< A stamp in the message or row.
+    arrival,  ///< The moment the message arrives.
+    period    ///< Rows a fixed time apart.
+  };
+
+  Kind kind = Kind::field;
+  std::string field = "timestamp";  ///< A key or column, or a JSON Pointer if it starts with '/'.
+  bool named = false;  ///< The user chose the field, so its absence is worth a warning.
+  StampFormat format{};
+  bool device_clock = false;  ///< The stamps have the right rate, but their offset must be learned.
+  Duration period{};
+};
+
+/// One entry of `where`: the message must hold this value in this field.
+struct Condition {
+  std::string field{};                               ///< A key or a JSON Pointer.
+  std::variant<std::string, double, bool> equals{};  ///< Text may hold {id}.
+  std::vector<std::string> expected{};  ///< If any, a message with none of them is malformed.
+};
+
+/// How to find one signal in messages (docs/payloads.md).
+struct Source {
+  std::string topic{};  ///< An MQTT filter, which may hold {id}.
+  std::string
+      field{};         ///< A key or column, or a JSON Pointer if it starts with '/'; may hold {id}.
+  std::string each{};  ///< If not empty, the field whose elements are each read as a message.
+  std::vector<Condition> where{};
+  TimeSource time{};
+  double scale = 1;  ///< The value is reading * scale + offset.
+  double offset = 0;
+  std::vector<double> invalid{};  ///< Readings, before scale and offset, that mean "no value".
+  std::string unit{};     ///< Of the value, as the twin file spells it; empty if it gives none.
+  bool rescaled = false;  ///< The twin file gives a `scale` or an `offset`.
+  char decimal_mark = 0;  ///< In a CSV file. 0 leaves it to the file to show.
+  /// For a status: the only words it may be, in lower case, and the number that stands for each.
+  /// Empty for a signal that is a number.
+  std::map<std::string, double, std::less<>> words{};
+
+  /// What a number in a payload or a cell stands for; NaN if it is `invalid`, or too large.
+  double value_of(double reading) const {
+    const double value = reading * scale + offset;
+    const bool usable =
+        std::isfinite(value) && std::ranges::find(invalid, reading) == invalid.end();
+    return usable ? value : std::numeric_limits<double>::quiet_NaN();
+  }
+};
+
+}  // namespace twind

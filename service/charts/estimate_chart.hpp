@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/offline/pass.hpp"
+#include "service/plot/figure.hpp"
+
+namespace twind {
+
+/// Draws one twin's pass: readings, references and the estimate in its band, with dropouts, events
+/// and refused or late readings marked. Of a fleet it takes the first twin.
+class Chart final : public Observer {
+ public:
+  /// The panels are the measured variables, the other states, the learned parameters and the
+  /// inputs, as far as they fit. The spec must outlive the chart.
+  Chart(const TwinSpec& spec, const History& history);
+  Chart(const Chart&) = delete;
+  Chart& operator=(const Chart&) = delete;
+
+  /// Complete once the pass has ended.
+  const plot::Figure& figure() const { return figure_; }
+
+  void approach(std::uint32_t twin, const Ending& so_far, Time next) override;
+  void see(const Row& row) override;
+  void finish(const PassResult& result) override;
+
+ private:
+  struct Curve {
+    std::size_t quantity = 0;
+    plot::Panel* panel = nullptr;
+    plot::Series* estimate = nullptr;  ///< Null for an input that is known exactly.
+  };
+
+  /// How far a value has moved in all, up and down.
+  struct Travel {
+    double latest = kNoValue;
+    double length = 0;
+
+    void move_to(double value, const Quantity& quantity);
+  };
+
+  struct Signal {
+    plot::Panel* panel = nullptr;  ///< Null, like `series`, if its variable has no panel.
+    plot::Series* series = nullptr;
+    Time last = kDawn;
+    bool out = false;
+    Travel readings{}, estimates{};
+  };
+
+  void add_panel(std::size_t quantity);
+  void draw_estimates(Time time, const Report& report);
+  void draw_sample(const Taken& taken);
+  void end_dropout(std::size_t signal, Time end);
+
+  const TwinSpec& spec_;
+  Duration pixel_;  ///< About the time that one pixel covers.
+  plot::Figure figure_;
+  std::vector<Curve> curves_;
+  std::vector<Signal> signals_;
+};
+
+}  // namespace twind

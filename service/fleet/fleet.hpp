@@ -1,0 +1,171 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "service/forecast/forecaster.hpp"
+#include "service/twin/twin.hpp"
+#include "service/wire/publisher.hpp"
+
+namespace twind {
+
+/// The most twins in one process. Readings for any more are counted as overflow.
+inline constexpr std::size_t kMostTwins = 100'000;
+
+/// The largest piece of work that the loop takes on: a product of matrices of about 200 rows.
+inline constexpr double kLargestOnTheLoop = 1e7;
+
+/// The twins of one process, and when each has to be woken.
+class Fleet {
+ public:
+  /// A twin as users are to see it, for the length of one call.
+  struct Sight {
+    Time time{};
+    const Report* report = nullptr;
+    const State* state = nullptr;  ///< Null if the twin is behind, and the report its last.
+  };
+  using Viewer = std::function<void(const Sight&)>;
+
+  /// Work that a twin's turn has left undone.
+  struct Arrears {
+    Time since{};
+    bool woken = false;                        ///< Another turn has come meanwhile.
+    std::shared_ptr<std::atomic<bool>> job{};  ///< While a worker has a fork: cancels that.
+    std::vector<Viewer> viewers{};
+    std::size_t covered = 0;  ///< How many of them came before the slice under way began.
+  };
+
+  /// A twin and its place on the agenda.
+  struct Member {
+    std::shared_ptr<Twin> twin;  ///< Forecasts under way watch it, to learn if it has gone.
+    Time joined{};
+    Time heard{};  ///< The arrival of its latest readings.
+    Time publish_at = kNever;
+    Time wake_at = kNever;
+    bool resting = true;                  ///< Has no live signal, so it publishes seldom.
+    std::vector<std::string_view> shown;  ///< Each signal's status, as last published.
+    std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
+    std::vector<bool> unjudged;           ///< Likewise. Empty until it has published.
+    std::string_view status = "waiting";  ///< Likewise, its own.
+    Time newest = kDawn;                  ///< Likewise, the stamp of its newest sample.
+    bool owed = false;                    ///< Its next state is published, due or not.
+    Counts counts;                        ///< Of its own samples.
+
+    Report report;             ///< The newest that has been worked out,
+    Time reported_at = kDawn;  ///< and its time.
+    std::unique_ptr<Arrears> arrears;
+    bool behind = false;      ///< It has said that it cannot keep up.
+    bool queued = false;      ///< For another slice.
+    int jobs_to_return = 0;   ///< While above 0, its work is done by workers.
+    std::size_t entered = 0;  ///< Samples since it was last worked on.
+    std::size_t load = 0;     ///< As WindowLimits::load_of.
+  };
+
+  using Members = std::map<std::string, Member, std::less<>>;
+
+  /// All four must outlive the fleet.
+  Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster);
+
+  /// The id must be new.
+  Member& add(const TwinSpec& spec, const Asset& asset);
+
+  /// Null if there is no such twin.
+  Member* find(std::string_view id);
+
+  const Members& members() const { return members_; }
+
+  /// Gives up all its members.
+  Members disband();
+
+  /// Gives a twin its readings from one message.
+  void deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival);
+
+  /// Gives a twin settings that are stamped with the present, and publishes the state they make.
+  void set(Member& member, std::span<const Sample> settings);
+
+  /// Shows the twin as it is now, having taken all that it was given: at once, or when the work is
+  /// done. Its events are published on the way. `viewer` is called once, on this thread.
+  void look(Member& member, Viewer viewer);
+
+  /// Publishes every twin's info and state. What takes long is left to run().
+  void introduce_all();
+
+  /// Announces every event up to now, of the twins that can get there within a second.
+  void flush();
+
+  /// As Service::launch.
+  void launch_all();
+
+  /// Wakes or retires the twins that are due, for a few milliseconds at most.
+  void run();
+  Time next_deadline() const;
+
+  /// Cancels the work on every twin, and starts no more. Viewers see what the twins last knew.
+  void stop();
+
+  /// Whether most of the latest messages were of the present, and not a device's stored past.
+  bool traffic_is_live() const { return liveness_ > 0; }
+
+  /// The longest that a result has come after it was due, since the last call.
+  Duration take_lag() { return std::exchange(lag_, {}); }
+
+  /// Why a `hard` twin has stopped; empty while all is well.
+  const std::string& overrun() const { return overrun_; }
+
+ private:
+  void schedule(Member& member, Time time);
+  static Time next_turn(Time due, Duration period, Time now);
+  void keep_up(Member& member, const Arrival& arrival);
+  void introduce_until(Time end);
+  void introduce(Member& member);
+  void retire(Member& member);
+  void wake(Member& member, Time now);
+  void carry_on(Member& member, const State& state, Time now);
+  void start_forecasts(Member& member, const State& state, Time now);
+  void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
+  Time next_for_alarms(const Member& member, Time now) const;
+  void publish(Member& member, Time now);
+  bool status_changed(const Member& member) const;
+  bool may_publish(Twin& twin, Time due);
+
+  // In fleet_work.cpp.
+  bool on_the_loop(Member& member, const std::function<void()>& work);
+  std::unique_ptr<State> state_at(Member& member, Time now, Time horizon);
+  void review(Member& member, Headway& headway, Time horizon);
+  void let_go(Member& member);
+  void weigh(Member& member);
+  void defer(Member& member, Time now);
+  void enqueue(Member& member);
+  void work_on_queue();
+  void fork(Member& member, Time now);
+  void take_result(Member& member, const State* state, Time time);
+  Duration patience_with(const Member& member) const;
+  void wait_on(Member& member, Time now);
+  Sight last_sight(const Member& member, Time now);
+  static void mark_behind(Report& report, Duration behind);
+  void dismiss_viewers(Member& member);
+  void abandon_work();
+
+  Host& host_;
+  Outlet& outlet_;
+  Counts& counts_;
+  Forecaster& forecaster_;
+  Members members_;
+  std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
+  std::deque<Member*> queue_;             ///< Those that want another slice, in turn.
+  std::deque<std::string> unintroduced_;  ///< By id.
+  Time busy_at_{};                        ///< When either was last seen to.
+  std::size_t load_ = 0;                  ///< Of all members.
+  Duration lag_{};
+  std::string overrun_;
+  bool stopped_ = false;
+  int liveness_ = 0;             ///< Goes up with each live message, and down with each other.
+  std::vector<Sample> entered_;  // Scratch.
+  Report report_;                // Scratch.
+};
+
+}  // namespace twind

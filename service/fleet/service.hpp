@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "service/fleet/fleet.hpp"
+#include "service/fleet/host.hpp"
+#include "service/fleet/shard.hpp"
+#include "service/fleet/subscription_index.hpp"
+#include "service/forecast/forecaster.hpp"
+#include "service/requests/request_handler.hpp"
+#include "service/twin/counts.hpp"
+#include "service/wire/publisher.hpp"
+#include "service/wire/topics.hpp"
+
+namespace twind {
+
+using TwinSpecs = std::vector<std::shared_ptr<const TwinSpec>>;
+
+/// Every twin of one process, with no I/O: it is handed messages, and hands back its next deadline.
+class Service {
+ public:
+  /// Throws InputError if two specs name the same twin. `host` must outlive the service.
+  Service(TwinSpecs specs, Topics topics, Host& host, Shard shard = {});
+
+  /// As Desk::allow_set.
+  void allow_set() { desk_.allow_set(); }
+
+  /// How long a twin sets aside what an edit drops.
+  void keep_for(Duration keep) { keep_ = keep; }
+
+  /// The filters for signals and requests, none covered by another. For a broker that takes no
+  /// `wildcards`, the id of each listed twin is spelled out.
+  std::vector<std::string> subscriptions(bool wildcards = true) const;
+
+  /// Has a twin go on from what an earlier process knew. Call it before launch().
+  void recall(Memory memory);
+
+  /// Shows the host every twin, and starts those that run by their own events. A live host calls
+  /// it once, before any message.
+  void launch() { fleet_.launch_all(); }
+
+  /// Goes on under other files, each twin with what still applies to it. Throws as the constructor
+  /// does, and has then changed nothing.
+  void reload(TwinSpecs specs);
+
+  /// Publishes every twin's info and state. Call it each time the subscriptions are granted.
+  void introduce() { fleet_.introduce_all(); }
+
+  /// Has status() show the worst lag since the last call.
+  void measure_lag();
+  Json status() const;
+
+  /// Measures the lag, and publishes the `_service` status.
+  void publish_status();
+  /// The same, as Outlet::refresh_status.
+  void refresh_status();
+
+  /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
+  void receive(const Message& message);
+
+  /// For requests that do not come as messages.
+  Desk& desk() { return desk_; }
+
+  /// Accounts for messages and requests that were dropped unread.
+  void overflowed(std::int64_t messages, std::int64_t requests = 0);
+
+  /// The earliest stamp in the message, or its arrival if it has readings and none with a date.
+  std::optional<Time> first_stamp(const Message& message);
+
+  /// Wakes the twins that are due, for a few milliseconds at most.
+  void run() {
+    forecaster_.run();
+    fleet_.run();
+  }
+
+  /// When run() next has work, which may be at once.
+  Time next_deadline() const {
+    return std::min(fleet_.next_deadline(), forecaster_.next_deadline());
+  }
+
+  /// How long readings and deadlines may be left to gather, with no result noticeably later.
+  Duration slack() const;
+
+  /// Announces every event up to now, without waiting for the buffer. For the end of a run.
+  void flush() { fleet_.flush(); }
+
+  /// Cancels all work, and answers the requests that wait for it. From now on messages only enter
+  /// their twins, so that no event is announced to nobody. Do not call run() again.
+  void stop() {
+    fleet_.stop();
+    forecaster_.stop();
+  }
+
+  /// Why a `hard` twin has stopped the service; empty while all is well.
+  const std::string& overrun() const { return fleet_.overrun(); }
+
+  const Fleet& fleet() const { return fleet_; }
+  const Topics& topics() const { return outlet_.topics(); }
+  const Counts& counts() const { return counts_; }
+  std::size_t size() const { return fleet_.members().size(); }
+
+  /// Null if there is no such twin.
+  Twin* find(std::string_view id);
+
+ private:
+  void enlist_listed();
+  const TwinSpec* discoverer_of(const Memory& memory) const;
+  void resume(Fleet::Member& member, const Memory& memory);
+  void deliver(const TwinSpec& spec, std::span<const Reading> readings, const Message& message);
+  Fleet::Member* member_for(const TwinSpec& spec, std::span<const Reading> readings);
+  void note_peer(std::string_view name, const std::string& status);
+  void answer(const Topics::Request& request, const Message& message);
+  std::string fault_of_reply_topic(const std::string& topic) const;
+
+  Host& host_;
+  Shard shard_;
+  Duration keep_ = kDefaultKeep;
+  Outlet outlet_;
+  Counts counts_;
+  Duration lag_{};
+  Intakes intakes_;
+  Forecaster forecaster_{host_, counts_};
+  Fleet fleet_{host_, outlet_, counts_, forecaster_};
+  Desk desk_{host_, fleet_, forecaster_, counts_, outlet_};
+  std::set<std::string, std::less<>> peers_;  ///< Other daemons that may have any id.
+  bool full_ = false;  ///< The log has said that there is no room for more twins.
+
+  /// Of twins that no file claims, in case one does later. At most kMostTwins.
+  std::map<std::string, Memory, std::less<>> unclaimed_;
+};
+
+}  // namespace twind

@@ -1,0 +1,143 @@
+/// The part of Service that decides which twins there are: from files, memories and reloads.
+
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "service/fleet/service.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
+
+namespace twind {
+namespace {
+
+// The replay of what was set aside, when an edit is undone.
+constexpr Duration kLongestRecall = std::chrono::milliseconds(200);
+
+/// Ids must differ across all shards, so that every shard refuses the same files.
+void check_ids(const TwinSpecs& specs, const Shard& shard) {
+  std::map<std::string_view, const TwinSpec*> owners;
+  std::size_t ours = 0;
+  for (const auto& spec : specs) {
+    for (const Asset& asset : spec->assets) {
+      const auto [owner, fresh] = owners.emplace(asset.id, spec.get());
+      if (!fresh) {
+        throw InputError({spec->file},
+                         fmt::format("the id {} is also used by {}; give each twin its own",
+                                     in_quotes(asset.id), owner->second->file));
+      }
+      if (shard.owns(asset.id) && ++ours > kMostTwins) {
+        throw InputError({spec->file},
+                         fmt::format("one process runs at most {} twins; use --shard", kMostTwins));
+      }
+    }
+  }
+}
+
+Intakes intakes_for(TwinSpecs specs, const Shard& shard) {
+  check_ids(specs, shard);
+  return Intakes(std::move(specs));
+}
+
+}  // namespace
+
+Service::Service(TwinSpecs specs, Topics topics, Host& host, Shard shard)
+    : host_(host),
+      shard_(shard),
+      outlet_(std::move(topics), host),
+      intakes_(intakes_for(std::move(specs), shard)) {
+  enlist_listed();
+}
+
+void Service::enlist_listed() {
+  for (const Intake& intake : intakes_) {
+    for (const Asset& asset : intake.spec().assets) {
+      if (shard_.owns(asset.id)) fleet_.add(intake.spec(), asset);
+    }
+  }
+}
+
+void Service::recall(Memory memory) {
+  if (!shard_.owns(memory.id)) return;
+  Fleet::Member* member = fleet_.find(memory.id);
+  if (member == nullptr && size() < kMostTwins) {
+    if (const TwinSpec* spec = discoverer_of(memory)) member = &fleet_.add(*spec, {memory.id});
+  }
+  if (member != nullptr) return resume(*member, memory);
+  if (unclaimed_.size() < kMostTwins) unclaimed_[memory.id] = std::move(memory);
+}
+
+/// The fleet that found this twin, even if its file has moved to another folder.
+const TwinSpec* Service::discoverer_of(const Memory& memory) const {
+  const std::filesystem::path file = memory.file();
+  const TwinSpec* namesake = nullptr;
+  for (const Intake& intake : intakes_) {
+    if (!intake.discovers()) continue;
+    const std::filesystem::path candidate = intake.spec().file;
+    if (candidate == file) return &intake.spec();
+    if (candidate.filename() == file.filename()) namesake = &intake.spec();
+  }
+  return namesake;
+}
+
+void Service::resume(Fleet::Member& member, const Memory& memory) {
+  const TimeSlice slice(host_.work_clock(), {.length = kLongestRecall, .limit = kLongestRecall});
+  const std::vector<std::string> changes = member.twin->recall(memory, host_.now(), keep_);
+  if (!changes.empty()) {
+    outlet_.warn("dropped", fmt::format("{}: {}", memory.id, fmt::join(changes, "; ")));
+  }
+  if (member.twin->last_heard() != kDawn) member.heard = member.twin->last_heard();
+}
+
+void Service::reload(TwinSpecs specs) {
+  Intakes intakes = intakes_for(std::move(specs), shard_);
+  const Time now = host_.now();
+  // The old twins and their specs last until the host has been shown the new ones.
+  const Fleet::Members before = fleet_.disband();
+  std::swap(intakes_, intakes);
+  enlist_listed();
+  for (auto& [id, memory] : std::exchange(unclaimed_, {})) recall(std::move(memory));
+  for (const auto& [id, member] : before) recall(member.twin->remember(now));
+  for (const auto& [id, member] : before) {
+    const Twin* heir = find(id);
+    outlet_.clear_retained(*member.twin, heir);
+    host_.dismissed(id);
+    if (heir != nullptr) continue;
+    host_.shelved(member.twin->remember(now));
+    outlet_.warn("gone", fmt::format("{}: no file has this twin any more, so it stops", id));
+  }
+  launch();
+  introduce();
+}
+
+/// The twin that these readings, all of one id, are for; made now if they are its first.
+Fleet::Member* Service::member_for(const TwinSpec& spec, std::span<const Reading> readings) {
+  const std::string_view id = spec.fleet ? readings[0].id : spec.assets[0].id;
+  Fleet::Member* member = fleet_.find(id);
+  if (member != nullptr && &member->twin->spec() == &spec) return member;
+  if (!spec.assets.empty() || !shard_.owns(id)) return nullptr;  // Another's, or not wanted.
+  if (member != nullptr) {
+    outlet_.warn("taken", fmt::format("{}: readings for {} are ignored, since that twin is from {}",
+                                      spec.file, in_quotes(id), member->twin->spec().file));
+    return nullptr;
+  }
+  if (size() >= kMostTwins) {
+    counts_.samples += std::ssize(readings);
+    counts_.overflow += std::ssize(readings);
+    if (std::exchange(full_, true)) return nullptr;
+    outlet_.warn("twins", fmt::format("no room for twin {}, or any more: one process runs at most "
+                                      "{}. Their readings are counted as overflow",
+                                      in_quotes(id), kMostTwins));
+    return nullptr;
+  }
+  full_ = full_ && size() > kMostTwins / 2;
+  member = &fleet_.add(spec, {std::string(id)});
+  if (const auto known = unclaimed_.find(id); known != unclaimed_.end()) {
+    resume(*member, unclaimed_.extract(known).mapped());
+  }
+  host_.enlisted(*member->twin);
+  outlet_.publish_info(*member->twin);
+  return member;
+}
+
+}  // namespace twind

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ingest/payload/decoder.hpp"
+#include "service/fleet/absences.hpp"
+#include "service/fleet/shard.hpp"
+#include "service/wire/publisher.hpp"
+
+namespace twind {
+
+/// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
+class Intake {
+ public:
+  explicit Intake(std::shared_ptr<const TwinSpec> spec);
+
+  const TwinSpec& spec() const { return *spec_; }
+
+  /// Whether its twins appear as their messages do.
+  bool discovers() const { return spec_->assets.empty(); }
+
+  /// What this shard subscribes to. If the file lists its assets, only their topics; and
+  /// so too with no shards, if the broker takes no `wildcards`.
+  std::vector<std::string> filters(const Shard& shard, bool wildcards = true) const;
+
+  std::span<const SignalTopic> topics() const { return decoder_.topics(); }
+
+  /// Whether one of its signals comes on the topic.
+  bool listens(std::string_view topic) const { return !decoder_.matching(topic).empty(); }
+
+  /// Whether one of its signals asks for this output of a twind by name, and not by a wildcard
+  /// that happens to match.
+  bool asks_for(std::string_view output, const Topics& topics) const;
+
+  /// As Decoder::decode.
+  const Decoded& decode(const Message& message) { return decoder_.decode(message); }
+
+  /// Warns, once each, of fields and stamps that the message just decoded should have had.
+  void hint(const Decoded& decoded, const Message& message, Outlet& outlet);
+
+ private:
+  void note_absent_fields(const Decoded& decoded, const Message& message, Outlet& outlet);
+  void note_absent_stamps(const Decoded& decoded, const Message& message, Outlet& outlet);
+
+  std::shared_ptr<const TwinSpec> spec_;
+  Decoder decoder_;
+  Absences absences_;
+  bool has_read_ = false;  ///< Some message has had a reading.
+  bool warned_of_stamps_ = false;
+};
+
+}  // namespace twind

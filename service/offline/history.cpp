@@ -1,0 +1,64 @@
+#include "service/offline/history.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "ingest/logs/recording.hpp"
+#include "ingest/topics/topic_pattern.hpp"
+#include "service/offline/csv_history.hpp"
+#include "service/offline/recorded_history.hpp"
+#include "sim_core/base/text.hpp"
+
+namespace twind {
+namespace {
+
+void check_id(const TwinSpec& spec, const std::string& id) {
+  if (!valid_id(id)) throw InputError(fmt::format("bad id {}: {}", in_quotes(id), kIdHelp));
+  if (find_asset(spec, id)) return;
+  std::vector<std::string> known;
+  known.reserve(spec.assets.size());
+  for (const Asset& asset : spec.assets) known.push_back(asset.id);
+  throw InputError({spec.file}, fmt::format("no asset {}; {}", in_quotes(id), suggest(id, known)));
+}
+
+}  // namespace
+
+void History::play_sorted(std::span<const Accepted> samples, const Visitor& visit) {
+  while (!samples.empty()) {
+    const Accepted& head = samples.front();
+    const auto end = std::ranges::find_if(samples, [&](const Accepted& next) {
+      return next.twin != head.twin || next.sample.time != head.sample.time;
+    });
+    visit({samples.begin(), end});
+    samples = {end, samples.end()};
+  }
+}
+
+LogSegment History::segment(std::size_t most) const {
+  if (twins.size() > 1) {
+    throw InputError({name}, fmt::format("it has {} assets; pick one with --id, such as {}",
+                                         twins.size(), in_quotes(twins.front().id)));
+  }
+  LogSegment all{twins.front()};
+  play([&](std::span<const Accepted> samples) {
+    if (all.samples.size() > most) return;
+    for (const Accepted& next : samples) all.samples.push_back(next.sample);
+  });
+  return all;
+}
+
+std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id,
+                                      Signals signals) {
+  if (!id.empty()) check_id(spec, id);
+  if (is_recording(log)) return read_recorded_history(spec, std::move(log), id);
+  return read_csv_history(spec, std::move(log), id, signals);
+}
+
+std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id) {
+  if (spec.assets.empty()) return Asset{std::string(id)};
+  const auto found = std::ranges::find(spec.assets, id, &Asset::id);
+  return found == spec.assets.end() ? std::nullopt : std::optional(*found);
+}
+
+}  // namespace twind

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/forecast/forecast_scheduler.hpp"
+#include "service/offline/pass.hpp"
+
+namespace twind {
+
+/// About the most forecasts that one log gets, besides one for each alarm at each twin's end.
+inline constexpr std::int64_t kMostLogForecasts = 200;
+
+/// Runs the alarms on the future over a pass, and adds them to its events and final states.
+class LogAlarms final : public Observer {
+ public:
+  /// Both must outlive it.
+  LogAlarms(const TwinSpec& spec, const History& history);
+
+  void approach(std::uint32_t twin, const Ending& so_far, Time next) override;
+  void see(const Row& /*row*/) override {}
+  void amend(PassResult& result) override;
+
+  /// That forecasts were made more seldom than asked, or failed, and which alarms end unjudged.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  void forecast(std::uint32_t twin, std::size_t index, const Ending& ending);
+  void warn_of_unjudged(const std::vector<Ending>& endings);
+
+  const TwinSpec& spec_;
+  const History& history_;
+  std::vector<std::size_t> alarms_;  ///< Which of the routines are.
+  Duration least_period_{};
+  std::vector<Foresight> twins_;
+  std::vector<TwinEvent> events_;
+  std::vector<std::string> warnings_;
+  bool failed_ = false;
+};
+
+}  // namespace twind

@@ -1,0 +1,144 @@
+#include <array>
+#include <numbers>
+
+#include <nlohmann/json.hpp>
+
+#include "service/reports/check_report.hpp"
+
+namespace twind {
+namespace {
+
+// It writes a number that is not finite as null, which here means "none" or "no limit".
+using Json = nlohmann::ordered_json;
+
+constexpr std::array kOutcomes{"still", "settles", "oscillates", "cycles",
+                               "stops", "drifts",  "runs_away",  "fails"};
+
+Json named_values(const Model& model, std::span<const double> values, std::size_t from,
+                  std::size_t to) {
+  Json named = Json::object();
+  for (std::size_t i = from; i < to; ++i) named[model.names()[i]] = values[i];
+  return named;
+}
+
+Json steady_state_json(const Assessment& found) {
+  const Model& model = found.model();
+  const Fate& fate = found.fate;
+  Json json{
+      {"outcome", kOutcomes.at(static_cast<std::size_t>(fate.kind))},
+      {"inputs", named_values(model, found.start.values, model.first_input(), model.first_state())},
+      {"after", fate.seconds},
+      {"values", nullptr}};
+  if (fate.rest) {
+    json["values"] = named_values(model, found.rest, model.first_state(), found.rest.size());
+    json["stable"] = !fate.rest_modes.grow();
+  }
+  if (!fate.subject.empty()) json["subject"] = fate.subject;
+  if (fate.period > 0) json["period"] = fate.period;
+  if (fate.kind == Fate::Kind::oscillates) json["range"] = {fate.low, fate.high};
+  return json;
+}
+
+Json modes_json(const Modes& modes) {
+  Json list = Json::array();
+  for (const Eigenvalue mode : modes.values) {
+    list.push_back({{"time_constant", 1 / std::abs(mode.real())},
+                    {"period", 2 * std::numbers::pi / mode.imag()},
+                    {"grows", mode.real() > 0}});
+  }
+  return list;
+}
+
+Json time_constants_json(const Assessment& found) {
+  const Fate& fate = found.fate;
+  return {{"start", modes_json(fate.start_modes)},
+          {"steady_state", fate.rest ? modes_json(fate.rest_modes) : Json()},
+          {"complete", fate.start_modes.complete && fate.rest_modes.complete},
+          {"delays_left_out", !found.model().remembered().empty()},
+          {"stiffness", found.stiffness()},
+          {"stiff", found.stiffness() > kStiff}};
+}
+
+Json error_json(const Model& model, const RunError& error) {
+  if (error.failure) return {{"failure", *error.failure}};
+  return {{"state", model.names()[error.variable]},
+          {"absolute", error.absolute},
+          {"relative", error.relative}};
+}
+
+Json solver_json(const Assessment& found) {
+  const Stepping& stepping = found.request.stepping;
+  Json json{{"name", name_of(stepping.method)}, {"error", nullptr}};
+  if (const auto& refinement = found.refinement) {
+    json["horizon"] = to_seconds(refinement->horizon);
+    if (refinement->horizon > Duration::zero())
+      json["error"] = error_json(found.model(), refinement->error);
+    if (refinement->halved)
+      json["error_at_half_step"] = error_json(found.model(), *refinement->halved);
+  }
+  if (const auto& limits = found.limits) {
+    json["step"] = to_seconds(stepping.step);
+    json["invents_oscillation"] = limits->invents_oscillation(stepping.step);
+    json["invents_instability"] = limits->invents_instability(stepping.step);
+    json["largest_safe_step"] = limits->safe();
+    json["largest_stable_step"] = limits->stable;
+  }
+  return json;
+}
+
+Json spots_json(std::span<const BlindSpot> spots) {
+  Json list = Json::array();
+  for (const BlindSpot& spot : spots) {
+    list.push_back({{"names", spot.names},
+                    {"missing", spot.missing},
+                    {"no_effect", spot.alone},
+                    {"fades", spot.fades},
+                    {"spoils", spot.spoils}});
+  }
+  return list;
+}
+
+Json names_json(std::span<const BlindSpot> spots) {
+  Json list = Json::array();
+  for (const BlindSpot& spot : spots) list.push_back({{"names", spot.names}});
+  return list;
+}
+
+Json sensors_json(const Observability& seen) {
+  return {{"examined", seen.examined},
+          {"fused", seen.sensors},
+          {"varied", seen.stirred},
+          {"determined", seen.determined},
+          {"undetermined", spots_json(seen.always)},
+          {"undetermined_when_steady", spots_json(seen.when_steady)},
+          {"inconclusive", names_json(seen.inconclusive)},
+          {"trial", to_seconds(seen.trial)},
+          {"left_out", seen.left_out}};
+}
+
+}  // namespace
+
+std::string json_report(const Assessment& assessment) {
+  const Model& model = assessment.model();
+  Json declared = Json::object();
+  for (const Variable& variable : model.variables()) {
+    if (!variable.unit.empty()) declared[variable.name] = variable.unit;
+  }
+  Json json{{"file", assessment.request.file},
+            {"kind", assessment.observability ? "twin" : "model"},
+            {"description", model.description()},
+            {"states", model.state_count()},
+            {"units",
+             {{"declared", declared},
+              {"missing", assessment.without_unit()},
+              {"scalings", model.notes()}}},
+            {"steady_state", steady_state_json(assessment)},
+            {"time_constants", time_constants_json(assessment)},
+            {"solver", solver_json(assessment)}};
+  if (assessment.observability) json["sensors"] = sensors_json(*assessment.observability);
+  json["warnings"] = assessment.concerns();
+  json["caveat"] = kCaveat;
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace twind

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "service/offline/pass.hpp"
+
+namespace twind {
+
+/// How well each sensor agrees with the twin, over all the twins of a pass. Signals are numbered
+/// as the blueprint's channels. A score with nothing to go on is NaN.
+class Scores final : public Observer {
+ public:
+  /// Rows before `from` are left out. The spec must outlive the scores.
+  explicit Scores(const TwinSpec& spec, Time from = kDawn);
+
+  void see(const Row& row) override;
+
+  /// Of the readings that were not refused, against the estimate of their row.
+  double rmse(std::size_t signal) const;
+
+  /// The mean squared innovation over its variance: near 1 if noise and drift are set right.
+  double nis(std::size_t signal) const;
+
+ private:
+  struct MeanSquare {
+    double sum = 0;
+    std::int64_t count = 0;
+
+    void add(double value);
+    double mean() const;
+  };
+
+  const Blueprint& blueprint_;
+  Time from_;
+  std::vector<MeanSquare> errors_, surprises_;
+};
+
+}  // namespace twind

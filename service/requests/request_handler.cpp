@@ -1,0 +1,209 @@
+#include "service/requests/request_handler.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "service/requests/history.hpp"
+#include "service/requests/request_fields.hpp"
+#include "service/requests/requests.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/text.hpp"
+
+namespace twind {
+namespace {
+
+/// A request that is turned away is searched for its token only if it is this short, in bytes.
+constexpr std::size_t kShortRequest = 1024;
+
+/// A `set` that may have waited longer than this at the broker no longer says what is so now.
+constexpr Duration kLongestQueuedSet = std::chrono::seconds(10);
+
+/// Requests for `history` take turns on the workers, and each has this much time in all.
+constexpr Duration kHistorySlice = std::chrono::milliseconds(250);
+constexpr Duration kLongestHistory = std::chrono::minutes(5);
+constexpr std::size_t kMostRetoldSamples = 8'000'000;
+
+constexpr std::string_view kQueueIsFull = "the queue of requests is full; ask again later";
+
+Answer with_token(Answer::Kind kind, Json reply, const Json& request) {
+  if (request.contains("token")) reply["token"] = request["token"];
+  return {kind, to_text(reply)};
+}
+
+Answer failed(Answer::Kind kind, std::string_view why, const Json& request) {
+  return with_token(kind, {{"error", why}}, request);
+}
+
+}  // namespace
+
+/// A `history` request. A worker has it to itself during each slice.
+struct Desk::Retelling {
+  HistoryAnswer history;
+  Json request;
+  std::stop_token abandoned;
+  Reply reply;
+  PastReader read{};
+  Duration used{};
+  std::optional<Answer> answer{};
+
+  void run(TimeSlice::Clock clock, const std::atomic<bool>& cancelled) try {
+    const TimeSlice slice(
+        clock, {.length = kHistorySlice, .limit = kLongestHistory - used, .cancelled = &cancelled});
+    if (history.run()) {
+      answer =
+          with_token(Answer::Kind::fine, read ? history.reply(read()) : history.reply(), request);
+    }
+    used += slice.used();
+  } catch (const Interrupted&) {
+    answer = failed(Answer::Kind::bad_request,
+                    fmt::format("that history takes over {} to work out; ask for a longer step or "
+                                "less time",
+                                describe(kLongestHistory)),
+                    request);
+  } catch (const std::exception& error) {
+    answer = failed(Answer::Kind::bad_request, error.what(), request);
+  }
+};
+
+void Desk::ask(const Inquiry& inquiry, const Reply& reply) {
+  if (spend([&] { answer(inquiry, reply); })) return;
+  const bool short_one = inquiry.body.size() <= kShortRequest;
+  const Json request = short_one ? Json::parse(inquiry.body, nullptr, false) : Json();
+  reply(failed(Answer::Kind::busy, kTooManyRequests, request));
+}
+
+bool Desk::spend(const std::function<void()>& work) {
+  ++counts_.requests;
+  const Time now = host_.now();
+  if (first_ > now) first_ = now;
+  const auto real = [&](Time time) { return to_seconds(time - first_) / host_.speed(); };
+  spent_until_ = std::max(spent_until_, real(now));
+  if (spent_until_ >= real(now) + to_seconds(kSavedAllowance)) {
+    ++counts_.requests_refused;
+    outlet_.warn("requests", "requests are coming too fast, and some are refused");
+    return false;
+  }
+  work();
+  spent_until_ += std::max(to_seconds(kLeastCharge), 2 * (real(host_.now()) - real(now)));
+  return true;
+}
+
+void Desk::answer(const Inquiry& inquiry, const Reply& reply) {
+  Json request;
+  try {
+    request = parse_request(inquiry.body);
+    if (!inquiry.refusal.empty()) throw InputError(inquiry.refusal);
+    Fleet::Member* member = fleet_.find(inquiry.id);
+    if (member == nullptr) {
+      const std::string why = fmt::format("there is no twin {}", in_quotes(inquiry.id));
+      return reply(failed(Answer::Kind::unknown_twin, why, request));
+    }
+    if (inquiry.verb == "set" && !set_allowed_) {
+      return reply(failed(Answer::Kind::forbidden, kSetNotAllowed, request));
+    }
+    serve(*member, inquiry, request, reply);
+  } catch (const InputError& error) {
+    reply(failed(Answer::Kind::bad_request, error.what(), request));
+  }
+}
+
+void Desk::serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
+                 const Reply& reply) {
+  Twin& twin = *member.twin;
+  if (inquiry.verb == "forecast") return start_forecast(member, request, inquiry, reply);
+  if (inquiry.verb == "history") return tell_history(twin, request, inquiry, reply);
+  if (inquiry.verb == "set") {
+    set(member, request, inquiry);
+  } else if (inquiry.verb == "get") {
+    check_keys(request, {"token"});
+  } else {
+    throw InputError(fmt::format("there is no request {}", in_quotes(inquiry.verb)));
+  }
+  fleet_.look(member, [this, &twin, request, reply](const Fleet::Sight& sight) {
+    reply(with_token(Answer::Kind::fine,
+                     state_payload(twin.spec(), twin.id(), sight.time, *sight.report, host_.skew()),
+                     request));
+  });
+}
+
+void Desk::tell_history(Twin& twin, const Json& request, const Inquiry& inquiry,
+                        const Reply& reply) {
+  if (retold_ > kMostRetoldSamples) {
+    ++counts_.requests_refused;
+    return reply(failed(Answer::Kind::busy, kQueueIsFull, request));
+  }
+  const auto retelling = std::make_shared<Retelling>(
+      Retelling{{twin, request, host_.now(), host_.skew()}, request, inquiry.abandoned, reply});
+  retelling->read = host_.read_past(retelling->history.query());
+  retold_ += retelling->history.samples();
+  go_on_with(retelling);
+}
+
+void Desk::go_on_with(const std::shared_ptr<Retelling>& retelling) {
+  if (!retelling->answer && retelling->abandoned.stop_requested()) {
+    retelling->answer = failed(Answer::Kind::busy, "its client has left", retelling->request);
+  }
+  if (!retelling->answer) {
+    Job job;
+    job.work = [retelling, clock = host_.work_clock(), stop = job.cancelled] {
+      retelling->run(clock, *stop);
+    };
+    job.done = [this, retelling] { go_on_with(retelling); };
+    if (host_.submit(job)) return;
+    ++counts_.requests_refused;
+    retelling->answer = failed(Answer::Kind::busy, kQueueIsFull, retelling->request);
+  }
+  retold_ -= retelling->history.samples();
+  retelling->reply(std::move(*retelling->answer));
+}
+
+void Desk::start_forecast(Fleet::Member& member, const Json& request, const Inquiry& inquiry,
+                          const Reply& reply) {
+  const Twin& twin = *member.twin;
+  require_started(twin);
+  fleet_.look(member, [this, &twin, request, reply, arrival = inquiry.arrival,
+                       abandoned = inquiry.abandoned](const Fleet::Sight& sight) {
+    if (sight.state == nullptr) {
+      ++counts_.forecasts_refused;
+      const std::string why =
+          fmt::format("{} is not up to date; ask again once it is", in_quotes(twin.id()));
+      return reply(failed(Answer::Kind::busy, why, request));
+    }
+    try {
+      Question question = read_question(request, twin.spec(), twin.id(), sight.time, host_.skew());
+      if (question.deadline) {
+        *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
+      }
+      forecaster_.start(*sight.state, std::move(question), twin.spec().blueprint, Errand::request,
+                        abandoned, [reply](Forecast forecast) {
+                          reply({forecast.error.empty() ? Answer::Kind::fine : Answer::Kind::busy,
+                                 std::move(forecast.reply)});
+                        });
+    } catch (const InputError& error) {
+      reply(failed(Answer::Kind::bad_request, error.what(), request));
+    }
+  });
+}
+
+void Desk::set(Fleet::Member& member, const Json& request, const Inquiry& inquiry) {
+  if (inquiry.queued > kLongestQueuedSet) {
+    throw InputError(fmt::format(
+        "this request has expired: it waited at the broker for up to {} while twind was away. "
+        "Send it again if it still holds",
+        describe(inquiry.queued)));
+  }
+  const Twin& twin = *member.twin;
+  const std::vector<Sample> settings = read_set(request, *twin.spec().blueprint, host_.now());
+  require_started(twin);
+  fleet_.set(member, settings);
+}
+
+void Desk::require_started(const Twin& twin) const {
+  if (twin.timeline().oldest() <= host_.now()) return;
+  throw InputError(fmt::format("{} is waiting for its first sample; ask again once it has one",
+                               in_quotes(twin.id())));
+}
+
+}  // namespace twind

@@ -1,0 +1,19 @@
+#include "service/twin/retrace.hpp"
+
+#include "service/wire/payloads.hpp"
+
+namespace twind {
+
+void Retrace::run(std::size_t most_rows) {
+  Report report;
+  trace_.run([&](Time time, const State& state) {
+    state.report(report);
+    apply_dropouts(*spec_, report);
+    rows.times.push_back(time);
+    rows.values.push_back(report.values);
+    rows.sd.push_back(report.sd);
+    return rows.times.size() < most_rows;
+  });
+}
+
+}  // namespace twind

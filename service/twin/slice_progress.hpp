@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "sim_core/kernel/timeline.hpp"
+
+namespace twind {
+
+/// Where a twin's timeline is to get to.
+struct Goal {
+  Time now{};
+  Time until{};        ///< No later sample is taken. At most `now`.
+  Time tally = kDawn;  ///< Where to count the gates' refusals on the way, if anywhere.
+};
+
+/// How far one slice of work brought a twin.
+struct Headway {
+  Time time = kDawn;     ///< Where `state` is landed.
+  bool current = false;  ///< That is the time asked for. Otherwise samples are still waiting.
+  std::unique_ptr<State> state{};
+  Notices open{};  ///< As from Timeline::present.
+  std::optional<std::int64_t> refused_at_tally{};
+};
+
+/// Works for the thread's TimeSlice. It touches nothing but the timeline and the report.
+inline Headway work_towards(Timeline& timeline, const Goal& goal, Report& report) {
+  Headway headway;
+  const bool tallies = goal.tally != kDawn;
+  if (tallies && timeline.catch_up(std::min(goal.tally, goal.until)) && goal.tally <= goal.until) {
+    timeline.present(std::max(goal.tally, timeline.reached()), headway.open)->report(report);
+    headway.refused_at_tally = report.refused();
+  }
+  headway.current = (!tallies || headway.refused_at_tally) && timeline.catch_up(goal.until) &&
+                    goal.until == goal.now;
+  headway.time = headway.current ? goal.now : timeline.reached();
+  headway.state = timeline.present(headway.time, headway.open);
+  headway.state->report(report);
+  return headway;
+}
+
+}  // namespace twind

@@ -1,0 +1,102 @@
+#include "service/twin/twin.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "service/wire/payloads.hpp"
+#include "sim_core/base/input_error.hpp"
+
+namespace twind {
+Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
+    : spec_(&spec),
+      asset_(asset),
+      counts_(&counts),
+      timeline_(make_state(spec, asset)),
+      admission_(spec),
+      foresight_(spec, asset.id) {}
+
+void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
+                   std::vector<Sample>& entered) {
+  admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
+}
+
+void Twin::set(std::span<const Sample> settings) {
+  if (timeline_.journal().size() + settings.size() > kMostJournalSamples) {
+    throw InputError("the twin's rollback window is full; ask again later");
+  }
+  for (const Sample& setting : settings) timeline_.insert(setting);
+}
+
+void Twin::review(Headway& headway, Time horizon, Report& report) {
+  report.behind = 0;
+  if (headway.refused_at_tally) {
+    gated_ = *headway.refused_at_tally;
+    recalled_until_ = kDawn;
+  }
+  if (headway.current) count_gated(report);
+  excuse_awaited_signals(headway.time, report, headway.open);
+  apply_dropouts(*spec_, report);
+  foresight_.show(headway.time, report);
+  announcer_.update(std::move(headway.open),
+                    {.reached = headway.current ? kNever : headway.time,
+                     .all = horizon,
+                     .mismatches = admission_.expects_backlog(headway.time) ? kDawn : horizon},
+                    news_);
+}
+
+void Twin::let_go(Time now) {
+  // Until its first sample a twin has no window, and at another speed the clock is not yet set.
+  if (timeline_.oldest() > now) return;
+  // Messages that came before `now` may be unread yet, and a wake-up must not make them too late.
+  Time edge = admission_.edge(now - kLongestUnread, timeline_);
+  if (recorder_) edge = recorder_->follow(timeline_, edge, now);
+  announcer_.retire(timeline_.forget_before(edge), news_);
+}
+
+std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
+  Headway headway = work_towards(timeline_, goal(now), report);
+  review(headway, horizon, report);
+  let_go(now);
+  if (const std::shared_ptr<Retrace> work = recorder_ ? recorder_->work() : nullptr) {
+    work->run(recorder_->most_rows());
+    let_go(now);
+  }
+  return std::move(headway.state);
+}
+
+Time Twin::next_timeout(Time now) const {
+  Time next = kNever;
+  for (std::uint32_t i = 0; i < spec_->silences.size(); ++i) {
+    const Time due = admission_.awaited_until(i) + spec_->sync.buffer;
+    if (spec_->silences[i].watched && due > now) next = std::min(next, due);
+  }
+  return next;
+}
+
+// The state knows only stamps, so to it a signal that comes in batches drops out between them.
+// While its next message is not overdue, that dropout is neither shown nor announced. A sample
+// that waits for its stamp excuses nothing: the silence before it was real.
+void Twin::excuse_awaited_signals(Time now, Report& report, Notices& open) const {
+  std::map<std::string_view, Time> excused;  // Each with its newest stamp.
+  for (std::uint32_t i = 0; i < report.signals.size(); ++i) {
+    SignalReport& signal = report.signals[i];
+    if (!signal.silent || !awaits(i, now) || admission_.newest(i) > now) continue;
+    signal.silent = false;
+    excused[spec_->blueprint->channels[i].name] = signal.last;
+  }
+  if (excused.empty()) return;
+  std::erase_if(open, [&](const Notice& notice) {
+    const auto signal = excused.find(notice.subject);
+    return notice.kind == NoticeKind::dropout && signal != excused.end() &&
+           notice.time > signal->second;
+  });
+}
+
+// The tally is part of the state, so a replay corrects it instead of adding to it.
+void Twin::count_gated(const Report& report) {
+  const std::int64_t gated = report.refused();
+  counts_->gated += gated - gated_;
+  gated_ = gated;
+}
+
+}  // namespace twind

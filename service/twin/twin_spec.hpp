@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/payload/source.hpp"
+#include "sim_core/kernel/blueprint.hpp"
+
+namespace twind {
+
+struct FilterSettings;
+struct PresentAlarms;
+struct Routines;
+
+/// What is published for a signal's variable during a dropout.
+enum class Dropout { predict, hold, stale };
+
+/// When a signal counts as out, and what happens then.
+struct Silence {
+  bool watched = true;                ///< False for a signal that is sent only on change.
+  std::optional<Duration> timeout{};  ///< By default it follows the signal's usual gap.
+  Dropout dropout = Dropout::predict;
+};
+
+/// What becomes of a result that misses its deadline.
+enum class RealTime { soft, firm, hard };
+
+/// The [sync] table.
+struct Sync {
+  Duration buffer = std::chrono::milliseconds(100);
+  Duration rollback = std::chrono::seconds(10);  ///< Unless it is stated, the least.
+  bool rollback_stated = false;
+  Duration backlog = std::chrono::days(8);  ///< An outage of a week, and time to catch up.
+  bool backlog_stated = false;
+  Duration publish = std::chrono::seconds(1);  ///< Above 0, also when `publish_each` is set.
+  bool publish_each = false;
+  RealTime realtime = RealTime::soft;
+  Duration deadline = std::chrono::seconds(1);
+  std::optional<Duration> retire = std::chrono::days(30);  ///< The silence that ends a found twin.
+};
+
+/// A twin file, loaded and checked: one asset or a fleet. Work on other threads shares in owning
+/// it.
+struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
+  std::string file;
+  std::string model;  ///< As the file names it.
+  std::string description;
+  std::shared_ptr<const Blueprint> blueprint;
+  std::shared_ptr<const FilterSettings> filter;  ///< Behind the blueprint. Null for a line.
+
+  /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
+  /// appear as their messages do.
+  std::vector<Asset> assets;
+  bool fleet = false;  ///< Readings carry ids.
+  std::optional<std::string> id_field;
+
+  std::vector<Source> sources;         ///< One for each of the blueprint's channels.
+  std::vector<Silence> silences;       ///< Likewise.
+  std::optional<absl::TimeZone> zone;  ///< The top-level key, if the file has it.
+  Sync sync;
+  std::shared_ptr<const PresentAlarms> present_alarms;  ///< Null if there are none.
+  std::shared_ptr<const Routines> routines;             ///< Likewise.
+  std::vector<std::string> alarm_names;  ///< Of a Report's alarms: the present, then the future.
+  std::vector<std::string> warnings;     ///< Each with its file and line.
+  std::vector<std::string> notes;        ///< Likewise, for what loading did unasked.
+};
+
+/// The state of one of the spec's twins before its first sample: the blueprint's own, with its
+/// signals watched for silence and its alarms on the present. The spec must outlive it.
+std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
+
+}  // namespace twind

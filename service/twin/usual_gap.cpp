@@ -1,0 +1,19 @@
+#include "service/twin/usual_gap.hpp"
+
+#include <span>
+
+#include "sim_core/base/archive.hpp"
+
+namespace twind {
+
+void UsualGap::keep(Archive& archive) {
+  Record::Numbers seconds(seconds_.begin(), seconds_.end());
+  archive.keep("newest", newest_);
+  archive.keep("seconds", std::span<double>(seconds));
+  for (std::size_t i = 0; i < seconds_.size(); ++i) {
+    archive.require(seconds[i] >= 0 && seconds[i] < 1e10, "seconds");
+    seconds_[i] = static_cast<float>(seconds[i]);
+  }
+}
+
+}  // namespace twind

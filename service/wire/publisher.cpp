@@ -1,0 +1,130 @@
+#include "service/wire/publisher.hpp"
+
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "service/twin/twin.hpp"
+
+namespace twind {
+namespace {
+
+// Some brokers charge by the message, so a status with no news goes out only this often, in real
+// seconds. A lag is news if it has moved by this many.
+constexpr double kIdleStatusPeriod = 60;
+constexpr double kLagWorthTelling = 0.1;
+
+bool says_the_same(Json status, const Json& last) {
+  const double lag = last.at("lag");
+  if (std::abs(status.at("lag").get<double>() - lag) >= kLagWorthTelling) return false;
+  status["lag"] = lag;
+  return status == last;
+}
+
+/// The events of equations are routine. A line has only one of its own: that a queue overflows.
+bool is_routine(NoticeKind kind, const TwinSpec& spec) {
+  if (kind == NoticeKind::model) return spec.filter != nullptr;
+  return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
+         kind == NoticeKind::retracted || kind == NoticeKind::caught_up;
+}
+
+/// The last levels of the topics on which the twin's messages are retained.
+std::set<std::string> retained_leaves(const Twin& twin) {
+  std::set<std::string> leaves{"state", "info"};
+  if (!twin.spec().routines) return leaves;
+  for (const Routine& routine : twin.spec().routines->list) {
+    if (!routine.alarm) leaves.insert("forecasts/" + routine.name);
+  }
+  return leaves;
+}
+
+}  // namespace
+
+Outlet::Outlet(Topics topics, Host& host)
+    : topics_(std::move(topics)), host_(host), state_(std::make_unique<Json>()) {}
+
+Outlet::~Outlet() = default;
+
+void Outlet::publish_info(const Twin& twin) {
+  host_.publish({.topic = topics_.of(twin.id(), "info"),
+                 .payload = to_text(info_payload(twin.spec(), twin.id())),
+                 .retained = true,
+                 .qos = 1});
+}
+
+// At QoS 0, since the next state replaces a lost one.
+void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
+  host_.reported(twin, now, report);
+  if (written_ != twin.spec().blueprint) *state_ = nullptr;
+  written_ = twin.spec().blueprint;
+  rewrite_state(*state_, twin.spec(), twin.id(), now, report, host_.skew());
+  host_.publish(
+      {.topic = topics_.of(twin.id(), "state"), .payload = to_text(*state_), .retained = true});
+}
+
+void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
+  host_.publish({.topic = topics_.of(twin.id(), fmt::format("forecasts/{}", name)),
+                 .payload = std::move(reply),
+                 .retained = true,
+                 .qos = 1});
+}
+
+void Outlet::publish_reply(Message reply, std::string_view request) {
+  const std::size_t most = host_.largest_message();
+  if (bytes_of(reply) > most) {
+    Json error{
+        {"error",
+         fmt::format("the reply has {} bytes, and the broker takes {}; ask for less, or over HTTP",
+                     bytes_of(reply), most)}};
+    const Json asked = Json::parse(request, nullptr, false);
+    if (asked.contains("token")) error["token"] = asked["token"];
+    reply.payload = to_text(error);
+  }
+  host_.publish(std::move(reply));
+}
+
+void Outlet::note_echo(const Message& message) {
+  if (message.payload == kOfflinePayload && message.topic == topics_.status()) status_.reset();
+}
+
+void Outlet::refresh_status(const Json& status) {
+  const bool recent = to_seconds(host_.now() - status_time_) < kIdleStatusPeriod * host_.speed();
+  if (!status_ || !recent || !says_the_same(status, *status_)) publish_status(status);
+}
+
+void Outlet::publish_status(const Json& status) {
+  status_ = std::make_unique<Json>(status);
+  status_time_ = host_.now();
+  host_.publish(
+      {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
+}
+
+void Outlet::clear_retained(const Twin& twin, const Twin* heir) {
+  const std::set<std::string> kept = heir ? retained_leaves(*heir) : std::set<std::string>();
+  for (const std::string& leaf : retained_leaves(twin)) {
+    if (kept.contains(leaf)) continue;
+    host_.publish({.topic = topics_.of(twin.id(), leaf), .retained = true, .qos = 1});
+  }
+}
+
+void Outlet::publish_events(Twin& twin) {
+  for (Notice& notice : twin.news()) {
+    notice.time += host_.skew();
+    host_.announced(twin.id(), notice);
+    host_.publish({.topic = topics_.of(twin.id(), "events"),
+                   .payload = to_text(event_payload(twin.id(), notice)),
+                   .qos = 1});
+    const std::string_view kind = name_of(notice.kind);
+    const std::string line = fmt::format("{}: {}: {}", twin.id(), kind, notice.message);
+    if (is_routine(notice.kind, twin.spec())) {
+      log_.inform(kind, host_.now(), line);
+    } else {
+      warn(kind, line);
+    }
+  }
+  twin.news().clear();
+}
+
+}  // namespace twind

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim_core/base/time.hpp"
+#include "sim_core/dynamics/delay_buffer.hpp"
+
+namespace twind {
+
+/// What is remembered of one of the model's events.
+struct Trigger {
+  bool holds = false;                    ///< Its condition, when last seen.
+  Time fired = kDawn;                    ///< The last time.
+  Duration interval = kLongestDuration;  ///< Between the last two times.
+  int hurried = 0;                       ///< Firings in a row with next to no time between them.
+  int quickened = 0;                     ///< Intervals in a row, each shorter than the one before.
+
+  bool operator==(const Trigger&) const = default;
+};
+
+/// Where a model is and how it will go on: all that shapes its future, as plain data. A caller may
+/// change `values` between steps.
+struct Motion {
+  Time start;                  ///< Where `t` is 0.
+  Time time;                   ///< The instant that `values` describe.
+  std::vector<double> values;  ///< Parameters, inputs and states, numbered as in the Model.
+  Duration step = std::chrono::milliseconds(1);  ///< What the solver will try next.
+  std::int64_t steps = 0;                        ///< Accepted since the caller last set it to 0.
+  std::int64_t rejections = 0;                   ///< Trials that had to be repeated shorter.
+
+  /// These two are empty until Course::settle first sees the motion.
+  Past past{};
+  std::vector<Trigger> triggers{};
+
+  /// Which of Watches::comparisons ended the last step, until the events that it set off fire.
+  std::optional<std::size_t> crossing{};
+
+  bool operator==(const Motion&) const = default;
+};
+
+}  // namespace twind

@@ -1,0 +1,124 @@
+#include "sim_core/dynamics/solvers/fixed_stepper.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "sim_core/base/text.hpp"
+
+namespace twind {
+namespace {
+
+// Beyond any physical value, yet with a square that is still finite.
+constexpr double kBlownUp = 1e150;
+
+bool all_finite(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+std::size_t stages_of(Method method) {
+  switch (method) {
+    case Method::euler:
+      return 1;
+    case Method::rk4:
+      return 4;
+    case Method::automatic:
+      break;
+  }
+  throw std::logic_error("this method has no fixed step");
+}
+
+}  // namespace
+
+FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, Method method,
+                           Duration step)
+    : compiled_(std::move(compiled)),
+      method_(method),
+      stages_(stages_of(method)),
+      step_(step),
+      evaluator_(compiled_),
+      course_(compiled_),
+      from_(compiled_->model().state_count()),
+      to_(from_.size()) {
+  rates_.fill(from_);
+}
+
+std::optional<Failure> FixedStepper::step(Motion& motion, Time limit) {
+  if (auto failure = course_.settle(motion)) return failure;
+  motion.step = step_;
+  length_ = std::min(
+      {step_ - (motion.time - motion.start) % step_, limit - motion.time, course_.room(motion)});
+  std::ranges::copy(std::span(motion.values).last(from_.size()), from_.begin());
+  for (std::size_t stage = 0; stage < stages_; ++stage) {
+    if (auto failure = find_rates(motion, stage)) {
+      failure->message += fmt::format("; or try a shorter --step than {}", describe(step_));
+      return failure;
+    }
+  }
+  states_at(1, to_);
+  if (auto failure = check_growth(motion, to_)) return failure;
+  if (auto failure = course_.diagnose(motion, *this)) return failure;
+  course_.accept(motion, *this);
+  return std::nullopt;
+}
+
+/// Takes the motion to the stage's point, and back again.
+std::optional<Failure> FixedStepper::find_rates(Motion& motion, std::size_t stage) {
+  const Time time = motion.time;
+  const std::span<double> states = std::span(motion.values).last(from_.size());
+  if (stage > 0) {
+    // The last stage stays inside the step, or a switch at its end would act too early.
+    motion.time += stage < 3 ? length_ / 2 : length_ - Duration(compiled_->jumps_in_time() ? 1 : 0);
+    const double seconds = to_seconds(length_) * (stage < 3 ? 0.5 : 1);
+    for (std::size_t i = 0; i < states.size(); ++i) states[i] += seconds * rates_[stage - 1][i];
+  }
+  evaluator_.rates(motion, rates_[stage]);
+  std::optional<Failure> failure;
+  if (!all_finite(rates_[stage])) failure = evaluator_.diagnose(motion);
+  motion.time = time;
+  std::ranges::copy(from_, states.begin());
+  return failure;
+}
+
+std::optional<Failure> FixedStepper::check_growth(const Motion& motion,
+                                                  std::span<const double> states) const {
+  const Model& model = compiled_->model();
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (std::abs(states[i]) < kBlownUp) continue;
+    const std::size_t variable = model.first_state() + i;
+    return blame(
+        model, Failure::Kind::not_finite, variable, to_seconds(motion.time - motion.start),
+        fmt::format("{} blows up under {} with a step of {}; shorten --step, or use "
+                    "--solver auto",
+                    in_quotes(model.variable(variable).name), name_of(method_), describe(step_)));
+  }
+  return std::nullopt;
+}
+
+// Within its step, Euler's method is a line, and the other has a cubic of third order.
+void FixedStepper::states_at(double fraction, std::span<double> states) const {
+  const Model& model = compiled_->model();
+  const double s = fraction, seconds = to_seconds(length_);
+  const double middle = s * s * (3 - 2 * s) / 3, last = s * s * (4 * s - 3) / 6;
+  const double first = s - 2 * middle - last;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    double rise = 0;
+    switch (method_) {
+      case Method::euler:
+        rise = s * rates_[0][i];
+        break;
+      case Method::rk4:
+        rise = first * rates_[0][i] + middle * (rates_[1][i] + rates_[2][i]) + last * rates_[3][i];
+        break;
+      case Method::automatic:  // The constructor refuses it.
+        break;
+    }
+    const Variable& state = model.variable(model.first_state() + i);
+    states[i] = std::clamp(from_[i] + seconds * rise, state.min, state.max);
+  }
+}
+
+}  // namespace twind

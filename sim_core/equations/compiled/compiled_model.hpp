@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "sim_core/base/time.hpp"
+#include "sim_core/dynamics/solvers/sparse_lu.hpp"
+#include "sim_core/equations/compiled/features.hpp"
+#include "sim_core/equations/compiled/zero_crossings.hpp"
+#include "sim_core/equations/graph/derivatives.hpp"
+#include "sim_core/equations/graph/program.hpp"
+#include "sim_core/equations/model/model.hpp"
+
+namespace twind {
+
+/// A comparison that depends on time but on no state, such as `t > 10`, so that a solver can see
+/// it coming. It flips where `gap` is zero; the others are that gap's derivatives in time.
+struct TimeSwitch {
+  NodeId gap, slope, curvature;
+};
+
+/// A model with its derivatives and programs. Immutable, and shared by a whole fleet; an Evaluator
+/// or an Integrator holds the registers to run it.
+///
+/// Derivatives are taken in *columns*: the states in order, then the `extra_columns`.
+class CompiledModel {
+ public:
+  /// What a solver runs, in stages, so that nothing is computed more often than it can change.
+  struct Stages {
+    /// These are given the modes of Switches.
+    struct Moving {
+      Program rates;      ///< After `fixed`.
+      Program linearise;  ///< After `rates`: `state_jacobian`, `time_slopes` and `switches`.
+      Program features;   ///< After `fixed`: Features::all.
+    };
+
+    Program fixed;     ///< All that the others need and that depends on neither states nor time.
+    Moving general;    ///< For any modes.
+    Moving crossing;   ///< The same results, and sooner, where nothing slides.
+    Program jacobian;  ///< After `fixed`: CompiledModel::jacobian().
+    std::vector<Partial> state_jacobian;
+    std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
+    std::vector<TimeSwitch> switches;
+    SparseLu lu;  ///< For the pattern of `state_jacobian`.
+  };
+
+  /// What an Evaluator runs. Each program needs only the leaves and the modes.
+  struct Readings {
+    Program starts;                   ///< With their gradients.
+    Program outputs;                  ///< Without gradients.
+    Program outputs_with_gradients;   ///< All of them.
+    Program as_written;               ///< The rates and outputs of the Model, to explain a fault.
+    std::vector<Program> one_output;  ///< With its gradient.
+    std::vector<std::vector<NodeId>> one_output_values;  ///< Those of a Motion that it reads.
+  };
+
+  /// `extra_columns` are indices of distinct parameters or inputs. `hour` is told in `zone`.
+  /// Throws InputError if the model is too large.
+  explicit CompiledModel(std::shared_ptr<const Model> model,
+                         std::span<const std::size_t> extra_columns = {},
+                         absl::TimeZone zone = absl::UTCTimeZone());
+
+  const Model& model() const { return *model_; }
+
+  /// The variable of each column.
+  std::span<const std::size_t> columns() const { return columns_; }
+
+  /// The entries that can be other than zero, ordered by row and column. Rows count from the first
+  /// state, or from the first output.
+  std::span<const Partial> jacobian() const { return jacobian_; }
+  std::span<const Partial> output_gradients() const { return output_gradients_; }
+  std::span<const Partial> start_gradients() const { return start_gradients_; }
+
+  bool rates_use_time() const { return rates_use_time_; }  ///< `t` or `hour`.
+  /// The same, of the rates, the events' conditions or the remembered variables.
+  bool steps_use_time() const { return steps_use_time_; }
+  bool steps_use_hour() const { return steps_use_hour_; }
+  /// Whether time alone can make one of those jump.
+  bool jumps_in_time() const {
+    return !stages_.switches.empty() || !watches_.delays.empty() || steps_use_hour_;
+  }
+  bool outputs_use_hour() const { return outputs_use_hour_; }
+
+  /// The hour of the day on a clock in the zone, from 0 to below 24.
+  double hour(Time time) const;
+
+  /// The model's graph, extended by the derivatives.
+  const Graph& graph() const { return graph_; }
+  const Stages& stages() const { return stages_; }
+  const Watches& watches() const { return watches_; }
+  const Switches& switches() const { return switches_; }
+  const Features& features() const { return features_; }
+  const Readings& readings() const { return readings_; }
+
+ private:
+  void find_time_switches(std::span<const NodeId> followed);
+  void compile_stages();
+  void compile_readings();
+
+  std::shared_ptr<const Model> model_;
+  absl::TimeZone zone_;
+  Graph graph_;
+  std::vector<std::size_t> columns_;
+  std::vector<Partial> jacobian_, output_gradients_, start_gradients_;
+  Stages stages_;
+  Watches watches_;
+  Switches switches_;
+  Features features_;
+  Readings readings_;
+  bool rates_use_time_ = false, steps_use_time_ = false, steps_use_hour_ = false;
+  bool outputs_use_hour_ = false;
+};
+
+}  // namespace twind

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "sim_core/base/input_error.hpp"
+
+namespace twind {
+
+inline constexpr std::size_t kMostTableRows = 1'000'000;  // in all tables of a model
+
+/// A function given by points: at least two, all finite, with `x` strictly rising.
+struct LookupTable {
+  std::string name{};
+  Place place{};
+  std::string x_unit{}, y_unit{};
+  std::vector<double> x{}, y{};
+
+  /// The row that starts the segment round `value`, or the nearest segment.
+  std::size_t segment(double value) const {
+    const auto inner = x.begin() + 1;
+    return static_cast<std::size_t>(std::upper_bound(inner, x.end() - 1, value) - inner);
+  }
+};
+
+}  // namespace twind

@@ -1,0 +1,52 @@
+#include "sim_core/equations/graph/program.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "sim_core/dynamics/delay_buffer.hpp"
+
+namespace twind {
+
+Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known,
+                const std::vector<bool>& unset) {
+  Program program{.instructions = {}, .tables = graph.tables()};
+  std::unordered_map<NodeId, int> depths;
+  for (const NodeId id : graph.needed_for(roots, unset)) {
+    const Node& node = graph[id];
+    if (node.used_operands().empty() || (id < known.size() && known[id])) continue;
+    int depth = 0;
+    for (const NodeId operand : node.used_operands()) depth = std::max(depth, depths[operand] + 1);
+    depths[id] = depth;
+    program.instructions.push_back(
+        {node.operation, id, node.operands[0], node.operands[1], node.operands[2]});
+  }
+  // Neighbours that do not wait for each other overlap in the processor, and like ones are
+  // easy to predict.
+  std::ranges::stable_sort(program.instructions, {}, [&](const Instruction& instruction) {
+    return std::pair(depths[instruction.result], instruction.operation);
+  });
+  return program;
+}
+
+double look_up(Operation operation, double a, double b, double c, const LookupTables& tables,
+               const Past* past) {
+  const auto index = static_cast<std::size_t>(b);
+  if (operation >= Operation::recall) {
+    if (past == nullptr) return std::numeric_limits<double>::quiet_NaN();
+    return operation == Operation::recall ? past->value(index, a, c) : past->slope(index, a, c);
+  }
+  const LookupTable& table = *tables[index];
+  if (operation == Operation::table_row) return static_cast<double>(table.segment(a));
+  return (operation == Operation::table_x ? table.x : table.y)[static_cast<std::size_t>(a + c)];
+}
+
+std::vector<double> make_registers(const Graph& graph, std::size_t lanes) {
+  std::vector<double> registers(graph.size() * lanes);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    std::fill_n(registers.data() + id * lanes, lanes, graph[id].value);
+  }
+  return registers;
+}
+
+}  // namespace twind

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim_core/base/input_error.hpp"
+#include "sim_core/base/wrap.hpp"
+#include "sim_core/equations/graph/lookup_table.hpp"
+#include "sim_core/equations/syntax/tokens.hpp"
+
+namespace twind {
+
+enum class Role { parameter, input, state, output };
+
+/// "parameter", "input", "state" or "output".
+std::string_view role_name(Role role);
+
+struct Variable {
+  std::string name;
+  Role role = Role::parameter;
+  std::string unit;  ///< Empty if there is none.
+  double value = 0;  ///< The default. Of a state, its start given the default parameters.
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+  Place place;
+  std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
+};
+
+/// A variable and its expressions, before they are compiled.
+struct Declaration {
+  Variable variable;
+  std::optional<Expression> equation;  ///< A state's rate (0 if absent) or what an output equals.
+  std::optional<Expression> start;     ///< Takes the place of a state's `value`.
+  bool takes_unit = false;  ///< An output gets the unit of its expression, if that has a name.
+};
+
+/// What holds at one end of a field. An open end only lets things flow out.
+struct FieldEnd {
+  enum class Kind { open, value, slope };
+
+  Kind kind = Kind::open;
+  Expression given{};
+};
+
+struct FieldDeclaration {
+  Declaration state{};  ///< The field's name, and what all its points share.
+  Expression from{}, to{};
+  std::size_t points = 0;
+  std::string position = "x", position_unit{};
+  FieldEnd left{}, right{};
+};
+
+struct EventDeclaration {
+  struct Setting {
+    std::string state;
+    Expression value;
+  };
+
+  std::string name{};
+  Place place{};
+  Expression when{};
+  std::vector<Setting> settings{};
+  bool stop = false;
+};
+
+/// All that a model file says.
+struct ModelSource {
+  std::string description{};
+  std::vector<Declaration> declarations{};
+  std::vector<FieldDeclaration> fields{};
+  std::vector<EventDeclaration> events{};
+  std::vector<std::shared_ptr<const LookupTable>> tables{};
+  std::optional<double> history{};  ///< Seconds.
+};
+
+}  // namespace twind

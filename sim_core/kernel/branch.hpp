@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim_core/kernel/sample.hpp"
+
+namespace twind {
+
+/// A condition whose first time is wanted, over the names of the Blueprint's quantities.
+struct Watch {
+  std::string name;
+  std::string condition;
+};
+
+/// What to ask of a state's future.
+struct Outlook {
+  Duration horizon{};
+  std::vector<Duration> after{};  ///< When values are wanted: ascending, from 0 to the horizon.
+  std::size_t members = 200;      ///< One member is the mean, with no noise.
+  std::uint64_t seed = 1;
+  std::vector<Sample> plan{};  ///< From Blueprint::setting(), in time order.
+  std::vector<Watch> watches{};
+  bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
+};
+
+/// What the members did. The entries of one that diverged are NaN from then on, and all
+/// those of a quantity or watch of which nothing is known yet. Angles may be in any turn.
+struct Futures {
+  /// [quantity][time * members + member]. Empty for a quantity that is not `estimated`.
+  std::vector<std::vector<double>> values;
+  /// [watch][member]: seconds until it was first true; infinity if it never was.
+  std::vector<std::vector<double>> first;
+  /// [watch][member]: 1 or 0.
+  std::vector<std::vector<double>> at_end;
+  std::size_t diverged = 0;
+  std::string divergence{};  ///< Why the first of them did.
+};
+
+/// A state cut off from its feed, with a question. It shares nothing that changes with the state
+/// it came from, so any thread may run it.
+class Branch {
+ public:
+  virtual ~Branch() = default;
+
+  /// The same outlook gives the same bits. Throws InputError if the work passes its limit, and
+  /// returns early, with futures that mean nothing, once `cancelled` is set.
+  virtual Futures run(const std::atomic<bool>& cancelled) = 0;
+};
+
+}  // namespace twind

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "sim_core/kernel/sample.hpp"
+
+namespace twind {
+
+/// Samples in the order of comes_before(), which may be inserted in any order at a logarithmic
+/// cost. Those that belong far from the end wait in a tree until the order is next needed.
+class Journal {
+ public:
+  /// Goes after all that tie with it.
+  void insert(const Sample& sample);
+
+  /// Whether it has this very sample, leaving aside the first `skipped` that tie with it.
+  bool holds(const Sample& sample, std::size_t skipped = 0) const;
+
+  std::size_t size() const { return sorted_.size() + waiting_.size(); }
+
+  /// The stamp of the sample at `index`, before which none waits; kNever past the end.
+  Time time_at(std::size_t index) const;
+
+  /// A stamp from which on there are `count` samples, or up to a quarter more. kDawn if there are
+  /// hardly more than that in all.
+  Time time_of_newest(std::size_t count) const;
+
+  const std::deque<Sample>& samples() const;
+  void drop_first(std::size_t count);
+
+ private:
+  struct InOrder {
+    bool operator()(const Sample& a, const Sample& b) const { return comes_before(a, b); }
+  };
+
+  mutable std::deque<Sample> sorted_;
+  mutable std::multiset<Sample, InOrder> waiting_;  ///< Each came after its ties in sorted_.
+};
+
+}  // namespace twind

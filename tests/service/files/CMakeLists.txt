@@ -1,1 +1,0 @@
-twind_tests(twin_file_tests SOURCES twin_file_test.cpp twin_rewrite_test.cpp LIBRARIES twind_twin_files twind_process)

@@ -1,3 +1,0 @@
-twind_tests(kernel_tests SOURCES kernel_test.cpp LIBRARIES twind_kernel)
-add_subdirectory(equations)
-add_subdirectory(units)

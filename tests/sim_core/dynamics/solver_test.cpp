@@ -1,0 +1,206 @@
+#include <cmath>
+#include <numbers>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "sim_core/base/random.hpp"
+#include "tests/sim_core/dynamics/simulation.hpp"
+
+namespace twind {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+/// Nonlinear and driven by time. Its solution is x = 1 / (2 - sin t).
+constexpr std::string_view kDriven = "states.x = { value = 0.5, rate = 'x^2 * cos(t)' }";
+double driven_solution(double t) { return 1 / (2 - std::sin(t)); }
+
+TEST(Solver, ConvergesAtOrderFourWithDenseOutputOfOrderThree) {
+  const auto errors = [](Duration step) {
+    Simulation simulation(kDriven);
+    double within = 0;
+    for (Time time(step); time <= Time(1s); time += step) {
+      simulation.motion.step = step;
+      EXPECT_FALSE(simulation.integrator.step(simulation.motion, time, {.relative = 1}));
+      double x = 0;
+      const Time inside = time - step * 3 / 10;
+      simulation.integrator.interpolate(inside, {&x, 1});
+      within = std::max(within, std::abs(x - driven_solution(to_seconds(inside - Time()))));
+    }
+    return std::pair(std::abs(simulation.motion.values[0] - driven_solution(1)), within);
+  };
+  const auto coarse = errors(20ms), fine = errors(10ms);
+  EXPECT_NEAR(std::log2(coarse.first / fine.first), 4, 0.2);
+  EXPECT_NEAR(std::log2(coarse.second / fine.second), 4, 0.2);
+}
+
+TEST(Solver, GivesTheJacobianAtTheMidpoint) {
+  Simulation simulation(kDriven);
+  simulation.motion.step = 100ms;
+  ASSERT_FALSE(simulation.integrator.step(simulation.motion, kNever, {.relative = 1e-3}));
+  double jacobian = 0;
+  simulation.integrator.midpoint_jacobian({&jacobian, 1});
+  EXPECT_NEAR(jacobian, 2 * driven_solution(0.05) * std::cos(0.05), 1e-6);
+}
+
+TEST(Solver, SolvesRobertsonsStiffProblem) {
+  Simulation simulation(R"([states]
+    a = { value = 1, rate = "-0.04*a + 1e4*b*c" }
+    b = { rate = "0.04*a - 1e4*b*c - 3e7*b^2" }
+    c = { rate = "3e7*b^2" })");
+  ASSERT_EQ(simulation.run_to(40s), "");
+  EXPECT_NEAR(simulation.motion.values[0], 0.7158270687, 1e-8);
+  EXPECT_NEAR(simulation.motion.values[1], 9.185534765e-6, 1e-12);
+  EXPECT_NEAR(simulation.motion.values[2], 0.2841637457, 1e-8);
+  EXPECT_LT(simulation.motion.steps, 2000);
+}
+
+TEST(Solver, FollowsADiffusionChainWithoutFillIn) {
+  constexpr int kLength = 200;
+  const double wave = std::numbers::pi / (kLength + 1);
+  std::string text = "[parameters]\nx0 = 0\nx201 = 0\n[states]\n";
+  for (int i = 1; i <= kLength; ++i) {
+    text += fmt::format("x{0} = {{ value = {3}, rate = '1e4*(x{1} - 2*x{0} + x{2})' }}\n", i, i - 1,
+                        i + 1, std::sin(wave * i));
+  }
+  Simulation simulation(text);
+  EXPECT_EQ(simulation.compiled->stages().lu.slot_count(), 598U);
+  ASSERT_EQ(simulation.run_to(1s), "");
+  const double decay = std::exp(-2e4 * (1 - std::cos(wave)));
+  EXPECT_NEAR(simulation.motion.values[101], decay * std::sin(wave * 100), 1e-8);
+}
+
+TEST(Solver, FollowsARingWhoseFactorsFillIn) {
+  Simulation simulation(R"([states]
+    a = { value = 1, rate = "d - a" }
+    b = { rate = "a - b" }
+    c = { rate = "b - c" }
+    d = { rate = "c - d" })");
+  ASSERT_EQ(simulation.run_to(2s), "");
+  EXPECT_NEAR(simulation.motion.values[0], std::exp(-2) * (std::cosh(2) + std::cos(2)) / 2, 1e-8);
+}
+
+TEST(Solver, BringsTheMotorToItsSteadySpeedAndCrossesADayInFewSteps) {
+  const auto motor = load_model("dc_motor");
+  Integrator integrator(std::make_shared<CompiledModel>(motor));
+  Motion motion{{}, {}, motor->default_values()};
+  motion.values[*motor->find("voltage")] = 12;
+  ASSERT_FALSE(integrator.advance(motion, Time(10s), {}));
+  motion = {{}, motion.time, motion.values};
+  ASSERT_FALSE(integrator.advance(motion, Time(24h), {}));
+  EXPECT_NEAR(motion.values[*motor->find("speed")], 0.05 * 12 / (2 * 5e-4 + 0.05 * 0.05), 1e-9);
+  EXPECT_LT(motion.steps, 24);
+}
+
+TEST(Solver, GivesTheSameBitsWheneverItWakes) {
+  const auto run = [](std::uint64_t seed) {
+    Simulation simulation("inputs.u = 0\nstates.x.rate = '50*(u + (sin(9*t) > 0) - x^3)'");
+    Motion& motion = simulation.motion;
+    Random random(seed);
+    for (Time sample(370ms); sample < Time(5s); sample += 370ms) {
+      for (Time now = motion.time; seed != 0 && now < sample;) {
+        now = std::min(sample, now + from_seconds(random.uniform(0, 0.1)));
+        while (motion.time + motion.step <= now) {
+          EXPECT_FALSE(simulation.integrator.step(motion, now, {}));
+        }
+        Motion report = motion;
+        EXPECT_FALSE(simulation.integrator.advance(report, now, {}));
+      }
+      EXPECT_FALSE(simulation.integrator.advance(motion, sample, {}));
+      motion.values[0] = 1 - motion.values[0];
+    }
+    return motion;
+  };
+  const Motion undisturbed = run(0);
+  for (std::uint64_t seed = 1; seed < 5; ++seed) EXPECT_TRUE(run(seed) == undisturbed);
+}
+
+TEST(Solver, KeepsItsStepWhenClipped) {
+  Simulation simulation(kDriven);
+  ASSERT_EQ(simulation.run_to(1ns), "");
+  EXPECT_EQ(simulation.motion.step, Motion().step);
+}
+
+TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
+  const Simulation simulation("[states]\nx = { rate = 'y*cos(t)' }\ny = { rate = '-sin(x) - y' }");
+  Rodas4<4> block(*simulation.compiled);
+  Rodas4<1> alone(*simulation.compiled);
+  const std::array<Duration, 4> lengths{1ms, 20ms, 300ms, 4s};
+  const auto motion = [&](std::size_t lane) {
+    return Motion{{}, Time(lengths[lane]), {to_seconds(lengths[lane]), 1}};
+  };
+  for (std::size_t lane = 0; lane < 4; ++lane) block.load(lane, motion(lane));
+  block.linearise();
+  block.attempt(lengths);
+  for (std::size_t lane = 0; lane < 4; ++lane) {
+    alone.load(0, motion(lane));
+    alone.linearise();
+    alone.attempt({lengths[lane]});
+    EXPECT_EQ(block.result(lane, 1), alone.result(0, 1));
+    EXPECT_EQ(block.error(lane, {}), alone.error(0, {}));
+  }
+}
+
+TEST(Solver, EmptiesATankAndHoldsItAtItsBounds) {
+  Simulation simulation(
+      "inputs.q = 0\nstates.h = { value = 4, min = 0, max = 5, rate = 'q - sqrt(h)' }");
+  ASSERT_EQ(simulation.run_to(3s), "");
+  EXPECT_NEAR(simulation.motion.values[1], 0.25, 1e-7);
+  ASSERT_EQ(simulation.run_to(24h), "");
+  EXPECT_EQ(simulation.motion.values[1], 0);
+  simulation.motion.values[0] = 3;
+  ASSERT_EQ(simulation.run_to(48h), "");
+  EXPECT_EQ(simulation.motion.values[1], 5);
+  EXPECT_LT(simulation.motion.steps, 1000);
+}
+
+TEST(Solver, MissesNoPulseInTime) {
+  const std::vector<std::pair<std::string, double>> cases{{"t > 5000 and t <= 5001", 1},
+                                                          {"hour >= 3 and hour < 3.5", 3600},
+                                                          {"sin(2*pi*t/3600) > 0.5", 57600}};
+  for (const auto& [condition, seconds] : cases) {
+    Simulation simulation(fmt::format("states.x.rate = '{}'", condition));
+    ASSERT_EQ(simulation.run_to(48h), "");
+    EXPECT_NEAR(simulation.motion.values[0], seconds, seconds * 1e-7) << condition;
+  }
+}
+
+TEST(Solver, TellsTheHourInItsZone) {
+  Simulation simulation("states.x.rate = 'hour'\noutputs.h = 'hour'",
+                        absl::FixedTimeZone(-7 * 3600));
+  ASSERT_EQ(simulation.run_to(30min), "");
+  EXPECT_NEAR(simulation.motion.values[0], 17.25 * 1800, 1e-6);
+  EXPECT_EQ(Evaluator(simulation.compiled).read(simulation.motion, 1), 17.5);
+}
+
+TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"inputs.u = 0\nstates.x.rate = '1/u'",
+       "m.toml:2: at t = 0 s the rate of 'x' divides by zero"},
+      {"states.x.rate = 'if(x < 0, 1/x, z)'\noutputs.z = 'log(x)'",
+       "m.toml:2: at t = 0 s the output 'z' takes the logarithm of 0"},
+      {"[states]\nx = { value = 2, rate = -1 }\ny.rate = 'sqrt(x)'",
+       "m.toml:3: at t = 2 s the rate of 'y' takes the square root of -"},
+      {"states.x = { value = 1, rate = 'x^2' }", "at t = 1 s 'x' grows without bound"},
+      {"states.x = { value = 1, rate = '100*x' }", "check its"},
+      {"states.x = { value = 1, rate = 'cos(1e6*t)' }", "'x' has taken 50000 steps"}};
+  for (const auto& [text, message] : cases) {
+    Simulation simulation(text);
+    EXPECT_THAT(simulation.run_to(10s), HasSubstr(message));
+    for (const double value : simulation.motion.values) EXPECT_TRUE(std::isfinite(value)) << text;
+  }
+}
+
+TEST(Solver, RunsAModelWithNoStates) {
+  Simulation simulation("outputs.z = '1/(t - 2)'");
+  Evaluator evaluator(simulation.compiled);
+  EXPECT_FALSE(evaluator.diagnose(simulation.motion));
+  ASSERT_EQ(simulation.run_to(2s), "");
+  EXPECT_THAT(evaluator.diagnose(simulation.motion).value().message,
+              HasSubstr("at t = 2 s the output 'z' divides by zero"));
+}
+
+}  // namespace
+}  // namespace twind

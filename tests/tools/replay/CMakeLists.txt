@@ -1,1 +1,0 @@
-twind_tests(replay_tests SOURCES replay_test.cpp LIBRARIES twind_replay twind_test_support)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "tools/cli/command_line.hpp"
+
+namespace twind {
+
+// Each is defined in the file of its name, and described in docs/commands.md.
+Command demo_command();
+Command run_command();
+Command reshard_command();
+Command replay_command();
+Command estimate_command();
+Command forecast_command();
+Command fit_command();
+Command simulate_command();
+Command check_command();
+Command models_command();
+
+/// In the order of the help.
+inline std::vector<Command> all_commands() {
+  return {
+      demo_command(), run_command(),      replay_command(), estimate_command(), forecast_command(),
+      fit_command(),  simulate_command(), check_command(),  models_command(),   reshard_command(),
+  };
+}
+
+}  // namespace twind

@@ -1,0 +1,81 @@
+#include <memory>
+#include <optional>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "service/charts/estimate_chart.hpp"
+#include "service/offline/log_alarms.hpp"
+#include "service/reports/estimate_report.hpp"
+#include "service/reports/table.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/commands/log_run.hpp"
+
+namespace twind {
+namespace {
+
+struct EstimateOptions {
+  std::string twin;
+  std::string log;
+  std::string id;
+  std::optional<std::string> report;
+  std::optional<std::string> plot;
+};
+
+void write_results(const EstimateOptions& options, const TwinSpec& spec, const History& history) {
+  // Both files are made first, so that a wrong path shows before the work and not after it.
+  std::optional<OutputFile> report, plot;
+  if (options.report) report.emplace(*options.report);
+  if (options.plot) plot.emplace(*options.plot);
+  std::optional<Chart> chart;
+  if (plot) chart.emplace(spec, history);
+
+  Table table(spec, history);
+  Scores scores(spec);
+  PassProgress progress(history);
+  std::vector<Observer*> observers{&table, &scores};
+  LogAlarms alarms(spec, history);
+  if (report || plot) observers.push_back(&alarms);
+  if (chart) observers.push_back(&*chart);
+  // Rows that scroll by are progress enough, and the line would tear them.
+  if (isatty(STDOUT_FILENO) == 0) observers.push_back(&progress);
+  const PassResult result = run_pass(spec, history, observers);
+
+  if (report || plot) print_warnings(alarms.warnings());
+  if (result.events.size() >= kMostLogEvents) {
+    print_warnings(
+        {fmt::format("only the first {} events are kept; split the log", kMostLogEvents)});
+  }
+  if (report) report->write_and_flush(report_text(spec, history, result, scores));
+  if (plot) plot->write_and_flush(plot::to_svg(chart->figure()));
+}
+
+int estimate(const EstimateOptions& options) {
+  const auto [spec, history] = read_log_run(options.twin, options.log, options.id);
+  write_results(options, *spec, *history);
+  return 0;
+}
+
+}  // namespace
+
+Command estimate_command() {
+  const auto options = std::make_shared<EstimateOptions>();
+  return {
+      .name = "estimate",
+      .summary = "Run a twin over a log, and print its estimates as CSV",
+      .example = "twind estimate motor.toml run.csv --report run.json --plot run.svg > out.csv",
+      .flags =
+          {
+              {"TWIN", &options->twin, "A twin file", true},
+              {"LOG", &options->log, "A CSV file or a recording (.jsonl); - is standard input",
+               true},
+              {"--id ID", &options->id, "Only this asset of a fleet"},
+              {"--report FILE", &options->report,
+               "Write final states, events, counts and scores as JSON"},
+              {"--plot FILE", &options->plot, "Draw sensors and twin as SVG"},
+          },
+      .run = [options] { return estimate(*options); },
+  };
+}
+
+}  // namespace twind

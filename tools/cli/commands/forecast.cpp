@@ -1,0 +1,122 @@
+#include <future>
+#include <memory>
+#include <optional>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "ingest/logs/output_file.hpp"
+#include "service/charts/fan_chart.hpp"
+#include "service/requests/requests.hpp"
+#include "sim_core/base/text.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/commands/log_run.hpp"
+
+namespace twind {
+namespace {
+
+constexpr Duration kProgressPeriod = std::chrono::milliseconds(20);
+
+struct ForecastOptions {
+  std::string twin;
+  std::string log;
+  std::string request;
+  std::string id;
+  std::optional<std::string> plot;
+};
+
+/// Of a file that is too long, enough to be refused.
+std::string read_request(InputFile& file) {
+  std::string text;
+  while (text.size() <= kLongestRequest) {
+    const auto line = file.read_line();
+    if (!line) break;
+    text.append(text.empty() ? "" : "\n").append(*line);
+  }
+  return text;
+}
+
+/// Names the request's file in any error.
+auto blaming(const InputFile& file, const auto& step) {
+  try {
+    return step();
+  } catch (const InputError& error) {
+    throw InputError({file.name()}, error.what());
+  }
+}
+
+Forecast await_forecast(const State& state, const Question& question, const Blueprint& blueprint) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + question.deadline.value_or(kLongestDuration);
+  const std::unique_ptr<Branch> branch = state.branch(question.outlook);
+  std::atomic<bool> cancelled = false;
+  auto result = std::async(std::launch::async,
+                           [&] { return run_forecast(*branch, question, blueprint, cancelled); });
+  Progress progress("Forecasting");
+  while (result.wait_for(kProgressPeriod) == std::future_status::timeout) {
+    progress.update();
+    cancelled = Clock::now() > deadline;
+  }
+  if (Clock::now() > deadline) throw InputError(std::string(kTooLate));
+  Forecast forecast = result.get();
+  if (!forecast.error.empty()) throw InputError(forecast.error);
+  return forecast;
+}
+
+int forecast(const ForecastOptions& options) {
+  if (options.log == "-" && options.request == "-") {
+    throw InputError("LOG and REQUEST cannot both be standard input; put one in a file");
+  }
+  InputFile file(options.request);
+  const std::string text = read_request(file);
+  const Json request = blaming(file, [&] { return parse_request(text); });
+  const LogRun run = read_log_run(options.twin, options.log, options.id);
+  const History& history = *run.history;
+  const Blueprint& blueprint = *run.spec->blueprint;
+  const std::string& id = history.twins.front().id;
+  if (history.twins.size() > 1) {
+    throw InputError({history.name}, fmt::format("it has {} assets; pick one, as with --id {}",
+                                                 history.twins.size(), in_quotes(id)));
+  }
+  const Question question =
+      blaming(file, [&] { return read_question(request, *run.spec, id, history.last); });
+
+  PassProgress progress(history);
+  std::vector<Observer*> observers{&progress};
+  std::optional<OutputFile> plot;
+  std::optional<FanChart> chart;
+  if (options.plot) {
+    plot.emplace(*options.plot);
+    observers.push_back(&chart.emplace(*run.spec, history, question));
+  }
+  const PassResult result = run_pass(*run.spec, history, observers);
+  const Forecast future = blaming(
+      file, [&] { return await_forecast(*result.endings.front().state, question, blueprint); });
+  if (plot && chart) plot->write_and_flush(plot::to_svg(chart->complete(future)));
+  OutputFile("-").write_and_flush(future.reply + '\n');
+  return 0;
+}
+
+}  // namespace
+
+Command forecast_command() {
+  const auto options = std::make_shared<ForecastOptions>();
+  return {
+      .name = "forecast",
+      .summary = "Run a twin over a log, and ask what happens next",
+      .example = "twind forecast motor.toml run.csv request.json --plot fan.svg",
+      .flags =
+          {
+              {"TWIN", &options->twin, "A twin file", true},
+              {"LOG", &options->log, "A CSV file or a recording (.jsonl); - is standard input",
+               true},
+              {"REQUEST", &options->request,
+               R"(A JSON file such as {"horizon": "60s"}; - is standard input)", true},
+              {"--id ID", &options->id, "Which asset of a fleet"},
+              {"--plot FILE", &options->plot, "Draw the recent past and the fan as SVG"},
+          },
+      .run = [options] { return forecast(*options); },
+  };
+}
+
+}  // namespace twind

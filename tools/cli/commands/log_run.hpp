@@ -1,0 +1,62 @@
+#pragma once
+
+/// What the commands that run a twin over a log have in common.
+
+#include <fmt/core.h>
+
+#include "ingest/logs/recording.hpp"
+#include "service/files/twin_file.hpp"
+#include "service/offline/pass.hpp"
+#include "tools/cli/logging.hpp"
+#include "tools/cli/progress.hpp"
+
+namespace twind {
+
+inline void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) tell_warning(warning);
+}
+
+inline void print_remarks(const History& history) {
+  for (const std::string& note : history.notes) tell_note(note);
+  print_warnings(history.warnings);
+}
+
+struct LogRun {
+  std::shared_ptr<const TwinSpec> spec;
+  std::unique_ptr<History> history;
+};
+
+/// Reads both files, with progress, notes and warnings on stderr. `id` is as for read_history().
+inline LogRun read_log_run(const std::string& twin, const std::string& log, const std::string& id) {
+  Progress reading("Reading");
+  InputFile file(log, [&](double share) { reading.update(share); });
+  auto spec = load_twin(twin, is_recording(file) ? TwinUse::broker : TwinUse::csv);
+  for (const std::string& note : spec->notes) tell_note(note);
+  print_warnings(spec->warnings);
+  auto history = read_history(*spec, std::move(file), id);
+  reading.wipe();
+  print_remarks(*history);
+  return {std::move(spec), std::move(history)};
+}
+
+class PassProgress final : public Observer {
+ public:
+  explicit PassProgress(const History& history) : history_(history) {}
+
+  void see(const Row& row) override {
+    if (++rows_ % kRowsPerUpdate != 0) return;
+    const Duration whole = history_.last - history_.first + Duration(1);
+    progress_.update(to_seconds(row.time - history_.first) / to_seconds(whole));
+  }
+
+  void finish(const PassResult& /*result*/) override { progress_.wipe(); }
+
+ private:
+  static constexpr std::uint64_t kRowsPerUpdate = 16;
+
+  const History& history_;
+  Progress progress_{"Estimating"};
+  std::uint64_t rows_ = 0;
+};
+
+}  // namespace twind

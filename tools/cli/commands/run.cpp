@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "ingest/logs/input_file.hpp"
+#include "service/daemon/daemon.hpp"
+#include "service/files/twin_file.hpp"
+#include "sim_core/base/input_error.hpp"
+#include "tools/cli/commands/broker_limits.hpp"
+#include "tools/cli/commands/commands.hpp"
+
+namespace twind {
+namespace {
+
+constexpr double kSlowest = 1e-3;
+constexpr double kFastest = 1e6;
+
+struct RunOptions {
+  std::vector<std::string> files{};
+  LinkOptions link{};
+  BrokerLimitFlags limits{};
+  std::string name = "twind";
+  std::string prefix = "twind";
+  std::string password_file{};
+  std::string reply_prefix{};
+  std::string shard{};
+  StoreOptions store{};
+  std::optional<Duration> keep{};
+  WebOptions web{};
+  std::string token_file{};
+  double speed = 1;
+  bool allow_set = false;
+};
+
+std::vector<Flag> run_flags(RunOptions& options) {
+  LinkOptions& link = options.link;
+  std::vector<Flag> flags{
+      {"TWIN", &options.files, "Twin files, each for one asset or a fleet, or folders of them",
+       true},
+      {"--broker URL", &link.brokers,
+       "The MQTT broker (default mqtt://localhost:1883), or each node of a cluster", false,
+       "TWIND_BROKER"},
+      {"--name NAME", &options.name, "This daemon's name and MQTT client id", false, "TWIND_NAME"},
+      {"--prefix TOPIC", &options.prefix, "What our own topics start with", false, "TWIND_PREFIX"},
+      {"--store FILE", &options.store.path, "Keep the twins and their history in this SQLite file",
+       false, "TWIND_STORE"},
+      {"--keep D", &options.keep,
+       fmt::format("How long the store keeps history, and what an edit drops (default: {})",
+                   describe(options.store.keep)),
+       false, "TWIND_KEEP"},
+      {"--shard I/N", &options.shard, "Run only share I, from 0, of N shares of the ids", false,
+       "TWIND_SHARD"},
+      {"--http HOST:PORT", &options.web.address, "Serve the page, the API and metrics here", false,
+       "TWIND_HTTP"},
+      {"--http-token-file FILE", &options.token_file,
+       "Its first line is the token that HTTP clients must give; or set TWIND_HTTP_TOKEN", false,
+       "TWIND_HTTP_TOKEN_FILE"},
+      {"--http-name NAME", &options.web.names, "A host name by which HTTP clients come", false,
+       "TWIND_HTTP_NAME"},
+      {"--reply-prefix TOPIC", &options.reply_prefix,
+       "Refuse response topics that are not under this", false, "TWIND_REPLY_PREFIX"},
+      {"--speed X", &options.speed, "Run X times as fast, to match a replay", false, "TWIND_SPEED"},
+      {"--allow-set", &options.allow_set, "Let set requests change the twins", false,
+       "TWIND_ALLOW_SET"},
+      {"--username NAME", &link.username, "Who logs in to the broker", false, "TWIND_USERNAME"},
+      {"--password-file FILE", &options.password_file,
+       "Its first line is the password; or set TWIND_PASSWORD", false, "TWIND_PASSWORD_FILE"},
+      {"--cafile FILE", &link.cafile, "Trust these authorities instead of the system's", false,
+       "TWIND_CAFILE"},
+      {"--cert FILE", &link.cert, "Our certificate, if the broker asks", false, "TWIND_CERT"},
+      {"--key FILE", &link.key, "The certificate's private key", false, "TWIND_KEY"},
+  };
+  std::ranges::move(options.limits.flags(), std::back_inserter(flags));
+  return flags;
+}
+
+/// The first line of the file, or else the variable. Never a flag, which any user could see.
+std::string read_secret(const std::string& path, const char* variable) {
+  if (path.empty()) {
+    const char* value = std::getenv(variable);
+    return value == nullptr ? "" : value;
+  }
+  InputFile file(path);
+  const std::string_view secret = file.read_line().value_or("");
+  if (secret.empty()) throw InputError({path, 1}, "this line is empty; put the secret on it");
+  return std::string(secret);
+}
+
+/// The file itself, or a folder's twin files in the order of their names.
+std::set<std::filesystem::path> twin_files_at(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return {path};
+  std::set<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+    const bool hidden = entry.path().filename().string().starts_with('.');
+    if (!hidden && entry.path().extension() == ".toml") files.insert(entry.path());
+  }
+  if (error) throw InputError({path}, "cannot be read: " + error.message());
+  if (files.empty()) throw InputError({path}, "this folder has no twin file, NAME.toml");
+  return files;
+}
+
+TwinSpecs load_twins(const std::vector<std::string>& paths) {
+  TwinSpecs specs;
+  for (const std::string& path : paths) {
+    for (const auto& file : twin_files_at(path)) specs.push_back(load_twin(file, TwinUse::broker));
+  }
+  for (const auto& spec : specs) {
+    for (const std::string& note : spec->notes) spdlog::info("{}", note);
+    for (const std::string& warning : spec->warnings) spdlog::warn("{}", warning);
+  }
+  return specs;
+}
+
+int run(RunOptions options) {
+  if (options.speed < kSlowest || options.speed > kFastest) {
+    throw InputError({"--speed"}, fmt::format("{} cannot be used; give a factor from {} to {}",
+                                              options.speed, kSlowest, kFastest));
+  }
+  if (options.keep == Duration()) throw InputError({"--keep"}, "must be above 0, such as 7d");
+  if (options.keep && options.store.path.empty()) {
+    spdlog::warn("--keep (or TWIND_KEEP) has no effect without a store; add --store FILE");
+  }
+  options.store.keep = options.keep.value_or(options.store.keep);
+  options.limits.apply_to(options.link);
+  options.link.client_id = options.name;
+  options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
+  DaemonOptions daemon{.load = [&options] { return load_twins(options.files); },
+                       .link = options.link,
+                       .topics = Topics(options.prefix, options.name, options.reply_prefix),
+                       .shard = options.shard.empty() ? Shard() : Shard::parse(options.shard),
+                       .speed = options.speed,
+                       .allow_set = options.allow_set};
+  options.store.shard = daemon.shard;
+  if (!options.store.path.empty()) daemon.store = options.store;
+  if (!options.web.address.empty()) {
+    options.web.token = read_secret(options.token_file, "TWIND_HTTP_TOKEN");
+    daemon.web.emplace(options.web);
+  }
+  return run_daemon(std::move(daemon));
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto options = std::make_shared<RunOptions>();
+  return {
+      .name = "run",
+      .summary =
+          "Run twins live against a broker, until SIGINT or SIGTERM; SIGHUP reloads their files",
+      .example =
+          "twind run motor.toml --broker mqtt://localhost:1883\n"
+          "twind run /etc/twind/twins --store twins.db --http 127.0.0.1:8080",
+      .flags = run_flags(*options),
+      .run = [options] { return run(*options); },
+  };
+}
+
+}  // namespace twind

@@ -1,0 +1,49 @@
+#include "tools/cli/simulate/step_warning.hpp"
+
+#include "estimation/analysis/step_limits.hpp"
+#include "sim_core/dynamics/start.hpp"
+
+namespace twind {
+namespace {
+
+using Settings = std::map<std::size_t, double>;
+
+/// The scenario as the default solver runs it, as far as most_steps() reach.
+Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Scenario& scenario) {
+  const Feed& feed = scenario.feed;
+  const Time end = feed.start + scenario.until;
+  Settings settings = scenario.settings;
+  auto next = feed.changes.begin();
+  const auto take_until = [&](Time time) {
+    for (; next != feed.changes.end() && next->time <= time; ++next) {
+      settings[next->variable] = next->value;
+    }
+  };
+  take_until(feed.start);
+
+  Driver driver(compiled, start_of(compiled, settings, feed.start));
+  Trail trail(driver.motion());
+  while (next != feed.changes.end() && next->time < end) {
+    if (!trail.follow(driver, next->time)) return trail;
+    settings.clear();
+    take_until(next->time);
+    driver.set(std::vector<std::pair<std::size_t, double>>(settings.begin(), settings.end()));
+  }
+  trail.follow(driver, end);
+  return trail;
+}
+
+}  // namespace
+
+std::optional<std::string> step_warning(const Scenario& scenario) {
+  if (scenario.method == Method::automatic) return std::nullopt;
+  const auto compiled = std::make_shared<const CompiledModel>(
+      scenario.model, std::span<const std::size_t>(), scenario.zone);
+  const StepLimits limits =
+      find_step_limits(compiled, true_trail(compiled, scenario).motions(), scenario.method);
+  const Duration step = scenario.step > Duration::zero() ? scenario.step : scenario.every;
+  if (!limits.invents_instability(step) && !limits.invents_oscillation(step)) return std::nullopt;
+  return limits.verdict(step);
+}
+
+}  // namespace twind
