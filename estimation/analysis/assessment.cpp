@@ -14,22 +14,22 @@ constexpr double kLargeError = 0.01;
 void examine(Assessment& found) {
   Stepping& stepping = found.request.stepping;
   const Model& model = found.model();
-  found.fate = find_fate(found.compiled, found.start);
-  found.horizon = found.request.until.value_or(found.fate.horizon());
+  found.behaviour = find_long_run_behaviour(found.compiled, found.start);
+  found.horizon = found.request.until.value_or(found.behaviour.horizon());
   if (stepping.step == Duration::zero()) stepping.step = std::max(found.horizon / 100, Duration(1));
-  if (const auto& rest = found.fate.rest) {
+  if (const auto& rest = found.behaviour.rest) {
     found.rest = rest->values;
     found.rest.resize(model.variables().size());
     Evaluator(found.compiled).outputs(*rest, std::span(found.rest).last(model.output_count()));
   }
-  if (found.fate.kind != Fate::Kind::still && model.state_count() > 0) {
+  if (found.behaviour.kind != LongRunBehaviour::Kind::still && model.state_count() > 0) {
     found.refinement = refine(found.compiled, found.start, stepping, found.horizon);
   }
   if (stepping.method != Method::automatic) {
     Driver driver(found.compiled, found.start);
-    Trail trail(driver.motion());
-    trail.follow(driver, found.start.time + found.horizon);
-    found.limits = find_step_limits(found.compiled, trail.motions(), stepping.method);
+    Trajectory trajectory(driver.context());
+    trajectory.follow(driver, found.start.time + found.horizon);
+    found.limits = find_step_limits(found.compiled, trajectory.contexts(), stepping.method);
   }
 }
 
@@ -43,7 +43,7 @@ void wrap_rest(std::span<const std::optional<Wrap>> wraps, Assessment& found) {
 
 double Assessment::stiffness() const {
   double most = 1;
-  for (const Modes* modes : {&fate.start_modes, &fate.rest_modes}) {
+  for (const Modes* modes : {&behaviour.start_modes, &behaviour.rest_modes}) {
     const auto decays = [](Eigenvalue mode) { return mode.real() < 0; };
     const auto slowest = std::ranges::find_if(modes->values, decays);
     if (slowest != modes->values.end())
@@ -67,9 +67,9 @@ std::vector<std::string> Assessment::without_unit() const {
 
 std::vector<std::string> Assessment::concerns() const {
   std::vector<std::string> lines = warnings;
-  if (fate.kind == Fate::Kind::fails) lines.push_back(fate.subject);
-  if (fate.kind == Fate::Kind::runs_away) {
-    lines.push_back(fate.subject + " grows without bound, by the equations themselves");
+  if (behaviour.kind == LongRunBehaviour::Kind::fails) lines.push_back(behaviour.subject);
+  if (behaviour.kind == LongRunBehaviour::Kind::runs_away) {
+    lines.push_back(behaviour.subject + " grows without bound, by the equations themselves");
   }
   if (limits && (limits->invents_instability(request.stepping.step) ||
                  limits->invents_oscillation(request.stepping.step))) {
@@ -122,7 +122,7 @@ Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, 
   for (const auto& [variable, value] : request.settings) {
     asset.parameters[model.names()[variable]] = value;
   }
-  found.start = design.first_belief(asset).motion;
+  found.start = design.first_belief(asset).context;
   examine(found);
   found.observability = find_observability(design, found.start, request.until.value_or(Duration()));
   wrap_rest(design.wraps, found);

@@ -26,10 +26,10 @@ struct CheckRequest {
 struct Assessment {
   CheckRequest request;
   std::shared_ptr<const CompiledModel> compiled{};
-  Motion start{};
+  Context start{};
   std::vector<std::string> warnings{};  ///< From loading the files.
-  Fate fate{};
-  std::vector<double> rest{};  ///< Every variable at the fate's rest, if it has one.
+  LongRunBehaviour behaviour{};
+  std::vector<double> rest{};  ///< Every variable at the long-run behaviour's rest, if it has one.
   Duration horizon{};
   std::optional<Refinement> refinement{};        ///< If anything moves.
   std::optional<StepLimits> limits{};            ///< Of a fixed step.

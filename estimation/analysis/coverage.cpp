@@ -56,11 +56,11 @@ Coverage::Coverage(const FilterDesign& design)
 }
 
 void Coverage::see(const Driver& driver) {
-  const Motion& motion = driver.motion();
-  std::ranges::copy(motion.values, registers_.begin());
+  const Context& context = driver.context();
+  std::ranges::copy(context.values, registers_.begin());
   registers_[model_.time_node()] = driver.seconds();
-  registers_[model_.hour_node()] = design_.compiled->hour(motion.time);
-  run(program_, registers_.data(), {&motion.past});
+  registers_[model_.hour_node()] = design_.compiled->hour(context.time);
+  run(program_, registers_.data(), {&context.past});
   for (const Instruction& node : program_) tried_[node.result] |= in_use(node, registers_);
   for (const std::size_t event : driver.fired()) fired_[event] = true;
 }

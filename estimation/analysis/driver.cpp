@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMostSteps = 200'000;
 constexpr std::size_t kMostStateSteps = 5'000'000;
-constexpr std::size_t kLongestTrail = 1024;
+constexpr std::size_t kLongestTrajectory = 1024;
 
 }  // namespace
 
@@ -16,12 +16,12 @@ std::int64_t most_steps(const Model& model) {
       std::min(kMostSteps, kMostStateSteps / (model.state_count() + 1)));
 }
 
-Driver::Driver(const std::shared_ptr<const CompiledModel>& compiled, Motion start,
+Driver::Driver(const std::shared_ptr<const CompiledModel>& compiled, Context start,
                const Stepping& stepping)
     : model_(compiled->model()),
-      motion_(std::move(start)),
+      context_(std::move(start)),
       integrator_(compiled),
-      course_(compiled),
+      locator_(compiled),
       tolerance_(stepping.tolerance),
       takes_whole_steps_(stepping.tolerance >= kAnyError),
       steps_left_(most_steps(model_)) {
@@ -33,46 +33,47 @@ Driver::Driver(const std::shared_ptr<const CompiledModel>& compiled, Motion star
 bool Driver::step(Time limit) {
   if (failure_ || stopped_by_ || steps_left_-- <= 0) return false;
   fired_.clear();
-  if (takes_whole_steps_) motion_.step = kLongestDuration;
-  failure_ = fixed_ ? fixed_->step(motion_, limit)
-                    : integrator_.step(motion_, limit, tolerance_(states()));
+  if (takes_whole_steps_) context_.step = kLongestDuration;
+  failure_ = fixed_ ? fixed_->step(context_, limit)
+                    : integrator_.step(context_, limit, tolerance_(states()));
   settle();
   return !failure_;
 }
 
 bool Driver::advance(Time until) {
-  while (motion_.time < until) {
+  while (context_.time < until) {
     if (!step(until)) return false;
   }
   return true;
 }
 
 void Driver::set(std::span<const std::pair<std::size_t, double>> values) {
-  for (const auto& [variable, value] : values) motion_.values[variable] = value;
+  for (const auto& [variable, value] : values) context_.values[variable] = value;
   settle();
 }
 
 void Driver::settle() {
   if (failure_) return;
-  failure_ = course_.settle(motion_, [this](std::size_t event) {
+  failure_ = locator_.settle(context_, [this](std::size_t event) {
     fired_.push_back(event);
     if (model_.events()[event].stop) stopped_by_ = event;
   });
 }
 
-void Trail::add(const Motion& motion) {
+void Trajectory::add(const Context& context) {
   if (++offered_ % stride_ != 0) return;
-  motions_.push_back(motion);
-  if (motions_.size() <= kLongestTrail) return;
-  for (std::size_t i = 1; i <= kLongestTrail / 2; ++i) motions_[i] = std::move(motions_[2 * i]);
-  motions_.resize(kLongestTrail / 2 + 1);
+  contexts_.push_back(context);
+  if (contexts_.size() <= kLongestTrajectory) return;
+  for (std::size_t i = 1; i <= kLongestTrajectory / 2; ++i)
+    contexts_[i] = std::move(contexts_[2 * i]);
+  contexts_.resize(kLongestTrajectory / 2 + 1);
   stride_ *= 2;
 }
 
-bool Trail::follow(Driver& driver, Time until) {
-  while (driver.motion().time < until) {
+bool Trajectory::follow(Driver& driver, Time until) {
+  while (driver.context().time < until) {
     if (!driver.step(until)) return false;
-    add(driver.motion());
+    add(driver.context());
   }
   return true;
 }

@@ -26,7 +26,7 @@ std::int64_t most_steps(const Model& model);
 /// most_steps().
 class Driver {
  public:
-  Driver(const std::shared_ptr<const CompiledModel>& compiled, Motion start,
+  Driver(const std::shared_ptr<const CompiledModel>& compiled, Context start,
          const Stepping& stepping = {});
 
   /// One step towards `limit`, or all of them, with the events that follow. False if the run has
@@ -35,11 +35,11 @@ class Driver {
   bool advance(Time until);
   void set(std::span<const std::pair<std::size_t, double>> values);
 
-  const Motion& motion() const { return motion_; }
+  const Context& context() const { return context_; }
   std::span<const double> states() const {
-    return std::span(motion_.values).subspan(model_.first_state());
+    return std::span(context_.values).subspan(model_.first_state());
   }
-  double seconds() const { return to_seconds(motion_.time - motion_.start); }
+  double seconds() const { return to_seconds(context_.time - context_.start); }
 
   /// The events at the end of the last step.
   std::span<const std::size_t> fired() const { return fired_; }
@@ -50,10 +50,10 @@ class Driver {
   void settle();
 
   const Model& model_;
-  Motion motion_;
+  Context context_;
   Integrator integrator_;
   std::optional<FixedStepper> fixed_;
-  Course course_;
+  EventLocator locator_;
   PeakTolerance tolerance_;
   bool takes_whole_steps_;
   std::int64_t steps_left_;
@@ -62,21 +62,21 @@ class Driver {
   std::optional<Failure> failure_;
 };
 
-/// A few hundred of a run's motions, spread evenly over its steps.
-class Trail {
+/// A few hundred of a run's contexts, spread evenly over its steps.
+class Trajectory {
  public:
-  explicit Trail(const Motion& start) : motions_{start} {}
+  explicit Trajectory(const Context& start) : contexts_{start} {}
 
-  void add(const Motion& motion);
-  void end_with(const Motion& motion) { motions_.push_back(motion); }
+  void add(const Context& context);
+  void end_with(const Context& context) { contexts_.push_back(context); }
 
   /// Adds each step up to `until`. False if the run ends first.
   bool follow(Driver& driver, Time until);
 
-  std::span<const Motion> motions() const { return motions_; }
+  std::span<const Context> contexts() const { return contexts_; }
 
  private:
-  std::vector<Motion> motions_;
+  std::vector<Context> contexts_;
   std::size_t offered_ = 0, stride_ = 1;
 };
 

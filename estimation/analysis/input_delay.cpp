@@ -9,7 +9,7 @@ namespace {
 /// The nodes that shape the twin's states or its expected readings.
 std::vector<NodeId> telling_nodes(const FilterDesign& design) {
   const Model& model = design.model();
-  std::vector<NodeId> nodes = design.compiled->watches().tracks;
+  std::vector<NodeId> nodes = design.compiled->zero_crossings().remembered;
   nodes.insert(nodes.end(), model.rates().begin(), model.rates().end());
   nodes.insert(nodes.end(), model.starts().begin(), model.starts().end());
   for (const ModelEvent& event : model.events()) {
@@ -37,7 +37,7 @@ std::vector<bool> moving_nodes(const Model& model) {
 
 bool only_delays_inputs(const FilterDesign& design, std::size_t parameter) {
   const Graph& graph = design.model().graph();
-  const std::vector<NodeId>& tracks = design.compiled->watches().tracks;
+  const std::vector<NodeId>& buffers = design.compiled->zero_crossings().remembered;
   const std::vector<NodeId> telling = telling_nodes(design);
   const std::vector<bool> moving = moving_nodes(design.model());
 
@@ -50,7 +50,7 @@ bool only_delays_inputs(const FilterDesign& design, std::size_t parameter) {
     if (std::ranges::none_of(node.used_operands(), is_sloped)) continue;
     const bool reads_steps =
         node.operation == Operation::recall &&
-        !moving[tracks[static_cast<std::size_t>(graph[node.operands[1]].value)]];
+        !moving[buffers[static_cast<std::size_t>(graph[node.operands[1]].value)]];
     delays = delays || reads_steps;
     sloped[id] = !reads_steps;
   }

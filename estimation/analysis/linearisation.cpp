@@ -70,8 +70,8 @@ Linearisation::Linearisation(const std::shared_ptr<const CompiledModel>& compile
       rates_(compiled->model().state_count()),
       dense_(rates_.size() * compiled->columns().size()) {}
 
-bool Linearisation::move_to(const Motion& motion) {
-  evaluator_.rates(motion, rates_, dense_);
+bool Linearisation::move_to(const Context& context) {
+  evaluator_.rates(context, rates_, dense_);
   Vector slopes;
   for (const Partial& entry : pattern_) {
     const double slope = dense_[entry.row * compiled_->columns().size() + entry.column];
@@ -81,14 +81,14 @@ bool Linearisation::move_to(const Motion& motion) {
   return slopes != slopes_;
 }
 
-void Linearisation::drop_states_near_bounds(const Motion& motion) {
+void Linearisation::drop_states_near_bounds(const Context& context) {
   const Model& model = compiled_->model();
   std::vector<bool> dropped(rates_.size());
   for (std::size_t i = 0; i < pattern_.size(); ++i) {
     const std::size_t state = pattern_[i].row;
     if (pattern_[i].column != state || slopes_[i] >= 0) continue;
     const std::size_t index = model.first_state() + state;
-    const double ahead = motion.values[index] - 0.75 * rates_[state] / slopes_[i];
+    const double ahead = context.values[index] - 0.75 * rates_[state] / slopes_[i];
     dropped[state] = ahead < model.variable(index).min || ahead > model.variable(index).max;
   }
   for (std::size_t i = 0; i < pattern_.size(); ++i) {
@@ -174,9 +174,9 @@ std::vector<Eigenvalue> Linearisation::extreme_eigenvalues() const {
   return values;
 }
 
-bool Linearisation::find_rest(Motion& motion, const Vector& sizes) {
+bool Linearisation::find_rest(Context& context, const Vector& sizes) {
   const Model& model = compiled_->model();
-  move_to(motion);
+  move_to(context);
   // Without a shift, a model that conserves something would have a singular matrix.
   const double slowest = modes().slowest();
   const double shift = 1e-3 * (slowest > 0 ? slowest : 1);
@@ -187,14 +187,14 @@ bool Linearisation::find_rest(Motion& motion, const Vector& sizes) {
     for (std::size_t i = 0; i < change.size(); ++i) {
       if (!std::isfinite(change[i])) return false;
       const Variable& state = model.variable(model.first_state() + i);
-      double& value = motion.values[model.first_state() + i];
+      double& value = context.values[model.first_state() + i];
       value = std::clamp(value + change[i], state.min, state.max);
       // The rounding of a stiff model's rates, over the shift, can be far above kConverged.
       const double allowed = step + 1 < kMostNewtonSteps ? kConverged : 1e3 * kConverged;
       converged = converged && std::abs(change[i]) <= allowed * (sizes[i] + std::abs(value));
     }
     if (converged) return true;
-    move_to(motion);
+    move_to(context);
   }
   return false;
 }

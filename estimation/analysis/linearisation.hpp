@@ -29,16 +29,16 @@ class Linearisation {
   explicit Linearisation(const std::shared_ptr<const CompiledModel>& compiled);
 
   /// Returns whether the slopes differ from those before. One that is not finite counts as 0.
-  bool move_to(const Motion& motion);
+  bool move_to(const Context& context);
 
   /// Drops the rows of states that are running into a bound, where no step can overshoot.
-  void drop_states_near_bounds(const Motion& motion);
+  void drop_states_near_bounds(const Context& context);
 
   Modes modes() const;
 
   /// Solves for zero rates by Newton's method, and returns whether that worked. What the model
   /// conserves keeps its value. `sizes` says what counts as large for each state.
-  bool find_rest(Motion& motion, const std::vector<double>& sizes);
+  bool find_rest(Context& context, const std::vector<double>& sizes);
 
  private:
   std::vector<std::vector<std::size_t>> loops() const;

@@ -44,35 +44,35 @@ struct Window {
 
 class Search {
  public:
-  Search(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start)
+  Search(const std::shared_ptr<const CompiledModel>& compiled, const Context& start)
       : compiled_(*compiled),
         model_(compiled->model()),
         start_(start),
         driver_(compiled, start),
         linear_(compiled),
-        trail_(driver_.motion()),
+        trajectory_(driver_.context()),
         moved_(model_.state_count()) {
     window_ = before_ = open_window(0);
   }
 
-  Fate run() {
-    linear_.move_to(driver_.motion());
-    fate_.start_modes = linear_.modes();
+  LongRunBehaviour run() {
+    linear_.move_to(driver_.context());
+    behaviour_.start_modes = linear_.modes();
     const bool timed =
         compiled_.rates_use_time() || !model_.remembered().empty() || !model_.events().empty();
-    const double first = std::clamp(1 / fate_.start_modes.fastest(), 1e-6, 1.0);
+    const double first = std::clamp(1 / behaviour_.start_modes.fastest(), 1e-6, 1.0);
     for (double end = first; end < kLongestWait && follow_until(end); end *= 2) {
       if (is_quiet() ? !timed || end > kWaitForClock : repeats()) break;
     }
-    fate_.seconds = driver_.seconds();
+    behaviour_.seconds = driver_.seconds();
     judge();
     if (!compiled_.rates_use_time() && model_.remembered().empty()) seek_rest();
-    if (fate_.ends_at_rest()) describe_rest();
-    if (fate_.rest) {
-      linear_.move_to(*fate_.rest);
-      fate_.rest_modes = linear_.modes();
+    if (behaviour_.ends_at_rest()) describe_rest();
+    if (behaviour_.rest) {
+      linear_.move_to(*behaviour_.rest);
+      behaviour_.rest_modes = linear_.modes();
     }
-    return fate_;
+    return behaviour_;
   }
 
  private:
@@ -85,10 +85,10 @@ class Search {
   /// Whether it got there. If not, the windows stay as they were.
   bool follow_until(double end) {
     Window window = open_window(end - driver_.seconds());
-    for (const Time limit = start_.start + from_seconds(end); driver_.motion().time < limit;) {
+    for (const Time limit = start_.start + from_seconds(end); driver_.context().time < limit;) {
       const double from = driver_.seconds();
       if (!driver_.step(limit)) return false;
-      trail_.add(driver_.motion());
+      trajectory_.add(driver_.context());
       for (const std::size_t event : driver_.fired()) window.events[event].add(driver_.seconds());
       for (std::size_t i = 0; i < moved_.size(); ++i) note(i, from, window.states[i]);
       if (runaway()) return false;
@@ -152,26 +152,26 @@ class Search {
     return state ? std::abs(growth(*state) - 1) < 0.01 : recurring(kEnoughCycles).has_value();
   }
 
-  void conclude(Fate::Kind kind, const std::string& subject) {
-    fate_.kind = kind;
-    fate_.subject = subject;
+  void conclude(LongRunBehaviour::Kind kind, const std::string& subject) {
+    behaviour_.kind = kind;
+    behaviour_.subject = subject;
   }
 
   void judge() {
-    using enum Fate::Kind;
+    using enum LongRunBehaviour::Kind;
     if (const auto stop = driver_.stopped_by()) return conclude(stops, model_.events()[*stop].name);
     if (const auto state = runaway()) return conclude(runs_away, name(*state));
     if (const auto& failure = driver_.failure()) return conclude(fails, failure->message);
     if (is_quiet()) return conclude(settles, "");
     if (const auto event = recurring(kFewestCycles)) {
-      fate_.period = window_.events[*event].period();
+      behaviour_.period = window_.events[*event].period();
       return conclude(cycles, model_.events()[*event].name);
     }
     if (const auto state = swinging(kFewestCycles)) {
       const Swing& swing = window_.states[*state];
-      fate_.period = swing.rises.period();
-      fate_.low = swing.low;
-      fate_.high = swing.high;
+      behaviour_.period = swing.rises.period();
+      behaviour_.low = swing.low;
+      behaviour_.high = swing.high;
       dying_ = growth(*state) < 0.99;
       return conclude(oscillates, name(*state));
     }
@@ -181,55 +181,55 @@ class Search {
   }
 
   void seek_rest() {
-    using enum Fate::Kind;
-    if (fate_.kind == stops || fate_.kind == cycles) return;
-    const bool bounded = fate_.kind == settles || fate_.kind == oscillates;
-    Motion guess = bounded ? driver_.motion() : start_;
-    for (std::size_t i = 0; fate_.kind == oscillates && i < moved_.size(); ++i) {
+    using enum LongRunBehaviour::Kind;
+    if (behaviour_.kind == stops || behaviour_.kind == cycles) return;
+    const bool bounded = behaviour_.kind == settles || behaviour_.kind == oscillates;
+    Context guess = bounded ? driver_.context() : start_;
+    for (std::size_t i = 0; behaviour_.kind == oscillates && i < moved_.size(); ++i) {
       guess.values[model_.first_state() + i] = window_.states[i].area / window_.length;
     }
     if (!linear_.find_rest(guess, bounded ? moved_ : std::vector(moved_.size(), 1e-6))) return;
     for (std::size_t i = 0; bounded && i < moved_.size(); ++i) {
       double& value = guess.values[model_.first_state() + i];
-      if (fate_.kind == settles &&
+      if (behaviour_.kind == settles &&
           std::abs(value - driver_.states()[i]) > 1e-3 * moved_[i] + 1e-9 * std::abs(value)) {
         return;  // Newton's method has found another one.
       }
       if (std::abs(value) < 1e-9 * moved_[i]) value = 0;
     }
-    fate_.rest = std::move(guess);
+    behaviour_.rest = std::move(guess);
     // A swing too lightly damped to be followed to its end.
     const auto decays = [](Eigenvalue value) { return value.real() < 0; };
     if (dying_ && std::ranges::all_of(linear_.modes().values, decays)) conclude(settles, "");
   }
 
   void describe_rest() {
-    if (!fate_.rest) fate_.rest = driver_.motion();
-    fate_.seconds = 0;
+    if (!behaviour_.rest) behaviour_.rest = driver_.context();
+    behaviour_.seconds = 0;
     bool was_away = false;
-    trail_.end_with(driver_.motion());
-    for (const Motion& motion : trail_.motions()) {
-      if (was_away) fate_.seconds = to_seconds(motion.time - motion.start);
+    trajectory_.end_with(driver_.context());
+    for (const Context& context : trajectory_.contexts()) {
+      if (was_away) behaviour_.seconds = to_seconds(context.time - context.start);
       was_away = false;
       for (std::size_t i = 0; i < moved_.size(); ++i) {
-        const double rest = fate_.rest->values[model_.first_state() + i];
-        const double gap = std::abs(motion.values[model_.first_state() + i] - rest);
+        const double rest = behaviour_.rest->values[model_.first_state() + i];
+        const double gap = std::abs(context.values[model_.first_state() + i] - rest);
         was_away = was_away || gap > 0.01 * moved_[i] + 1e-12 * std::abs(rest);
       }
     }
-    if (fate_.seconds == 0) fate_.kind = Fate::Kind::still;
+    if (behaviour_.seconds == 0) behaviour_.kind = LongRunBehaviour::Kind::still;
   }
 
   const CompiledModel& compiled_;
   const Model& model_;
-  const Motion& start_;
+  const Context& start_;
   Driver driver_;
   Linearisation linear_;
-  Trail trail_;
+  Trajectory trajectory_;
   std::vector<double> moved_;  ///< The furthest that each state has been from its start.
   Window window_, before_;
   bool dying_ = false;
-  Fate fate_;
+  LongRunBehaviour behaviour_;
 };
 
 /// The next of 1, 2, 5, 10, 20 and so on.
@@ -243,7 +243,7 @@ double rounded_up(double value) {
 
 }  // namespace
 
-Duration Fate::horizon() const {
+Duration LongRunBehaviour::horizon() const {
   const double slowest = (rest ? rest_modes : start_modes).slowest();
   double length = slowest > 0 ? 5 / slowest : 10;
   if (kind == Kind::stops) return from_seconds(std::max(seconds, 1e-6));
@@ -255,7 +255,8 @@ Duration Fate::horizon() const {
   return from_seconds(unit * rounded_up(length / unit));
 }
 
-Fate find_fate(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start) {
+LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledModel>& compiled,
+                                         const Context& start) {
   return Search(compiled, start).run();
 }
 

@@ -9,7 +9,7 @@
 namespace twind {
 
 /// What a model comes to when its inputs are held.
-struct Fate {
+struct LongRunBehaviour {
   enum class Kind { still, settles, oscillates, cycles, stops, drifts, runs_away, fails };
 
   Kind kind = Kind::drifts;
@@ -19,7 +19,7 @@ struct Fate {
   double low = 0, high = 0;  ///< The range of an oscillation.
 
   /// Where every rate is zero, if such a place was found. The model need not go there.
-  std::optional<Motion> rest{};
+  std::optional<Context> rest{};
   Modes start_modes{}, rest_modes{};
 
   bool ends_at_rest() const { return kind == Kind::still || kind == Kind::settles; }
@@ -29,6 +29,7 @@ struct Fate {
 };
 
 /// Follows the model over windows of time that double, and judges the last one.
-Fate find_fate(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start);
+LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledModel>& compiled,
+                                         const Context& start);
 
 }  // namespace twind

@@ -23,9 +23,9 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
-/// A state such as a thermostat's switch: set by events, and never in doubt.
+/// A state such as a thermostat's switch: set by events, and never uncertain.
 bool is_known_switch(const FilterDesign& design, std::size_t state) {
-  const Column& column = design.columns[state];
+  const AugmentedState& column = design.augmented[state];
   if (column.sd > 0 || column.starts_from_reading || design.drift[state] > 0) return false;
   if (std::ranges::count(design.compiled->jacobian(), state, &Partial::row) > 0) return false;
   return std::ranges::any_of(design.model().events(), [&](const ModelEvent& event) {
@@ -37,7 +37,7 @@ bool is_known_switch(const FilterDesign& design, std::size_t state) {
 std::vector<Unknown> unknowns_of(const FilterDesign& design) {
   const Model& model = design.model();
   std::vector<Unknown> unknowns;
-  for (const Column& column : design.columns) {
+  for (const AugmentedState& column : design.augmented) {
     if (!column.learned || only_delays_inputs(design, column.variable)) continue;
     unknowns.push_back({model.names()[column.variable], true, column.variable, {1}, column.sd});
   }
@@ -55,7 +55,7 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
                                  static_cast<double>(2 * count)));
       }
       unknowns.push_back({field ? field->name : model.names()[first], false, first, shape,
-                          design.columns[state].sd});
+                          design.augmented[state].sd});
     }
   }
   return unknowns;
@@ -63,7 +63,7 @@ std::vector<Unknown> unknowns_of(const FilterDesign& design) {
 
 std::vector<BlindSpot> input_delays(const FilterDesign& design) {
   std::vector<BlindSpot> spots;
-  for (const Column& column : design.columns) {
+  for (const AugmentedState& column : design.augmented) {
     if (!column.learned || !only_delays_inputs(design, column.variable)) continue;
     spots.push_back({.names = {design.model().names()[column.variable]}, .input_delay = true});
   }
@@ -76,7 +76,7 @@ double moved(const Variable& variable, double value, double amount) {
   return value - std::min(amount, (value - variable.min) * amount / (amount + 1 + std::abs(value)));
 }
 
-Stir draw_stir(const FilterDesign& design, const Motion& start, Random& random) {
+Stir draw_stir(const FilterDesign& design, const Context& start, Random& random) {
   Stir stir;
   for (const SignalSettings& signal : design.settings.signals) {
     if (signal.kind != SampleKind::input) continue;
@@ -89,15 +89,14 @@ Stir draw_stir(const FilterDesign& design, const Motion& start, Random& random) 
   return stir;
 }
 
-/// The start, with each state off by some of its doubt, so that a model at rest moves too.
-Motion displaced(const FilterDesign& design, Motion start, Random& random) {
-  for (const Column& column : design.columns) {
+/// The start, with each state off by some of its uncertainty, so that a model at rest moves too.
+Context displaced(const FilterDesign& design, Context start, Random& random) {
+  for (const AugmentedState& column : design.augmented) {
     const Variable& variable = design.model().variable(column.variable);
     double& value = start.values[column.variable];
-    const double doubt =
-        column.starts_from_reading ? 0.1 * std::max(std::abs(value), 1.0) : column.sd;
-    if (variable.role == Role::state || (column.learned && value < variable.min + 0.01 * doubt)) {
-      value = moved(variable, value, doubt * random.uniform(0.2, 0.5));
+    const double sd = column.starts_from_reading ? 0.1 * std::max(std::abs(value), 1.0) : column.sd;
+    if (variable.role == Role::state || (column.learned && value < variable.min + 0.01 * sd)) {
+      value = moved(variable, value, sd * random.uniform(0.2, 0.5));
     }
   }
   return start;
@@ -213,7 +212,7 @@ bool is_in(std::span<const BlindSpot> spots, const std::string& name) {
 
 }  // namespace
 
-Observability find_observability(const FilterDesign& design, const Motion& start, Duration least) {
+Observability find_observability(const FilterDesign& design, const Context& start, Duration least) {
   Observability found;
   for (const SignalSettings& signal : design.settings.signals) {
     if (signal.fuse)
@@ -228,8 +227,8 @@ Observability find_observability(const FilterDesign& design, const Motion& start
   for (const auto& [variable, value] : draw_stir(design, start, random).values) {
     exercise.start.values[variable] = value;
   }
-  const Fate fate = find_fate(design.compiled, exercise.start);
-  found.trial = exercise.length = std::max(fate.horizon(), least);
+  const LongRunBehaviour behaviour = find_long_run_behaviour(design.compiled, exercise.start);
+  found.trial = exercise.length = std::max(behaviour.horizon(), least);
   for (int i = 1; i < kStirs && !found.stirred.empty(); ++i) {
     exercise.stirs.push_back(
         {exercise.length / kStirs * i, draw_stir(design, start, random).values});
@@ -244,9 +243,10 @@ Observability find_observability(const FilterDesign& design, const Motion& start
     if (!is_in(*always, unknown.name)) add_once(found.determined, unknown.name);
   }
 
-  if (!fate.ends_at_rest() || !fate.rest) return found;
-  const Exercise steady{{.start = start.start, .time = start.start, .values = fate.rest->values},
-                        exercise.length};
+  if (!behaviour.ends_at_rest() || !behaviour.rest) return found;
+  const Exercise steady{
+      {.start = start.start, .time = start.start, .values = behaviour.rest->values},
+      exercise.length};
   const auto is_news = [&](const Unknown& unknown, const BlindSpot& spot) {
     return unknown.learned && is_in({&spot, 1}, unknown.name) && !is_in(*always, unknown.name);
   };

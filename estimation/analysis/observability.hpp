@@ -33,6 +33,6 @@ struct Observability {
 
 /// What the twin's fused sensors can determine in principle, however long that takes. The trial
 /// run lasts for `least` or longer.
-Observability find_observability(const FilterDesign& design, const Motion& start, Duration least);
+Observability find_observability(const FilterDesign& design, const Context& start, Duration least);
 
 }  // namespace twind

@@ -16,7 +16,7 @@ struct Rows {
 
 Rows tabulate(Driver driver, Duration every, std::int64_t count) {
   Rows rows;
-  const Time start = driver.motion().time;
+  const Time start = driver.context().time;
   for (std::int64_t row = 0; row <= count && driver.advance(start + row * every); ++row) {
     rows.states.emplace_back(driver.states().begin(), driver.states().end());
   }
@@ -53,7 +53,7 @@ RunError compare(const Model& model, const Rows& rows, const Rows& exact) {
 
 }  // namespace
 
-Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start,
+Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Context& start,
                   const Stepping& stepping, Duration horizon) {
   const Model& model = compiled->model();
   const bool fixed = stepping.method != Method::automatic;

@@ -25,7 +25,7 @@ struct Refinement {
 inline constexpr double kReferenceTolerance = 1e-11;
 
 /// Measures the error of a way of stepping. The model has at least one state.
-Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Motion& start,
+Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Context& start,
                   const Stepping& stepping, Duration horizon);
 
 }  // namespace twind

@@ -43,21 +43,22 @@ class Bench {
     const Time start = exercise_.start.time, end = start + exercise_.length;
     const Duration longest = std::max(exercise_.length / kFewestSteps, Duration(1));
     stops_.push_back({start});
-    for (auto stir = exercise_.stirs.begin(); driver.motion().time < end && stops_.size() < most;) {
+    for (auto stir = exercise_.stirs.begin();
+         driver.context().time < end && stops_.size() < most;) {
       const Time next = stir == exercise_.stirs.end() ? end : start + stir->after;
-      if (!driver.step(std::min(next, driver.motion().time + longest))) break;
+      if (!driver.step(std::min(next, driver.context().time + longest))) break;
       coverage.see(driver);
-      stops_.push_back({driver.motion().time, driver.fired().empty()});
-      if (driver.motion().time == next && stir != exercise_.stirs.end()) {
+      stops_.push_back({driver.context().time, driver.fired().empty()});
+      if (driver.context().time == next && stir != exercise_.stirs.end()) {
         stops_.back().stir = &*stir++;
         driver.set(stops_.back().stir->values);
       }
       for (std::size_t i = 0; i < sizes_.size(); ++i) {
-        sizes_[i] = std::max(sizes_[i], std::abs(driver.motion().values[i]));
+        sizes_[i] = std::max(sizes_[i], std::abs(driver.context().values[i]));
       }
     }
     // A nudged run may meet the same end a little sooner.
-    const Time last = driver.motion().time;
+    const Time last = driver.context().time;
     if (last < end) {
       std::erase_if(stops_,
                     [&](const Stop& stop) { return stop.time > last - (last - start) / 20; });
@@ -66,7 +67,7 @@ class Bench {
   }
 
   bool measure(const Unknown& unknown, Sensitivities& into) {
-    double size = unknown.doubt;
+    double size = unknown.sd;
     for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
       size = std::max(size, sizes_[unknown.first + i]);
     }
@@ -77,7 +78,7 @@ class Bench {
     subtract_readings(up->readings, down->readings);
     for (std::size_t i = 0; i < model_.state_count(); ++i) {
       const std::size_t index = model_.first_state() + i;
-      const double scale = std::max(sizes_[index], design_.columns[i].sd);
+      const double scale = std::max(sizes_[index], design_.augmented[i].sd);
       up->last_states[i] -= down->last_states[i];
       up->last_states[i] /= 2 * kNudge * (scale > 0 ? scale : 1);
     }
@@ -88,7 +89,7 @@ class Bench {
 
  private:
   std::optional<Record> run(const Unknown& unknown, double nudge) {
-    Motion start = exercise_.start;
+    Context start = exercise_.start;
     for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
       const Variable& variable = model_.variable(unknown.first + i);
       double& value = start.values[unknown.first + i];
@@ -102,7 +103,7 @@ class Bench {
       if (stops_[i].stir != nullptr) driver.set(stops_[i].stir->values);
       if (!stops_[i].read || i % stride != 0) continue;
       for (const SignalSettings* sensor : sensors_) {
-        const double reading = evaluator_.read(driver.motion(), sensor->variable) / sensor->noise;
+        const double reading = evaluator_.read(driver.context(), sensor->variable) / sensor->noise;
         record.readings.push_back(std::isfinite(reading) ? reading : 0);
       }
     }

@@ -14,7 +14,7 @@ struct Unknown {
   bool learned = false;
   std::size_t first = 0;         ///< The first of the consecutive variables that it moves,
   std::vector<double> shape{1};  ///< and by how much it moves each.
-  double doubt = 0;              ///< Its sd at the start.
+  double sd = 0;                 ///< Its sd at the start.
 };
 
 /// New values for the fed inputs, from a time on.
@@ -25,7 +25,7 @@ struct Stir {
 
 /// An experiment on a twin's model.
 struct Exercise {
-  Motion start;
+  Context start;
   Duration length{};
   std::vector<Stir> stirs{};  ///< In order of time.
 };

@@ -77,11 +77,11 @@ void tighten(StepLimits& limits, const Sighting& sighting, double least_damping)
 
 /// The modes of the point of rest that the trajectory circles, if there is one.
 std::optional<Modes> modes_at_centre(const Model& model, Linearisation& linear,
-                                     std::span<const Motion> trajectory) {
-  Motion centre = trajectory.back();
+                                     std::span<const Context> trajectory) {
+  Context centre = trajectory.back();
   std::vector<double> middles, ranges;
   for (std::size_t index = model.first_state(); index < model.first_output(); ++index) {
-    const auto value = [index](const Motion& motion) { return motion.values[index]; };
+    const auto value = [index](const Context& context) { return context.values[index]; };
     const auto [low, high] = std::ranges::minmax_element(trajectory, {}, value);
     middles.push_back(centre.values[index] = (value(*low) + value(*high)) / 2);
     ranges.push_back(value(*high) - value(*low));
@@ -120,7 +120,7 @@ std::string StepLimits::verdict(Duration step) const {
 }
 
 StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
-                            std::span<const Motion> trajectory, Method method) {
+                            std::span<const Context> trajectory, Method method) {
   const Model& model = compiled->model();
   const double work =
       std::pow(std::clamp<double>(static_cast<double>(model.state_count()), 1, 1e3), 3);
@@ -129,10 +129,10 @@ StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled
   Linearisation linear(compiled);
   std::vector<Sighting> sightings;
   for (std::size_t i = 0; i < count; ++i) {
-    const Motion& motion = trajectory[i == 0 ? 0 : i * (trajectory.size() - 1) / (count - 1)];
-    if (!linear.move_to(motion)) continue;
-    linear.drop_states_near_bounds(motion);
-    sightings.push_back({to_seconds(motion.time - motion.start), linear.modes()});
+    const Context& context = trajectory[i == 0 ? 0 : i * (trajectory.size() - 1) / (count - 1)];
+    if (!linear.move_to(context)) continue;
+    linear.drop_states_near_bounds(context);
+    sightings.push_back({to_seconds(context.time - context.start), linear.modes()});
   }
   const auto any_mode = [&](bool (*test)(Eigenvalue)) {
     return std::ranges::any_of(sightings, [test](const Sighting& sighting) {

@@ -24,9 +24,9 @@ struct StepLimits {
   std::string verdict(Duration step) const;
 };
 
-/// The limits of euler or rk4 over the motions of a true trajectory, of which there is at least
+/// The limits of euler or rk4 over the contexts of a true trajectory, of which there is at least
 /// one.
 StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
-                            std::span<const Motion> trajectory, Method method);
+                            std::span<const Context> trajectory, Method method);
 
 }  // namespace twind

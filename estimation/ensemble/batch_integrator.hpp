@@ -15,20 +15,20 @@ namespace twind {
 
 /// One possible future.
 struct EnsembleMember {
-  enum class Fate { moving, stopped, diverged };
+  enum class Status { moving, stopped, diverged };
 
-  Motion motion;
+  Context context;
   std::vector<Time> first{};  ///< When each watch was first true, or kNever.
-  Fate fate = Fate::moving;
+  Status status = Status::moving;
 };
 
 /// Moves members through the vector lanes of one Block. Each has its own time, step and events,
 /// and one that arrives gives its lane to the next. No member affects another.
-class Crew {
+class BatchIntegrator {
  public:
-  /// `lookout` and `effort` must outlive this. A member's step costs `step_cost` operations.
-  Crew(std::shared_ptr<const CompiledModel> compiled, Lookout& lookout, Effort& effort,
-       double step_cost);
+  /// `first_passage` and `budget` must outlive this. A member's step costs `step_cost` operations.
+  BatchIntegrator(std::shared_ptr<const CompiledModel> compiled, FirstPassage& first_passage,
+                  WorkBudget& budget, double step_cost);
 
   /// Fires a member's events that are due, and looks at its watches. Call it after each change.
   void settle(EnsembleMember& member);
@@ -50,12 +50,12 @@ class Crew {
   void give_up(EnsembleMember& member, Time until, const Tolerance& tolerance);
 
   std::shared_ptr<const CompiledModel> compiled_;
-  Lookout& lookout_;
-  Effort& effort_;
+  FirstPassage& first_passage_;
+  WorkBudget& budget_;
   double step_cost_;
   Vectors vectors_ = widest_vectors();
   Block block_;
-  Course course_;
+  EventLocator locator_;
   FeatureGuard guard_;
   std::array<Seat, kBlockLanes> seats_{};
   std::string divergence_;

@@ -7,7 +7,7 @@
 namespace twind {
 namespace {
 
-using Fate = EnsembleMember::Fate;
+using Status = EnsembleMember::Status;
 
 // A step's error may be this share of a state's spread, which is the interquartile range of this
 // many members: one that runs away must not loosen the rest.
@@ -30,9 +30,9 @@ double moved(const Variable& variable, bool strictly, double from, double offset
   return reflected > variable.min && reflected < variable.max ? reflected : from;
 }
 
-std::size_t pieces_of(const Motion& motion) {
+std::size_t pieces_of(const Context& context) {
   std::size_t pieces = 0;
-  for (const Track& track : motion.past.tracks) pieces += track.size();
+  for (const DelayBuffer& buffer : context.past.buffers) pieces += buffer.size();
   return pieces;
 }
 
@@ -41,55 +41,55 @@ std::size_t pieces_of(const Motion& motion) {
 Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
     : design_(design),
       filter_(design.filter),
-      effort_(cancelled),
-      crew_(filter_.compiled, design.lookout, effort_, design.step_cost),
+      budget_(cancelled),
+      batch_(filter_.compiled, design.first_passage, budget_, design.step_cost),
       evaluator_(filter_.compiled),
-      sticking_(filter_),
-      members_(design.outlook.members,
-               {design.belief.motion, std::vector(design.outlook.watches.size(), kNever)}),
-      plan_(design.outlook.plan),
+      projection_(filter_),
+      members_(design.spec.members,
+               {design.belief.context, std::vector(design.spec.watches.size(), kNever)}),
+      plan_(design.spec.plan),
       absolute_(filter_.model().state_count()) {
-  if (design.drifts) noise_.emplace(filter_, design.belief.motion, design.step_cost);
+  if (design.drifts) noise_.emplace(filter_, design.belief.context, design.step_cost);
 }
 
-Futures Ensemble::run() {
-  Futures futures;
+EnsembleResult Ensemble::run() {
+  EnsembleResult result;
   for (const std::size_t variable : filter_.shown) {
     const bool estimated = filter_.role_of(variable) != Role::input;
-    futures.values.emplace_back(estimated ? design_.outlook.after.size() * members_.size() : 0,
-                                kNoValue);
+    result.values.emplace_back(estimated ? design_.spec.after.size() * members_.size() : 0,
+                               kNoValue);
   }
-  if (members_.size() > 1) scatter(design_.belief.covariance, 0);
+  if (members_.size() > 1) perturb(design_.belief.covariance, 0);
   std::size_t recorded = 0;
-  for (std::size_t cell = 0; cell < design_.cells.size() && !effort_.cancelled(); ++cell) {
-    const Time end = design_.belief.motion.time + design_.cells[cell].after;
+  for (std::size_t cell = 0; cell < design_.cells.size() && !budget_.cancelled(); ++cell) {
+    const Time end = design_.belief.context.time + design_.cells[cell].after;
     if (cell > 0) {
-      while (!plan_.empty() && plan_.front().time < end && !effort_.cancelled()) {
+      while (!plan_.empty() && plan_.front().time < end && !budget_.cancelled()) {
         const Time change = plan_.front().time;
         advance(change);
         follow_plan(change);
       }
       advance(end);
-      if (noise_) scatter(noise_->collect(), cell);
+      if (noise_) perturb(noise_->collect(), cell);
     }
     follow_plan(end);
     check_memory();
-    while (recorded < design_.cells[cell].outputs) record(recorded++, futures);
+    while (recorded < design_.cells[cell].outputs) record(recorded++, result);
   }
-  conclude(futures);
-  return futures;
+  conclude(result);
+  return result;
 }
 
 void Ensemble::advance(Time until) {
-  crew_.advance(members_, until, tolerance());
-  if (noise_) noise_->advance(until, effort_);
+  batch_.advance(members_, until, tolerance());
+  if (noise_) noise_->advance(until, budget_);
 }
 
 Tolerance Ensemble::tolerance() {
   std::vector<const double*> polled;
   for (const EnsembleMember& member : members_) {
-    if (member.fate != Fate::moving) continue;
-    polled.push_back(member.motion.values.data() + filter_.model().first_state());
+    if (member.status != Status::moving) continue;
+    polled.push_back(member.context.values.data() + filter_.model().first_state());
     if (polled.size() == kPolled) break;
   }
   if (polled.empty()) return {};
@@ -111,29 +111,29 @@ Tolerance Ensemble::tolerance() {
   return tolerance;
 }
 
-void Ensemble::scatter(const Covariance& covariance, std::size_t cell) {
-  scatter_.factorise(covariance);
+void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
+  sampler_.factorise(covariance);
   std::vector<std::uint64_t> keys;
-  keys.reserve(filter_.columns.size());
-  for (const Column& column : filter_.columns)
+  keys.reserve(filter_.augmented.size());
+  for (const AugmentedState& column : filter_.augmented)
     keys.push_back(cell * kMostVariables + column.variable);
   std::vector<double> offsets(keys.size()), values(keys.size());
-  const Random seed(design_.outlook.seed);
-  for (std::size_t m = 0; m < members_.size() && !effort_.cancelled(); ++m) {
-    if (members_[m].fate != Fate::moving) continue;
-    scatter_.draw(seed.fork(m), keys, offsets);
-    Motion& motion = members_[m].motion;
+  const Random seed(design_.spec.seed);
+  for (std::size_t m = 0; m < members_.size() && !budget_.cancelled(); ++m) {
+    if (members_[m].status != Status::moving) continue;
+    sampler_.draw(seed.fork(m), keys, offsets);
+    Context& context = members_[m].context;
     for (std::size_t c = 0; c < offsets.size(); ++c) {
-      values[c] = motion.values[filter_.columns[c].variable] + offsets[c];
+      values[c] = context.values[filter_.augmented[c].variable] + offsets[c];
     }
-    if (cell > 0 && sticking_.project(motion, covariance, values)) {
+    if (cell > 0 && projection_.project(context, covariance, values)) {
       for (std::size_t c = 0; c < offsets.size(); ++c) {
-        offsets[c] = values[c] - motion.values[filter_.columns[c].variable];
+        offsets[c] = values[c] - context.values[filter_.augmented[c].variable];
       }
     }
     for (std::size_t c = 0; c < offsets.size(); ++c) {
-      const Column& column = filter_.columns[c];
-      double& value = motion.values[column.variable];
+      const AugmentedState& column = filter_.augmented[c];
+      double& value = context.values[column.variable];
       value = moved(filter_.model().variable(column.variable), column.learned, value, offsets[c]);
     }
   }
@@ -145,54 +145,54 @@ void Ensemble::follow_plan(Time now) {
     const Sample& change = plan_.front();
     if (noise_) noise_->set(change.signal, change.value);
     for (EnsembleMember& member : members_) {
-      if (member.fate == Fate::moving) member.motion.values[change.signal] = change.value;
+      if (member.status == Status::moving) member.context.values[change.signal] = change.value;
     }
   }
-  for (EnsembleMember& member : members_) crew_.settle(member);
+  for (EnsembleMember& member : members_) batch_.settle(member);
 }
 
 void Ensemble::check_memory() const {
   if (filter_.model().remembered().empty()) return;
   std::size_t pieces = 0;
-  for (const EnsembleMember& member : members_) pieces += pieces_of(member.motion);
-  if (pieces <= members_.size() * pieces_of(design_.belief.motion) + kMostAddedPieces) return;
+  for (const EnsembleMember& member : members_) pieces += pieces_of(member.context);
+  if (pieces <= members_.size() * pieces_of(design_.belief.context) + kMostAddedPieces) return;
   throw InputError(
       fmt::format("the members' delays need more than {} pieces of history; ask for fewer members",
                   kMostAddedPieces));
 }
 
-void Ensemble::record(std::size_t output, Futures& futures) {
+void Ensemble::record(std::size_t output, EnsembleResult& result) {
   const Model& model = filter_.model();
   std::vector<double> variables(model.variables().size());
   for (std::size_t m = 0; m < members_.size(); ++m) {
-    if (members_[m].fate == Fate::diverged) continue;
-    std::ranges::copy(members_[m].motion.values, variables.begin());
-    evaluator_.outputs(members_[m].motion, std::span(variables).subspan(model.first_output()));
+    if (members_[m].status == Status::diverged) continue;
+    std::ranges::copy(members_[m].context.values, variables.begin());
+    evaluator_.outputs(members_[m].context, std::span(variables).subspan(model.first_output()));
     for (std::size_t q = 0; q < filter_.shown.size(); ++q) {
       const double value = variables[filter_.shown[q]];
-      if (futures.values[q].empty() || !std::isfinite(value)) continue;
-      futures.values[q][output * members_.size() + m] = value;
+      if (result.values[q].empty() || !std::isfinite(value)) continue;
+      result.values[q][output * members_.size() + m] = value;
     }
   }
 }
 
-void Ensemble::conclude(Futures& futures) {
-  const std::size_t watches = design_.outlook.watches.size();
-  futures.first.assign(watches, std::vector(members_.size(), kNoValue));
-  futures.at_end = futures.first;
+void Ensemble::conclude(EnsembleResult& result) {
+  const std::size_t watches = design_.spec.watches.size();
+  result.first.assign(watches, std::vector(members_.size(), kNoValue));
+  result.at_end = result.first;
   for (std::size_t m = 0; m < members_.size(); ++m) {
-    const auto& [motion, first, fate] = members_[m];
-    if (fate == Fate::diverged) ++futures.diverged;
+    const auto& [context, first, status] = members_[m];
+    if (status == Status::diverged) ++result.diverged;
     for (std::size_t watch = 0; watch < watches; ++watch) {
-      if (fate != Fate::diverged) {
-        futures.first[watch][m] = std::numeric_limits<double>::infinity();
-        futures.at_end[watch][m] = design_.lookout.holds(watch, motion) ? 1 : 0;
+      if (status != Status::diverged) {
+        result.first[watch][m] = std::numeric_limits<double>::infinity();
+        result.at_end[watch][m] = design_.first_passage.holds(watch, context) ? 1 : 0;
       }
       if (first[watch] == kNever) continue;
-      futures.first[watch][m] = to_seconds(first[watch] - design_.belief.motion.time);
+      result.first[watch][m] = to_seconds(first[watch] - design_.belief.context.time);
     }
   }
-  futures.divergence = crew_.divergence();
+  result.divergence = batch_.divergence();
 }
 
 }  // namespace twind

@@ -13,18 +13,18 @@ namespace twind {
 /// The end of one cell of the noise grid.
 struct NoiseCell {
   Duration after{};
-  std::size_t outputs = 0;  ///< How many of Outlook::after are wanted by then.
+  std::size_t outputs = 0;  ///< How many of ForecastSpec::after are wanted by then.
 };
 
 /// A forecast that has been checked, and has not begun.
 struct EnsembleDesign {
   /// Throws InputError for a bad watch or plan, or too much work.
-  EnsembleDesign(FilterDesign of, Belief from, Outlook asked);
+  EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked);
 
   FilterDesign filter;
   Belief belief;
-  Outlook outlook;
-  Lookout lookout;
+  ForecastSpec spec;
+  FirstPassage first_passage;
   std::vector<NoiseCell> cells;  ///< The first is the start, and has no length.
   double step_cost = 0;          ///< In operations, for one member.
   bool drifts = false;           ///< The members feel process noise.
@@ -38,34 +38,34 @@ class Ensemble {
   Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled);
 
   /// Call it once.
-  Futures run();
+  EnsembleResult run();
 
  private:
   void advance(Time until);
   Tolerance tolerance();
-  void scatter(const Covariance& covariance, std::size_t cell);
+  void perturb(const Covariance& covariance, std::size_t cell);
   void follow_plan(Time now);
   void check_memory() const;
-  void record(std::size_t output, Futures& futures);
-  void conclude(Futures& futures);
+  void record(std::size_t output, EnsembleResult& result);
+  void conclude(EnsembleResult& result);
 
   EnsembleDesign& design_;
   const FilterDesign& filter_;
-  Effort effort_;
-  Crew crew_;
+  WorkBudget budget_;
+  BatchIntegrator batch_;
   Evaluator evaluator_;
-  Sticking sticking_;
+  SurfaceProjection projection_;
   std::optional<ProcessNoise> noise_;
-  Scatter scatter_;
+  GaussianSampler sampler_;
   std::vector<EnsembleMember> members_;
   std::span<const Sample> plan_;  ///< What is still to come.
   PeakTolerance peaks_;
   std::vector<double> absolute_;
 };
 
-/// The future of a belief whose covariance is level with its motion. What rests on an `awaited`
+/// The future of a belief whose covariance is level with its context. What rests on an `awaited`
 /// value has none, unless the plan begins by setting that. Throws as EnsembleDesign does.
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const Outlook& outlook, std::vector<Awaited> awaited);
+                                      const ForecastSpec& spec, std::vector<Awaited> awaited);
 
 }  // namespace twind

@@ -16,37 +16,37 @@ constexpr double kMostNumbers = 25e6;
 // What a member costs beyond its model: operations in a step, and numbers in memory.
 constexpr std::size_t kOverhead = 20;
 
-std::vector<NoiseCell> noise_grid(const Outlook& outlook) {
+std::vector<NoiseCell> noise_grid(const ForecastSpec& spec) {
   std::vector<NoiseCell> cells(1);
   const auto cut_until = [&](Duration end) {
     const NoiseCell from = cells.back();
     const Duration length = end - from.after;
     if (length <= Duration::zero()) return;
-    const double share = to_seconds(length) / to_seconds(std::max(outlook.horizon, end));
+    const double share = to_seconds(length) / to_seconds(std::max(spec.horizon, end));
     const auto count = std::clamp<Duration::rep>(std::llround(std::ceil(kCells * share - 1e-6)), 1,
                                                  length.count());
     for (Duration::rep i = 1; i <= count; ++i) {
       cells.push_back({from.after + length / count * i + length % count * i / count, from.outputs});
     }
   };
-  for (const Duration after : outlook.after) {
+  for (const Duration after : spec.after) {
     cut_until(after);
     ++cells.back().outputs;
   }
-  cut_until(outlook.horizon);
+  cut_until(spec.horizon);
   return cells;
 }
 
 void check_size(const EnsembleDesign& design) {
-  const Outlook& outlook = design.outlook;
-  const auto members = static_cast<double>(outlook.members);
+  const ForecastSpec& spec = design.spec;
+  const auto members = static_cast<double>(spec.members);
   const auto estimated = std::ranges::count_if(design.filter.shown, [&](std::size_t variable) {
     return design.filter.role_of(variable) != Role::input;
   });
   const double numbers =
-      members * static_cast<double>(outlook.after.size() * static_cast<std::size_t>(estimated) +
-                                    design.belief.motion.values.size() +
-                                    3 * outlook.watches.size() + kOverhead);
+      members * static_cast<double>(spec.after.size() * static_cast<std::size_t>(estimated) +
+                                    design.belief.context.values.size() + 3 * spec.watches.size() +
+                                    kOverhead);
   if (numbers > kMostNumbers) {
     throw InputError(fmt::format(
         "the forecast would hold {:.3g} numbers, and the limit is {:g}; ask for fewer members or a "
@@ -54,8 +54,8 @@ void check_size(const EnsembleDesign& design) {
         numbers, kMostNumbers));
   }
   double operations = std::ceil(members / kBlockLanes) * kBlockLanes * design.step_cost *
-                      static_cast<double>(design.cells.size() + outlook.plan.size());
-  if (design.drifts) operations += ProcessNoise::matrix_cost(design.filter.columns.size());
+                      static_cast<double>(design.cells.size() + spec.plan.size());
+  if (design.drifts) operations += ProcessNoise::matrix_cost(design.filter.augmented.size());
   if (operations > kMostOperations) {
     throw InputError(fmt::format(
         "the forecast would take at least {:.3g} operations, and the limit is {:g}; ask for fewer "
@@ -69,25 +69,25 @@ class EnsembleBranch : public Branch {
   EnsembleBranch(EnsembleDesign design, std::vector<Awaited> awaited)
       : design_(std::move(design)), awaited_(std::move(awaited)) {}
 
-  Futures run(const std::atomic<bool>& cancelled) override {
-    Futures futures = Ensemble(design_, cancelled).run();
-    if (!awaited_.empty()) blank_the_unknown(futures);
-    return futures;
+  EnsembleResult run(const std::atomic<bool>& cancelled) override {
+    EnsembleResult result = Ensemble(design_, cancelled).run();
+    if (!awaited_.empty()) blank_the_unknown(result);
+    return result;
   }
 
  private:
-  void blank_the_unknown(Futures& futures) const {
+  void blank_the_unknown(EnsembleResult& result) const {
     const std::vector<Footing> footings = design_.filter.first_samples->footings(awaited_);
-    for (std::size_t q = 0; q < futures.values.size(); ++q) {
+    for (std::size_t q = 0; q < result.values.size(); ++q) {
       if (footings[design_.filter.shown[q]] != Footing::unknown) continue;
-      std::ranges::fill(futures.values[q], kNoValue);
+      std::ranges::fill(result.values[q], kNoValue);
     }
-    const Footing too_weak = design_.outlook.for_alarm ? Footing::assumed : Footing::unknown;
+    const Footing too_weak = design_.spec.for_alarm ? Footing::assumed : Footing::unknown;
     const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
-    for (std::size_t watch = 0; watch < futures.first.size(); ++watch) {
-      if (std::ranges::none_of(design_.lookout.variables(watch), is_too_weak)) continue;
-      std::ranges::fill(futures.first[watch], kNoValue);
-      std::ranges::fill(futures.at_end[watch], kNoValue);
+    for (std::size_t watch = 0; watch < result.first.size(); ++watch) {
+      if (std::ranges::none_of(design_.first_passage.variables(watch), is_too_weak)) continue;
+      std::ranges::fill(result.first[watch], kNoValue);
+      std::ranges::fill(result.at_end[watch], kNoValue);
     }
   }
 
@@ -97,25 +97,26 @@ class EnsembleBranch : public Branch {
 
 }  // namespace
 
-EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
+EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked)
     : filter(std::move(of)),
       belief(std::move(from)),
-      outlook(std::move(asked)),
-      lookout(filter.compiled, outlook.watches, filter.wraps),
-      cells(noise_grid(outlook)) {
-  if (outlook.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
-  for (const Sample& sample : outlook.plan) {
+      spec(std::move(asked)),
+      first_passage(filter.compiled, spec.watches, filter.wraps),
+      cells(noise_grid(spec)) {
+  if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
+  for (const Sample& sample : spec.plan) {
     if (sample.kind == SampleKind::setting && sample.signal < filter.model().value_count())
       continue;
     throw InputError("a plan can only set inputs, parameters and states");
   }
-  belief.motion.steps = 0;
-  drifts = outlook.members > 1 && std::ranges::any_of(filter.drift, [](double d) { return d > 0; });
+  belief.context.steps = 0;
+  drifts = spec.members > 1 && std::ranges::any_of(filter.drift, [](double d) { return d > 0; });
 
   // Events and watches are followed one lane at a time, at several points of each step.
   const CompiledModel::Stages& stages = filter.compiled->stages();
-  const std::size_t alone = filter.compiled->watches().program.size() + lookout.size() +
-                            outlook.watches.size() * (filter.model().state_count() + 1);
+  const std::size_t alone = filter.compiled->zero_crossings().program.size() +
+                            first_passage.size() +
+                            spec.watches.size() * (filter.model().state_count() + 1);
   const auto& [rates, linearise, features] = stages.general;
   step_cost = static_cast<double>(stages.fixed.size() + rates.size() + features.size() +
                                   linearise.size() + stages.lu.slot_count() +
@@ -124,13 +125,12 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, Outlook asked)
 }
 
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const Outlook& outlook, std::vector<Awaited> awaited) {
-  for (const Sample& change : outlook.plan) {
-    if (change.time > belief.motion.time) break;
+                                      const ForecastSpec& spec, std::vector<Awaited> awaited) {
+  for (const Sample& change : spec.plan) {
+    if (change.time > belief.context.time) break;
     std::erase_if(awaited, [&](const Awaited& one) { return one.variable == change.signal; });
   }
-  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, outlook),
-                                          std::move(awaited));
+  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, spec), std::move(awaited));
 }
 
 }  // namespace twind

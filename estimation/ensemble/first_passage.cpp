@@ -20,8 +20,9 @@ constexpr int kMostSeams = 8;
 
 }  // namespace
 
-Lookout::Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
-                 std::span<const std::optional<Wrap>> wraps)
+FirstPassage::FirstPassage(std::shared_ptr<const CompiledModel> compiled,
+                           std::span<const Watch> watches,
+                           std::span<const std::optional<Wrap>> wraps)
     : compiled_(std::move(compiled)) {
   if (watches.empty()) return;
   const Model& model = compiled_->model();
@@ -45,9 +46,9 @@ Lookout::Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const 
   registers_ = make_registers(graph);
 }
 
-Lookout::Condition Lookout::lower_watch(const Watch& watch,
-                                        std::span<const std::optional<Wrap>> wraps,
-                                        Graph& graph) const {
+FirstPassage::Condition FirstPassage::lower_watch(const Watch& watch,
+                                                  std::span<const std::optional<Wrap>> wraps,
+                                                  Graph& graph) const {
   const Model& model = compiled_->model();
   Condition condition;
   const auto resolve = [&](const Term& term, std::span<const NodeId>) -> std::optional<NodeId> {
@@ -71,7 +72,7 @@ Lookout::Condition Lookout::lower_watch(const Watch& watch,
   return condition;
 }
 
-std::size_t Lookout::size() const {
+std::size_t FirstPassage::size() const {
   std::size_t instructions = 0;
   for (const Condition& condition : conditions_) {
     instructions += condition.angle_program.size() + condition.program.size();
@@ -79,37 +80,37 @@ std::size_t Lookout::size() const {
   return instructions;
 }
 
-void Lookout::evaluate(const Condition& condition, const Motion& motion, Time time) {
+void FirstPassage::evaluate(const Condition& condition, const Context& context, Time time) {
   const Model& model = compiled_->model();
-  registers_[model.time_node()] = to_seconds(time - motion.start);
+  registers_[model.time_node()] = to_seconds(time - context.start);
   if (condition.uses_hour) registers_[model.hour_node()] = compiled_->hour(time);
-  run(condition.angle_program, registers_.data(), {&motion.past});
+  run(condition.angle_program, registers_.data(), {&context.past});
   for (const auto& [continuous, shown, wrap] : condition.angles) {
     registers_[shown] = wrap(registers_[continuous]);
   }
-  run(condition.program, registers_.data(), {&motion.past});
+  run(condition.program, registers_.data(), {&context.past});
 }
 
-bool Lookout::holds(std::size_t watch, const Motion& motion) {
-  std::ranges::copy(motion.values, registers_.begin());
-  evaluate(conditions_[watch], motion, motion.time);
+bool FirstPassage::holds(std::size_t watch, const Context& context) {
+  std::ranges::copy(context.values, registers_.begin());
+  evaluate(conditions_[watch], context, context.time);
   return is_true(conditions_[watch].truth);
 }
 
-void Lookout::look(const Stretch& stretch, Time time) {
+void FirstPassage::look(const Stretch& stretch, Time time) {
   const Model& model = compiled_->model();
   stretch.trial.states_at(to_seconds(time - stretch.start) / to_seconds(stretch.trial.length()),
                           std::span(registers_).subspan(model.first_state(), model.state_count()));
-  evaluate(stretch.condition, stretch.motion, time);
+  evaluate(stretch.condition, stretch.context, time);
 }
 
-void Lookout::add_probe(const Stretch& stretch, double fraction) {
+void FirstPassage::add_probe(const Stretch& stretch, double fraction) {
   const Duration length = stretch.to - stretch.from;
   const Duration ahead = std::chrono::duration_cast<Duration>(fraction * length);
   probes_.push_back(stretch.from + (fraction < 1 ? std::min(ahead, length) : length));
 }
 
-void Lookout::add_turning_points(const Stretch& stretch, const Cubic& cubic) {
+void FirstPassage::add_turning_points(const Stretch& stretch, const Cubic& cubic) {
   for (const double turn : cubic.turns()) {
     if (turn > 0 && turn < 1) add_probe(stretch, turn);
   }
@@ -117,7 +118,7 @@ void Lookout::add_turning_points(const Stretch& stretch, const Cubic& cubic) {
 
 /// Between two probes each gap runs one way, so it cannot cross zero and come back unseen. False
 /// if every gap stays well clear of zero, and the condition false.
-bool Lookout::choose_probes(const Stretch& stretch) {
+bool FirstPassage::choose_probes(const Stretch& stretch) {
   const auto& comparisons = stretch.condition.comparisons;
   probes_.clear();
   gaps_.resize(comparisons.size());
@@ -139,12 +140,12 @@ bool Lookout::choose_probes(const Stretch& stretch) {
   return near;
 }
 
-void Lookout::take_truths(const Condition& condition) {
+void FirstPassage::take_truths(const Condition& condition) {
   truths_.clear();
   for (const auto& comparison : condition.comparisons) truths_.push_back(is_true(comparison.truth));
 }
 
-bool Lookout::flipped(const Condition& condition) const {
+bool FirstPassage::flipped(const Condition& condition) const {
   for (std::size_t i = 0; i < truths_.size(); ++i) {
     if (is_true(condition.comparisons[i].truth) != truths_[i]) return true;
   }
@@ -152,7 +153,7 @@ bool Lookout::flipped(const Condition& condition) const {
 }
 
 /// The first time at which one of the condition's angles is in another turn; kNever if none is.
-Time Lookout::next_seam(const Stretch& stretch) {
+Time FirstPassage::next_seam(const Stretch& stretch) {
   const std::vector<Angle>& angles = stretch.condition.angles;
   if (angles.empty()) return kNever;
   probes_.clear();
@@ -178,9 +179,10 @@ Time Lookout::next_seam(const Stretch& stretch) {
 }
 
 // An angle as it is shown jumps at its seam, so the step is searched from seam to seam.
-Time Lookout::search(std::size_t watch, const Motion& motion, Time from, const TrialView& trial) {
-  Stretch rest{conditions_[watch], motion, trial, from, from, motion.time};
-  std::ranges::copy(motion.values, registers_.begin());
+Time FirstPassage::search(std::size_t watch, const Context& context, Time from,
+                          const TrialView& trial) {
+  Stretch rest{conditions_[watch], context, trial, from, from, context.time};
+  std::ranges::copy(context.values, registers_.begin());
   for (int seams = 0; seams < kMostSeams; ++seams) {
     const Time seam = next_seam(rest);
     if (seam == kNever) break;
@@ -195,7 +197,7 @@ Time Lookout::search(std::size_t watch, const Motion& motion, Time from, const T
 }
 
 // Going from flip to flip of the comparisons finds even a narrow band that a state runs through.
-Time Lookout::search_smooth(const Stretch& stretch) {
+Time FirstPassage::search_smooth(const Stretch& stretch) {
   const Condition& condition = stretch.condition;
   if (!choose_probes(stretch)) return kNever;
   std::ranges::sort(probes_);

@@ -10,14 +10,14 @@
 
 namespace twind {
 
-/// Finds when the conditions of an outlook's watches are first true. A workspace for any number
-/// of motions.
-class Lookout {
+/// Finds when the conditions of a forecast spec's watches are first true. A workspace for any
+/// number of contexts.
+class FirstPassage {
  public:
   /// A condition sees each variable as its entry in `wraps` shows it. Throws InputError for one
   /// that cannot be read.
-  Lookout(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
-          std::span<const std::optional<Wrap>> wraps);
+  FirstPassage(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
+               std::span<const std::optional<Wrap>> wraps);
 
   /// Those that a watch's condition names.
   std::span<const std::size_t> variables(std::size_t watch) const {
@@ -27,12 +27,12 @@ class Lookout {
   /// The instructions of all conditions.
   std::size_t size() const;
 
-  /// Whether a watch's condition is true of a motion as it stands. One that fails is not.
-  bool holds(std::size_t watch, const Motion& motion);
+  /// Whether a watch's condition is true of a context as it stands. One that fails is not.
+  bool holds(std::size_t watch, const Context& context);
 
-  /// The first time at which it is true in the step that has just brought the motion from `from`,
+  /// The first time at which it is true in the step that has just brought the context from `from`,
   /// which is `trial` or the first part of it. kNever if there is none.
-  Time search(std::size_t watch, const Motion& motion, Time from, const TrialView& trial);
+  Time search(std::size_t watch, const Context& context, Time from, const TrialView& trial);
 
  private:
   /// A wrapped variable in a condition.
@@ -45,13 +45,13 @@ class Lookout {
     NodeId truth = 0;
     std::vector<std::size_t> variables{};
     std::vector<Angle> angles{};
-    std::vector<Watches::Comparison> comparisons{};  ///< All that it rests on.
+    std::vector<ZeroCrossings::Comparison> comparisons{};  ///< All that it rests on.
     Program angle_program{}, program{};
     bool uses_hour = false;
   };
   struct Stretch {
     const Condition& condition;
-    const Motion& motion;
+    const Context& context;
     const TrialView& trial;
     Time start;     ///< Of the step.
     Time from, to;  ///< The part of the step to search.
@@ -59,7 +59,7 @@ class Lookout {
 
   Condition lower_watch(const Watch& watch, std::span<const std::optional<Wrap>> wraps,
                         Graph& graph) const;
-  void evaluate(const Condition& condition, const Motion& motion, Time time);
+  void evaluate(const Condition& condition, const Context& context, Time time);
   void look(const Stretch& stretch, Time time);
   bool is_true(NodeId node) const { return std::islessgreater(registers_[node], 0.0); }
   void add_probe(const Stretch& stretch, double fraction);

@@ -48,7 +48,7 @@ double quick_normal(Random stream) {
   }
 }
 
-void Scatter::factorise(const Covariance& covariance) {
+void GaussianSampler::factorise(const Covariance& covariance) {
   if (covariance == covariance_) return;
   covariance_ = covariance;
   const std::size_t size = covariance.size();
@@ -71,8 +71,8 @@ void Scatter::factorise(const Covariance& covariance) {
   }
 }
 
-void Scatter::draw(const Random& stream, std::span<const std::uint64_t> keys,
-                   std::span<double> offsets) const {
+void GaussianSampler::draw(const Random& stream, std::span<const std::uint64_t> keys,
+                           std::span<double> offsets) const {
   const std::size_t size = covariance_.size();
   std::ranges::fill(offsets, 0.0);
   for (std::size_t j = 0; j < size; ++j) {

@@ -17,7 +17,7 @@ double quick_normal(Random stream);
 ///
 /// The covariance may be singular, and its scales any distance apart. There is no pivoting, so a
 /// small change in it makes a small change in each draw, and two plans share their luck.
-class Scatter {
+class GaussianSampler {
  public:
   void factorise(const Covariance& covariance);
 
@@ -27,7 +27,7 @@ class Scatter {
 
  private:
   Covariance covariance_;
-  std::vector<double> factor_;  ///< Column by column.
+  std::vector<double> factor_;  ///< AugmentedState by column.
 };
 
 }  // namespace twind

@@ -9,17 +9,17 @@
 
 namespace twind {
 
-/// The doubt that drift adds over a stretch of time, carried through the dynamics of a reference
-/// member that feels no noise. Once that member fails or stops, its last Jacobian serves.
+/// The uncertainty that drift adds over a stretch of time, carried through the dynamics of a
+/// reference member that feels no noise. Once that member fails or stops, its last Jacobian serves.
 class ProcessNoise {
  public:
   /// `design` must outlive this. A solver step costs `step_cost` operations.
-  ProcessNoise(const FilterDesign& design, Motion reference, double step_cost);
+  ProcessNoise(const FilterDesign& design, Context reference, double step_cost);
 
   /// The operations in one transition, or one factorisation, of this many columns.
   static double matrix_cost(std::size_t columns);
 
-  void advance(Time until, Effort& effort);
+  void advance(Time until, WorkBudget& budget);
 
   /// Makes a variable exactly so, now.
   void set(std::size_t variable, double value);
@@ -29,13 +29,13 @@ class ProcessNoise {
 
  private:
   bool step(Time limit);
-  void carry(Effort& effort);
+  void carry(WorkBudget& budget);
 
   const FilterDesign& design_;
-  Motion reference_;
+  Context reference_;
   double step_cost_;
   Integrator integrator_;
-  Course course_;
+  EventLocator locator_;
   PeakTolerance tolerance_;
   Transition transition_;
   Covariance noise_;

@@ -13,9 +13,9 @@ namespace twind {
 inline constexpr double kMostOperations = 4e9;
 
 /// Counts a forecast's work, and tells it when to give up.
-class Effort {
+class WorkBudget {
  public:
-  explicit Effort(const std::atomic<bool>& cancelled) : cancelled_(&cancelled) {}
+  explicit WorkBudget(const std::atomic<bool>& cancelled) : cancelled_(&cancelled) {}
 
   bool cancelled() const { return cancelled_->load(std::memory_order_relaxed); }
 

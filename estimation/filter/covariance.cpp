@@ -54,8 +54,8 @@ void Covariance::add(std::span<const double> direction, double variance) {
 }
 
 // (I - KH) P (I - KH)' + K R K', a row at a time, with K = cross / innovation_variance.
-void Covariance::narrow(std::span<const double> gradient, double noise,
-                        std::span<const double> cross, double innovation_variance) {
+void Covariance::joseph_update(std::span<const double> gradient, double noise,
+                               std::span<const double> cross, double innovation_variance) {
   const double weight = 1 / innovation_variance;
   for (std::size_t i = 0; i < size_; ++i) {
     const double gain = cross[i] * weight;
@@ -63,10 +63,10 @@ void Covariance::narrow(std::span<const double> gradient, double noise,
     const double rest = (gain * noise - dot(gradient, &at(i, 0))) * weight;
     for (std::size_t j = 0; j < size_; ++j) at(i, j) += rest * cross[j];
   }
-  tidy();
+  symmetrise();
 }
 
-void Covariance::tidy() {
+void Covariance::symmetrise() {
   for (std::size_t i = 0; i < size_; ++i) {
     at(i, i) *= kInflation;
     if (at(i, i) < kLeastVariance) restart(i, 0);

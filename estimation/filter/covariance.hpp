@@ -5,7 +5,7 @@
 
 namespace twind {
 
-/// The joint doubt about some variables: a symmetric matrix that is never negative.
+/// The joint uncertainty about some variables: a symmetric matrix that is never negative.
 class Covariance {
  public:
   /// Independent variables.
@@ -27,17 +27,19 @@ class Covariance {
   /// Makes one variable independent of the others, with this sd.
   void restart(std::size_t i, double sd);
 
-  /// Adds a new cause of doubt, of this variance, that moves the variables along `direction`.
+  /// Adds a new cause of uncertainty, of this variance, that moves the variables along `direction`.
   void add(std::span<const double> direction, double variance);
 
-  /// Narrows for a reading with this gradient and noise variance, given its `cross` covariance
-  /// and the variance of its innovation. Joseph's form, which stays positive through rounding.
-  void narrow(std::span<const double> gradient, double noise, std::span<const double> cross,
-              double innovation_variance);
+  /// The measurement update, for a reading with this gradient and noise variance, given its `cross`
+  /// covariance and the variance of its innovation. Joseph's form, which stays positive through
+  /// rounding.
+  void joseph_update(std::span<const double> gradient, double noise, std::span<const double> cross,
+                     double innovation_variance);
 
   /// Undoes what rounding does to symmetry, and keeps each correlation short of 1, so that a very
-  /// exact reading cannot leave another variable with no doubt at all. Call it after each change.
-  void tidy();
+  /// exact reading cannot leave another variable with no uncertainty at all. Call it after each
+  /// change.
+  void symmetrise();
 
   bool operator==(const Covariance&) const = default;
 

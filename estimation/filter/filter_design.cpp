@@ -11,7 +11,7 @@
 namespace twind {
 namespace {
 
-// Along this share of a field, the correlation of its doubts falls by a factor of e.
+// Along this share of a field, the correlation of its errors falls by a factor of e.
 constexpr double kCorrelatedLength = 0.5;
 
 // A learned parameter that is given a value on its bound starts this many sd inside it.
@@ -35,9 +35,9 @@ std::vector<Mention> mentions_in(const FilterSettings& settings) {
 
 void choose_columns(FilterDesign& design) {
   const Model& model = design.model();
-  const auto add = [&](const Column& column, double drift) {
-    design.column_at[column.variable] = design.columns.size();
-    design.columns.push_back(column);
+  const auto add = [&](const AugmentedState& column, double drift) {
+    design.column_at[column.variable] = design.augmented.size();
+    design.augmented.push_back(column);
     design.drift.push_back(drift);
   };
   design.column_at.resize(model.variables().size());
@@ -56,10 +56,11 @@ void choose_columns(FilterDesign& design) {
   }
 }
 
-/// Each point of a field takes over a share of its left neighbour's doubt, and the rest is its own.
+/// Each point of a field takes over a share of its left neighbour's uncertainty, and the rest is
+/// its own.
 void correlate_fields(FilterDesign& design) {
   if (design.model().fields().empty()) return;
-  const std::size_t size = design.columns.size();
+  const std::size_t size = design.augmented.size();
   design.mixing.resize(size * size);
   for (std::size_t c = 0; c < size; ++c) design.mixing[c * size + c] = 1;
   for (const ModelField& field : design.model().fields()) {
@@ -82,13 +83,13 @@ void choose_shown(FilterDesign& design) {
   for (std::size_t v = 0; v < model.first_state(); ++v) {
     const auto column = design.column_of(v);
     const bool fed = design.mentions[v].input_noise.has_value();
-    const bool learned = column && design.columns[*column].learned;
+    const bool learned = column && design.augmented[*column].learned;
     if (fed || (v >= model.first_input() && !learned)) design.shown.push_back(v);
   }
   for (std::size_t v = model.first_state(); v < model.variables().size(); ++v) {
     design.shown.push_back(v);
   }
-  for (const Column& column : design.columns) {
+  for (const AugmentedState& column : design.augmented) {
     if (column.learned) design.shown.push_back(column.variable);
   }
 }
@@ -111,12 +112,13 @@ std::vector<Partial> event_links(const FilterDesign& design) {
   return links;
 }
 
-/// The columns that start with some doubt, gain some, or inherit it through equations and events.
-std::vector<bool> doubted_columns(const FilterDesign& design) {
-  std::vector<bool> doubted;
-  for (std::size_t c = 0; c < design.columns.size(); ++c) {
-    const Column& column = design.columns[c];
-    doubted.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
+/// The columns that start with some uncertainty, gain some, or inherit it through equations and
+/// events.
+std::vector<bool> uncertain_columns(const FilterDesign& design) {
+  std::vector<bool> uncertain;
+  for (std::size_t c = 0; c < design.augmented.size(); ++c) {
+    const AugmentedState& column = design.augmented[c];
+    uncertain.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
   }
   const std::vector<Partial> jumps = event_links(design);
   for (bool grew = true; grew;) {
@@ -124,11 +126,11 @@ std::vector<bool> doubted_columns(const FilterDesign& design) {
     for (const auto links :
          {design.compiled->jacobian(), design.compiled->start_gradients(), std::span(jumps)}) {
       for (const Partial& link : links) {
-        if (doubted[link.column] && !doubted[link.row]) doubted[link.row] = grew = true;
+        if (uncertain[link.column] && !uncertain[link.row]) uncertain[link.row] = grew = true;
       }
     }
   }
-  return doubted;
+  return uncertain;
 }
 
 }  // namespace
@@ -143,8 +145,8 @@ FilterDesign::FilterDesign(FilterSettings from)
     if (signal.kind == SampleKind::sensor && signal.fuse) fused.push_back(i);
   }
   std::vector<std::size_t> extra;
-  for (std::size_t c = model().state_count(); c < columns.size(); ++c) {
-    extra.push_back(columns[c].variable);
+  for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {
+    extra.push_back(augmented[c].variable);
   }
   compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
   for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
@@ -160,12 +162,12 @@ Tuning FilterDesign::tuning_of(std::size_t variable) const {
 Role FilterDesign::role_of(std::size_t variable) const {
   if (variable >= model().first_state()) return model().variable(variable).role;
   const auto column = column_of(variable);
-  return column && columns[*column].learned ? Role::parameter : Role::input;
+  return column && augmented[*column].learned ? Role::parameter : Role::input;
 }
 
 double FilterDesign::starting_sd(std::size_t column) const {
-  if (!columns[column].starts_from_reading) return columns[column].sd;
-  return mentions[columns[column].variable].sensor_noise.value_or(0);
+  if (!augmented[column].starts_from_reading) return augmented[column].sd;
+  return mentions[augmented[column].variable].sensor_noise.value_or(0);
 }
 
 Belief FilterDesign::first_belief(const Asset& asset) const {
@@ -175,47 +177,50 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
 
   std::vector<double> values = model().default_values();
   for (std::size_t v = 0; v < model().first_state(); ++v) values[v] = given[v].value_or(values[v]);
-  std::vector<double> gradients(model().state_count() * columns.size());
+  std::vector<double> gradients(model().state_count() * augmented.size());
   Evaluator(compiled).start_states(values, gradients);
 
-  // Each column's doubt is a cause of its own, which also moves the states that start from it.
-  Covariance covariance(std::vector<double>(columns.size(), 0.0));
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    const Column& column = columns[c];
+  // Each column's uncertainty is a cause of its own, which also moves the states that start from
+  // it.
+  Covariance covariance(std::vector<double>(augmented.size(), 0.0));
+  for (std::size_t c = 0; c < augmented.size(); ++c) {
+    const AugmentedState& column = augmented[c];
     double& value = values[column.variable];
     value = given[column.variable].value_or(value);
     const Variable& variable = model().variable(column.variable);
     const double margin = kMargin * std::min(column.sd, variable.max - variable.min);
     if (column.learned) value = std::clamp(value, variable.min + margin, variable.max - margin);
-    std::vector<double> direction(columns.size());
+    std::vector<double> direction(augmented.size());
     if (!mixing.empty() && c < model().state_count()) {
       for (std::size_t s = c; s < model().state_count(); ++s) {
-        direction[s] = mixing[c * columns.size() + s] * columns[s].sd;
+        direction[s] = mixing[c * augmented.size() + s] * augmented[s].sd;
       }
       covariance.add(direction, 1);
       continue;
     }
     if (column.sd == 0) continue;
     for (std::size_t s = 0; s < model().state_count(); ++s) {
-      if (!given[model().first_state() + s]) direction[s] = gradients[s * columns.size() + c];
+      if (!given[model().first_state() + s]) direction[s] = gradients[s * augmented.size() + c];
     }
     direction[c] = 1;
     covariance.add(direction, column.sd * column.sd);
   }
-  return {Motion{.start = {}, .time = {}, .values = std::move(values)}, std::move(covariance)};
+  return {Context{.start = {}, .time = {}, .values = std::move(values)}, std::move(covariance)};
 }
 
 std::vector<std::string> FilterDesign::warnings() const {
-  std::vector<bool> doubted = doubted_columns(*this);
+  std::vector<bool> uncertain = uncertain_columns(*this);
   // A switch that only events set needs no correcting, nor does a state that is said to be exact.
   for (std::size_t s = 0; s < model().state_count(); ++s) {
-    const Tuning tuning = tuning_of(columns[s].variable);
-    if (model().is_switch(columns[s].variable) || (tuning.sd && tuning.drift)) doubted[s] = true;
+    const Tuning tuning = tuning_of(augmented[s].variable);
+    if (model().is_switch(augmented[s].variable) || (tuning.sd && tuning.drift))
+      uncertain[s] = true;
   }
-  const auto first = std::ranges::find(doubted, false);
-  if (first == doubted.end()) return {};
-  const std::size_t variable = columns[static_cast<std::size_t>(first - doubted.begin())].variable;
-  const auto others = std::ranges::count(doubted, false) - 1;
+  const auto first = std::ranges::find(uncertain, false);
+  if (first == uncertain.end()) return {};
+  const std::size_t variable =
+      augmented[static_cast<std::size_t>(first - uncertain.begin())].variable;
+  const auto others = std::ranges::count(uncertain, false) - 1;
   const Place tuned = tuning_of(variable).place;
   const Place& place = tuned.file.empty() ? model().variable(variable).place : tuned;
   return {place.say(

@@ -12,12 +12,12 @@
 
 namespace twind {
 
-/// What a twin takes to be so at one instant: the best guess, and the doubt about it.
+/// What a twin takes to be so at one instant: the best guess, and the uncertainty about it.
 struct Belief {
-  Motion motion;
-  Covariance covariance;  ///< Over FilterDesign::columns.
+  Context context;
+  Covariance covariance;  ///< Over FilterDesign::augmented.
 
-  /// A large covariance may be `behind` the motion, by steps that all had this Jacobian, until
+  /// A large covariance may be `behind` the context, by steps that all had this Jacobian, until
   /// Kalman::catch_up.
   Duration behind{};
   std::vector<double> jacobian{};
@@ -25,8 +25,8 @@ struct Belief {
   bool operator==(const Belief&) const = default;
 };
 
-/// One variable that the filter has doubts about.
-struct Column {
+/// One variable that the filter estimates: an entry of the augmented state.
+struct AugmentedState {
   std::size_t variable = 0;
   double sd = 0;                     ///< At the start. Of a noisy input, after each sample.
   bool starts_from_reading = false;  ///< A measured state that was given no sd.
@@ -55,7 +55,7 @@ struct FilterDesign {
   /// parameter, and a fed parameter an input. Of the variables that are `shown`.
   Role role_of(std::size_t variable) const;
 
-  /// A column's doubt at the start, or after the reading that it starts from.
+  /// A column's uncertainty at the start, or after the reading that it starts from.
   double starting_sd(std::size_t column) const;
 
   /// The belief before any sample.
@@ -65,11 +65,11 @@ struct FilterDesign {
   std::vector<std::string> warnings() const;
 
   FilterSettings settings;
-  std::vector<Mention> mentions;  ///< For each variable.
-  std::vector<Column> columns;    ///< The states, then learned parameters and noisy inputs.
-  std::vector<double> drift;      ///< For each column, as sd per sqrt(second).
+  std::vector<Mention> mentions;          ///< For each variable.
+  std::vector<AugmentedState> augmented;  ///< The states, then learned parameters and noisy inputs.
+  std::vector<double> drift;              ///< For each column, as sd per sqrt(second).
 
-  /// Doubt and drift are alike at neighbouring points of a field. Row c says how much of each
+  /// Uncertainty and drift are alike at neighbouring points of a field. Row c says how much of each
   /// column's comes from the independent cause c. Empty, for the identity, if there is no field.
   std::vector<double> mixing;
 

@@ -23,14 +23,14 @@ struct Declared {
 
   bool is_parameter() const { return use == Use::learned || use == Use::fixed; }
 
-  void keep(Archive& archive) {
-    archive.keep("use", use, kUseWords);
-    archive.keep("unit", unit);
-    archive.keep("min", min);
-    archive.keep("max", max);
+  void serialise(Archive& archive) {
+    archive.serialise("use", use, kUseWords);
+    archive.serialise("unit", unit);
+    archive.serialise("min", min);
+    archive.serialise("max", max);
     if (!is_parameter()) return;
-    archive.keep("declared_value", value);
-    archive.keep("declared_sd", sd);
+    archive.serialise("declared_value", value);
+    archive.serialise("declared_sd", sd);
   }
 };
 
@@ -41,7 +41,7 @@ Declared declared_as(const FilterDesign& design, const Asset& asset, std::size_t
   const bool fed = design.mentions[index].input_noise.has_value();
   const auto column = design.column_of(index);
   declared.use = fed ? Declared::Use::fed : column ? Declared::Use::learned : Declared::Use::fixed;
-  declared.sd = column ? design.columns[*column].sd : 0;
+  declared.sd = column ? design.augmented[*column].sd : 0;
 
   const auto own = asset.parameters.find(variable.name);
   declared.value = design.tuning_of(index).value.value_or(variable.value);
@@ -68,12 +68,12 @@ bool fits_bounds(double value, const Declared& then, const Declared& now) {
 }
 
 /// Whether the value was kept. With `in_use` false, it only finds what has been edited.
-bool keep_variable(Archive& archive, const std::string& name, const Declared& now, bool in_use,
-                   double& value) {
+bool serialise_variable(Archive& archive, const std::string& name, const Declared& now, bool in_use,
+                        double& value) {
   Declared then = now;
   double saved = value;
-  then.keep(archive);
-  archive.keep("value", saved);
+  then.serialise(archive);
+  archive.serialise("value", saved);
   if (!archive.reading()) return true;
   archive.require(std::isfinite(saved), name);
   std::string_view reason = what_was_edited(then, now);
@@ -98,8 +98,8 @@ void report_vanished(Archive& variables) {
     variables.group(name, [&](Archive& one) {
       Declared then;
       double saved = 0;
-      then.keep(one);
-      one.keep("value", saved);
+      then.serialise(one);
+      one.serialise("value", saved);
       if (then.use == Declared::Use::fixed && saved == then.value) return;
       one.losses().lines.push_back(
           fmt::format("{} = {:g} is dropped: the model no longer has it", in_quotes(name), saved));
@@ -118,23 +118,23 @@ bool is_covariance(const Record::Numbers& entries, std::size_t size) {
 }
 
 // What is kept and what starts anew are independent of each other, so the whole stays positive.
-void keep_doubt(Archive& archive, const FilterDesign& design, const std::vector<bool>& kept,
-                Belief& belief) {
-  const std::size_t size = design.columns.size();
+void serialise_covariance(Archive& archive, const FilterDesign& design,
+                          const std::vector<bool>& kept, Belief& belief) {
+  const std::size_t size = design.augmented.size();
   Record::Words names(size);
   for (std::size_t c = 0; c < size; ++c)
-    names[c] = design.model().names()[design.columns[c].variable];
+    names[c] = design.model().names()[design.augmented[c].variable];
   const std::span<double> entries = belief.covariance.entries();
   Record::Words saved_names = names;
   Record::Numbers saved(entries.begin(), entries.end());
-  archive.keep("columns", saved_names);
-  archive.keep("covariance", saved);
+  archive.serialise("columns", saved_names);
+  archive.serialise("covariance", saved);
   if (archive.reading()) {
     const std::size_t none = saved_names.size();
     archive.require(is_covariance(saved, none), "covariance");
     std::vector<std::size_t> from(size, none);
     for (std::size_t c = 0; c < size; ++c) {
-      if (!kept[design.columns[c].variable]) continue;
+      if (!kept[design.augmented[c].variable]) continue;
       from[c] =
           static_cast<std::size_t>(std::ranges::find(saved_names, names[c]) - saved_names.begin());
     }
@@ -145,106 +145,106 @@ void keep_doubt(Archive& archive, const FilterDesign& design, const std::vector<
     }
     if (saved_names != names || std::ranges::count(from, none) > 0) return;
   }
-  archive.keep("behind", belief.behind);
-  archive.keep("jacobian", belief.jacobian);
+  archive.serialise("behind", belief.behind);
+  archive.serialise("jacobian", belief.jacobian);
   archive.require(belief.behind >= Duration() &&
                       (belief.jacobian.size() == design.model().state_count() * size ||
                        (belief.jacobian.empty() && belief.behind == Duration())),
                   "jacobian");
 }
 
-void keep_triggers(Archive& archive, const CompiledModel& compiled, Motion& motion) {
+void serialise_triggers(Archive& archive, const CompiledModel& compiled, Context& context) {
   const std::span<const ModelEvent> events = compiled.model().events();
-  if (!archive.reading() && motion.triggers.empty()) return;
+  if (!archive.reading() && context.triggers.empty()) return;
   archive.group("events", [&](Archive& all) {
-    motion.triggers.resize(events.size());
+    context.triggers.resize(events.size());
     for (std::size_t i = 0; i < events.size(); ++i) {
-      all.group(events[i].name, [&, &trigger = motion.triggers[i]](Archive& one) {
-        one.keep("holds", trigger.holds);
-        one.keep("fired", trigger.fired);
-        one.keep("interval", trigger.interval);
-        one.keep("hurried", trigger.hurried);
-        one.keep("quickened", trigger.quickened);
+      all.group(events[i].name, [&, &trigger = context.triggers[i]](Archive& one) {
+        one.serialise("holds", trigger.holds);
+        one.serialise("fired", trigger.fired);
+        one.serialise("interval", trigger.interval);
+        one.serialise("hurried", trigger.hurried);
+        one.serialise("quickened", trigger.quickened);
       });
     }
   });
-  const std::size_t comparisons = compiled.watches().comparisons.size();
-  std::uint64_t crossing = motion.crossing.value_or(comparisons);
+  const std::size_t comparisons = compiled.zero_crossings().comparisons.size();
+  std::uint64_t crossing = context.crossing.value_or(comparisons);
   if (!archive.same("comparisons", static_cast<std::int64_t>(comparisons))) return;
-  archive.keep("crossing", crossing);
-  if (crossing < comparisons) motion.crossing = crossing;
+  archive.serialise("crossing", crossing);
+  if (crossing < comparisons) context.crossing = crossing;
 }
 
 // A variable whose past is not known is taken to have been steady, as at the start.
-void keep_delays(Archive& archive, const CompiledModel& compiled, Motion& motion) {
+void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& context) {
   const Model& model = compiled.model();
-  if (model.remembered().empty() || (!archive.reading() && motion.past.tracks.empty())) return;
+  if (model.remembered().empty() || (!archive.reading() && context.past.buffers.empty())) return;
   archive.group("past", [&](Archive& past) {
     if (past.reading()) {
       std::vector<double> registers = make_registers(compiled.graph());
-      std::ranges::copy(motion.values, registers.begin());
-      registers[model.time_node()] = to_seconds(motion.time - motion.start);
-      registers[model.hour_node()] = compiled.hour(motion.time);
-      motion.past = steady_past(compiled, registers);
+      std::ranges::copy(context.values, registers.begin());
+      registers[model.time_node()] = to_seconds(context.time - context.start);
+      registers[model.hour_node()] = compiled.hour(context.time);
+      context.past = steady_past(compiled, registers);
     }
-    Duration kept = motion.past.kept;
-    past.keep("kept", kept);
+    Duration kept = context.past.kept;
+    past.serialise("kept", kept);
     past.require(kept >= Duration(), "kept");
-    if (!past.same("wanted", model.history(motion.values)) && motion.past.kept > kept) {
+    if (!past.same("wanted", model.history(context.values)) && context.past.kept > kept) {
       past.losses().lines.emplace_back(
           "the past of delayed variables is dropped: the model now looks further back");
       return;
     }
-    motion.past.kept = kept;
-    past.group("tracks", [&](Archive& tracks) {
-      for (std::size_t i = 0; i < motion.past.tracks.size(); ++i) {
+    context.past.kept = kept;
+    past.group("tracks", [&](Archive& buffers) {
+      for (std::size_t i = 0; i < context.past.buffers.size(); ++i) {
         const Variable& variable = model.variable(model.remembered()[i]);
-        tracks.group(variable.name, [&](Archive& one) {
-          if (one.same("unit", variable.unit)) motion.past.tracks[i].keep(one);
+        buffers.group(variable.name, [&](Archive& one) {
+          if (one.same("unit", variable.unit)) context.past.buffers[i].serialise(one);
         });
       }
     });
   });
 }
 
-void keep_pace(Archive& archive, Motion& motion) {
-  archive.keep("start", motion.start);
-  archive.keep("time", motion.time);
-  archive.keep("step", motion.step);
-  archive.keep("steps", motion.steps);
-  archive.keep("rejections", motion.rejections);
-  archive.require(motion.start <= motion.time, "start");
-  archive.require(motion.step > Duration(), "step");
+void serialise_pace(Archive& archive, Context& context) {
+  archive.serialise("start", context.start);
+  archive.serialise("time", context.time);
+  archive.serialise("step", context.step);
+  archive.serialise("steps", context.steps);
+  archive.serialise("rejections", context.rejections);
+  archive.require(context.start <= context.time, "start");
+  archive.require(context.step > Duration(), "step");
 }
 
 }  // namespace
 
-void FilterState::keep_awaited(Archive& archive, std::size_t variable, bool unread) {
+void FilterState::serialise_awaited(Archive& archive, std::size_t variable, bool unread) {
   const auto found = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
   if (found == awaited_.end() || found->variable != variable || found->footing == Footing::known)
     return;
   bool awaited = !archive.reading() || unread;
-  archive.keep("awaited", awaited);
+  archive.serialise("awaited", awaited);
   if (!awaited) found->footing = Footing::known;
 }
 
-void FilterState::keep(Archive& archive) {
+void FilterState::serialise(Archive& archive) {
   const Model& model = design().model();
-  archive.keep("started", started_);
+  archive.serialise("started", started_);
   std::vector<bool> kept(model.value_count());
   archive.group("variables", [&](Archive& variables) {
     for (std::size_t v = 0; v < kept.size(); ++v) {
       variables.group(model.names()[v], [&](Archive& one) {
-        kept[v] = keep_variable(one, model.names()[v], declared_as(design(), *asset_, v), started_,
-                                belief_.motion.values[v]);
+        kept[v] = serialise_variable(one, model.names()[v], declared_as(design(), *asset_, v),
+                                     started_, belief_.context.values[v]);
         const auto column = design().column_of(v);
         if (!kept[v]) return;
         bool unread = column && unread_[*column];
         if (column) {
-          one.keep("unread", unread);
+          one.serialise("unread", unread);
           unread_[*column] = unread_[*column] && unread;
         }
-        keep_awaited(one, v, unread);
+        serialise_awaited(one, v, unread);
       });
     }
     if (started_) report_vanished(variables);
@@ -252,25 +252,25 @@ void FilterState::keep(Archive& archive) {
   std::erase_if(awaited_, [](const Awaited& one) { return one.footing == Footing::known; });
   if (!started_) return;
 
-  keep_pace(archive, belief_.motion);
-  keep_doubt(archive, design(), kept, belief_);
-  keep_triggers(archive, *design().compiled, belief_.motion);
-  keep_delays(archive, *design().compiled, belief_.motion);
-  archive.keep("stalled", stalled_);
-  archive.keep("samples_to_forget", samples_to_forget_);
+  serialise_pace(archive, belief_.context);
+  serialise_covariance(archive, design(), kept, belief_);
+  serialise_triggers(archive, *design().compiled, belief_.context);
+  serialise_delays(archive, *design().compiled, belief_.context);
+  archive.serialise("stalled", stalled_);
+  archive.serialise("samples_to_forget", samples_to_forget_);
   archive.group("sensors", [&](Archive& sensors) {
     for (std::size_t i = 0; i < health_.size(); ++i) {
       const SignalSettings& signal = design().settings.signals[design().fused[i]];
       const Variable& variable = model.variable(signal.variable);
       sensors.group(stored_name(signal.kind, signal.name, variable.name, variable.unit),
                     [&](Archive& one) {
-                      if (signal.gate) one.keep("gate", health_[i].gate);
-                      one.keep("episode", health_[i].episode);
+                      if (signal.gate) one.serialise("gate", health_[i].gate);
+                      one.serialise("episode", health_[i].episode);
                     });
       note_dissent(i);
     }
   });
-  trial_.keep(archive, *this);
+  trial_.serialise(archive, *this);
 }
 
 }  // namespace twind

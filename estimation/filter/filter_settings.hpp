@@ -24,7 +24,7 @@ inline constexpr double kLargestSize = 1e60;
 struct Tuning {
   std::size_t variable = 0;  ///< Its index in the Model.
   std::optional<double> value{};
-  std::optional<double> sd{};     ///< Doubt at the start. A parameter that has some is learned.
+  std::optional<double> sd{};  ///< Uncertainty at the start. A parameter that has some is learned.
   std::optional<double> drift{};  ///< Unmodelled change, as sd per sqrt(second).
   Place place{};
 };

@@ -14,9 +14,9 @@ namespace {
 // Failures closer together than this many samples are one episode, and one event.
 constexpr int kSamplesInAnEpisode = 100;
 
-// After a change, the learned parameters are this many times as doubtful as at the start, and
+// After a change, the learned parameters are this many times as uncertain as at the start, and
 // twice that each time the error comes back.
-constexpr double kDoubtAfterAChange = 3;
+constexpr double kInflationAfterAChange = 3;
 
 // A starting value no longer counts as assumed once its sd has fallen to this share.
 constexpr double kForgottenStart = 0.5;
@@ -46,13 +46,14 @@ FilterState::FilterState(const PerThread<Kalman>& kalman, const Asset& asset)
       belief_(design().first_belief(asset)),
       awaited_(design().first_samples->awaited(design(), asset)),
       health_(design().fused.size()) {
-  for (const Column& column : design().columns) unread_.push_back(column.starts_from_reading);
+  for (const AugmentedState& column : design().augmented)
+    unread_.push_back(column.starts_from_reading);
 }
 
 void FilterState::advance(Time until, Notices& notices) {
-  const Motion& motion = belief_.motion;
-  while (started_ && motion.time <= until && fire_events(notices) &&
-         motion.step <= until - motion.time) {
+  const Context& context = belief_.context;
+  while (started_ && context.time <= until && fire_events(notices) &&
+         context.step <= until - context.time) {
     step(until, notices);
   }
 }
@@ -65,7 +66,7 @@ void FilterState::land(Time time, Notices& notices) {
 
 // The events of `time` itself are left until its samples are in.
 void FilterState::reach(Time time, Notices& notices) {
-  while (belief_.motion.time < time && fire_events(notices)) step(time, notices);
+  while (belief_.context.time < time && fire_events(notices)) step(time, notices);
   kalman()->catch_up(belief_);
   if (stalled_) kalman()->wait(belief_, time);
 }
@@ -81,12 +82,12 @@ bool FilterState::fire_events(Notices& notices) {
 }
 
 Verdict FilterState::take(const Sample& sample, Notices& notices) {
-  if (!started_) belief_.motion.start = belief_.motion.time = sample.time;
+  if (!started_) belief_.context.start = belief_.context.time = sample.time;
   started_ = true;
   reach(sample.time, notices);
   trial_.hear(*this, sample, notices);
   stalled_ = false;
-  belief_.motion.steps = 0;
+  belief_.context.steps = 0;
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);
 
   if (sample.kind == SampleKind::setting) {
@@ -121,9 +122,9 @@ void FilterState::stop_awaiting(const Sample& sample) {
   const bool fused = sample.kind == SampleKind::sensor && signal->fuse;
   stop_if(set ? sample.signal : signal->variable, sample.kind != SampleKind::sensor);
   // Other sensors, or the equations themselves, may make up for a sensor that never reports.
-  const std::size_t columns = fused ? design().columns.size() : design().model().state_count();
+  const std::size_t columns = fused ? design().augmented.size() : design().model().state_count();
   for (std::size_t c = 0; c < columns; ++c) {
-    const Column& column = design().columns[c];
+    const AugmentedState& column = design().augmented[c];
     stop_if(column.variable,
             (fused && design().first_samples->tells(sample.signal, column.variable)) ||
                 belief_.covariance.sd(c) < kForgottenStart * column.sd);
@@ -174,8 +175,8 @@ FilterState::SensorHealth& FilterState::health_of(std::size_t signal) {
   return health_[static_cast<std::size_t>(std::ranges::lower_bound(fused, signal) - fused.begin())];
 }
 
-std::unique_ptr<Branch> FilterState::branch(const Outlook& outlook) const {
-  return make_ensemble(design(), belief_, outlook, awaited_);
+std::unique_ptr<Branch> FilterState::branch(const ForecastSpec& spec) const {
+  return make_ensemble(design(), belief_, spec, awaited_);
 }
 
 void FilterState::step(Time limit, Notices& notices) {
@@ -189,7 +190,7 @@ void FilterState::step(Time limit, Notices& notices) {
 
 void FilterState::fail(const Failure& failure, Notices& notices) {
   if (samples_to_forget_ == 0) {
-    notices.push_back({belief_.motion.time, NoticeKind::reset,
+    notices.push_back({belief_.context.time, NoticeKind::reset,
                        design().model().variable(failure.variable).name,
                        fmt::format("{}; the last good state is kept until the equations work again",
                                    failure.message)});
@@ -199,11 +200,11 @@ void FilterState::fail(const Failure& failure, Notices& notices) {
 
 void FilterState::start_afresh(Notices& notices) {
   FilterState fresh(*kalman_, *asset_);
-  Motion& motion = fresh.belief_.motion;
-  motion.start = motion.time = belief_.motion.time;
+  Context& context = fresh.belief_.context;
+  context.start = context.time = belief_.context.time;
   for (const std::size_t variable : design().shown) {
     if (design().role_of(variable) != Role::input) continue;
-    motion.values[variable] = belief_.motion.values[variable];
+    context.values[variable] = belief_.context.values[variable];
   }
   std::erase_if(fresh.awaited_, [&](const Awaited& one) {
     const auto own = std::ranges::lower_bound(awaited_, one.variable, {}, &Awaited::variable);
@@ -212,25 +213,25 @@ void FilterState::start_afresh(Notices& notices) {
             own->footing == Footing::known);
   });
   fresh.started_ = true;
-  notices.push_back({motion.time, NoticeKind::reset, asset_->id,
+  notices.push_back({context.time, NoticeKind::reset, asset_->id,
                      "the twin was reset, and starts afresh from its files"});
   *this = std::move(fresh);
 }
 
 // A part was replaced, or a person measured it: what was learned of the old value says nothing.
 void FilterState::take_setting(std::size_t variable, double value) {
-  belief_.motion.values[variable] = value;
+  belief_.context.values[variable] = value;
   if (const auto column = design().column_of(variable)) {
     belief_.covariance.restart(*column, design().starting_sd(*column));
     unread_[*column] = false;
   }
 }
 
-// The error of a noisy input lasts as long as its sample is held, so it is a variable in doubt
+// The error of a noisy input lasts as long as its sample is held, so it is an uncertain variable
 // like any other, which starts afresh with each sample.
 void FilterState::take_input(const SignalSettings& signal, double value) {
   const Variable& variable = design().model().variable(signal.variable);
-  belief_.motion.values[signal.variable] = std::clamp(value, variable.min, variable.max);
+  belief_.context.values[signal.variable] = std::clamp(value, variable.min, variable.max);
   if (const auto column = design().column_of(signal.variable)) {
     belief_.covariance.restart(*column, signal.noise);
   }
@@ -243,14 +244,15 @@ Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
   double innovation = sample.value - expected.value;
   if (signal.wrap) innovation = std::remainder(innovation, *signal.wrap);
   const double sd = std::sqrt(expected.variance + signal.noise * signal.noise);
-  const double surprise = innovation / sd;
-  if (!signal.fuse) return {.surprise = surprise};
+  const double normalised_innovation = innovation / sd;
+  if (!signal.fuse) return {.normalised_innovation = normalised_innovation};
 
-  if (std::isfinite(surprise)) {
+  if (std::isfinite(normalised_innovation)) {
     const Gate::Ruling ruling = screen(sample, innovation, sd, notices);
     if (ruling == Gate::Ruling::refuse) return {.refused = true};
     adapt(sample, innovation, sd, ruling == Gate::Ruling::lock_on, notices);
-    if (kalman()->correct(belief_, innovation, signal.noise)) return {.surprise = surprise};
+    if (kalman()->correct(belief_, innovation, signal.noise))
+      return {.normalised_innovation = normalised_innovation};
   }
   if (const auto failure = kalman()->diagnose(belief_)) fail(*failure, notices);
   return {.refused = true};
@@ -311,9 +313,9 @@ void FilterState::adapt(const Sample& sample, double innovation, double sd, bool
   if (!signal.gate) return;
   if (change == Episode::Change::fresh) trial_.reconsider();
   if (change != Episode::Change::none) {
-    kalman()->unlearn(belief_, std::ldexp(kDoubtAfterAChange, episode.relapses()));
+    kalman()->unlearn(belief_, std::ldexp(kInflationAfterAChange, episode.relapses()));
   }
-  if (episode.extra_variance() > 0) kalman()->widen(belief_, episode.extra_variance());
+  if (episode.extra_variance() > 0) kalman()->inflate(belief_, episode.extra_variance());
 }
 
 bool FilterState::start_from(const SignalSettings& signal, double value) {

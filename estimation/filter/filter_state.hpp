@@ -28,8 +28,8 @@ class FilterState : public CopyableState<FilterState> {
   void report(Report& report) const override;
   void report_values(Report& report) const override;
   double value_of(std::size_t quantity) const override;
-  std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
-  void keep(Archive& archive) override;
+  std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
+  void serialise(Archive& archive) override;
 
   const Belief& belief() const { return belief_; }
 
@@ -57,7 +57,7 @@ class FilterState : public CopyableState<FilterState> {
   void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
   void stop_awaiting(const Sample& sample);
-  void keep_awaited(Archive& archive, std::size_t variable, bool unread);
+  void serialise_awaited(Archive& archive, std::size_t variable, bool unread);
 
   const PerThread<Kalman>* kalman_;
   const FilterDesign* design_;

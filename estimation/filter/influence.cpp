@@ -14,8 +14,8 @@ Influence::Influence(const Model& model) : model_(model) {
     const Node& node = graph[id];
     for (const NodeId operand : node.used_operands()) link(operand, id);
     if (node.operation != Operation::recall) continue;
-    const auto track = static_cast<std::size_t>(graph[node.operands[1]].value);
-    link(node_of(model.remembered()[track]), id);
+    const auto buffer = static_cast<std::size_t>(graph[node.operands[1]].value);
+    link(node_of(model.remembered()[buffer]), id);
   }
   for (std::size_t s = 0; s < model.state_count(); ++s) {
     link(model.rates()[s], model.first_state() + s);

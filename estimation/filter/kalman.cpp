@@ -10,8 +10,8 @@
 namespace twind {
 namespace {
 
-// A step's error may be this share of a state's sd: accuracy far below the doubt is wasted.
-constexpr double kShareOfDoubt = 1e-4;
+// A step's error may be this share of a state's sd: accuracy far below the uncertainty is wasted.
+constexpr double kShareOfSd = 1e-4;
 constexpr double kRelativeTolerance = 1e-8;
 constexpr double kLeastTolerance = 1e-14;
 
@@ -35,56 +35,56 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
 
 }  // namespace
 
-Kalman::Kalman(const FilterDesign& design, Course::OnWarning on_warning)
+Kalman::Kalman(const FilterDesign& design, EventLocator::OnWarning on_warning)
     : design_(design),
       integrator_(design.compiled),
       evaluator_(design.compiled),
-      course_(design.compiled, std::move(on_warning)),
-      jump_(design, evaluator_),
-      sticking_(design),
-      guesses_(design.columns.size()),
-      jacobian_(design.model().state_count() * design.columns.size()),
-      gradient_(design.columns.size()),
-      cross_(design.columns.size()),
-      direction_(design.columns.size()),
+      locator_(design.compiled, std::move(on_warning)),
+      saltation_(design, evaluator_),
+      projection_(design),
+      guesses_(design.augmented.size()),
+      jacobian_(design.model().state_count() * design.augmented.size()),
+      gradient_(design.augmented.size()),
+      cross_(design.augmented.size()),
+      direction_(design.augmented.size()),
       absolute_(design.model().state_count()),
       outputs_(design.model().output_count()),
-      output_gradients_(outputs_.size() * design.columns.size()) {}
+      output_gradients_(outputs_.size() * design.augmented.size()) {}
 
 Tolerance Kalman::tolerance_for(const Belief& belief) {
   for (std::size_t s = 0; s < absolute_.size(); ++s) {
     // A vague first guess says nothing of how well the state will soon be known.
     const double sd = belief.covariance.sd(s);
-    const double size = std::abs(belief.motion.values[design_.columns[s].variable]);
-    absolute_[s] = kShareOfDoubt * std::min(sd, size + kShareOfDoubt * sd) + kLeastTolerance;
+    const double size = std::abs(belief.context.values[design_.augmented[s].variable]);
+    absolute_[s] = kShareOfSd * std::min(sd, size + kShareOfSd * sd) + kLeastTolerance;
   }
   return {kRelativeTolerance, absolute_, kMostSteps};
 }
 
 std::optional<Failure> Kalman::settle(Belief& belief, Notices& notices) {
-  if (course_.idle()) return std::nullopt;
-  const std::optional<std::size_t> crossing = belief.motion.crossing;
+  if (locator_.idle()) return std::nullopt;
+  const std::optional<std::size_t> crossing = belief.context.crossing;
   bool fired = false;
-  auto failure = course_.settle(belief.motion, [&](std::size_t event) {
+  auto failure = locator_.settle(belief.context, [&](std::size_t event) {
     if (!std::exchange(fired, true)) {
       catch_up(belief);
-      jump_.begin(belief, crossing);
+      saltation_.begin(belief, crossing);
     }
-    jump_.pass(belief.motion, event);
+    saltation_.pass(belief.context, event);
     const std::string& name = design_.model().events()[event].name;
-    notices.push_back({belief.motion.time, NoticeKind::model, name,
+    notices.push_back({belief.context.time, NoticeKind::model, name,
                        fmt::format("the model's event {} has fired", name)});
   });
-  if (fired) jump_.end(belief);
+  if (fired) saltation_.end(belief);
   return failure;
 }
 
 std::optional<Failure> Kalman::predict(Belief& belief, Time limit) {
-  const Time from = belief.motion.time;
-  if (auto failure = integrator_.step(belief.motion, limit, tolerance_for(belief))) return failure;
+  const Time from = belief.context.time;
+  if (auto failure = integrator_.step(belief.context, limit, tolerance_for(belief))) return failure;
   integrator_.midpoint_jacobian(jacobian_);
-  const Duration length = belief.motion.time - from;
-  if (design_.columns.size() <= kSmallFilter) {
+  const Duration length = belief.context.time - from;
+  if (design_.augmented.size() <= kSmallFilter) {
     carry(belief.covariance, jacobian_, length);
     return std::nullopt;
   }
@@ -105,35 +105,37 @@ void Kalman::carry(Covariance& covariance, std::span<const double> jacobian, Dur
   trial_ = covariance;
   transition_.compute(jacobian, to_seconds(length));
   transition_.apply(trial_.entries());
-  trial_.tidy();
-  // Of an unstable model resting on its balance point, the guess is fine and the doubt boundless.
+  trial_.symmetrise();
+  // Of an unstable model resting on its balance point, the guess is fine and the uncertainty
+  // boundless.
   if (trial_.is_finite()) std::swap(covariance, trial_);
 }
 
 void Kalman::wait(Belief& belief, Time time) const {
-  if (time == belief.motion.time) return;
-  const std::size_t size = design_.columns.size();
-  const double seconds = to_seconds(time - belief.motion.time);
+  if (time == belief.context.time) return;
+  const std::size_t size = design_.augmented.size();
+  const double seconds = to_seconds(time - belief.context.time);
   for (std::size_t c = 0; c < size; ++c) {
     belief.covariance.entries()[c * size + c] += design_.drift[c] * design_.drift[c] * seconds;
   }
-  const Duration since = belief.motion.time - belief.motion.start;
-  for (Track& track : belief.motion.past.tracks) {
-    track.add({since, {track.value(to_seconds(since))}});
+  const Duration since = belief.context.time - belief.context.start;
+  for (DelayBuffer& buffer : belief.context.past.buffers) {
+    buffer.add({since, {buffer.value(to_seconds(since))}});
   }
-  belief.motion.time = time;
+  belief.context.time = time;
 }
 
 Expectation Kalman::expect(const Belief& belief, std::size_t variable) {
-  const double value = evaluator_.read(belief.motion, variable, gradient_);
+  const double value = evaluator_.read(belief.context, variable, gradient_);
   expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
   return {value, expected_variance_};
 }
 
 // Half goes to the states that the variable is made of. The other half moves all states as they
-// are known to move with it, which reaches those upstream: doubt about a fast state alone, such as
-// a motor's current, would be gone by the next reading. Later readings tell the two causes apart.
-void Kalman::widen(Belief& belief, double variance) {
+// are known to move with it, which reaches those upstream: uncertainty about a fast state alone,
+// such as a motor's current, would be gone by the next reading. Later readings tell the two causes
+// apart.
+void Kalman::inflate(Belief& belief, double variance) {
   const auto states = static_cast<std::ptrdiff_t>(design_.model().state_count());
   const auto add_along = [&](std::vector<double>& direction, double share) {
     std::fill(direction.begin() + states, direction.end(), 0.0);
@@ -150,16 +152,16 @@ void Kalman::widen(Belief& belief, double variance) {
   for (std::size_t c = 0; c < direction_.size(); ++c) direction_[c] *= belief.covariance(c, c);
   if (add_along(direction_, 0.5)) {
     add_along(cross_, 0.5);
-  } else {  // Nothing is in doubt yet.
+  } else {  // Nothing is uncertain yet.
     add_along(direction_ = gradient_, 1);
   }
-  belief.covariance.tidy();
+  belief.covariance.symmetrise();
   expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
 }
 
 void Kalman::unlearn(Belief& belief, double factor) {
-  for (std::size_t c = 0; c < design_.columns.size(); ++c) {
-    const Column& column = design_.columns[c];
+  for (std::size_t c = 0; c < design_.augmented.size(); ++c) {
+    const AugmentedState& column = design_.augmented[c];
     if (!column.learned || cross_[c] == 0) continue;
     belief.covariance.restart(c, std::max(belief.covariance.sd(c), factor * column.sd));
   }
@@ -169,32 +171,32 @@ void Kalman::unlearn(Belief& belief, double factor) {
 bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {
   const double noise = noise_sd * noise_sd;
   const double total = expected_variance_ + noise;
-  std::vector<double>& values = belief.motion.values;
+  std::vector<double>& values = belief.context.values;
   double sum = 0;
   for (std::size_t c = 0; c < guesses_.size(); ++c) {
-    const std::size_t v = design_.columns[c].variable;
+    const std::size_t v = design_.augmented[c].variable;
     sum += guesses_[c] = values[v] + cross_[c] / total * innovation;
   }
   trial_ = belief.covariance;
-  trial_.narrow(gradient_, noise, cross_, total);
+  trial_.joseph_update(gradient_, noise, cross_, total);
   if (!std::isfinite(sum) || !trial_.is_finite()) return false;
-  sticking_.project(belief.motion, trial_, guesses_);
+  projection_.project(belief.context, trial_, guesses_);
   for (std::size_t c = 0; c < guesses_.size(); ++c) {
-    if (is_inside(design_.model().variable(design_.columns[c].variable), guesses_[c])) continue;
-    keep_within_bounds(belief.motion);
+    if (is_inside(design_.model().variable(design_.augmented[c].variable), guesses_[c])) continue;
+    keep_within_bounds(belief.context);
     break;
   }
   for (std::size_t c = 0; c < guesses_.size(); ++c)
-    values[design_.columns[c].variable] = guesses_[c];
+    values[design_.augmented[c].variable] = guesses_[c];
   std::swap(belief.covariance, trial_);
   return true;
 }
 
 // Pulling one variable back also moves those that are correlated with it, or they would go on
 // explaining the reading by a value that it does not have.
-void Kalman::keep_within_bounds(const Motion& before) {
+void Kalman::keep_within_bounds(const Context& before) {
   const auto allowed = [&](std::size_t c) {
-    const Column& column = design_.columns[c];
+    const AugmentedState& column = design_.augmented[c];
     const std::size_t v = column.variable;
     return bounded(design_.model().variable(v), column.learned, before.values[v], guesses_[c]);
   };
@@ -210,8 +212,8 @@ void Kalman::keep_within_bounds(const Motion& before) {
 
 void Kalman::describe(const Belief& belief, Report& report) {
   const std::size_t first_output = design_.model().first_output();
-  const std::size_t size = design_.columns.size();
-  evaluator_.outputs(belief.motion, outputs_, output_gradients_);
+  const std::size_t size = design_.augmented.size();
+  evaluator_.outputs(belief.context, outputs_, output_gradients_);
   report.values.clear();
   report.sd.clear();
   for (const std::size_t v : design_.shown) {
@@ -221,14 +223,14 @@ void Kalman::describe(const Belief& belief, Report& report) {
       report.sd.push_back(std::sqrt(belief.covariance.variance_of(gradient)));
     } else {
       const auto column = design_.column_of(v);
-      report.values.push_back(belief.motion.values[v]);
+      report.values.push_back(belief.context.values[v]);
       report.sd.push_back(column ? belief.covariance.sd(*column) : 0);
     }
   }
 }
 
 std::optional<Failure> Kalman::diagnose(const Belief& belief) {
-  return evaluator_.diagnose(belief.motion);
+  return evaluator_.diagnose(belief.context);
 }
 
 }  // namespace twind

@@ -27,7 +27,7 @@ class Kalman {
   static constexpr std::int64_t kMostSteps = 1'000'000;
 
   /// `design` must outlive this. `on_warning` hears once of each table out of range.
-  explicit Kalman(const FilterDesign& design, Course::OnWarning on_warning = {});
+  explicit Kalman(const FilterDesign& design, EventLocator::OnWarning on_warning = {});
 
   const FilterDesign& design() const { return design_; }
 
@@ -37,10 +37,11 @@ class Kalman {
   /// One solver step towards `limit`, as Integrator::step. On failure the time and values stay.
   [[nodiscard]] std::optional<Failure> predict(Belief& belief, Time limit);
 
-  /// Brings the covariance level with the motion. All below need that.
+  /// Brings the covariance level with the context. All below need that.
   void catch_up(Belief& belief);
 
-  /// Moves to `time` without the equations: the values stay, and the doubt grows by its drift.
+  /// Moves to `time` without the equations: the values stay, and the uncertainty grows by its
+  /// drift.
   void wait(Belief& belief, Time time) const;
 
   /// Of any variable. correct() then refers to this one.
@@ -49,8 +50,8 @@ class Kalman {
   /// The gradient of the variable last expected, over the design's columns.
   std::span<const double> gradient() const { return gradient_; }
 
-  /// Adds this much variance to what was just expected, by doubting the states behind it.
-  void widen(Belief& belief, double variance);
+  /// Adds this much variance to what was just expected, by inflating the states behind it.
+  void inflate(Belief& belief, double variance);
 
   /// Unlearns the parameters that bear on what was just expected: each keeps its value, becomes
   /// independent, and has at least `factor` times its starting sd.
@@ -69,14 +70,14 @@ class Kalman {
  private:
   void carry(Covariance& covariance, std::span<const double> jacobian, Duration length);
   Tolerance tolerance_for(const Belief& belief);
-  void keep_within_bounds(const Motion& before);
+  void keep_within_bounds(const Context& before);
 
   const FilterDesign& design_;
   Integrator integrator_;
   Evaluator evaluator_;
-  Course course_;
-  EventJump jump_;
-  Sticking sticking_;
+  EventLocator locator_;
+  Saltation saltation_;
+  SurfaceProjection projection_;
   Transition transition_{design_.drift, design_.mixing};
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.

@@ -18,13 +18,13 @@ void add(std::span<double> to, double weight, std::span<const double> from) {
 
 }  // namespace
 
-EventJump::EventJump(const FilterDesign& design, Evaluator& evaluator)
+Saltation::Saltation(const FilterDesign& design, Evaluator& evaluator)
     : design_(design),
       evaluator_(evaluator),
-      size_(design.columns.size()),
+      size_(design.augmented.size()),
       rates_(design.model().state_count()) {}
 
-void EventJump::begin(const Belief& belief, std::optional<std::size_t> crossing) {
+void Saltation::begin(const Belief& belief, std::optional<std::size_t> crossing) {
   matrix_.assign(size_ * size_, 0);
   timing_.assign(size_, 0);
   for (std::size_t c = 0; c < size_; ++c) row(c)[c] = 1;
@@ -33,25 +33,25 @@ void EventJump::begin(const Belief& belief, std::optional<std::size_t> crossing)
   for (std::size_t s = 0; s < rates_.size(); ++s) add(row(s), rates_[s], timing_);
 }
 
-void EventJump::find_timing(const Belief& belief, std::size_t crossing) {
+void Saltation::find_timing(const Belief& belief, std::size_t crossing) {
   gradients_.resize(size_ + 1);
   scratch_.resize(rates_.size() * size_);
-  evaluator_.gap_gradient(belief.motion, crossing, gradients_);
-  evaluator_.rates(belief.motion, rates_, scratch_);
+  evaluator_.gap_gradient(belief.context, crossing, gradients_);
+  evaluator_.rates(belief.context, rates_, scratch_);
   const double speed =
       std::inner_product(rates_.begin(), rates_.end(), gradients_.begin(), gradients_.back());
   std::vector<double> speed_gradient(size_);
   for (std::size_t s = 0; s < rates_.size(); ++s) {
     add(speed_gradient, gradients_[s], std::span(scratch_).subspan(s * size_, size_));
   }
-  const double doubt = std::sqrt(belief.covariance.variance_of(speed_gradient));
-  if (std::abs(speed) > kClearCrossing * doubt) add(timing_, -1 / speed, gradients_);
+  const double speed_sd = std::sqrt(belief.covariance.variance_of(speed_gradient));
+  if (std::abs(speed) > kClearCrossing * speed_sd) add(timing_, -1 / speed, gradients_);
 }
 
-void EventJump::pass(const Motion& motion, std::size_t event) {
+void Saltation::pass(const Context& context, std::size_t event) {
   const auto& assignments = design_.model().events()[event].assignments;
   gradients_.resize(assignments.size() * (size_ + 1));
-  evaluator_.effect_gradients(motion, event, gradients_);
+  evaluator_.effect_gradients(context, event, gradients_);
   scratch_.assign(assignments.size() * size_, 0);
   const auto assigned = [&](std::size_t i) {
     return std::span(scratch_).subspan(i * size_, size_);
@@ -67,8 +67,8 @@ void EventJump::pass(const Motion& motion, std::size_t event) {
   }
 }
 
-void EventJump::end(Belief& belief) {
-  evaluator_.rates(belief.motion, rates_);
+void Saltation::end(Belief& belief) {
+  evaluator_.rates(belief.context, rates_);
   for (std::size_t s = 0; s < rates_.size(); ++s) add(row(s), -rates_[s], timing_);
   Covariance after = belief.covariance;
   scratch_.resize(size_);
@@ -79,7 +79,7 @@ void EventJump::end(Belief& belief) {
           std::inner_product(scratch_.begin(), scratch_.end(), row(j).begin(), 0.0);
     }
   }
-  after.tidy();
+  after.symmetrise();
   if (after.is_finite()) belief.covariance = std::move(after);
 }
 

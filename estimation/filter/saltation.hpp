@@ -10,21 +10,21 @@
 
 namespace twind {
 
-/// How doubt passes through the events of one instant. A workspace.
+/// How uncertainty passes through the events of one instant. A workspace.
 ///
 /// An asset a little off the best guess gets other values from the assignments. If a state's
 /// crossing set them off, it also gets there a little sooner or later, and spends the difference
 /// under the other side's rates: together, the saltation matrix.
-class EventJump {
+class Saltation {
  public:
   /// Both must outlive this.
-  EventJump(const FilterDesign& design, Evaluator& evaluator);
+  Saltation(const FilterDesign& design, Evaluator& evaluator);
 
   /// Call before the first event, with the comparison whose crossing was located, if any.
   void begin(const Belief& belief, std::optional<std::size_t> crossing);
 
   /// Call before each event's assignments are made.
-  void pass(const Motion& motion, std::size_t event);
+  void pass(const Context& context, std::size_t event);
 
   /// Call after the last. Leaves the covariance alone if the result would not be finite.
   void end(Belief& belief);

@@ -10,13 +10,13 @@ constexpr double kClearlyOff = 3;  // sd
 
 }  // namespace
 
-Sticking::Sticking(const FilterDesign& design)
+SurfaceProjection::SurfaceProjection(const FilterDesign& design)
     : design_(design), switches_(design.compiled->switches()) {
   if (!switches_.landings.empty()) registers_ = make_registers(design.compiled->graph());
 }
 
-bool Sticking::project(const Motion& before, const Covariance& covariance,
-                       std::vector<double>& corrected) {
+bool SurfaceProjection::project(const Context& before, const Covariance& covariance,
+                                std::vector<double>& corrected) {
   if (switches_.landings.empty()) return false;
   const Model& model = design_.model();
   const auto execute = [&](const Program& program) {
@@ -30,7 +30,7 @@ bool Sticking::project(const Motion& before, const Covariance& covariance,
   if (!choose_modes<1>(switches_, registers_.data(), execute)) return false;
   const auto land = [&] {
     for (std::size_t c = 0; c < corrected.size(); ++c) {
-      registers_[design_.columns[c].variable] = corrected[c];
+      registers_[design_.augmented[c].variable] = corrected[c];
     }
     execute(switches_.landing);
   };

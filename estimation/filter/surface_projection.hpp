@@ -11,14 +11,14 @@ namespace twind {
 /// Estimate projection onto the switching surfaces that a model slides along. Each reading's noise,
 /// or a forecast's, would knock a parked shaft loose, and friction would stop it again at once. A
 /// workspace.
-class Sticking {
+class SurfaceProjection {
  public:
   /// `design` must outlive this.
-  explicit Sticking(const FilterDesign& design);
+  explicit SurfaceProjection(const FilterDesign& design);
 
   /// Puts `corrected`, a value for each column, back on the surfaces of `before`, unless it is
   /// clearly off them, or the drift is too strong for the switch to hold. Tells whether it did.
-  bool project(const Motion& before, const Covariance& covariance, std::vector<double>& corrected);
+  bool project(const Context& before, const Covariance& covariance, std::vector<double>& corrected);
 
  private:
   const FilterDesign& design_;

@@ -6,7 +6,7 @@
 
 namespace twind {
 
-/// How doubt travels along z' = A z + w for one stretch of time, where w is white noise:
+/// How uncertainty travels along z' = A z + w for one stretch of time, where w is white noise:
 /// P <- F P F' + Q, with F = exp(A h) and Q the noise integrated through the dynamics.
 ///
 /// Both come from a series over a short step, which is then doubled. That keeps Q positive

@@ -20,7 +20,7 @@ constexpr double kCreep = 0.75;
 Episode::Change Episode::add(Time time, double innovation, double sd, bool jumped) {
   if (time > last_) gap_ = time - last_;
   last_ = time;
-  // An error that has come back may be creeping back again, and must not become a habit.
+  // An error that has come back may be creeping back again, and must not become usual.
   const int settled = relapses_ == 0 ? kQuietReadings : kLongAgo;
   detector_.set_learning(quiet_ >= settled || (quiet_ == kQuietReadings - 1 && detector_.loud()));
   if (jumped) return begin(innovation, open());
@@ -37,7 +37,7 @@ Episode::Change Episode::add(Time time, double innovation, double sd, bool jumpe
   }
   if (extra_variance_ > 0) side_ += bias_;
   // An episode waits one reading short of its end while the bias still leans its way, or until
-  // a sensor that has turned noisier has made that its habit.
+  // a sensor that has turned noisier has made that usual.
   const bool leans = (bias_ - detector_.usual_mean() * sd) * side_ > 0;
   const int most = open() && (leans || detector_.loud()) ? kQuietReadings - 1 : kLongAgo;
   quiet_ = extra_variance_ > 0 ? 0 : std::min(quiet_ + 1, most);
@@ -63,7 +63,7 @@ bool Episode::creeps_back() const {
   return !open() && quiet_ < kLongAgo && lean > kCreep * detector_.usual_bias();
 }
 
-// An error that has become the sensor's habit cannot be seen to creep back, since it never left.
+// An error that has become usual for the sensor cannot be seen to creep back, since it never left.
 bool Episode::lingers(double innovation) const {
   return quiet_ < kLongAgo && innovation * side_ > 0 && detector_.overhangs(side_);
 }
@@ -80,16 +80,16 @@ Episode::Change Episode::begin(double innovation, bool relapse) {
   return relapse ? Change::relapse : Change::fresh;
 }
 
-void Episode::keep(Archive& archive) {
-  archive.keep("detector", detector_);
-  archive.keep("last", last_);
-  archive.keep("bias", bias_);
-  archive.keep("averaged", averaged_);
-  archive.keep("side", side_);
-  archive.keep("extra_variance", extra_variance_);
-  archive.keep("quiet", quiet_);
-  archive.keep("relapses", relapses_);
-  archive.keep("gap", gap_);
+void Episode::serialise(Archive& archive) {
+  archive.serialise("detector", detector_);
+  archive.serialise("last", last_);
+  archive.serialise("bias", bias_);
+  archive.serialise("averaged", averaged_);
+  archive.serialise("side", side_);
+  archive.serialise("extra_variance", extra_variance_);
+  archive.serialise("quiet", quiet_);
+  archive.serialise("relapses", relapses_);
+  archive.serialise("gap", gap_);
 }
 
 }  // namespace twind

@@ -37,7 +37,7 @@ class Episode {
   /// False once the sensor has fallen silent, since it could then never end the episode.
   bool is_open(Time now) const;
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   static constexpr int kLongAgo = 1000;
@@ -48,7 +48,7 @@ class Episode {
   bool lingers(double innovation) const;
   Change begin(double innovation, bool relapse);
 
-  ChangeDetector detector_;
+  Cusum detector_;
   Time last_{};
   Duration gap_{};
   double bias_ = 0;      ///< The mean of the latest innovations, in an open episode.

@@ -88,17 +88,17 @@ bool Gate::shows_a_change() const {
   return alive && std::abs(run_.innovations[0]) < kMostInnovation && run_.course >= course;
 }
 
-void Gate::keep(Archive& archive) {
-  archive.keep("fault", fault_, std::array{"none", "stuck", "erratic"});
-  archive.keep("last_value", last_value_);
-  archive.keep("quantised", quantised_);
-  archive.keep("length", run_.length);
-  archive.keep("repeats", run_.repeats);
-  archive.keep("course", run_.course);
-  archive.keep("breaks", run_.breaks);
-  archive.keep("flicker", run_.flicker);
-  archive.keep("stuck_at", run_.stuck_at);
-  archive.keep("innovations", std::span<double>(run_.innovations));
+void Gate::serialise(Archive& archive) {
+  archive.serialise("fault", fault_, std::array{"none", "stuck", "erratic"});
+  archive.serialise("last_value", last_value_);
+  archive.serialise("quantised", quantised_);
+  archive.serialise("length", run_.length);
+  archive.serialise("repeats", run_.repeats);
+  archive.serialise("course", run_.course);
+  archive.serialise("breaks", run_.breaks);
+  archive.serialise("flicker", run_.flicker);
+  archive.serialise("stuck_at", run_.stuck_at);
+  archive.serialise("innovations", std::span<double>(run_.innovations));
 }
 
 }  // namespace twind

@@ -36,7 +36,7 @@ class Gate {
 
   Fault fault() const { return fault_; }
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   /// The readings refused since the last one that was believed.

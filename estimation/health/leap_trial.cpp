@@ -103,8 +103,8 @@ void LeapTrial::hear(FilterState& state, const Sample& sample, Notices& notices)
   const auto is_plain = [&] {
     if (sample.kind == SampleKind::sensor) return state.awaited_.empty();  // It starts no state.
     if (sample.kind == SampleKind::setting || sample.signal >= inputs_.size()) return false;
-    const Habit& habit = inputs_[sample.signal];
-    return std::abs(sample.value) <= habit.largest && std::isnan(habit.refused);
+    const InputRange& range = inputs_[sample.signal];
+    return std::abs(sample.value) <= range.largest && std::isnan(range.refused);
   };
   if (state.is_alternative_ || (!case_ && !reconsiders_ && is_plain())) return;
   // All the readings of a stamp are heard first, since each may speak of another suspect.
@@ -148,12 +148,12 @@ bool LeapTrial::hear_input(const FilterState& state, const Sample& sample) {
   Sample bounded = sample;
   bounded.value = std::clamp(sample.value, variable.min, variable.max);
   if (inputs_.size() <= sample.signal) inputs_.resize(sample.signal + 1);
-  Habit& habit = inputs_[sample.signal];
-  const double held = (case_ ? case_->without : state).belief_.motion.values[index];
-  const double usual = std::max(habit.largest, std::abs(held));
-  const bool again = !std::isnan(std::exchange(habit.refused, kNoValue));
+  InputRange& range = inputs_[sample.signal];
+  const double held = (case_ ? case_->without : state).belief_.context.values[index];
+  const double usual = std::max(range.largest, std::abs(held));
+  const bool again = !std::isnan(std::exchange(range.refused, kNoValue));
   if (suspect(state, bounded, usual, again)) return true;
-  habit.largest = std::max(habit.largest, std::abs(bounded.value));
+  range.largest = std::max(range.largest, std::abs(bounded.value));
   return false;
 }
 
@@ -162,7 +162,7 @@ bool LeapTrial::hear_reading(FilterState& state, const Sample& sample, Notices& 
   if (!sensor.fuse || !sensor.gate) return false;
   const auto column = state.design().column_of(sensor.variable);
   if (column && state.unread_[*column]) {
-    const double start = std::abs(state.belief_.motion.values[sensor.variable]);
+    const double start = std::abs(state.belief_.context.values[sensor.variable]);
     return !sensor.wrap && suspect(state, sample, start, false);
   }
   if (!case_) return false;
@@ -280,7 +280,7 @@ void LeapTrial::convict(FilterState& state, const Sample& witness, Notices& noti
   state = std::move(closed->without);
 }
 
-void LeapTrial::keep(Archive& archive, const FilterState& state) {
+void LeapTrial::serialise(Archive& archive, const FilterState& state) {
   const std::vector<SignalSettings>& signals = state.design().settings.signals;
   if (state.is_alternative_) return;
   archive.group("inputs", [&](Archive& all) {
@@ -288,39 +288,39 @@ void LeapTrial::keep(Archive& archive, const FilterState& state) {
       if (signals[i].kind != SampleKind::input) continue;
       inputs_.resize(std::max(inputs_.size(), i + 1));
       all.group(stored_name_of(state.design(), i), [&](Archive& one) {
-        one.keep("largest", inputs_[i].largest);
-        one.keep("refused", inputs_[i].refused);
+        one.serialise("largest", inputs_[i].largest);
+        one.serialise("refused", inputs_[i].refused);
         one.require(inputs_[i].largest >= 0 && !std::isinf(inputs_[i].refused), "largest");
       });
     }
   });
-  archive.keep("reconsiders", reconsiders_);
+  archive.serialise("reconsiders", reconsiders_);
   if (!case_ && !archive.reading()) return;
-  archive.group("trial", [&](Archive& own) { keep_case(own, state); });
+  archive.group("trial", [&](Archive& own) { serialise_case(own, state); });
 }
 
-void LeapTrial::keep_case(Archive& archive, const FilterState& state) {
+void LeapTrial::serialise_case(Archive& archive, const FilterState& state) {
   std::optional<Losses> told;  // The other side loses the same, and need not say so again.
   if (archive.reading()) {
     told = archive.losses();
     open(FilterState(*state.kalman_, *state.asset_));
   }
-  archive.keep("without", case_->without);
-  archive.keep("evidence", case_->evidence);
-  archive.keep("weighed", case_->weighed);
-  archive.keep("open_stamps", case_->open_stamps);
-  const Time time = case_->without.belief_.motion.time;
-  archive.require(case_->without.started_ && time <= state.belief_.motion.time, "without");
+  archive.serialise("without", case_->without);
+  archive.serialise("evidence", case_->evidence);
+  archive.serialise("weighed", case_->weighed);
+  archive.serialise("open_stamps", case_->open_stamps);
+  const Time time = case_->without.belief_.context.time;
+  archive.require(case_->without.started_ && time <= state.belief_.context.time, "without");
   archive.require(std::isfinite(case_->evidence), "evidence");
   archive.group("suspects", [&](Archive& all) {
     for (std::uint32_t i = 0; i < state.design().settings.signals.size(); ++i) {
       if (!all.reading() && !case_->suspects.contains(i)) continue;
       all.group(stored_name_of(state.design(), i), [&](Archive& one) {
         Suspect& kept = case_->suspects[i];
-        one.keep("peak", kept.peak);
-        one.keep("latest", kept.latest);
-        one.keep("samples", kept.samples);
-        one.keep("out_of_proportion", kept.out_of_proportion);
+        one.serialise("peak", kept.peak);
+        one.serialise("latest", kept.latest);
+        one.serialise("samples", kept.samples);
+        one.serialise("out_of_proportion", kept.out_of_proportion);
         one.require(std::isfinite(kept.peak) && std::isfinite(kept.latest), "peak");
       });
     }

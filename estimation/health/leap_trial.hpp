@@ -31,14 +31,14 @@ class LeapTrial {
   void reconsider() { reconsiders_ = true; }
 
   /// After the rest of `state` has been kept.
-  void keep(Archive& archive, const FilterState& state);
+  void serialise(Archive& archive, const FilterState& state);
 
  private:
   struct Suspect;
   struct Case;
 
   /// What an input has been.
-  struct Habit {
+  struct InputRange {
     double largest = 0;         ///< In size, of the samples that were believed.
     double refused = kNoValue;  ///< Its latest sample, if that was.
   };
@@ -52,10 +52,10 @@ class LeapTrial {
   void weigh(FilterState& state, const Sample& sample, Notices& notices);
   void acquit();
   void convict(FilterState& state, const Sample& witness, Notices& notices);
-  void keep_case(Archive& archive, const FilterState& state);
+  void serialise_case(Archive& archive, const FilterState& state);
 
-  std::vector<Habit> inputs_;   ///< By signal, as far as the last input that has been heard.
-  std::unique_ptr<Case> case_;  ///< Null while no sample is in doubt.
+  std::vector<InputRange> inputs_;  ///< By signal, as far as the last input that has been heard.
+  std::unique_ptr<Case> case_;      ///< Null while no sample is suspect.
   bool reconsiders_ = false;
 };
 

@@ -72,9 +72,11 @@ Numbers values_by_stages(const FitTask& task, const OpenLoop& model, std::size_t
 /// effect, and never come back. So the first steps keep clear of the bounds.
 std::optional<FitOptimum> direct_optimum(const FitProblem& problem, const Numbers& guesses) {
   FitProblem inner = problem;
-  for (Sought& sought : inner.sought) {
-    if (std::isfinite(sought.min)) sought.min += kFirstClearance * (sought.guess - sought.min);
-    if (std::isfinite(sought.max)) sought.max -= kFirstClearance * (sought.max - sought.guess);
+  for (FreeParameter& parameter : inner.parameters) {
+    if (std::isfinite(parameter.min))
+      parameter.min += kFirstClearance * (parameter.guess - parameter.min);
+    if (std::isfinite(parameter.max))
+      parameter.max -= kFirstClearance * (parameter.max - parameter.guess);
   }
   const auto near = minimise_misfit(inner, guesses, kStepsOfAStage);
   return near ? minimise_misfit(problem, near->point.values) : std::nullopt;
@@ -96,11 +98,11 @@ std::optional<FitOptimum> best_optimum(const FitTask& task, const OpenLoop& mode
 }
 
 /// To six digits, or more if the sd is that small.
-double rounded_below(double value, double sd, const Sought& sought) {
+double rounded_below(double value, double sd, const FreeParameter& parameter) {
   const double wanted = std::log10(std::abs(value) / sd) + 4;
   const int digits = wanted > 6 ? static_cast<int>(std::min(wanted, 17.0)) : 6;
   const std::string text = fmt::format("{:.{}g}", value, digits);
-  return std::clamp(std::strtod(text.c_str(), nullptr), sought.min, sought.max);
+  return std::clamp(std::strtod(text.c_str(), nullptr), parameter.min, parameter.max);
 }
 
 std::vector<OpenLoopErrors> whole_runs(const FitTask& task, const OpenLoop& model,
@@ -136,22 +138,23 @@ SensorErrors errors_of_sensor(const FitTask& task, std::size_t signal,
           std::sqrt(sums.held_out / held)};
 }
 
-std::string tangle_warning(const FitTask& task, const std::vector<std::size_t>& tangle) {
+std::string unidentifiable_warning(const FitTask& task, const std::vector<std::size_t>& set) {
   std::vector<std::string> labels;
-  labels.reserve(tangle.size());
-  for (const std::size_t j : tangle) labels.push_back(task.label(j));
+  labels.reserve(set.size());
+  for (const std::size_t j : set) labels.push_back(task.label(j));
   return fmt::format(
       "{} and {} cannot be told apart: other values of them fit as well; fix one at a known "
       "value{}, or measure more",
       fmt::join(labels.begin(), labels.end() - 1, ", "), labels.back(),
-      task.free()[tangle.back()].named ? " and leave it out of --free"
-                                       : " (a start, by sd = 0 under [states])");
+      task.free()[set.back()].named ? " and leave it out of --free"
+                                    : " (a start, by sd = 0 under [states])");
 }
 
 void warn_of_values(const FitTask& task, const FitProblem& problem, Calibration& result) {
   // Named values come first, and starts that nobody asked for matter only through them.
-  for (const auto& tangle : result.uncertainty.tangles) {
-    if (task.free()[tangle.front()].named) result.warnings.push_back(tangle_warning(task, tangle));
+  for (const auto& set : result.uncertainty.unidentifiable_sets) {
+    if (task.free()[set.front()].named)
+      result.warnings.push_back(unidentifiable_warning(task, set));
   }
   for (const std::size_t j : result.uncertainty.idle) {
     if (!task.free()[j].named) continue;
@@ -162,12 +165,12 @@ void warn_of_values(const FitTask& task, const FitProblem& problem, Calibration&
   }
   for (std::size_t j = 0; j < result.values.size(); ++j) {
     if (!result.on_bound[j] || !task.free()[j].named) continue;
-    const Sought& sought = problem.sought[j];
-    const bool low = result.values[j] - sought.min < sought.max - result.values[j];
+    const FreeParameter& parameter = problem.parameters[j];
+    const bool low = result.values[j] - parameter.min < parameter.max - result.values[j];
     result.warnings.push_back(fmt::format(
         "{} rests on its bound, {} = {:g}, and the logs would take it further; check the bound and "
         "the model",
-        task.label(j), low ? "min" : "max", low ? sought.min : sought.max));
+        task.label(j), low ? "min" : "max", low ? parameter.min : parameter.max));
   }
 }
 
@@ -206,7 +209,7 @@ Calibration calibrate(const FitTask& task, const std::function<void()>& on_work)
   result.values = optimum->point.values;
   for (std::size_t j = 0; j < result.values.size(); ++j) {
     result.values[j] =
-        rounded_below(result.values[j], result.uncertainty.sds[j], problem.sought[j]);
+        rounded_below(result.values[j], result.uncertainty.sds[j], problem.parameters[j]);
   }
   result.runs = whole_runs(task, model, result.values);
   result.sensors.resize(task.settings().signals.size());

@@ -21,7 +21,7 @@ bool starts_from_a_number(const FilterSettings& settings, std::size_t state) {
 
 /// A log seldom begins where the files say. But a start may be declared exact, a switch that only
 /// events set has no values in between, and the points of a field are too many to tell apart.
-std::vector<std::size_t> doubtful_starts(const FilterSettings& settings) {
+std::vector<std::size_t> uncertain_starts(const FilterSettings& settings) {
   const Model& model = *settings.model;
   std::vector<std::size_t> states;
   for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
@@ -107,7 +107,7 @@ FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
     }
   }
   for (const std::size_t variable : per_log) free_for_each_log(variable, true);
-  for (const std::size_t variable : doubtful_starts(settings)) free_for_each_log(variable, false);
+  for (const std::size_t variable : uncertain_starts(settings)) free_for_each_log(variable, false);
   check_sizes();
 }
 

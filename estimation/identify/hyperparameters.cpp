@@ -21,7 +21,7 @@ constexpr double kShareOfRepeats = 0.05;
 // Exact readings get this share of their usual change as noise: the solver is not exact.
 constexpr double kLeastNoiseShare = 1e-4;
 
-// At first, a state is taken to drift by this share of its range in the course of a stint.
+// At first, a state is taken to drift by this share of its range in the course of a segment.
 constexpr double kFirstDriftShare = 0.1;
 
 double ranked(std::vector<double>& values, double share) {
@@ -32,14 +32,14 @@ double ranked(std::vector<double>& values, double share) {
 }
 
 /// Empty if the readings are too few, or all the same.
-std::optional<NoiseDial> noise_dial(const SignalSettings& signal, std::size_t index,
-                                    std::span<const LogSegment> stints) {
+std::optional<Hyperparameter> noise_hyperparameter(const SignalSettings& signal, std::size_t index,
+                                                   std::span<const LogSegment> segments) {
   std::vector<double> changes;
   std::vector<double> bends;
-  for (const LogSegment& stint : stints) {
+  for (const LogSegment& segment : segments) {
     double last = kNoValue;
     double last_change = kNoValue;
-    for (const Sample& sample : stint.samples) {
+    for (const Sample& sample : segment.samples) {
       if (sample.kind != SampleKind::sensor || sample.signal != index) continue;
       const double change =
           signal.wrap ? std::remainder(sample.value - last, *signal.wrap) : sample.value - last;
@@ -54,10 +54,10 @@ std::optional<NoiseDial> noise_dial(const SignalSettings& signal, std::size_t in
                          (1 - kShareOfRepeats) * static_cast<double>(bends.size());
   const double least = quantised ? ranked(changes, kShareOfRepeats) / std::sqrt(12.0)
                                  : kLeastNoiseShare * ranked(changes, 0.5);
-  return NoiseDial{.name = signal.name,
-                   .signal = index,
-                   .value = std::max(ranked(bends, 0.5) / kMedianBend, least),
-                   .least = least};
+  return Hyperparameter{.name = signal.name,
+                        .signal = index,
+                        .value = std::max(ranked(bends, 0.5) / kMedianBend, least),
+                        .least = least};
 }
 
 /// The points of a field share its entry in the twin file, but for those with a line of their own.
@@ -72,70 +72,76 @@ std::string entry_name(const FilterSettings& settings, std::size_t state) {
   return settings.model->variable(state).name;
 }
 
-std::vector<NoiseDial> drift_dials(const FilterSettings& settings,
-                                   std::span<const LogSegment> stints) {
+std::vector<Hyperparameter> drift_hyperparameters(const FilterSettings& settings,
+                                                  std::span<const LogSegment> segments) {
   const Model& model = *settings.model;
   double seconds = 0;
-  for (const LogSegment& stint : stints) {
-    seconds = std::max(seconds, to_seconds(stint.samples.back().time - stint.samples.front().time));
+  for (const LogSegment& segment : segments) {
+    seconds =
+        std::max(seconds, to_seconds(segment.samples.back().time - segment.samples.front().time));
   }
-  const std::vector<double> ranges = state_ranges(settings, stints);
-  std::vector<NoiseDial> dials;
+  const std::vector<double> ranges = state_ranges(settings, segments);
+  std::vector<Hyperparameter> hyperparameters;
   for (std::size_t s = 0; s < ranges.size(); ++s) {
     const std::size_t state = model.first_state() + s;
     const double given = settings.tuning_of(state).drift.value_or(0);
     const double guess = ranges[s] > 0 ? kFirstDriftShare * ranges[s] / std::sqrt(seconds) : given;
     if (!std::isnormal(guess) || (model.is_switch(state) && given == 0)) continue;
     const std::string name = entry_name(settings, state);
-    auto dial = std::ranges::find(dials, name, &NoiseDial::name);
-    if (dial == dials.end()) dial = dials.insert(dial, {.name = name});
-    dial->states.push_back(state);
-    dial->value = std::max(dial->value, guess);
+    auto hyperparameter = std::ranges::find(hyperparameters, name, &Hyperparameter::name);
+    if (hyperparameter == hyperparameters.end())
+      hyperparameter = hyperparameters.insert(hyperparameter, {.name = name});
+    hyperparameter->states.push_back(state);
+    hyperparameter->value = std::max(hyperparameter->value, guess);
   }
-  std::ranges::stable_partition(dials, [&](const NoiseDial& dial) {
-    return std::ranges::count(settings.signals, dial.states.front(), &SignalSettings::variable) > 0;
+  std::ranges::stable_partition(hyperparameters, [&](const Hyperparameter& hyperparameter) {
+    return std::ranges::count(settings.signals, hyperparameter.states.front(),
+                              &SignalSettings::variable) > 0;
   });
-  return dials;
+  return hyperparameters;
 }
 
 }  // namespace
 
-std::vector<NoiseDial> choose_dials(const FilterSettings& settings,
-                                    std::span<const LogSegment> stints,
-                                    std::vector<std::string>& warnings) {
-  std::vector<NoiseDial> dials;
+std::vector<Hyperparameter> choose_hyperparameters(const FilterSettings& settings,
+                                                   std::span<const LogSegment> segments,
+                                                   std::vector<std::string>& warnings) {
+  std::vector<Hyperparameter> hyperparameters;
   for (std::size_t index = 0; index < settings.signals.size(); ++index) {
     const SignalSettings& signal = settings.signals[index];
     if (signal.kind != SampleKind::sensor || !signal.fuse) continue;
-    if (const auto dial = noise_dial(signal, index, stints)) {
-      dials.push_back(*dial);
+    if (const auto hyperparameter = noise_hyperparameter(signal, index, segments)) {
+      hyperparameters.push_back(*hyperparameter);
     } else {
       warnings.push_back(fmt::format(
           "sensor {} keeps its noise: tuning needs {} readings, and not all of one value",
           in_quotes(signal.name), kFewestReadingsToTune));
     }
   }
-  if (dials.empty()) return dials;
-  std::vector<NoiseDial> drifts = drift_dials(with_dials(settings, dials), stints);
+  if (hyperparameters.empty()) return hyperparameters;
+  std::vector<Hyperparameter> drifts =
+      drift_hyperparameters(with_hyperparameters(settings, hyperparameters), segments);
   if (drifts.size() > kMostTunedDrifts) {
     warnings.push_back(
         fmt::format("only {} drifts are tuned; {} and the states after it keep theirs",
                     kMostTunedDrifts, in_quotes(drifts[kMostTunedDrifts].name)));
     drifts.resize(kMostTunedDrifts);
   }
-  dials.insert(dials.end(), drifts.begin(), drifts.end());
-  return dials;
+  hyperparameters.insert(hyperparameters.end(), drifts.begin(), drifts.end());
+  return hyperparameters;
 }
 
-FilterSettings with_dials(FilterSettings settings, std::span<const NoiseDial> dials) {
-  for (const NoiseDial& dial : dials) {
-    if (dial.signal) settings.signals[*dial.signal].noise = dial.value;
-    for (const std::size_t state : dial.states) {
+FilterSettings with_hyperparameters(FilterSettings settings,
+                                    std::span<const Hyperparameter> hyperparameters) {
+  for (const Hyperparameter& hyperparameter : hyperparameters) {
+    if (hyperparameter.signal)
+      settings.signals[*hyperparameter.signal].noise = hyperparameter.value;
+    for (const std::size_t state : hyperparameter.states) {
       auto tuning = std::ranges::find(settings.tunings, state, &Tuning::variable);
       if (tuning == settings.tunings.end()) {
         tuning = settings.tunings.insert(tuning, {.variable = state});
       }
-      tuning->drift = dial.value;
+      tuning->drift = hyperparameter.value;
     }
   }
   return settings;

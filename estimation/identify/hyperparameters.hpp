@@ -17,7 +17,7 @@ inline constexpr std::size_t kFewestReadingsToTune = 20;
 inline constexpr std::size_t kMostTunedDrifts = 16;
 
 /// The noise of one sensor, or the drift of one state or field.
-struct NoiseDial {
+struct Hyperparameter {
   std::string name;
   std::optional<std::size_t> signal{};  ///< Of a noise.
   std::vector<std::size_t> states{};    ///< Of a drift: the variables that share it.
@@ -25,12 +25,13 @@ struct NoiseDial {
   double least = 0;
 };
 
-/// The dials for these stints, with first guesses from the readings alone: those of the twin file
-/// may be anything. Empty if no sensor can be tuned. Adds to `warnings` what is left out.
-std::vector<NoiseDial> choose_dials(const FilterSettings& settings,
-                                    std::span<const LogSegment> stints,
-                                    std::vector<std::string>& warnings);
+/// The hyperparameters for these segments, with first guesses from the readings alone: those of the
+/// twin file may be anything. Empty if no sensor can be tuned. Adds to `warnings` what is left out.
+std::vector<Hyperparameter> choose_hyperparameters(const FilterSettings& settings,
+                                                   std::span<const LogSegment> segments,
+                                                   std::vector<std::string>& warnings);
 
-FilterSettings with_dials(FilterSettings settings, std::span<const NoiseDial> dials);
+FilterSettings with_hyperparameters(FilterSettings settings,
+                                    std::span<const Hyperparameter> hyperparameters);
 
 }  // namespace twind

@@ -37,16 +37,16 @@ std::optional<FitPoint> fit_point_at(const FitProblem& problem, Numbers values) 
   return point;
 }
 
-double nudge_for(const Sought& sought, double value) {
-  const double usual = sought.guess == 0 ? 1 : std::abs(sought.guess);
+double nudge_for(const FreeParameter& parameter, double value) {
+  const double usual = parameter.guess == 0 ? 1 : std::abs(parameter.guess);
   const double size = std::max(std::abs(value), kLeastNudged * usual);
-  const double nudge = kNudge * std::min(size, sought.max - sought.min);
-  return value + nudge <= sought.max ? nudge : -nudge;
+  const double nudge = kNudge * std::min(size, parameter.max - parameter.min);
+  return value + nudge <= parameter.max ? nudge : -nudge;
 }
 
 /// The misfit near a point is about misfit + 2 gradient·step + step·curvature·step. Steps are in
 /// `units`, which make the curvature's diagonal 1.
-struct Bowl {
+struct QuadraticModel {
   Eigen::MatrixXd curvature;
   Eigen::VectorXd gradient, units;
   Eigen::VectorXd lowest, highest;  ///< Of a step.
@@ -56,44 +56,44 @@ struct Bowl {
   }
 };
 
-Bowl bowl_at(const FitProblem& problem, const FitPoint& point) {
+QuadraticModel quadratic_model_at(const FitProblem& problem, const FitPoint& point) {
   std::vector<Numbers> slopes = weighted_slopes(problem, point);
   const Numbers lengths = normalise_columns(slopes);
   const Numbers weighted = over_sds(problem, point, point.residuals);
   const Eigen::VectorXd zero = Eigen::VectorXd::Zero(std::ssize(slopes));
-  Bowl bowl{products_of(slopes), zero, zero, zero, zero};
+  QuadraticModel quadratic{products_of(slopes), zero, zero, zero, zero};
   for (std::size_t j = 0; j < slopes.size(); ++j) {
     if (lengths[j] == 0) continue;
-    const auto& [guess, min, max] = problem.sought[j];
+    const auto& [guess, min, max] = problem.parameters[j];
     const double value = point.values[j];
     const double stride =
         guess == 0 ? HUGE_VAL : kLongestStride * std::max(std::abs(value), std::abs(guess));
     // However small a value is, it may move far enough to make a difference.
     const double reach = std::max(stride * lengths[j], 1.0);
     const auto i = static_cast<Eigen::Index>(j);
-    bowl.gradient[i] = sum_of_products(slopes[j], weighted);
-    bowl.units[i] = 1 / lengths[j];
-    bowl.lowest[i] = std::max(kToBound * (min - value) * lengths[j], -reach);
-    bowl.highest[i] = std::min(kToBound * (max - value) * lengths[j], reach);
+    quadratic.gradient[i] = sum_of_products(slopes[j], weighted);
+    quadratic.units[i] = 1 / lengths[j];
+    quadratic.lowest[i] = std::max(kToBound * (min - value) * lengths[j], -reach);
+    quadratic.highest[i] = std::min(kToBound * (max - value) * lengths[j], reach);
   }
-  return bowl;
+  return quadratic;
 }
 
-/// Heads for the bottom of the damped bowl. A value that meets its limit is held there, and the
-/// others go on without it.
-Eigen::VectorXd damped_step(const Bowl& bowl, double damping) {
-  Eigen::MatrixXd damped = bowl.curvature;
+/// Heads for the bottom of the damped quadratic model. A value that meets its limit is held there,
+/// and the others go on without it.
+Eigen::VectorXd damped_step(const QuadraticModel& quadratic, double damping) {
+  Eigen::MatrixXd damped = quadratic.curvature;
   damped.diagonal().array() += damping;
   Eigen::MatrixXd system = damped;
-  Eigen::VectorXd step = Eigen::VectorXd::Zero(bowl.gradient.size());
+  Eigen::VectorXd step = Eigen::VectorXd::Zero(quadratic.gradient.size());
   Eigen::VectorXd moving = Eigen::VectorXd::Ones(step.size());
   for (Eigen::Index round = 0; round < step.size(); ++round) {
-    const Eigen::VectorXd downhill = -(bowl.gradient + damped.lazyProduct(step));
+    const Eigen::VectorXd downhill = -(quadratic.gradient + damped.lazyProduct(step));
     const Eigen::VectorXd rest = system.ldlt().solve(downhill.cwiseProduct(moving).eval());
     double share = 1;
     Eigen::Index held = -1;
     for (Eigen::Index i = 0; i < step.size(); ++i) {
-      const double room = (rest[i] < 0 ? bowl.lowest[i] : bowl.highest[i]) - step[i];
+      const double room = (rest[i] < 0 ? quadratic.lowest[i] : quadratic.highest[i]) - step[i];
       if (rest[i] == 0 || room / rest[i] >= share) continue;
       share = std::max(room / rest[i], 0.0);
       held = i;
@@ -110,17 +110,19 @@ Eigen::VectorXd damped_step(const Bowl& bowl, double damping) {
 
 /// Moves to a better point, damping the step more after each bad trial. False if there is none
 /// worth having.
-bool descend(const FitProblem& problem, const Bowl& bowl, double& damping, FitPoint& point) {
+bool descend(const FitProblem& problem, const QuadraticModel& quadratic, double& damping,
+             FitPoint& point) {
   // Damping may hide a long shallow valley, so the end is judged with next to none.
-  if (bowl.gain(damped_step(bowl, std::min(damping, 1e-6))) < kNegligibleGain) return false;
+  if (quadratic.gain(damped_step(quadratic, std::min(damping, 1e-6))) < kNegligibleGain)
+    return false;
   for (double growth = 2; damping < kMostDamping; growth *= 2) {
-    const Eigen::VectorXd step = damped_step(bowl, damping);
+    const Eigen::VectorXd step = damped_step(quadratic, damping);
     Numbers values = point.values;
-    Eigen::Map<Eigen::VectorXd>(values.data(), step.size()) += step.cwiseProduct(bowl.units);
+    Eigen::Map<Eigen::VectorXd>(values.data(), step.size()) += step.cwiseProduct(quadratic.units);
     std::optional<FitPoint> trial = fit_point_at(problem, std::move(values));
     if (trial && trial->misfit < point.misfit) {
       const double gain = point.misfit - trial->misfit;
-      const double change = std::max(1 - std::pow(2 * gain / bowl.gain(step) - 1, 3), 0.1);
+      const double change = std::max(1 - std::pow(2 * gain / quadratic.gain(step) - 1, 3), 0.1);
       damping = std::max(damping * change, kLeastDamping);
       point = std::move(*trial);
       return growth == 2 || gain >= kNegligibleGain;
@@ -132,13 +134,15 @@ bool descend(const FitProblem& problem, const Bowl& bowl, double& damping, FitPo
 
 /// Steps only approach a bound. A value that is pressed against one is put on it, if the model
 /// works there.
-void settle_on_bounds(const FitProblem& problem, const Bowl& bowl, FitOptimum& optimum) {
+void settle_on_bounds(const FitProblem& problem, const QuadraticModel& quadratic,
+                      FitOptimum& optimum) {
   constexpr double kNear = 0.1;  // in units
-  for (std::size_t j = 0; j < problem.sought.size(); ++j) {
+  for (std::size_t j = 0; j < problem.parameters.size(); ++j) {
     const auto i = static_cast<Eigen::Index>(j);
-    const double bound = bowl.gradient[i] > 0 ? problem.sought[j].min : problem.sought[j].max;
-    const double gap = std::abs(optimum.point.values[j] - bound) / bowl.units[i];
-    optimum.on_bound.push_back(gap < std::min(kNear, std::abs(bowl.gradient[i])));
+    const double bound =
+        quadratic.gradient[i] > 0 ? problem.parameters[j].min : problem.parameters[j].max;
+    const double gap = std::abs(optimum.point.values[j] - bound) / quadratic.units[i];
+    optimum.on_bound.push_back(gap < std::min(kNear, std::abs(quadratic.gradient[i])));
     if (!optimum.on_bound.back()) continue;
     Numbers values = optimum.point.values;
     values[j] = bound;
@@ -154,14 +158,14 @@ void settle_on_bounds(const FitProblem& problem, const Bowl& bowl, FitOptimum& o
 std::vector<Numbers> weighted_slopes(const FitProblem& problem, const FitPoint& point) {
   std::vector<Numbers> nudged(point.values.size(), point.values);
   for (std::size_t j = 0; j < nudged.size(); ++j) {
-    nudged[j][j] += nudge_for(problem.sought[j], point.values[j]);
+    nudged[j][j] += nudge_for(problem.parameters[j], point.values[j]);
   }
   std::vector<Numbers> slopes = problem.residuals(nudged);
   for (std::size_t j = 0; j < nudged.size(); ++j) {
     Numbers& slope = slopes[j];
     if (slope.empty()) {
-      const Sought& sought = problem.sought[j];
-      nudged[j][j] = std::clamp(2 * point.values[j] - nudged[j][j], sought.min, sought.max);
+      const FreeParameter& parameter = problem.parameters[j];
+      nudged[j][j] = std::clamp(2 * point.values[j] - nudged[j][j], parameter.min, parameter.max);
       slope = std::move(problem.residuals({&nudged[j], 1}).front());
     }
     const double nudge = nudged[j][j] - point.values[j];
@@ -186,12 +190,12 @@ std::optional<FitOptimum> minimise_misfit(const FitProblem& problem, Numbers sta
   if (!first) return std::nullopt;
   FitOptimum optimum{std::move(*first), {}};
   double damping = kFirstDamping;
-  Bowl bowl;
+  QuadraticModel quadratic;
   do {
-    bowl = bowl_at(problem, optimum.point);
-    optimum.converged = !descend(problem, bowl, damping, optimum.point);
+    quadratic = quadratic_model_at(problem, optimum.point);
+    optimum.converged = !descend(problem, quadratic, damping, optimum.point);
   } while (!optimum.converged && ++optimum.steps < most_steps);
-  settle_on_bounds(problem, bowl, optimum);
+  settle_on_bounds(problem, quadratic, optimum);
   return optimum;
 }
 

@@ -13,7 +13,7 @@ namespace twind {
 inline constexpr int kMostFitSteps = 200;
 
 /// One number to be found.
-struct Sought {
+struct FreeParameter {
   double guess = 0;  ///< Also tells its order of size, unless it is 0.
   double min = 0, max = 0;
 };
@@ -28,7 +28,7 @@ struct ResidualSeries {
 using Numbers = std::vector<double>;
 
 struct FitProblem {
-  std::vector<Sought> sought;
+  std::vector<FreeParameter> parameters;
   std::vector<ResidualSeries> series;  ///< Together they cover the residuals.
 
   /// For each sensor, an error too small to matter. Above 0; it keeps a perfect fit's weight

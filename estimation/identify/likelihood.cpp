@@ -14,7 +14,7 @@ namespace {
 // otherwise outweigh a whole log.
 constexpr double kFarMiss = 5;
 
-// A forecast runs for this many times the square root of the number of instants in its stint, so
+// A forecast runs for this many times the square root of the number of instants in its segment, so
 // that a longer log gives both longer forecasts and more of them.
 constexpr double kForecastLength = 4;
 
@@ -77,10 +77,10 @@ class Contest {
     for (const FilterSettings& variant : variants) contenders_.emplace_back(variant);
   }
 
-  void play(const LogSegment& stint) {
-    for (Contender& contender : contenders_) contender.start(stint.asset);
+  void play(const LogSegment& segment) {
+    for (Contender& contender : contenders_) contender.start(segment.asset);
     const double instants =
-        static_cast<double>(stint.samples.size()) / static_cast<double>(counts_.size());
+        static_cast<double>(segment.samples.size()) / static_cast<double>(counts_.size());
     const auto length = static_cast<std::size_t>(kForecastLength * std::sqrt(instants) + 1);
     std::vector<bool> heard(counts_.size());
     std::size_t taken = 0;
@@ -101,7 +101,7 @@ class Contest {
       }
       ignored.clear();
     };
-    feed_all(contenders_.front().filter, stint.samples, ignored, before, after);
+    feed_all(contenders_.front().filter, segment.samples, ignored, before, after);
   }
 
   Likelihood finish() {
@@ -157,16 +157,16 @@ class Contest {
 }  // namespace
 
 std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
-                                              std::span<const LogSegment> stints) {
+                                              std::span<const LogSegment> segments) {
   const FilterDesign design(settings);
   const PerThread<Kalman> kalman = workspace_for(design);
   std::vector<LogSegment> tame;
-  tame.reserve(stints.size());
-  for (const LogSegment& stint : stints) {
-    std::vector<Sample>& kept = tame.emplace_back(LogSegment{stint.asset}).samples;
-    FilterState state(kalman, stint.asset);
+  tame.reserve(segments.size());
+  for (const LogSegment& segment : segments) {
+    std::vector<Sample>& kept = tame.emplace_back(LogSegment{segment.asset}).samples;
+    FilterState state(kalman, segment.asset);
     std::vector<std::size_t> heard(settings.signals.size());
-    feed_all(state, stint.samples, [&](const Sample& sample, const Verdict& verdict) {
+    feed_all(state, segment.samples, [&](const Sample& sample, const Verdict& verdict) {
       const bool is_second = is_fused(settings, sample) && ++heard[sample.signal] == 2;
       if (!verdict.refused) {
         kept.push_back(sample);
@@ -181,16 +181,16 @@ std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
 }
 
 std::vector<double> state_ranges(const FilterSettings& settings,
-                                 std::span<const LogSegment> stints) {
+                                 std::span<const LogSegment> segments) {
   const FilterDesign design(settings);
   const PerThread<Kalman> kalman = workspace_for(design);
   std::vector<double> low(design.model().state_count(), std::numeric_limits<double>::max());
   std::vector<double> ranges(low.size(), std::numeric_limits<double>::lowest());
-  for (const LogSegment& stint : stints) {
-    FilterState state(kalman, stint.asset);
-    feed_all(state, stint.samples, [&](const Sample&, const Verdict&) {
+  for (const LogSegment& segment : segments) {
+    FilterState state(kalman, segment.asset);
+    feed_all(state, segment.samples, [&](const Sample&, const Verdict&) {
       for (std::size_t s = 0; s < low.size(); ++s) {
-        const double value = state.belief().motion.values[design.model().first_state() + s];
+        const double value = state.belief().context.values[design.model().first_state() + s];
         low[s] = std::min(low[s], value);
         ranges[s] = std::max(ranges[s], value);
       }
@@ -201,9 +201,9 @@ std::vector<double> state_ranges(const FilterSettings& settings,
 }
 
 Likelihood likelihood_of(std::span<const FilterSettings> variants,
-                         std::span<const LogSegment> stints) {
+                         std::span<const LogSegment> segments) {
   Contest contest(variants);
-  for (const LogSegment& stint : stints) contest.play(stint);
+  for (const LogSegment& segment : segments) contest.play(segment);
   return contest.finish();
 }
 

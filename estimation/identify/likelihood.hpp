@@ -10,13 +10,13 @@
 
 namespace twind {
 
-/// The stints without the readings that the twin's own gate refuses.
+/// The segments without the readings that the twin's own gate refuses.
 std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
-                                              std::span<const LogSegment> stints);
+                                              std::span<const LogSegment> segments);
 
 /// For each state, the distance from its lowest estimate to its highest.
 std::vector<double> state_ranges(const FilterSettings& settings,
-                                 std::span<const LogSegment> stints);
+                                 std::span<const LogSegment> segments);
 
 struct Likelihood {
   double cost = 0;  ///< Minus its logarithm, but for a constant.
@@ -34,6 +34,6 @@ struct Likelihood {
 /// and also by a forecast from further back. The other variants differ a little from the first.
 /// Gates are off, as a filter could otherwise gain by refusing what it did not foresee.
 Likelihood likelihood_of(std::span<const FilterSettings> variants,
-                         std::span<const LogSegment> stints);
+                         std::span<const LogSegment> segments);
 
 }  // namespace twind

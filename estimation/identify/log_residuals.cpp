@@ -17,16 +17,16 @@ constexpr double kResolvedShare = 1e-7;  // of a sensor's largest reading, or it
 class LogResiduals {
  public:
   /// What counts of one log.
-  struct Stint {
+  struct Segment {
     std::span<const Sample> samples;
     std::vector<std::size_t> order{};  ///< The sample of each residual.
     GivenValues given{};               ///< Of `errors`.
     Numbers errors{};                  ///< From the last point that was asked for alone.
   };
 
-  LogResiduals(const FitTask& task, const OpenLoop& model, std::vector<Stint> stints,
+  LogResiduals(const FitTask& task, const OpenLoop& model, std::vector<Segment> segments,
                const std::function<void()>& on_work)
-      : task_(task), model_(model), stints_(std::move(stints)), on_work_(on_work) {}
+      : task_(task), model_(model), segments_(std::move(segments)), on_work_(on_work) {}
 
   std::vector<Numbers> operator()(std::span<const Numbers> points) {
     std::vector<Numbers> results(points.size());
@@ -49,24 +49,24 @@ class LogResiduals {
   // A value of one log changes no other, and those are not run again.
   Numbers residuals_at(const Numbers& values, bool keep) {
     Numbers residuals;
-    for (std::size_t log = 0; log < stints_.size(); ++log) {
-      Stint& stint = stints_[log];
+    for (std::size_t log = 0; log < segments_.size(); ++log) {
+      Segment& segment = segments_[log];
       GivenValues given = task_.given(log, values);
-      const bool known = given == stint.given;
-      OpenLoopErrors run = known ? OpenLoopErrors{} : model_.run(given, stint.samples);
+      const bool known = given == segment.given;
+      OpenLoopErrors run = known ? OpenLoopErrors{} : model_.run(given, segment.samples);
       if (!run.failure.empty()) return {};
-      const Numbers& errors = known ? stint.errors : run.errors;
-      for (const std::size_t sample : stint.order) residuals.emplace_back(errors[sample]);
+      const Numbers& errors = known ? segment.errors : run.errors;
+      for (const std::size_t sample : segment.order) residuals.emplace_back(errors[sample]);
       if (known || !keep) continue;
-      stint.given = std::move(given);
-      stint.errors = std::move(run.errors);
+      segment.given = std::move(given);
+      segment.errors = std::move(run.errors);
     }
     return residuals;
   }
 
   const FitTask& task_;
   const OpenLoop& model_;
-  std::vector<Stint> stints_;
+  std::vector<Segment> segments_;
   const std::function<void()>& on_work_;
 };
 
@@ -77,21 +77,21 @@ FitProblem problem_of_logs(const FitTask& task, const OpenLoop& model, double sh
   FitProblem problem;
   for (const FreeValue& value : task.free()) {
     const Variable& variable = task.model().variable(value.variable);
-    problem.sought.push_back({value.first_guess, variable.min, variable.max});
+    problem.parameters.push_back({value.first_guess, variable.min, variable.max});
   }
   problem.resolutions.resize(task.fused().size());
-  std::vector<LogResiduals::Stint> stints;
+  std::vector<LogResiduals::Segment> segments;
   std::size_t begin = 0;
   for (const FitLog& log : task.logs()) {
     const auto count = static_cast<std::size_t>(share * static_cast<double>(log.training));
-    LogResiduals::Stint stint{std::span(log.samples).first(count)};
+    LogResiduals::Segment segment{std::span(log.samples).first(count)};
     for (std::size_t sensor = 0; sensor < task.fused().size(); ++sensor) {
       const SignalSettings& signal = task.settings().signals[task.fused()[sensor]];
       ResidualSeries series{sensor, begin, 0, signal.wrap};
       double largest = signal.noise;
       for (std::size_t i = 0; i < count; ++i) {
         if (!log.samples[i].is_of(task.fused()[sensor])) continue;
-        stint.order.push_back(i);
+        segment.order.push_back(i);
         ++series.size;
         largest = std::max(largest, std::abs(log.samples[i].value));
       }
@@ -99,9 +99,9 @@ FitProblem problem_of_logs(const FitTask& task, const OpenLoop& model, double sh
       problem.series.push_back(series);
       begin += series.size;
     }
-    stints.push_back(std::move(stint));
+    segments.push_back(std::move(segment));
   }
-  problem.residuals = LogResiduals(task, model, std::move(stints), on_work);
+  problem.residuals = LogResiduals(task, model, std::move(segments), on_work);
   return problem;
 }
 

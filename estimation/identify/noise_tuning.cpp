@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostTuningSamples = 200'000;
 constexpr std::size_t kShortestShare = 1000;
 
-// Most of the way is gone on the first parts of the stints: one in this many of their samples.
+// Most of the way is gone on the first parts of the segments: one in this many of their samples.
 constexpr std::array<std::size_t, 3> kStages{25, 5, 1};
 
 // A stage takes as many steps as this many samples through one filter allow, within these limits.
@@ -38,35 +38,37 @@ constexpr double kUnseen = 1e-6;
 // get a warning.
 constexpr double kDishonest = 2;
 
-std::vector<LogSegment> within_the_limit(std::vector<LogSegment> stints) {
+std::vector<LogSegment> within_the_limit(std::vector<LogSegment> segments) {
   const std::size_t share =
-      std::max(kMostTuningSamples / std::max<std::size_t>(stints.size(), 1), kShortestShare);
+      std::max(kMostTuningSamples / std::max<std::size_t>(segments.size(), 1), kShortestShare);
   std::size_t room = kMostTuningSamples;
-  for (LogSegment& stint : stints) {
-    stint.samples.resize(std::min({stint.samples.size(), share, room}));
-    room -= stint.samples.size();
+  for (LogSegment& segment : segments) {
+    segment.samples.resize(std::min({segment.samples.size(), share, room}));
+    room -= segment.samples.size();
   }
-  std::erase_if(stints, [](const LogSegment& stint) { return stint.samples.empty(); });
-  return stints;
+  std::erase_if(segments, [](const LogSegment& segment) { return segment.samples.empty(); });
+  return segments;
 }
 
-std::vector<LogSegment> first_parts(std::vector<LogSegment> stints, std::size_t one_in) {
-  for (LogSegment& stint : stints) {
-    const std::size_t size = stint.samples.size();
-    stint.samples.resize(std::min(size, std::max(size / one_in, kShortestShare)));
+std::vector<LogSegment> first_parts(std::vector<LogSegment> segments, std::size_t one_in) {
+  for (LogSegment& segment : segments) {
+    const std::size_t size = segment.samples.size();
+    segment.samples.resize(std::min(size, std::max(size / one_in, kShortestShare)));
   }
-  return stints;
+  return segments;
 }
 
-/// The likelihood at the dials' values, with slopes by the relative change of each variance.
-Likelihood survey(const FilterSettings& settings, const std::vector<NoiseDial>& dials,
-                  std::span<const LogSegment> stints) {
-  std::vector<FilterSettings> variants{with_dials(settings, dials)};
-  for (NoiseDial nudged : dials) {
+/// The likelihood at the hyperparameters' values, with slopes by the relative change of each
+/// variance.
+Likelihood survey(const FilterSettings& settings,
+                  const std::vector<Hyperparameter>& hyperparameters,
+                  std::span<const LogSegment> segments) {
+  std::vector<FilterSettings> variants{with_hyperparameters(settings, hyperparameters)};
+  for (Hyperparameter nudged : hyperparameters) {
     nudged.value *= std::sqrt(1 + kVarianceNudge);
-    variants.push_back(with_dials(variants.front(), {&nudged, 1}));
+    variants.push_back(with_hyperparameters(variants.front(), {&nudged, 1}));
   }
-  Likelihood found = likelihood_of(variants, stints);
+  Likelihood found = likelihood_of(variants, segments);
   for (double& slope : found.slope) slope /= kVarianceNudge;
   for (double& entry : found.information) entry /= kVarianceNudge * kVarianceNudge;
   return found;
@@ -74,8 +76,8 @@ Likelihood survey(const FilterSettings& settings, const std::vector<NoiseDial>& 
 
 /// One step of Fisher's scoring, in which no variance changes by more than the factor `reach`.
 /// Returns what it should gain.
-double stride(std::vector<NoiseDial>& dials, const Likelihood& here, double reach) {
-  const std::size_t size = dials.size();
+double stride(std::vector<Hyperparameter>& hyperparameters, const Likelihood& here, double reach) {
+  const std::size_t size = hyperparameters.size();
   std::vector<double> change(size);
   std::vector<double> slope = here.slope;
   for (int sweep = 0; sweep < kStrideSweeps; ++sweep) {
@@ -83,8 +85,9 @@ double stride(std::vector<NoiseDial>& dials, const Likelihood& here, double reac
       const double information = here.information[i * size + i];
       if (information < kUnseen * kUnseen) continue;
       // Nothing shrinks out of sight: the logs cannot show that it is smaller still.
-      const double lowest = std::max({1 / reach, std::pow(dials[i].least / dials[i].value, 2),
-                                      std::sqrt(kBarelySeen / information)});
+      const double lowest =
+          std::max({1 / reach, std::pow(hyperparameters[i].least / hyperparameters[i].value, 2),
+                    std::sqrt(kBarelySeen / information)});
       const double move =
           std::clamp(change[i] - slope[i] / information, std::min(lowest, 1.0) - 1, reach - 1) -
           change[i];
@@ -94,61 +97,65 @@ double stride(std::vector<NoiseDial>& dials, const Likelihood& here, double reac
   }
   double gain = 0;
   for (std::size_t i = 0; i < size; ++i) {
-    dials[i].value *= std::sqrt(1 + change[i]);
+    hyperparameters[i].value *= std::sqrt(1 + change[i]);
     gain -= change[i] * (here.slope[i] + slope[i]) / 2;
   }
   return gain;
 }
 
-Likelihood climb(const FilterSettings& settings, std::vector<NoiseDial>& dials,
-                 std::span<const LogSegment> stints,
+Likelihood climb(const FilterSettings& settings, std::vector<Hyperparameter>& hyperparameters,
+                 std::span<const LogSegment> segments,
                  const std::function<void(double)>& on_progress) {
   std::size_t work = 1;
-  for (const LogSegment& stint : stints) work += stint.samples.size() * (dials.size() + 1);
+  for (const LogSegment& segment : segments)
+    work += segment.samples.size() * (hyperparameters.size() + 1);
   const std::size_t steps =
       std::clamp(kWorkOfAStage / work, kFewestScoringSteps, kMostScoringSteps);
-  Likelihood here = survey(settings, dials, stints);
+  Likelihood here = survey(settings, hyperparameters, segments);
   double reach = kWidestStride;
   for (std::size_t step = 1; step < steps; ++step) {
     on_progress(static_cast<double>(step) / static_cast<double>(steps));
-    std::vector<NoiseDial> trial = dials;
+    std::vector<Hyperparameter> trial = hyperparameters;
     if (stride(trial, here, reach) < kSettledGain) break;
-    Likelihood there = survey(settings, trial, stints);
+    Likelihood there = survey(settings, trial, segments);
     if (there.cost < here.cost) {
-      dials = std::move(trial);
+      hyperparameters = std::move(trial);
       here = std::move(there);
       reach = std::min(reach * reach, kWidestStride);
       continue;
     }
     double widest = 0;
-    for (std::size_t i = 0; i < dials.size(); ++i) {
-      widest = std::max(widest, 2 * std::abs(std::log(trial[i].value / dials[i].value)));
+    for (std::size_t i = 0; i < hyperparameters.size(); ++i) {
+      widest = std::max(widest, 2 * std::abs(std::log(trial[i].value / hyperparameters[i].value)));
     }
     reach = std::exp(widest / 3);
   }
   return here;
 }
 
-/// Rounds the dials as the twin file will have them, and says what to make of the result.
-void conclude(TunedNoise& tuned, std::vector<NoiseDial>& dials, const Likelihood& found) {
-  for (std::size_t i = 0; i < dials.size(); ++i) {
-    NoiseDial& dial = dials[i];
-    const double information = found.information[i * dials.size() + i];
-    if (!dial.signal && information < kUnseen) continue;
-    const bool at_its_least = dial.value < kDishonest * dial.least;
-    const double unit = dial.signal ? tuned.settings.signals[*dial.signal].unit : 1;
-    const double written = std::stod(
-        fmt::format("{:.3g}", std::clamp(dial.value / unit, kSmallestSize, kLargestSize)));
-    dial.value = written * unit;
-    tuned.settings = with_dials(std::move(tuned.settings), {&dial, 1});
-    (dial.signal ? tuned.noises : tuned.drifts).emplace_back(dial.name, written);
-    if (!dial.signal) continue;
-    const double ratio = std::sqrt(found.forecast_nis[*dial.signal]);
+/// Rounds the hyperparameters as the twin file will have them, and says what to make of the result.
+void conclude(TunedNoise& tuned, std::vector<Hyperparameter>& hyperparameters,
+              const Likelihood& found) {
+  for (std::size_t i = 0; i < hyperparameters.size(); ++i) {
+    Hyperparameter& hyperparameter = hyperparameters[i];
+    const double information = found.information[i * hyperparameters.size() + i];
+    if (!hyperparameter.signal && information < kUnseen) continue;
+    const bool at_its_least = hyperparameter.value < kDishonest * hyperparameter.least;
+    const double unit =
+        hyperparameter.signal ? tuned.settings.signals[*hyperparameter.signal].unit : 1;
+    const double written = std::stod(fmt::format(
+        "{:.3g}", std::clamp(hyperparameter.value / unit, kSmallestSize, kLargestSize)));
+    hyperparameter.value = written * unit;
+    tuned.settings = with_hyperparameters(std::move(tuned.settings), {&hyperparameter, 1});
+    (hyperparameter.signal ? tuned.noises : tuned.drifts)
+        .emplace_back(hyperparameter.name, written);
+    if (!hyperparameter.signal) continue;
+    const double ratio = std::sqrt(found.forecast_nis[*hyperparameter.signal]);
     if (ratio > kDishonest || (ratio < 1 / kDishonest && !at_its_least)) {
       tuned.warnings.push_back(
           fmt::format("forecasts of {} miss by {:.2g} times their sd, so their bands are too {}; "
                       "the model may lack something that the sensor sees",
-                      in_quotes(dial.name), ratio, ratio > 1 ? "narrow" : "wide"));
+                      in_quotes(hyperparameter.name), ratio, ratio > 1 ? "narrow" : "wide"));
     }
   }
 }
@@ -158,22 +165,23 @@ void conclude(TunedNoise& tuned, std::vector<NoiseDial>& dials, const Likelihood
 TunedNoise tune_noise(const FilterSettings& settings, std::vector<LogSegment> logs,
                       const std::function<void(double)>& on_progress) {
   TunedNoise tuned{settings};
-  const std::vector<LogSegment> stints = within_the_limit(std::move(logs));
-  std::vector<NoiseDial> dials = choose_dials(settings, stints, tuned.warnings);
-  if (dials.empty()) return tuned;
+  const std::vector<LogSegment> segments = within_the_limit(std::move(logs));
+  std::vector<Hyperparameter> hyperparameters =
+      choose_hyperparameters(settings, segments, tuned.warnings);
+  if (hyperparameters.empty()) return tuned;
 
   Likelihood found;
   double done = 0;
   for (const std::size_t one_in : kStages) {
     const double end = 1 / std::sqrt(static_cast<double>(one_in));
-    const std::vector<LogSegment> tame =
-        without_wild_readings(with_dials(settings, dials), first_parts(stints, one_in));
-    found = climb(settings, dials, tame, [&](double share) {
+    const std::vector<LogSegment> tame = without_wild_readings(
+        with_hyperparameters(settings, hyperparameters), first_parts(segments, one_in));
+    found = climb(settings, hyperparameters, tame, [&](double share) {
       if (on_progress) on_progress(std::lerp(done, end, share));
     });
     done = end;
   }
-  conclude(tuned, dials, found);
+  conclude(tuned, hyperparameters, found);
   if (on_progress) on_progress(1);
   return tuned;
 }

@@ -14,12 +14,12 @@ namespace {
 constexpr double kOpenLoopTolerance = 1e-7;
 
 /// Goes back to `start`, but for the inputs. As in a twin, they keep their latest values.
-void reset_motion(const FilterSettings& settings, Motion start, Motion& motion) {
+void reset_context(const FilterSettings& settings, Context start, Context& context) {
   for (const SignalSettings& signal : settings.signals) {
     if (signal.kind == SampleKind::input)
-      start.values[signal.variable] = motion.values[signal.variable];
+      start.values[signal.variable] = context.values[signal.variable];
   }
-  motion = std::move(start);
+  context = std::move(start);
 }
 
 }  // namespace
@@ -37,24 +37,24 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
   Evaluator evaluator(compiled_);
   Integrator integrator(compiled_);
   PeakTolerance peaks(kOpenLoopTolerance);
-  Motion motion = start_of(compiled_, given, samples.front().time);
+  Context context = start_of(compiled_, given, samples.front().time);
   std::vector<bool> unread(model.variables().size());  // States that start again from a reading.
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
-    while (motion.time < sample.time) {
-      Tolerance tolerance = peaks(std::span(motion.values).subspan(model.first_state()));
+    while (context.time < sample.time) {
+      Tolerance tolerance = peaks(std::span(context.values).subspan(model.first_state()));
       tolerance.most_steps = kOpenLoopSteps + kOpenLoopStepsPerSample * std::ssize(samples);
-      if (auto failure = integrator.step(motion, sample.time, tolerance)) {
+      if (auto failure = integrator.step(context, sample.time, tolerance)) {
         result.failure = std::move(failure->message);
         return result;
       }
     }
     if (sample.kind == SampleKind::setting) {
       if (sample.signal == FilterState::kEverything) {
-        reset_motion(settings_, start_of(compiled_, given, sample.time), motion);
+        reset_context(settings_, start_of(compiled_, given, sample.time), context);
         std::fill_n(unread.begin(), model.first_output(), true);
       } else {
-        motion.values[sample.signal] = sample.value;
+        context.values[sample.signal] = sample.value;
         unread[sample.signal] = false;
       }
       continue;
@@ -62,18 +62,18 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
     const SignalSettings& signal = settings_.signals[sample.signal];
     if (signal.kind == SampleKind::input) {
       const Variable& input = model.variable(signal.variable);
-      motion.values[signal.variable] = std::clamp(sample.value, input.min, input.max);
+      context.values[signal.variable] = std::clamp(sample.value, input.min, input.max);
       continue;
     }
     if (signal.fuse && unread[signal.variable]) {
-      motion.values[signal.variable] = sample.value;
+      context.values[signal.variable] = sample.value;
       unread[signal.variable] = false;
     }
-    const double error = sample.value - evaluator.read(motion, signal.variable);
+    const double error = sample.value - evaluator.read(context, signal.variable);
     if (std::isfinite(error)) {
       result.errors[i] = signal.wrap ? std::remainder(error, *signal.wrap) : error;
     } else if (signal.fuse) {
-      const auto failure = evaluator.diagnose(motion);
+      const auto failure = evaluator.diagnose(context);
       result.failure = failure ? failure->message : signal.name + " is not finite";
       return result;
     }

@@ -17,8 +17,9 @@ constexpr std::size_t kReadingsPerLag = 10;
 constexpr double kFlatCurvature = 1e-8;
 constexpr double kPartOfFlat = 1e-4;  // The least squared share in such a move that counts.
 
-// Two values are also tangled if they are this correlated, and both sds are this share of them.
-constexpr double kTangledCorrelation = 0.99, kVagueShare = 0.5;
+// Two values are also unidentifiable if they are this correlated, and both sds are this share of
+// them.
+constexpr double kUnidentifiableCorrelation = 0.99, kVagueShare = 0.5;
 
 constexpr double kMostAbsorbed = 0.9;
 
@@ -135,12 +136,12 @@ FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point) 
   const auto vague = [&](std::size_t j) {
     return lengths[j] > 0 && result.sds[j] > kVagueShare * std::abs(point.values[j]);
   };
-  result.tangles = connected_sets(lengths.size(), [&](std::size_t a, std::size_t b) {
+  result.unidentifiable_sets = connected_sets(lengths.size(), [&](std::size_t a, std::size_t b) {
     if (!vague(a) || !vague(b)) return false;
     const bool unbounded = std::isinf(result.sds[a]) && std::isinf(result.sds[b]);
     if (unbounded) return std::abs(entry_of(flat, a, b)) > kPartOfFlat;
     const double spread = std::sqrt(entry_of(covariance, a, a) * entry_of(covariance, b, b));
-    return std::abs(entry_of(covariance, a, b)) > kTangledCorrelation * spread;
+    return std::abs(entry_of(covariance, a, b)) > kUnidentifiableCorrelation * spread;
   });
   return result;
 }

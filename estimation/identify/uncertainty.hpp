@@ -13,7 +13,7 @@ struct FitUncertainty {
   std::vector<std::size_t> idle;
 
   /// Sets of values that can move together with next to no effect on the residuals.
-  std::vector<std::vector<std::size_t>> tangles;
+  std::vector<std::vector<std::size_t>> unidentifiable_sets;
 };
 
 /// Linearises about an optimum. Each series of residuals is taken as an autoregressive process of

@@ -101,20 +101,20 @@ void DeviceClock::recall(Time time) {
   heard_ = std::max(heard_, time);
 }
 
-void DeviceClock::keep(Archive& archive) {
+void DeviceClock::serialise(Archive& archive) {
   archive.list("stretches", stretches_, [](Archive& one, Stretch& stretch) {
-    one.keep("from", stretch.from);
-    one.keep("offset", stretch.offset);
+    one.serialise("from", stretch.from);
+    one.serialise("offset", stretch.offset);
   });
   if (!stretches_.empty()) stretches_.front().from = kDawn;
   archive.require(std::ranges::is_sorted(stretches_, {}, &Stretch::from), "stretches");
-  archive.keep("newest", newest_);
-  archive.keep("heard", heard_);
-  archive.keep("review_at", review_at_);
-  archive.keep("least_delay", least_delay_);
-  archive.keep("suspected_offset", suspicion_.offset);
-  archive.keep("suspected_since", suspicion_.since);
-  archive.keep("suspected_messages", suspicion_.messages);
+  archive.serialise("newest", newest_);
+  archive.serialise("heard", heard_);
+  archive.serialise("review_at", review_at_);
+  archive.serialise("least_delay", least_delay_);
+  archive.serialise("suspected_offset", suspicion_.offset);
+  archive.serialise("suspected_since", suspicion_.since);
+  archive.serialise("suspected_messages", suspicion_.messages);
 }
 
 }  // namespace twind

@@ -28,7 +28,7 @@ class DeviceClock {
   /// Takes note of a sample that an earlier process placed at `time`.
   void recall(Time time);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   struct Stretch {

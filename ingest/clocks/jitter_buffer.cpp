@@ -35,15 +35,15 @@ Time JitterBuffer::released(Time now) {
   return released_;
 }
 
-void JitterBuffer::keep(Archive& archive) {
+void JitterBuffer::serialise(Archive& archive) {
   std::vector<Time> stamps(held_.size() - first_), until(stamps.size());
   for (std::size_t i = 0; i < stamps.size(); ++i) {
     stamps[i] = held_[first_ + i].stamp;
     until[i] = held_[first_ + i].until;
   }
-  archive.keep("released", released_);
-  archive.keep("stamps", stamps);
-  archive.keep("until", until);
+  archive.serialise("released", released_);
+  archive.serialise("stamps", stamps);
+  archive.serialise("until", until);
   archive.require(stamps.size() == until.size() && std::ranges::is_sorted(stamps) &&
                       std::ranges::is_sorted(until),
                   "buffer");

@@ -23,7 +23,7 @@ class JitterBuffer {
   /// The newest stamp released by `now`; kDawn if none is. An older sample has missed the buffer.
   Time released(Time now);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   struct Held {

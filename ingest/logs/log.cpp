@@ -52,10 +52,10 @@ class LogBuilder {
     require_room(table_, (row_ + 1) * (log_.columns.size() + 1));
     const std::uint32_t series = series_of_row();
     const Time time = rows_.take(series);
-    const bool watched = !request_.keep_text && !tags_.idle();
+    const bool may_mix = !request_.keep_text && !tags_.idle();
     for (std::size_t i = 0; i < log_.columns.size(); ++i) {
       const double cell = log_.columns[i].emplace_back(value(i));
-      if (watched && !std::isnan(cell)) tags_.see(std::uint64_t{series} << 32 | i, time);
+      if (may_mix && !std::isnan(cell)) tags_.see(std::uint64_t{series} << 32 | i, time);
     }
     ++row_;
   }
@@ -82,7 +82,7 @@ class LogBuilder {
   const LogRequest& request_;
   std::vector<std::size_t> columns_;  ///< Those of the request, and then that of the ids.
   LogRows rows_;
-  TagWatch tags_;
+  MixedTagDetector tags_;
   std::vector<std::size_t> tag_columns_;
   Numbering series_;
   std::size_t row_ = 0;

@@ -57,7 +57,7 @@ class LongLogReader {
       }
     }
     // A column that no `where` picks from is a wide one, and the tags beside it are not its own.
-    for (std::size_t i = 0; i < picks.size(); ++i) states_[i].watched = picked[picks[i].column];
+    for (std::size_t i = 0; i < picks.size(); ++i) states_[i].may_mix = picked[picks[i].column];
     log_.columns.resize(1);
   }
 
@@ -81,7 +81,7 @@ class LongLogReader {
  private:
   struct PickState {
     bool found = false;
-    bool watched = false;
+    bool may_mix = false;
     std::string unit{};
   };
 
@@ -118,7 +118,7 @@ class LongLogReader {
       log_.origins.push_back({number, rows_taken_ - 1});
       log_.id_of_row.push_back(asset);
       const double value = log_.columns[0].emplace_back(value_of(pick));
-      if (states_[number].watched && !std::isnan(value)) tags_.see(stream, *time);
+      if (states_[number].may_mix && !std::isnan(value)) tags_.see(stream, *time);
       note_row(pick, states_[number]);
     }
   }
@@ -182,7 +182,7 @@ class LongLogReader {
   const std::vector<Pick>& picks_;
   std::optional<std::size_t> id_column_;
   LogRows rows_;
-  TagWatch tags_;
+  MixedTagDetector tags_;
   std::vector<PickState> states_;
   std::optional<std::size_t> unit_column_;
   RowPicker picker_;

@@ -14,10 +14,10 @@
 namespace twind {
 namespace {
 
-constexpr std::size_t kMostWatchedColumns = 16;
+constexpr std::size_t kMostCandidateColumns = 16;
 
 /// A column is judged by the readings that come before it has this many labels.
-constexpr std::size_t kMostWatchedLabels = 200'000;
+constexpr std::size_t kMostCandidateLabels = 200'000;
 
 /// As Home Assistant, InfluxDB and the historians call them, with the words run together.
 constexpr std::string_view kTagNames =
@@ -69,13 +69,14 @@ std::string toml_key(const std::string& name) {
 
 }  // namespace
 
-void TagWatch::Extent::add(Time time) {
+void MixedTagDetector::Extent::add(Time time) {
   first = std::min(first, time);
   last = std::max(last, time);
 }
 
-TagWatch::TagWatch(const CsvTable& table, const LogRows& rows, std::span<const std::size_t> taken,
-                   std::span<const std::size_t> values)
+MixedTagDetector::MixedTagDetector(const CsvTable& table, const LogRows& rows,
+                                   std::span<const std::size_t> taken,
+                                   std::span<const std::size_t> values)
     : table_(table) {
   std::vector<bool> free(table.header().size(), true);
   for (const std::size_t column : taken) free[column] = false;
@@ -91,29 +92,29 @@ TagWatch::TagWatch(const CsvTable& table, const LogRows& rows, std::span<const s
     }
   }
   std::ranges::stable_partition(columns, [&](std::size_t at) { return holds_tags(table, at); });
-  columns.resize(std::min(columns.size(), kMostWatchedColumns));
-  for (const std::size_t column : columns) watched_.push_back({.column = column});
+  columns.resize(std::min(columns.size(), kMostCandidateColumns));
+  for (const std::size_t column : columns) candidates_.push_back({.column = column});
 }
 
-void TagWatch::see(std::uint64_t stream_number, Time time) {
-  for (Watched& watched : watched_) {
-    const std::string_view text = table_.text(watched.column);
-    watched.has_blanks = watched.has_blanks || text.empty();
-    if (text.empty() || watched.entries >= kMostWatchedLabels) continue;
-    const std::uint32_t label = watched.labels(text);
-    const auto [entry, is_first] = watched.streams.try_emplace(stream_number);
+void MixedTagDetector::see(std::uint64_t stream_number, Time time) {
+  for (Candidate& candidate : candidates_) {
+    const std::string_view text = table_.text(candidate.column);
+    candidate.has_blanks = candidate.has_blanks || text.empty();
+    if (text.empty() || candidate.entries >= kMostCandidateLabels) continue;
+    const std::uint32_t label = candidate.labels(text);
+    const auto [entry, is_first] = candidate.streams.try_emplace(stream_number);
     Stream& stream = entry->second;
     const auto [extent, is_new] = stream.labels.try_emplace(label);
     if (!is_first && label != stream.label) {
-      if (watched.changes++ == 0) {
-        watched.one = watched.labels.texts()[stream.label];
-        watched.other = text;
+      if (candidate.changes++ == 0) {
+        candidate.one = candidate.labels.texts()[stream.label];
+        candidate.other = text;
       }
-      watched.returns += is_new ? 0 : 1;
-      watched.tied_changes += time == stream.time ? 1 : 0;
+      candidate.returns += is_new ? 0 : 1;
+      candidate.tied_changes += time == stream.time ? 1 : 0;
     }
-    watched.entries += is_new ? 1 : 0;
-    ++watched.readings;
+    candidate.entries += is_new ? 1 : 0;
+    ++candidate.readings;
     extent->second.add(time);
     stream.all.add(time);
     stream.label = label;
@@ -122,39 +123,40 @@ void TagWatch::see(std::uint64_t stream_number, Time time) {
 }
 
 /// A mode or a batch also changes from row to row, but never do two of them run at once.
-bool TagWatch::mixes(const Watched& watched) const {
-  if (watched.changes == 0) return false;
-  const std::string& name = table_.header()[watched.column];
-  if (is_named_tag(name) && !watched.has_blanks) return true;
-  const bool tags = holds_tags(table_, watched.column);
-  if (tags && watched.returns > 0) return true;
+bool MixedTagDetector::mixes(const Candidate& candidate) const {
+  if (candidate.changes == 0) return false;
+  const std::string& name = table_.header()[candidate.column];
+  if (is_named_tag(name) && !candidate.has_blanks) return true;
+  const bool tags = holds_tags(table_, candidate.column);
+  if (tags && candidate.returns > 0) return true;
   if (has_word(name, kQualityWords)) return false;
 
-  const bool long_form = (generic_values_ || tags) && holds_words(table_, watched.column);
-  if (long_form && generic_values_ && tags && 2 * watched.entries <= watched.readings) return true;
-  const bool often_tied = 3 * watched.tied_changes >= watched.readings;
-  if (often_tied && (watched.returns > 0 || long_form)) return true;
-  if (watched.returns > 0) return long_form && 2 * watched.changes > watched.readings;
+  const bool long_form = (generic_values_ || tags) && holds_words(table_, candidate.column);
+  if (long_form && generic_values_ && tags && 2 * candidate.entries <= candidate.readings)
+    return true;
+  const bool often_tied = 3 * candidate.tied_changes >= candidate.readings;
+  if (often_tied && (candidate.returns > 0 || long_form)) return true;
+  if (candidate.returns > 0) return long_form && 2 * candidate.changes > candidate.readings;
 
   double whole = 0, parts = 0;
-  for (const auto& [number, stream] : watched.streams) {
+  for (const auto& [number, stream] : candidate.streams) {
     whole += stream.all.seconds();
     for (const auto& [label, extent] : stream.labels) parts += extent.seconds();
   }
   return parts > (tags || long_form ? 1.001 : 1.25) * whole;
 }
 
-void TagWatch::refuse_mixture() const {
-  for (const Watched& watched : watched_) {
-    if (!mixes(watched)) continue;
-    const std::string& name = table_.header()[watched.column];
+void MixedTagDetector::refuse_mixture() const {
+  for (const Candidate& candidate : candidates_) {
+    if (!mixes(candidate)) continue;
+    const std::string& name = table_.header()[candidate.column];
     throw InputError(
         {table_.place().file},
         fmt::format("the column {} has {} and {}, so one signal would get the readings of both; to "
                     "pick its rows, {}, with {{id}} in the value for a twin of each",
-                    in_quotes(name), in_quotes(watched.one), in_quotes(watched.other),
+                    in_quotes(name), in_quotes(candidate.one), in_quotes(candidate.other),
                     table_.setting(fmt::format("the signal's where = {{ {} = {} }}", toml_key(name),
-                                               in_quotes(watched.one)))));
+                                               in_quotes(candidate.one)))));
   }
 }
 

@@ -12,14 +12,14 @@ namespace twind {
 
 /// Finds out whether the readings that one signal gets from a log are plainly those of several
 /// tags, as in a long-form log that is read without `where`.
-class TagWatch {
+class MixedTagDetector {
  public:
-  /// Watches the columns that may hold tags, other than the time and those `taken`. `values` are
-  /// the columns of readings. The table must outlive this object.
-  TagWatch(const CsvTable& table, const LogRows& rows, std::span<const std::size_t> taken,
-           std::span<const std::size_t> values);
+  /// ZeroCrossings the columns that may hold tags, other than the time and those `taken`. `values`
+  /// are the columns of readings. The table must outlive this object.
+  MixedTagDetector(const CsvTable& table, const LogRows& rows, std::span<const std::size_t> taken,
+                   std::span<const std::size_t> values);
 
-  bool idle() const { return watched_.empty(); }
+  bool idle() const { return candidates_.empty(); }
 
   /// The current row has a reading for the `stream`: a number for one signal of one asset.
   void see(std::uint64_t stream, Time time);
@@ -45,7 +45,7 @@ class TagWatch {
   };
 
   /// A column, and how its labels change from one reading of a stream to the next.
-  struct Watched {
+  struct Candidate {
     std::size_t column = 0;
     Numbering labels{};
     std::unordered_map<std::uint64_t, Stream> streams{};
@@ -58,10 +58,10 @@ class TagWatch {
     std::string one{}, other{};  ///< The first change.
   };
 
-  bool mixes(const Watched& watched) const;
+  bool mixes(const Candidate& candidate) const;
 
   const CsvTable& table_;
-  std::vector<Watched> watched_;
+  std::vector<Candidate> candidates_;
   bool generic_values_ = false;  ///< The readings are in a column with a name such as "value".
 };
 

@@ -94,25 +94,25 @@ class AlarmedState : public State {
 
   double value_of(std::size_t quantity) const override { return inner_->value_of(quantity); }
 
-  std::unique_ptr<Branch> branch(const Outlook& outlook) const override {
-    return inner_->branch(outlook);
+  std::unique_ptr<Branch> branch(const ForecastSpec& forecast_spec) const override {
+    return inner_->branch(forecast_spec);
   }
 
-  void keep(Archive& archive) override {
-    inner_->keep(archive);
+  void serialise(Archive& archive) override {
+    inner_->serialise(archive);
     if (archive.reading()) join(archive);
     archive.group("alarms", [&](Archive& own) {
       const Time earliest = vigil_.calendar.next_time();
       Time look = earliest;
-      own.keep("start", vigil_.start);
-      own.keep("newest", vigil_.newest);
-      own.keep("landed", vigil_.landed);
-      own.keep("look", look);
+      own.serialise("start", vigil_.start);
+      own.serialise("newest", vigil_.newest);
+      own.serialise("landed", vigil_.landed);
+      own.serialise("look", look);
       own.require(look >= earliest && (look == kNever || vigil_.newest <= look), "look");
       if (look != kNever) look_next_at(look);
       own.group("latches", [&](Archive& latches) {
         for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
-          latches.keep(alarms().list[i].name, vigil_.latches[i]);
+          latches.serialise(alarms().list[i].name, vigil_.latches[i]);
         }
       });
     });
@@ -135,16 +135,16 @@ class AlarmedState : public State {
   // What the inner state saved tells how things stand, also to a twin that had no alarms then.
   void join(Archive& archive) {
     Time time = kDawn;
-    archive.keep("time", time);
+    archive.serialise("time", time);
     if (time == kDawn) return;
     vigil_.start = vigil_.newest = vigil_.landed = time;
-    archive.keep("start", vigil_.start);
+    archive.serialise("start", vigil_.start);
     look_next_at(time);
     archive.group("variables", [&](Archive& variables) {
       for (std::size_t i = 0; i < vigil_.constants.size(); ++i) {
         const std::string& name = alarms().constants[i].name;
         if (archive.losses().variables.contains(name)) continue;
-        variables.group(name, [&](Archive& one) { one.keep("value", vigil_.constants[i]); });
+        variables.group(name, [&](Archive& one) { one.serialise("value", vigil_.constants[i]); });
       }
     });
   }
@@ -238,10 +238,10 @@ std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
   return std::make_unique<AlarmedState>(spec, std::move(state), asset);
 }
 
-void Latch::keep(Archive& archive) {
-  archive.keep("active", active_);
-  archive.keep("due", due_);
-  archive.keep("judged", judged_);
+void Latch::serialise(Archive& archive) {
+  archive.serialise("active", active_);
+  archive.serialise("due", due_);
+  archive.serialise("judged", judged_);
 }
 
 }  // namespace twind

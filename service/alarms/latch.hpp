@@ -31,7 +31,7 @@ class Latch {
     return true;
   }
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   bool active_ = false;

@@ -54,7 +54,7 @@ std::string legend_of(const Channel& channel, const Quantity& quantity) {
 
 }  // namespace
 
-Chart::Chart(const TwinSpec& spec, const History& history)
+EstimateChart::EstimateChart(const TwinSpec& spec, const History& history)
     : spec_(spec),
       pixel_((history.last - history.first) / kPixels + Duration(1)),
       figure_(history.twins.front().id,
@@ -73,7 +73,7 @@ Chart::Chart(const TwinSpec& spec, const History& history)
   for (const std::size_t quantity : panels) add_panel(quantity);
 }
 
-void Chart::add_panel(std::size_t quantity) {
+void EstimateChart::add_panel(std::size_t quantity) {
   const Quantity& variable = spec_.blueprint->quantities[quantity];
   plot::Panel& panel = figure_.add_panel(variable.name, variable.unit, variable.wrap);
   bool fed = false;
@@ -91,7 +91,7 @@ void Chart::add_panel(std::size_t quantity) {
 }
 
 /// Across a gap that is wide enough to see, draws what the twin would have published meanwhile.
-void Chart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
+void EstimateChart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
   if (twin != 0 || next - so_far.time < 3 * pixel_) return;
   const std::unique_ptr<State> scratch = so_far.state->clone();
   Report report;
@@ -104,7 +104,7 @@ void Chart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
   }
 }
 
-void Chart::see(const Row& row) {
+void EstimateChart::see(const Row& row) {
   if (row.twin != 0) return;
   const std::vector<Channel>& channels = spec_.blueprint->channels;
   for (const Notice& notice : row.notices) {
@@ -119,7 +119,7 @@ void Chart::see(const Row& row) {
   draw_estimates(row.time, row.report);
 }
 
-void Chart::finish(const PassResult& result) {
+void EstimateChart::finish(const PassResult& result) {
   for (std::size_t signal = 0; signal < signals_.size(); ++signal) end_dropout(signal, kNever);
   for (const Signal& signal : signals_) {
     if (signal.series && signal.series->style == plot::Style::reference &&
@@ -135,7 +135,7 @@ void Chart::finish(const PassResult& result) {
   }
 }
 
-void Chart::draw_estimates(Time time, const Report& report) {
+void EstimateChart::draw_estimates(Time time, const Report& report) {
   for (const Curve& curve : curves_) {
     if (!curve.estimate) continue;
     const double value = report.values[curve.quantity];
@@ -144,7 +144,7 @@ void Chart::draw_estimates(Time time, const Report& report) {
   }
 }
 
-void Chart::draw_sample(const Taken& taken) {
+void EstimateChart::draw_sample(const Taken& taken) {
   const Time time = taken.sample.time;
   Signal& signal = signals_[taken.sample.signal];
   signal.last = time;
@@ -161,12 +161,12 @@ void Chart::draw_sample(const Taken& taken) {
   signal.estimates.move_to(taken.estimate, quantity);
 }
 
-void Chart::Travel::move_to(double value, const Quantity& quantity) {
+void EstimateChart::Travel::move_to(double value, const Quantity& quantity) {
   if (!std::isnan(latest + value)) length += std::abs(quantity.difference(value, latest));
   latest = value;
 }
 
-void Chart::end_dropout(std::size_t signal, Time end) {
+void EstimateChart::end_dropout(std::size_t signal, Time end) {
   Signal& track = signals_[signal];
   if (!track.out || track.last == kDawn) return;
   const Channel& channel = spec_.blueprint->channels[signal];

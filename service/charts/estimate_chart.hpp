@@ -10,13 +10,13 @@ namespace twind {
 
 /// Draws one twin's pass: readings, references and the estimate in its band, with dropouts, events
 /// and refused or late readings marked. Of a fleet it takes the first twin.
-class Chart final : public Observer {
+class EstimateChart final : public Observer {
  public:
   /// The panels are the measured variables, the other states, the learned parameters and the
   /// inputs, as far as they fit. The spec must outlive the chart.
-  Chart(const TwinSpec& spec, const History& history);
-  Chart(const Chart&) = delete;
-  Chart& operator=(const Chart&) = delete;
+  EstimateChart(const TwinSpec& spec, const History& history);
+  EstimateChart(const EstimateChart&) = delete;
+  EstimateChart& operator=(const EstimateChart&) = delete;
 
   /// Complete once the pass has ended.
   const plot::Figure& figure() const { return figure_; }

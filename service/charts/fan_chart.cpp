@@ -25,8 +25,8 @@ constexpr std::size_t kMostMarkedChanges = 12;
 FanChart::FanChart(const TwinSpec& spec, const History& history, const Question& question)
     : blueprint_(*spec.blueprint),
       question_(question),
-      from_(question.time - question.outlook.horizon / 2),
-      figure_(fmt::format("{}: the next {}", question.id, describe(question.outlook.horizon)),
+      from_(question.time - question.forecast_spec.horizon / 2),
+      figure_(fmt::format("{}: the next {}", question.id, describe(question.forecast_spec.horizon)),
               spec.description.empty() ? spec.model : spec.description,
               history.plain_seconds ? plot::TimeAxis::seconds : plot::TimeAxis::utc),
       curves_(blueprint_.quantities.size()) {
@@ -81,15 +81,16 @@ void FanChart::see(const Row& row) {
 }
 
 const plot::Figure& FanChart::complete(const Forecast& forecast) {
-  const Outlook& outlook = question_.outlook;
-  figure_.subtitle += outlook.members == 1 ? "; the mean, with no noise"
-                                           : fmt::format("; {} members", outlook.members);
+  const ForecastSpec& forecast_spec = question_.forecast_spec;
+  figure_.subtitle += forecast_spec.members == 1
+                          ? "; the mean, with no noise"
+                          : fmt::format("; {} members", forecast_spec.members);
   if (forecast.diverged > 0) figure_.subtitle += fmt::format("; {} diverged", forecast.diverged);
   figure_.add_event(question_.time, "now");
   for (const Fan& fan : forecast.fans) draw_fan(fan);
   draw_plan();
-  for (std::size_t i = 0; i < outlook.watches.size(); ++i) {
-    draw_watch(outlook.watches[i], forecast.crossings[i]);
+  for (std::size_t i = 0; i < forecast_spec.watches.size(); ++i) {
+    draw_watch(forecast_spec.watches[i], forecast.crossings[i]);
   }
   return figure_;
 }
@@ -104,7 +105,7 @@ void FanChart::draw_fan(const Fan& fan) {
       if (low > fan.p50[i]) low -= wrap->period;
       if (high < fan.p50[i]) high += wrap->period;
     }
-    series.add(question_.time + question_.outlook.after[i], fan.p50[i], low, high);
+    series.add(question_.time + question_.forecast_spec.after[i], fan.p50[i], low, high);
   }
 }
 
@@ -134,7 +135,7 @@ void FanChart::draw_watch(const Watch& watch, const Crossing& crossing) {
   const auto at = [&](double seconds) {
     return std::isfinite(seconds) ? question_.time + from_seconds(seconds) : kNever;
   };
-  const double narrowest = kNarrowestSpan * to_seconds(question_.outlook.horizon);
+  const double narrowest = kNarrowestSpan * to_seconds(question_.forecast_spec.horizon);
   if (std::isfinite(crossing.p05) && crossing.p95 - crossing.p05 > narrowest) {
     figure_.add_span(at(crossing.p05), at(crossing.p95), watch.name + ", 5 to 95%");
   }

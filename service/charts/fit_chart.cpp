@@ -46,7 +46,7 @@ std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figu
 
 }  // namespace
 
-plot::Figure fit_figure(const FitTask& task, const Calibration& fit, bool plain_seconds) {
+plot::Figure fit_chart(const FitTask& task, const Calibration& fit, bool plain_seconds) {
   const FitLog& first = task.logs().front();
   const bool several = task.logs().size() > 1;
   plot::Figure figure(

@@ -4,8 +4,8 @@
 
 namespace twind {
 
-SimulationPlot::SimulationPlot(const Model& model, const std::string& model_name,
-                               const std::string& path)
+SimulationChart::SimulationChart(const Model& model, const std::string& model_name,
+                                 const std::string& path)
     : file_(path),
       figure_(model.description().empty() ? model_name : model.description(), "The model alone") {
   auto shown = model.variables().subspan(model.first_input());
@@ -21,10 +21,10 @@ SimulationPlot::SimulationPlot(const Model& model, const std::string& model_name
   }
 }
 
-void SimulationPlot::add(Duration time, std::span<const double> row) {
+void SimulationChart::add(Duration time, std::span<const double> row) {
   for (std::size_t i = 0; i < series_.size(); ++i) series_[i]->add(Time(time), row[i]);
 }
 
-void SimulationPlot::write() { file_.write_and_flush(plot::to_svg(figure_)); }
+void SimulationChart::write() { file_.write_and_flush(plot::to_svg(figure_)); }
 
 }  // namespace twind

@@ -11,10 +11,10 @@
 namespace twind {
 
 /// A panel for each of a simulation's columns, as far as plot::kMostPanels allows.
-class SimulationPlot {
+class SimulationChart {
  public:
   /// Creates the file at once, so that a bad path is an InputError before the work and not after.
-  SimulationPlot(const Model& model, const std::string& model_name, const std::string& path);
+  SimulationChart(const Model& model, const std::string& model_name, const std::string& path);
 
   void add(Duration time, std::span<const double> row);
   void write();

@@ -43,7 +43,7 @@ class Daemon {
         host_(options_.speed, options_.store, to_the_loop()),
         service_(std::move(specs), options_.topics, host_, options_.shard) {
     if (options_.allow_set) service_.allow_set();
-    if (Keeper* keeper = host_.keeper()) restore(*keeper);
+    if (StoreWriter* store_writer = host_.store_writer()) restore(*store_writer);
     if (options_.web) serve(*options_.web);
     service_.launch();
     host_.connect(completed(options_.link));
@@ -58,11 +58,11 @@ class Daemon {
       if (routes_) routes_->beat();
       supervisor::alive();
     });
-    if (Keeper* keeper = host_.keeper()) {
-      every(Keeper::kPeriod, store_timer_, [this, keeper] {
+    if (StoreWriter* store_writer = host_.store_writer()) {
+      every(StoreWriter::kPeriod, store_timer_, [this, store_writer] {
         const Time now = host_.now();
-        keeper->heard_until(host_.link().heard_until());
-        keeper->run(now, host_.skew());
+        store_writer->heard_until(host_.link().heard_until());
+        store_writer->run(now, host_.skew());
       });
     }
     set_timer();
@@ -72,16 +72,16 @@ class Daemon {
   }
 
  private:
-  void restore(Keeper& keeper) {
+  void restore(StoreWriter& store_writer) {
     service_.keep_for(options_.store->keep);
     std::size_t count = 0;
     Steady::time_point fed;
-    keeper.restore([&](Memory memory) {
+    store_writer.restore([&](Snapshot snapshot) {
       if (Steady::now() - fed >= kStatusPeriod) {
         supervisor::alive();
         fed = Steady::now();
       }
-      service_.recall(std::move(memory));
+      service_.recall(std::move(snapshot));
       ++count;
     });
     spdlog::info("twins in the store {}: {}", options_.store->path, count);
@@ -185,7 +185,7 @@ class Daemon {
   /// Empties the link. Requests are answered at once, and readings join the backlog.
   void collect(bool polling) {
     // A broker that keeps our session can keep what we have no room for.
-    const bool persistent = host_.keeper() != nullptr;
+    const bool persistent = host_.store_writer() != nullptr;
     Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full(), polling);
     polling_ = polling && !arrivals.messages.empty();
     if (arrivals.came_up) {
@@ -256,7 +256,7 @@ class Daemon {
     const bool was_up = host_.link().is_up();
     host_.publish(offline());
     if (!host_.link().close(kStopGrace) && was_up) spdlog::warn("some messages were left unsent");
-    const bool saved = host_.keeper() == nullptr || save(*host_.keeper());
+    const bool saved = host_.store_writer() == nullptr || save(*host_.store_writer());
     const Counts& counts = service_.counts();
     spdlog::info("stopped; messages: {}, malformed: {}, samples accepted: {} of {}",
                  counts.messages, counts.malformed, counts.accepted, counts.samples);
@@ -264,13 +264,13 @@ class Daemon {
   }
 
   /// The broker will not send again what we have acknowledged, so all of that goes in the store.
-  bool save(Keeper& keeper) {
+  bool save(StoreWriter& store_writer) {
     while (!backlog_.empty()) read_batch();
     for (Message& message : host_.link().drain().messages) deliver(std::move(message));
     const Time now = host_.now();
-    keeper.heard_until(host_.link().heard_until());
-    keeper.close(now, host_.skew());
-    return !keeper.failing();
+    store_writer.heard_until(host_.link().heard_until());
+    store_writer.close(now, host_.skew());
+    return !store_writer.failing();
   }
 
   asio::io_context loop_;

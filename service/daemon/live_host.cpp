@@ -39,14 +39,14 @@ LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
       recurring_workers_(worker_threads(), kMostWaitingRecurring, back),
       twin_workers_(kTwinThreads, kMostTwins, back) {
   if (!store) return;
-  const Resumption last = keeper_.emplace(*store).resumption();
+  const Resumption last = store_writer_.emplace(*store).resumption();
   if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);
 }
 
 void LiveHost::connect(LinkOptions options) {
-  if (keeper_) {
+  if (store_writer_) {
     options.persistent = true;
-    const Resumption last = keeper_->resumption();
+    const Resumption last = store_writer_->resumption();
     options.stale_filters = last.filters;
     if (last.reached != kDawn)
       options.last_connected = last.away_since.value_or(last.reached + last.skew);
@@ -55,14 +55,14 @@ void LiveHost::connect(LinkOptions options) {
     options.marker_payload = [](std::string_view token) {
       return R"({"status":"offline","resuming":")" + std::string(token) + R"("})";
     };
-    keeper_->subscribed(options.filters);
+    store_writer_->subscribed(options.filters);
   }
   link_.emplace(std::move(options));
 }
 
 void LiveHost::resubscribe(const std::vector<std::string>& filters) {
   link_->resubscribe(filters);
-  if (keeper_) keeper_->subscribed(filters);
+  if (store_writer_) store_writer_->subscribed(filters);
 }
 
 void LiveHost::publish(Message message) {
@@ -81,16 +81,16 @@ TimeSlice::Clock LiveHost::work_clock() const {
 }
 
 bool LiveHost::submit(const Job& job) {
-  if (job.errand == Errand::twin) return twin_workers_.submit(job);
-  return (job.errand == Errand::request ? request_workers_ : recurring_workers_).submit(job);
+  if (job.kind == JobKind::twin) return twin_workers_.submit(job);
+  return (job.kind == JobKind::request ? request_workers_ : recurring_workers_).submit(job);
 }
 
 void LiveHost::enlisted(Twin& twin) {
-  if (keeper_) keeper_->follow(twin);
+  if (store_writer_) store_writer_->follow(twin);
 }
 
 void LiveHost::dismissed(const std::string& id) {
-  if (keeper_) keeper_->forget(id);
+  if (store_writer_) store_writer_->forget(id);
   if (routes_ != nullptr) routes_->dismissed(id);
 }
 
@@ -99,22 +99,22 @@ void LiveHost::reported(const Twin& twin, Time now, const Report& report) {
 }
 
 void LiveHost::admitted(const std::string& id, const Sample& sample) {
-  if (keeper_) keeper_->admitted(id, sample);
+  if (store_writer_) store_writer_->admitted(id, sample);
   if (routes_ != nullptr) routes_->admitted(id, sample);
 }
 
 void LiveHost::announced(const std::string& id, const Notice& notice) {
-  if (keeper_) keeper_->announced(id, notice);
+  if (store_writer_) store_writer_->announced(id, notice);
   if (routes_ != nullptr) routes_->announced(id, notice);
 }
 
 PastReader LiveHost::read_past(const PastQuery& query) {
-  return keeper_ ? keeper_->read_past(query) : PastReader();
+  return store_writer_ ? store_writer_->read_past(query) : PastReader();
 }
 
 std::string_view LiveHost::store_status() const {
-  if (!keeper_) return {};
-  return keeper_->failing() ? "failing" : "ok";
+  if (!store_writer_) return {};
+  return store_writer_->failing() ? "failing" : "ok";
 }
 
 }  // namespace twind

@@ -33,7 +33,7 @@ class LiveHost final : public Host {
   Pacer& pacer() { return pacer_; }
 
   /// Null without a store.
-  Keeper* keeper() { return keeper_ ? &*keeper_ : nullptr; }
+  StoreWriter* store_writer() { return store_writer_ ? &*store_writer_ : nullptr; }
 
   Time now() override { return pacer_.now(read_clocks()); }
   Duration skew() const override { return pacer_.skew(); }
@@ -45,14 +45,14 @@ class LiveHost final : public Host {
 
   void enlisted(Twin& twin) override;
   void dismissed(const std::string& id) override;
-  void shelved(const Memory& memory) override {
-    if (keeper_) keeper_->shelve(memory);
+  void shelved(const Snapshot& snapshot) override {
+    if (store_writer_) store_writer_->shelve(snapshot);
   }
   void reported(const Twin& twin, Time now, const Report& report) override;
   void admitted(const std::string& id, const Sample& sample) override;
   void announced(const std::string& id, const Notice& notice) override;
   void past_piled_up(Twin& twin) override {
-    if (keeper_) keeper_->relieve(twin);
+    if (store_writer_) store_writer_->relieve(twin);
   }
   PastReader read_past(const PastQuery& query) override;
   std::string_view store_status() const override;
@@ -62,7 +62,7 @@ class LiveHost final : public Host {
   Pacer pacer_;
   LimitedLog log_;
   Routes* routes_ = nullptr;
-  std::optional<Keeper> keeper_;
+  std::optional<StoreWriter> store_writer_;
   std::optional<MqttLink> link_;
   Workers request_workers_, recurring_workers_, twin_workers_;
 };

@@ -68,7 +68,7 @@ Duration try_request(const Json& request, const TwinSpec& spec) {
   const Blueprint& blueprint = *spec.blueprint;
   const Time time = time_to_try(request, spec);
   const Question question = read_question(request, spec, "", time);
-  if (blueprint.channels.empty()) return question.outlook.horizon;
+  if (blueprint.channels.empty()) return question.forecast_spec.horizon;
   const std::unique_ptr<State> state = blueprint.make_state({});
   Report report;
   state->report(report);
@@ -77,28 +77,29 @@ Duration try_request(const Json& request, const TwinSpec& spec) {
   Notices ignored;
   feed(*state, {time, channel.kind, 0, std::isfinite(value) ? value : 0}, ignored);
   settle(*state, time, ignored);
-  state->branch(question.outlook);
-  return question.outlook.horizon;
+  state->branch(question.forecast_spec);
+  return question.forecast_spec.horizon;
 }
 
-Routine read_routine(const TomlValue& entry, const Json& request, const TwinSpec& spec) {
-  Routine routine{entry.key(), to_text(request)};
+RecurringForecast read_recurring(const TomlValue& entry, const Json& request,
+                                 const TwinSpec& spec) {
+  RecurringForecast recurring{entry.key(), to_text(request)};
   try {
-    routine.every = std::clamp<Duration>(try_request(request, spec) / 10, 1s, 1h);
+    recurring.every = std::clamp<Duration>(try_request(request, spec) / 10, 1s, 1h);
   } catch (const InputError& error) {
     entry.refuse(fmt::format("cannot be forecast: {}", error.what()));
   }
   if (const auto* every = entry.find("every")) {
-    routine.every = every->duration();
-    if (routine.every < kShortestEvery) {
+    recurring.every = every->duration();
+    if (recurring.every < kShortestEvery) {
       every->refuse(
           fmt::format("is {}, but must be at least {}", every->text(), describe(kShortestEvery)));
     }
   }
-  return routine;
+  return recurring;
 }
 
-Routine read_forecast(const TomlValue& entry, const TwinSpec& spec) {
+RecurringForecast read_forecast(const TomlValue& entry, const TwinSpec& spec) {
   if (!valid_id(entry.key())) {
     entry.refuse(fmt::format("cannot end a topic; name it as you would an id: {}", kIdHelp));
   }
@@ -106,10 +107,10 @@ Routine read_forecast(const TomlValue& entry, const TwinSpec& spec) {
                     "deadline", "token"});
   Json request = json_of(entry);
   request.erase("every");
-  return read_routine(entry, request, spec);
+  return read_recurring(entry, request, spec);
 }
 
-Routine read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
+RecurringForecast read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
   FutureAlarm alarm{.text = entry.at("when").string(),
                     .within = read_duration_above_zero(entry.at("within")),
                     .wait = read_wait(entry)};
@@ -126,9 +127,9 @@ Routine read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
   if (const auto* clear = entry.find("clear")) request["watch"]["clear"] = clear->string();
   if (const auto* members = entry.find("members")) request["members"] = json_of(*members);
   if (const auto* plan = entry.find("plan")) request["plan"] = json_of(*plan);
-  Routine routine = read_routine(entry, request, spec);
-  routine.alarm = std::move(alarm);
-  return routine;
+  RecurringForecast recurring = read_recurring(entry, request, spec);
+  recurring.alarm = std::move(alarm);
+  return recurring;
 }
 
 PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::string> names,
@@ -167,23 +168,25 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
   const std::vector<std::string> names = condition_names(blueprint, present.constants);
   const Model* model = spec.filter ? spec.filter->model.get() : nullptr;
 
-  Routines routines;
+  RecurringForecasts recurring_forecasts;
   for (const TomlValue& entry : alarms) {
     entry.allow_only({"when", "for", "clear", "within", "probability", "every", "members", "plan"});
     if (entry.find("within")) {
-      routines.list.push_back(read_future_alarm(entry, spec));
+      recurring_forecasts.list.push_back(read_future_alarm(entry, spec));
     } else {
       present.list.push_back(read_present_alarm(entry, names, model));
       spec.alarm_names.push_back(entry.key());
     }
   }
-  for (const Routine& routine : routines.list) spec.alarm_names.push_back(routine.name);
+  for (const RecurringForecast& recurring : recurring_forecasts.list)
+    spec.alarm_names.push_back(recurring.name);
   for (const TomlValue& entry : tables_of(file, "forecasts", R"({ horizon = "60s" })")) {
-    routines.list.push_back(read_forecast(entry, spec));
+    recurring_forecasts.list.push_back(read_forecast(entry, spec));
   }
   if (!present.list.empty())
     spec.present_alarms = std::make_shared<PresentAlarms>(std::move(present));
-  if (!routines.list.empty()) spec.routines = std::make_shared<Routines>(std::move(routines));
+  if (!recurring_forecasts.list.empty())
+    spec.recurring_forecasts = std::make_shared<RecurringForecasts>(std::move(recurring_forecasts));
 }
 
 }  // namespace twind

@@ -72,7 +72,7 @@ void add_statuses(const TomlValue& status, const line::Layout& layout, SignalCol
     source.offset = 0;
     source.words = read_words(status);
     source.where.push_back({machine ? read_field(*machine) : "machine_id", name});
-    spec.silences.back().watched = false;
+    spec.silences.back().times_out = false;
   }
   spec.sources.front().where.back().expected = names;  // One of them speaks for all.
 }

@@ -110,8 +110,8 @@ Source SignalCollector::read_source(const TomlValue& entry) const {
 Silence SignalCollector::read_silence(const TomlValue& entry, SampleKind kind) {
   Silence silence;
   if (const auto* timeout = entry.find("timeout")) {
-    silence.watched = !is_switched_off(*timeout, R"(a duration such as "10s")");
-    if (silence.watched) silence.timeout = read_duration_above_zero(*timeout);
+    silence.times_out = !is_switched_off(*timeout, R"(a duration such as "10s")");
+    if (silence.times_out) silence.timeout = read_duration_above_zero(*timeout);
   }
   const TomlValue* dropout = entry.find("dropout");
   if (dropout) silence.dropout = read_dropout(*dropout);

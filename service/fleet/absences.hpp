@@ -21,7 +21,7 @@ class Absences {
   explicit Absences(const Decoder& decoder);
 
   /// Whether messages on this one of Decoder::topics() are still counted.
-  bool watches(std::uint32_t topic) const { return watches_[topic].unseen > 0; }
+  bool awaits(std::uint32_t topic) const { return tallies_[topic].unseen > 0; }
 
   bool seen(std::uint32_t signal) const { return seen_[signal]; }
 
@@ -30,13 +30,13 @@ class Absences {
   std::vector<std::uint32_t> note(const Decoder& decoder, const Decoded& decoded);
 
  private:
-  struct Watch {
+  struct Tally {
     std::size_t unseen = 0;  ///< 0 too once they are overdue.
     std::int64_t messages = 0;
     bool has_news = false;  ///< In the message at hand.
   };
 
-  std::vector<Watch> watches_;
+  std::vector<Tally> tallies_;
   std::vector<bool> seen_;
 };
 

@@ -61,8 +61,8 @@ Time Fleet::next_turn(Time due, Duration period, Time now) {
   return due + ((now - due) / period + 1) * period;
 }
 
-Fleet::Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster)
-    : host_(host), outlet_(outlet), counts_(counts), forecaster_(forecaster) {}
+Fleet::Fleet(Host& host, Publisher& publisher, Counts& counts, Forecaster& forecaster)
+    : host_(host), publisher_(publisher), counts_(counts), forecaster_(forecaster) {}
 
 Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
@@ -91,7 +91,7 @@ void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arr
   const Counts before = counts_;
   twin.receive(readings, arrival, entered_);
   member.counts.add_samples(before, counts_);
-  outlet_.publish_events(twin);
+  publisher_.publish_events(twin);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
   weigh(member);
@@ -143,7 +143,7 @@ void Fleet::introduce(Member& member) {
   Twin& twin = *member.twin;
   const Time now = host_.now();
   const bool current = !member.arrears && state_at(member, now, now - twin.spec().sync.buffer);
-  outlet_.publish_info(twin);
+  publisher_.publish_info(twin);
   if (!current) {
     member.owed = true;
     return member.arrears ? wait_on(member, now) : defer(member, now);
@@ -221,9 +221,9 @@ void Fleet::run() {
 
 void Fleet::retire(Member& member) {
   const std::string id = member.twin->id();
-  outlet_.inform("retired", fmt::format("{}: retired, after no message for {}", id,
-                                        describe(*member.twin->spec().sync.retire)));
-  outlet_.clear_retained(*member.twin);
+  publisher_.inform("retired", fmt::format("{}: retired, after no message for {}", id,
+                                           describe(*member.twin->spec().sync.retire)));
+  publisher_.clear_retained(*member.twin);
   host_.dismissed(id);
   ++counts_.retired;
   agenda_.erase({member.wake_at, id});
@@ -276,10 +276,10 @@ void Fleet::carry_on(Member& member, const State& state, Time now) {
                              retirement_of(member), now + (idle ? kRest : kEventPeriod)}));
 }
 
-/// When a routine is due, a `for` runs out, or the buffer lets the event of a change go.
+/// When a recurring forecast is due, a `for` runs out, or the buffer lets the event of a change go.
 Time Fleet::next_for_alarms(const Member& member, Time now) const {
   const TwinSpec& spec = member.twin->spec();
-  Time next = member.twin->foresight().next_due();
+  Time next = member.twin->scheduler().next_due();
   if (!spec.present_alarms || !report_.started) return next;
   for (std::size_t i = 0; i < report_.alarms.size(); ++i) {
     const AlarmReport& alarm = report_.alarms[i];
@@ -292,7 +292,7 @@ Time Fleet::next_for_alarms(const Member& member, Time now) const {
 }
 
 void Fleet::publish(Member& member, Time now) {
-  outlet_.publish_state(*member.twin, now, report_);
+  publisher_.publish_state(*member.twin, now, report_);
   member.owed = false;
   member.status = twin_status(member.twin->spec(), report_);
   for (std::size_t i = 0; i < member.shown.size(); ++i) {
@@ -328,7 +328,7 @@ bool Fleet::may_publish(Twin& twin, Time due) {
         describe(now - due), describe(sync.deadline));
     overrun_ = fmt::format("{}: {}", twin.id(), why);
     twin.news().push_back({now, NoticeKind::overrun, "state", why});
-    outlet_.publish_events(twin);
+    publisher_.publish_events(twin);
   }
   return sync.realtime == RealTime::soft;
 }

@@ -68,7 +68,7 @@ class Fleet {
   using Members = std::map<std::string, Member, std::less<>>;
 
   /// All four must outlive the fleet.
-  Fleet(Host& host, Outlet& outlet, Counts& counts, Forecaster& forecaster);
+  Fleet(Host& host, Publisher& publisher, Counts& counts, Forecaster& forecaster);
 
   /// The id must be new.
   Member& add(const TwinSpec& spec, const Asset& asset);
@@ -135,7 +135,7 @@ class Fleet {
   // In fleet_work.cpp.
   bool on_the_loop(Member& member, const std::function<void()>& work);
   std::unique_ptr<State> state_at(Member& member, Time now, Time horizon);
-  void review(Member& member, Headway& headway, Time horizon);
+  void review(Member& member, SliceProgress& progress, Time horizon);
   void let_go(Member& member);
   void weigh(Member& member);
   void defer(Member& member, Time now);
@@ -151,7 +151,7 @@ class Fleet {
   void abandon_work();
 
   Host& host_;
-  Outlet& outlet_;
+  Publisher& publisher_;
   Counts& counts_;
   Forecaster& forecaster_;
   Members members_;

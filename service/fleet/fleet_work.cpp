@@ -32,7 +32,7 @@ struct ForkedWork {
   Goal goal;
   std::shared_ptr<Retrace> past;
   std::size_t most_rows;
-  Headway headway{};
+  SliceProgress progress{};
   Report report{};
   Duration cost{};
 
@@ -40,7 +40,7 @@ struct ForkedWork {
     const Duration start = clock == nullptr ? Duration() : clock();
     const TimeSlice::Terms terms{.length = kOnAWorker, .cancelled = &cancelled};
     const TimeSlice for_the_present(clock, terms);
-    headway = work_towards(timeline, goal, report);
+    progress = work_towards(timeline, goal, report);
     const TimeSlice for_the_past(clock, terms);
     if (past) past->run(most_rows);
     cost = clock == nullptr ? Duration() : clock() - start;
@@ -65,26 +65,26 @@ bool Fleet::on_the_loop(Member& member, const std::function<void()>& work) {
 
 /// The state at `now` with its report in report_, or null if one slice does not get there.
 std::unique_ptr<State> Fleet::state_at(Member& member, Time now, Time horizon) {
-  Headway headway;
+  SliceProgress progress;
   const auto work = [&] {
-    headway = work_towards(member.twin->timeline(), member.twin->goal(now), report_);
+    progress = work_towards(member.twin->timeline(), member.twin->goal(now), report_);
   };
   if (!on_the_loop(member, std::cref(work))) return nullptr;
-  review(member, headway, horizon);
-  return headway.current ? std::move(headway.state) : nullptr;
+  review(member, progress, horizon);
+  return progress.current ? std::move(progress.state) : nullptr;
 }
 
-void Fleet::review(Member& member, Headway& headway, Time horizon) {
+void Fleet::review(Member& member, SliceProgress& progress, Time horizon) {
   Twin& twin = *member.twin;
-  twin.review(headway, horizon, report_);
-  if (headway.time >= member.reported_at || !member.report.started) {
+  twin.review(progress, horizon, report_);
+  if (progress.time >= member.reported_at || !member.report.started) {
     member.report = report_;
-    member.reported_at = headway.time;
+    member.reported_at = progress.time;
   }
   member.entered = 0;
   let_go(member);
   weigh(member);
-  outlet_.publish_events(twin);
+  publisher_.publish_events(twin);
 }
 
 void Fleet::let_go(Member& member) {
@@ -156,7 +156,7 @@ void Fleet::fork(Member& member, Time now) {
   const auto work = std::make_shared<ForkedWork>(
       ForkedWork{twin.spec().shared_from_this(), timeline.fork(goal.until), goal,
                  recorder ? recorder->work() : nullptr, recorder ? recorder->most_rows() : 0});
-  Job job{Errand::twin};
+  Job job{JobKind::twin};
   member.arrears->job = job.cancelled;
   job.work = [work, clock = host_.work_clock(), stop = job.cancelled] { work->run(clock, *stop); };
   job.done = [this, &member, work, stop = job.cancelled] {
@@ -165,10 +165,10 @@ void Fleet::fork(Member& member, Time now) {
     member.twin->timeline().join(std::move(work->timeline));
     const bool light = work->cost < kOnTheLoop.length;
     member.jobs_to_return = light ? member.jobs_to_return - 1 : kLightJobsToReturn;
-    Headway& headway = work->headway;
+    SliceProgress& progress = work->progress;
     report_ = work->report;
-    review(member, headway, headway.time - work->spec->sync.buffer);
-    take_result(member, headway.current ? headway.state.get() : nullptr, headway.time);
+    review(member, progress, progress.time - work->spec->sync.buffer);
+    take_result(member, progress.current ? progress.state.get() : nullptr, progress.time);
   };
   if (host_.submit(job)) return;
   member.arrears->job.reset();
@@ -184,7 +184,7 @@ void Fleet::take_result(Member& member, const State* state, Time time) {
     member.behind = false;
     member.owed = true;
     member.twin->news().push_back({now, NoticeKind::caught_up, "state", "it is up to date again"});
-    outlet_.publish_events(*member.twin);
+    publisher_.publish_events(*member.twin);
   }
   carry_on(member, *state, time);
   if (arrears->woken || member.behind) schedule(member, std::min(member.wake_at, now));
@@ -211,7 +211,7 @@ void Fleet::wait_on(Member& member, Time now) {
          fmt::format("it cannot keep up, so its state is out of date and its alarms are unjudged; "
                      "{} samples are waiting",
                      twin.timeline().pending())});
-    outlet_.publish_events(twin);
+    publisher_.publish_events(twin);
   }
   if (member.publish_at == kNever) member.publish_at = now;
   if (member.publish_at <= now) {
@@ -228,7 +228,7 @@ Fleet::Sight Fleet::last_sight(const Member& member, Time now) {
   report_ = member.report;
   if (member.reported_at == kDawn) {
     member.twin->timeline().start().report(report_);
-    member.twin->foresight().show(now, report_);
+    member.twin->scheduler().show(now, report_);
     report_.started = false;
     std::ranges::fill(report_.values, kNoValue);
     std::ranges::fill(report_.sd, kNoValue);

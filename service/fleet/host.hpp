@@ -51,7 +51,7 @@ class Host {
   virtual void dismissed(const std::string& /*id*/) {}
 
   /// Given all that a twin knew, once it is dismissed because no file has it any more.
-  virtual void shelved(const Memory& /*memory*/) {}
+  virtual void shelved(const Snapshot& /*snapshot*/) {}
 
   /// Told, again and again, that the twin's recorder is full.
   virtual void past_piled_up(Twin& /*twin*/) {}

@@ -35,8 +35,8 @@ std::vector<std::string> Service::subscriptions(bool wildcards) const {
       std::ranges::move(topics().requests_of(id), std::back_inserter(filters));
     }
   }
-  for (const Intake& intake : intakes_) {
-    std::ranges::move(intake.filters(shard_, wildcards), std::back_inserter(filters));
+  for (const Subscription& subscription : subscriptions_) {
+    std::ranges::move(subscription.filters(shard_, wildcards), std::back_inserter(filters));
   }
   return without_covered(std::move(filters));
 }
@@ -63,36 +63,36 @@ Json Service::status() const {
 
 void Service::publish_status() {
   measure_lag();
-  outlet_.publish_status(status());
+  publisher_.publish_status(status());
 }
 
 void Service::refresh_status() {
   measure_lag();
-  outlet_.refresh_status(status());
+  publisher_.refresh_status(status());
 }
 
 void Service::receive(const Message& message) {
-  if (const auto request = outlet_.topics().request(message.topic)) {
+  if (const auto request = publisher_.topics().request(message.topic)) {
     return answer(*request, message);
   }
-  if (const auto peer = outlet_.topics().peer(message.topic)) {
+  if (const auto peer = publisher_.topics().peer(message.topic)) {
     return note_peer(*peer, message.payload);
   }
   bool ours = false, malformed = false;
   const bool output = topics().is_published(message.topic);
-  if (output) outlet_.note_echo(message);
-  intakes_.for_topic(message.topic, [&](Intake& intake) {
-    if (output && !intake.asks_for(message.topic, topics())) return;
-    const Decoded& decoded = intake.decode(message);
+  if (output) publisher_.note_echo(message);
+  subscriptions_.for_topic(message.topic, [&](Subscription& subscription) {
+    if (output && !subscription.asks_for(message.topic, topics())) return;
+    const Decoded& decoded = subscription.decode(message);
     if (decoded.outcome == Outcome::not_ours) return;
     ours = true;
     if (decoded.outcome == Outcome::fine) {
-      intake.hint(decoded, message, outlet_);
+      subscription.hint(decoded, message, publisher_);
     } else if (!std::exchange(malformed, true)) {
-      outlet_.warn("malformed", fmt::format("malformed message on {}: {}", in_quotes(message.topic),
-                                            decoded.reason));
+      publisher_.warn("malformed", fmt::format("malformed message on {}: {}",
+                                               in_quotes(message.topic), decoded.reason));
     }
-    deliver(intake.spec(), decoded.readings, message);
+    deliver(subscription.spec(), decoded.readings, message);
   });
   counts_.messages += ours ? 1 : 0;
   counts_.malformed += malformed ? 1 : 0;
@@ -133,17 +133,17 @@ void Service::overflowed(std::int64_t messages, std::int64_t requests) {
   counts_.messages += messages;
   counts_.samples += messages;
   counts_.overflow += messages;
-  outlet_.warn("overflow", fmt::format("{} messages came faster than they could be taken, and "
-                                       "were dropped",
-                                       messages));
+  publisher_.warn("overflow", fmt::format("{} messages came faster than they could be taken, and "
+                                          "were dropped",
+                                          messages));
 }
 
 std::optional<Time> Service::first_stamp(const Message& message) {
   std::optional<Time> first;
-  for (Intake& intake : intakes_) {
-    for (const Reading& reading : intake.decode(message).readings) {
+  for (Subscription& subscription : subscriptions_) {
+    for (const Reading& reading : subscription.decode(message).readings) {
       const bool dated = reading.stamp && !reading.stamp->plain &&
-                         !intake.spec().sources[reading.signal].time.device_clock;
+                         !subscription.spec().sources[reading.signal].time.device_clock;
       first = std::min(dated ? reading.stamp->time : message.arrival, first.value_or(kNever));
     }
   }
@@ -151,7 +151,7 @@ std::optional<Time> Service::first_stamp(const Message& message) {
 }
 
 Duration Service::slack() const {
-  return std::min(kMostSlack, intakes_.shortest_wait() / kSlacksInAWait);
+  return std::min(kMostSlack, subscriptions_.shortest_wait() / kSlacksInAWait);
 }
 
 Twin* Service::find(std::string_view id) {
@@ -171,33 +171,33 @@ void Service::answer(const Topics::Request& request, const Message& message) {
   if (message.retained || !shard_.owns(request.id)) return;
   // Another daemon may have the twin, and an error from us could overtake its reply.
   if (fleet_.find(request.id) == nullptr && !peers_.empty()) return;
-  const Inquiry inquiry{.id = request.id,
+  const Request request{.id = request.id,
                         .verb = request.verb,
                         .body = message.payload,
                         .arrival = message.arrival,
                         .refusal = fault_of_reply_topic(message.response_topic),
                         .queued = message.queued};
-  const bool as_asked = !message.response_topic.empty() && inquiry.refusal.empty();
+  const bool as_asked = !message.response_topic.empty() && request.refusal.empty();
   Message envelope{
-      .topic = as_asked ? message.response_topic : outlet_.topics().of(request.id, "reply"),
+      .topic = as_asked ? message.response_topic : publisher_.topics().of(request.id, "reply"),
       .qos = 1,
       .correlation = message.correlation};
-  desk_.ask(inquiry,
-            [this, envelope = std::move(envelope), body = message.payload](Answer answer) mutable {
-              envelope.payload = std::move(answer.text);
-              outlet_.publish_reply(std::move(envelope), body);
-            });
+  handler_.ask(request, [this, envelope = std::move(envelope),
+                         body = message.payload](Answer answer) mutable {
+    envelope.payload = std::move(answer.text);
+    publisher_.publish_reply(std::move(envelope), body);
+  });
 }
 
 std::string Service::fault_of_reply_topic(const std::string& topic) const {
   if (topic.empty()) return {};
-  if (outlet_.topics().reserved(topic) || intakes_.listen(topic)) {
+  if (publisher_.topics().reserved(topic) || subscriptions_.listen(topic)) {
     return fmt::format("{} cannot take a reply; name a topic that has no other use",
                        in_quotes(topic));
   }
-  if (outlet_.topics().is_for_replies(topic)) return {};
+  if (publisher_.topics().is_for_replies(topic)) return {};
   return fmt::format("{} cannot take a reply; name a topic under {}", in_quotes(topic),
-                     in_quotes(outlet_.topics().reply_prefix()));
+                     in_quotes(publisher_.topics().reply_prefix()));
 }
 
 }  // namespace twind

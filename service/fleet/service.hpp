@@ -28,8 +28,8 @@ class Service {
   /// Throws InputError if two specs name the same twin. `host` must outlive the service.
   Service(TwinSpecs specs, Topics topics, Host& host, Shard shard = {});
 
-  /// As Desk::allow_set.
-  void allow_set() { desk_.allow_set(); }
+  /// As RequestHandler::allow_set.
+  void allow_set() { handler_.allow_set(); }
 
   /// How long a twin sets aside what an edit drops.
   void keep_for(Duration keep) { keep_ = keep; }
@@ -39,7 +39,7 @@ class Service {
   std::vector<std::string> subscriptions(bool wildcards = true) const;
 
   /// Has a twin go on from what an earlier process knew. Call it before launch().
-  void recall(Memory memory);
+  void recall(Snapshot snapshot);
 
   /// Shows the host every twin, and starts those that run by their own events. A live host calls
   /// it once, before any message.
@@ -58,14 +58,14 @@ class Service {
 
   /// Measures the lag, and publishes the `_service` status.
   void publish_status();
-  /// The same, as Outlet::refresh_status.
+  /// The same, as Publisher::refresh_status.
   void refresh_status();
 
   /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
   void receive(const Message& message);
 
   /// For requests that do not come as messages.
-  Desk& desk() { return desk_; }
+  RequestHandler& handler() { return handler_; }
 
   /// Accounts for messages and requests that were dropped unread.
   void overflowed(std::int64_t messages, std::int64_t requests = 0);
@@ -101,7 +101,7 @@ class Service {
   const std::string& overrun() const { return fleet_.overrun(); }
 
   const Fleet& fleet() const { return fleet_; }
-  const Topics& topics() const { return outlet_.topics(); }
+  const Topics& topics() const { return publisher_.topics(); }
   const Counts& counts() const { return counts_; }
   std::size_t size() const { return fleet_.members().size(); }
 
@@ -110,8 +110,8 @@ class Service {
 
  private:
   void enlist_listed();
-  const TwinSpec* discoverer_of(const Memory& memory) const;
-  void resume(Fleet::Member& member, const Memory& memory);
+  const TwinSpec* discoverer_of(const Snapshot& snapshot) const;
+  void resume(Fleet::Member& member, const Snapshot& snapshot);
   void deliver(const TwinSpec& spec, std::span<const Reading> readings, const Message& message);
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const Reading> readings);
   void note_peer(std::string_view name, const std::string& status);
@@ -121,18 +121,18 @@ class Service {
   Host& host_;
   Shard shard_;
   Duration keep_ = kDefaultKeep;
-  Outlet outlet_;
+  Publisher publisher_;
   Counts counts_;
   Duration lag_{};
-  Intakes intakes_;
+  SubscriptionIndex subscriptions_;
   Forecaster forecaster_{host_, counts_};
-  Fleet fleet_{host_, outlet_, counts_, forecaster_};
-  Desk desk_{host_, fleet_, forecaster_, counts_, outlet_};
+  Fleet fleet_{host_, publisher_, counts_, forecaster_};
+  RequestHandler handler_{host_, fleet_, forecaster_, counts_, publisher_};
   std::set<std::string, std::less<>> peers_;  ///< Other daemons that may have any id.
   bool full_ = false;  ///< The log has said that there is no room for more twins.
 
   /// Of twins that no file claims, in case one does later. At most kMostTwins.
-  std::map<std::string, Memory, std::less<>> unclaimed_;
+  std::map<std::string, Snapshot, std::less<>> unclaimed_;
 };
 
 }  // namespace twind

@@ -1,4 +1,4 @@
-/// The part of Service that decides which twins there are: from files, memories and reloads.
+/// The part of Service that decides which twins there are: from files, snapshots and reloads.
 
 #include <filesystem>
 
@@ -34,9 +34,9 @@ void check_ids(const TwinSpecs& specs, const Shard& shard) {
   }
 }
 
-Intakes intakes_for(TwinSpecs specs, const Shard& shard) {
+SubscriptionIndex subscriptions_for(TwinSpecs specs, const Shard& shard) {
   check_ids(specs, shard);
-  return Intakes(std::move(specs));
+  return SubscriptionIndex(std::move(specs));
 }
 
 }  // namespace
@@ -44,67 +44,67 @@ Intakes intakes_for(TwinSpecs specs, const Shard& shard) {
 Service::Service(TwinSpecs specs, Topics topics, Host& host, Shard shard)
     : host_(host),
       shard_(shard),
-      outlet_(std::move(topics), host),
-      intakes_(intakes_for(std::move(specs), shard)) {
+      publisher_(std::move(topics), host),
+      subscriptions_(subscriptions_for(std::move(specs), shard)) {
   enlist_listed();
 }
 
 void Service::enlist_listed() {
-  for (const Intake& intake : intakes_) {
-    for (const Asset& asset : intake.spec().assets) {
-      if (shard_.owns(asset.id)) fleet_.add(intake.spec(), asset);
+  for (const Subscription& subscription : subscriptions_) {
+    for (const Asset& asset : subscription.spec().assets) {
+      if (shard_.owns(asset.id)) fleet_.add(subscription.spec(), asset);
     }
   }
 }
 
-void Service::recall(Memory memory) {
-  if (!shard_.owns(memory.id)) return;
-  Fleet::Member* member = fleet_.find(memory.id);
+void Service::recall(Snapshot snapshot) {
+  if (!shard_.owns(snapshot.id)) return;
+  Fleet::Member* member = fleet_.find(snapshot.id);
   if (member == nullptr && size() < kMostTwins) {
-    if (const TwinSpec* spec = discoverer_of(memory)) member = &fleet_.add(*spec, {memory.id});
+    if (const TwinSpec* spec = discoverer_of(snapshot)) member = &fleet_.add(*spec, {snapshot.id});
   }
-  if (member != nullptr) return resume(*member, memory);
-  if (unclaimed_.size() < kMostTwins) unclaimed_[memory.id] = std::move(memory);
+  if (member != nullptr) return resume(*member, snapshot);
+  if (unclaimed_.size() < kMostTwins) unclaimed_[snapshot.id] = std::move(snapshot);
 }
 
 /// The fleet that found this twin, even if its file has moved to another folder.
-const TwinSpec* Service::discoverer_of(const Memory& memory) const {
-  const std::filesystem::path file = memory.file();
+const TwinSpec* Service::discoverer_of(const Snapshot& snapshot) const {
+  const std::filesystem::path file = snapshot.file();
   const TwinSpec* namesake = nullptr;
-  for (const Intake& intake : intakes_) {
-    if (!intake.discovers()) continue;
-    const std::filesystem::path candidate = intake.spec().file;
-    if (candidate == file) return &intake.spec();
-    if (candidate.filename() == file.filename()) namesake = &intake.spec();
+  for (const Subscription& subscription : subscriptions_) {
+    if (!subscription.discovers()) continue;
+    const std::filesystem::path candidate = subscription.spec().file;
+    if (candidate == file) return &subscription.spec();
+    if (candidate.filename() == file.filename()) namesake = &subscription.spec();
   }
   return namesake;
 }
 
-void Service::resume(Fleet::Member& member, const Memory& memory) {
+void Service::resume(Fleet::Member& member, const Snapshot& snapshot) {
   const TimeSlice slice(host_.work_clock(), {.length = kLongestRecall, .limit = kLongestRecall});
-  const std::vector<std::string> changes = member.twin->recall(memory, host_.now(), keep_);
+  const std::vector<std::string> changes = member.twin->recall(snapshot, host_.now(), keep_);
   if (!changes.empty()) {
-    outlet_.warn("dropped", fmt::format("{}: {}", memory.id, fmt::join(changes, "; ")));
+    publisher_.warn("dropped", fmt::format("{}: {}", snapshot.id, fmt::join(changes, "; ")));
   }
   if (member.twin->last_heard() != kDawn) member.heard = member.twin->last_heard();
 }
 
 void Service::reload(TwinSpecs specs) {
-  Intakes intakes = intakes_for(std::move(specs), shard_);
+  SubscriptionIndex subscriptions = subscriptions_for(std::move(specs), shard_);
   const Time now = host_.now();
   // The old twins and their specs last until the host has been shown the new ones.
   const Fleet::Members before = fleet_.disband();
-  std::swap(intakes_, intakes);
+  std::swap(subscriptions_, subscriptions);
   enlist_listed();
-  for (auto& [id, memory] : std::exchange(unclaimed_, {})) recall(std::move(memory));
+  for (auto& [id, snapshot] : std::exchange(unclaimed_, {})) recall(std::move(snapshot));
   for (const auto& [id, member] : before) recall(member.twin->remember(now));
   for (const auto& [id, member] : before) {
     const Twin* heir = find(id);
-    outlet_.clear_retained(*member.twin, heir);
+    publisher_.clear_retained(*member.twin, heir);
     host_.dismissed(id);
     if (heir != nullptr) continue;
     host_.shelved(member.twin->remember(now));
-    outlet_.warn("gone", fmt::format("{}: no file has this twin any more, so it stops", id));
+    publisher_.warn("gone", fmt::format("{}: no file has this twin any more, so it stops", id));
   }
   launch();
   introduce();
@@ -117,17 +117,19 @@ Fleet::Member* Service::member_for(const TwinSpec& spec, std::span<const Reading
   if (member != nullptr && &member->twin->spec() == &spec) return member;
   if (!spec.assets.empty() || !shard_.owns(id)) return nullptr;  // Another's, or not wanted.
   if (member != nullptr) {
-    outlet_.warn("taken", fmt::format("{}: readings for {} are ignored, since that twin is from {}",
-                                      spec.file, in_quotes(id), member->twin->spec().file));
+    publisher_.warn("taken",
+                    fmt::format("{}: readings for {} are ignored, since that twin is from {}",
+                                spec.file, in_quotes(id), member->twin->spec().file));
     return nullptr;
   }
   if (size() >= kMostTwins) {
     counts_.samples += std::ssize(readings);
     counts_.overflow += std::ssize(readings);
     if (std::exchange(full_, true)) return nullptr;
-    outlet_.warn("twins", fmt::format("no room for twin {}, or any more: one process runs at most "
-                                      "{}. Their readings are counted as overflow",
-                                      in_quotes(id), kMostTwins));
+    publisher_.warn("twins",
+                    fmt::format("no room for twin {}, or any more: one process runs at most "
+                                "{}. Their readings are counted as overflow",
+                                in_quotes(id), kMostTwins));
     return nullptr;
   }
   full_ = full_ && size() > kMostTwins / 2;
@@ -136,7 +138,7 @@ Fleet::Member* Service::member_for(const TwinSpec& spec, std::span<const Reading
     resume(*member, unclaimed_.extract(known).mapped());
   }
   host_.enlisted(*member->twin);
-  outlet_.publish_info(*member->twin);
+  publisher_.publish_info(*member->twin);
   return member;
 }
 

@@ -10,10 +10,10 @@
 
 namespace twind {
 
-Intake::Intake(std::shared_ptr<const TwinSpec> spec)
+Subscription::Subscription(std::shared_ptr<const TwinSpec> spec)
     : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_) {}
 
-std::vector<std::string> Intake::filters(const Shard& shard, bool wildcards) const {
+std::vector<std::string> Subscription::filters(const Shard& shard, bool wildcards) const {
   if ((shard.is_whole() && wildcards) || discovers()) return decoder_.filters();
   std::vector<std::string> filters;
   for (const Asset& asset : spec_->assets) {
@@ -26,30 +26,31 @@ std::vector<std::string> Intake::filters(const Shard& shard, bool wildcards) con
   return filters;
 }
 
-bool Intake::asks_for(std::string_view output, const Topics& topics) const {
+bool Subscription::asks_for(std::string_view output, const Topics& topics) const {
   return std::ranges::any_of(decoder_.matching(output), [&](std::uint32_t topic) {
     return topics.is_published(decoder_.topics()[topic].pattern.text());
   });
 }
 
-void Intake::hint(const Decoded& decoded, const Message& message, Outlet& outlet) {
-  note_absent_fields(decoded, message, outlet);
-  note_absent_stamps(decoded, message, outlet);
+void Subscription::hint(const Decoded& decoded, const Message& message, Publisher& publisher) {
+  note_absent_fields(decoded, message, publisher);
+  note_absent_stamps(decoded, message, publisher);
 }
 
-void Intake::note_absent_fields(const Decoded& decoded, const Message& message, Outlet& outlet) {
+void Subscription::note_absent_fields(const Decoded& decoded, const Message& message,
+                                      Publisher& publisher) {
   has_read_ = has_read_ || !decoded.readings.empty();
   std::vector<std::uint32_t> overdue = absences_.note(decoder_, decoded);
   if (has_read_) {
     std::erase_if(overdue, [&](std::uint32_t i) { return spec_->blueprint->channels[i].optional; });
   }
   if (overdue.size() > kMostAbsencesExplained) {
-    outlet.warn("absent", fmt::format("{}: the messages on {} have had no reading of {} signals",
-                                      spec_->file, in_quotes(message.topic), overdue.size()));
+    publisher.warn("absent", fmt::format("{}: the messages on {} have had no reading of {} signals",
+                                         spec_->file, in_quotes(message.topic), overdue.size()));
     overdue.resize(kMostAbsencesExplained);
   }
   for (const std::uint32_t i : overdue) {
-    outlet.warn(
+    publisher.warn(
         "absent",
         fmt::format("{}: {} messages on {} have had no {}field {} for the signal {}; the "
                     "last one has {}",
@@ -60,17 +61,19 @@ void Intake::note_absent_fields(const Decoded& decoded, const Message& message, 
   }
 }
 
-void Intake::note_absent_stamps(const Decoded& decoded, const Message& message, Outlet& outlet) {
+void Subscription::note_absent_stamps(const Decoded& decoded, const Message& message,
+                                      Publisher& publisher) {
   for (const Reading& reading : decoded.readings) {
     const TimeSource& time = spec_->sources[reading.signal].time;
     const bool expected = time.named && time.kind == TimeSource::Kind::field;
     if (!expected || reading.stamp || !reading.value) continue;
     if (std::exchange(warned_of_stamps_, true)) return;
-    outlet.warn("unstamped",
-                fmt::format("{}: a message on {} has no stamp in {}, so its arrival time is used; "
-                            "it has {}. Set `time` to the field with the stamp, or to false",
-                            spec_->file, in_quotes(message.topic), in_quotes(time.field),
-                            decoder_.last_fields(reading.signal)));
+    publisher.warn(
+        "unstamped",
+        fmt::format("{}: a message on {} has no stamp in {}, so its arrival time is used; "
+                    "it has {}. Set `time` to the field with the stamp, or to false",
+                    spec_->file, in_quotes(message.topic), in_quotes(time.field),
+                    decoder_.last_fields(reading.signal)));
   }
 }
 

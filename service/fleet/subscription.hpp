@@ -13,9 +13,9 @@
 namespace twind {
 
 /// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
-class Intake {
+class Subscription {
  public:
-  explicit Intake(std::shared_ptr<const TwinSpec> spec);
+  explicit Subscription(std::shared_ptr<const TwinSpec> spec);
 
   const TwinSpec& spec() const { return *spec_; }
 
@@ -39,11 +39,11 @@ class Intake {
   const Decoded& decode(const Message& message) { return decoder_.decode(message); }
 
   /// Warns, once each, of fields and stamps that the message just decoded should have had.
-  void hint(const Decoded& decoded, const Message& message, Outlet& outlet);
+  void hint(const Decoded& decoded, const Message& message, Publisher& publisher);
 
  private:
-  void note_absent_fields(const Decoded& decoded, const Message& message, Outlet& outlet);
-  void note_absent_stamps(const Decoded& decoded, const Message& message, Outlet& outlet);
+  void note_absent_fields(const Decoded& decoded, const Message& message, Publisher& publisher);
+  void note_absent_stamps(const Decoded& decoded, const Message& message, Publisher& publisher);
 
   std::shared_ptr<const TwinSpec> spec_;
   Decoder decoder_;

@@ -10,9 +10,9 @@
 namespace twind {
 
 /// The ways in of all twin files, so that a message meets only those that it may be for.
-class Intakes {
+class SubscriptionIndex {
  public:
-  explicit Intakes(std::vector<std::shared_ptr<const TwinSpec>> specs);
+  explicit SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs);
 
   auto begin() { return all_.begin(); }
   auto end() { return all_.end(); }
@@ -32,7 +32,7 @@ class Intakes {
   Duration shortest_wait() const { return shortest_wait_; }
 
  private:
-  std::vector<Intake> all_;
+  std::vector<Subscription> all_;
   TopicTree tree_;
   Duration shortest_wait_ = kLongestDuration;
 };

@@ -93,10 +93,10 @@ Json reply_head(const Question& question) {
 
 std::string reply_text(const Forecast& forecast, const std::string& divergence,
                        const Question& question, const Blueprint& blueprint) {
-  const Outlook& outlook = question.outlook;
+  const ForecastSpec& forecast_spec = question.forecast_spec;
   Json reply = reply_head(question);
-  for (const Duration after : outlook.after) reply["after"].push_back(to_seconds(after));
-  reply["members"] = outlook.members;
+  for (const Duration after : forecast_spec.after) reply["after"].push_back(to_seconds(after));
+  reply["members"] = forecast_spec.members;
   reply["diverged"] = forecast.diverged;
   if (forecast.diverged > 0) reply["divergence"] = divergence;
   reply["values"] = Json::object();
@@ -105,13 +105,13 @@ std::string reply_text(const Forecast& forecast, const std::string& divergence,
         {"mean", fan.mean}, {"p05", fan.p05}, {"p50", fan.p50}, {"p95", fan.p95}};
   }
   reply["watch"] = Json::object();
-  for (std::size_t i = 0; i < outlook.watches.size(); ++i) {
+  for (std::size_t i = 0; i < forecast_spec.watches.size(); ++i) {
     const Crossing& crossing = forecast.crossings[i];
-    reply["watch"][outlook.watches[i].name] = {{"probability", crossing.probability},
-                                               {"p05", crossing.p05},
-                                               {"p50", crossing.p50},
-                                               {"p95", crossing.p95},
-                                               {"at_end", crossing.at_end}};
+    reply["watch"][forecast_spec.watches[i].name] = {{"probability", crossing.probability},
+                                                     {"p05", crossing.p05},
+                                                     {"p50", crossing.p50},
+                                                     {"p95", crossing.p95},
+                                                     {"at_end", crossing.at_end}};
   }
   return to_text(reply);
 }
@@ -121,17 +121,18 @@ std::string reply_text(const Forecast& forecast, const std::string& divergence,
 Forecast run_forecast(Branch& branch, const Question& question, const Blueprint& blueprint,
                       const std::atomic<bool>& cancelled) {
   try {
-    const Futures futures = branch.run(cancelled);
-    Forecast forecast{.diverged = futures.diverged};
-    for (std::size_t i = 0; i < futures.values.size() && !cancelled; ++i) {
-      if (futures.values[i].empty()) continue;
-      forecast.fans.push_back(fan_of(blueprint, i, futures.values[i], question.outlook.members));
+    const EnsembleResult result = branch.run(cancelled);
+    Forecast forecast{.diverged = result.diverged};
+    for (std::size_t i = 0; i < result.values.size() && !cancelled; ++i) {
+      if (result.values[i].empty()) continue;
+      forecast.fans.push_back(
+          fan_of(blueprint, i, result.values[i], question.forecast_spec.members));
     }
     if (cancelled) return failed_forecast(question, "the forecast was cancelled");
-    for (std::size_t i = 0; i < futures.first.size(); ++i) {
-      forecast.crossings.push_back(crossing_of(futures.first[i], futures.at_end[i]));
+    for (std::size_t i = 0; i < result.first.size(); ++i) {
+      forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));
     }
-    forecast.reply = reply_text(forecast, futures.divergence, question, blueprint);
+    forecast.reply = reply_text(forecast, result.divergence, question, blueprint);
     return forecast;
   } catch (const std::exception& error) {
     return failed_forecast(question, error.what());

@@ -10,8 +10,9 @@ namespace twind {
 inline constexpr std::string_view kTooLate =
     "the forecast was not ready by its deadline; allow longer, or ask for fewer members";
 
-/// One quantity's spread at each of an outlook's times, over the members that have a value there.
-/// An angle's band runs upward from p05 to p95, so p95 is the smaller where it spans the seam.
+/// One quantity's spread at each of a forecast spec's times, over the members that have a value
+/// there. An angle's band runs upward from p05 to p95, so p95 is the smaller where it spans the
+/// seam.
 struct Fan {
   std::size_t quantity = 0;
   std::vector<double> mean{}, p05{}, p50{}, p95{};

@@ -4,7 +4,7 @@
 
 namespace twind {
 
-std::shared_ptr<Rota::Turn> Rota::join(std::function<void()> call) {
+std::shared_ptr<ForecastQueue::Turn> ForecastQueue::join(std::function<void()> call) {
   if (waiting_.size() >= sweep_at_) {
     std::erase_if(waiting_, [](const auto& turn) { return turn.expired(); });
     sweep_at_ = 2 * waiting_.size() + kMostCalled;
@@ -14,7 +14,7 @@ std::shared_ptr<Rota::Turn> Rota::join(std::function<void()> call) {
   return turn;
 }
 
-void Rota::run(Time now) {
+void ForecastQueue::run(Time now) {
   if (waiting_.empty()) return;
   std::erase_if(called_, [&](const auto& weak) {
     const std::shared_ptr<Turn> turn = weak.lock();

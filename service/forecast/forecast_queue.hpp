@@ -11,8 +11,8 @@ namespace twind {
 
 /// The line in which recurring forecasts wait for the workers, first come, first served. They wait
 /// before they branch, so each starts from a fresh state, and waiting takes next to no memory.
-/// A routine has one turn at a time, which limits the line.
-class Rota {
+/// A recurring forecast has one turn at a time, which limits the line.
+class ForecastQueue {
  public:
   static constexpr std::size_t kMostCalled = 32;
 
@@ -21,7 +21,7 @@ class Rota {
 
   /// Lasts until its holder lets go of it.
   struct Turn {
-    std::function<void()> call;  ///< Has the holder begin soon. It may not use the rota.
+    std::function<void()> call;  ///< Has the holder begin soon. It may not use the queue.
     Time called = kNever;
     bool begun = false;  ///< The holder sets it.
   };

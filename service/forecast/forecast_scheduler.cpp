@@ -23,13 +23,13 @@ constexpr double kShareThatClears = 0.25;
 constexpr int kPeriodsUntilOverdue = 3;
 constexpr Duration kSoonestOverdue = std::chrono::seconds(1);
 
-bool is_called(const std::shared_ptr<Rota::Turn>& turn) {
+bool is_called(const std::shared_ptr<ForecastQueue::Turn>& turn) {
   return turn && turn->called != kNever && !turn->begun;
 }
 
 /// Changes with an edit that would change the alarm's verdicts.
-std::uint64_t fingerprint_of(const Routine& routine) {
-  return stable_hash(fmt::format("{} {}", routine.request, routine.alarm->probability));
+std::uint64_t fingerprint_of(const RecurringForecast& recurring) {
+  return stable_hash(fmt::format("{} {}", recurring.request, recurring.alarm->probability));
 }
 
 /// The first time after `now` that is the hash's own in each period.
@@ -46,9 +46,10 @@ bool forecast_says_change(const FutureAlarm& alarm, bool active,
   return watches[0].probability < kShareThatClears * alarm.probability;
 }
 
-std::string message_of(const Routine& routine, bool active, double probability, double in) {
-  const FutureAlarm& alarm = *routine.alarm;
-  std::string chance = fmt::format("{}: {} has a {:.3g}% chance within {}", routine.name,
+std::string message_of(const RecurringForecast& recurring, bool active, double probability,
+                       double in) {
+  const FutureAlarm& alarm = *recurring.alarm;
+  std::string chance = fmt::format("{}: {} has a {:.3g}% chance within {}", recurring.name,
                                    alarm.text, 100 * probability, describe(alarm.within));
   if (!active) return chance;
   return chance + (in == 0 ? "; it is so now" : "; expect it in " + describe(from_seconds(in)));
@@ -56,19 +57,19 @@ std::string message_of(const Routine& routine, bool active, double probability, 
 
 }  // namespace
 
-Foresight::Foresight(const TwinSpec& spec, const std::string& id) : spec_(&spec) {
-  if (!spec.routines) return;
-  for (const Routine& routine : spec.routines->list) {
-    slots_.push_back({.hash = Random(stable_hash(id)).fork(stable_hash(routine.name)).bits()});
+ForecastScheduler::ForecastScheduler(const TwinSpec& spec, const std::string& id) : spec_(&spec) {
+  if (!spec.recurring_forecasts) return;
+  for (const RecurringForecast& recurring : spec.recurring_forecasts->list) {
+    slots_.push_back({.hash = Random(stable_hash(id)).fork(stable_hash(recurring.name)).bits()});
   }
 }
 
-std::vector<std::size_t> Foresight::take_due(Time now, Duration least_period) {
+std::vector<std::size_t> ForecastScheduler::take_due(Time now, Duration least_period) {
   asked_ = now;
   std::vector<std::size_t> taken;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
-    const Duration period = std::max(routine(i).every, least_period);
+    const Duration period = std::max(recurring(i).every, least_period);
     if (slot.due == kNever) {
       slot.due = turn_after(now, std::min(period, kLongestFirstWait), slot.hash);
     }
@@ -83,7 +84,7 @@ std::vector<std::size_t> Foresight::take_due(Time now, Duration least_period) {
   return taken;
 }
 
-std::vector<std::size_t> Foresight::take_called() {
+std::vector<std::size_t> ForecastScheduler::take_called() {
   std::vector<std::size_t> taken;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (!is_called(slots_[i].turn)) continue;
@@ -93,7 +94,7 @@ std::vector<std::size_t> Foresight::take_called() {
   return taken;
 }
 
-Time Foresight::next_due() const {
+Time ForecastScheduler::next_due() const {
   Time next = kNever;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
@@ -104,25 +105,26 @@ Time Foresight::next_due() const {
 }
 
 /// kDawn if there is no verdict to run out.
-Time Foresight::overdue_at(std::size_t index) const {
+Time ForecastScheduler::overdue_at(std::size_t index) const {
   const Slot& slot = slots_[index];
   if (!slot.latch.judged() || slot.judged_at == kDawn) return kDawn;
-  const Duration period = std::min(routine(index).every, kLongestDuration / kPeriodsUntilOverdue);
+  const Duration period = std::min(recurring(index).every, kLongestDuration / kPeriodsUntilOverdue);
   return slot.judged_at + std::max(kPeriodsUntilOverdue * period, kSoonestOverdue);
 }
 
-Question Foresight::question(std::size_t index, const std::string& id, Time now,
-                             Duration skew) const {
-  Question question = read_question(Json::parse(routine(index).request), *spec_, id, now, skew);
-  question.outlook.for_alarm = routine(index).alarm.has_value();
+Question ForecastScheduler::question(std::size_t index, const std::string& id, Time now,
+                                     Duration skew) const {
+  Question question = read_question(Json::parse(recurring(index).request), *spec_, id, now, skew);
+  question.forecast_spec.for_alarm = recurring(index).alarm.has_value();
   return question;
 }
 
-std::optional<Notice> Foresight::finish(std::size_t index, Time start, const Forecast& forecast) {
+std::optional<Notice> ForecastScheduler::finish(std::size_t index, Time start,
+                                                const Forecast& forecast) {
   Slot& slot = slots_[index];
   slot.under_way = false;
   slot.turn.reset();
-  const std::optional<FutureAlarm>& alarm = routine(index).alarm;
+  const std::optional<FutureAlarm>& alarm = recurring(index).alarm;
   if (!alarm || !forecast.error.empty()) return std::nullopt;
   const Crossing& crossing = forecast.crossings[0];
   if (std::isnan(crossing.probability)) {
@@ -142,14 +144,14 @@ std::optional<Notice> Foresight::finish(std::size_t index, Time start, const For
   const bool reason = forecast_says_change(*alarm, slot.latch.active(), forecast.crossings);
   if (!slot.latch.judge(start, reason, wait)) return std::nullopt;
   const bool active = slot.latch.active();
-  return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, routine(index).name,
-                message_of(routine(index), active, slot.probability, in)};
+  return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, recurring(index).name,
+                message_of(recurring(index), active, slot.probability, in)};
 }
 
-void Foresight::show(Time now, Report& report) const {
+void ForecastScheduler::show(Time now, Report& report) const {
   report.alarms.resize(spec_->present_alarms ? spec_->present_alarms->list.size() : 0);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (!routine(i).alarm) continue;
+    if (!recurring(i).alarm) continue;
     const Slot& slot = slots_[i];
     AlarmReport& shown = report.alarms.emplace_back();
     shown.active = slot.latch.active();
@@ -163,16 +165,16 @@ void Foresight::show(Time now, Report& report) const {
 
 // The turns are left out: they are dealt anew, so that a fleet's forecasts do not all fall due at
 // once.
-void Foresight::keep(Archive& archive) {
+void ForecastScheduler::serialise(Archive& archive) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (!routine(i).alarm) continue;
-    archive.group(routine(i).name, [&](Archive& one) {
+    if (!recurring(i).alarm) continue;
+    archive.group(recurring(i).name, [&](Archive& one) {
       Slot& slot = slots_[i];
-      slot.latch.keep(one);
-      one.keep("probability", slot.probability);
-      one.keep("expected", slot.expected);
-      if (one.same("fingerprint", fingerprint_of(routine(i))))
-        one.keep("judged_at", slot.judged_at);
+      slot.latch.serialise(one);
+      one.serialise("probability", slot.probability);
+      one.serialise("expected", slot.expected);
+      if (one.same("fingerprint", fingerprint_of(recurring(i))))
+        one.serialise("judged_at", slot.judged_at);
     });
   }
 }

@@ -9,7 +9,7 @@ struct Forecaster::Order {
   using OnStop = std::stop_callback<std::function<void()>>;
 
   Key key;
-  Errand errand;
+  JobKind kind;
   std::shared_ptr<const Blueprint> blueprint;  ///< A reload may have let go of it meanwhile.
   Question question;
   Receiver receive;
@@ -20,15 +20,15 @@ struct Forecaster::Order {
 };
 
 void Forecaster::start(const State& state, Question question,
-                       std::shared_ptr<const Blueprint> blueprint, Errand errand,
+                       std::shared_ptr<const Blueprint> blueprint, JobKind kind,
                        const std::stop_token& abandoned, Receiver receive) {
   const Time deadline =
       question.deadline ? host_.now() + from_seconds(to_seconds(*question.deadline) * host_.speed())
                         : kNever;
-  Job job{errand};
-  std::unique_ptr<Branch> branch = state.branch(question.outlook);
+  Job job{kind};
+  std::unique_ptr<Branch> branch = state.branch(question.forecast_spec);
   const auto order = std::make_shared<Order>(Order{Key(deadline, ++serial_),
-                                                   errand,
+                                                   kind,
                                                    std::move(blueprint),
                                                    std::move(question),
                                                    std::move(receive),
@@ -59,13 +59,13 @@ void Forecaster::run() {
     const std::shared_ptr<Order> order = orders_.begin()->second;
     fail(*order, counts_.forecasts_failed, kTooLate);
   }
-  rota_.run(host_.now());
+  queue_.run(host_.now());
 }
 
 void Forecaster::stop() {
   for (const auto& [key, order] : std::exchange(orders_, {})) {
     *order->cancelled = true;
-    if (order->errand != Errand::request) continue;
+    if (order->kind != JobKind::request) continue;
     fail(*order, counts_.forecasts_failed, "the forecast was cancelled, since twind is stopping");
   }
 }

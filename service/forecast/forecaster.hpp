@@ -15,7 +15,7 @@ namespace twind {
 /// Hands branches to the host's workers, and their summaries back to whoever asked.
 ///
 ///     Question question = read_question(request, twin.spec(), twin.id(), now, host.skew());
-///     forecaster.start(*state, std::move(question), spec.blueprint, Errand::request,
+///     forecaster.start(*state, std::move(question), spec.blueprint, JobKind::request,
 ///                      abandoned, [](Forecast forecast) { ... });
 class Forecaster {
  public:
@@ -25,17 +25,17 @@ class Forecaster {
   Forecaster(Host& host, Counts& counts) : host_(host), counts_(counts) {}
 
   /// Branches `state`, which has started and is landed on the question's time. Throws InputError
-  /// if it refuses the outlook. Otherwise `receive` is called exactly once, on this thread, unless
-  /// the process stops first: with the forecast, or with an error for a full queue, a missed
+  /// if it refuses the forecast spec. Otherwise `receive` is called exactly once, on this thread,
+  /// unless the process stops first: with the forecast, or with an error for a full queue, a missed
   /// deadline or too much work. That call may come before start() returns. Stopping `abandoned`,
   /// on this thread, cancels the forecast, and `receive` is given an error there and then.
   void start(const State& state, Question question, std::shared_ptr<const Blueprint> blueprint,
-             Errand errand, const std::stop_token& abandoned, Receiver receive);
+             JobKind kind, const std::stop_token& abandoned, Receiver receive);
 
   /// Where recurring forecasts wait until they may start().
-  Rota& rota() { return rota_; }
+  ForecastQueue& queue() { return queue_; }
 
-  /// Fails and cancels those whose deadline has passed, and runs the rota.
+  /// Fails and cancels those whose deadline has passed, and runs the queue.
   void run();
   Time next_deadline() const { return orders_.empty() ? kNever : orders_.begin()->first.first; }
 
@@ -54,7 +54,7 @@ class Forecaster {
   Counts& counts_;
   std::map<Key, std::shared_ptr<Order>> orders_;  ///< Those under way.
   std::int64_t serial_ = 0;
-  Rota rota_;
+  ForecastQueue queue_;
 };
 
 }  // namespace twind

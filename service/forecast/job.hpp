@@ -7,11 +7,11 @@
 namespace twind {
 
 /// Who is waiting for a job. Each has its own workers, so that none can starve another.
-enum class Errand { request, recurring, twin };
+enum class JobKind { request, recurring, twin };
 
 /// Work that is too long for the thread that owns the twins.
 struct Job {
-  Errand errand = Errand::request;
+  JobKind kind = JobKind::request;
   std::function<void()> work{};  ///< On any thread. Does not throw.
   std::function<void()> done{};  ///< Afterwards, on the owning thread. Skipped if cancelled.
   /// Anyone may set it. `work` then returns soon, or is never started.

@@ -91,8 +91,8 @@ void read_plan_step(const Json& step, const TwinSpec& spec, Time now, Question& 
   }
   const Duration after = offset_field(step, "after", "at", question.time, spec);
   const std::vector<Sample> settings = read_settings(step["values"], *spec.blueprint, now + after);
-  if (after > question.outlook.horizon) return;
-  std::ranges::copy(settings, std::back_inserter(question.outlook.plan));
+  if (after > question.forecast_spec.horizon) return;
+  std::ranges::copy(settings, std::back_inserter(question.forecast_spec.plan));
   for (const auto& [name, value] : step["values"].items()) {
     question.changes.push_back({after, name, number_of(value)});
   }
@@ -110,7 +110,7 @@ void read_plan(const Json& plan, const TwinSpec& spec, Time now, Question& quest
       throw InputError(fmt::format("a plan sets at most {} values in all", kMostPlanValues));
     }
   }
-  std::ranges::stable_sort(question.outlook.plan, {}, &Sample::time);
+  std::ranges::stable_sort(question.forecast_spec.plan, {}, &Sample::time);
   std::ranges::stable_sort(question.changes, {}, &PlannedChange::after);
 }
 
@@ -129,16 +129,16 @@ std::vector<Watch> read_watches(const Json& watch) {
   return watches;
 }
 
-void check_reply_size(const Outlook& outlook, const Blueprint& blueprint) {
+void check_reply_size(const ForecastSpec& forecast_spec, const Blueprint& blueprint) {
   constexpr std::size_t kNumbersOfAFan = 4;
   const auto variables =
       static_cast<std::size_t>(std::ranges::count_if(blueprint.quantities, &Quantity::estimated));
-  const std::size_t numbers = variables * outlook.after.size() * kNumbersOfAFan;
+  const std::size_t numbers = variables * forecast_spec.after.size() * kNumbersOfAFan;
   if (numbers <= kMostReplyNumbers) return;
   throw InputError(fmt::format(
       "{} variables at {} times make a reply of {} numbers, and the most is {}; ask for a longer "
       "step",
-      variables, outlook.after.size(), numbers, kMostReplyNumbers));
+      variables, forecast_spec.after.size(), numbers, kMostReplyNumbers));
 }
 
 }  // namespace
@@ -149,16 +149,16 @@ Question read_question(const Json& request, const TwinSpec& spec, const std::str
              {"horizon", "until", "step", "members", "seed", "plan", "watch", "deadline", "token"});
   Question question{.id = id, .time = now + skew, .deadline = length_field(request, "deadline")};
   if (request.contains("token")) question.token = to_text(request["token"]);
-  Outlook& outlook = question.outlook;
-  outlook.horizon = offset_field(request, "horizon", "until", question.time, spec);
-  if (outlook.horizon == Duration()) throw InputError("the horizon is 0; look further ahead");
-  outlook.after = output_times(outlook.horizon, length_field(request, "step"));
-  outlook.members = whole_field(request, "members", outlook.members, 1, kMostMembers);
-  outlook.seed =
-      whole_field(request, "seed", outlook.seed, 0, std::numeric_limits<std::uint64_t>::max());
+  ForecastSpec& forecast_spec = question.forecast_spec;
+  forecast_spec.horizon = offset_field(request, "horizon", "until", question.time, spec);
+  if (forecast_spec.horizon == Duration()) throw InputError("the horizon is 0; look further ahead");
+  forecast_spec.after = output_times(forecast_spec.horizon, length_field(request, "step"));
+  forecast_spec.members = whole_field(request, "members", forecast_spec.members, 1, kMostMembers);
+  forecast_spec.seed = whole_field(request, "seed", forecast_spec.seed, 0,
+                                   std::numeric_limits<std::uint64_t>::max());
   if (request.contains("plan")) read_plan(request["plan"], spec, now, question);
-  if (request.contains("watch")) outlook.watches = read_watches(request["watch"]);
-  check_reply_size(outlook, *spec.blueprint);
+  if (request.contains("watch")) forecast_spec.watches = read_watches(request["watch"]);
+  check_reply_size(forecast_spec, *spec.blueprint);
   return question;
 }
 

@@ -24,7 +24,7 @@ struct PlannedChange {
 
 /// A forecast request, read and checked (docs/forecasts.md).
 struct Question {
-  Outlook outlook{};
+  ForecastSpec forecast_spec{};
   std::string id{};
   Time time{};                           ///< Of the start, as published.
   std::string token{};                   ///< As JSON text; empty if there is none.
@@ -33,7 +33,7 @@ struct Question {
 };
 
 /// Reads a request put to twin `id` at `now`. Its times have `skew` added. Throws InputError.
-/// Watches are left for State::branch() to check.
+/// ZeroCrossings are left for State::branch() to check.
 Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
                        Duration skew = {});
 

@@ -11,10 +11,10 @@ namespace twind {
 
 LogAlarms::LogAlarms(const TwinSpec& spec, const History& history)
     : spec_(spec), history_(history) {
-  if (!spec.routines) return;
-  const std::vector<Routine>& routines = spec.routines->list;
-  for (std::size_t i = 0; i < routines.size(); ++i) {
-    if (routines[i].alarm) alarms_.push_back(i);
+  if (!spec.recurring_forecasts) return;
+  const std::vector<RecurringForecast>& recurring_forecasts = spec.recurring_forecasts->list;
+  for (std::size_t i = 0; i < recurring_forecasts.size(); ++i) {
+    if (recurring_forecasts[i].alarm) alarms_.push_back(i);
   }
   if (alarms_.empty()) return;
   for (const Asset& asset : history.twins) twins_.emplace_back(spec, asset.id);
@@ -22,17 +22,18 @@ LogAlarms::LogAlarms(const TwinSpec& spec, const History& history)
   least_period_ =
       from_seconds(to_seconds(history.last - history.first) * series / kMostLogForecasts);
   for (const std::size_t index : alarms_) {
-    if (routines[index].every >= least_period_) continue;
+    if (recurring_forecasts[index].every >= least_period_) continue;
     warnings_.push_back(fmt::format(
         "the alarm {} is forecast every {} of this log, not every {}; a shorter log gets more",
-        in_quotes(routines[index].name), describe(least_period_), describe(routines[index].every)));
+        in_quotes(recurring_forecasts[index].name), describe(least_period_),
+        describe(recurring_forecasts[index].every)));
   }
 }
 
 void LogAlarms::approach(std::uint32_t twin, const Ending& so_far, Time /*next*/) {
   if (alarms_.empty()) return;
   for (const std::size_t index : twins_[twin].take_due(so_far.time, least_period_)) {
-    if (twins_[twin].routine(index).alarm) forecast(twin, index, so_far);
+    if (twins_[twin].recurring(index).alarm) forecast(twin, index, so_far);
   }
 }
 
@@ -73,20 +74,20 @@ void LogAlarms::warn_of_unjudged(const std::vector<Ending>& endings) {
 }
 
 void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const Ending& ending) {
-  Foresight& foresight = twins_[twin];
+  ForecastScheduler& scheduler = twins_[twin];
   Forecast forecast;
   try {
-    const Question question = foresight.question(index, history_.twins[twin].id, ending.time, {});
-    forecast = run_forecast(*ending.state->branch(question.outlook), question, *spec_.blueprint,
-                            std::atomic<bool>());
+    const Question question = scheduler.question(index, history_.twins[twin].id, ending.time, {});
+    forecast = run_forecast(*ending.state->branch(question.forecast_spec), question,
+                            *spec_.blueprint, std::atomic<bool>());
   } catch (const InputError& error) {
     forecast.error = error.what();
   }
   if (!forecast.error.empty() && !std::exchange(failed_, true)) {
     warnings_.push_back(fmt::format("no forecast for the alarm {}: {}",
-                                    in_quotes(foresight.routine(index).name), forecast.error));
+                                    in_quotes(scheduler.recurring(index).name), forecast.error));
   }
-  if (auto notice = foresight.finish(index, ending.time, forecast)) {
+  if (auto notice = scheduler.finish(index, ending.time, forecast)) {
     events_.push_back({twin, std::move(*notice)});
   }
 }

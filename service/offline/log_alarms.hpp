@@ -30,9 +30,9 @@ class LogAlarms final : public Observer {
 
   const TwinSpec& spec_;
   const History& history_;
-  std::vector<std::size_t> alarms_;  ///< Which of the routines are.
+  std::vector<std::size_t> alarms_;  ///< Which of the recurring forecasts are.
   Duration least_period_{};
-  std::vector<Foresight> twins_;
+  std::vector<ForecastScheduler> twins_;
   std::vector<TwinEvent> events_;
   std::vector<std::string> warnings_;
   bool failed_ = false;

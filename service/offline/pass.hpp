@@ -4,7 +4,7 @@
 ///
 ///     const auto history = read_history(*spec, InputFile("log.csv"));
 ///     Scores scores(*spec);
-///     Chart chart(*spec, *history);
+///     EstimateChart chart(*spec, *history);
 ///     const PassResult result = run_pass(*spec, *history, {&scores, &chart});
 ///     plot::write_svg(chart.figure(), "log.svg");
 

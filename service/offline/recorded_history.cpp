@@ -42,11 +42,13 @@ std::string listed(const Names& names) {
 /// The clock leaps from one message to the next, and that is no missed deadline. Forecasts are left
 /// to the pass, which bounds their cost.
 std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
-  if (spec.routines) {
-    const auto is_alarm = [](const Routine& routine) { return routine.alarm.has_value(); };
-    const auto future = std::ranges::count_if(spec.routines->list, is_alarm);
+  if (spec.recurring_forecasts) {
+    const auto is_alarm = [](const RecurringForecast& recurring) {
+      return recurring.alarm.has_value();
+    };
+    const auto future = std::ranges::count_if(spec.recurring_forecasts->list, is_alarm);
     spec.alarm_names.erase(spec.alarm_names.end() - future, spec.alarm_names.end());
-    spec.routines.reset();
+    spec.recurring_forecasts.reset();
   }
   spec.sync.deadline = kLongestDuration;
   spec.sync.retire.reset();
@@ -144,9 +146,11 @@ class RecordedHistory final : public History, private Host {
           Place{name, set.line}.say(fmt::format("this set request changes nothing: {}", why)));
     };
     if (set.refused) return warn("the recording shows that the daemon refused it");
-    service.desk().ask({set.set_for, "set", set.message.payload, now_}, [&](const Answer& answer) {
-      if (answer.kind != Answer::Kind::fine) warn(Json::parse(answer.text).value("error", ""));
-    });
+    service.handler().ask({set.set_for, "set", set.message.payload, now_},
+                          [&](const Answer& answer) {
+                            if (answer.kind != Answer::Kind::fine)
+                              warn(Json::parse(answer.text).value("error", ""));
+                          });
   }
 
   [[noreturn]] void refuse_foreign_set(const Recorded& set) const {
@@ -162,7 +166,7 @@ class RecordedHistory final : public History, private Host {
   /// the service itself gives the hint.
   void search(const Recorded& next) {
     std::vector<std::uint32_t> topics = decoder_.matching(next.message.topic);
-    std::erase_if(topics, [&](std::uint32_t topic) { return !absences_.watches(topic); });
+    std::erase_if(topics, [&](std::uint32_t topic) { return !absences_.awaits(topic); });
     if (topics.empty()) return;
     const Decoded& decoded = decoder_.decode(next.message);
     absences_.note(decoder_, decoded);
@@ -191,7 +195,7 @@ class RecordedHistory final : public History, private Host {
     for (std::uint32_t signal = 0; signal < spec_.sources.size(); ++signal) {
       const Channel& channel = spec_.blueprint->channels[signal];
       const std::uint32_t topic = decoder_.topic_of(signal);
-      if (absences_.seen(signal) || !absences_.watches(topic) || channel.optional) continue;
+      if (absences_.seen(signal) || !absences_.awaits(topic) || channel.optional) continue;
       if (++absent > kMostAbsencesExplained) continue;
       warnings.push_back(Place{name}.say(
           latest_[topic] ? explain_miss(signal, *latest_[topic])

@@ -23,19 +23,20 @@ Json named_values(const Model& model, std::span<const double> values, std::size_
 
 Json steady_state_json(const Assessment& found) {
   const Model& model = found.model();
-  const Fate& fate = found.fate;
+  const LongRunBehaviour& behaviour = found.behaviour;
   Json json{
-      {"outcome", kOutcomes.at(static_cast<std::size_t>(fate.kind))},
+      {"outcome", kOutcomes.at(static_cast<std::size_t>(behaviour.kind))},
       {"inputs", named_values(model, found.start.values, model.first_input(), model.first_state())},
-      {"after", fate.seconds},
+      {"after", behaviour.seconds},
       {"values", nullptr}};
-  if (fate.rest) {
+  if (behaviour.rest) {
     json["values"] = named_values(model, found.rest, model.first_state(), found.rest.size());
-    json["stable"] = !fate.rest_modes.grow();
+    json["stable"] = !behaviour.rest_modes.grow();
   }
-  if (!fate.subject.empty()) json["subject"] = fate.subject;
-  if (fate.period > 0) json["period"] = fate.period;
-  if (fate.kind == Fate::Kind::oscillates) json["range"] = {fate.low, fate.high};
+  if (!behaviour.subject.empty()) json["subject"] = behaviour.subject;
+  if (behaviour.period > 0) json["period"] = behaviour.period;
+  if (behaviour.kind == LongRunBehaviour::Kind::oscillates)
+    json["range"] = {behaviour.low, behaviour.high};
   return json;
 }
 
@@ -50,10 +51,10 @@ Json modes_json(const Modes& modes) {
 }
 
 Json time_constants_json(const Assessment& found) {
-  const Fate& fate = found.fate;
-  return {{"start", modes_json(fate.start_modes)},
-          {"steady_state", fate.rest ? modes_json(fate.rest_modes) : Json()},
-          {"complete", fate.start_modes.complete && fate.rest_modes.complete},
+  const LongRunBehaviour& behaviour = found.behaviour;
+  return {{"start", modes_json(behaviour.start_modes)},
+          {"steady_state", behaviour.rest ? modes_json(behaviour.rest_modes) : Json()},
+          {"complete", behaviour.start_modes.complete && behaviour.rest_modes.complete},
           {"delays_left_out", !found.model().remembered().empty()},
           {"stiffness", found.stiffness()},
           {"stiff", found.stiffness() > kStiff}};

@@ -71,29 +71,31 @@ Lines units(const Assessment& found) {
 }
 
 std::string story(const Assessment& found) {
-  const Fate& fate = found.fate;
-  const std::string time = span_of(fate.seconds);
-  switch (fate.kind) {
-    case Fate::Kind::still:
+  const LongRunBehaviour& behaviour = found.behaviour;
+  const std::string time = span_of(behaviour.seconds);
+  switch (behaviour.kind) {
+    case LongRunBehaviour::Kind::still:
       return "It starts at rest, and stays there. To see it move, change an input or a state with "
              "--set.";
-    case Fate::Kind::settles:
+    case LongRunBehaviour::Kind::settles:
       return fmt::format("It settles, to within 1% after about {}.", time);
-    case Fate::Kind::oscillates:
+    case LongRunBehaviour::Kind::oscillates:
       return fmt::format(
           "It does not settle: {} keeps oscillating between {:.3g} and {:.3g}, with a period of "
           "{}.",
-          fate.subject, fate.low, fate.high, span_of(fate.period));
-    case Fate::Kind::cycles:
+          behaviour.subject, behaviour.low, behaviour.high, span_of(behaviour.period));
+    case LongRunBehaviour::Kind::cycles:
       return fmt::format("There is none: it keeps cycling through its events, with '{}' every {}.",
-                         fate.subject, span_of(fate.period));
-    case Fate::Kind::stops:
-      return fmt::format("There is none: the event '{}' stops it after {}.", fate.subject, time);
-    case Fate::Kind::drifts:
-      return fmt::format("It does not settle: {} is still changing after {}.", fate.subject, time);
-    case Fate::Kind::runs_away:
-      return fmt::format("It does not settle: {} grows without bound.", fate.subject);
-    case Fate::Kind::fails:
+                         behaviour.subject, span_of(behaviour.period));
+    case LongRunBehaviour::Kind::stops:
+      return fmt::format("There is none: the event '{}' stops it after {}.", behaviour.subject,
+                         time);
+    case LongRunBehaviour::Kind::drifts:
+      return fmt::format("It does not settle: {} is still changing after {}.", behaviour.subject,
+                         time);
+    case LongRunBehaviour::Kind::runs_away:
+      return fmt::format("It does not settle: {} grows without bound.", behaviour.subject);
+    case LongRunBehaviour::Kind::fails:
       break;
   }
   return fmt::format("It does not settle: the run fails after {} (see the warnings).", time);
@@ -132,7 +134,7 @@ Lines rest_table(const Assessment& found) {
 
 Lines steady_state(const Assessment& found) {
   const Model& model = found.model();
-  const Fate& fate = found.fate;
+  const LongRunBehaviour& behaviour = found.behaviour;
   if (model.state_count() == 0) return {"The model has no states: its outputs follow at once."};
   Lines held, lines;
   for (std::size_t i = model.first_input(); i < model.first_state(); ++i) {
@@ -141,15 +143,15 @@ Lines steady_state(const Assessment& found) {
   }
   if (!held.empty()) lines.push_back("Inputs are held at " + listed(held) + ".");
   lines.push_back(story(found));
-  if (fate.ends_at_rest() && found.compiled->steps_use_time()) {
+  if (behaviour.ends_at_rest() && found.compiled->steps_use_time()) {
     lines.emplace_back(
         "That holds for the first month or so. The equations read the time, and may "
         "move it later.");
   }
-  if (!fate.rest) return lines;
-  if (fate.rest_modes.grow()) {
+  if (!behaviour.rest) return lines;
+  if (behaviour.rest_modes.grow()) {
     lines.emplace_back("This point of balance is unstable, so the least disturbance grows:");
-  } else if (!fate.ends_at_rest()) {
+  } else if (!behaviour.ends_at_rest()) {
     lines.emplace_back("It would stay at this point of balance if it started there:");
   }
   std::ranges::copy(rest_table(found), std::back_inserter(lines));
@@ -186,11 +188,11 @@ std::string modes_text(const Modes& modes) {
 
 Lines time_constants(const Assessment& found) {
   if (found.model().state_count() == 0) return {};
-  const std::string start = modes_text(found.fate.start_modes);
-  const std::string rest = modes_text(found.fate.rest_modes);
+  const std::string start = modes_text(found.behaviour.start_modes);
+  const std::string rest = modes_text(found.behaviour.rest_modes);
   Lines lines{"At the start: " + start};
-  if (found.fate.rest && rest == start) lines = {"At the start and in balance: " + start};
-  if (found.fate.rest && rest != start) lines.push_back("In balance: " + rest);
+  if (found.behaviour.rest && rest == start) lines = {"At the start and in balance: " + start};
+  if (found.behaviour.rest && rest != start) lines.push_back("In balance: " + rest);
   if (found.stiffness() > kStiff) {
     lines.push_back(fmt::format(
         "It is stiff: the slowest is {:.0f} times the fastest, so prefer the default solver.",

@@ -86,11 +86,11 @@ void add_fitted_values(const FitTask& task, const Calibration& fit, FitJson& rep
     if (value.named && value.log.value_or(0) == 0) report["parameters"][name_of_value(j)] = entry;
   }
   report["indistinguishable"] = FitJson::array();
-  for (const auto& tangle : fit.uncertainty.tangles) {
-    std::vector<std::string> names(tangle.size());
-    std::ranges::transform(tangle, names.begin(), name_of_value);
+  for (const auto& set : fit.uncertainty.unidentifiable_sets) {
+    std::vector<std::string> names(set.size());
+    std::ranges::transform(set, names.begin(), name_of_value);
     names.erase(std::unique(names.begin(), names.end()), names.end());
-    if (task.free()[tangle.front()].named) report["indistinguishable"].push_back(names);
+    if (task.free()[set.front()].named) report["indistinguishable"].push_back(names);
   }
 }
 

@@ -33,7 +33,7 @@ class Scores final : public Observer {
 
   const Blueprint& blueprint_;
   Time from_;
-  std::vector<MeanSquare> errors_, surprises_;
+  std::vector<MeanSquare> errors_, normalised_innovations_;
 };
 
 }  // namespace twind

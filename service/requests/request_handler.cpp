@@ -39,7 +39,7 @@ Answer failed(Answer::Kind kind, std::string_view why, const Json& request) {
 }  // namespace
 
 /// A `history` request. A worker has it to itself during each slice.
-struct Desk::Retelling {
+struct RequestHandler::Retelling {
   HistoryAnswer history;
   Json request;
   std::stop_token abandoned;
@@ -67,14 +67,14 @@ struct Desk::Retelling {
   }
 };
 
-void Desk::ask(const Inquiry& inquiry, const Reply& reply) {
-  if (spend([&] { answer(inquiry, reply); })) return;
-  const bool short_one = inquiry.body.size() <= kShortRequest;
-  const Json request = short_one ? Json::parse(inquiry.body, nullptr, false) : Json();
+void RequestHandler::ask(const Request& request, const Reply& reply) {
+  if (spend([&] { answer(request, reply); })) return;
+  const bool short_one = request.body.size() <= kShortRequest;
+  const Json request = short_one ? Json::parse(request.body, nullptr, false) : Json();
   reply(failed(Answer::Kind::busy, kTooManyRequests, request));
 }
 
-bool Desk::spend(const std::function<void()>& work) {
+bool RequestHandler::spend(const std::function<void()>& work) {
   ++counts_.requests;
   const Time now = host_.now();
   if (first_ > now) first_ = now;
@@ -82,7 +82,7 @@ bool Desk::spend(const std::function<void()>& work) {
   spent_until_ = std::max(spent_until_, real(now));
   if (spent_until_ >= real(now) + to_seconds(kSavedAllowance)) {
     ++counts_.requests_refused;
-    outlet_.warn("requests", "requests are coming too fast, and some are refused");
+    publisher_.warn("requests", "requests are coming too fast, and some are refused");
     return false;
   }
   work();
@@ -90,36 +90,36 @@ bool Desk::spend(const std::function<void()>& work) {
   return true;
 }
 
-void Desk::answer(const Inquiry& inquiry, const Reply& reply) {
+void RequestHandler::answer(const Request& request, const Reply& reply) {
   Json request;
   try {
-    request = parse_request(inquiry.body);
-    if (!inquiry.refusal.empty()) throw InputError(inquiry.refusal);
-    Fleet::Member* member = fleet_.find(inquiry.id);
+    request = parse_request(request.body);
+    if (!request.refusal.empty()) throw InputError(request.refusal);
+    Fleet::Member* member = fleet_.find(request.id);
     if (member == nullptr) {
-      const std::string why = fmt::format("there is no twin {}", in_quotes(inquiry.id));
+      const std::string why = fmt::format("there is no twin {}", in_quotes(request.id));
       return reply(failed(Answer::Kind::unknown_twin, why, request));
     }
-    if (inquiry.verb == "set" && !set_allowed_) {
+    if (request.verb == "set" && !set_allowed_) {
       return reply(failed(Answer::Kind::forbidden, kSetNotAllowed, request));
     }
-    serve(*member, inquiry, request, reply);
+    serve(*member, request, request, reply);
   } catch (const InputError& error) {
     reply(failed(Answer::Kind::bad_request, error.what(), request));
   }
 }
 
-void Desk::serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
-                 const Reply& reply) {
+void RequestHandler::serve(Fleet::Member& member, const Request& request, const Json& request,
+                           const Reply& reply) {
   Twin& twin = *member.twin;
-  if (inquiry.verb == "forecast") return start_forecast(member, request, inquiry, reply);
-  if (inquiry.verb == "history") return tell_history(twin, request, inquiry, reply);
-  if (inquiry.verb == "set") {
-    set(member, request, inquiry);
-  } else if (inquiry.verb == "get") {
+  if (request.verb == "forecast") return start_forecast(member, request, request, reply);
+  if (request.verb == "history") return tell_history(twin, request, request, reply);
+  if (request.verb == "set") {
+    set(member, request, request);
+  } else if (request.verb == "get") {
     check_keys(request, {"token"});
   } else {
-    throw InputError(fmt::format("there is no request {}", in_quotes(inquiry.verb)));
+    throw InputError(fmt::format("there is no request {}", in_quotes(request.verb)));
   }
   fleet_.look(member, [this, &twin, request, reply](const Fleet::Sight& sight) {
     reply(with_token(Answer::Kind::fine,
@@ -128,20 +128,20 @@ void Desk::serve(Fleet::Member& member, const Inquiry& inquiry, const Json& requ
   });
 }
 
-void Desk::tell_history(Twin& twin, const Json& request, const Inquiry& inquiry,
-                        const Reply& reply) {
+void RequestHandler::tell_history(Twin& twin, const Json& request, const Request& request,
+                                  const Reply& reply) {
   if (retold_ > kMostRetoldSamples) {
     ++counts_.requests_refused;
     return reply(failed(Answer::Kind::busy, kQueueIsFull, request));
   }
   const auto retelling = std::make_shared<Retelling>(
-      Retelling{{twin, request, host_.now(), host_.skew()}, request, inquiry.abandoned, reply});
+      Retelling{{twin, request, host_.now(), host_.skew()}, request, request.abandoned, reply});
   retelling->read = host_.read_past(retelling->history.query());
   retold_ += retelling->history.samples();
   go_on_with(retelling);
 }
 
-void Desk::go_on_with(const std::shared_ptr<Retelling>& retelling) {
+void RequestHandler::go_on_with(const std::shared_ptr<Retelling>& retelling) {
   if (!retelling->answer && retelling->abandoned.stop_requested()) {
     retelling->answer = failed(Answer::Kind::busy, "its client has left", retelling->request);
   }
@@ -159,12 +159,12 @@ void Desk::go_on_with(const std::shared_ptr<Retelling>& retelling) {
   retelling->reply(std::move(*retelling->answer));
 }
 
-void Desk::start_forecast(Fleet::Member& member, const Json& request, const Inquiry& inquiry,
-                          const Reply& reply) {
+void RequestHandler::start_forecast(Fleet::Member& member, const Json& request,
+                                    const Request& request, const Reply& reply) {
   const Twin& twin = *member.twin;
   require_started(twin);
-  fleet_.look(member, [this, &twin, request, reply, arrival = inquiry.arrival,
-                       abandoned = inquiry.abandoned](const Fleet::Sight& sight) {
+  fleet_.look(member, [this, &twin, request, reply, arrival = request.arrival,
+                       abandoned = request.abandoned](const Fleet::Sight& sight) {
     if (sight.state == nullptr) {
       ++counts_.forecasts_refused;
       const std::string why =
@@ -176,7 +176,7 @@ void Desk::start_forecast(Fleet::Member& member, const Json& request, const Inqu
       if (question.deadline) {
         *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
       }
-      forecaster_.start(*sight.state, std::move(question), twin.spec().blueprint, Errand::request,
+      forecaster_.start(*sight.state, std::move(question), twin.spec().blueprint, JobKind::request,
                         abandoned, [reply](Forecast forecast) {
                           reply({forecast.error.empty() ? Answer::Kind::fine : Answer::Kind::busy,
                                  std::move(forecast.reply)});
@@ -187,12 +187,12 @@ void Desk::start_forecast(Fleet::Member& member, const Json& request, const Inqu
   });
 }
 
-void Desk::set(Fleet::Member& member, const Json& request, const Inquiry& inquiry) {
-  if (inquiry.queued > kLongestQueuedSet) {
+void RequestHandler::set(Fleet::Member& member, const Json& request, const Request& request) {
+  if (request.queued > kLongestQueuedSet) {
     throw InputError(fmt::format(
         "this request has expired: it waited at the broker for up to {} while twind was away. "
         "Send it again if it still holds",
-        describe(inquiry.queued)));
+        describe(request.queued)));
   }
   const Twin& twin = *member.twin;
   const std::vector<Sample> settings = read_set(request, *twin.spec().blueprint, host_.now());
@@ -200,7 +200,7 @@ void Desk::set(Fleet::Member& member, const Json& request, const Inquiry& inquir
   fleet_.set(member, settings);
 }
 
-void Desk::require_started(const Twin& twin) const {
+void RequestHandler::require_started(const Twin& twin) const {
   if (twin.timeline().oldest() <= host_.now()) return;
   throw InputError(fmt::format("{} is waiting for its first sample; ask again once it has one",
                                in_quotes(twin.id())));

@@ -10,7 +10,7 @@
 namespace twind {
 
 /// One request, however it came.
-struct Inquiry {
+struct Request {
   std::string_view id;
   std::string_view verb;  ///< "get", "history", "forecast" or "set".
   std::string_view body;
@@ -30,7 +30,7 @@ struct Answer {
 inline constexpr std::string_view kTooManyRequests = "too many requests; ask again later";
 
 /// Answers requests (docs/topics.md), and keeps them from crowding out the twins.
-class Desk {
+class RequestHandler {
  public:
   using Reply = std::function<void(Answer)>;
 
@@ -40,15 +40,20 @@ class Desk {
   static constexpr Duration kSavedAllowance = std::chrono::seconds(2);
 
   /// All must outlive it.
-  Desk(Host& host, Fleet& fleet, Forecaster& forecaster, Counts& counts, Outlet& outlet)
-      : host_(host), fleet_(fleet), forecaster_(forecaster), counts_(counts), outlet_(outlet) {}
+  RequestHandler(Host& host, Fleet& fleet, Forecaster& forecaster, Counts& counts,
+                 Publisher& publisher)
+      : host_(host),
+        fleet_(fleet),
+        forecaster_(forecaster),
+        counts_(counts),
+        publisher_(publisher) {}
 
   /// Until this is called, `set` requests are refused.
   void allow_set() { set_allowed_ = true; }
   bool allows_set() const { return set_allowed_; }
 
   /// `reply` is called once, on this thread, now or later, unless the process stops first.
-  void ask(const Inquiry& inquiry, const Reply& reply);
+  void ask(const Request& request, const Reply& reply);
 
   /// Counts a request, and does its work if the allowance lets it.
   bool spend(const std::function<void()>& work);
@@ -56,21 +61,21 @@ class Desk {
  private:
   struct Retelling;
 
-  void answer(const Inquiry& inquiry, const Reply& reply);
-  void serve(Fleet::Member& member, const Inquiry& inquiry, const Json& request,
+  void answer(const Request& request, const Reply& reply);
+  void serve(Fleet::Member& member, const Request& request, const Json& request,
              const Reply& reply);
-  void tell_history(Twin& twin, const Json& request, const Inquiry& inquiry, const Reply& reply);
+  void tell_history(Twin& twin, const Json& request, const Request& request, const Reply& reply);
   void go_on_with(const std::shared_ptr<Retelling>& retelling);
-  void start_forecast(Fleet::Member& member, const Json& request, const Inquiry& inquiry,
+  void start_forecast(Fleet::Member& member, const Json& request, const Request& request,
                       const Reply& reply);
-  void set(Fleet::Member& member, const Json& request, const Inquiry& inquiry);
+  void set(Fleet::Member& member, const Json& request, const Request& request);
   void require_started(const Twin& twin) const;
 
   Host& host_;
   Fleet& fleet_;
   Forecaster& forecaster_;
   Counts& counts_;
-  Outlet& outlet_;
+  Publisher& publisher_;
   double spent_until_ = 0;  ///< In real seconds since `first_`.
   Time first_ = kNever;
   bool set_allowed_ = false;

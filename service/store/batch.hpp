@@ -47,11 +47,11 @@ struct Batch {
   std::optional<std::vector<std::string>> filters;
   std::vector<LoggedSamples> log;
   std::set<std::string> forgotten;
-  std::map<std::string, Memory> shelved;  ///< Snapshots of twins that are dormant from now on.
-  std::vector<Memory> snapshots;
+  std::map<std::string, Snapshot> shelved;  ///< Snapshots of twins that are dormant from now on.
+  std::vector<Snapshot> snapshots;
   std::vector<KeptPast> pasts;
   std::vector<KeptEvent> events;
-  std::size_t bytes = 0;  ///< Roughly what it takes in memory.
+  std::size_t bytes = 0;  ///< Roughly what it takes in snapshot.
 };
 
 }  // namespace twind

@@ -108,13 +108,13 @@ void append_stored_column(BlobReader& in, RowsOfNumbers& rows) {
 
 }  // namespace
 
-std::string encode_twin(std::int64_t batch, const Memory& memory) {
+std::string encode_twin(std::int64_t batch, const Snapshot& snapshot) {
   BlobWriter out;
   out.put(batch);
-  out.put(memory.id);
-  out.put(memory.time);
-  put_record(out, memory.record);
-  put_samples(out, memory.journal);
+  out.put(snapshot.id);
+  out.put(snapshot.time);
+  put_record(out, snapshot.record);
+  put_samples(out, snapshot.journal);
   return out.seal();
 }
 

@@ -7,12 +7,12 @@ namespace twind {
 // The blobs of format 1. Their layout is released: a change to it needs a new format version.
 // Each decoder throws Damage.
 
-/// A twin's memory, without `later`, and the batch in which it was taken.
+/// A twin's snapshot, without `later`, and the batch in which it was taken.
 struct StoredTwin {
   std::int64_t batch = 0;
-  Memory memory;
+  Snapshot snapshot;
 };
-std::string encode_twin(std::int64_t batch, const Memory& memory);
+std::string encode_twin(std::int64_t batch, const Snapshot& snapshot);
 StoredTwin decode_twin(std::string_view blob);
 
 std::string encode_log(const std::vector<LoggedSamples>& log);

@@ -88,9 +88,9 @@ void StoreFile::load() {
   std::map<std::string, std::int64_t> saved_in;
   for (Sql::Rows rows = sql_->query("SELECT twin, data FROM twins"); rows.next();) {
     const StoredTwin twin = decode_twin(rows.bytes(1));
-    if (twin.memory.id != rows.bytes(0)) throw Damage("a twin is stored under another's id");
-    saved_in[twin.memory.id] = twin.batch;
-    later_[twin.memory.id] = {};
+    if (twin.snapshot.id != rows.bytes(0)) throw Damage("a twin is stored under another's id");
+    saved_in[twin.snapshot.id] = twin.batch;
+    later_[twin.snapshot.id] = {};
   }
   const auto add = [&](const std::string& blob, std::int64_t batch) {
     for (const LoggedSamples& logged : decode_log(blob)) {
@@ -122,11 +122,11 @@ std::map<std::string, Time> StoreFile::dormant() {
   return since;
 }
 
-void StoreFile::restore(const std::function<void(Memory)>& visit) {
+void StoreFile::restore(const std::function<void(Snapshot)>& visit) {
   for (Sql::Rows rows = sql_->query("SELECT data FROM twins ORDER BY twin"); rows.next();) {
-    Memory memory = decode_twin(rows.bytes(0)).memory;
-    memory.later = later_.at(memory.id);
-    visit(std::move(memory));
+    Snapshot snapshot = decode_twin(rows.bytes(0)).snapshot;
+    snapshot.later = later_.at(snapshot.id);
+    visit(std::move(snapshot));
   }
 }
 
@@ -147,10 +147,10 @@ void StoreFile::shelve_all(Time now) {
   sql_->run("DELETE FROM batches");
 }
 
-void StoreFile::save(const Memory& memory, std::int64_t batch) {
+void StoreFile::save(const Snapshot& snapshot, std::int64_t batch) {
   sql_->run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
-            memory.id, AsBlob{encode_twin(batch, memory)});
-  sql_->run("DELETE FROM dormant WHERE twin = ?", memory.id);
+            snapshot.id, AsBlob{encode_twin(batch, snapshot)});
+  sql_->run("DELETE FROM dormant WHERE twin = ?", snapshot.id);
 }
 
 void StoreFile::write(const Batch& batch) {
@@ -179,11 +179,11 @@ void StoreFile::write(const Batch& batch) {
     sql.run("DELETE FROM twins WHERE twin = ?", id);
     sql.run("DELETE FROM dormant WHERE twin = ?", id);
   }
-  for (const auto& [id, memory] : batch.shelved) {
-    save(memory, batch.number);
+  for (const auto& [id, snapshot] : batch.shelved) {
+    save(snapshot, batch.number);
     sql.run("INSERT INTO dormant VALUES (?, ?, ?)", id, batch.now, AsBlob{encode_log({{id, {}}})});
   }
-  for (const Memory& memory : batch.snapshots) save(memory, batch.number);
+  for (const Snapshot& snapshot : batch.snapshots) save(snapshot, batch.number);
   for (const KeptPast& past : batch.pasts) append_past(sql, past.id, past.chunk);
   for (const KeptEvent& event : batch.events) {
     sql.run("INSERT INTO events(twin, time, batch, data) VALUES (?, ?, ?, ?)", event.id, event.time,

@@ -31,7 +31,7 @@ class StoreFile {
   std::map<std::string, Time> dormant();
 
   /// Shows each twin with its logged samples. Only before the first write().
-  void restore(const std::function<void(Memory)>& visit);
+  void restore(const std::function<void(Snapshot)>& visit);
 
   /// All of the batch or, if it throws, none.
   void write(const Batch& batch);
@@ -46,7 +46,7 @@ class StoreFile {
 
  private:
   void load();
-  void save(const Memory& memory, std::int64_t batch);
+  void save(const Snapshot& snapshot, std::int64_t batch);
   void shelve_all(Time now);
 
   StoreLock lock_;  ///< First, so that it is the last to go.

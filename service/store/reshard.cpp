@@ -22,7 +22,7 @@ constexpr std::size_t kMovedTogether = 64;
 
 /// A twin's snapshot, with the samples since.
 struct HeldTwin {
-  Memory memory;
+  Snapshot snapshot;
   std::optional<Time> dormant_since;
 };
 
@@ -63,9 +63,9 @@ class MovingStore {
       ++moves.came;
       moves.doubles += ours ? 1 : 0;
       // The one that was running wins: a newer one is of a shard that started before its time.
-      if (ours && theirs->dormant_since && ours->memory.time > theirs->memory.time) continue;
+      if (ours && theirs->dormant_since && ours->snapshot.time > theirs->snapshot.time) continue;
       put(*theirs);
-      log.push_back({id, theirs->memory.later});
+      log.push_back({id, theirs->snapshot.later});
     }
     // Our clock must not stand before anything that the twins have seen.
     if (clock_.now == kDawn) clock_.skew = from.clock_.skew;
@@ -92,8 +92,8 @@ class MovingStore {
   std::optional<HeldTwin> find(const std::string& id) {
     Sql::Rows row = sql_.query("SELECT data FROM twins WHERE twin = ?", id);
     if (!row.next()) return {};
-    HeldTwin twin{decode_twin(row.bytes(0)).memory, {}};
-    twin.memory.later = file_.later().at(id);
+    HeldTwin twin{decode_twin(row.bytes(0)).snapshot, {}};
+    twin.snapshot.later = file_.later().at(id);
     Sql::Rows dormant = sql_.query("SELECT since FROM dormant WHERE twin = ?", id);
     if (dormant.next()) twin.dormant_since = dormant.time(0);
     return twin;
@@ -101,9 +101,9 @@ class MovingStore {
 
   /// The snapshot counts as of our last batch, so that only the samples of the next are added.
   void put(const HeldTwin& twin) {
-    const std::string& id = twin.memory.id;
+    const std::string& id = twin.snapshot.id;
     sql_.run("REPLACE INTO twins VALUES (?, ?)", id,
-             AsBlob{encode_twin(clock_.batch, twin.memory)});
+             AsBlob{encode_twin(clock_.batch, twin.snapshot)});
     sql_.run("DELETE FROM dormant WHERE twin = ?", id);
     if (!twin.dormant_since) return;
     sql_.run("INSERT INTO dormant VALUES (?, ?, ?)", id, *twin.dormant_since,

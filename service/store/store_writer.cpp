@@ -13,9 +13,9 @@
 namespace twind {
 namespace {
 
-constexpr std::size_t kRunsInARound = std::chrono::seconds(30) / Keeper::kPeriod;
+constexpr std::size_t kRunsInARound = std::chrono::seconds(30) / StoreWriter::kPeriod;
 /// With nothing else to write, the clock is written this often.
-constexpr std::size_t kMostQuietRuns = std::chrono::seconds(1) / Keeper::kPeriod;
+constexpr std::size_t kMostQuietRuns = std::chrono::seconds(1) / StoreWriter::kPeriod;
 /// Snapshots in one run(), besides the round's.
 constexpr std::size_t kMostUrgent = 1000;
 constexpr std::size_t kMostUnsaved = 250;
@@ -43,10 +43,10 @@ bool has_news(const Batch& batch) {
 
 }  // namespace
 
-Keeper::Keeper(const StoreOptions& options)
-    // SQLite gives a meaning of its own to some relative names, such as ":memory:".
+StoreWriter::StoreWriter(const StoreOptions& options)
+    // SQLite gives a meaning of its own to some relative names, such as ":snapshot:".
     : path_(std::filesystem::absolute(options.path)),
-      writer_(std::make_unique<StoreWriter>(path_, options.keep)),
+      writer_(std::make_unique<WriterThread>(path_, options.keep)),
       resumption_(writer_->file().resumption()),
       skew_(resumption_.skew) {
   writer_->file().claim(options.shard);
@@ -54,11 +54,13 @@ Keeper::Keeper(const StoreOptions& options)
   open_.number = writer_->file().last_batch() + 1;
 }
 
-Keeper::~Keeper() = default;
+StoreWriter::~StoreWriter() = default;
 
-void Keeper::restore(const std::function<void(Memory)>& visit) { writer_->file().restore(visit); }
+void StoreWriter::restore(const std::function<void(Snapshot)>& visit) {
+  writer_->file().restore(visit);
+}
 
-void Keeper::follow(Twin& twin) {
+void StoreWriter::follow(Twin& twin) {
   twin.record_past();
   followed_[twin.id()] = {.twin = &twin};
   open_.forgotten.erase(twin.id());
@@ -70,7 +72,7 @@ void Keeper::follow(Twin& twin) {
   }
 }
 
-void Keeper::forget(const std::string& id) {
+void StoreWriter::forget(const std::string& id) {
   const auto found = followed_.find(id);
   if (found == followed_.end()) return;
   take_past(*found->second.twin);
@@ -79,7 +81,7 @@ void Keeper::forget(const std::string& id) {
   followed_.erase(found);
 }
 
-void Keeper::admitted(const std::string& id, const Sample& sample) {
+void StoreWriter::admitted(const std::string& id, const Sample& sample) {
   const auto found = followed_.find(id);
   if (found == followed_.end()) return;
   Followed& followed = found->second;
@@ -95,14 +97,14 @@ void Keeper::admitted(const std::string& id, const Sample& sample) {
   ++followed.logged;
 }
 
-void Keeper::announced(const std::string& id, const Notice& notice) {
+void StoreWriter::announced(const std::string& id, const Notice& notice) {
   if (const auto found = followed_.find(id); found != followed_.end()) hurry(id, found->second);
-  if (open_.bytes >= StoreWriter::kMostBytes) return;
+  if (open_.bytes >= WriterThread::kMostBytes) return;
   open_.events.push_back({id, notice.time - skew_, notice});
   open_.bytes += kBytesOfAnEvent;
 }
 
-void Keeper::relieve(Twin& twin) {
+void StoreWriter::relieve(Twin& twin) {
   if (failing_) {
     twin.recorder()->thin_rows();
   } else if (has_room()) {
@@ -110,12 +112,14 @@ void Keeper::relieve(Twin& twin) {
   }
 }
 
-void Keeper::subscribed(std::vector<std::string> filters) { open_.filters = std::move(filters); }
+void StoreWriter::subscribed(std::vector<std::string> filters) {
+  open_.filters = std::move(filters);
+}
 
-void Keeper::run(Time now, Duration skew) {
+void StoreWriter::run(Time now, Duration skew) {
   skew_ = skew;
-  watch_writer();
-  const StoreWriter::Status status = writer_->status();
+  check_writer();
+  const WriterThread::Status status = writer_->status();
   writer_bytes_ = status.bytes;
   if (status.full) return drop_log();
   std::size_t payment = kLeastPayment;
@@ -128,9 +132,9 @@ void Keeper::run(Time now, Duration skew) {
   if (has_news(open_) || ++quiet_runs_ >= kMostQuietRuns) hand_over(now, skew);
 }
 
-void Keeper::flush() { writer_->flush(); }
+void StoreWriter::flush() { writer_->flush(); }
 
-void Keeper::close(Time now, Duration skew) {
+void StoreWriter::close(Time now, Duration skew) {
   flush();
   std::size_t spent = 0;
   for (auto& [id, followed] : followed_) {
@@ -139,7 +143,8 @@ void Keeper::close(Time now, Duration skew) {
     if (spent + cost > kMostSamplesAtAStop) continue;
     spent += cost;
     snapshot(followed, now);
-    if (open_.snapshots.size() < kMostUrgent && open_.bytes < StoreWriter::kMostBytes / 2) continue;
+    if (open_.snapshots.size() < kMostUrgent && open_.bytes < WriterThread::kMostBytes / 2)
+      continue;
     hand_over(now, skew);
     flush();
     if (writer_->status().full) break;
@@ -147,14 +152,14 @@ void Keeper::close(Time now, Duration skew) {
   hand_over(now, skew);
   flush();
   followed_.clear();
-  if (const StoreWriter::Status status = writer_->status(); status.written + 1 < open_.number) {
+  if (const WriterThread::Status status = writer_->status(); status.written + 1 < open_.number) {
     failing_ = true;
     spdlog::error("{}: cannot write the store ({}), so a restart goes on from its last good write",
                   path_, status.error);
   }
 }
 
-PastReader Keeper::read_past(const PastQuery& query) {
+PastReader StoreWriter::read_past(const PastQuery& query) {
   if (const auto found = followed_.find(query.id); found != followed_.end()) {
     take_past(*found->second.twin);
   }
@@ -169,7 +174,7 @@ PastReader Keeper::read_past(const PastQuery& query) {
       }
     }
   };
-  const StoreWriter::Queue queue = writer_->unwritten();
+  const WriterThread::Queue queue = writer_->unwritten();
   for (const auto& batch : queue) gather(*batch);
   gather(open_);
   const std::int64_t last_batch = (queue.empty() ? open_.number : queue.front()->number) - 1;
@@ -179,31 +184,33 @@ PastReader Keeper::read_past(const PastQuery& query) {
 }
 
 // A line moves on by its own events, with no sample to say so.
-bool Keeper::is_due(const Followed& followed) {
+bool StoreWriter::is_due(const Followed& followed) {
   return followed.changed || followed.twin->timeline().oldest() != followed.oldest;
 }
 
 /// Whether its log is of no use without a new one.
-bool Keeper::needs_snapshot(const Followed& followed) {
+bool StoreWriter::needs_snapshot(const Followed& followed) {
   return !followed.logging || followed.twin->clock_lessons() != followed.lessons ||
          followed.logged > kMostLogged;
 }
 
-std::size_t Keeper::cost_of(const Followed& followed) {
+std::size_t StoreWriter::cost_of(const Followed& followed) {
   return std::max(followed.twin->timeline().journal().size(), kFreeSamples) - kFreeSamples;
 }
 
 /// For what can wait: it leaves most of the writer's queue to what cannot.
-bool Keeper::has_room() const { return open_.bytes + writer_bytes_ < StoreWriter::kMostBytes / 2; }
+bool StoreWriter::has_room() const {
+  return open_.bytes + writer_bytes_ < WriterThread::kMostBytes / 2;
+}
 
-void Keeper::hurry(const std::string& id, Followed& followed) {
+void StoreWriter::hurry(const std::string& id, Followed& followed) {
   followed.changed = true;
   if (!std::exchange(followed.urgent, true)) urgent_.push_back(id);
 }
 
-void Keeper::take_past(Twin& twin) {
+void StoreWriter::take_past(Twin& twin) {
   // While nothing can be handed over, rows stay in the twin, which thins them.
-  if (open_.bytes >= StoreWriter::kMostBytes && open_.snapshots.empty()) return;
+  if (open_.bytes >= WriterThread::kMostBytes && open_.snapshots.empty()) return;
   PastRows rows = twin.recorder()->take_rows();
   if (rows.times.empty()) return;
   const auto& blueprint = twin.spec().blueprint;
@@ -212,10 +219,10 @@ void Keeper::take_past(Twin& twin) {
   open_.pasts.push_back({twin.id(), {{blueprint, &blueprint->quantities}, std::move(rows)}});
 }
 
-void Keeper::snapshot(Followed& followed, Time now) {
+void StoreWriter::snapshot(Followed& followed, Time now) {
   Twin& twin = *followed.twin;
-  const Memory& memory = open_.snapshots.emplace_back(twin.remember(now));
-  open_.bytes += kBytesOfARecord + memory.journal.size() * sizeof(Sample);
+  const Snapshot& snapshot = open_.snapshots.emplace_back(twin.remember(now));
+  open_.bytes += kBytesOfARecord + snapshot.journal.size() * sizeof(Sample);
   take_past(twin);
   followed = {.twin = &twin,
               .logging = true,
@@ -224,7 +231,7 @@ void Keeper::snapshot(Followed& followed, Time now) {
               .lessons = twin.clock_lessons()};
 }
 
-void Keeper::snapshot_urgent(Time now) {
+void StoreWriter::snapshot_urgent(Time now) {
   for (std::size_t left = std::min(urgent_.size(), kMostUrgent); left > 0 && has_room(); --left) {
     const auto found = followed_.find(urgent_.front());
     urgent_.pop_front();
@@ -239,7 +246,7 @@ void Keeper::snapshot_urgent(Time now) {
   }
 }
 
-void Keeper::snapshot_unsaved(Time now) {
+void StoreWriter::snapshot_unsaved(Time now) {
   const std::size_t enough = open_.snapshots.size() + kMostUnsaved;
   for (; !unsaved_.empty() && open_.snapshots.size() < enough && has_room(); unsaved_.pop_front()) {
     const auto found = followed_.find(unsaved_.front());
@@ -247,7 +254,7 @@ void Keeper::snapshot_unsaved(Time now) {
   }
 }
 
-void Keeper::continue_round(Time now) {
+void StoreWriter::continue_round(Time now) {
   if (round_runs_ == 0) {
     round_.clear();
     round_.reserve(followed_.size());
@@ -269,7 +276,7 @@ void Keeper::continue_round(Time now) {
   if (unsaved_.empty()) open_.covered = round_start_;
 }
 
-void Keeper::hand_over(Time now, Duration skew) {
+void StoreWriter::hand_over(Time now, Duration skew) {
   open_.now = now;
   open_.skew = skew;
   if (heard_until_ < now + skew - kLongestDoubt) open_.away_since = heard_until_;
@@ -280,7 +287,7 @@ void Keeper::hand_over(Time now, Duration skew) {
 }
 
 // What is logged for a twin has no gaps: once a sample is dropped, none follows until a snapshot.
-void Keeper::drop_log() {
+void StoreWriter::drop_log() {
   for (const LoggedSamples& logged : std::exchange(open_.log, {})) {
     open_.bytes -= logged.samples.size() * sizeof(Sample);
     const auto found = followed_.find(logged.id);
@@ -290,8 +297,8 @@ void Keeper::drop_log() {
   }
 }
 
-void Keeper::watch_writer() {
-  const StoreWriter::Status status = writer_->status();
+void StoreWriter::check_writer() {
+  const WriterThread::Status status = writer_->status();
   if (status.full || !status.error.empty()) {
     resaving_ = false;
     if (std::exchange(failing_, true)) return;

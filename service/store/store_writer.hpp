@@ -15,7 +15,7 @@
 
 namespace twind {
 
-class StoreWriter;
+class WriterThread;
 class Twin;
 
 struct StoreOptions {
@@ -26,7 +26,7 @@ struct StoreOptions {
 
 /// The store as the thread that owns the twins sees it (docs/store.md). It only gathers: a thread
 /// of its own encodes and writes, so between restore() and close() no call waits for the disk.
-class Keeper {
+class StoreWriter {
  public:
   /// How often, in real time, run() is to be called.
   static constexpr Duration kPeriod = std::chrono::milliseconds(200);
@@ -34,19 +34,19 @@ class Keeper {
   /// Opens or creates the file, locks and checks it. Throws InputError for one that is newer,
   /// damaged, foreign, held or another shard's, and std::runtime_error if its disk is full or
   /// fails. An existing store is not written to before the first run().
-  explicit Keeper(const StoreOptions& options);
+  explicit StoreWriter(const StoreOptions& options);
 
   /// Without close(), what was gathered since the last run() is lost, as in a kill.
-  ~Keeper();
-  Keeper(const Keeper&) = delete;
-  Keeper& operator=(const Keeper&) = delete;
+  ~StoreWriter();
+  StoreWriter(const StoreWriter&) = delete;
+  StoreWriter& operator=(const StoreWriter&) = delete;
 
   /// Where the last daemon stood.
   Resumption resumption() const { return resumption_; }
 
   /// Shows each stored twin, with `later` filled in. Call it before the first run(). A twin that
   /// is not then followed stays in the file for `keep`.
-  void restore(const std::function<void(Memory)>& visit);
+  void restore(const std::function<void(Snapshot)>& visit);
 
   /// Keeps a new, restored or reloaded twin from now on. Call it after Twin::recall() and before
   /// the twin is first looked at. The twin must last until forget() or close().
@@ -57,7 +57,7 @@ class Keeper {
   void forget(const std::string& id);
 
   /// Call it after forget(), and the twin stays in the file for `keep`.
-  void shelve(const Memory& memory) { open_.shelved[memory.id] = memory; }
+  void shelve(const Snapshot& snapshot) { open_.shelved[snapshot.id] = snapshot; }
 
   void admitted(const std::string& id, const Sample& sample);
   /// The notice is as published, with the skew in its time. Its twin gets a snapshot out of turn,
@@ -84,7 +84,8 @@ class Keeper {
   /// From a failed or overdue write until every twin has been saved anew.
   bool failing() const { return failing_; }
 
-  /// The reader also has the rows and events that are not written yet. It may outlive the keeper.
+  /// The reader also has the rows and events that are not written yet. It may outlive the store
+  /// writer.
   PastReader read_past(const PastQuery& query);
 
  private:
@@ -112,10 +113,10 @@ class Keeper {
   void continue_round(Time now);
   void hand_over(Time now, Duration skew);
   void drop_log();
-  void watch_writer();
+  void check_writer();
 
   std::string path_;
-  std::unique_ptr<StoreWriter> writer_;
+  std::unique_ptr<WriterThread> writer_;
   Resumption resumption_;
   std::map<std::string, Time> dormant_;  ///< Those found so, and since when; until followed.
   LimitedLog log_;

@@ -17,19 +17,19 @@ std::string attempt(const std::function<void()>& work) {
 
 }  // namespace
 
-StoreWriter::StoreWriter(const std::string& path, Duration keep)
+WriterThread::WriterThread(const std::string& path, Duration keep)
     : file_(path, keep),
       status_{.written = file_.last_batch()},
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
-void StoreWriter::submit(Batch batch) {
+void WriterThread::submit(Batch batch) {
   const std::scoped_lock lock(mutex_);
   bytes_ += batch.bytes;
   queue_.push_back(std::make_shared<const Batch>(std::move(batch)));
   changed_.notify_all();
 }
 
-void StoreWriter::flush() {
+void WriterThread::flush() {
   std::unique_lock lock(mutex_);
   pressed_ = !queue_.empty();
   changed_.notify_all();
@@ -37,18 +37,18 @@ void StoreWriter::flush() {
       lock, [&] { return !busy_ && (queue_.empty() || (!pressed_ && !status_.error.empty())); });
 }
 
-StoreWriter::Status StoreWriter::status() const {
+WriterThread::Status WriterThread::status() const {
   const std::scoped_lock lock(mutex_);
   return {status_.written, queue_.size() >= kMostBatches || bytes_ >= kMostBytes, bytes_,
           status_.error};
 }
 
-StoreWriter::Queue StoreWriter::unwritten() const {
+WriterThread::Queue WriterThread::unwritten() const {
   const std::scoped_lock lock(mutex_);
   return queue_;
 }
 
-void StoreWriter::serve(const std::stop_token& stop) {
+void WriterThread::serve(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
     const std::shared_ptr<const Batch> batch = queue_.front();

@@ -11,7 +11,7 @@
 namespace twind {
 
 /// The thread that writes batches, in order. One that fails is tried again until it succeeds.
-class StoreWriter {
+class WriterThread {
  public:
   /// Beyond either of these, the queue is full.
   static constexpr std::size_t kMostBatches = 300;
@@ -26,7 +26,7 @@ class StoreWriter {
     std::string error{};    ///< Empty unless the last attempt failed.
   };
 
-  StoreWriter(const std::string& path, Duration keep);
+  WriterThread(const std::string& path, Duration keep);
 
   /// The caller's until it first calls submit().
   StoreFile& file() { return file_; }

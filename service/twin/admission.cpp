@@ -117,7 +117,7 @@ void Admission::accept(const Sample& sample, const Arrival& arrival, Notices& ne
       std::chrono::abs(sample.time - signal.newest) > spec_->sync.rollback) {
     const Time awaited = awaited_until(sample.signal);
     const bool back =
-        spec_->silences[sample.signal].watched && awaited != kDawn && arrival.time > awaited;
+        spec_->silences[sample.signal].times_out && awaited != kDawn && arrival.time > awaited;
     if (back || sample.time < signal.newest) last_disorder_ = arrival.time;
   }
   note_arrival(sample, arrival);
@@ -198,22 +198,22 @@ void Admission::recall(const Sample& sample) {
   stamper_.recall(sample);
 }
 
-void Admission::keep(Archive& archive) {
-  archive.keep("stamper", stamper_);
-  window_.keep(archive);
-  archive.keep("launch", launch_);
-  archive.keep("last_complaint", last_complaint_);
-  archive.keep("last_heard", last_heard_);
+void Admission::serialise(Archive& archive) {
+  archive.serialise("stamper", stamper_);
+  window_.serialise(archive);
+  archive.serialise("launch", launch_);
+  archive.serialise("last_complaint", last_complaint_);
+  archive.serialise("last_heard", last_heard_);
   archive.group("signals", [&](Archive& all) {
     for (std::size_t i = 0; i < signals_.size(); ++i) {
       all.group(stored_name(*spec_->blueprint, i), [&signal = signals_[i]](Archive& one) {
-        one.keep("newest", signal.newest);
-        one.keep("arrivals", signal.arrivals);
-        one.keep("delay", signal.delay);
-        one.keep("burst_start", signal.burst_start);
-        one.keep("refusals", signal.refusals);
-        one.keep("moved_to", signal.moved_to);
-        one.keep("moved", signal.moved);
+        one.serialise("newest", signal.newest);
+        one.serialise("arrivals", signal.arrivals);
+        one.serialise("delay", signal.delay);
+        one.serialise("burst_start", signal.burst_start);
+        one.serialise("refusals", signal.refusals);
+        one.serialise("moved_to", signal.moved_to);
+        one.serialise("moved", signal.moved);
       });
     }
   });

@@ -47,10 +47,10 @@ class Admission {
   Time last_heard() const { return last_heard_; }
   const Stamper& stamper() const { return stamper_; }
 
-  /// Takes note of a sample that an earlier process let in after its last keep().
+  /// Takes note of a sample that an earlier process let in after its last serialise().
   void recall(const Sample& sample);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   struct Signal {

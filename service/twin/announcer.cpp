@@ -99,9 +99,9 @@ void Announcer::retire(const Notices& final, Notices& news) {
   told_.erase(told_.begin(), told);
 }
 
-void Announcer::keep(Archive& archive) {
-  archive.keep("told", told_);
-  archive.keep("told_as", times_);
+void Announcer::serialise(Archive& archive) {
+  archive.serialise("told", told_);
+  archive.serialise("told_as", times_);
   archive.require(times_.size() == told_.size(), "told_as");
 }
 

@@ -29,7 +29,7 @@ class Announcer {
   /// Forgets notices that have become final, appending to `news` any that was never told.
   void retire(const Notices& final, Notices& news);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   Notices told_;             ///< As the latest replay had them.

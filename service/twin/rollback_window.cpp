@@ -52,7 +52,7 @@ void RollbackWindow::add(const Sample& sample, Time arrival) {
     if (sample.time < arrival - least) last_backlog_ = arrival;
     if (sample.time > own) {
       // That a signal sent on change was quiet says nothing, unless all the others were too.
-      const bool regular = spec_->silences[sample.signal].watched;
+      const bool regular = spec_->silences[sample.signal].times_out;
       open_gap(regular ? own : std::min(newest_, sample.time), sample.time, arrival);
     } else if (sample.time < own - least) {
       for (Gap& gap : gaps_) {
@@ -90,7 +90,7 @@ void RollbackWindow::open_gap(Time from, Time to, Time arrival) {
 }
 
 bool RollbackWindow::is_expected(std::size_t signal) const {
-  return spec_->silences[signal].watched &&
+  return spec_->silences[signal].times_out &&
          (newest_of_[signal] != kDawn || !spec_->blueprint->channels[signal].optional);
 }
 
@@ -128,20 +128,20 @@ Time RollbackWindow::edge(Time now, const Timeline& timeline, const WindowLimits
   return edge_;
 }
 
-void RollbackWindow::keep(Archive& archive) {
-  archive.keep("buffer", buffer_);
-  archive.keep("newest", newest_);
-  archive.keep("edge", edge_);
-  archive.keep("last_backlog", last_backlog_);
+void RollbackWindow::serialise(Archive& archive) {
+  archive.serialise("buffer", buffer_);
+  archive.serialise("newest", newest_);
+  archive.serialise("edge", edge_);
+  archive.serialise("last_backlog", last_backlog_);
   archive.list("gaps", gaps_, [](Archive& one, Gap& gap) {
-    one.keep("from", gap.from);
-    one.keep("to", gap.to);
-    one.keep("until", gap.until);
+    one.serialise("from", gap.from);
+    one.serialise("to", gap.to);
+    one.serialise("until", gap.until);
   });
   archive.require(gaps_.size() <= kMostGaps, "gaps");
   archive.group("newest_of", [&](Archive& all) {
     for (std::size_t i = 0; i < newest_of_.size(); ++i) {
-      all.keep(stored_name(*spec_->blueprint, i), newest_of_[i]);
+      all.serialise(stored_name(*spec_->blueprint, i), newest_of_[i]);
     }
   });
   if (archive.reading()) added_ = newest_of_.size();

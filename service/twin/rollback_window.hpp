@@ -39,7 +39,7 @@ class RollbackWindow {
   /// As JitterBuffer::released.
   Time released(Time now) { return buffer_.released(now); }
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   /// A stretch between two stamps of a signal, or several that lie close together.

@@ -35,7 +35,7 @@ AnyRecord* field_at(AnyRecord& root, std::initializer_list<std::string_view> pat
   return record;
 }
 
-void keep_samples(Archive& archive, std::string_view name, std::vector<Sample>& samples) {
+void serialise_samples(Archive& archive, std::string_view name, std::vector<Sample>& samples) {
   Record::Wholes marks;  // The time, kind and signal of each.
   Record::Numbers values;
   for (const Sample& sample : samples) {
@@ -44,8 +44,8 @@ void keep_samples(Archive& archive, std::string_view name, std::vector<Sample>& 
     values.push_back(sample.value);
   }
   archive.group(name, [&](Archive& own) {
-    own.keep("marks", marks);
-    own.keep("values", values);
+    own.serialise("marks", marks);
+    own.serialise("values", values);
     own.require(marks.size() == 3 * values.size(), "marks");
   });
   samples.clear();
@@ -57,27 +57,27 @@ void keep_samples(Archive& archive, std::string_view name, std::vector<Sample>& 
   }
 }
 
-void keep_all_but_record(Archive& archive, SetAside& aside) {
-  archive.keep("until", aside.until);
-  archive.keep("dropped", aside.dropped);
-  archive.keep("time", aside.memory.time);
-  keep_samples(archive, "journal", aside.memory.journal);
-  keep_samples(archive, "later", aside.memory.later);
+void serialise_all_but_record(Archive& archive, SetAside& aside) {
+  archive.serialise("until", aside.until);
+  archive.serialise("dropped", aside.dropped);
+  archive.serialise("time", aside.snapshot.time);
+  serialise_samples(archive, "journal", aside.snapshot.journal);
+  serialise_samples(archive, "later", aside.snapshot.later);
 }
 
-Memory without_set_aside(Memory memory) {
-  if (auto* fields = std::get_if<Record::Fields>(&memory.record.value)) {
+Snapshot without_set_aside(Snapshot snapshot) {
+  if (auto* fields = std::get_if<Record::Fields>(&snapshot.record.value)) {
     std::erase_if(*fields, [](const Record& field) { return field.name == kSetAsideField; });
   }
-  return memory;
+  return snapshot;
 }
 
-bool gave_variable(const Memory& memory, const Losses& losses, const std::string& name) {
+bool gave_variable(const Snapshot& snapshot, const Losses& losses, const std::string& name) {
   return !losses.variables.contains(name) &&
-         field_at(memory.record, {"state", "variables", name}) != nullptr;
+         field_at(snapshot.record, {"state", "variables", name}) != nullptr;
 }
 
-/// Two saved states under the same files. `into` takes, with their doubt, the variables that
+/// Two saved states under the same files. `into` takes, with their uncertainty, the variables that
 /// `wanted` accepts; it is told whether one is a learned parameter of which `from` is much surer.
 void graft_variables(Record& into, const Record& from,
                      const std::function<bool(const std::string&, bool)>& wanted) {
@@ -112,39 +112,40 @@ Time last_sample_of(const Timeline& timeline) {
 
 }  // namespace
 
-void attach_set_aside(Memory& memory, const std::vector<SetAside>& all) {
+void attach_set_aside(Snapshot& snapshot, const std::vector<SetAside>& all) {
   Record::Fields entries;
   for (SetAside aside : all) {
-    if (aside.until <= memory.time) continue;
+    if (aside.until <= snapshot.time) continue;
     Record& entry = entries.emplace_back(Record{std::to_string(entries.size())});
     Archive archive(entry);
-    keep_all_but_record(archive, aside);
-    std::get<Record::Fields>(entry.value).push_back({"twin", std::move(aside.memory.record.value)});
+    serialise_all_but_record(archive, aside);
+    std::get<Record::Fields>(entry.value)
+        .push_back({"twin", std::move(aside.snapshot.record.value)});
   }
   if (entries.empty()) return;
-  std::get<Record::Fields>(memory.record.value).push_back({kSetAsideField, std::move(entries)});
+  std::get<Record::Fields>(snapshot.record.value).push_back({kSetAsideField, std::move(entries)});
 }
 
-std::vector<SetAside> set_aside_in(const Memory& memory, Time now) {
+std::vector<SetAside> set_aside_in(const Snapshot& snapshot, Time now) {
   std::vector<SetAside> all;
   for (std::size_t i = 0; i < kMostSetAside; ++i) {
-    const Record* entry = field_at(memory.record, {kSetAsideField, std::to_string(i)});
+    const Record* entry = field_at(snapshot.record, {kSetAsideField, std::to_string(i)});
     const Record* twin = entry == nullptr ? nullptr : field_at(*entry, {"twin"});
     if (twin == nullptr) break;
-    SetAside aside{.memory = {.id = memory.id, .record = {"", twin->value}}};
+    SetAside aside{.snapshot = {.id = snapshot.id, .record = {"", twin->value}}};
     Losses none;
     Archive archive(*entry, none);
-    keep_all_but_record(archive, aside);
+    serialise_all_but_record(archive, aside);
     if (aside.until > now) all.push_back(std::move(aside));
   }
   return all;
 }
 
-std::optional<Twin> Twin::recalled_from(const Memory& memory, Losses& losses) const {
+std::optional<Twin> Twin::recalled_from(const Snapshot& snapshot, Losses& losses) const {
   try {
     Twin recalled(*spec_, asset_, *counts_);
-    Archive archive(memory.record, losses);
-    recalled.take_over(memory, archive);
+    Archive archive(snapshot.record, losses);
+    recalled.take_over(snapshot, archive);
     if (recorder_) recalled.record_past();
     return recalled;
   } catch (const InputError& error) {
@@ -153,13 +154,13 @@ std::optional<Twin> Twin::recalled_from(const Memory& memory, Losses& losses) co
   }
 }
 
-std::vector<std::string> Twin::recall(const Memory& memory, Time now, Duration keep) {
+std::vector<std::string> Twin::recall(const Snapshot& snapshot, Time now, Duration keep) {
   Losses losses;
-  std::optional<Twin> recalled = recalled_from(memory, losses);
+  std::optional<Twin> recalled = recalled_from(snapshot, losses);
   std::vector<std::string> lines = losses.lines;
   std::vector<SetAside> all;
   try {
-    all = set_aside_in(memory, now);
+    all = set_aside_in(snapshot, now);
   } catch (const InputError& error) {
     lines.push_back(fmt::format("what was set aside is dropped: {}", error.what()));
   }
@@ -167,7 +168,7 @@ std::vector<std::string> Twin::recall(const Memory& memory, Time now, Duration k
   // The newest first, since it knows best whatever it still has.
   for (auto aside = all.rbegin(); aside != all.rend(); ++aside) {
     Losses still;
-    std::optional<Twin> before = recalled_from(aside->memory, still);
+    std::optional<Twin> before = recalled_from(aside->snapshot, still);
     const bool mended = std::ranges::any_of(aside->dropped, [&](const std::string& line) {
       return std::ranges::count(still.lines, line) == 0;
     });
@@ -180,14 +181,14 @@ std::vector<std::string> Twin::recall(const Memory& memory, Time now, Duration k
       continue;
     }
     recalled->graft(*before, [&](const std::string& name, bool surer) {
-      return gave_variable(aside->memory, still, name) &&
-             (surer || !gave_variable(memory, losses, name)) && regained.insert(name).second;
+      return gave_variable(aside->snapshot, still, name) &&
+             (surer || !gave_variable(snapshot, losses, name)) && regained.insert(name).second;
     });
   }
   std::erase_if(all, [](const SetAside& aside) { return aside.dropped.empty(); });
   if (!losses.lines.empty() && keep > Duration()) {
     if (all.size() == kMostSetAside) all.pop_back();
-    all.push_back({without_set_aside(memory), now + keep, losses.lines});
+    all.push_back({without_set_aside(snapshot), now + keep, losses.lines});
   }
   if (recalled) {
     *this = std::move(*recalled);
@@ -224,11 +225,11 @@ void Twin::graft(Twin& earlier, const std::function<bool(const std::string&, boo
   }
   Record offered;
   Archive archive(offered);
-  last->keep(archive);
-  Memory memory = remember(kDawn);
-  graft_variables(*field_at(memory.record, {"state"}), offered, wanted);
+  last->serialise(archive);
+  Snapshot snapshot = remember(kDawn);
+  graft_variables(*field_at(snapshot.record, {"state"}), offered, wanted);
   Losses none;
-  if (std::optional<Twin> grafted = recalled_from(memory, none)) *this = std::move(*grafted);
+  if (std::optional<Twin> grafted = recalled_from(snapshot, none)) *this = std::move(*grafted);
 }
 
 }  // namespace twind

@@ -15,15 +15,16 @@ inline constexpr std::size_t kMostSetAside = 4;
 
 /// A twin as it was before an edit that dropped something, in case the edit is undone.
 struct SetAside {
-  Memory memory{};
+  Snapshot snapshot{};
   Time until{};
   std::vector<std::string> dropped{};  ///< What Twin::recall says of it under the present files.
 };
 
-/// Adds to a memory those whose time has not run out.
-void attach_set_aside(Memory& memory, const std::vector<SetAside>& all);
+/// Adds to a snapshot those whose time has not run out.
+void attach_set_aside(Snapshot& snapshot, const std::vector<SetAside>& all);
 
-/// Those of a memory that last beyond `now`, oldest first. Throws InputError if they make no sense.
-std::vector<SetAside> set_aside_in(const Memory& memory, Time now);
+/// Those of a snapshot that last beyond `now`, oldest first. Throws InputError if they make no
+/// sense.
+std::vector<SetAside> set_aside_in(const Snapshot& snapshot, Time now);
 
 }  // namespace twind

@@ -16,7 +16,7 @@ struct Goal {
 };
 
 /// How far one slice of work brought a twin.
-struct Headway {
+struct SliceProgress {
   Time time = kDawn;     ///< Where `state` is landed.
   bool current = false;  ///< That is the time asked for. Otherwise samples are still waiting.
   std::unique_ptr<State> state{};
@@ -25,19 +25,19 @@ struct Headway {
 };
 
 /// Works for the thread's TimeSlice. It touches nothing but the timeline and the report.
-inline Headway work_towards(Timeline& timeline, const Goal& goal, Report& report) {
-  Headway headway;
+inline SliceProgress work_towards(Timeline& timeline, const Goal& goal, Report& report) {
+  SliceProgress progress;
   const bool tallies = goal.tally != kDawn;
   if (tallies && timeline.catch_up(std::min(goal.tally, goal.until)) && goal.tally <= goal.until) {
-    timeline.present(std::max(goal.tally, timeline.reached()), headway.open)->report(report);
-    headway.refused_at_tally = report.refused();
+    timeline.present(std::max(goal.tally, timeline.reached()), progress.open)->report(report);
+    progress.refused_at_tally = report.refused();
   }
-  headway.current = (!tallies || headway.refused_at_tally) && timeline.catch_up(goal.until) &&
-                    goal.until == goal.now;
-  headway.time = headway.current ? goal.now : timeline.reached();
-  headway.state = timeline.present(headway.time, headway.open);
-  headway.state->report(report);
-  return headway;
+  progress.current = (!tallies || progress.refused_at_tally) && timeline.catch_up(goal.until) &&
+                     goal.until == goal.now;
+  progress.time = progress.current ? goal.now : timeline.reached();
+  progress.state = timeline.present(progress.time, progress.open);
+  progress.state->report(report);
+  return progress;
 }
 
 }  // namespace twind

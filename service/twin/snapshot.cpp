@@ -17,7 +17,7 @@ namespace twind {
 namespace {
 
 // Raised only by a change that an older release would misread. New names need none.
-constexpr std::int64_t kMemoryFormat = 1;
+constexpr std::int64_t kSnapshotFormat = 1;
 
 // A full journal, and what a store has logged since.
 constexpr std::size_t kMostRecalledSamples = 2 * kMostJournalSamples;
@@ -47,14 +47,14 @@ class Legend {
     for (const Settable& settable : blueprint.settables) add(settable);
   }
 
-  void keep(Archive& archive) {
-    archive.keep("signals", signals_);
-    archive.keep("settings", settings_);
-    archive.keep("setting_numbers", numbers_);
+  void serialise(Archive& archive) {
+    archive.serialise("signals", signals_);
+    archive.serialise("settings", settings_);
+    archive.serialise("setting_numbers", numbers_);
     archive.require(numbers_.size() == settings_.size(), "settings");
     archive.group("words", [&](Archive& all) {
       for (const std::string& name : all.unread()) words_[name];
-      for (auto& [name, words] : words_) all.keep(name, words);
+      for (auto& [name, words] : words_) all.serialise(name, words);
     });
   }
 
@@ -118,7 +118,7 @@ class Legend {
 
 }  // namespace
 
-std::string Memory::file() const {
+std::string Snapshot::file() const {
   const auto* fields = std::get_if<Record::Fields>(&record.value);
   if (fields == nullptr) return {};
   const auto field = std::ranges::find(*fields, "file", &Record::name);
@@ -127,53 +127,53 @@ std::string Memory::file() const {
 }
 
 // One function both writes and reads, and so is not const: the parts are saved through copies.
-Memory Twin::remember(Time now) const {
+Snapshot Twin::remember(Time now) const {
   const std::deque<Sample>& journal = timeline_.journal().samples();
-  Memory memory{id(), now, {}, {journal.begin(), journal.end()}};
-  Archive archive(memory.record);
-  const auto save = [&](std::string_view name, auto copy) { archive.keep(name, copy); };
-  save("format", kMemoryFormat);
+  Snapshot snapshot{id(), now, {}, {journal.begin(), journal.end()}};
+  Archive archive(snapshot.record);
+  const auto save = [&](std::string_view name, auto copy) { archive.serialise(name, copy); };
+  save("format", kSnapshotFormat);
   save("file", spec_->file);
   save("kind", kind_of(*spec_->blueprint));
   save("reached", timeline_.start_reached());
-  archive.keep("state", *timeline_.start().clone());
+  archive.serialise("state", *timeline_.start().clone());
   save("legend", Legend(*spec_->blueprint));
   save("admission", admission_);
   save("announcer", announcer_);
-  save("foresight", foresight_);
+  save("foresight", scheduler_);
   save("news", news_);
-  attach_set_aside(memory, set_aside_);
-  return memory;
+  attach_set_aside(snapshot, set_aside_);
+  return snapshot;
 }
 
-void Twin::take_over(const Memory& memory, Archive& archive) {
+void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   const Blueprint& blueprint = *spec_->blueprint;
   std::int64_t format = 0;
-  archive.keep("format", format);
-  if (format > kMemoryFormat) throw InputError("it was saved by a newer release");
+  archive.serialise("format", format);
+  if (format > kSnapshotFormat) throw InputError("it was saved by a newer release");
   archive.require(format > 0, "format");
   if (!archive.same("kind", kind_of(blueprint))) throw InputError("its model is of another kind");
 
   Time reached = kDawn, time = kDawn;
   std::unique_ptr<State> start = timeline_.start().clone();
-  archive.keep("reached", reached);
+  archive.serialise("reached", reached);
   archive.group("state", [&](Archive& state) {
-    start->keep(state);
-    state.keep("time", time);
+    start->serialise(state);
+    state.serialise("time", time);
   });
   archive.require(time <= reached, "reached");
   timeline_ = Timeline(std::move(start), reached);
 
   const Legend now(blueprint);
   Legend then = now;
-  archive.keep("legend", then);
-  archive.keep("admission", admission_);
-  archive.keep("announcer", announcer_);
-  archive.keep("foresight", foresight_);
-  archive.keep("news", news_);
+  archive.serialise("legend", then);
+  archive.serialise("admission", admission_);
+  archive.serialise("announcer", announcer_);
+  archive.serialise("foresight", scheduler_);
+  archive.serialise("news", news_);
 
   std::map<std::string_view, std::size_t> dropped;
-  for (const std::vector<Sample>* samples : {&memory.journal, &memory.later}) {
+  for (const std::vector<Sample>* samples : {&snapshot.journal, &snapshot.later}) {
     for (const Sample& saved : *samples) {
       const std::string_view name = then.name_of(saved);
       const bool sound = saved.time > reached && is_real(saved.time) &&
@@ -187,7 +187,7 @@ void Twin::take_over(const Memory& memory, Archive& archive) {
         continue;
       }
       timeline_.insert(*sample);
-      if (samples == &memory.later) admission_.recall(*sample);
+      if (samples == &snapshot.later) admission_.recall(*sample);
     }
   }
   for (const auto& [name, count] : dropped) {

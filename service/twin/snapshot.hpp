@@ -10,7 +10,7 @@
 namespace twind {
 
 /// All that a twin knew at one time, as plain data that shares nothing with it.
-struct Memory {
+struct Snapshot {
   std::string id{};
   Time time{};
 

@@ -88,9 +88,9 @@ void Stamper::recall(const Sample& sample) {
 }
 
 // A clock is kept with the names of all its signals, and stays while any of them does.
-void Stamper::keep(Archive& archive) {
-  archive.keep("frame", frame_);
-  archive.keep("skew", skew_);
+void Stamper::serialise(Archive& archive) {
+  archive.serialise("frame", frame_);
+  archive.serialise("skew", skew_);
   using Named = std::pair<Record::Words, DeviceClock>;
   std::vector<Named> named(clocks_.size());
   for (std::uint32_t i = 0; i < clocks_.size(); ++i) {
@@ -99,8 +99,8 @@ void Stamper::keep(Archive& archive) {
   }
   std::erase_if(named, [](const Named& clock) { return !clock.second.offset(); });
   archive.list("clocks", named, [](Archive& one, Named& clock) {
-    one.keep("signals", clock.first);
-    clock.second.keep(one);
+    one.serialise("signals", clock.first);
+    clock.second.serialise(one);
   });
   if (!archive.reading() || named.empty()) return;
   std::map<std::string_view, const DeviceClock*> clock_named;

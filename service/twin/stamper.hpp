@@ -43,7 +43,7 @@ class Stamper {
   /// Takes note of a sample that an earlier process stamped.
   void recall(const Sample& sample);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   void follow_host(std::span<const Reading> readings, const Arrival& arrival);

@@ -20,26 +20,27 @@ constexpr Duration kFirstTimeout = std::chrono::days(8);
 // A stored count beyond this is damaged, and would overflow a sum.
 constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
 
-class WatchedState : public State {
+class TimeoutState : public State {
  public:
-  WatchedState(const TwinSpec& spec, std::unique_ptr<State> inner)
+  TimeoutState(const TwinSpec& spec, std::unique_ptr<State> inner)
       : spec_(&spec),
         inner_(std::move(inner)),
-        watch_{Timers(spec.silences.size()), std::vector<Signal>(spec.silences.size())} {}
+        timeouts_{Timers(spec.silences.size()), std::vector<Signal>(spec.silences.size())} {}
 
-  WatchedState(const WatchedState& other)
-      : spec_(other.spec_), inner_(other.inner_->clone()), watch_(other.watch_) {}
+  TimeoutState(const TimeoutState& other)
+      : spec_(other.spec_), inner_(other.inner_->clone()), timeouts_(other.timeouts_) {}
 
-  std::unique_ptr<State> clone() const override { return std::make_unique<WatchedState>(*this); }
+  std::unique_ptr<State> clone() const override { return std::make_unique<TimeoutState>(*this); }
 
   void assign(const State& other) override {
-    const auto& from = static_cast<const WatchedState&>(other);
+    const auto& from = static_cast<const TimeoutState&>(other);
     inner_->assign(*from.inner_);
-    watch_ = from.watch_;
+    timeouts_ = from.timeouts_;
   }
 
   void advance(Time until, Notices& notices) override {
-    watch_.timers.run(until, [&](std::uint32_t index, Time time) { ring(index, time, notices); });
+    timeouts_.timers.run(until,
+                         [&](std::uint32_t index, Time time) { ring(index, time, notices); });
     inner_->advance(until, notices);
   }
 
@@ -49,15 +50,15 @@ class WatchedState : public State {
     const Verdict verdict = inner_->take(sample, notices);
     if (sample.kind == SampleKind::setting) return verdict;
     hear(sample, notices);
-    if (verdict.refused) ++watch_.signals[sample.signal].refused;
+    if (verdict.refused) ++timeouts_.signals[sample.signal].refused;
     return verdict;
   }
 
   void report(Report& report) const override {
     inner_->report(report);
-    report.signals.resize(watch_.signals.size());
-    for (std::size_t i = 0; i < watch_.signals.size(); ++i) {
-      const Signal& signal = watch_.signals[i];
+    report.signals.resize(timeouts_.signals.size());
+    for (std::size_t i = 0; i < timeouts_.signals.size(); ++i) {
+      const Signal& signal = timeouts_.signals[i];
       report.signals[i].last = signal.gap.newest();
       report.signals[i].silent = signal.silent;
       report.signals[i].held = signal.held;
@@ -66,20 +67,21 @@ class WatchedState : public State {
   }
 
   void report_values(Report& into) const override {
-    if (watch_.telling_dropouts > 0) return report(into);
+    if (timeouts_.telling_dropouts > 0) return report(into);
     inner_->report_values(into);
     into.signals.clear();
   }
 
-  std::unique_ptr<Branch> branch(const Outlook& outlook) const override {
-    return inner_->branch(outlook);
+  std::unique_ptr<Branch> branch(const ForecastSpec& forecast_spec) const override {
+    return inner_->branch(forecast_spec);
   }
 
-  void keep(Archive& archive) override {
-    inner_->keep(archive);
+  void serialise(Archive& archive) override {
+    inner_->serialise(archive);
     archive.group("watch", [&](Archive& all) {
-      for (std::uint32_t i = 0; i < watch_.signals.size(); ++i) {
-        all.group(stored_name(*spec_->blueprint, i), [&](Archive& one) { keep_signal(one, i); });
+      for (std::uint32_t i = 0; i < timeouts_.signals.size(); ++i) {
+        all.group(stored_name(*spec_->blueprint, i),
+                  [&](Archive& one) { serialise_signal(one, i); });
       }
     });
   }
@@ -92,7 +94,7 @@ class WatchedState : public State {
     bool silent = false;
   };
 
-  struct Watch {
+  struct Timeouts {
     Timers timers;
     std::vector<Signal> signals;
     int telling_dropouts = 0;  ///< Silent signals for which dropout_changes_value().
@@ -102,34 +104,35 @@ class WatchedState : public State {
 
   Duration timeout(std::uint32_t index) const {
     if (const auto& given = spec_->silences[index].timeout) return *given;
-    const UsualGap& gap = watch_.signals[index].gap;
+    const UsualGap& gap = timeouts_.signals[index].gap;
     const Duration usual = default_timeout(gap.seconds());
     return gap.is_known() ? usual : std::max(usual, kFirstTimeout);
   }
 
   void set_silent(std::uint32_t index, bool silent) {
-    const bool changes = std::exchange(watch_.signals[index].silent, silent) != silent;
-    if (changes && dropout_changes_value(*spec_, index)) watch_.telling_dropouts += silent ? 1 : -1;
+    const bool changes = std::exchange(timeouts_.signals[index].silent, silent) != silent;
+    if (changes && dropout_changes_value(*spec_, index))
+      timeouts_.telling_dropouts += silent ? 1 : -1;
   }
 
-  void keep_signal(Archive& archive, std::uint32_t index) {
-    Signal& signal = watch_.signals[index];
-    archive.keep("gap", signal.gap);
-    archive.keep("held", signal.held);
-    archive.keep("refused", signal.refused);
+  void serialise_signal(Archive& archive, std::uint32_t index) {
+    Signal& signal = timeouts_.signals[index];
+    archive.serialise("gap", signal.gap);
+    archive.serialise("held", signal.held);
+    archive.serialise("refused", signal.refused);
     archive.require(signal.refused <= kMostRefused, "refused");
-    if (!spec_->silences[index].watched) return;
-    Time timer = watch_.timers.time_of(index);
+    if (!spec_->silences[index].times_out) return;
+    Time timer = timeouts_.timers.time_of(index);
     bool silent = signal.silent;
-    archive.keep("silent", silent);
+    archive.serialise("silent", silent);
     set_silent(index, silent);
-    archive.keep("timer", timer);
+    archive.serialise("timer", timer);
     archive.require(signal.gap.newest() != kDawn || (timer == kNever && !signal.silent), "timer");
     set_timer(index, timer);
   }
 
   void hear(const Sample& sample, Notices& notices) {
-    Signal& signal = watch_.signals[sample.signal];
+    Signal& signal = timeouts_.signals[sample.signal];
     if (signal.silent) {
       notices.push_back({sample.time, NoticeKind::recovered, channel(sample.signal).name,
                          fmt::format("{} is back after {}", channel(sample.signal).name,
@@ -138,7 +141,7 @@ class WatchedState : public State {
     set_silent(sample.signal, false);
     signal.gap.add(sample.time);
     const Silence& silence = spec_->silences[sample.signal];
-    if (silence.watched) set_timer(sample.signal, sample.time + timeout(sample.signal));
+    if (silence.times_out) set_timer(sample.signal, sample.time + timeout(sample.signal));
     if (silence.dropout == Dropout::hold && sample.kind == SampleKind::sensor) {
       signal.held = inner_->value_of(channel(sample.signal).quantity);
     }
@@ -146,11 +149,11 @@ class WatchedState : public State {
 
   // A timer is not put back by each sample: it rings early, and is set again then.
   void set_timer(std::uint32_t index, Time time) {
-    if (time < watch_.timers.time_of(index)) watch_.timers.set(index, time);
+    if (time < timeouts_.timers.time_of(index)) timeouts_.timers.set(index, time);
   }
 
   void ring(std::uint32_t index, Time time, Notices& notices) {
-    const Time due = watch_.signals[index].gap.newest() + timeout(index);
+    const Time due = timeouts_.signals[index].gap.newest() + timeout(index);
     if (due > time) return set_timer(index, due);
     set_silent(index, true);
     const std::string& name = channel(index).name;
@@ -160,7 +163,7 @@ class WatchedState : public State {
 
   const TwinSpec* spec_;
   std::unique_ptr<State> inner_;
-  Watch watch_;
+  Timeouts timeouts_;
 };
 
 }  // namespace
@@ -172,7 +175,7 @@ bool dropout_changes_value(const TwinSpec& spec, std::size_t signal) {
 }
 
 std::unique_ptr<State> with_timeouts(const TwinSpec& spec, std::unique_ptr<State> inner) {
-  return std::make_unique<WatchedState>(spec, std::move(inner));
+  return std::make_unique<TimeoutState>(spec, std::move(inner));
 }
 
 }  // namespace twind

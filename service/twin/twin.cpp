@@ -13,7 +13,7 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
       counts_(&counts),
       timeline_(make_state(spec, asset)),
       admission_(spec),
-      foresight_(spec, asset.id) {}
+      scheduler_(spec, asset.id) {}
 
 void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
@@ -27,20 +27,20 @@ void Twin::set(std::span<const Sample> settings) {
   for (const Sample& setting : settings) timeline_.insert(setting);
 }
 
-void Twin::review(Headway& headway, Time horizon, Report& report) {
+void Twin::review(SliceProgress& progress, Time horizon, Report& report) {
   report.behind = 0;
-  if (headway.refused_at_tally) {
-    gated_ = *headway.refused_at_tally;
+  if (progress.refused_at_tally) {
+    gated_ = *progress.refused_at_tally;
     recalled_until_ = kDawn;
   }
-  if (headway.current) count_gated(report);
-  excuse_awaited_signals(headway.time, report, headway.open);
+  if (progress.current) count_gated(report);
+  excuse_awaited_signals(progress.time, report, progress.open);
   apply_dropouts(*spec_, report);
-  foresight_.show(headway.time, report);
-  announcer_.update(std::move(headway.open),
-                    {.reached = headway.current ? kNever : headway.time,
+  scheduler_.show(progress.time, report);
+  announcer_.update(std::move(progress.open),
+                    {.reached = progress.current ? kNever : progress.time,
                      .all = horizon,
-                     .mismatches = admission_.expects_backlog(headway.time) ? kDawn : horizon},
+                     .mismatches = admission_.expects_backlog(progress.time) ? kDawn : horizon},
                     news_);
 }
 
@@ -54,21 +54,21 @@ void Twin::let_go(Time now) {
 }
 
 std::unique_ptr<State> Twin::present(Time now, Time horizon, Report& report) {
-  Headway headway = work_towards(timeline_, goal(now), report);
-  review(headway, horizon, report);
+  SliceProgress progress = work_towards(timeline_, goal(now), report);
+  review(progress, horizon, report);
   let_go(now);
   if (const std::shared_ptr<Retrace> work = recorder_ ? recorder_->work() : nullptr) {
     work->run(recorder_->most_rows());
     let_go(now);
   }
-  return std::move(headway.state);
+  return std::move(progress.state);
 }
 
 Time Twin::next_timeout(Time now) const {
   Time next = kNever;
   for (std::uint32_t i = 0; i < spec_->silences.size(); ++i) {
     const Time due = admission_.awaited_until(i) + spec_->sync.buffer;
-    if (spec_->silences[i].watched && due > now) next = std::min(next, due);
+    if (spec_->silences[i].times_out && due > now) next = std::min(next, due);
   }
   return next;
 }

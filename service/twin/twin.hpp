@@ -29,7 +29,7 @@ class Twin {
   const std::string& id() const { return asset_.id; }
   const Timeline& timeline() const { return timeline_; }
   Timeline& timeline() { return timeline_; }  ///< For working on it; samples enter by receive().
-  Foresight& foresight() { return foresight_; }
+  ForecastScheduler& scheduler() { return scheduler_; }
 
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
   void receive(std::span<const Reading> readings, const Arrival& arrival,
@@ -51,7 +51,7 @@ class Twin {
 
   /// Takes in work on its timeline: `report` becomes what users are to see, and events up to
   /// `horizon` become news.
-  void review(Headway& headway, Time horizon, Report& report);
+  void review(SliceProgress& progress, Time horizon, Report& report);
 
   /// After review(), lets go of what has left the rollback window and is recorded.
   void let_go(Time now);
@@ -81,28 +81,28 @@ class Twin {
   Time last_heard() const { return admission_.last_heard(); }
 
   /// All that it knows. It costs a copy of one state and of the journal.
-  Memory remember(Time now) const;
+  Snapshot remember(Time now) const;
 
-  /// Has a fresh twin go on from a memory, with all that still applies under its own files.
-  /// Returns a line for each thing dropped. A memory that makes no sense leaves the twin fresh.
-  /// A memory that loses something is set aside for `keep` from `now`, and a later recall under
+  /// Has a fresh twin go on from a snapshot, with all that still applies under its own files.
+  /// Returns a line for each thing dropped. A snapshot that makes no sense leaves the twin fresh.
+  /// A snapshot that loses something is set aside for `keep` from `now`, and a later recall under
   /// files that undo the edit takes that up again.
-  std::vector<std::string> recall(const Memory& memory, Time now = kDawn, Duration keep = {});
+  std::vector<std::string> recall(const Snapshot& snapshot, Time now = kDawn, Duration keep = {});
 
-  /// Rises whenever a device clock's offset is learned anew. Memory::later cannot carry that, so
+  /// Rises whenever a device clock's offset is learned anew. Snapshot::later cannot carry that, so
   /// a twin whose count has risen is worth remembering before its turn.
   std::uint64_t clock_lessons() const { return admission_.stamper().lessons(); }
 
   /// From now on, what the timeline is about to forget is recorded. After a recall(), rows since
-  /// the memory's checkpoint come again.
+  /// the snapshot's checkpoint come again.
   void record_past() { recorder_ = std::make_unique<PastRecorder>(*spec_); }
 
   /// Null until then.
   PastRecorder* recorder() { return recorder_.get(); }
 
  private:
-  void take_over(const Memory& memory, Archive& archive);
-  std::optional<Twin> recalled_from(const Memory& memory, Losses& losses) const;
+  void take_over(const Snapshot& snapshot, Archive& archive);
+  std::optional<Twin> recalled_from(const Snapshot& snapshot, Losses& losses) const;
   void add_samples_of(const Twin& later);
   void graft(Twin& earlier, const std::function<bool(const std::string&, bool)>& wanted);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
@@ -114,7 +114,7 @@ class Twin {
   Timeline timeline_;
   Admission admission_;
   Announcer announcer_;
-  Foresight foresight_;
+  ForecastScheduler scheduler_;
   Notices news_;
   std::int64_t gated_ = 0;       ///< This twin's share of Counts::gated.
   Time recalled_until_ = kDawn;  ///< Of the samples that earlier processes counted.

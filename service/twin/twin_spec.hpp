@@ -12,14 +12,14 @@ namespace twind {
 
 struct FilterSettings;
 struct PresentAlarms;
-struct Routines;
+struct RecurringForecasts;
 
 /// What is published for a signal's variable during a dropout.
 enum class Dropout { predict, hold, stale };
 
 /// When a signal counts as out, and what happens then.
 struct Silence {
-  bool watched = true;                ///< False for a signal that is sent only on change.
+  bool times_out = true;              ///< False for a signal that is sent only on change.
   std::optional<Duration> timeout{};  ///< By default it follows the signal's usual gap.
   Dropout dropout = Dropout::predict;
 };
@@ -60,8 +60,8 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::vector<Silence> silences;       ///< Likewise.
   std::optional<absl::TimeZone> zone;  ///< The top-level key, if the file has it.
   Sync sync;
-  std::shared_ptr<const PresentAlarms> present_alarms;  ///< Null if there are none.
-  std::shared_ptr<const Routines> routines;             ///< Likewise.
+  std::shared_ptr<const PresentAlarms> present_alarms;            ///< Null if there are none.
+  std::shared_ptr<const RecurringForecasts> recurring_forecasts;  ///< Likewise.
   std::vector<std::string> alarm_names;  ///< Of a Report's alarms: the present, then the future.
   std::vector<std::string> warnings;     ///< Each with its file and line.
   std::vector<std::string> notes;        ///< Likewise, for what loading did unasked.

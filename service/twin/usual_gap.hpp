@@ -46,7 +46,7 @@ class UsualGap {
   /// As add(), for a time that is only a guess, and so makes no gap.
   void skip_to(Time time) { newest_ = std::max(newest_, time); }
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   static constexpr double kLongestGapInABurst = 60;  // Seconds.

@@ -105,8 +105,9 @@ void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
   if (posted || leaf == "state" || leaf == "history") {
     const std::string body = posted ? request.body : to_text(as_request(query));
     const std::string verb = leaf == "state" ? "get" : leaf;
-    return service_.desk().ask({id, verb, body, host_.now(), {}, request.abandoned},
-                               [respond](Answer answer) { respond(to_reply(std::move(answer))); });
+    return service_.handler().ask(
+        {id, verb, body, host_.now(), {}, request.abandoned},
+        [respond](Answer answer) { respond(to_reply(std::move(answer))); });
   }
   const auto found = service_.fleet().members().find(id);
   if (found == service_.fleet().members().end()) {
@@ -162,7 +163,7 @@ HttpReply Routes::stream(std::optional<std::string> id) {
                  of_one = twin != nullptr](const std::weak_ptr<HttpStream>& open) {
     streams_.add(open, id);
     if (!id || !of_one) return;
-    service_.desk().ask({*id, "get", "", host_.now()}, [open](const Answer& answer) {
+    service_.handler().ask({*id, "get", "", host_.now()}, [open](const Answer& answer) {
       const std::shared_ptr<HttpStream> stream = open.lock();
       if (!stream || answer.kind != Answer::Kind::fine) return;
       stream->send(Streams::event("state", answer.text));
@@ -173,7 +174,7 @@ HttpReply Routes::stream(std::optional<std::string> id) {
 
 HttpReply Routes::rationed(const std::function<Json()>& work) {
   HttpReply reply = http_error(429, std::string(kTooManyRequests));
-  service_.desk().spend([&] { reply = {200, to_text(work())}; });
+  service_.handler().spend([&] { reply = {200, to_text(work())}; });
   return reply;
 }
 
@@ -182,7 +183,7 @@ Json Routes::status() const {
   status["connected"] = connected_();
   status["name"] = service_.topics().name();
   status["version"] = TWIND_VERSION;
-  status["allow_set"] = service_.desk().allows_set();
+  status["allow_set"] = service_.handler().allows_set();
   return status;
 }
 

@@ -134,12 +134,12 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
                    [self = shared_from_this(), keep_alive, with_body](const HttpReply& reply) {
                      self->write(reply, keep_alive, with_body);
                    });
-    if (unanswered_) watch();
+    if (unanswered_) await_hang_up();
   }
 
   // It only waits, and leaves the reading to its handler, so that a reply can cancel it at any
   // moment and lose no byte of the next request.
-  void watch() {
+  void await_hang_up() {
     socket_.async_wait(Tcp::socket::wait_read, [weak = weak_from_this()](const Fault& cancelled) {
       const auto self = weak.lock();
       if (self && !cancelled && self->unanswered_) self->read_ahead();
@@ -153,14 +153,14 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
     if (room == 0) return;
     Fault fault;
     buffer_.commit(socket_.read_some(buffer_.prepare(room), fault));
-    if (!fault || fault == asio::error::would_block) return watch();
+    if (!fault || fault == asio::error::would_block) return await_hang_up();
     std::stop_source(*unanswered_).request_stop();  // A copy, as a reply lets go of the source.
   }
 
   void write(const HttpReply& reply, bool keep_alive, bool with_body) {
     unanswered_.reset();
     Fault ignored;
-    std::ignore = socket_.cancel(ignored);  // Ends watch().
+    std::ignore = socket_.cancel(ignored);  // Ends await_hang_up().
     if (reply.go_on && with_body) return begin_stream(reply);
     sending_ = head_of(reply, keep_alive);
     if (with_body) sending_ += reply.body;

@@ -33,8 +33,8 @@ bool is_routine(NoticeKind kind, const TwinSpec& spec) {
 /// The last levels of the topics on which the twin's messages are retained.
 std::set<std::string> retained_leaves(const Twin& twin) {
   std::set<std::string> leaves{"state", "info"};
-  if (!twin.spec().routines) return leaves;
-  for (const Routine& routine : twin.spec().routines->list) {
+  if (!twin.spec().recurring_forecasts) return leaves;
+  for (const RecurringForecast& routine : twin.spec().recurring_forecasts->list) {
     if (!routine.alarm) leaves.insert("forecasts/" + routine.name);
   }
   return leaves;
@@ -42,12 +42,12 @@ std::set<std::string> retained_leaves(const Twin& twin) {
 
 }  // namespace
 
-Outlet::Outlet(Topics topics, Host& host)
+Publisher::Publisher(Topics topics, Host& host)
     : topics_(std::move(topics)), host_(host), state_(std::make_unique<Json>()) {}
 
-Outlet::~Outlet() = default;
+Publisher::~Publisher() = default;
 
-void Outlet::publish_info(const Twin& twin) {
+void Publisher::publish_info(const Twin& twin) {
   host_.publish({.topic = topics_.of(twin.id(), "info"),
                  .payload = to_text(info_payload(twin.spec(), twin.id())),
                  .retained = true,
@@ -55,7 +55,7 @@ void Outlet::publish_info(const Twin& twin) {
 }
 
 // At QoS 0, since the next state replaces a lost one.
-void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
+void Publisher::publish_state(const Twin& twin, Time now, const Report& report) {
   host_.reported(twin, now, report);
   if (written_ != twin.spec().blueprint) *state_ = nullptr;
   written_ = twin.spec().blueprint;
@@ -64,14 +64,14 @@ void Outlet::publish_state(const Twin& twin, Time now, const Report& report) {
       {.topic = topics_.of(twin.id(), "state"), .payload = to_text(*state_), .retained = true});
 }
 
-void Outlet::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
+void Publisher::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
   host_.publish({.topic = topics_.of(twin.id(), fmt::format("forecasts/{}", name)),
                  .payload = std::move(reply),
                  .retained = true,
                  .qos = 1});
 }
 
-void Outlet::publish_reply(Message reply, std::string_view request) {
+void Publisher::publish_reply(Message reply, std::string_view request) {
   const std::size_t most = host_.largest_message();
   if (bytes_of(reply) > most) {
     Json error{
@@ -85,23 +85,23 @@ void Outlet::publish_reply(Message reply, std::string_view request) {
   host_.publish(std::move(reply));
 }
 
-void Outlet::note_echo(const Message& message) {
+void Publisher::note_echo(const Message& message) {
   if (message.payload == kOfflinePayload && message.topic == topics_.status()) status_.reset();
 }
 
-void Outlet::refresh_status(const Json& status) {
+void Publisher::refresh_status(const Json& status) {
   const bool recent = to_seconds(host_.now() - status_time_) < kIdleStatusPeriod * host_.speed();
   if (!status_ || !recent || !says_the_same(status, *status_)) publish_status(status);
 }
 
-void Outlet::publish_status(const Json& status) {
+void Publisher::publish_status(const Json& status) {
   status_ = std::make_unique<Json>(status);
   status_time_ = host_.now();
   host_.publish(
       {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
 }
 
-void Outlet::clear_retained(const Twin& twin, const Twin* heir) {
+void Publisher::clear_retained(const Twin& twin, const Twin* heir) {
   const std::set<std::string> kept = heir ? retained_leaves(*heir) : std::set<std::string>();
   for (const std::string& leaf : retained_leaves(twin)) {
     if (kept.contains(leaf)) continue;
@@ -109,7 +109,7 @@ void Outlet::clear_retained(const Twin& twin, const Twin* heir) {
   }
 }
 
-void Outlet::publish_events(Twin& twin) {
+void Publisher::publish_events(Twin& twin) {
   for (Notice& notice : twin.news()) {
     notice.time += host_.skew();
     host_.announced(twin.id(), notice);

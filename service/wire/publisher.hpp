@@ -10,10 +10,10 @@ namespace twind {
 class Twin;
 
 /// All that the service says: which topic, QoS and retain flag each payload gets, and the log.
-class Outlet {
+class Publisher {
  public:
-  Outlet(Topics topics, Host& host);
-  ~Outlet();
+  Publisher(Topics topics, Host& host);
+  ~Publisher();
 
   const Topics& topics() const { return topics_; }
 

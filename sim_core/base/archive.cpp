@@ -86,51 +86,51 @@ void Archive::exchange(std::string_view name, Value& value) {
   value = held != nullptr ? *held : Value();
 }
 
-void Archive::keep(std::string_view name, double& value) { exchange(name, value); }
-void Archive::keep(std::string_view name, std::string& value) { exchange(name, value); }
-void Archive::keep(std::string_view name, Record::Numbers& values) { exchange(name, values); }
-void Archive::keep(std::string_view name, Record::Wholes& values) { exchange(name, values); }
-void Archive::keep(std::string_view name, Record::Words& values) { exchange(name, values); }
+void Archive::serialise(std::string_view name, double& value) { exchange(name, value); }
+void Archive::serialise(std::string_view name, std::string& value) { exchange(name, value); }
+void Archive::serialise(std::string_view name, Record::Numbers& values) { exchange(name, values); }
+void Archive::serialise(std::string_view name, Record::Wholes& values) { exchange(name, values); }
+void Archive::serialise(std::string_view name, Record::Words& values) { exchange(name, values); }
 
-std::int64_t Archive::keep_whole(std::string_view name, std::int64_t value, std::int64_t least,
-                                 std::int64_t most) {
+std::int64_t Archive::serialise_whole(std::string_view name, std::int64_t value, std::int64_t least,
+                                      std::int64_t most) {
   const std::int64_t before = value;
   exchange(name, value);
   require(value == before || (value >= least && value <= most), name);
   return value;
 }
 
-void Archive::keep(std::string_view name, bool& value) {
-  value = keep_whole(name, value ? 1 : 0, 0, 1) == 1;
+void Archive::serialise(std::string_view name, bool& value) {
+  value = serialise_whole(name, value ? 1 : 0, 0, 1) == 1;
 }
 
-void Archive::keep(std::string_view name, int& value) {
-  value = static_cast<int>(keep_whole(name, value, 0, kLargestInt));
+void Archive::serialise(std::string_view name, int& value) {
+  value = static_cast<int>(serialise_whole(name, value, 0, kLargestInt));
 }
 
-void Archive::keep(std::string_view name, std::int64_t& value) {
-  value = keep_whole(name, value, -kLargestCount, kLargestCount);
+void Archive::serialise(std::string_view name, std::int64_t& value) {
+  value = serialise_whole(name, value, -kLargestCount, kLargestCount);
 }
 
-void Archive::keep(std::string_view name, std::uint64_t& value) {
+void Archive::serialise(std::string_view name, std::uint64_t& value) {
   auto bits = static_cast<std::int64_t>(value);
   exchange(name, bits);
   value = static_cast<std::uint64_t>(bits);
 }
 
-void Archive::keep(std::string_view name, Duration& value) {
+void Archive::serialise(std::string_view name, Duration& value) {
   const std::int64_t most = kLongestDuration.count();
-  value = Duration(keep_whole(name, value.count(), -most, most));
+  value = Duration(serialise_whole(name, value.count(), -most, most));
 }
 
-void Archive::keep(std::string_view name, Time& value) {
+void Archive::serialise(std::string_view name, Time& value) {
   if (!reading() && (value == kDawn || value == kNever)) return;
-  value =
-      Time(Duration(keep_whole(name, value.time_since_epoch().count(), -kLongestDuration.count(),
+  value = Time(
+      Duration(serialise_whole(name, value.time_since_epoch().count(), -kLongestDuration.count(),
                                kLatestTime.time_since_epoch().count())));
 }
 
-void Archive::keep(std::string_view name, std::vector<Time>& values) {
+void Archive::serialise(std::string_view name, std::vector<Time>& values) {
   Record::Wholes counts(values.size());
   std::ranges::transform(values, counts.begin(),
                          [](Time time) { return time.time_since_epoch().count(); });
@@ -141,28 +141,28 @@ void Archive::keep(std::string_view name, std::vector<Time>& values) {
   require(std::ranges::all_of(values, is_real), name);
 }
 
-void Archive::keep(std::string_view name, std::span<double> values) {
+void Archive::serialise(std::string_view name, std::span<double> values) {
   Record::Numbers numbers(values.begin(), values.end());
   exchange(name, numbers);
   require(numbers.size() == values.size(), name);
   std::ranges::copy(numbers, values.begin());
 }
 
-void Archive::keep(std::string_view name, Notices& values) {
+void Archive::serialise(std::string_view name, Notices& values) {
   list(name, values, [](Archive& one, Notice& notice) {
-    one.keep("time", notice.time);
-    one.keep("event", notice.kind, kNoticeWords);
-    one.keep("subject", notice.subject);
-    one.keep("message", notice.message);
+    one.serialise("time", notice.time);
+    one.serialise("event", notice.kind, kNoticeWords);
+    one.serialise("subject", notice.subject);
+    one.serialise("message", notice.message);
     if (notice.kind != NoticeKind::retracted) return;
     NoticeKind undone = notice.undoes.value_or(NoticeKind::model);
-    one.keep("undoes", undone, kNoticeWords);
+    one.serialise("undoes", undone, kNoticeWords);
     notice.undoes = undone;
   });
 }
 
-std::size_t Archive::keep_word(std::string_view name, std::size_t index,
-                               std::span<const char* const> words) {
+std::size_t Archive::serialise_word(std::string_view name, std::size_t index,
+                                    std::span<const char* const> words) {
   std::string word = words[index];
   exchange(name, word);
   const auto found = std::ranges::find(words, word);
@@ -170,16 +170,16 @@ std::size_t Archive::keep_word(std::string_view name, std::size_t index,
   return static_cast<std::size_t>(found - words.begin());
 }
 
-bool Archive::group(std::string_view name, const std::function<void(Archive&)>& keep_all) {
+bool Archive::group(std::string_view name, const std::function<void(Archive&)>& serialise_all) {
   if (!reading()) {
     Archive inner(into_->emplace_back(Record{std::string(name)}));
-    keep_all(inner);
+    serialise_all(inner);
     return true;
   }
   const Record* field = find(name);
   if (field == nullptr) return false;
   Archive inner(*field, *losses_);
-  keep_all(inner);
+  serialise_all(inner);
   return true;
 }
 

@@ -21,7 +21,8 @@ struct Losses {
 };
 
 /// Writes values into a Record, or reads them back, by the same calls. So a type has one function,
-/// `keep(Archive&)`, for both. The names that it uses are a stored format: add, but never rename.
+/// `serialise(Archive&)`, for both. The names that it uses are a stored format: add, but never
+/// rename.
 ///
 /// In reading, an absent name leaves the value as it is. A wrong type, or a number that is out of
 /// range, throws InputError.
@@ -32,46 +33,47 @@ class Archive {
 
   bool reading() const { return into_ == nullptr; }
 
-  void keep(std::string_view name, double& value);
-  void keep(std::string_view name, bool& value);
-  void keep(std::string_view name, int& value);  ///< A count, which is not negative.
-  void keep(std::string_view name, std::int64_t& value);
-  void keep(std::string_view name, std::uint64_t& value);  ///< Any 64 bits.
-  void keep(std::string_view name, Duration& value);
-  void keep(std::string_view name, std::string& value);
-  void keep(std::string_view name, Record::Numbers& values);
-  void keep(std::string_view name, Record::Wholes& values);
-  void keep(std::string_view name, Record::Words& values);
-  void keep(std::string_view name, std::vector<Time>& values);
-  void keep(std::string_view name, std::span<double> values);  ///< As many as there were.
-  void keep(std::string_view name, Notices& values);
+  void serialise(std::string_view name, double& value);
+  void serialise(std::string_view name, bool& value);
+  void serialise(std::string_view name, int& value);  ///< A count, which is not negative.
+  void serialise(std::string_view name, std::int64_t& value);
+  void serialise(std::string_view name, std::uint64_t& value);  ///< Any 64 bits.
+  void serialise(std::string_view name, Duration& value);
+  void serialise(std::string_view name, std::string& value);
+  void serialise(std::string_view name, Record::Numbers& values);
+  void serialise(std::string_view name, Record::Wholes& values);
+  void serialise(std::string_view name, Record::Words& values);
+  void serialise(std::string_view name, std::vector<Time>& values);
+  void serialise(std::string_view name, std::span<double> values);  ///< As many as there were.
+  void serialise(std::string_view name, Notices& values);
 
   /// kDawn and kNever are left out, so a time may be one of them only if it starts as that one.
-  void keep(std::string_view name, Time& value);
+  void serialise(std::string_view name, Time& value);
 
   template <class Part>
-    requires requires(Part& part, Archive& archive) { part.keep(archive); }
-  void keep(std::string_view name, Part& part) {
-    group(name, [&](Archive& inner) { part.keep(inner); });
+    requires requires(Part& part, Archive& archive) { part.serialise(archive); }
+  void serialise(std::string_view name, Part& part) {
+    group(name, [&](Archive& inner) { part.serialise(inner); });
   }
 
   /// An enumerator, as its word among `words`.
   template <class Enum, std::size_t Size>
-  void keep(std::string_view name, Enum& value, const std::array<const char*, Size>& words) {
-    value = static_cast<Enum>(keep_word(name, static_cast<std::size_t>(value), words));
+  void serialise(std::string_view name, Enum& value, const std::array<const char*, Size>& words) {
+    value = static_cast<Enum>(serialise_word(name, static_cast<std::size_t>(value), words));
   }
 
-  /// What `keep_all` keeps goes under `name`. If there is nothing to read it is not called, and
-  /// the result is false.
-  bool group(std::string_view name, const std::function<void(Archive&)>& keep_all);
+  /// What `serialise_all` keeps goes under `name`. If there is nothing to read it is not called,
+  /// and the result is false.
+  bool group(std::string_view name, const std::function<void(Archive&)>& serialise_all);
 
-  /// Items that have no names. `keep_one` takes an Archive and an item.
-  template <class Item, class KeepOne>
-  void list(std::string_view name, std::vector<Item>& items, KeepOne keep_one) {
+  /// Items that have no names. `serialise_one` takes an Archive and an item.
+  template <class Item, class SerialiseOne>
+  void list(std::string_view name, std::vector<Item>& items, SerialiseOne serialise_one) {
     group(name, [&](Archive& all) {
       if (reading()) items.assign(all.from_->size(), Item());
       for (std::size_t i = 0; i < items.size(); ++i) {
-        require(all.group(std::to_string(i), [&](Archive& one) { keep_one(one, items[i]); }), name);
+        require(all.group(std::to_string(i), [&](Archive& one) { serialise_one(one, items[i]); }),
+                name);
       }
     });
   }
@@ -80,7 +82,7 @@ class Archive {
   template <class Value>
   bool same(std::string_view name, const Value& now) {
     Value then = now;
-    keep(name, then);
+    serialise(name, then);
     return !reading() || then == now;
   }
 
@@ -98,10 +100,10 @@ class Archive {
   std::size_t search(std::string_view name);
   template <class Value>
   void exchange(std::string_view name, Value& value);
-  std::int64_t keep_whole(std::string_view name, std::int64_t value, std::int64_t least,
-                          std::int64_t most);
-  std::size_t keep_word(std::string_view name, std::size_t index,
-                        std::span<const char* const> words);
+  std::int64_t serialise_whole(std::string_view name, std::int64_t value, std::int64_t least,
+                               std::int64_t most);
+  std::size_t serialise_word(std::string_view name, std::size_t index,
+                             std::span<const char* const> words);
 
   Record::Fields* into_ = nullptr;
   const Record::Fields* from_ = nullptr;

@@ -23,6 +23,6 @@ double Random::normal() {
   }
 }
 
-void Random::keep(Archive& archive) { archive.keep("splitmix64", state_); }
+void Random::serialise(Archive& archive) { archive.serialise("splitmix64", state_); }
 
 }  // namespace twind

@@ -31,7 +31,7 @@ class Random {
 
   bool operator==(const Random&) const = default;
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   static constexpr std::uint64_t kStride = 0x9e3779b97f4a7c15;

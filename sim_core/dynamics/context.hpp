@@ -23,7 +23,7 @@ struct Trigger {
 
 /// Where a model is and how it will go on: all that shapes its future, as plain data. A caller may
 /// change `values` between steps.
-struct Motion {
+struct Context {
   Time start;                  ///< Where `t` is 0.
   Time time;                   ///< The instant that `values` describe.
   std::vector<double> values;  ///< Parameters, inputs and states, numbered as in the Model.
@@ -31,14 +31,15 @@ struct Motion {
   std::int64_t steps = 0;                        ///< Accepted since the caller last set it to 0.
   std::int64_t rejections = 0;                   ///< Trials that had to be repeated shorter.
 
-  /// These two are empty until Course::settle first sees the motion.
+  /// These two are empty until EventLocator::settle first sees the context.
   Past past{};
   std::vector<Trigger> triggers{};
 
-  /// Which of Watches::comparisons ended the last step, until the events that it set off fire.
+  /// Which of ZeroCrossings::comparisons ended the last step, until the events that it set off
+  /// fire.
   std::optional<std::size_t> crossing{};
 
-  bool operator==(const Motion&) const = default;
+  bool operator==(const Context&) const = default;
 };
 
 }  // namespace twind

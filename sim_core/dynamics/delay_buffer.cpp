@@ -16,21 +16,23 @@ constexpr double kForgotten = std::numeric_limits<double>::quiet_NaN();
 // Pieces are short where much happened. A step that spans only a few cannot skip a pulse.
 constexpr std::size_t kPiecesPerStep = 4;
 
-bool is_constant(const Track::Piece& piece) {
+bool is_constant(const DelayBuffer::Piece& piece) {
   return piece.powers[1] == 0 && piece.powers[2] == 0 && piece.powers[3] == 0;
 }
 
 }  // namespace
 
-std::size_t Track::size() const { return (old_ ? old_->size() * kChunkSize : 0) + recent_.size(); }
+std::size_t DelayBuffer::size() const {
+  return (old_ ? old_->size() * kChunkSize : 0) + recent_.size();
+}
 
-const Track::Piece& Track::operator[](std::size_t index) const {
+const DelayBuffer::Piece& DelayBuffer::operator[](std::size_t index) const {
   const std::size_t old = size() - recent_.size();
   return index < old ? (*(*old_)[index / kChunkSize])[index % kChunkSize] : recent_[index - old];
 }
 
 /// How many pieces start at or before `time`.
-std::size_t Track::count_until(Duration time) const {
+std::size_t DelayBuffer::count_until(Duration time) const {
   std::size_t low = 0;
   for (std::size_t high = size(); low < high;) {
     const std::size_t middle = (low + high) / 2;
@@ -43,7 +45,7 @@ std::size_t Track::count_until(Duration time) const {
   return low;
 }
 
-double Track::value(double seconds) const {
+double DelayBuffer::value(double seconds) const {
   const std::size_t count = count_until(from_seconds(seconds));
   if (count == 0) return seconds <= 0 ? first_ : kForgotten;
   const auto& [from, c, jumps] = (*this)[count - 1];
@@ -51,7 +53,7 @@ double Track::value(double seconds) const {
   return c[0] + x * (c[1] + x * (c[2] + x * c[3]));
 }
 
-double Track::slope(double seconds) const {
+double DelayBuffer::slope(double seconds) const {
   const std::size_t count = count_until(from_seconds(seconds));
   if (count == 0) return 0;
   const auto& [from, c, jumps] = (*this)[count - 1];
@@ -59,7 +61,7 @@ double Track::slope(double seconds) const {
   return c[1] + x * (2 * c[2] + x * 3 * c[3]);
 }
 
-Duration Track::landmark(Duration time, bool backwards) const {
+Duration DelayBuffer::landmark(Duration time, bool backwards) const {
   const std::size_t count = count_until(time);
   for (std::size_t i = 0; backwards ? i < count : count + i < size(); ++i) {
     const Piece& piece = (*this)[backwards ? count - 1 - i : count + i];
@@ -68,7 +70,7 @@ Duration Track::landmark(Duration time, bool backwards) const {
   return Duration::max();
 }
 
-void Track::add(Piece piece) {
+void DelayBuffer::add(Piece piece) {
   if (empty()) first_ = piece.powers[0];
   if (!empty() && recent_.back().from == piece.from) {
     piece.jumps |= recent_.back().jumps;
@@ -85,7 +87,7 @@ void Track::add(Piece piece) {
   recent_.push_back(piece);
 }
 
-void Track::forget(Duration time) {
+void DelayBuffer::forget(Duration time) {
   std::size_t dropped = 0;
   while (dropped + kChunkSize < size() &&
          ((*this)[dropped + kChunkSize].from <= time || size() - dropped > kMostPieces)) {
@@ -96,13 +98,13 @@ void Track::forget(Duration time) {
   old_ = std::make_shared<const Chunks>(first, old_->end());
 }
 
-bool Track::operator==(const Track& other) const {
+bool DelayBuffer::operator==(const DelayBuffer& other) const {
   bool same = first_ == other.first_ && size() == other.size();
   for (std::size_t i = 0; same && i < size(); ++i) same = (*this)[i] == other[i];
   return same;
 }
 
-void Track::keep(Archive& archive) {
+void DelayBuffer::serialise(Archive& archive) {
   constexpr std::size_t kPowers = Piece().powers.size();
   std::vector<Time> from(size());
   Record::Wholes jumps(size());
@@ -114,10 +116,10 @@ void Track::keep(Archive& archive) {
     jumps[i] = piece.jumps ? 1 : 0;
     powers.insert(powers.end(), piece.powers.begin(), piece.powers.end());
   }
-  archive.keep("first", first_);
-  archive.keep("from", from);
-  archive.keep("jumps", jumps);
-  archive.keep("powers", powers);
+  archive.serialise("first", first_);
+  archive.serialise("from", from);
+  archive.serialise("jumps", jumps);
+  archive.serialise("powers", powers);
   if (!archive.reading()) return;
   archive.require(!from.empty() && jumps.size() == from.size() &&
                       powers.size() == kPowers * from.size() && std::ranges::is_sorted(from),
@@ -134,14 +136,14 @@ void Track::keep(Archive& archive) {
   old_ = std::make_shared<const Chunks>(std::move(chunks));
 }
 
-double Past::value(std::size_t track, double when, double now) const {
-  if (std::isnan(when) || is_future(when, now) || track >= tracks.size()) return kForgotten;
+double Past::value(std::size_t buffer, double when, double now) const {
+  if (std::isnan(when) || is_future(when, now) || buffer >= buffers.size()) return kForgotten;
   if (when > 0 && is_future(now - to_seconds(kept), when)) return kForgotten;
-  return tracks[track].value(when);
+  return buffers[buffer].value(when);
 }
 
-double Past::slope(std::size_t track, double when, double now) const {
-  return std::isfinite(value(track, when, now)) ? tracks[track].slope(when) : 0;
+double Past::slope(std::size_t buffer, double when, double now) const {
+  return std::isfinite(value(buffer, when, now)) ? buffers[buffer].slope(when) : 0;
 }
 
 }  // namespace twind

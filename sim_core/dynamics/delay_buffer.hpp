@@ -15,8 +15,8 @@ class Archive;
 inline constexpr std::size_t kMostPieces = 500'000;
 
 /// What one variable has been, as cubic pieces. Old pieces lie in immutable chunks that copies
-/// share, so a copy is cheap however much is kept. Times count from the motion's start.
-class Track {
+/// share, so a copy is cheap however much is kept. Times count from the context's start.
+class DelayBuffer {
  public:
   /// Holds from `from` to the next piece. The last one extends without end.
   struct Piece {
@@ -45,9 +45,9 @@ class Track {
   void forget(Duration time);
 
   std::size_t size() const;
-  bool operator==(const Track& other) const;
+  bool operator==(const DelayBuffer& other) const;
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   using Chunk = std::vector<Piece>;
@@ -61,17 +61,18 @@ class Track {
   double first_ = 0;
 };
 
-/// What a program's delay operations read: a track for each variable that the model remembers.
+/// What a program's delay operations read: a delay buffer for each variable that the model
+/// remembers.
 struct Past {
-  std::vector<Track> tracks;
+  std::vector<DelayBuffer> buffers;
   Duration kept{};  ///< How far back a model may look.
 
   /// A remembered variable at `when`, asked at `now`, both in seconds since the start. NaN for the
   /// future, and for a time after the start that is further back than is kept.
-  double value(std::size_t track, double when, double now) const;
+  double value(std::size_t buffer, double when, double now) const;
 
   /// The derivative of that in `when`. Always finite.
-  double slope(std::size_t track, double when, double now) const;
+  double slope(std::size_t buffer, double when, double now) const;
 
   /// Whether `when` is later than `now` by more than rounding.
   static bool is_future(double when, double now) { return when > now + 1e-9 + 1e-14 * now; }

@@ -12,7 +12,7 @@ class CompiledModel;
 
 /// The model's start at `time`, given these values of parameters, inputs and states. A state's
 /// start may depend on parameters, and gives way to a value of its own.
-Motion start_of(const std::shared_ptr<const CompiledModel>& compiled,
-                const std::map<std::size_t, double>& given, Time time = {});
+Context start_of(const std::shared_ptr<const CompiledModel>& compiled,
+                 const std::map<std::size_t, double>& given, Time time = {});
 
 }  // namespace twind

@@ -12,7 +12,7 @@ namespace twind {
 struct Tolerance {
   double relative = 1e-8;
   std::span<const double> absolute = {};  ///< Empty, or an entry for each state.
-  std::int64_t most_steps = 1'000'000;    ///< The limit on Motion::steps.
+  std::int64_t most_steps = 1'000'000;    ///< The limit on Context::steps.
 
   /// This many times `absolute` would go unnoticed, if it happens once and does not add up.
   double negligible = 1e3;

@@ -17,7 +17,7 @@ struct Watch {
 };
 
 /// What to ask of a state's future.
-struct Outlook {
+struct ForecastSpec {
   Duration horizon{};
   std::vector<Duration> after{};  ///< When values are wanted: ascending, from 0 to the horizon.
   std::size_t members = 200;      ///< One member is the mean, with no noise.
@@ -29,7 +29,7 @@ struct Outlook {
 
 /// What the members did. The entries of one that diverged are NaN from then on, and all
 /// those of a quantity or watch of which nothing is known yet. Angles may be in any turn.
-struct Futures {
+struct EnsembleResult {
   /// [quantity][time * members + member]. Empty for a quantity that is not `estimated`.
   std::vector<std::vector<double>> values;
   /// [watch][member]: seconds until it was first true; infinity if it never was.
@@ -46,9 +46,9 @@ class Branch {
  public:
   virtual ~Branch() = default;
 
-  /// The same outlook gives the same bits. Throws InputError if the work passes its limit, and
-  /// returns early, with futures that mean nothing, once `cancelled` is set.
-  virtual Futures run(const std::atomic<bool>& cancelled) = 0;
+  /// The same forecast spec gives the same bits. Throws InputError if the work passes its limit,
+  /// and returns early, with a result that means nothing, once `cancelled` is set.
+  virtual EnsembleResult run(const std::atomic<bool>& cancelled) = 0;
 };
 
 }  // namespace twind

@@ -12,7 +12,7 @@ namespace twind {
 
 class Archive;
 class Branch;
-struct Outlook;
+struct ForecastSpec;
 
 inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
@@ -61,7 +61,8 @@ struct Report {
 /// How a sample compared with what the state expected.
 struct Verdict {
   bool refused = false;
-  double surprise = kNoValue;  ///< Innovation over its sd; kNoValue where nothing was expected.
+  double normalised_innovation =
+      kNoValue;  ///< Innovation over its sd; kNoValue where nothing was expected.
 };
 
 /// All that timeline and service know of a model. Everything that shapes the future is inside,
@@ -105,12 +106,12 @@ class State {
 
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.
-  virtual std::unique_ptr<Branch> branch(const Outlook& outlook) const = 0;
+  virtual std::unique_ptr<Branch> branch(const ForecastSpec& spec) const = 0;
 
   /// Saves the state by name, or has a fresh one take over what still applies of a saved one. With
   /// the same files, that is all of it. Throws InputError for a record that makes no sense, and
   /// is then of no further use. A kind that does not override this starts afresh.
-  virtual void keep(Archive& /*archive*/) {}
+  virtual void serialise(Archive& /*archive*/) {}
 };
 
 /// Gives a state that is copyable its clone() and assign().

@@ -111,7 +111,7 @@ class Floor {
   /// As State::keep, for a floor whose machines fail only when told. To read, it must be new, and
   /// start at the time that the saved one had reached. `declared` is the floor as its files make
   /// it.
-  void keep(Archive& archive, const Floor& declared);
+  void serialise(Archive& archive, const Floor& declared);
 
  private:
   // At one instant a machine frees its place before a new part asks for one.
@@ -143,9 +143,9 @@ class Floor {
   void hurry(std::uint32_t machine);
   void take_back(std::uint32_t machine);
 
-  void keep_inlet(Archive& archive, std::uint32_t source, const Inlet& declared);
-  void keep_stock(Archive& archive, std::uint32_t store, const Stock& declared);
-  void keep_station(Archive& archive, std::uint32_t machine, const Station& declared);
+  void serialise_inlet(Archive& archive, std::uint32_t source, const Inlet& declared);
+  void serialise_stock(Archive& archive, std::uint32_t store, const Stock& declared);
+  void serialise_station(Archive& archive, std::uint32_t machine, const Station& declared);
 
   const Layout* layout_;
   Time start_, now_;

@@ -20,11 +20,11 @@ void lose_setting(Archive& archive, const std::string& name, bool was_set) {
 }
 
 /// False if the files now declare another time, which `time` then stays.
-bool keep_distribution(Archive& archive, const std::string& name, const Distribution& declared,
-                       Distribution& time) {
+bool serialise_distribution(Archive& archive, const std::string& name, const Distribution& declared,
+                            Distribution& time) {
   Distribution then = declared, saved = time;
-  archive.keep("declared_seconds", std::span<double>(then.arguments));
-  archive.keep("seconds", std::span<double>(saved.arguments));
+  archive.serialise("declared_seconds", std::span<double>(then.arguments));
+  archive.serialise("seconds", std::span<double>(saved.arguments));
   if (then.arguments != declared.arguments) {
     lose_setting(archive, name, saved.arguments != then.arguments);
     return false;
@@ -39,13 +39,14 @@ bool keep_distribution(Archive& archive, const std::string& name, const Distribu
   return true;
 }
 
-/// Calls `keep_one` for each of `parts` that has been saved, and reports those that are no more.
-template <class Part, class KeepOne>
-void keep_parts(Archive& archive, std::string_view what, const std::vector<Part>& parts,
-                KeepOne keep_one) {
+/// Calls `serialise_one` for each of `parts` that has been saved, and reports those that are no
+/// more.
+template <class Part, class SerialiseOne>
+void serialise_parts(Archive& archive, std::string_view what, const std::vector<Part>& parts,
+                     SerialiseOne serialise_one) {
   archive.group(what, [&](Archive& all) {
     for (std::uint32_t i = 0; i < parts.size(); ++i) {
-      all.group(parts[i].name, [&](Archive& one) { keep_one(one, i); });
+      all.group(parts[i].name, [&](Archive& one) { serialise_one(one, i); });
     }
     for (const std::string& name : all.unread()) {
       all.losses().lines.push_back(fmt::format(
@@ -55,12 +56,12 @@ void keep_parts(Archive& archive, std::string_view what, const std::vector<Part>
 }
 
 /// Stores that are no more are left out.
-void keep_stores(Archive& archive, std::string_view name, const Layout& layout,
-                 std::vector<std::uint32_t>& stores) {
+void serialise_stores(Archive& archive, std::string_view name, const Layout& layout,
+                      std::vector<std::uint32_t>& stores) {
   Record::Words names(stores.size());
   std::ranges::transform(stores, names.begin(),
                          [&](std::uint32_t s) { return layout.stores[s].name; });
-  archive.keep(name, names);
+  archive.serialise(name, names);
   if (!archive.reading()) return;
   stores.clear();
   for (const std::string& store : names) {
@@ -97,18 +98,21 @@ bool is_coherent(const Floor::Station& station, Time now) {
 
 }  // namespace
 
-void Floor::keep(Archive& archive, const Floor& declared) {
-  archive.keep("start", start_);
+void Floor::serialise(Archive& archive, const Floor& declared) {
+  archive.serialise("start", start_);
   archive.require(start_ <= now_, "start");
-  archive.keep("adjusted", adjusted_);
-  keep_parts(archive, "sources", layout_->sources,
-             [&](Archive& one, std::uint32_t s) { keep_inlet(one, s, declared.inlets_[s]); });
-  keep_parts(archive, "stores", layout_->stores,
-             [&](Archive& one, std::uint32_t s) { keep_stock(one, s, declared.stocks_[s]); });
-  keep_parts(archive, "machines", layout_->machines,
-             [&](Archive& one, std::uint32_t m) { keep_station(one, m, declared.stations_[m]); });
+  archive.serialise("adjusted", adjusted_);
+  serialise_parts(archive, "sources", layout_->sources, [&](Archive& one, std::uint32_t s) {
+    serialise_inlet(one, s, declared.inlets_[s]);
+  });
+  serialise_parts(archive, "stores", layout_->stores, [&](Archive& one, std::uint32_t s) {
+    serialise_stock(one, s, declared.stocks_[s]);
+  });
+  serialise_parts(archive, "machines", layout_->machines, [&](Archive& one, std::uint32_t m) {
+    serialise_station(one, m, declared.stations_[m]);
+  });
   std::int64_t surplus = surplus_of(*this);
-  archive.keep("surplus", surplus);
+  archive.serialise("surplus", surplus);
   if (!archive.reading()) return;
   adjusted_ += surplus_of(*this) - surplus;  // What has been dropped, so that parts are conserved.
 
@@ -122,25 +126,25 @@ void Floor::keep(Archive& archive, const Floor& declared) {
   }
 }
 
-void Floor::keep_inlet(Archive& archive, std::uint32_t source, const Inlet& declared) {
+void Floor::serialise_inlet(Archive& archive, std::uint32_t source, const Inlet& declared) {
   Inlet& inlet = inlets_[source];
-  archive.keep("gaps", inlet.gaps);
-  archive.keep("routes", inlet.routes);
-  archive.keep("last", inlet.last);
-  archive.keep("count", inlet.count);
-  archive.keep("lost", inlet.lost);
+  archive.serialise("gaps", inlet.gaps);
+  archive.serialise("routes", inlet.routes);
+  archive.serialise("last", inlet.last);
+  archive.serialise("count", inlet.count);
+  archive.serialise("lost", inlet.lost);
   const std::string& name = layout_->sources[source].name;
-  if (!keep_distribution(archive, name + ".every", declared.every, inlet.every)) return;
+  if (!serialise_distribution(archive, name + ".every", declared.every, inlet.every)) return;
   Time next = std::ranges::find_if(calendar_.events(), [&](const Event& event) {
                 return event.kind == Kind::arrived && event.subject == source;
               })->time;
-  archive.keep("next", next);
+  archive.serialise("next", next);
   archive.require(inlet.last <= now_ && next >= now_, name);
   calendar_.cancel(Kind::arrived, source);
   calendar_.schedule({next, Kind::arrived, source});
 }
 
-void Floor::keep_stock(Archive& archive, std::uint32_t store, const Stock& declared) {
+void Floor::serialise_stock(Archive& archive, std::uint32_t store, const Stock& declared) {
   Stock& stock = stocks_[store];
   const Store& plan = layout_->stores[store];
   if (!archive.same("role", std::string(plan.sink ? "sink" : "queue"))) {
@@ -149,20 +153,20 @@ void Floor::keep_stock(Archive& archive, std::uint32_t store, const Stock& decla
     return;
   }
   if (plan.sink) {
-    archive.keep("count", stock.count);
-    archive.keep("lead_seconds", stock.lead_seconds);
+    archive.serialise("count", stock.count);
+    archive.serialise("lead_seconds", stock.lead_seconds);
     archive.require(std::isfinite(stock.lead_seconds), plan.name);
     return;
   }
   std::vector<Time> parts(stock.parts.begin(), stock.parts.end());
   std::uint64_t then = declared.capacity, capacity = stock.capacity;
   bool overflowed = overflowed_ == store;
-  archive.keep("parts", parts);
-  archive.keep("changed", stock.changed);
-  archive.keep("part_seconds", stock.part_seconds);
-  archive.keep("declared_capacity", then);
-  archive.keep("capacity", capacity);
-  archive.keep("overflowed", overflowed);
+  archive.serialise("parts", parts);
+  archive.serialise("changed", stock.changed);
+  archive.serialise("part_seconds", stock.part_seconds);
+  archive.serialise("declared_capacity", then);
+  archive.serialise("capacity", capacity);
+  archive.serialise("overflowed", overflowed);
   archive.require(parts.size() <= kMostQueued + 1 && capacity <= kMostQueued, plan.name);
   stock.parts.assign(parts.begin(), parts.end());
   if (overflowed) overflowed_ = store;
@@ -172,32 +176,32 @@ void Floor::keep_stock(Archive& archive, std::uint32_t store, const Stock& decla
   stock.capacity = capacity;
 }
 
-void Floor::keep_station(Archive& archive, std::uint32_t machine, const Station& declared) {
+void Floor::serialise_station(Archive& archive, std::uint32_t machine, const Station& declared) {
   Station& station = stations_[machine];
   const Machine& plan = layout_->machines[machine];
-  keep_distribution(archive, plan.name + ".cycle", declared.cycle, station.cycle);
-  archive.keep("cycles", station.cycles);
-  archive.keep("routes", station.routes);
-  archive.keep("failures", station.failures);
-  archive.keep("mode", station.mode, kModeWords);
-  archive.keep("mode_since", station.mode_since);
-  archive.keep("status", station.status, kStatusWords);
-  archive.keep("since", station.since);
+  serialise_distribution(archive, plan.name + ".cycle", declared.cycle, station.cycle);
+  archive.serialise("cycles", station.cycles);
+  archive.serialise("routes", station.routes);
+  archive.serialise("failures", station.failures);
+  archive.serialise("mode", station.mode, kModeWords);
+  archive.serialise("mode_since", station.mode_since);
+  archive.serialise("status", station.status, kStatusWords);
+  archive.serialise("since", station.since);
   archive.group("spent", [&](Archive& spent) {
     for (std::size_t i = 0; i < kStatusWords.size(); ++i)
-      spent.keep(kStatusWords[i], station.spent[i]);
+      spent.serialise(kStatusWords[i], station.spent[i]);
   });
-  archive.keep("worked", station.worked);
-  archive.keep("needed", station.needed);
-  archive.keep("count", station.count);
-  archive.keep("ahead", station.ahead);
-  archive.keep("counted", station.counted);
-  keep_stores(archive, "sent", *layout_, station.sent);
+  archive.serialise("worked", station.worked);
+  archive.serialise("needed", station.needed);
+  archive.serialise("count", station.count);
+  archive.serialise("ahead", station.ahead);
+  archive.serialise("counted", station.counted);
+  serialise_stores(archive, "sent", *layout_, station.sent);
 
   Time part = archive.reading() ? kNever : station.part.value_or(kNever);
   std::string bound_for = station.bound_for ? layout_->stores[*station.bound_for].name : "";
-  archive.keep("part", part);
-  archive.keep("bound_for", bound_for);
+  archive.serialise("part", part);
+  archive.serialise("bound_for", bound_for);
   if (!archive.reading()) return;
   station.part = part == kNever ? std::nullopt : std::optional(part);
   if (!bound_for.empty()) {

@@ -26,40 +26,39 @@ constexpr double kMostValues = 2e7;
 
 class LineBranch : public Branch {
  public:
-  LineBranch(const LineBlueprint& blueprint, Floor floor, Outlook outlook)
-      : blueprint_(blueprint), present_(std::move(floor)), outlook_(std::move(outlook)) {
+  LineBranch(const LineBlueprint& blueprint, Floor floor, ForecastSpec spec)
+      : blueprint_(blueprint), present_(std::move(floor)), spec_(std::move(spec)) {
     std::vector<std::string> names(blueprint.quantities.size());
     std::ranges::transform(blueprint.quantities, names.begin(), &Quantity::name);
     names.insert(names.end(), {"t", "hour"});
-    for (const Watch& watch : outlook_.watches) {
+    for (const Watch& watch : spec_.watches) {
       watches_.emplace_back(watch.condition, names, Place{"watch " + watch.name});
     }
     values_.resize(names.size());
     check_size();
   }
 
-  Futures run(const std::atomic<bool>& cancelled) override {
+  EnsembleResult run(const std::atomic<bool>& cancelled) override {
     for (const Quantity& quantity : blueprint_.quantities) {
-      futures_.values.emplace_back(quantity.estimated ? outlook_.after.size() * outlook_.members
-                                                      : 0);
+      result_.values.emplace_back(quantity.estimated ? spec_.after.size() * spec_.members : 0);
     }
-    const std::vector<double> never(outlook_.members, std::numeric_limits<double>::infinity());
-    futures_.first.assign(watches_.size(), never);
-    futures_.at_end = futures_.first;
-    for (std::size_t member = 0; member < outlook_.members && !cancelled; ++member) {
+    const std::vector<double> never(spec_.members, std::numeric_limits<double>::infinity());
+    result_.first.assign(watches_.size(), never);
+    result_.at_end = result_.first;
+    for (std::size_t member = 0; member < spec_.members && !cancelled; ++member) {
       replicate(member, cancelled);
     }
-    return std::move(futures_);
+    return std::move(result_);
   }
 
  private:
   void check_size() const {
-    const auto members = static_cast<double>(outlook_.members);
+    const auto members = static_cast<double>(spec_.members);
     double per_second = 0;
     for (const auto& inlet : present_.inlets()) per_second += 1 / inlet.every.mean();
     for (const auto& station : present_.stations()) per_second += 1 / station.cycle.mean();
-    if (members * per_second * to_seconds(outlook_.horizon) > kMostEvents) refuse_work();
-    if (members * static_cast<double>(values_.size() * outlook_.after.size()) > kMostValues) {
+    if (members * per_second * to_seconds(spec_.horizon) > kMostEvents) refuse_work();
+    if (members * static_cast<double>(values_.size() * spec_.after.size()) > kMostValues) {
       throw InputError(fmt::format(
           "that is more than {:g} values; ask for fewer members or a longer step", kMostValues));
     }
@@ -67,16 +66,16 @@ class LineBranch : public Branch {
 
   void replicate(std::size_t member, const std::atomic<bool>& cancelled) {
     Floor floor = present_;
-    floor.imagine(Random(outlook_.seed).fork(member), outlook_.members == 1);
+    floor.imagine(Random(spec_.seed).fork(member), spec_.members == 1);
     const auto go_on = [&] {
       if (++events_ > kMostEvents) refuse_work();
       watch(floor, member);
       return !cancelled;
     };
-    std::span<const Sample> plan = outlook_.plan;
+    std::span<const Sample> plan = spec_.plan;
     for (std::uint32_t m = 0; m < floor.stations().size(); ++m) leave_repair_to(plan, m, floor);
-    for (std::size_t row = 0; row < outlook_.after.size() && !cancelled; ++row) {
-      const Time time = present_.now() + outlook_.after[row];
+    for (std::size_t row = 0; row < spec_.after.size() && !cancelled; ++row) {
+      const Time time = present_.now() + spec_.after[row];
       for (; !plan.empty() && plan[0].time <= time && !cancelled; plan = plan.subspan(1)) {
         floor.run(plan[0].time, go_on);
         blueprint_.apply(plan[0], floor);
@@ -87,13 +86,13 @@ class LineBranch : public Branch {
       }
       floor.run(time, go_on);
       watch(floor, member);
-      for (std::size_t q = 0; q < futures_.values.size(); ++q) {
-        if (futures_.values[q].empty()) continue;
-        futures_.values[q][row * outlook_.members + member] = blueprint_.gauges()[q].read(floor);
+      for (std::size_t q = 0; q < result_.values.size(); ++q) {
+        if (result_.values[q].empty()) continue;
+        result_.values[q][row * spec_.members + member] = blueprint_.gauges()[q].read(floor);
       }
     }
     for (std::size_t w = 0; w < watches_.size(); ++w) {
-      futures_.at_end[w][member] = holds(watches_[w], floor) ? 1 : 0;
+      result_.at_end[w][member] = holds(watches_[w], floor) ? 1 : 0;
     }
   }
 
@@ -122,7 +121,7 @@ class LineBranch : public Branch {
 
   void watch(const Floor& floor, std::size_t member) {
     for (std::size_t w = 0; w < watches_.size(); ++w) {
-      double& first = futures_.first[w][member];
+      double& first = result_.first[w][member];
       if (std::isinf(first) && holds(watches_[w], floor)) {
         first = to_seconds(floor.now() - present_.now());
       }
@@ -131,17 +130,17 @@ class LineBranch : public Branch {
 
   const LineBlueprint& blueprint_;
   Floor present_;
-  Outlook outlook_;
+  ForecastSpec spec_;
   std::vector<Formula> watches_;
   std::vector<double> values_;
-  Futures futures_;
+  EnsembleResult result_;
   double events_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Branch> LineState::branch(const Outlook& outlook) const {
-  return std::make_unique<LineBranch>(*blueprint_, floor_, outlook);
+std::unique_ptr<Branch> LineState::branch(const ForecastSpec& spec) const {
+  return std::make_unique<LineBranch>(*blueprint_, floor_, spec);
 }
 
 }  // namespace twind::line

@@ -98,23 +98,23 @@ void LineState::report(Report& report) const {
 }
 
 // A line that has not started saves its floor only to tell later what has been edited.
-void LineState::keep(Archive& archive) {
+void LineState::serialise(Archive& archive) {
   Time time = started_ ? floor_.now() : kDawn;
-  archive.keep("time", time);
+  archive.serialise("time", time);
   started_ = time != kDawn;
   const Floor fresh = declared(started_ ? time : Time());
   if (archive.reading() || !started_) floor_ = fresh;
-  floor_.keep(archive, fresh);
+  floor_.serialise(archive, fresh);
   if (!started_) return;
-  archive.keep("told_of_overflow", told_of_overflow_);
+  archive.serialise("told_of_overflow", told_of_overflow_);
   sensors_.resize(blueprint_->channels.size());
   archive.group("counters", [&](Archive& all) {
     for (std::size_t i = 0; i < sensors_.size(); ++i) {
       if (blueprint_->channels[i].kind != SampleKind::sensor) continue;
       all.group(stored_name(*blueprint_, i), [&, &sensor = sensors_[i]](Archive& one) {
-        sensor.counter.keep(one);
+        sensor.counter.serialise(one);
         sensor.read = sensor.read || one.reading();
-        one.keep("read", sensor.read);
+        one.serialise("read", sensor.read);
       });
     }
   });

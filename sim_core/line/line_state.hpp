@@ -18,8 +18,8 @@ class LineState : public CopyableState<LineState> {
   void land(Time time, Notices& notices) override { advance(time, notices); }
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
-  std::unique_ptr<Branch> branch(const Outlook& outlook) const override;
-  void keep(Archive& archive) override;
+  std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
+  void serialise(Archive& archive) override;
 
   const Floor& floor() const { return floor_; }
 

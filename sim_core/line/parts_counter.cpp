@@ -134,20 +134,20 @@ void PartsCounter::restart(Time time) {
   if (latest.time == time) believed_ = {latest.value, 0, time};
 }
 
-void PartsCounter::keep(Archive& archive) {
-  believed_.keep(archive);
-  archive.keep("earlier", earlier_);
-  archive.keep("doubted", doubted_);
-  archive.keep("left", left_);
-  archive.keep("since_jump", since_jump_);
-  archive.keep("pace", pace_);
+void PartsCounter::serialise(Archive& archive) {
+  believed_.serialise(archive);
+  archive.serialise("earlier", earlier_);
+  archive.serialise("doubted", doubted_);
+  archive.serialise("left", left_);
+  archive.serialise("since_jump", since_jump_);
+  archive.serialise("pace", pace_);
   archive.require(since_jump_ >= 0 && since_jump_ <= kMostQueued && !(pace_ < 0), "counters");
 }
 
-void PartsCounter::Mark::keep(Archive& archive) {
-  archive.keep("last", value);
-  archive.keep("count", count);
-  archive.keep("time", time);
+void PartsCounter::Mark::serialise(Archive& archive) {
+  archive.serialise("last", value);
+  archive.serialise("count", count);
+  archive.serialise("time", time);
   archive.require(std::isnan(value) || (time != kDawn && value >= 0), "counters");
 }
 

@@ -20,7 +20,7 @@ class PartsCounter {
     std::int64_t count = 0;
     Time time = kDawn;
 
-    void keep(Archive& archive);
+    void serialise(Archive& archive);
   };
 
   /// What the twin's count should be; nothing while the reading is doubted. `cycle` is the seconds
@@ -30,7 +30,7 @@ class PartsCounter {
   /// The twin's count is 0 again. Only a reading of that very instant still holds.
   void restart(Time time);
 
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   bool is_ordinary(const Mark& from, const Mark& to, double cycle) const;

@@ -43,13 +43,13 @@ void forecast(benchmark::State& timer) {
   const auto twin = blueprint->make_state({"motor"});
   Notices notices;
   feed(*twin, blueprint->setting("voltage", 12.0, {}), notices);
-  Outlook outlook{.horizon = 60s, .members = kMembers};
-  for (int i = 0; i <= kOutputs; ++i) outlook.after.emplace_back(600ms * i);
+  ForecastSpec forecast_spec{.horizon = 60s, .members = kMembers};
+  for (int i = 0; i <= kOutputs; ++i) forecast_spec.after.emplace_back(600ms * i);
   const std::atomic<bool> cancelled{false};
   for ([[maybe_unused]] const auto round : timer) {
-    const Futures futures = twin->branch(outlook)->run(cancelled);
-    for (std::size_t q = 0; q < futures.values.size(); ++q) {
-      const std::span<const double> values = futures.values[q];
+    const EnsembleResult result = twin->branch(forecast_spec)->run(cancelled);
+    for (std::size_t q = 0; q < result.values.size(); ++q) {
+      const std::span<const double> values = result.values[q];
       double width = 0;
       for (std::size_t first = 0; first < values.size(); first += kMembers) {
         benchmark::DoNotOptimize(width = band(values.subspan(first, kMembers)));

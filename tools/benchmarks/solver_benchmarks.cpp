@@ -24,13 +24,13 @@ void chain_step(benchmark::State& timer) {
   }
   const auto model = read_model(parse_toml(text, "chain"));
   Integrator integrator(std::make_shared<CompiledModel>(model));
-  const Motion start{.start = {}, .time = {}, .values = model->default_values()};
-  Motion motion = start;
+  const Context start{.start = {}, .time = {}, .values = model->default_values()};
+  Context context = start;
   PeakTolerance tolerance;
   for ([[maybe_unused]] auto round : timer) {
-    if (motion.time == Time(10s)) motion = start;
-    const auto states = std::span(motion.values).subspan(model->first_state());
-    if (integrator.step(motion, Time(10s), tolerance(states))) timer.SkipWithError("it failed");
+    if (context.time == Time(10s)) context = start;
+    const auto states = std::span(context.values).subspan(model->first_state());
+    if (integrator.step(context, Time(10s), tolerance(states))) timer.SkipWithError("it failed");
   }
 }
 BENCHMARK(chain_step)->Unit(benchmark::kMicrosecond);
@@ -40,15 +40,15 @@ void whole_run(benchmark::State& timer, std::string_view text, Duration until) {
   for ([[maybe_unused]] auto round : timer) {
     const auto model = read_model(parse_toml(text, "model"));
     Integrator integrator(std::make_shared<CompiledModel>(model));
-    Motion motion{.start = {}, .time = {}, .values = model->default_values()};
+    Context context{.start = {}, .time = {}, .values = model->default_values()};
     PeakTolerance tolerance;
-    while (motion.time < Time(until)) {
-      const auto states = std::span(motion.values).subspan(model->first_state());
-      if (integrator.step(motion, Time(until), tolerance(states))) {
+    while (context.time < Time(until)) {
+      const auto states = std::span(context.values).subspan(model->first_state());
+      if (integrator.step(context, Time(until), tolerance(states))) {
         return timer.SkipWithError("it failed");
       }
     }
-    timer.counters["steps"] = static_cast<double>(motion.steps);
+    timer.counters["steps"] = static_cast<double>(context.steps);
   }
 }
 

@@ -161,9 +161,9 @@ class LiveRun {
   bool set_up() {
     if (experiment_.is_motor()) {
       Running motor(experiment_, experiment_.motor());
-      if (!watch([&] { return motor.finished(); }, kLongestDemo)) return false;
+      if (!wait_until([&] { return motor.finished(); }, kLongestDemo)) return false;
     }
-    if (!watch([&] { return link_.is_up(); }, kPatience)) {
+    if (!wait_until([&] { return link_.is_up(); }, kPatience)) {
       if (stop_) return false;
       throw std::runtime_error(
           fmt::format("cannot connect to {}; check --broker, or leave it out for a private broker",
@@ -176,7 +176,8 @@ class LiveRun {
     } else if (!serve("127.0.0.1:8080")) {
       serve("127.0.0.1:0");
     }
-    if (!watch([&] { return online_; }, kPatience) && !stop_) twin_->fail("did not come online");
+    if (!wait_until([&] { return online_; }, kPatience) && !stop_)
+      twin_->fail("did not come online");
     return !stop_;
   }
 
@@ -200,27 +201,27 @@ class LiveRun {
     if (experiment_.is_replayed()) return replay();
     const Duration length = experiment_.options().length.value_or(kLongestDuration);
     player_.emplace(experiment_, link_);
-    watch(
+    wait_until(
         [&] {
           player_->catch_up();
           twin_->bound_log();
           return player_->time() > length;
         },
         kLongestDuration);
-    watch([&] { return readings_ > 0; }, kGrace);
+    wait_until([&] { return readings_ > 0; }, kGrace);
   }
 
   void replay() {
     publisher_.emplace(experiment_, experiment_.publisher());
-    if (!watch([&] { return publisher_->finished(); }, experiment_.length() + kPatience) &&
+    if (!wait_until([&] { return publisher_->finished(); }, experiment_.length() + kPatience) &&
         !stop_) {
       publisher_->fail("did not finish");
     }
-    watch([&] { return readings_ >= experiment_.readings(); }, kGrace);
+    wait_until([&] { return readings_ >= experiment_.readings(); }, kGrace);
   }
 
   /// Follows the traffic until the condition holds. False after the timeout, or if told to stop.
-  bool watch(const std::function<bool()>& condition, Duration timeout) {
+  bool wait_until(const std::function<bool()>& condition, Duration timeout) {
     for (const auto end = Steady::now() + timeout; !stop_ && Steady::now() < end;) {
       collect();
       if (twin_ && twin_->finished()) twin_->fail("stopped early");

@@ -17,7 +17,7 @@
 
 namespace twind {
 
-/// One motion's trial step, by any method.
+/// One context's trial step, by any method.
 class TrialView {
  public:
   virtual ~TrialView() = default;
@@ -28,83 +28,83 @@ class TrialView {
 };
 
 /// All that happens round a step, whatever the method: events, delays and the ranges of tables.
-/// Every solver does the same for each motion:
+/// Every solver does the same for each context:
 ///
 ///     settle, room, then trials (each judged with `error`, if the method can retry), then accept.
 ///
-/// A workspace: no call depends on an earlier one, so one serves any number of motions in any
+/// A workspace: no call depends on an earlier one, so one serves any number of contexts in any
 /// order. For a model with none of these things, each call returns at once.
-class Course {
+class EventLocator {
  public:
   /// Is told the index of an event, just before its assignments are made.
   using OnEvent = std::function<void(std::size_t)>;
   using OnWarning = std::function<void(const std::string&)>;
 
   /// `on_warning` hears of each table out of range, once in the life of this workspace.
-  explicit Course(std::shared_ptr<const CompiledModel> compiled, OnWarning on_warning = {});
+  explicit EventLocator(std::shared_ptr<const CompiledModel> compiled, OnWarning on_warning = {});
 
   /// Whether the model gives it nothing to do.
   bool idle() const { return idle_; }
 
-  /// Takes note of the motion's present values, and fires the events whose conditions have turned
+  /// Takes note of the context's present values, and fires the events whose conditions have turned
   /// true, and those that they set off. A second call changes nothing. Values that change at one
   /// instant should all be set first.
-  [[nodiscard]] std::optional<Failure> settle(Motion& motion, const OnEvent& on_event = {}) {
-    return idle_ ? std::nullopt : settle_watches(motion, on_event);
+  [[nodiscard]] std::optional<Failure> settle(Context& context, const OnEvent& on_event = {}) {
+    return idle_ ? std::nullopt : settle_crossings(context, on_event);
   }
 
-  /// How far a settled motion may step, as far as its delays go. At least kShortestStep.
-  Duration room(const Motion& motion) {
-    return watches_->delays.empty() ? kLongestDuration : room_for_delays(motion);
+  /// How far a settled context may step, as far as its delays go. At least kShortestStep.
+  Duration room(const Context& context) {
+    return crossings_->delays.empty() ? kLongestDuration : room_for_delays(context);
   }
 
   /// How badly the trial follows remembered variables and conditions, as a fraction of what is
   /// allowed. NaN if one of them fails within it.
-  double error(const Motion& motion, const TrialView& trial, const Tolerance& tolerance) {
-    return looks_inside_ ? error_inside(motion, trial, tolerance) : 0;
+  double error(const Context& context, const TrialView& trial, const Tolerance& tolerance) {
+    return looks_inside_ ? error_inside(context, trial, tolerance) : 0;
   }
 
-  /// Moves the motion to the end of the trial, or to the first nanosecond at which a condition has
+  /// Moves the context to the end of the trial, or to the first nanosecond at which a condition has
   /// turned true, and records the way there. The event fires at the next `settle`.
-  void accept(Motion& motion, const TrialView& trial);
+  void accept(Context& context, const TrialView& trial);
 
   /// Which event, remembered variable or delayed output fails within the trial, if any.
-  std::optional<Failure> diagnose(const Motion& motion, const TrialView& trial);
+  std::optional<Failure> diagnose(const Context& context, const TrialView& trial);
 
  private:
-  // course.cpp
-  std::optional<Failure> settle_watches(Motion& motion, const OnEvent& on_event);
-  double error_inside(const Motion& motion, const TrialView& trial, const Tolerance& tolerance);
-  void load(const Motion& motion, Duration ahead = {});
-  void look(const Motion& motion);
-  void look(const Motion& motion, const TrialView& trial, double fraction);
-  bool survey(const Motion& motion, const TrialView& trial);
+  // event_locator.cpp
+  std::optional<Failure> settle_crossings(Context& context, const OnEvent& on_event);
+  double error_inside(const Context& context, const TrialView& trial, const Tolerance& tolerance);
+  void load(const Context& context, Duration ahead = {});
+  void look(const Context& context);
+  void look(const Context& context, const TrialView& trial, double fraction);
+  bool survey(const Context& context, const TrialView& trial);
   std::optional<Failure> fault() const;
   void check_ranges();
 
-  // course_delays.cpp
-  void note_jumps(Motion& motion);
-  Duration room_for_delays(const Motion& motion);
-  double delay_error(const Motion& motion, Duration length, const Tolerance& tolerance) const;
-  void record(Motion& motion, Duration length) const;
+  // event_locator_delays.cpp
+  void note_jumps(Context& context);
+  Duration room_for_delays(const Context& context);
+  double delay_error(const Context& context, Duration length, const Tolerance& tolerance) const;
+  void record(Context& context, Duration length) const;
 
-  // course_events.cpp
-  std::optional<Failure> fire(Motion& motion, std::size_t event, const OnEvent& on_event);
+  // event_locator_firing.cpp
+  std::optional<Failure> fire(Context& context, std::size_t event, const OnEvent& on_event);
   Failure blame_event(std::size_t event, Failure::Kind kind, std::string_view what) const;
   double condition_error() const;
   void choose_probes(Duration length);
   std::optional<std::size_t> first_flip() const;
-  bool take_truths(Motion& motion);
-  Duration locate(Motion& motion, const TrialView& trial);
+  bool take_truths(Context& context);
+  Duration locate(Context& context, const TrialView& trial);
 
   std::shared_ptr<const CompiledModel> compiled_;
   const Model* model_;
-  const Watches* watches_;
+  const ZeroCrossings* crossings_;
   OnWarning on_warning_;
   bool looks_inside_, idle_;
   std::set<std::string> warned_;
   std::vector<double> registers_;
-  std::vector<Cubic::Samples> tracks_, gaps_, whens_, recalled_;  ///< What `survey` saw.
+  std::vector<Cubic::Samples> remembered_, gaps_, whens_, recalled_;  ///< What `survey` saw.
   std::vector<double> truths_;
   std::vector<Duration> probes_;
   std::vector<std::size_t> due_;

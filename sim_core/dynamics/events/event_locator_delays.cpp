@@ -1,4 +1,4 @@
-// The part of Course that keeps the past, and sees that a step reads it well.
+// The part of EventLocator that keeps the past, and sees that a step reads it well.
 
 #include <algorithm>
 #include <cmath>
@@ -28,79 +28,80 @@ double error_to_keep(double share) { return std::max(std::pow(share, -4), 1.001)
 
 }  // namespace
 
-// An output may read another's jump with no delay, so the news can take a round for each track.
-void Course::note_jumps(Motion& motion) {
-  if (tracks_.empty()) return;
-  Past& past = motion.past;
-  const Duration now = motion.time - motion.start;
+// An output may read another's jump with no delay, so the news can take a round for each buffer.
+void EventLocator::note_jumps(Context& context) {
+  if (remembered_.empty()) return;
+  Past& past = context.past;
+  const Duration now = context.time - context.start;
   const double wanted = registers_[model_->history_node()];
   bool changed = std::isfinite(wanted) && from_seconds(wanted) > past.kept;
   if (changed) past.kept = from_seconds(wanted);
-  for (std::size_t round = 0; round <= tracks_.size(); ++round) {
-    for (std::size_t i = 0; i < tracks_.size(); ++i) {
-      const double value = registers_[watches_->tracks[i]];
-      if (std::abs(value - past.tracks[i].value(to_seconds(now))) > kLeastJump * std::abs(value)) {
-        past.tracks[i].add({now, {value}, true});
+  for (std::size_t round = 0; round <= remembered_.size(); ++round) {
+    for (std::size_t i = 0; i < remembered_.size(); ++i) {
+      const double value = registers_[crossings_->remembered[i]];
+      if (std::abs(value - past.buffers[i].value(to_seconds(now))) > kLeastJump * std::abs(value)) {
+        past.buffers[i].add({now, {value}, true});
         changed = true;
       }
     }
     if (!std::exchange(changed, false)) break;
-    look(motion);
+    look(context);
   }
-  for (Track& track : past.tracks) track.forget(now - past.kept - std::chrono::microseconds(1));
+  for (DelayBuffer& buffer : past.buffers)
+    buffer.forget(now - past.kept - std::chrono::microseconds(1));
 }
 
 // Stops a nanosecond short of a jump, which is then crossed in a step of kShortestStep.
-Duration Course::room_for_delays(const Motion& motion) {
-  look(motion);
+Duration EventLocator::room_for_delays(const Context& context) {
+  look(context);
   Duration room = kLongestDuration;
-  for (const auto& [value, when_node, pace_node, track] : watches_->delays) {
+  for (const auto& [value, when_node, pace_node, buffer] : crossings_->delays) {
     const double when = registers_[when_node], pace = registers_[pace_node];
     if (!std::isfinite(registers_[value]) || !(std::abs(pace) > 0)) continue;
     const double until_new = (registers_[model_->time_node()] - when) / pace;
-    if (until_new * kTinyDelay >= to_seconds(motion.step)) {
+    if (until_new * kTinyDelay >= to_seconds(context.step)) {
       room = std::min(room, from_seconds(until_new) - kShortestStep);
     }
-    const Duration mark = motion.past.tracks[track].landmark(from_seconds(when), pace < 0);
+    const Duration mark = context.past.buffers[buffer].landmark(from_seconds(when), pace < 0);
     if (mark == Duration::max()) continue;
     room = std::min(room, from_seconds((to_seconds(mark) - 0.5e-9 - when) / pace - 0.5e-9));
   }
   return std::max(room, kShortestStep);
 }
 
-double Course::delay_error(const Motion& motion, Duration length,
-                           const Tolerance& tolerance) const {
+double EventLocator::delay_error(const Context& context, Duration length,
+                                 const Tolerance& tolerance) const {
   double largest = 0;
-  for (const double state : std::span(motion.values).subspan(model_->first_state())) {
+  for (const double state : std::span(context.values).subspan(model_->first_state())) {
     largest = std::max(largest, std::abs(state));
   }
-  const auto allowed = [&](std::size_t track, const Cubic& cubic) {
-    const std::size_t variable = model_->remembered()[track];
+  const auto allowed = [&](std::size_t buffer, const Cubic& cubic) {
+    const std::size_t variable = model_->remembered()[buffer];
     const bool is_state = model_->variable(variable).role == Role::state;
     const double floor = is_state ? tolerance.floor(variable - model_->first_state()) : 0;
     return kDenseSlack * (floor + tolerance.relative * cubic.size) + 1e-12 * largest + 1e-300;
   };
 
   double error = 0;
-  for (std::size_t i = 0; i < tracks_.size(); ++i) {
-    const Cubic cubic(tracks_[i]);
+  for (std::size_t i = 0; i < remembered_.size(); ++i) {
+    const Cubic cubic(remembered_[i]);
     error = std::max(error, cubic.misfit / allowed(i, cubic));
   }
-  const double now = to_seconds(motion.time - motion.start);
+  const double now = to_seconds(context.time - context.start);
   for (std::size_t i = 0; i < whens_.size(); ++i) {
-    const std::size_t track = watches_->delays[i].track;
-    const Cubic cubic(tracks_[track]);
+    const std::size_t buffer = crossings_->delays[i].buffer;
+    const Cubic cubic(remembered_[buffer]);
     const double first = whens_[i][0];
     for (std::size_t at = 1; at < whens_[i].size() && std::isfinite(recalled_[i][0]); ++at) {
       const double when = whens_[i][at];
       if (!std::isfinite(recalled_[i][at])) continue;
       if (when > now) {
         const double miss = recalled_[i][at] - cubic((when - now) / to_seconds(length));
-        error = std::max(error, std::abs(miss) / allowed(track, cubic));
+        error = std::max(error, std::abs(miss) / allowed(buffer, cubic));
       }
       // A delay that varies can pass a landmark sooner than its pace foretold.
       const bool backwards = when < first;
-      const Duration mark = motion.past.tracks[track].landmark(from_seconds(first), backwards);
+      const Duration mark = context.past.buffers[buffer].landmark(from_seconds(first), backwards);
       if (mark == Duration::max() || (from_seconds(when) < mark) != backwards) continue;
       const double share = (to_seconds(mark) - first) / (when - first) * Cubic::kFractions[at];
       error = std::max(error, error_to_keep(share));
@@ -109,18 +110,18 @@ double Course::delay_error(const Motion& motion, Duration length,
   return error;
 }
 
-void Course::record(Motion& motion, Duration length) const {
+void EventLocator::record(Context& context, Duration length) const {
   const double rate = 1 / to_seconds(length);
-  for (std::size_t i = 0; i < tracks_.size(); ++i) {
-    const Cubic cubic(tracks_[i]);
+  for (std::size_t i = 0; i < remembered_.size(); ++i) {
+    const Cubic cubic(remembered_[i]);
     const auto& c = cubic.powers;
-    Track::Piece piece{motion.time - motion.start, {c[0]}};
+    DelayBuffer::Piece piece{context.time - context.start, {c[0]}};
     if (cubic.misfit <= kRough * cubic.range) {
       piece.powers = {c[0], c[1] * rate, c[2] * rate * rate, c[3] * rate * rate * rate};
       // Over so short a time, the higher powers are only rounding.
       if (length == kShortestStep) piece.powers = {c[0], (cubic(1) - c[0]) * rate};
     }
-    motion.past.tracks[i].add(piece);
+    context.past.buffers[i].add(piece);
   }
 }
 

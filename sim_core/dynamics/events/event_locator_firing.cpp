@@ -1,4 +1,4 @@
-// The part of Course that finds events within a step, and fires them.
+// The part of EventLocator that finds events within a step, and fires them.
 
 #include <algorithm>
 #include <cmath>
@@ -45,7 +45,8 @@ bool chatters(Trigger& trigger, Time now) {
 
 }  // namespace
 
-Failure Course::blame_event(std::size_t event, Failure::Kind kind, std::string_view what) const {
+Failure EventLocator::blame_event(std::size_t event, Failure::Kind kind,
+                                  std::string_view what) const {
   const ModelEvent& declared = model_->events()[event];
   return {kind, declared.assignments.empty() ? 0 : declared.assignments.front().variable,
           declared.place.say(fmt::format("at t = {:g} s the event {} {}",
@@ -53,15 +54,16 @@ Failure Course::blame_event(std::size_t event, Failure::Kind kind, std::string_v
                                          what))};
 }
 
-std::optional<Failure> Course::fire(Motion& motion, std::size_t event, const OnEvent& on_event) {
+std::optional<Failure> EventLocator::fire(Context& context, std::size_t event,
+                                          const OnEvent& on_event) {
   const ModelEvent& declared = model_->events()[event];
-  if (chatters(motion.triggers[event], motion.time)) {
+  if (chatters(context.triggers[event], context.time)) {
     return blame_event(event, Failure::Kind::too_many_steps,
                        "chatters: it fires again and again with next to no time between; leave a "
                        "gap between the conditions that switch on and off, or let it come to rest");
   }
-  load(motion);
-  run(watches_->effects[event].program, registers_.data(), {&motion.past});
+  load(context);
+  run(crossings_->effects[event].program, registers_.data(), {&context.past});
   for (const auto& [variable, value] : declared.assignments) {
     if (std::isfinite(registers_[value])) continue;
     return blame_event(event, Failure::Kind::not_finite,
@@ -69,15 +71,15 @@ std::optional<Failure> Course::fire(Motion& motion, std::size_t event, const OnE
   }
   if (on_event) on_event(event);
   for (const auto& [variable, value] : declared.assignments) {
-    motion.values[variable] = registers_[value];
+    context.values[variable] = registers_[value];
   }
   return std::nullopt;
 }
 
-double Course::condition_error() const {
+double EventLocator::condition_error() const {
   double error = 0;
   for (std::size_t i = 0; i < gaps_.size(); ++i) {
-    const auto [truth, left, right] = watches_->comparisons[i];
+    const auto [truth, left, right] = crossings_->comparisons[i];
     // A comparison of truths flips only with them, and its gap is all jumps.
     if (is_comparison(model_->graph()[left].operation)) continue;
     const Cubic gap(gaps_[i]);
@@ -92,7 +94,7 @@ double Course::condition_error() const {
 }
 
 /// Between two probes each gap runs one way, so it cannot cross zero and come back unseen.
-void Course::choose_probes(Duration length) {
+void EventLocator::choose_probes(Duration length) {
   probes_.assign(1, length);
   const auto add = [&](double fraction) {
     if (fraction > 0 && fraction < 1) {
@@ -110,49 +112,49 @@ void Course::choose_probes(Duration length) {
 }
 
 /// The first comparison in the registers that differs from `truths_`.
-std::optional<std::size_t> Course::first_flip() const {
+std::optional<std::size_t> EventLocator::first_flip() const {
   for (std::size_t i = 0; i < truths_.size(); ++i) {
-    if ((registers_[watches_->comparisons[i].truth] == 1) != (truths_[i] == 1)) return i;
+    if ((registers_[crossings_->comparisons[i].truth] == 1) != (truths_[i] == 1)) return i;
   }
   return std::nullopt;
 }
 
 /// Keeps the comparisons in the registers, and arms the events whose conditions are false there.
 /// Tells whether any is due.
-bool Course::take_truths(Motion& motion) {
+bool EventLocator::take_truths(Context& context) {
   for (std::size_t i = 0; i < truths_.size(); ++i) {
-    truths_[i] = registers_[watches_->comparisons[i].truth];
+    truths_[i] = registers_[crossings_->comparisons[i].truth];
   }
   bool due = false;
-  for (std::size_t event = 0; event < motion.triggers.size(); ++event) {
-    const bool holds = registers_[watches_->conditions[event]] != 0;
-    due = due || (holds && !motion.triggers[event].holds);
-    if (!holds) motion.triggers[event].holds = false;
+  for (std::size_t event = 0; event < context.triggers.size(); ++event) {
+    const bool holds = registers_[crossings_->conditions[event]] != 0;
+    due = due || (holds && !context.triggers[event].holds);
+    if (!holds) context.triggers[event].holds = false;
   }
   return due;
 }
 
 // A condition changes only where one of its comparisons does, so each flip is found by bisection.
-Duration Course::locate(Motion& motion, const TrialView& trial) {
+Duration EventLocator::locate(Context& context, const TrialView& trial) {
   const Duration length = trial.length();
   const auto flip_at = [&](Duration ahead) {
-    load(motion, ahead);
+    load(context, ahead);
     trial.states_at(to_seconds(ahead) / to_seconds(length),
                     std::span(registers_).subspan(model_->first_state(), model_->state_count()));
-    run(watches_->program, registers_.data(), {&motion.past});
+    run(crossings_->program, registers_.data(), {&context.past});
     return first_flip();
   };
   choose_probes(length);
-  look(motion);
-  take_truths(motion);
+  look(context);
+  take_truths(context);
   Duration low{};
   int flips = 0;
   for (const Duration probe : probes_) {
     while (low < probe && flip_at(probe)) {
       const Duration high = bisect(low, probe, flip_at);
       const std::optional<std::size_t> flipped = flip_at(high);
-      if (take_truths(motion)) motion.crossing = flipped;
-      if (motion.crossing || ++flips == kMostFlips) return high;
+      if (take_truths(context)) context.crossing = flipped;
+      if (context.crossing || ++flips == kMostFlips) return high;
       low = high;
     }
     low = probe;

@@ -94,38 +94,38 @@ FeatureGuard::FeatureGuard(std::shared_ptr<const CompiledModel> compiled)
   kinks_.reserve(noise_.size() * (Cubic::kFractions.size() + 1));
 }
 
-void FeatureGuard::load(const Motion& motion, const SampledTrial& trial, Duration ahead) {
+void FeatureGuard::load(const Context& context, const SampledTrial& trial, Duration ahead) {
   const Model& model = compiled_->model();
-  std::ranges::copy(motion.values, registers_.begin());
+  std::ranges::copy(context.values, registers_.begin());
   if (ahead > Duration()) {
     trial.states_at(to_seconds(ahead) / to_seconds(trial.length()),
                     std::span(registers_).subspan(model.first_state(), model.state_count()));
   }
-  registers_[model.time_node()] = to_seconds(motion.time + ahead - motion.start);
+  registers_[model.time_node()] = to_seconds(context.time + ahead - context.start);
   if (compiled_->steps_use_hour())
-    registers_[model.hour_node()] = compiled_->hour(motion.time + ahead);
+    registers_[model.hour_node()] = compiled_->hour(context.time + ahead);
   for (const Switches::Surface& surface : compiled_->switches().surfaces) {
     registers_[surface.side] = trial.mode(surface.side);
     registers_[surface.sliding] = trial.mode(surface.sliding);
   }
 }
 
-double FeatureGuard::error(const Motion& motion, const SampledTrial& trial,
+double FeatureGuard::error(const Context& context, const SampledTrial& trial,
                            const Tolerance& tolerance) {
   std::ranges::fill(noise_, 0);
-  if (const double error = measure_error(motion, trial); error <= 1) return error;
-  load(motion, trial, {});
-  run(features_->with_gradients, registers_.data(), {&motion.past});
+  if (const double error = measure_error(context, trial); error <= 1) return error;
+  load(context, trial, {});
+  run(features_->with_gradients, registers_.data(), {&context.past});
   for (const auto& [feature, state, slope] : features_->gradients) {
-    const double size = std::abs(motion.values[compiled_->model().first_state() + state]);
+    const double size = std::abs(context.values[compiled_->model().first_state() + state]);
     const double noise = kNoiseMargin * std::abs(registers_[slope]) *
                          (tolerance.floor(state) + tolerance.relative * size);
     if (std::isfinite(noise)) noise_[feature] += noise;
   }
-  return measure_error(motion, trial);
+  return measure_error(context, trial);
 }
 
-double FeatureGuard::measure_error(const Motion& motion, const SampledTrial& trial) {
+double FeatureGuard::measure_error(const Context& context, const SampledTrial& trial) {
   double error = 0;
   kinks_.clear();
   for (std::size_t i = 0; i < noise_.size(); ++i) {
@@ -158,15 +158,15 @@ double FeatureGuard::measure_error(const Motion& motion, const SampledTrial& tri
   const auto second =
       std::ranges::find_if(kinks_, [&](double at) { return at > kinks_[0] + together; });
   if (second != kinks_.end()) return std::max(error, fourth(2 / (kinks_[0] + *second)));
-  if (error > 1 || kinks_.empty() || !dips_at(motion, trial, kinks_[0])) return error;
+  if (error > 1 || kinks_.empty() || !dips_at(context, trial, kinks_[0])) return error;
   return fourth(2);
 }
 
 /// No cubic shows the tip of a V, as of abs(x) - 1, so the features are looked at on the kink
 /// itself.
-bool FeatureGuard::dips_at(const Motion& motion, const SampledTrial& trial, double fraction) {
-  load(motion, trial, from_seconds(fraction * to_seconds(trial.length())));
-  run(features_->values, registers_.data(), {&motion.past});
+bool FeatureGuard::dips_at(const Context& context, const SampledTrial& trial, double fraction) {
+  load(context, trial, from_seconds(fraction * to_seconds(trial.length())));
+  run(features_->values, registers_.data(), {&context.past});
   for (std::size_t i = 0; i < noise_.size(); ++i) {
     const auto [kind, node] = features_->all[i];
     const auto [least, most] = std::ranges::minmax(trial.samples(i));
@@ -179,7 +179,7 @@ bool FeatureGuard::dips_at(const Motion& motion, const SampledTrial& trial, doub
   return false;
 }
 
-std::optional<FeatureGuard::Crossing> FeatureGuard::first_crossing(const Motion& motion,
+std::optional<FeatureGuard::Crossing> FeatureGuard::first_crossing(const Context& context,
                                                                    const SampledTrial& trial) {
   std::optional<Crossing> first;
   const double seconds = to_seconds(trial.length());
@@ -187,8 +187,8 @@ std::optional<FeatureGuard::Crossing> FeatureGuard::first_crossing(const Motion&
     const Cubic::Samples samples = trial.samples(i);
     if (is_far(samples)) continue;
     const auto has_crossed = [&](Duration ahead) {
-      load(motion, trial, ahead);
-      run(features_->values, registers_.data(), {&motion.past});
+      load(context, trial, ahead);
+      run(features_->values, registers_.data(), {&context.past});
       return sign_of(registers_[features_->all[i].node]) != sign_of(samples[0]);
     };
     const Path path(samples);
@@ -212,15 +212,15 @@ std::optional<FeatureGuard::Crossing> FeatureGuard::first_crossing(const Motion&
   return first;
 }
 
-void FeatureGuard::calm(Motion& motion, const SampledTrial& trial, std::size_t surface,
+void FeatureGuard::calm(Context& context, const SampledTrial& trial, std::size_t surface,
                         const Tolerance& tolerance) {
   const Switches::Surface& crossed = compiled_->switches().surfaces[surface];
   const std::span<const Partial> changes = crossed.calming;
   if (changes.empty() || trial.mode(crossed.near) == 1) return;  // It is leaving.
-  load(motion, trial, {});
-  run(compiled_->switches().calming, registers_.data(), {&motion.past});
+  load(context, trial, {});
+  run(compiled_->switches().calming, registers_.data(), {&context.past});
   const std::span<double> states =
-      std::span(motion.values).subspan(compiled_->model().first_state());
+      std::span(context.values).subspan(compiled_->model().first_state());
   const auto is_small = [&](const Partial& change) {
     if (crossed.is_direct) return registers_[crossed.near] == 1;  // Not if the gap has jumped.
     const double allowed =

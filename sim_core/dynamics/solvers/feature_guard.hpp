@@ -19,7 +19,7 @@ class SampledTrial : public TrialView {
 };
 
 /// Sees that a step passes over no feature of a rate, and ends where a switch does. A workspace, as
-/// Course is. Its calls take a motion that is at the start of the trial.
+/// EventLocator is. Its calls take a context that is at the start of the trial.
 class FeatureGuard {
  public:
   struct Crossing {
@@ -33,19 +33,19 @@ class FeatureGuard {
 
   /// Above 1 if the trial is too long to show all that the rates do within it. It goes with the
   /// fourth power of the length, as the method's own error does.
-  double error(const Motion& motion, const SampledTrial& trial, const Tolerance& tolerance);
+  double error(const Context& context, const SampledTrial& trial, const Tolerance& tolerance);
 
-  std::optional<Crossing> first_crossing(const Motion& motion, const SampledTrial& trial);
+  std::optional<Crossing> first_crossing(const Context& context, const SampledTrial& trial);
 
-  /// Puts a motion that has just arrived at a surface exactly on it, or ends a small swing about
+  /// Puts a context that has just arrived at a surface exactly on it, or ends a small swing about
   /// it.
-  void calm(Motion& motion, const SampledTrial& trial, std::size_t surface,
+  void calm(Context& context, const SampledTrial& trial, std::size_t surface,
             const Tolerance& tolerance);
 
  private:
-  void load(const Motion& motion, const SampledTrial& trial, Duration ahead);
-  double measure_error(const Motion& motion, const SampledTrial& trial);
-  bool dips_at(const Motion& motion, const SampledTrial& trial, double fraction);
+  void load(const Context& context, const SampledTrial& trial, Duration ahead);
+  double measure_error(const Context& context, const SampledTrial& trial);
+  bool dips_at(const Context& context, const SampledTrial& trial, double fraction);
 
   std::shared_ptr<const CompiledModel> compiled_;
   const Features* features_;

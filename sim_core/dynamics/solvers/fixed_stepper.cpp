@@ -40,57 +40,58 @@ FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, Method
       stages_(stages_of(method)),
       step_(step),
       evaluator_(compiled_),
-      course_(compiled_),
+      locator_(compiled_),
       from_(compiled_->model().state_count()),
       to_(from_.size()) {
   rates_.fill(from_);
 }
 
-std::optional<Failure> FixedStepper::step(Motion& motion, Time limit) {
-  if (auto failure = course_.settle(motion)) return failure;
-  motion.step = step_;
-  length_ = std::min(
-      {step_ - (motion.time - motion.start) % step_, limit - motion.time, course_.room(motion)});
-  std::ranges::copy(std::span(motion.values).last(from_.size()), from_.begin());
+std::optional<Failure> FixedStepper::step(Context& context, Time limit) {
+  if (auto failure = locator_.settle(context)) return failure;
+  context.step = step_;
+  length_ = std::min({step_ - (context.time - context.start) % step_, limit - context.time,
+                      locator_.room(context)});
+  std::ranges::copy(std::span(context.values).last(from_.size()), from_.begin());
   for (std::size_t stage = 0; stage < stages_; ++stage) {
-    if (auto failure = find_rates(motion, stage)) {
+    if (auto failure = find_rates(context, stage)) {
       failure->message += fmt::format("; or try a shorter --step than {}", describe(step_));
       return failure;
     }
   }
   states_at(1, to_);
-  if (auto failure = check_growth(motion, to_)) return failure;
-  if (auto failure = course_.diagnose(motion, *this)) return failure;
-  course_.accept(motion, *this);
+  if (auto failure = check_growth(context, to_)) return failure;
+  if (auto failure = locator_.diagnose(context, *this)) return failure;
+  locator_.accept(context, *this);
   return std::nullopt;
 }
 
-/// Takes the motion to the stage's point, and back again.
-std::optional<Failure> FixedStepper::find_rates(Motion& motion, std::size_t stage) {
-  const Time time = motion.time;
-  const std::span<double> states = std::span(motion.values).last(from_.size());
+/// Takes the context to the stage's point, and back again.
+std::optional<Failure> FixedStepper::find_rates(Context& context, std::size_t stage) {
+  const Time time = context.time;
+  const std::span<double> states = std::span(context.values).last(from_.size());
   if (stage > 0) {
     // The last stage stays inside the step, or a switch at its end would act too early.
-    motion.time += stage < 3 ? length_ / 2 : length_ - Duration(compiled_->jumps_in_time() ? 1 : 0);
+    context.time +=
+        stage < 3 ? length_ / 2 : length_ - Duration(compiled_->jumps_in_time() ? 1 : 0);
     const double seconds = to_seconds(length_) * (stage < 3 ? 0.5 : 1);
     for (std::size_t i = 0; i < states.size(); ++i) states[i] += seconds * rates_[stage - 1][i];
   }
-  evaluator_.rates(motion, rates_[stage]);
+  evaluator_.rates(context, rates_[stage]);
   std::optional<Failure> failure;
-  if (!all_finite(rates_[stage])) failure = evaluator_.diagnose(motion);
-  motion.time = time;
+  if (!all_finite(rates_[stage])) failure = evaluator_.diagnose(context);
+  context.time = time;
   std::ranges::copy(from_, states.begin());
   return failure;
 }
 
-std::optional<Failure> FixedStepper::check_growth(const Motion& motion,
+std::optional<Failure> FixedStepper::check_growth(const Context& context,
                                                   std::span<const double> states) const {
   const Model& model = compiled_->model();
   for (std::size_t i = 0; i < states.size(); ++i) {
     if (std::abs(states[i]) < kBlownUp) continue;
     const std::size_t variable = model.first_state() + i;
     return blame(
-        model, Failure::Kind::not_finite, variable, to_seconds(motion.time - motion.start),
+        model, Failure::Kind::not_finite, variable, to_seconds(context.time - context.start),
         fmt::format("{} blows up under {} with a step of {}; shorten --step, or use "
                     "--solver auto",
                     in_quotes(model.variable(variable).name), name_of(method_), describe(step_)));

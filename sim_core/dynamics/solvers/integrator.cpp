@@ -13,59 +13,60 @@ namespace {
 
 constexpr int kFewSteps = 100;
 
-Failure blame_state(const Model& model, const Motion& motion, Failure::Kind kind, std::size_t state,
-                    std::string_view what) {
+Failure blame_state(const Model& model, const Context& context, Failure::Kind kind,
+                    std::size_t state, std::string_view what) {
   const std::size_t variable = model.first_state() + state;
-  return blame(model, kind, variable, to_seconds(motion.time - motion.start),
+  return blame(model, kind, variable, to_seconds(context.time - context.start),
                fmt::format("{} {}", in_quotes(model.variable(variable).name), what));
 }
 
-Failure blame_growth(const Model& model, const Motion& motion, std::size_t state) {
-  return blame_state(model, motion, Failure::Kind::not_finite, state,
+Failure blame_growth(const Model& model, const Context& context, std::size_t state) {
+  return blame_state(model, context, Failure::Kind::not_finite, state,
                      "grows without bound; check the signs in its rate, or give it a min or max");
 }
 
 }  // namespace
 
 Integrator::Integrator(std::shared_ptr<const CompiledModel> compiled)
-    : compiled_(std::move(compiled)), method_(*compiled_), course_(compiled_), guard_(compiled_) {}
+    : compiled_(std::move(compiled)), method_(*compiled_), locator_(compiled_), guard_(compiled_) {}
 
-std::optional<Failure> Integrator::step(Motion& motion, Time limit, const Tolerance& tolerance) {
-  if (limit <= motion.time) return std::nullopt;
-  if (auto failure = course_.settle(motion)) return failure;
-  method_.load(0, motion);
+std::optional<Failure> Integrator::step(Context& context, Time limit, const Tolerance& tolerance) {
+  if (limit <= context.time) return std::nullopt;
+  if (auto failure = locator_.settle(context)) return failure;
+  method_.load(0, context);
   method_.linearise();
-  Lane<1> lane(method_, 0, course_, guard_);
-  StepControl control(motion, lane.room(motion, limit));
+  Lane<1> lane(method_, 0, locator_, guard_);
+  StepControl control(context, lane.room(context, limit));
 
   // Ends, as each retry is shorter and the shortest is never retried.
   for (StepOutcome outcome = StepOutcome::retry; outcome == StepOutcome::retry;) {
     method_.attempt({control.length()});
-    if (auto failure = check_progress(motion, tolerance)) return failure;
-    outcome = lane.judge(motion, control, tolerance);
-    if (outcome == StepOutcome::not_finite) return explain_not_finite(motion);
+    if (auto failure = check_progress(context, tolerance)) return failure;
+    outcome = lane.judge(context, control, tolerance);
+    if (outcome == StepOutcome::not_finite) return explain_not_finite(context);
   }
-  taken_ = motion.time - method_.time(0);
+  taken_ = context.time - method_.time(0);
   return std::nullopt;
 }
 
-std::optional<Failure> Integrator::check_progress(const Motion& motion,
+std::optional<Failure> Integrator::check_progress(const Context& context,
                                                   const Tolerance& tolerance) const {
-  const bool spent = motion.steps >= tolerance.most_steps;
+  const bool spent = context.steps >= tolerance.most_steps;
   if (!spent && method_.length(0) > kShortestStep) return std::nullopt;
   const auto [error, worst] = method_.error(0, tolerance);
-  if (spent && !std::isnan(error)) return explain_too_many_steps(motion, worst);
+  if (spent && !std::isnan(error)) return explain_too_many_steps(context, worst);
   if (error > 1 && method_.outgrown(0, worst)) {
-    return blame_growth(compiled_->model(), motion, worst);
+    return blame_growth(compiled_->model(), context, worst);
   }
   return std::nullopt;
 }
 
-std::optional<Failure> Integrator::advance(Motion& motion, Time until, const Tolerance& tolerance) {
-  while (motion.time < until) {
-    if (auto failure = step(motion, until, tolerance)) return failure;
+std::optional<Failure> Integrator::advance(Context& context, Time until,
+                                           const Tolerance& tolerance) {
+  while (context.time < until) {
+    if (auto failure = step(context, until, tolerance)) return failure;
   }
-  return course_.settle(motion);
+  return locator_.settle(context);
 }
 
 void Integrator::interpolate(Time time, std::span<double> states) const {
@@ -81,7 +82,7 @@ void Integrator::midpoint_jacobian(std::span<double> jacobian) {
   scatter(compiled_->jacobian(), method_.registers(), compiled_->columns().size(), jacobian);
 }
 
-Failure Integrator::explain_not_finite(const Motion& motion) {
+Failure Integrator::explain_not_finite(const Context& context) {
   const Model& model = compiled_->model();
   const std::span<const NodeId> rates = compiled_->switches().rates;
   const auto first_fault = [&] {
@@ -89,36 +90,36 @@ Failure Integrator::explain_not_finite(const Motion& motion) {
         rates, [&](NodeId rate) { return !std::isfinite(method_.value(rate, 0)); });
   };
   // Later stages inherit a fault, so the trial is repeated as far as its first.
-  method_.load(0, motion);
+  method_.load(0, context);
   method_.linearise();
   method_.attempt({kShortestStep}, [&] { return first_fault() == rates.end(); });
   if (const auto rate = first_fault(); rate != rates.end()) {
     const auto state = static_cast<std::size_t>(rate - rates.begin());
     std::vector<double> registers(method_.registers().begin(), method_.registers().end());
-    run(compiled_->readings().as_written, registers.data(), {&motion.past});
+    run(compiled_->readings().as_written, registers.data(), {&context.past});
     if (model.remembered().empty()) {  // A delay is explained by the very time of its fault.
-      registers[model.time_node()] = to_seconds(motion.time - motion.start);
+      registers[model.time_node()] = to_seconds(context.time - context.start);
     }
     return diagnose(model, registers, model.first_state() + state, model.rates()[state]);
   }
   if (!std::isnan(method_.error(0, {}).first)) {
-    if (auto failure = course_.diagnose(motion, Lane<1>(method_, 0, course_, guard_)))
+    if (auto failure = locator_.diagnose(context, Lane<1>(method_, 0, locator_, guard_)))
       return *failure;
   }
   std::size_t state = 0;
   while (state + 1 < rates.size() && std::isfinite(method_.result(0, state))) ++state;
-  return blame_growth(model, motion, state);
+  return blame_growth(model, context, state);
 }
 
-Failure Integrator::explain_too_many_steps(const Motion& motion, std::size_t worst) const {
+Failure Integrator::explain_too_many_steps(const Context& context, std::size_t worst) const {
   const Model& model = compiled_->model();
   const std::string effort =
-      fmt::format("{} steps, now of {} each", motion.steps, describe(method_.length(0)));
-  for (std::size_t i = 0; i < motion.triggers.size(); ++i) {
+      fmt::format("{} steps, now of {} each", context.steps, describe(method_.length(0)));
+  for (std::size_t i = 0; i < context.triggers.size(); ++i) {
     // An event that fires every few steps is what keeps them short.
-    const Trigger& trigger = motion.triggers[i];
+    const Trigger& trigger = context.triggers[i];
     if (trigger.interval == kLongestDuration || trigger.interval / kFewSteps > method_.length(0) ||
-        (motion.time - trigger.fired) / 2 > trigger.interval) {
+        (context.time - trigger.fired) / 2 > trigger.interval) {
       continue;
     }
     const ModelEvent& event = model.events()[i];
@@ -127,13 +128,13 @@ Failure Integrator::explain_too_many_steps(const Motion& motion, std::size_t wor
         event.assignments.empty() ? 0 : event.assignments.front().variable,
         event.place.say(fmt::format("at t = {:g} s the event {} fires every {}, and the model "
                                     "has taken {}; make it rarer, or ask for a shorter interval",
-                                    to_seconds(motion.time - motion.start), in_quotes(event.name),
+                                    to_seconds(context.time - context.start), in_quotes(event.name),
                                     describe(trigger.interval), effort))};
   }
   if (model.state_count() == 0) {
     return {Failure::Kind::too_many_steps, 0, "the model has taken " + effort};
   }
-  return blame_state(model, motion, Failure::Kind::too_many_steps, worst,
+  return blame_state(model, context, Failure::Kind::too_many_steps, worst,
                      fmt::format("has taken {}; slow what moves so fast in its rate, or ask for a "
                                  "shorter interval",
                                  effort));

@@ -15,15 +15,15 @@
 
 namespace twind {
 
-/// Moves a Motion by the default solver. A workspace: it keeps nothing that shapes a result, so one
-/// serves a whole fleet on one thread. Only a failure and a growing past allocate.
+/// Moves a Context by the default solver. A workspace: it keeps nothing that shapes a result, so
+/// one serves a whole fleet on one thread. Only a failure and a growing past allocate.
 class Integrator {
  public:
   explicit Integrator(std::shared_ptr<const CompiledModel> compiled);
 
-  /// Makes one accepted step of min(motion.step, limit - motion.time), or a shorter one if the
+  /// Makes one accepted step of min(context.step, limit - context.time), or a shorter one if the
   /// error, a switch, a delay or an event demands it. Does nothing unless `limit` is ahead.
-  /// Events that are due fire first, untold; to hear of them, call Course::settle beforehand.
+  /// Events that are due fire first, untold; to hear of them, call EventLocator::settle beforehand.
   ///
   /// A step is never stretched, and a limit that does not clip it has no effect. So a caller that
   /// steps only while time + step <= now gets the same bits whenever it wakes. A clipped step does
@@ -31,10 +31,11 @@ class Integrator {
   ///
   /// On failure the time and values stay as they were; a step never ends where a rate is not
   /// finite.
-  [[nodiscard]] std::optional<Failure> step(Motion& motion, Time limit, const Tolerance& tolerance);
+  [[nodiscard]] std::optional<Failure> step(Context& context, Time limit,
+                                            const Tolerance& tolerance);
 
-  /// Steps until the motion is exactly at `until`, and fires the events that are due there.
-  [[nodiscard]] std::optional<Failure> advance(Motion& motion, Time until,
+  /// Steps until the context is exactly at `until`, and fires the events that are due there.
+  [[nodiscard]] std::optional<Failure> advance(Context& context, Time until,
                                                const Tolerance& tolerance);
 
   /// The states at a time within the step that has just been accepted, to third order.
@@ -45,13 +46,13 @@ class Integrator {
   void midpoint_jacobian(std::span<double> jacobian);
 
  private:
-  std::optional<Failure> check_progress(const Motion& motion, const Tolerance& tolerance) const;
-  Failure explain_not_finite(const Motion& motion);
-  Failure explain_too_many_steps(const Motion& motion, std::size_t worst) const;
+  std::optional<Failure> check_progress(const Context& context, const Tolerance& tolerance) const;
+  Failure explain_not_finite(const Context& context);
+  Failure explain_too_many_steps(const Context& context, std::size_t worst) const;
 
   std::shared_ptr<const CompiledModel> compiled_;
   Rodas4<1> method_;
-  Course course_;
+  EventLocator locator_;
   FeatureGuard guard_;
   Duration taken_{};  ///< Of the last trial: less than all of it, if a switch or event cut it.
 };

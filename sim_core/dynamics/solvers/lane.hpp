@@ -13,19 +13,19 @@
 
 namespace twind {
 
-/// One lane of a Rodas4, and the decisions that are made for its motion alone. A driver of any
-/// number of lanes takes each motion through:
+/// One lane of a Rodas4, and the decisions that are made for its context alone. A driver of any
+/// number of lanes takes each context through:
 ///
-///     course.settle(motion); method.load(index, motion); method.linearise();
-///     StepControl control(motion, lane.room(motion, limit));
-///     do method.attempt(...) while (lane.judge(motion, control, tolerance) is retry);
+///     locator.settle(context); method.load(index, context); method.linearise();
+///     StepControl control(context, lane.room(context, limit));
+///     do method.attempt(...) while (lane.judge(context, control, tolerance) is retry);
 ///
-/// The motion must stay where it is in memory meanwhile, as the method reads its past.
+/// The context must stay where it is in memory meanwhile, as the method reads its past.
 template <std::size_t Lanes>
 class Lane final : public SampledTrial {
  public:
-  Lane(const Rodas4<Lanes>& method, std::size_t index, Course& course, FeatureGuard& guard)
-      : method_(&method), index_(index), course_(&course), guard_(&guard) {}
+  Lane(const Rodas4<Lanes>& method, std::size_t index, EventLocator& locator, FeatureGuard& guard)
+      : method_(&method), index_(index), locator_(&locator), guard_(&guard) {}
 
   /// Of the trial, or of its part up to a switch, once `judge` has found one.
   Duration length() const override { return cut_.value_or(method_->length(index_)); }
@@ -43,9 +43,9 @@ class Lane final : public SampledTrial {
   }
   double mode(NodeId node) const override { return value(node); }
 
-  /// How far the motion may go: to `limit`, which is ahead, or to a switch in time or a delay.
-  Duration room(const Motion& motion, Time limit) const {
-    Duration room = std::min(limit, motion.time + kLongestDuration) - motion.time;
+  /// How far the context may go: to `limit`, which is ahead, or to a switch in time or a delay.
+  Duration room(const Context& context, Time limit) const {
+    Duration room = std::min(limit, context.time + kLongestDuration) - context.time;
     const CompiledModel& compiled = method_->compiled();
     for (const auto& [gap, slope, curvature] : compiled.stages().switches) {
       room = std::min(room, room_before_switch(value(gap), value(slope), value(curvature)));
@@ -55,33 +55,33 @@ class Lane final : public SampledTrial {
       const double hour = value(compiled.model().hour_node());
       room = std::min(room, room_before_switch((std::floor(hour) + 1 - hour) * 3600, -1, 0));
     }
-    return std::min(room, course_->room(motion));
+    return std::min(room, locator_->room(context));
   }
 
-  /// Judges the trial. If it is accepted, the motion moves to its end, or to the first switch or
+  /// Judges the trial. If it is accepted, the context moves to its end, or to the first switch or
   /// event within it.
-  StepOutcome judge(Motion& motion, StepControl& control, const Tolerance& tolerance) {
+  StepOutcome judge(Context& context, StepControl& control, const Tolerance& tolerance) {
     cut_.reset();
     double error = method_->error(index_, tolerance).first;
     const bool is_shortest = length() == kShortestStep && !std::isnan(error);
     std::optional<FeatureGuard::Crossing> crossing;
     if (error <= 1 && !guard_->idle()) {
-      error = std::max(error, guard_->error(motion, *this, tolerance));
-      if (error <= 1) crossing = guard_->first_crossing(motion, *this);
+      error = std::max(error, guard_->error(context, *this, tolerance));
+      if (error <= 1) crossing = guard_->first_crossing(context, *this);
       if (crossing) cut_ = crossing->after;
     }
     if (error <= 1 || is_shortest) {
-      const double inside = course_->error(motion, *this, tolerance);
+      const double inside = locator_->error(context, *this, tolerance);
       if (!(inside <= error)) error = inside;
     }
-    const StepOutcome outcome = control.judge(motion, error);
+    const StepOutcome outcome = control.judge(context, error);
     if (outcome != StepOutcome::accepted) {
       cut_.reset();
       return outcome;
     }
-    const Time end = motion.time + length();
-    course_->accept(motion, *this);
-    if (crossing && motion.time == end) guard_->calm(motion, *this, crossing->surface, tolerance);
+    const Time end = context.time + length();
+    locator_->accept(context, *this);
+    if (crossing && context.time == end) guard_->calm(context, *this, crossing->surface, tolerance);
     return outcome;
   }
 
@@ -90,7 +90,7 @@ class Lane final : public SampledTrial {
 
   const Rodas4<Lanes>* method_;
   std::size_t index_;
-  Course* course_;
+  EventLocator* locator_;
   FeatureGuard* guard_;
   std::optional<Duration> cut_;
 };

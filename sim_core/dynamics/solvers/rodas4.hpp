@@ -16,8 +16,8 @@
 
 namespace twind {
 
-/// Trial steps of the Rosenbrock method RODAS (order 4, L-stable) for `Lanes` motions of one model,
-/// each with its own time and step. It only computes: step_control.hpp decides.
+/// Trial steps of the Rosenbrock method RODAS (order 4, L-stable) for `Lanes` contexts of one
+/// model, each with its own time and step. It only computes: step_control.hpp decides.
 ///
 /// Call `load` for each lane, `linearise`, and then `attempt` as often as needed. All arrays are
 /// laid out [state][lane], and no lane affects another.
@@ -52,17 +52,17 @@ class Rodas4 {
     }
   }
 
-  /// The motion's past is not copied, and must last as long as the trials.
-  void load(std::size_t lane, const Motion& motion) {
-    for (std::size_t i = 0; i < motion.values.size(); ++i) {
-      registers_[i * Lanes + lane] = motion.values[i];
+  /// The context's past is not copied, and must last as long as the trials.
+  void load(std::size_t lane, const Context& context) {
+    for (std::size_t i = 0; i < context.values.size(); ++i) {
+      registers_[i * Lanes + lane] = context.values[i];
     }
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
-      from_[i * Lanes + lane] = motion.values[first_state_ + i];
+      from_[i * Lanes + lane] = context.values[first_state_ + i];
     }
-    pasts_[lane] = &motion.past;
-    start_[lane] = motion.start;
-    time_[lane] = motion.time;
+    pasts_[lane] = &context.past;
+    start_[lane] = context.start;
+    time_[lane] = context.time;
   }
 
   /// Chooses the modes of the switches, and evaluates the rates and their derivatives, where the

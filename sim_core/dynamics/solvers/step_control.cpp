@@ -24,20 +24,20 @@ Duration scaled(Duration length, double factor) {
 
 }  // namespace
 
-StepControl::StepControl(const Motion& motion, Duration room)
-    : length_(std::clamp(motion.step, kShortestStep, room)), clipped_(room < motion.step) {}
+StepControl::StepControl(const Context& context, Duration room)
+    : length_(std::clamp(context.step, kShortestStep, room)), clipped_(room < context.step) {}
 
-StepOutcome StepControl::judge(Motion& motion, double error) {
+StepOutcome StepControl::judge(Context& context, double error) {
   if (!(error <= 1) && length_ > kShortestStep) {
     length_ = scaled(length_, step_factor(error));
     retried_ = true;
-    ++motion.rejections;
+    ++context.rejections;
     return StepOutcome::retry;
   }
   if (std::isnan(error)) return StepOutcome::not_finite;
   const double factor = step_factor(error);
   const Duration next = scaled(length_, retried_ ? std::min(factor, 1.0) : factor);
-  motion.step = clipped_ && !retried_ ? std::max(motion.step, next) : next;
+  context.step = clipped_ && !retried_ ? std::max(context.step, next) : next;
   return StepOutcome::accepted;
 }
 

@@ -11,19 +11,19 @@ inline constexpr Duration kShortestStep{1};
 
 enum class StepOutcome { accepted, retry, not_finite };
 
-/// The search for one motion's next step. It knows nothing of the method but the error of each
+/// The search for one context's next step. It knows nothing of the method but the error of each
 /// trial, so a driver of many lanes keeps one for each.
 class StepControl {
  public:
-  /// `room` is how far the motion may go: at least kShortestStep.
-  StepControl(const Motion& motion, Duration room);
+  /// `room` is how far the context may go: at least kShortestStep.
+  StepControl(const Context& context, Duration room);
 
   /// The length to try now.
   Duration length() const { return length_; }
 
   /// Judges a trial by its error as a fraction of the tolerance, or NaN. If it is accepted,
-  /// proposes the motion's next step; Course::accept then moves it.
-  StepOutcome judge(Motion& motion, double error);
+  /// proposes the context's next step; EventLocator::accept then moves it.
+  StepOutcome judge(Context& context, double error);
 
  private:
   Duration length_;

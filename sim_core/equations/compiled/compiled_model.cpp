@@ -41,11 +41,13 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   std::vector<Seed> seeds(columns_.size());
   for (std::uint32_t i = 0; i < seeds.size(); ++i) seeds[i] = {static_cast<NodeId>(columns_[i]), i};
 
-  watches_ = Watches(*model_, graph_, seeds,
-                     time_seeds(*model_, static_cast<std::uint32_t>(seeds.size())));
+  zero_crossings_ = ZeroCrossings(*model_, graph_, seeds,
+                                  time_seeds(*model_, static_cast<std::uint32_t>(seeds.size())));
   std::vector<NodeId> followed(model_->rates().begin(), model_->rates().end());
-  followed.insert(followed.end(), watches_.conditions.begin(), watches_.conditions.end());
-  followed.insert(followed.end(), watches_.tracks.begin(), watches_.tracks.end());
+  followed.insert(followed.end(), zero_crossings_.conditions.begin(),
+                  zero_crossings_.conditions.end());
+  followed.insert(followed.end(), zero_crossings_.remembered.begin(),
+                  zero_crossings_.remembered.end());
 
   const std::vector<bool> on_hour = graph_.affected_by(std::array{model_->hour_node()});
   const std::vector<bool> on_t = graph_.affected_by(std::array{model_->time_node()});

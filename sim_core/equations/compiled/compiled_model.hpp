@@ -55,7 +55,7 @@ class CompiledModel {
     Program outputs_with_gradients;   ///< All of them.
     Program as_written;               ///< The rates and outputs of the Model, to explain a fault.
     std::vector<Program> one_output;  ///< With its gradient.
-    std::vector<std::vector<NodeId>> one_output_values;  ///< Those of a Motion that it reads.
+    std::vector<std::vector<NodeId>> one_output_values;  ///< Those of a Context that it reads.
   };
 
   /// `extra_columns` are indices of distinct parameters or inputs. `hour` is told in `zone`.
@@ -81,7 +81,7 @@ class CompiledModel {
   bool steps_use_hour() const { return steps_use_hour_; }
   /// Whether time alone can make one of those jump.
   bool jumps_in_time() const {
-    return !stages_.switches.empty() || !watches_.delays.empty() || steps_use_hour_;
+    return !stages_.switches.empty() || !zero_crossings_.delays.empty() || steps_use_hour_;
   }
   bool outputs_use_hour() const { return outputs_use_hour_; }
 
@@ -91,7 +91,7 @@ class CompiledModel {
   /// The model's graph, extended by the derivatives.
   const Graph& graph() const { return graph_; }
   const Stages& stages() const { return stages_; }
-  const Watches& watches() const { return watches_; }
+  const ZeroCrossings& zero_crossings() const { return zero_crossings_; }
   const Switches& switches() const { return switches_; }
   const Features& features() const { return features_; }
   const Readings& readings() const { return readings_; }
@@ -107,7 +107,7 @@ class CompiledModel {
   std::vector<std::size_t> columns_;
   std::vector<Partial> jacobian_, output_gradients_, start_gradients_;
   Stages stages_;
-  Watches watches_;
+  ZeroCrossings zero_crossings_;
   Switches switches_;
   Features features_;
   Readings readings_;

@@ -13,16 +13,16 @@ void gather(std::span<const double> registers, std::span<const NodeId> nodes,
 
 }  // namespace
 
-// An output may be the delay of another, so its value can take a round for each track to arrive.
+// An output may be the delay of another, so its value can take a round for each buffer to arrive.
 Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
-  const Watches& watches = compiled.watches();
-  Past past{std::vector<Track>(watches.tracks.size()), kLongestDuration};
-  for (std::size_t round = 0; round <= watches.tracks.size(); ++round) {
-    run(watches.program, registers.data(), {&past});
+  const ZeroCrossings& zero_crossings = compiled.zero_crossings();
+  Past past{std::vector<DelayBuffer>(zero_crossings.remembered.size()), kLongestDuration};
+  for (std::size_t round = 0; round <= zero_crossings.remembered.size(); ++round) {
+    run(zero_crossings.program, registers.data(), {&past});
     const Past before = past;
-    for (std::size_t i = 0; i < past.tracks.size(); ++i) {
-      past.tracks[i] = {};
-      past.tracks[i].add({{}, {registers[watches.tracks[i]]}, true});
+    for (std::size_t i = 0; i < past.buffers.size(); ++i) {
+      past.buffers[i] = {};
+      past.buffers[i].add({{}, {registers[zero_crossings.remembered[i]]}, true});
     }
     if (past == before) break;
   }
@@ -34,52 +34,52 @@ Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
 Evaluator::Evaluator(std::shared_ptr<const CompiledModel> compiled)
     : compiled_(std::move(compiled)), registers_(make_registers(compiled_->graph())) {}
 
-void Evaluator::load_time(const Motion& motion, bool with_hour) {
+void Evaluator::load_time(const Context& context, bool with_hour) {
   const Model& model = compiled_->model();
-  registers_[model.time_node()] = to_seconds(motion.time - motion.start);
-  if (with_hour) registers_[model.hour_node()] = compiled_->hour(motion.time);
-  past_ = &motion.past;
+  registers_[model.time_node()] = to_seconds(context.time - context.start);
+  if (with_hour) registers_[model.hour_node()] = compiled_->hour(context.time);
+  past_ = &context.past;
 }
 
-void Evaluator::load(const Motion& motion, bool with_hour) {
+void Evaluator::load(const Context& context, bool with_hour) {
   const Model& model = compiled_->model();
-  std::ranges::copy(motion.values, registers_.begin());
-  load_time(motion, with_hour);
-  if (motion.past.tracks.size() == model.remembered().size()) return;
-  registers_[model.hour_node()] = compiled_->hour(motion.time);
+  std::ranges::copy(context.values, registers_.begin());
+  load_time(context, with_hour);
+  if (context.past.buffers.size() == model.remembered().size()) return;
+  registers_[model.hour_node()] = compiled_->hour(context.time);
   steady_ = steady_past(*compiled_, registers_);
   past_ = &steady_;
 }
 
-void Evaluator::load_with_modes(const Motion& motion, bool with_hour) {
+void Evaluator::load_with_modes(const Context& context, bool with_hour) {
   const Switches& switches = compiled_->switches();
-  if (switches.surfaces.empty()) return load(motion, with_hour);
-  load(motion, with_hour || compiled_->steps_use_hour());
+  if (switches.surfaces.empty()) return load(context, with_hour);
+  load(context, with_hour || compiled_->steps_use_hour());
   choose_modes<1>(switches, registers_.data(), [&](const Program& program) { run(program); });
 }
 
 // The modes, and a past that has to be made up, may rest on any value.
-void Evaluator::load_for_output(const Motion& motion, std::size_t row) {
-  const bool has_past = motion.past.tracks.size() == compiled_->model().remembered().size();
+void Evaluator::load_for_output(const Context& context, std::size_t row) {
+  const bool has_past = context.past.buffers.size() == compiled_->model().remembered().size();
   if (!has_past || !compiled_->switches().surfaces.empty()) {
-    return load_with_modes(motion, compiled_->outputs_use_hour());
+    return load_with_modes(context, compiled_->outputs_use_hour());
   }
   for (const NodeId id : compiled_->readings().one_output_values[row]) {
-    registers_[id] = motion.values[id];
+    registers_[id] = context.values[id];
   }
-  load_time(motion, compiled_->outputs_use_hour());
+  load_time(context, compiled_->outputs_use_hour());
 }
 
-double Evaluator::read(const Motion& motion, std::size_t variable, std::span<double> gradient) {
+double Evaluator::read(const Context& context, std::size_t variable, std::span<double> gradient) {
   const Model& model = compiled_->model();
   if (variable < model.first_output()) {
     for (std::size_t i = 0; i < gradient.size(); ++i) {
       gradient[i] = compiled_->columns()[i] == variable ? 1 : 0;
     }
-    return motion.values[variable];
+    return context.values[variable];
   }
   const auto row = static_cast<std::uint32_t>(variable - model.first_output());
-  load_for_output(motion, row);
+  load_for_output(context, row);
   run(compiled_->readings().one_output[row]);
   // With no width, every row lands in the first.
   scatter(std::ranges::equal_range(compiled_->output_gradients(), row, {}, &Partial::row),
@@ -87,18 +87,18 @@ double Evaluator::read(const Motion& motion, std::size_t variable, std::span<dou
   return registers_[compiled_->switches().outputs[row]];
 }
 
-void Evaluator::outputs(const Motion& motion, std::span<double> outputs,
+void Evaluator::outputs(const Context& context, std::span<double> outputs,
                         std::span<double> gradients) {
   const CompiledModel::Readings& readings = compiled_->readings();
-  load_with_modes(motion, compiled_->outputs_use_hour());
+  load_with_modes(context, compiled_->outputs_use_hour());
   run(gradients.empty() ? readings.outputs : readings.outputs_with_gradients);
   gather(registers_, compiled_->switches().outputs, outputs);
   scatter(compiled_->output_gradients(), registers_, compiled_->columns().size(), gradients);
 }
 
-void Evaluator::rates(const Motion& motion, std::span<double> rates, std::span<double> jacobian) {
+void Evaluator::rates(const Context& context, std::span<double> rates, std::span<double> jacobian) {
   const CompiledModel::Stages& stages = compiled_->stages();
-  load_with_modes(motion, compiled_->steps_use_hour());
+  load_with_modes(context, compiled_->steps_use_hour());
   run(stages.fixed);
   run(stages.general.rates);
   gather(registers_, compiled_->switches().rates, rates);
@@ -107,18 +107,18 @@ void Evaluator::rates(const Motion& motion, std::span<double> rates, std::span<d
   scatter(compiled_->jacobian(), registers_, compiled_->columns().size(), jacobian);
 }
 
-void Evaluator::effect_gradients(const Motion& motion, std::size_t event,
+void Evaluator::effect_gradients(const Context& context, std::size_t event,
                                  std::span<double> gradients) {
-  const Watches::Gradients& effect = compiled_->watches().effects[event];
-  load(motion, compiled_->watches().uses_hour);
+  const ZeroCrossings::Gradients& effect = compiled_->zero_crossings().effects[event];
+  load(context, compiled_->zero_crossings().uses_hour);
   run(effect.program);
   scatter(effect.partials, registers_, compiled_->columns().size() + 1, gradients);
 }
 
-void Evaluator::gap_gradient(const Motion& motion, std::size_t comparison,
+void Evaluator::gap_gradient(const Context& context, std::size_t comparison,
                              std::span<double> gradient) {
-  const Watches::Gradients& gaps = compiled_->watches().gaps;
-  load(motion, compiled_->watches().uses_hour);
+  const ZeroCrossings::Gradients& gaps = compiled_->zero_crossings().gaps;
+  load(context, compiled_->zero_crossings().uses_hour);
   run(gaps.program);
   scatter(std::ranges::equal_range(gaps.partials, comparison, {}, &Partial::row), registers_, 0,
           gradient);
@@ -140,9 +140,9 @@ void Evaluator::start_states(std::span<double> values, std::span<double> gradien
   }
 }
 
-std::optional<Failure> Evaluator::diagnose(const Motion& motion) {
+std::optional<Failure> Evaluator::diagnose(const Context& context) {
   const Model& model = compiled_->model();
-  load(motion, true);
+  load(context, true);
   run(compiled_->readings().as_written);
   std::optional<Failure> failure;
   const auto check = [&](std::size_t variable, NodeId node) {

@@ -6,8 +6,8 @@
 namespace twind {
 namespace {
 
-Watches::Gradients with_gradients(Graph& graph, std::vector<NodeId> roots,
-                                  std::span<const Seed> seeds) {
+ZeroCrossings::Gradients with_gradients(Graph& graph, std::vector<NodeId> roots,
+                                        std::span<const Seed> seeds) {
   if (roots.empty()) return {};
   std::vector<Partial> partials = differentiate(graph, roots, seeds);
   for (const Partial& partial : partials) roots.push_back(partial.node);
@@ -22,14 +22,14 @@ std::vector<NodeId> recalls_in(const Graph& graph, std::span<const NodeId> roots
 
 }  // namespace
 
-Watches::Watches(const Model& model, Graph& graph, std::span<const Seed> seeds,
-                 std::span<const Seed> time_seeds) {
+ZeroCrossings::ZeroCrossings(const Model& model, Graph& graph, std::span<const Seed> seeds,
+                             std::span<const Seed> time_seeds) {
   std::vector<Seed> all_seeds(seeds.begin(), seeds.end());
   all_seeds.insert(all_seeds.end(), time_seeds.begin(), time_seeds.end());
   for (const std::size_t variable : model.remembered()) {
-    tracks.push_back(variable < model.first_output()
-                         ? static_cast<NodeId>(variable)
-                         : model.outputs()[variable - model.first_output()]);
+    remembered.push_back(variable < model.first_output()
+                             ? static_cast<NodeId>(variable)
+                             : model.outputs()[variable - model.first_output()]);
   }
   for (const ModelEvent& event : model.events()) {
     conditions.push_back(event.condition);
@@ -48,9 +48,9 @@ Watches::Watches(const Model& model, Graph& graph, std::span<const Seed> seeds,
   gaps = with_gradients(graph, differences, all_seeds);
 
   std::vector<NodeId> roots = conditions;
-  if (!tracks.empty()) {
+  if (!remembered.empty()) {
     find_delays(model, graph, time_seeds);
-    roots.insert(roots.end(), tracks.begin(), tracks.end());
+    roots.insert(roots.end(), remembered.begin(), remembered.end());
     roots.push_back(model.history_node());
   }
   for (const Delay& delay : delays) roots.insert(roots.end(), {delay.value, delay.pace});
@@ -67,15 +67,16 @@ Watches::Watches(const Model& model, Graph& graph, std::span<const Seed> seeds,
   uses_hour = std::ranges::binary_search(graph.needed_for(roots), model.hour_node());
 }
 
-void Watches::find_delays(const Model& model, Graph& graph, std::span<const Seed> time_seeds) {
+void ZeroCrossings::find_delays(const Model& model, Graph& graph,
+                                std::span<const Seed> time_seeds) {
   std::vector<NodeId> steering(model.rates().begin(), model.rates().end());
-  steering.insert(steering.end(), tracks.begin(), tracks.end());
+  steering.insert(steering.end(), remembered.begin(), remembered.end());
   steering.insert(steering.end(), conditions.begin(), conditions.end());
   std::vector<NodeId> whens;
   for (const NodeId id : recalls_in(graph, steering)) {
-    const auto [when, track, now] = graph[id].operands;
+    const auto [when, buffer, now] = graph[id].operands;
     whens.push_back(when);
-    delays.push_back({id, when, graph.constant(0), static_cast<std::size_t>(graph[track].value)});
+    delays.push_back({id, when, graph.constant(0), static_cast<std::size_t>(graph[buffer].value)});
   }
   for (const Partial& pace : differentiate(graph, whens, time_seeds)) {
     delays[pace.row].pace = pace.node;

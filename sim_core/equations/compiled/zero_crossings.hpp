@@ -12,12 +12,12 @@ namespace twind {
 
 /// What must be followed between and within steps: events, delays and the ranges of tables. Each
 /// program needs only the leaves and the past.
-struct Watches {
+struct ZeroCrossings {
   /// A reading of the past that shapes the future, as against one that only an output shows.
   struct Delay {
     NodeId value, when;
     NodeId pace;  ///< The derivative of `when` in time, with the states held.
-    std::size_t track;
+    std::size_t buffer;
   };
   struct Comparison {
     NodeId truth, left, right;
@@ -28,13 +28,13 @@ struct Watches {
     std::vector<Partial> partials;
   };
 
-  Watches() = default;
+  ZeroCrossings() = default;
 
   /// Extends `graph`, a copy of the model's. `time_seeds` are in the column after `seeds`.
-  Watches(const Model& model, Graph& graph, std::span<const Seed> seeds,
-          std::span<const Seed> time_seeds);
+  ZeroCrossings(const Model& model, Graph& graph, std::span<const Seed> seeds,
+                std::span<const Seed> time_seeds);
 
-  std::vector<NodeId> tracks;  ///< For each of Model::remembered().
+  std::vector<NodeId> remembered;  ///< For each of Model::remembered().
   std::vector<NodeId> conditions;
   std::vector<Delay> delays;
   std::vector<Comparison> comparisons;       ///< All that the conditions rest on.

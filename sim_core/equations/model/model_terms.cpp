@@ -183,9 +183,9 @@ Symbolic ModelBuilder::recall(const Site& site, const Token& token, std::size_t 
     }
   }
   std::vector<std::size_t>& remembered = model_.remembered_;
-  const auto track = std::ranges::find(remembered, variable) - remembered.begin();
-  if (track == std::ssize(remembered)) remembered.push_back(variable);
-  return when.apply(Operation::recall, number(static_cast<double>(track)),
+  const auto buffer = std::ranges::find(remembered, variable) - remembered.begin();
+  if (buffer == std::ssize(remembered)) remembered.push_back(variable);
+  return when.apply(Operation::recall, number(static_cast<double>(buffer)),
                     node(model_.time_node()));
 }
 

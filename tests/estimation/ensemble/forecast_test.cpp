@@ -15,12 +15,12 @@ namespace twind {
 namespace {
 
 using namespace std::chrono_literals;
-using Numbers = std::vector<double>;
+using Series = std::vector<double>;
 
 const std::atomic<bool> kGoOn{false};
 
-Outlook outlook(Duration horizon, int steps, std::size_t members) {
-  Outlook asked{.horizon = horizon, .members = members};
+ForecastSpec spec(Duration horizon, int steps, std::size_t members) {
+  ForecastSpec asked{.horizon = horizon, .members = members};
   for (int i = 0; i <= steps; ++i) asked.after.push_back(horizon * i / steps);
   return asked;
 }
@@ -35,25 +35,25 @@ BenchTwin& started(BenchTwin& twin) {
   return twin;
 }
 
-Futures forecast(BenchTwin& twin, const Outlook& asked) {
+EnsembleResult forecast(BenchTwin& twin, const ForecastSpec& asked) {
   return twin.state().branch(asked)->run(kGoOn);
 }
 
 /// Every member's value at one output step.
-Numbers at(BenchTwin& twin, const Futures& futures, const std::string& name, int step,
-           std::size_t members) {
+Series at(BenchTwin& twin, const EnsembleResult& result, const std::string& name, int step,
+          std::size_t members) {
   const auto count = static_cast<std::ptrdiff_t>(members);
-  const auto first = futures.values[twin.quantity(name)].begin() + step * count;
+  const auto first = result.values[twin.quantity(name)].begin() + step * count;
   return {first, first + count};
 }
 
-double percentile(Numbers numbers, double share) {
+double percentile(Series numbers, double share) {
   std::ranges::sort(numbers);
   return numbers[static_cast<std::size_t>(share * static_cast<double>(numbers.size()))];
 }
 
 /// The 5th, 50th and 95th percentiles are a normal's, to four standard errors.
-void expect_band(const Numbers& numbers, double mean, double sd) {
+void expect_band(const Series& numbers, double mean, double sd) {
   const double error = 4 * sd / std::sqrt(static_cast<double>(numbers.size()));
   EXPECT_NEAR(percentile(numbers, 0.05), mean - 1.6449 * sd, 2.11 * error);
   EXPECT_NEAR(percentile(numbers, 0.5), mean, 1.25 * error);
@@ -61,7 +61,7 @@ void expect_band(const Numbers& numbers, double mean, double sd) {
 }
 
 TEST(Draws, AreNormalOutIntoTheTail) {
-  Numbers draws(400'000);
+  Series draws(400'000);
   for (std::size_t i = 0; i < draws.size(); ++i) draws[i] = quick_normal(Random(1).fork(i));
   for (const double x : {-3.8, -2.0, -0.1, 0.0, 1.0, 3.0, 3.8}) {
     const double expected = 200'000 * std::erfc(std::abs(x) / std::sqrt(2));
@@ -71,13 +71,13 @@ TEST(Draws, AreNormalOutIntoTheTail) {
 }
 
 TEST(Draws, CopeWithASingularCovarianceOfScalesFarApart) {
-  Covariance covariance(Numbers{0, 0, 0, 1e-9});
-  covariance.add(Numbers{1e-12, 0, -1e9, 0}, 1);
-  Scatter scatter;
-  scatter.factorise(covariance);
-  Numbers offsets(4), last;
+  Covariance covariance(Series{0, 0, 0, 1e-9});
+  covariance.add(Series{1e-12, 0, -1e9, 0}, 1);
+  GaussianSampler perturb;
+  perturb.factorise(covariance);
+  Series offsets(4), last;
   for (std::uint64_t m = 0; m < 2000; ++m) {
-    scatter.draw(Random(m), std::vector<std::uint64_t>{0, 1, 2, 3}, offsets);
+    perturb.draw(Random(m), std::vector<std::uint64_t>{0, 1, 2, 3}, offsets);
     ASSERT_NEAR(offsets[0] * 1e12, -offsets[2] / 1e9, 1e-4);
     ASSERT_EQ(offsets[1], 0);
     last.push_back(offsets[3]);
@@ -93,15 +93,15 @@ sum = { rate = "stiff" })");
   twin.tune("slow", {.sd = 2, .drift = 0.5}).tune("stiff", {.drift = 3});
   started(twin);
   for (const int steps : {1, 7, 400}) {
-    const Futures futures = forecast(twin, outlook(10s, steps, 2000));
+    const EnsembleResult result = forecast(twin, spec(10s, steps, 2000));
     const double left = std::exp(-2.0);
-    expect_band(at(twin, futures, "slow", 0, 2000), 10, 2);
-    expect_band(at(twin, futures, "slow", steps, 2000), 10 * left,
+    expect_band(at(twin, result, "slow", 0, 2000), 10, 2);
+    expect_band(at(twin, result, "slow", steps, 2000), 10 * left,
                 std::sqrt(4 * left * left + 0.25 * 2.5 * (1 - left * left)));
-    expect_band(at(twin, futures, "stiff", steps, 2000), 0, 3 / std::sqrt(2000));
-    expect_band(at(twin, futures, "sum", steps, 2000), 0, 3e-3 * std::sqrt(10));
+    expect_band(at(twin, result, "stiff", steps, 2000), 0, 3 / std::sqrt(2000));
+    expect_band(at(twin, result, "sum", steps, 2000), 0, 3e-3 * std::sqrt(10));
   }
-  const Futures mean = forecast(twin, outlook(10s, 1, 1));
+  const EnsembleResult mean = forecast(twin, spec(10s, 1, 1));
   EXPECT_NEAR(at(twin, mean, "slow", 1, 1)[0], 10 * std::exp(-2.0), 1e-7);
 }
 
@@ -123,9 +123,9 @@ TEST(Forecast, TheBandHoldsTheTruthNineTimesInTen) {
       }
       x = 1 / k + (x - 1 / k) * kept + 0.2 * std::sqrt((1 - kept * kept) / 2 / k) * random.normal();
     }
-    Outlook asked = outlook(10s, 1, 96);
+    ForecastSpec asked = spec(10s, 1, 96);
     asked.seed = asset;
-    const Numbers ends = at(fleet, twin->branch(asked)->run(kGoOn), "x", 1, 96);
+    const Series ends = at(fleet, twin->branch(asked)->run(kGoOn), "x", 1, 96);
     if (x > percentile(ends, 0.05) && x < percentile(ends, 0.95)) ++inside;
   }
   RecordProperty("inside", inside);
@@ -141,31 +141,31 @@ x = { rate = "a" }
 [outputs]
 hump = { equals = "1 - (x - 3.3333)^2" })");
   started(twin.tune("a", {.sd = 0.1}));
-  Outlook asked = outlook(100s, 1, 100);
+  ForecastSpec asked = spec(100s, 1, 100);
   asked.watches = {{"past", "x > 5"},
                    {"brief", "hump > 1 - 1e-6"},
                    {"narrow", "x > 7 and x < 7.0001"},
                    {"already", "a > 0"},
                    {"never", "x < -1"}};
-  const Futures futures = forecast(twin, asked);
-  const Numbers slopes = at(twin, futures, "a", 0, 100);
+  const EnsembleResult result = forecast(twin, asked);
+  const Series slopes = at(twin, result, "a", 0, 100);
   for (std::size_t m = 0; m < 100; ++m) {
-    EXPECT_NEAR(futures.first[0][m], 5 / slopes[m], 1e-6);
-    EXPECT_NEAR(futures.first[1][m], 3.3323 / slopes[m], 1e-6);
-    EXPECT_NEAR(futures.first[2][m], 7 / slopes[m], 1e-6);
+    EXPECT_NEAR(result.first[0][m], 5 / slopes[m], 1e-6);
+    EXPECT_NEAR(result.first[1][m], 3.3323 / slopes[m], 1e-6);
+    EXPECT_NEAR(result.first[2][m], 7 / slopes[m], 1e-6);
   }
-  EXPECT_EQ(futures.first[3], Numbers(100, 0));
-  EXPECT_EQ(futures.first[4], Numbers(100, HUGE_VAL));
-  EXPECT_EQ(futures.at_end[0], Numbers(100, 1));
-  EXPECT_EQ(futures.at_end[1], Numbers(100, 0));
+  EXPECT_EQ(result.first[3], Series(100, 0));
+  EXPECT_EQ(result.first[4], Series(100, HUGE_VAL));
+  EXPECT_EQ(result.at_end[0], Series(100, 1));
+  EXPECT_EQ(result.at_end[1], Series(100, 0));
 }
 
 TEST(Forecast, FirstPassageOfADriftingWalkIsInverseGaussian) {
   BenchTwin twin("[states]\nx = { rate = \"1\" }");
   started(twin.tune("x", {.drift = 0.5}));
-  Outlook asked = outlook(16s, 4, 2000);
+  ForecastSpec asked = spec(16s, 4, 2000);
   asked.watches = {{"there", "x > 10"}};
-  const Numbers first = forecast(twin, asked).first[0];
+  const Series first = forecast(twin, asked).first[0];
   for (const double t : {8.0, 10.0, 12.0}) {
     const double scale = 0.5 * std::sqrt(2 * t);
     const double exact =
@@ -179,12 +179,12 @@ TEST(Forecast, RepeatsItselfSharesLuckAndLeavesTheTwinAlone) {
   BenchTwin twin("[inputs]\nu = 0\n[states]\nx = { rate = \"u - x\" }");
   started(twin.tune("x", {.sd = 1, .drift = 1}));
   const Belief before = twin.state().belief();
-  Outlook asked = outlook(5s, 5, 40);
-  const Futures plain = forecast(twin, asked);
+  ForecastSpec asked = spec(5s, 5, 40);
+  const EnsembleResult plain = forecast(twin, asked);
   EXPECT_EQ(forecast(twin, asked).values, plain.values);
   asked.plan = {setting(twin, 1.2345, "u", 2)};
-  const Numbers pushed = at(twin, forecast(twin, asked), "x", 5, 40);
-  const Numbers left = at(twin, plain, "x", 5, 40);
+  const Series pushed = at(twin, forecast(twin, asked), "x", 5, 40);
+  const Series left = at(twin, plain, "x", 5, 40);
   for (std::size_t m = 0; m < 40; ++m) {
     EXPECT_NEAR(pushed[m] - left[m], 2 * (1 - std::exp(1.2345 - 5)), 1e-5);
   }
@@ -197,12 +197,12 @@ TEST(Forecast, RepeatsItselfSharesLuckAndLeavesTheTwinAlone) {
 TEST(Forecast, APlannedParameterIsExactThenDriftsWithinItsBounds) {
   BenchTwin twin("[parameters]\nk = { value = 0.1, min = 0 }\n[states]\nx = { rate = \"k\" }");
   started(twin.tune("k", {.sd = 1, .drift = 0.1}));
-  Outlook asked = outlook(8s, 2, 1000);
+  ForecastSpec asked = spec(8s, 2, 1000);
   asked.plan = {setting(twin, 4, "k", 5)};
-  const Futures futures = forecast(twin, asked);
-  EXPECT_GT(percentile(at(twin, futures, "k", 0, 1000), 0), 0);
-  EXPECT_EQ(at(twin, futures, "k", 1, 1000), Numbers(1000, 5));
-  expect_band(at(twin, futures, "k", 2, 1000), 5, 0.2);
+  const EnsembleResult result = forecast(twin, asked);
+  EXPECT_GT(percentile(at(twin, result, "k", 0, 1000), 0), 0);
+  EXPECT_EQ(at(twin, result, "k", 1, 1000), Series(1000, 5));
+  expect_band(at(twin, result, "k", 2, 1000), 5, 0.2);
 }
 
 TEST(Forecast, EachMemberHasItsOwnEventsAndPast) {
@@ -216,24 +216,24 @@ late = { rate = "x(t - 1)" }
 wrap = { when = "saw > 2", set = { saw = "0" } }
 done = { when = "x > 9", stop = true })toml");
   started(twin.tune("a", {.sd = 0.1}));
-  const Futures futures = forecast(twin, outlook(20s, 4, 37));
-  const Numbers slopes = at(twin, futures, "a", 0, 37);
+  const EnsembleResult result = forecast(twin, spec(20s, 4, 37));
+  const Series slopes = at(twin, result, "a", 0, 37);
   for (std::size_t m = 0; m < 37; ++m) {
-    EXPECT_NEAR(at(twin, futures, "saw", 1, 37)[m], std::fmod(5 * slopes[m], 2), 1e-6);
-    EXPECT_NEAR(at(twin, futures, "late", 1, 37)[m], 8 * slopes[m], 1e-3);
-    EXPECT_NEAR(at(twin, futures, "x", 4, 37)[m], 9, 1e-6);
+    EXPECT_NEAR(at(twin, result, "saw", 1, 37)[m], std::fmod(5 * slopes[m], 2), 1e-6);
+    EXPECT_NEAR(at(twin, result, "late", 1, 37)[m], 8 * slopes[m], 1e-3);
+    EXPECT_NEAR(at(twin, result, "x", 4, 37)[m], 9, 1e-6);
   }
 }
 
 TEST(Forecast, OneMemberFollowsTheTwinThroughFieldsTablesAndDelays) {
   for (const char* model : {"tank_and_pipe", "delay_line", "rc_circuit", "pendulum"}) {
     BenchTwin twin(model);
-    const Futures futures = forecast(started(twin), outlook(5s, 1, 1));
+    const EnsembleResult result = forecast(started(twin), spec(5s, 1, 1));
     settle(twin.state(), Time(5s), twin.notices);
-    const Numbers values = twin.report().values;
+    const Series values = twin.report().values;
     for (std::size_t q = 0; q < values.size(); ++q) {
       if (!twin.blueprint().quantities[q].estimated) continue;
-      EXPECT_NEAR(futures.values[q][1], values[q], 1e-6 * (1 + std::abs(values[q]))) << model;
+      EXPECT_NEAR(result.values[q][1], values[q], 1e-6 * (1 + std::abs(values[q]))) << model;
     }
   }
 }
@@ -241,10 +241,10 @@ TEST(Forecast, OneMemberFollowsTheTwinThroughFieldsTablesAndDelays) {
 TEST(Forecast, MembersThatDivergeAreCounted) {
   BenchTwin twin("[states]\nx = { rate = \"x^2\" }");
   started(twin.tune("x", {.sd = 1}));
-  const Futures futures = forecast(twin, outlook(2s, 1, 50));
-  const Numbers starts = at(twin, futures, "x", 0, 50), ends = at(twin, futures, "x", 1, 50);
-  EXPECT_EQ(futures.diverged, std::ranges::count_if(starts, [](double x) { return x > 0.5; }));
-  EXPECT_NE(futures.divergence.find("grows without bound"), std::string::npos);
+  const EnsembleResult result = forecast(twin, spec(2s, 1, 50));
+  const Series starts = at(twin, result, "x", 0, 50), ends = at(twin, result, "x", 1, 50);
+  EXPECT_EQ(result.diverged, std::ranges::count_if(starts, [](double x) { return x > 0.5; }));
+  EXPECT_NE(result.divergence.find("grows without bound"), std::string::npos);
   for (std::size_t m = 0; m < 50; ++m) {
     if (starts[m] > 0.5) {
       EXPECT_TRUE(std::isnan(ends[m]));
@@ -257,10 +257,10 @@ TEST(Forecast, MembersThatDivergeAreCounted) {
 TEST(Forecast, RefusesAtOnceAndStopsWhenCancelled) {
   BenchTwin twin("dc_motor");
   started(twin);
-  EXPECT_THROW(twin.state().branch(outlook(1s, 1, 1'000'000)), InputError);
-  EXPECT_THROW(twin.state().branch(outlook(1s, 10'000, 10'000)), InputError);
-  Outlook asked = outlook(1s, 1, 10);
-  const Futures cancelled = twin.state().branch(asked)->run(std::atomic<bool>(true));
+  EXPECT_THROW(twin.state().branch(spec(1s, 1, 1'000'000)), InputError);
+  EXPECT_THROW(twin.state().branch(spec(1s, 10'000, 10'000)), InputError);
+  ForecastSpec asked = spec(1s, 1, 10);
+  const EnsembleResult cancelled = twin.state().branch(asked)->run(std::atomic<bool>(true));
   EXPECT_TRUE(std::isnan(at(twin, cancelled, "speed", 1, 10)[0]));
   asked.watches = {{"fast", "sped > 1"}};
   EXPECT_THROW(twin.state().branch(asked), InputError);
@@ -271,15 +271,15 @@ TEST(Forecast, EveryWidthOfVectorGivesTheSameBits) {
   const auto step = [&](Vectors vectors) {
     Block block = make_block(compiled, vectors);
     BlockLengths lengths;
-    Motion motion{.start = {}, .time = {}, .values = compiled.model().default_values()};
+    Context context{.start = {}, .time = {}, .values = compiled.model().default_values()};
     for (std::size_t lane = 0; lane < kBlockLanes; ++lane) {
-      motion.values.back() += 0.1;
-      block.load(lane, motion);
+      context.values.back() += 0.1;
+      block.load(lane, context);
       lengths[lane] = 7ms * (lane + 1);
     }
     linearise(block, vectors);
     attempt(block, lengths, vectors);
-    return Numbers(block.registers().begin(), block.registers().end());
+    return Series(block.registers().begin(), block.registers().end());
   };
   EXPECT_EQ(step(widest_vectors()), step(Vectors::plain));
   EXPECT_EQ(step(std::min(widest_vectors(), Vectors::avx2)), step(Vectors::plain));
@@ -299,7 +299,7 @@ TEST(Setting, MakesAValueSoAndResetStartsAfresh) {
   feed(twin.state(), twin.blueprint().reset(Time(101s)), twin.notices);
   EXPECT_EQ(twin.value("b"), 5e-4);
   const Model& motor = filter_design_of(twin.blueprint()).model();
-  EXPECT_EQ(twin.state().belief().motion.values[motor.find("speed").value()], 0);
+  EXPECT_EQ(twin.state().belief().context.values[motor.find("speed").value()], 0);
   EXPECT_TRUE(std::isnan(twin.value("speed")));  // Until it is read again.
   EXPECT_EQ(twin.value("voltage"), 12);
   EXPECT_EQ(twin.notices.back().kind, NoticeKind::reset);
@@ -332,7 +332,7 @@ TEST(Forecast, OfARealHeaterBeatsPersistenceTwentyfold) {
     twin.take(rows[i].time, 1, rows[i].temperature);
     if (i < rows.size() / 2 || i % 5 != 0) continue;  // The model was fitted to the first half.
     const Row& later = rows[i + 60];
-    Outlook asked = outlook(from_seconds(later.time - rows[i].time), 1, 1);
+    ForecastSpec asked = spec(from_seconds(later.time - rows[i].time), 1, 1);
     for (const Row& row : std::span(rows).subspan(i + 1, 59)) {
       asked.plan.push_back(setting(twin, row.time, "Q1", row.heat));
     }

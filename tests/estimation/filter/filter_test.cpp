@@ -71,8 +71,8 @@ TEST(Filter, AReferenceIsScoredAndChangesNothing) {
   BenchTwin twin(kTank);
   twin.tune("level", {.sd = 2}).signal("level", {.name = "", .noise = 1.5, .fuse = false});
   twin.signal("level", {.name = "", .fuse = false});
-  for (int i = 0; i < 50; ++i) EXPECT_EQ(twin.take(0, 0, 31).surprise, 10);
-  EXPECT_TRUE(std::isnan(twin.take(0, 1, 9).surprise));
+  for (int i = 0; i < 50; ++i) EXPECT_EQ(twin.take(0, 0, 31).normalised_innovation, 10);
+  EXPECT_TRUE(std::isnan(twin.take(0, 1, 9).normalised_innovation));
   EXPECT_THAT(twin.notices, testing::IsEmpty());
   EXPECT_EQ(twin.value("level"), 6);
   EXPECT_EQ(twin.sd("level"), 2);
@@ -102,7 +102,7 @@ TEST(Filter, ADayOfSilenceTakesFewSteps) {
   twin.take(0, 0, 12);
   twin.take(0, 1, 0);
   settle(twin.state(), Time(std::chrono::hours(24)), twin.notices);
-  EXPECT_LT(twin.state().belief().motion.steps, 200);
+  EXPECT_LT(twin.state().belief().context.steps, 200);
   EXPECT_NEAR(twin.value("speed"), 1200.0 / 7, 1e-6);
   EXPECT_NEAR(twin.sd("b"), std::hypot(1e-4, 1e-7 * std::sqrt(86400)), 1e-12);
 }

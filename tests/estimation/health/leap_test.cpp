@@ -173,12 +173,12 @@ TEST(Leap, ATrialOutlastsARestart) {
   motor.step(12, 65535);
   Record record;
   Archive saving(record);
-  motor.twin.state().keep(saving);
+  motor.twin.state().serialise(saving);
   BenchTwin heir("dc_motor");
   LeapingMotor::prepare(heir);
   Losses losses;
   Archive reading(record, losses);
-  heir.state().keep(reading);
+  heir.state().serialise(reading);
   for (BenchTwin* twin : {&motor.twin, &heir}) {
     twin->take(motor.time, 0, 12);
     twin->take(motor.time, 1, 171);

@@ -288,7 +288,8 @@ TEST(Health, WithoutAGateAChangeIsAnnouncedAndTheFilterStaysTheTextbooks) {
 TEST(Health, AnAngleThatWrapsIsNoSurprise) {
   BenchTwin twin("[states]\nangle = { value = 0, rate = '1' }");
   twin.signal("angle", {.name = "", .noise = 0.1, .wrap = 360}).take(0, 0, 359);
-  for (int i = 0; i < 800; ++i) ASSERT_NEAR(twin.take(i + 1, 0, i % 360).surprise, 0, 1e-3);
+  for (int i = 0; i < 800; ++i)
+    ASSERT_NEAR(twin.take(i + 1, 0, i % 360).normalised_innovation, 0, 1e-3);
 }
 
 TEST(Health, AFlawedButSteadySensorStaysQuietForAMillionReadings) {
@@ -297,7 +298,7 @@ TEST(Health, AFlawedButSteadySensorStaysQuietForAMillionReadings) {
   };
   for (const Flaw flaw :
        {Flaw{0, 1, 0}, {1, 1, 0}, {0, 1.5, 0}, {0, 2, 0}, {0, 0.5, 0}, {0, 1, 0.9}}) {
-    ChangeDetector detector;
+    Cusum detector;
     Random random(1);
     const double fresh = std::sqrt(1 - flaw.correlation * flaw.correlation);
     double noise = 0;

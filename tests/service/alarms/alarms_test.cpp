@@ -265,7 +265,7 @@ TEST(UnjudgedAlarms, UnderOverloadNoneIsClearAndEachTwinGetsItsTurn) {
   fleet.run_until(2);
   EXPECT_EQ(fleet.service.status()["unjudged_alarms"], kTwins);
   for (int done = 1; done <= kTwins; ++done) {
-    ASSERT_EQ(fleet.held.size(), Rota::kMostCalled);
+    ASSERT_EQ(fleet.held.size(), ForecastQueue::kMostCalled);
     fleet.work_one();
     fleet.run_until(2 + 0.1 * done);
   }
@@ -285,23 +285,23 @@ TEST(UnjudgedAlarms, UnderOverloadNoneIsClearAndEachTwinGetsItsTurn) {
     const Json state = Json::parse(fleet.published[i].payload);
     youngest = std::min(youngest, state["alarms"]["full"]["age"].get<double>());
   }
-  EXPECT_LT(youngest, 0.1 * Rota::kMostCalled + 0.2);
+  EXPECT_LT(youngest, 0.1 * ForecastQueue::kMostCalled + 0.2);
 }
 
 TEST(RecurringForecasts, ATurnThatIsNotTakenUpOrIsGoneHoldsUpNoOther) {
-  Rota rota;
+  ForecastQueue queue;
   std::size_t calls = 0;
-  std::vector<std::shared_ptr<Rota::Turn>> turns(Rota::kMostCalled + 4);
-  for (auto& turn : turns) turn = rota.join([&] { ++calls; });
-  rota.run(FakeHost::kStart);
-  EXPECT_EQ(calls, Rota::kMostCalled);
-  for (std::size_t i = 1; i < Rota::kMostCalled; ++i) turns[i]->begun = true;
-  turns[1] = turns[Rota::kMostCalled] = nullptr;
-  rota.run(FakeHost::kStart);
-  EXPECT_EQ(calls, Rota::kMostCalled + 1);
-  turns[Rota::kMostCalled + 1]->begun = true;
-  rota.run(FakeHost::kStart + Rota::kLongestHeld);
-  EXPECT_EQ(calls, Rota::kMostCalled + 2);
+  std::vector<std::shared_ptr<ForecastQueue::Turn>> turns(ForecastQueue::kMostCalled + 4);
+  for (auto& turn : turns) turn = queue.join([&] { ++calls; });
+  queue.run(FakeHost::kStart);
+  EXPECT_EQ(calls, ForecastQueue::kMostCalled);
+  for (std::size_t i = 1; i < ForecastQueue::kMostCalled; ++i) turns[i]->begun = true;
+  turns[1] = turns[ForecastQueue::kMostCalled] = nullptr;
+  queue.run(FakeHost::kStart);
+  EXPECT_EQ(calls, ForecastQueue::kMostCalled + 1);
+  turns[ForecastQueue::kMostCalled + 1]->begun = true;
+  queue.run(FakeHost::kStart + ForecastQueue::kLongestHeld);
+  EXPECT_EQ(calls, ForecastQueue::kMostCalled + 2);
   EXPECT_EQ(turns.back()->called, kNever);
 }
 

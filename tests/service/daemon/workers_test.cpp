@@ -79,10 +79,10 @@ TEST(Workers, BranchesRunBesideTheirTwinAndGiveTheSameBitsAsAlone) {
   constexpr std::size_t kBranches = 12;
   BenchTwin twin(kModel);
   twin.tune("k", {.sd = 0.05}).tune("x", {.sd = 0.1, .drift = 0.05}).input("u").sensor("x", 1);
-  const Outlook outlook{
+  const ForecastSpec forecast_spec{
       .horizon = 3s, .after = {0s, 1s, 3s}, .members = 20, .watches = {{"high", "twice > 4"}}};
   std::vector<std::unique_ptr<State>> copies;
-  std::vector<Futures> futures(kBranches);
+  std::vector<EnsembleResult> result(kBranches);
   std::latch finished(kBranches);
   Workers workers(3, kBranches, finish_there);
   for (std::size_t i = 0; i < kBranches; ++i) {
@@ -91,20 +91,20 @@ TEST(Workers, BranchesRunBesideTheirTwinAndGiveTheSameBitsAsAlone) {
     }
     copies.push_back(twin.state().clone());
     Job job{.done = [&] { finished.count_down(); }};
-    job.work = [&result = futures[i], cancelled = job.cancelled,
-                branch = std::shared_ptr(twin.state().branch(outlook))] {
+    job.work = [&result = result[i], cancelled = job.cancelled,
+                branch = std::shared_ptr(twin.state().branch(forecast_spec))] {
       result = branch->run(*cancelled);
     };
     ASSERT_TRUE(workers.submit(job));
   }
   finished.wait();
   for (std::size_t i = 0; i < kBranches; ++i) {
-    const Futures alone = copies[i]->branch(outlook)->run(std::atomic(false));
-    EXPECT_EQ(futures[i].diverged, 0U);
-    EXPECT_EQ(futures[i].values, alone.values);
-    EXPECT_EQ(futures[i].first, alone.first);
+    const EnsembleResult alone = copies[i]->branch(forecast_spec)->run(std::atomic(false));
+    EXPECT_EQ(result[i].diverged, 0U);
+    EXPECT_EQ(result[i].values, alone.values);
+    EXPECT_EQ(result[i].first, alone.first);
   }
-  EXPECT_NE(futures.front().values, futures.back().values);
+  EXPECT_NE(result.front().values, result.back().values);
 }
 
 TEST(Workers, CopiesOfOneTwinMoveOnManyThreadsToTheSameBits) {

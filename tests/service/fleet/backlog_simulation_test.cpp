@@ -157,9 +157,9 @@ class UnsteadyHost : public Host {
     }
   }
 
-  void start(std::optional<Memory> memory) {
+  void start(std::optional<Snapshot> snapshot) {
     service_.emplace(TwinSpecs{spec_}, Topics(), *this);
-    if (memory) service_->recall(std::move(*memory));
+    if (snapshot) service_->recall(std::move(*snapshot));
     service_->launch();
     service_->introduce();
   }
@@ -169,13 +169,13 @@ class UnsteadyHost : public Host {
     service_->stop();
     Twin& twin = *service_->find("m");
     take_rows(twin);
-    Memory memory = twin.remember(clock_);
+    Snapshot snapshot = twin.remember(clock_);
     accepted_ += service_->counts().accepted;
     const Duration down =
         from_seconds(random_.uniform(0, 0.3) * to_seconds(end - FakeHost::kStart));
     clock_ += std::min(down, downtime_left_);
     downtime_left_ -= std::min(down, downtime_left_);
-    start(std::move(memory));
+    start(std::move(snapshot));
     ++seen["restarts"];
   }
 

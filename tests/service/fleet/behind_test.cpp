@@ -115,7 +115,7 @@ TEST_F(BesideAHeavyTwin, HistoryTakesTurnsOnTheWorkersAndStopsForAClientThatHasL
 
   std::stop_source client;
   Answer answer;
-  service.desk().ask(
+  service.handler().ask(
       {.id = "h", .verb = "history", .body = R"({"step": "5ms"})", .abandoned = client.get_token()},
       [&](Answer given) { answer = std::move(given); });
   client.request_stop();

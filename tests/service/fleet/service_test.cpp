@@ -80,8 +80,8 @@ TEST(Service, ABadRequestGetsAnErrorThatNamesTheCause) {
 TEST(Service, AVerbThatTheDeskDoesNotKnowIsAnError) {
   FakeHost host;
   Answer answer;
-  host.service.desk().ask({"m", "explain", "", host.clock},
-                          [&](Answer given) { answer = std::move(given); });
+  host.service.handler().ask({"m", "explain", "", host.clock},
+                             [&](Answer given) { answer = std::move(given); });
   EXPECT_EQ(answer.kind, Answer::Kind::bad_request);
   EXPECT_THAT(answer.text, HasSubstr("no request 'explain'"));
 }

@@ -177,7 +177,7 @@ TEST(ForecastRequest, AFullQueueADeadlineAndAStopEachGiveOneError) {
 
 TEST(ForecastSummary, PercentilesAreOverTheMembersThatAreKnown) {
   struct Given : Branch {
-    Futures run(const std::atomic<bool>& /*cancelled*/) override {
+    EnsembleResult run(const std::atomic<bool>& /*cancelled*/) override {
       const double never = INFINITY;
       return {.values = {{40, 10, kNoValue, 30, 20}},
               .first = {{never, 2, kNoValue, never, 1}},
@@ -186,7 +186,8 @@ TEST(ForecastSummary, PercentilesAreOverTheMembersThatAreKnown) {
               .divergence = "it blew up"};
     }
   } branch;
-  const Question question{.outlook = {.after = {Duration()}, .members = 5, .watches = {{"w", ""}}}};
+  const Question question{
+      .forecast_spec = {.after = {Duration()}, .members = 5, .watches = {{"w", ""}}}};
   const auto spec = FakeHost::load(kMotorTwin);
   const Json reply =
       Json::parse(run_forecast(branch, question, *spec->blueprint, std::atomic(false)).reply);

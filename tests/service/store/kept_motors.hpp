@@ -10,19 +10,19 @@
 
 namespace twind {
 
-/// Motor twins and their keeper, on a clock that moves by one Keeper::kPeriod a tick.
+/// Motor twins and their store writer, on a clock that moves by one StoreWriter::kPeriod a tick.
 class KeptMotors {
  public:
   static constexpr Time kStart{std::chrono::seconds(1'772'359'200)};  // 2026-03-01T10:00:00Z
 
   /// Goes on from the store, but only with the twins in `ids`.
   KeptMotors(const StoreOptions& options, const std::vector<std::string>& ids)
-      : keeper(options), now(std::max(kStart, keeper.resumption().reached)) {
-    keeper.restore([&](Memory memory) { found[memory.id] = std::move(memory); });
+      : store_writer(options), now(std::max(kStart, store_writer.resumption().reached)) {
+    store_writer.restore([&](Snapshot snapshot) { found[snapshot.id] = std::move(snapshot); });
     for (const std::string& id : ids) {
       Twin& twin = twins.try_emplace(id, spec(), Asset{id}, counts_).first->second;
       if (found.contains(id)) dropped = twin.recall(found.at(id));
-      keeper.follow(twin);
+      store_writer.follow(twin);
     }
   }
 
@@ -46,7 +46,7 @@ class KeptMotors {
     for (auto& [id, twin] : twins) {
       std::vector<Sample> entered;
       twin.receive(readings, {.time = now}, entered);
-      for (const Sample& sample : entered) keeper.admitted(id, sample);
+      for (const Sample& sample : entered) store_writer.admitted(id, sample);
     }
   }
 
@@ -54,27 +54,27 @@ class KeptMotors {
     Twin& twin = twins.at(id);
     Report report;
     twin.present(now, now - spec().sync.buffer, report);
-    for (const Notice& notice : std::exchange(twin.news(), {})) keeper.announced(id, notice);
+    for (const Notice& notice : std::exchange(twin.news(), {})) store_writer.announced(id, notice);
     return report;
   }
 
   /// Ends with all of its batches on disk, or failed.
   void run(int ticks, bool sending = true) {
     for (int i = 1; i <= ticks; ++i) {
-      now += Keeper::kPeriod;
+      now += StoreWriter::kPeriod;
       if (sending) send();
       for (const auto& [id, twin] : twins) {
         if (i % 5 == 0) look(id);
       }
-      keeper.run(now, {});
-      if (i % 20 == 0) keeper.flush();
+      store_writer.run(now, {});
+      if (i % 20 == 0) store_writer.flush();
     }
-    keeper.flush();
+    store_writer.flush();
   }
 
-  Keeper keeper;
+  StoreWriter store_writer;
   Time now;
-  std::map<std::string, Memory> found;
+  std::map<std::string, Snapshot> found;
   std::vector<std::string> dropped;
   std::map<std::string, Twin> twins;
 

@@ -77,9 +77,9 @@ TEST_F(Reshard, FromTwoToThreeAndBackEveryTwinGoesOnToTheBit) {
   const Shard owner = Shard::owner_of(moved, 2);
   {
     KeptMotors motors(store(owner.index, owner), {});
-    motors.keeper.announced(moved, {motors.now, NoticeKind::alarm, "hot", "too hot"});
+    motors.store_writer.announced(moved, {motors.now, NoticeKind::alarm, "hot", "too hot"});
     motors.run(1, false);
-    motors.keeper.close(motors.now - Keeper::kPeriod, {});
+    motors.store_writer.close(motors.now - StoreWriter::kPeriod, {});
   }
   const std::int64_t past = rows_in("past"), events = rows_in("events");
   ASSERT_GT(past, 0);
@@ -89,7 +89,8 @@ TEST_F(Reshard, FromTwoToThreeAndBackEveryTwinGoesOnToTheBit) {
   EXPECT_EQ(rows_in("past"), past);
   EXPECT_EQ(rows_in("events"), events);
   expect_whole(3, 160);
-  const StoredPast history = Keeper(store(2, {2, 3})).read_past({.id = moved, .to = kLatestTime})();
+  const StoredPast history =
+      StoreWriter(store(2, {2, 3})).read_past({.id = moved, .to = kLatestTime})();
   ASSERT_EQ(history.events.size(), 1U);
   EXPECT_EQ(history.events[0].message, "too hot");
 
@@ -102,7 +103,7 @@ TEST_F(Reshard, AStoreIsRefusedToAnyOtherShard) {
   run_shards(2, 5);
   const std::string before = folder.read("0.db");
   for (const Shard& shard : {Shard{1, 2}, Shard{0, 3}, Shard{}}) {
-    EXPECT_THAT([&] { Keeper{store(0, shard)}; }, refusal("belongs to shard 0/2"));
+    EXPECT_THAT([&] { StoreWriter{store(0, shard)}; }, refusal("belongs to shard 0/2"));
   }
   EXPECT_TRUE(folder.read("0.db") == before);
 }
@@ -110,7 +111,7 @@ TEST_F(Reshard, AStoreIsRefusedToAnyOtherShard) {
 TEST_F(Reshard, AStoreWithNoMarkIsKnownByItsTwins) {
   run_shards(2, 5);
   for (const std::uint32_t i : {0U, 1U}) execute(i, "DROP TABLE shard");
-  EXPECT_THAT([&] { Keeper{store(0, {1, 2})}; }, refusal("a twin of shard 0/2"));
+  EXPECT_THAT([&] { StoreWriter{store(0, {1, 2})}; }, refusal("a twin of shard 0/2"));
   expect_whole(2, 5);
   reshard(paths, 3);
   expect_whole(3, 5);
@@ -131,8 +132,8 @@ TEST_F(Reshard, OneThatIsCutShortKeepsDaemonsOutAndIsRepeated) {
   execute(1, "CREATE TRIGGER cut BEFORE DELETE ON twins BEGIN SELECT RAISE(ABORT, 'cut'); END");
   EXPECT_THROW(reshard(paths, 3), SQLite::Exception);
   for (const std::uint32_t i : {0U, 1U}) execute(i, "DROP TRIGGER cut");
-  EXPECT_THAT([&] { Keeper{store(0, {0, 2})}; }, refusal("run it again"));
-  EXPECT_THAT([&] { Keeper{store(2, {2, 3})}; }, refusal("run it again"));
+  EXPECT_THAT([&] { StoreWriter{store(0, {0, 2})}; }, refusal("run it again"));
+  EXPECT_THAT([&] { StoreWriter{store(2, {2, 3})}; }, refusal("run it again"));
   reshard(paths, 3);
   EXPECT_EQ(rows_in("past"), past);
   expect_whole(3, 160);
@@ -145,7 +146,7 @@ TEST_F(Reshard, StoresThatAreMissingMisplacedOrInUseMoveNothing) {
   EXPECT_THAT([&] { reshard({paths[0], paths[2]}, 2); }, refusal("no such store"));
   EXPECT_THAT([&] { reshard({paths[0], paths[1]}, 3); }, refusal("--shards"));
   {
-    const Keeper running(store(1, {1, 2}));
+    const StoreWriter running(store(1, {1, 2}));
     EXPECT_THAT([&] { reshard(paths, 3); }, refusal("another twind holds"));
   }
   expect_whole(2, 5);

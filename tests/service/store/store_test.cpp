@@ -39,15 +39,15 @@ class Store : public testing::Test {
     {
       KeptMotors motors(options, {"a", "b"});
       motors.run(200);
-      motors.keeper.announced("a", {kBegin, NoticeKind::alarm, "hot", "too hot"});
-      motors.keeper.close(motors.now, {});
+      motors.store_writer.announced("a", {kBegin, NoticeKind::alarm, "hot", "too hot"});
+      motors.store_writer.close(motors.now, {});
     }
     return folder.read("store");
   }
 
   void expect_refusal(const std::string& cause) const {
     const std::string before = folder.read("store");
-    EXPECT_THAT([&] { Keeper{options}; }, ThrowsMessage<InputError>(HasSubstr(cause)));
+    EXPECT_THAT([&] { StoreWriter{options}; }, ThrowsMessage<InputError>(HasSubstr(cause)));
     EXPECT_TRUE(folder.read("store") == before);
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
   }
@@ -60,7 +60,7 @@ class Store : public testing::Test {
 
   static Json history(KeptMotors& motors, const Json& request) {
     const HistoryAnswer answer = window_of(motors, request);
-    return answer.reply(motors.keeper.read_past(answer.query())());
+    return answer.reply(motors.store_writer.read_past(answer.query())());
   }
 
   /// Writes a row a second, whose value is its second, and an event a chunk.
@@ -107,7 +107,7 @@ TEST_F(Store, TwinsGoOnToTheBitWhereverTheyWereCutOff) {
       EXPECT_EQ(motors.look(id).values, unbroken.look(id).values);
       EXPECT_EQ(motors.twins.at(id).timeline().journal().samples().back().time, motors.now);
     }
-    if (ticks == 160) motors.keeper.close(motors.now, {});
+    if (ticks == 160) motors.store_writer.close(motors.now, {});
   }
   EXPECT_EQ(number("SELECT count(*) FROM pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
 }
@@ -115,17 +115,17 @@ TEST_F(Store, TwinsGoOnToTheBitWhereverTheyWereCutOff) {
 TEST_F(Store, KeepsClockAndFiltersAndDeletesWhatIsCoveredOrForgotten) {
   {
     KeptMotors motors(options, {"a", "b"});
-    EXPECT_EQ(motors.keeper.resumption().reached, kDawn);
-    motors.keeper.subscribed({"plant/#"});
+    EXPECT_EQ(motors.store_writer.resumption().reached, kDawn);
+    motors.store_writer.subscribed({"plant/#"});
     motors.run(620);
     EXPECT_EQ(number("SELECT min(number) FROM batches"), 452);  // The fourth round began in 451.
-    motors.keeper.forget("b");
-    motors.keeper.close(motors.now, 3s);
+    motors.store_writer.forget("b");
+    motors.store_writer.close(motors.now, 3s);
   }
   const KeptMotors motors(options, {});
-  EXPECT_EQ(motors.keeper.resumption().reached, kBegin + 124s);
-  EXPECT_EQ(motors.keeper.resumption().skew, 3s);
-  EXPECT_THAT(motors.keeper.resumption().filters, ElementsAre("plant/#"));
+  EXPECT_EQ(motors.store_writer.resumption().reached, kBegin + 124s);
+  EXPECT_EQ(motors.store_writer.resumption().skew, 3s);
+  EXPECT_THAT(motors.store_writer.resumption().filters, ElementsAre("plant/#"));
   EXPECT_THAT(motors.found, ElementsAre(testing::Key("a")));
 }
 
@@ -182,8 +182,8 @@ TEST_F(Store, ATwinThatIsShelvedLastsForKeepFromThen) {
     KeptMotors motors(options, {"a", "b"});
     motors.run(520);
     last = motors.look("b");
-    motors.keeper.forget("b");
-    motors.keeper.shelve(motors.twins.at("b").remember(motors.now));
+    motors.store_writer.forget("b");
+    motors.store_writer.shelve(motors.twins.at("b").remember(motors.now));
     motors.twins.erase("b");
     motors.run(400);
   }
@@ -309,7 +309,7 @@ TEST_F(Store, RefusalLeavesTheLogOfAKilledDaemonAlone) {
   const std::string file = folder.read("live"), log = folder.read("live-wal");
   folder.write("store", file);
   folder.write("store-wal", log);
-  EXPECT_THAT([&] { Keeper{options}; }, ThrowsMessage<InputError>(HasSubstr("a newer twind")));
+  EXPECT_THAT([&] { StoreWriter{options}; }, ThrowsMessage<InputError>(HasSubstr("a newer twind")));
   EXPECT_TRUE(folder.read("store") == file && folder.read("store-wal") == log);
 }
 
@@ -317,16 +317,16 @@ TEST_F(Store, TellsTheNextDaemonSinceWhenTheBrokerWasAway) {
   for (const Duration away : {Duration(1h), Duration(10s)}) {
     {
       KeptMotors motors(options, {"a"});
-      motors.keeper.heard_until(motors.now - away);
-      motors.keeper.close(motors.now, {});
+      motors.store_writer.heard_until(motors.now - away);
+      motors.store_writer.close(motors.now, {});
     }
-    EXPECT_EQ(Keeper(options).resumption().away_since,
+    EXPECT_EQ(StoreWriter(options).resumption().away_since,
               away == 1h ? std::optional(KeptMotors::kStart - 1h) : std::nullopt);
   }
 }
 
 TEST_F(Store, HasOneOwner) {
-  const Keeper first(options);
+  const StoreWriter first(options);
   expect_refusal("another twind holds");
 }
 
@@ -340,13 +340,13 @@ TEST_F(Store, OutlastsAFullDisk) {
     const rlimit full{std::filesystem::file_size(options.path + "-wal"), usual.rlim_max};
     setrlimit(RLIMIT_FSIZE, &full);
     motors.run(400);  // More than the queue holds.
-    const bool failing = motors.keeper.failing();
+    const bool failing = motors.store_writer.failing();
     const Json during = history(motors, {{"from", format_time(kBegin + 1s)}, {"step", 1}});
     setrlimit(RLIMIT_FSIZE, &usual);
     EXPECT_TRUE(failing);
     EXPECT_EQ(during["time"].size(), 84U);
     for (int i = 0; i < 3; ++i) motors.run(5);
-    EXPECT_FALSE(motors.keeper.failing());
+    EXPECT_FALSE(motors.store_writer.failing());
     last = motors.look("a");
   }
   EXPECT_EQ(KeptMotors(options, {"a"}).look("a").values, last.values);
@@ -360,8 +360,8 @@ TEST(StoreCodec, GivesBackEveryBitAndRefusesEveryCut) {
   const Sample sample{kBegin, SampleKind::setting, UINT32_MAX, 0.1};
   const std::string blob = encode_twin(9, {"a", kDawn, {"", fields}, {sample}});
   const StoredTwin twin = decode_twin(blob);
-  EXPECT_THAT(twin.memory.journal, ElementsAre(sample));
-  EXPECT_EQ(encode_twin(twin.batch, twin.memory), blob);
+  EXPECT_THAT(twin.snapshot.journal, ElementsAre(sample));
+  EXPECT_EQ(encode_twin(twin.batch, twin.snapshot), blob);
   for (std::size_t size = 0; size < blob.size(); ++size) {
     EXPECT_THROW(decode_twin(blob.substr(0, size)), Damage);
   }
@@ -372,14 +372,14 @@ TEST_F(Store, ReadsFormat1) {
   std::ifstream dump(TWIND_SOURCE_DIR "/tests/service/store/format1.sql");
   execute({std::istreambuf_iterator<char>(dump), {}});
   KeptMotors motors(options, {"a", "b"});
-  EXPECT_THAT(motors.keeper.resumption().filters, ElementsAre("plant/m"));
+  EXPECT_THAT(motors.store_writer.resumption().filters, ElementsAre("plant/m"));
   EXPECT_EQ(motors.found.size(), 2U);
   EXPECT_EQ(motors.found.at("a").later.size(), 2U * 5);
   EXPECT_EQ(motors.found.at("b").later.size(), 2U * 4);
   EXPECT_THAT(motors.dropped, ElementsAre());
 
   KeptMotors unbroken({folder.file("other")}, {"a"});
-  unbroken.run(static_cast<int>((motors.now - kBegin) / Keeper::kPeriod));
+  unbroken.run(static_cast<int>((motors.now - kBegin) / StoreWriter::kPeriod));
   EXPECT_THAT(motors.look("a").values,
               testing::Pointwise(testing::DoubleNear(1e-6), unbroken.look("a").values));
   const Json reply = history(motors, {{"from", format_time(kBegin + 1s)}, {"step", 1}});

@@ -337,7 +337,7 @@ TEST_F(Faults, AFullJournalRefusesAndCounts) {
   EXPECT_EQ(host.counts().overflow, 3);
 }
 
-TEST(Memory, JournalAndHeapStayFlat) {
+TEST(Snapshot, JournalAndHeapStayFlat) {
   LongRun run;
   run.run_for(600);
   const double heap = LongRun::heap();

@@ -115,10 +115,10 @@ TEST(FirstReading, WhatIsAwaitedOutlastsAReload) {
   Greenhouse house(tables);
   house.send(100, 100, {{"gas", 1}});
   house.run_until(200);
-  const Memory memory = house.service.find("m")->remember(house.clock);
+  const Snapshot snapshot = house.service.find("m")->remember(house.clock);
   Counts counts;
   Twin twin(house.service.find("m")->spec(), {"m"}, counts);
-  EXPECT_THAT(twin.recall(memory), IsEmpty());
+  EXPECT_THAT(twin.recall(snapshot), IsEmpty());
   Report report;
   twin.present(house.clock, house.clock, report);
   EXPECT_THAT(report.assumed, ElementsAre(1));

@@ -130,7 +130,7 @@ struct Life {
     return text;
   }
 
-  Memory live(int turns) {
+  Snapshot live(int turns) {
     for (int i = 0; i < turns; ++i) turn(i);
     return twin.remember(time_of(turns));
   }

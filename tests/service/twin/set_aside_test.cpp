@@ -17,10 +17,10 @@ Plant motor_that_learns_nothing() {
 }
 
 /// Goes on under these files from turn `first` to `end`.
-Memory live_under(const Plant& plant, const Memory& memory, int first, int end,
-                  Duration keep = kDefaultKeep) {
+Snapshot live_under(const Plant& plant, const Snapshot& snapshot, int first, int end,
+                    Duration keep = kDefaultKeep) {
   Life life(plant);
-  life.twin.recall(memory, Life::time_of(first), keep);
+  life.twin.recall(snapshot, Life::time_of(first), keep);
   for (int turn = first; turn < end; ++turn) life.turn(turn);
   return life.twin.remember(Life::time_of(end));
 }
@@ -28,11 +28,11 @@ Memory live_under(const Plant& plant, const Memory& memory, int first, int end,
 TEST(SetAside, AnEditThatIsUndoneAtOnceChangesNoBit) {
   for (const int turns : {10, 50, kTurns}) {  // The first has learned all it knows in its window.
     Life first(motor_plant());
-    const Memory memory = first.live(turns);
+    const Snapshot snapshot = first.live(turns);
     for (const Plant& bad : {motor_cut_at("[sensors]"), motor_that_learns_nothing(),
                              edited(motor_plant(), "5.5e-4", "5.5e-3"), line_plant()}) {
       Life mended(motor_plant());
-      EXPECT_THAT(mended.twin.recall(live_under(bad, memory, turns, turns), Life::time_of(turns)),
+      EXPECT_THAT(mended.twin.recall(live_under(bad, snapshot, turns, turns), Life::time_of(turns)),
                   testing::Contains(testing::HasSubstr("taken up again")));
       for (const char* name : {"b", "speed"}) {
         EXPECT_EQ(mended.shown(name, turns), first.shown(name, turns)) << turns << bad.twin;
@@ -44,8 +44,8 @@ TEST(SetAside, AnEditThatIsUndoneAtOnceChangesNoBit) {
 TEST(SetAside, SamplesThatCameMeanwhileAreUsed) {
   Life unbroken(motor_plant()), mended(motor_plant());
   unbroken.live(50);
-  const Memory memory = Life(motor_plant()).live(45);
-  mended.twin.recall(live_under(motor_that_learns_nothing(), memory, 45, 50), Life::time_of(50));
+  const Snapshot snapshot = Life(motor_plant()).live(45);
+  mended.twin.recall(live_under(motor_that_learns_nothing(), snapshot, 45, 50), Life::time_of(50));
   EXPECT_EQ(mended.shown("b", 50), unbroken.shown("b", 50));
 }
 
@@ -71,11 +71,11 @@ Plant counting_plant_cut_short() {
 
 TEST(SetAside, LongAfterwardsWhatWasLearnedComesBackAndTheRestGoesOn) {
   Life first(counting_plant()), unbroken(counting_plant()), mended(counting_plant());
-  Memory memory = first.live(120);
+  Snapshot snapshot = first.live(120);
   unbroken.live(kTurns);
-  memory = live_under(counting_plant_cut_short(), memory, 120, 180);
-  memory = live_under(counting_plant_cut_short(), memory, 180, kTurns);
-  mended.twin.recall(memory, Life::time_of(kTurns));
+  snapshot = live_under(counting_plant_cut_short(), snapshot, 120, 180);
+  snapshot = live_under(counting_plant_cut_short(), snapshot, 180, kTurns);
+  mended.twin.recall(snapshot, Life::time_of(kTurns));
   ASSERT_LT(first.shown("gain", 120).second, 0.2);
   EXPECT_EQ(mended.shown("gain").first, first.shown("gain", 120).first);
   // Carrying the covariance on through time rounds it.
@@ -86,32 +86,32 @@ TEST(SetAside, LongAfterwardsWhatWasLearnedComesBackAndTheRestGoesOn) {
 
 TEST(SetAside, AParameterThatWentOnLearningIsNotSetBack) {
   const Plant other = edited(counting_plant(), "sensors.x = {", "sensors.y = { measures = 'x',");
-  const Memory memory = live_under(other, Life(counting_plant()).live(50), 50, kTurns);
+  const Snapshot snapshot = live_under(other, Life(counting_plant()).live(50), 50, kTurns);
   Life stayed(other), undone(counting_plant());
-  stayed.twin.recall(memory);
-  undone.twin.recall(memory, Life::time_of(kTurns));
+  stayed.twin.recall(snapshot);
+  undone.twin.recall(snapshot, Life::time_of(kTurns));
   EXPECT_NEAR(undone.shown("gain").second, stayed.shown("gain").second, 0.01);
 }
 
 TEST(SetAside, LastsForKeepAndNoLonger) {
-  const Memory memory =
+  const Snapshot snapshot =
       live_under(counting_plant_cut_short(), Life(counting_plant()).live(120), 120, kTurns, 1h);
   Life in_time(counting_plant()), too_late(counting_plant());
-  in_time.twin.recall(memory, Life::time_of(120) + 59min);
-  too_late.twin.recall(memory, Life::time_of(120) + 61min);
+  in_time.twin.recall(snapshot, Life::time_of(120) + 59min);
+  too_late.twin.recall(snapshot, Life::time_of(120) + 61min);
   EXPECT_NEAR(in_time.shown("gain").first, 3, 0.5);
   EXPECT_EQ(too_late.shown("gain").first, 0);
 }
 
 TEST(SetAside, TheOldestOutlastsAnyNumberOfEdits) {
   Life first(counting_plant()), mended(counting_plant());
-  Memory memory = first.live(120);
+  Snapshot snapshot = first.live(120);
   for (int i = 0; i < 8; ++i) {
     const Plant typo = edited(counting_plant(), "sd = 10", fmt::format("sd = 2{}", i));
-    memory = live_under(typo, memory, 120 + 30 * i, 150 + 30 * i);
+    snapshot = live_under(typo, snapshot, 120 + 30 * i, 150 + 30 * i);
   }
-  EXPECT_EQ(set_aside_in(memory, kDawn).size(), kMostSetAside);
-  mended.twin.recall(memory, Life::time_of(360));
+  EXPECT_EQ(set_aside_in(snapshot, kDawn).size(), kMostSetAside);
+  mended.twin.recall(snapshot, Life::time_of(360));
   EXPECT_LT(mended.shown("gain", 360).second, first.shown("gain", 120).second);
 }
 

@@ -20,7 +20,7 @@ void reverse_fields(Record& record) {
 void expect_no_seam(const Plant& plant, std::set<NoticeKind> kinds, bool uptime = false) {
   struct Moment {
     std::string report;
-    Memory memory;
+    Snapshot snapshot;
     std::size_t entered, told;
     Counts counts;
     std::uint64_t lessons;
@@ -44,11 +44,11 @@ void expect_no_seam(const Plant& plant, std::set<NoticeKind> kinds, bool uptime 
       --end;
     }
     SCOPED_TRACE(fmt::format("remembered at {}, stopped at {}", cut, end));
-    Memory memory = moments[cut].memory;
-    reverse_fields(memory.record);
-    memory.later = between(whole.entered, moments[cut].entered, moments[end].entered);
+    Snapshot snapshot = moments[cut].snapshot;
+    reverse_fields(snapshot.record);
+    snapshot.later = between(whole.entered, moments[cut].entered, moments[end].entered);
     Life rest(plant, uptime);
-    ASSERT_THAT(rest.twin.recall(memory), IsEmpty());
+    ASSERT_THAT(rest.twin.recall(snapshot), IsEmpty());
     for (std::size_t i = end + 1; i < kTurns; ++i) {
       ASSERT_EQ(rest.turn(static_cast<int>(i)), moments[i].report) << i;
     }
@@ -84,11 +84,11 @@ TEST(Recall, AnAlarmOnTheFutureStaysRaised) {
   first.live(10);
   Forecast likely;
   likely.crossings.emplace_back().probability = 0.9;
-  ASSERT_TRUE(first.twin.foresight().finish(0, Life::time_of(10), likely));
+  ASSERT_TRUE(first.twin.scheduler().finish(0, Life::time_of(10), likely));
   second.twin.recall(first.twin.remember(Life::time_of(10)));
   second.turn(10);
   EXPECT_TRUE(second.report.alarms.at(1).active);
-  EXPECT_FALSE(second.twin.foresight().finish(0, Life::time_of(11), likely));
+  EXPECT_FALSE(second.twin.scheduler().finish(0, Life::time_of(11), likely));
   EXPECT_THAT(second.told, IsEmpty());
 }
 
@@ -100,7 +100,7 @@ TEST(Recall, AVerdictOnTheFutureOutlastsOnlyAShortStopAndNoEdit) {
   const Time stop = Life::time_of(10);
   Forecast unlikely;
   unlikely.crossings.emplace_back().probability = 0;
-  first.twin.foresight().finish(0, stop, unlikely);
+  first.twin.scheduler().finish(0, stop, unlikely);
   const auto after = [&](const Plant& files, Duration pause) {
     Life next(files);
     next.twin.recall(first.twin.remember(stop));

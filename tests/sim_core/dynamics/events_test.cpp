@@ -24,39 +24,39 @@ class Journey {
   explicit Journey(std::string_view text, Method method = Method::automatic, Duration step = 1ms)
       : model_(read_model(parse_toml(text, "m.toml"))),
         compiled_(std::make_shared<CompiledModel>(model_)),
-        course_(compiled_, [this](const std::string& line) { warnings.push_back(line); }),
+        locator_(compiled_, [this](const std::string& line) { warnings.push_back(line); }),
         integrator_(compiled_) {
-    motion.values = model_->default_values();
+    context.values = model_->default_values();
     if (method != Method::automatic) fixed_.emplace(compiled_, method, step);
   }
 
   /// The failure's message, or nothing.
   std::string run_to(Duration until) {
-    const auto note = [&](std::size_t) { firings.push_back(to_seconds(motion.time - Time())); };
+    const auto note = [&](std::size_t) { firings.push_back(to_seconds(context.time - Time())); };
     while (true) {
-      if (auto failure = course_.settle(motion, note)) return failure->message;
-      if (motion.time == Time(until)) return "";
-      const auto states = std::span(motion.values).subspan(model_->first_state());
-      const auto failure = fixed_ ? fixed_->step(motion, Time(until))
-                                  : integrator_.step(motion, Time(until), tolerance_(states));
+      if (auto failure = locator_.settle(context, note)) return failure->message;
+      if (context.time == Time(until)) return "";
+      const auto states = std::span(context.values).subspan(model_->first_state());
+      const auto failure = fixed_ ? fixed_->step(context, Time(until))
+                                  : integrator_.step(context, Time(until), tolerance_(states));
       if (failure) return failure->message;
     }
   }
 
   double at(Duration time, std::string_view name) {
     EXPECT_EQ(run_to(time), "");
-    return Evaluator(compiled_).read(motion, model_->find(name).value());
+    return Evaluator(compiled_).read(context, model_->find(name).value());
   }
-  void set(std::string_view name, double to) { motion.values[model_->find(name).value()] = to; }
+  void set(std::string_view name, double to) { context.values[model_->find(name).value()] = to; }
 
-  Motion motion;
+  Context context;
   std::vector<double> firings;
   std::vector<std::string> warnings;
 
  private:
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const CompiledModel> compiled_;
-  Course course_;
+  EventLocator locator_;
   Integrator integrator_;
   std::optional<FixedStepper> fixed_;
   PeakTolerance tolerance_;
@@ -103,7 +103,7 @@ TEST(Delay, MayBeZeroOrTiny) {
     Journey journey(
         fmt::format("parameters.d = {}\nstates.x = {{ value = 1, rate = '-x(t - d)' }}", delay));
     EXPECT_NEAR(journey.at(2s, "x"), std::exp(-2 * (1 + delay)), 1e-6) << delay;
-    EXPECT_LT(journey.motion.steps, 1000) << delay;
+    EXPECT_LT(journey.context.steps, 1000) << delay;
   }
 }
 
@@ -115,11 +115,11 @@ TEST(Delay, ShiftsABriefPulseExactlyWhileAtRest) {
   journey.set("u", 7);
   journey.at(1000s + 1ms, "y");
   journey.set("u", 0);
-  const Motion before = journey.motion;
+  const Context before = journey.context;
   EXPECT_EQ(journey.at(1100s - 1ns, "y"), 0);
   EXPECT_EQ(journey.at(1100s, "y"), 7);
   EXPECT_EQ(journey.at(1100s + 1ms, "y"), 0);
-  journey.motion = before;
+  journey.context = before;
   EXPECT_NEAR(journey.at(1h, "sum"), 7e-3, 2e-8);
   EXPECT_NEAR(journey.at(1h, "again"), 7e-3, 2e-8);
 }
@@ -144,8 +144,8 @@ TEST(Delay, RefusesTheFutureAndWhatIsForgotten) {
 TEST(Delay, KeepsNoMoreThanItNeeds) {
   Journey journey("states.x = { rate = 'sin(t) - x(t - 0.5)' }");
   journey.at(500s, "x");
-  EXPECT_GT(journey.motion.steps, 2000);
-  EXPECT_LT(journey.motion.past.tracks[0].size(), 200);
+  EXPECT_GT(journey.context.steps, 2000);
+  EXPECT_LT(journey.context.past.buffers[0].size(), 200);
 }
 
 TEST(Event, IsLocatedByEverySolver) {

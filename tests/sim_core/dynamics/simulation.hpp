@@ -14,15 +14,15 @@ struct Simulation {
       : model(read_model(parse_toml(text, "m.toml"))),
         compiled(std::make_shared<CompiledModel>(model, std::span<const std::size_t>(), zone)),
         integrator(compiled),
-        motion{{}, {}, model->default_values()} {}
+        context{{}, {}, model->default_values()} {}
 
   /// The failure's message, or nothing.
   std::string run_to(Duration until) {
-    while (motion.time < Time(until)) {
-      const auto states = std::span(motion.values).subspan(model->first_state());
+    while (context.time < Time(until)) {
+      const auto states = std::span(context.values).subspan(model->first_state());
       Tolerance bounded = tolerance(states);
       bounded.most_steps = 50'000;
-      if (auto failure = integrator.step(motion, Time(until), bounded)) return failure->message;
+      if (auto failure = integrator.step(context, Time(until), bounded)) return failure->message;
     }
     return "";
   }
@@ -30,15 +30,15 @@ struct Simulation {
   /// Any variable, after running on to a time.
   double at(Duration until, std::string_view name) {
     EXPECT_EQ(run_to(until), "");
-    return Evaluator(compiled).read(motion, model->find(name).value());
+    return Evaluator(compiled).read(context, model->find(name).value());
   }
 
-  std::int64_t trials() const { return motion.steps + motion.rejections; }
+  std::int64_t trials() const { return context.steps + context.rejections; }
 
   std::shared_ptr<const Model> model;
   std::shared_ptr<const CompiledModel> compiled;
   Integrator integrator;
-  Motion motion;
+  Context context;
   PeakTolerance tolerance;
 };
 

@@ -24,7 +24,7 @@ TEST(DryFriction, SticksExactlyHoweverItIsWritten) {
     EXPECT_EQ(block.at(1h, "v"), 0);
     EXPECT_NEAR(block.at(1000h, "x"), 4.5, 1e-7);
     EXPECT_LT(block.trials(), 40);
-    block.motion.values[0] = -3;
+    block.context.values[0] = -3;
     EXPECT_NEAR(block.at(1000h + 10s, "v"), -10, 1e-6);
   }
 }

@@ -22,14 +22,14 @@ TEST(Solver, ConvergesAtOrderFourWithDenseOutputOfOrderThree) {
     Simulation simulation(kDriven);
     double within = 0;
     for (Time time(step); time <= Time(1s); time += step) {
-      simulation.motion.step = step;
-      EXPECT_FALSE(simulation.integrator.step(simulation.motion, time, {.relative = 1}));
+      simulation.context.step = step;
+      EXPECT_FALSE(simulation.integrator.step(simulation.context, time, {.relative = 1}));
       double x = 0;
       const Time inside = time - step * 3 / 10;
       simulation.integrator.interpolate(inside, {&x, 1});
       within = std::max(within, std::abs(x - driven_solution(to_seconds(inside - Time()))));
     }
-    return std::pair(std::abs(simulation.motion.values[0] - driven_solution(1)), within);
+    return std::pair(std::abs(simulation.context.values[0] - driven_solution(1)), within);
   };
   const auto coarse = errors(20ms), fine = errors(10ms);
   EXPECT_NEAR(std::log2(coarse.first / fine.first), 4, 0.2);
@@ -38,8 +38,8 @@ TEST(Solver, ConvergesAtOrderFourWithDenseOutputOfOrderThree) {
 
 TEST(Solver, GivesTheJacobianAtTheMidpoint) {
   Simulation simulation(kDriven);
-  simulation.motion.step = 100ms;
-  ASSERT_FALSE(simulation.integrator.step(simulation.motion, kNever, {.relative = 1e-3}));
+  simulation.context.step = 100ms;
+  ASSERT_FALSE(simulation.integrator.step(simulation.context, kNever, {.relative = 1e-3}));
   double jacobian = 0;
   simulation.integrator.midpoint_jacobian({&jacobian, 1});
   EXPECT_NEAR(jacobian, 2 * driven_solution(0.05) * std::cos(0.05), 1e-6);
@@ -51,10 +51,10 @@ TEST(Solver, SolvesRobertsonsStiffProblem) {
     b = { rate = "0.04*a - 1e4*b*c - 3e7*b^2" }
     c = { rate = "3e7*b^2" })");
   ASSERT_EQ(simulation.run_to(40s), "");
-  EXPECT_NEAR(simulation.motion.values[0], 0.7158270687, 1e-8);
-  EXPECT_NEAR(simulation.motion.values[1], 9.185534765e-6, 1e-12);
-  EXPECT_NEAR(simulation.motion.values[2], 0.2841637457, 1e-8);
-  EXPECT_LT(simulation.motion.steps, 2000);
+  EXPECT_NEAR(simulation.context.values[0], 0.7158270687, 1e-8);
+  EXPECT_NEAR(simulation.context.values[1], 9.185534765e-6, 1e-12);
+  EXPECT_NEAR(simulation.context.values[2], 0.2841637457, 1e-8);
+  EXPECT_LT(simulation.context.steps, 2000);
 }
 
 TEST(Solver, FollowsADiffusionChainWithoutFillIn) {
@@ -69,7 +69,7 @@ TEST(Solver, FollowsADiffusionChainWithoutFillIn) {
   EXPECT_EQ(simulation.compiled->stages().lu.slot_count(), 598U);
   ASSERT_EQ(simulation.run_to(1s), "");
   const double decay = std::exp(-2e4 * (1 - std::cos(wave)));
-  EXPECT_NEAR(simulation.motion.values[101], decay * std::sin(wave * 100), 1e-8);
+  EXPECT_NEAR(simulation.context.values[101], decay * std::sin(wave * 100), 1e-8);
 }
 
 TEST(Solver, FollowsARingWhoseFactorsFillIn) {
@@ -79,48 +79,48 @@ TEST(Solver, FollowsARingWhoseFactorsFillIn) {
     c = { rate = "b - c" }
     d = { rate = "c - d" })");
   ASSERT_EQ(simulation.run_to(2s), "");
-  EXPECT_NEAR(simulation.motion.values[0], std::exp(-2) * (std::cosh(2) + std::cos(2)) / 2, 1e-8);
+  EXPECT_NEAR(simulation.context.values[0], std::exp(-2) * (std::cosh(2) + std::cos(2)) / 2, 1e-8);
 }
 
 TEST(Solver, BringsTheMotorToItsSteadySpeedAndCrossesADayInFewSteps) {
   const auto motor = load_model("dc_motor");
   Integrator integrator(std::make_shared<CompiledModel>(motor));
-  Motion motion{{}, {}, motor->default_values()};
-  motion.values[*motor->find("voltage")] = 12;
-  ASSERT_FALSE(integrator.advance(motion, Time(10s), {}));
-  motion = {{}, motion.time, motion.values};
-  ASSERT_FALSE(integrator.advance(motion, Time(24h), {}));
-  EXPECT_NEAR(motion.values[*motor->find("speed")], 0.05 * 12 / (2 * 5e-4 + 0.05 * 0.05), 1e-9);
-  EXPECT_LT(motion.steps, 24);
+  Context context{{}, {}, motor->default_values()};
+  context.values[*motor->find("voltage")] = 12;
+  ASSERT_FALSE(integrator.advance(context, Time(10s), {}));
+  context = {{}, context.time, context.values};
+  ASSERT_FALSE(integrator.advance(context, Time(24h), {}));
+  EXPECT_NEAR(context.values[*motor->find("speed")], 0.05 * 12 / (2 * 5e-4 + 0.05 * 0.05), 1e-9);
+  EXPECT_LT(context.steps, 24);
 }
 
 TEST(Solver, GivesTheSameBitsWheneverItWakes) {
   const auto run = [](std::uint64_t seed) {
     Simulation simulation("inputs.u = 0\nstates.x.rate = '50*(u + (sin(9*t) > 0) - x^3)'");
-    Motion& motion = simulation.motion;
+    Context& context = simulation.context;
     Random random(seed);
     for (Time sample(370ms); sample < Time(5s); sample += 370ms) {
-      for (Time now = motion.time; seed != 0 && now < sample;) {
+      for (Time now = context.time; seed != 0 && now < sample;) {
         now = std::min(sample, now + from_seconds(random.uniform(0, 0.1)));
-        while (motion.time + motion.step <= now) {
-          EXPECT_FALSE(simulation.integrator.step(motion, now, {}));
+        while (context.time + context.step <= now) {
+          EXPECT_FALSE(simulation.integrator.step(context, now, {}));
         }
-        Motion report = motion;
+        Context report = context;
         EXPECT_FALSE(simulation.integrator.advance(report, now, {}));
       }
-      EXPECT_FALSE(simulation.integrator.advance(motion, sample, {}));
-      motion.values[0] = 1 - motion.values[0];
+      EXPECT_FALSE(simulation.integrator.advance(context, sample, {}));
+      context.values[0] = 1 - context.values[0];
     }
-    return motion;
+    return context;
   };
-  const Motion undisturbed = run(0);
+  const Context undisturbed = run(0);
   for (std::uint64_t seed = 1; seed < 5; ++seed) EXPECT_TRUE(run(seed) == undisturbed);
 }
 
 TEST(Solver, KeepsItsStepWhenClipped) {
   Simulation simulation(kDriven);
   ASSERT_EQ(simulation.run_to(1ns), "");
-  EXPECT_EQ(simulation.motion.step, Motion().step);
+  EXPECT_EQ(simulation.context.step, Context().step);
 }
 
 TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
@@ -128,14 +128,14 @@ TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
   Rodas4<4> block(*simulation.compiled);
   Rodas4<1> alone(*simulation.compiled);
   const std::array<Duration, 4> lengths{1ms, 20ms, 300ms, 4s};
-  const auto motion = [&](std::size_t lane) {
-    return Motion{{}, Time(lengths[lane]), {to_seconds(lengths[lane]), 1}};
+  const auto context = [&](std::size_t lane) {
+    return Context{{}, Time(lengths[lane]), {to_seconds(lengths[lane]), 1}};
   };
-  for (std::size_t lane = 0; lane < 4; ++lane) block.load(lane, motion(lane));
+  for (std::size_t lane = 0; lane < 4; ++lane) block.load(lane, context(lane));
   block.linearise();
   block.attempt(lengths);
   for (std::size_t lane = 0; lane < 4; ++lane) {
-    alone.load(0, motion(lane));
+    alone.load(0, context(lane));
     alone.linearise();
     alone.attempt({lengths[lane]});
     EXPECT_EQ(block.result(lane, 1), alone.result(0, 1));
@@ -147,13 +147,13 @@ TEST(Solver, EmptiesATankAndHoldsItAtItsBounds) {
   Simulation simulation(
       "inputs.q = 0\nstates.h = { value = 4, min = 0, max = 5, rate = 'q - sqrt(h)' }");
   ASSERT_EQ(simulation.run_to(3s), "");
-  EXPECT_NEAR(simulation.motion.values[1], 0.25, 1e-7);
+  EXPECT_NEAR(simulation.context.values[1], 0.25, 1e-7);
   ASSERT_EQ(simulation.run_to(24h), "");
-  EXPECT_EQ(simulation.motion.values[1], 0);
-  simulation.motion.values[0] = 3;
+  EXPECT_EQ(simulation.context.values[1], 0);
+  simulation.context.values[0] = 3;
   ASSERT_EQ(simulation.run_to(48h), "");
-  EXPECT_EQ(simulation.motion.values[1], 5);
-  EXPECT_LT(simulation.motion.steps, 1000);
+  EXPECT_EQ(simulation.context.values[1], 5);
+  EXPECT_LT(simulation.context.steps, 1000);
 }
 
 TEST(Solver, MissesNoPulseInTime) {
@@ -163,7 +163,7 @@ TEST(Solver, MissesNoPulseInTime) {
   for (const auto& [condition, seconds] : cases) {
     Simulation simulation(fmt::format("states.x.rate = '{}'", condition));
     ASSERT_EQ(simulation.run_to(48h), "");
-    EXPECT_NEAR(simulation.motion.values[0], seconds, seconds * 1e-7) << condition;
+    EXPECT_NEAR(simulation.context.values[0], seconds, seconds * 1e-7) << condition;
   }
 }
 
@@ -171,8 +171,8 @@ TEST(Solver, TellsTheHourInItsZone) {
   Simulation simulation("states.x.rate = 'hour'\noutputs.h = 'hour'",
                         absl::FixedTimeZone(-7 * 3600));
   ASSERT_EQ(simulation.run_to(30min), "");
-  EXPECT_NEAR(simulation.motion.values[0], 17.25 * 1800, 1e-6);
-  EXPECT_EQ(Evaluator(simulation.compiled).read(simulation.motion, 1), 17.5);
+  EXPECT_NEAR(simulation.context.values[0], 17.25 * 1800, 1e-6);
+  EXPECT_EQ(Evaluator(simulation.compiled).read(simulation.context, 1), 17.5);
 }
 
 TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
@@ -189,16 +189,16 @@ TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
   for (const auto& [text, message] : cases) {
     Simulation simulation(text);
     EXPECT_THAT(simulation.run_to(10s), HasSubstr(message));
-    for (const double value : simulation.motion.values) EXPECT_TRUE(std::isfinite(value)) << text;
+    for (const double value : simulation.context.values) EXPECT_TRUE(std::isfinite(value)) << text;
   }
 }
 
 TEST(Solver, RunsAModelWithNoStates) {
   Simulation simulation("outputs.z = '1/(t - 2)'");
   Evaluator evaluator(simulation.compiled);
-  EXPECT_FALSE(evaluator.diagnose(simulation.motion));
+  EXPECT_FALSE(evaluator.diagnose(simulation.context));
   ASSERT_EQ(simulation.run_to(2s), "");
-  EXPECT_THAT(evaluator.diagnose(simulation.motion).value().message,
+  EXPECT_THAT(evaluator.diagnose(simulation.context).value().message,
               HasSubstr("at t = 2 s the output 'z' divides by zero"));
 }
 

@@ -151,8 +151,8 @@ TEST(Delays, KeepTheLongestConstantDelay) {
 
 TEST(Delays, ReadThePastAndExplainWhatIsNotThere) {
   Probe probe("parameters.d = 2\noutputs.y = '1 + y(t - d)'");
-  probe.past = {.tracks = std::vector<Track>(1), .kept = std::chrono::seconds(4)};
-  probe.past.tracks[0].add({.powers = {0, 3, 0, 0}});
+  probe.past = {.buffers = std::vector<DelayBuffer>(1), .kept = std::chrono::seconds(4)};
+  probe.past.buffers[0].add({.powers = {0, 3, 0, 0}});
   probe.seconds = 10;
   EXPECT_EQ(probe["y"], 25);
   EXPECT_EQ(probe.slope("y", "d"), -3);

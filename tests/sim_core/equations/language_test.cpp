@@ -130,17 +130,17 @@ TEST(Derivatives, MatchCentralDifferences) {
                     "[outputs]\nz = '{0}'",
                     text));
     Evaluator evaluator(std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{0}));
-    const Motion motion{{}, {}, model->default_values()};
+    const Context context{{}, {}, model->default_values()};
     std::array<double, 3> gradient{}, all_gradients{};
     std::array<double, 2> results{};
     std::array<double, 6> jacobian{};
-    evaluator.read(motion, 3, gradient);
-    evaluator.outputs(motion, results, all_gradients);
-    evaluator.rates(motion, results, jacobian);
+    evaluator.read(context, 3, gradient);
+    evaluator.outputs(context, results, all_gradients);
+    evaluator.rates(context, results, jacobian);
     EXPECT_EQ(all_gradients, gradient) << text;
     EXPECT_THAT(jacobian, ElementsAre(gradient[0], gradient[1], gradient[2], 0, 0, 0)) << text;
     for (std::size_t column = 0; column < 3; ++column) {
-      Motion above = motion, below = motion;
+      Context above = context, below = context;
       above.values[(column + 1) % 3] += 1e-6;
       below.values[(column + 1) % 3] -= 1e-6;
       const double slope = (evaluator.read(above, 3) - evaluator.read(below, 3)) / 2e-6;
@@ -179,12 +179,12 @@ TEST(ModelFiles, KeepFileOrderAndResolveOutputsInAnyOrder) {
   EXPECT_THAT(model->names(), ElementsAre("t", "pi", "s", "z", "y"));
   EXPECT_EQ(model->variable(2).place.line, 5);
   Evaluator evaluator(std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{1}));
-  Motion motion{{}, {}, model->default_values()};
-  EXPECT_EQ(evaluator.read(motion, 3), 31);
-  motion.values[1] = 4;
+  Context context{{}, {}, model->default_values()};
+  EXPECT_EQ(evaluator.read(context, 3), 31);
+  context.values[1] = 4;
   std::array<double, 2> gradient{};
-  evaluator.start_states(motion.values, gradient);
-  EXPECT_EQ(motion.values[2], 16);
+  evaluator.start_states(context.values, gradient);
+  EXPECT_EQ(context.values[2], 16);
   EXPECT_THAT(gradient, ElementsAre(0, 8));
 }
 

@@ -38,7 +38,9 @@ class ToyKiln : public CopyableState<ToyKiln> {
 
   void report(Report& report) const override { report.values = {batches_, memory_}; }
 
-  std::unique_ptr<Branch> branch(const Outlook& /*outlook*/) const override { return nullptr; }
+  std::unique_ptr<Branch> branch(const ForecastSpec& /*forecast_spec*/) const override {
+    return nullptr;
+  }
 
  private:
   enum class Kind { fired };

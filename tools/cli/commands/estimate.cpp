@@ -27,7 +27,7 @@ void write_results(const EstimateOptions& options, const TwinSpec& spec, const H
   std::optional<OutputFile> report, plot;
   if (options.report) report.emplace(*options.report);
   if (options.plot) plot.emplace(*options.plot);
-  std::optional<Chart> chart;
+  std::optional<EstimateChart> chart;
   if (plot) chart.emplace(spec, history);
 
   Table table(spec, history);

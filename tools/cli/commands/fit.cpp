@@ -148,7 +148,7 @@ int fit(const FitOptions& options) {
 
   if (report) report->write_and_flush(fit_json(findings));
   if (plot)
-    plot->write_and_flush(plot::to_svg(fit_figure(task, fitted, histories[0]->plain_seconds)));
+    plot->write_and_flush(plot::to_svg(fit_chart(task, fitted, histories[0]->plain_seconds)));
   OutputFile("-").write_and_flush(rewrite_twin(twin_text, options.twin, edits));
   tell(fit_summary(findings));
   print_warnings(findings.warnings);

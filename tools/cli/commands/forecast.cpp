@@ -48,7 +48,7 @@ auto blaming(const InputFile& file, const auto& step) {
 Forecast await_forecast(const State& state, const Question& question, const Blueprint& blueprint) {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + question.deadline.value_or(kLongestDuration);
-  const std::unique_ptr<Branch> branch = state.branch(question.outlook);
+  const std::unique_ptr<Branch> branch = state.branch(question.forecast_spec);
   std::atomic<bool> cancelled = false;
   auto result = std::async(std::launch::async,
                            [&] { return run_forecast(*branch, question, blueprint, cancelled); });

@@ -158,7 +158,7 @@ int run_simulate(const SimulateOptions& options) {
   const Scenario scenario = read_scenario(options, is_twin);
   if (const auto warning = step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
-  std::optional<SimulationPlot> plot;
+  std::optional<SimulationChart> plot;
   if (options.plot) plot.emplace(model, options.model, *options.plot);
 
   CsvWriter csv;

@@ -22,8 +22,8 @@ class Simulation {
             scenario.model, std::span<const std::size_t>(), scenario.zone)),
         evaluator_(compiled_),
         integrator_(compiled_),
-        course_(compiled_, audience.warning),
-        motion_{scenario.feed.start, scenario.feed.start, model_.default_values()},
+        locator_(compiled_, audience.warning),
+        context_{scenario.feed.start, scenario.feed.start, model_.default_values()},
         row_(model_.variables().size() - model_.first_input()) {
     if (scenario.method == Method::automatic) return;
     fixed_.emplace(compiled_, scenario.method,
@@ -33,7 +33,7 @@ class Simulation {
   std::optional<Failure> run() {
     start();
     for (Duration time{};; time = std::min(time + scenario_.every, scenario_.until)) {
-      if (auto failure = run_to(motion_.start + time)) return failure;
+      if (auto failure = run_to(context_.start + time)) return failure;
       if (auto failure = show_row()) return failure;
       if (stopped_ || time == scenario_.until) return std::nullopt;
     }
@@ -42,11 +42,11 @@ class Simulation {
  private:
   /// A state's start may depend on parameters, and gives way to a setting of its own.
   void start() {
-    for (const auto& [variable, value] : scenario_.settings) motion_.values[variable] = value;
-    while (next_sample_time() <= motion_.start) take_sample();
-    evaluator_.start_states(motion_.values);
+    for (const auto& [variable, value] : scenario_.settings) context_.values[variable] = value;
+    while (next_sample_time() <= context_.start) take_sample();
+    evaluator_.start_states(context_.values);
     for (const auto& [variable, value] : scenario_.settings) {
-      if (variable >= model_.first_state()) motion_.values[variable] = value;
+      if (variable >= model_.first_state()) context_.values[variable] = value;
     }
   }
 
@@ -57,7 +57,7 @@ class Simulation {
 
   void take_sample() {
     const Feed::Change& change = scenario_.feed.changes[next_sample_++];
-    motion_.values[change.variable] = change.value;
+    context_.values[change.variable] = change.value;
   }
 
   /// The events of an instant see the samples of that instant.
@@ -65,50 +65,51 @@ class Simulation {
     while (true) {
       if (auto failure = solve_to(std::min(next_sample_time(), time))) return failure;
       if (stopped_) return std::nullopt;
-      while (next_sample_time() <= motion_.time) take_sample();
-      if (motion_.time == time) return settle();
+      while (next_sample_time() <= context_.time) take_sample();
+      if (context_.time == time) return settle();
     }
   }
 
   std::optional<Failure> settle() {
-    return course_.settle(motion_, [this](std::size_t index) {
+    return locator_.settle(context_, [this](std::size_t index) {
       const ModelEvent& event = model_.events()[index];
       stopped_ = stopped_ || event.stop;
-      if (audience_.event) audience_.event(motion_.time - motion_.start, event);
+      if (audience_.event) audience_.event(context_.time - context_.start, event);
     });
   }
 
   std::optional<Failure> step(Time limit) {
-    if (fixed_) return fixed_->step(motion_, limit);
-    Tolerance tolerance = tolerance_(std::span(motion_.values).subspan(model_.first_state()));
+    if (fixed_) return fixed_->step(context_, limit);
+    Tolerance tolerance = tolerance_(std::span(context_.values).subspan(model_.first_state()));
     tolerance.most_steps = kMostStepsBetweenRows;
-    return integrator_.step(motion_, limit, tolerance);
+    return integrator_.step(context_, limit, tolerance);
   }
 
   std::optional<Failure> solve_to(Time time) {
-    motion_.steps = 0;
-    while (motion_.time < time) {
+    context_.steps = 0;
+    while (context_.time < time) {
       if (auto failure = settle()) return failure;
       if (stopped_) break;
       if (auto failure = step(time)) return failure;
       if (++steps_ % kStepsPerProgress == 0) {
-        audience_.progress(to_seconds(motion_.time - motion_.start) / to_seconds(scenario_.until));
+        audience_.progress(to_seconds(context_.time - context_.start) /
+                           to_seconds(scenario_.until));
       }
     }
     return std::nullopt;
   }
 
   std::optional<Failure> show_row() {
-    std::ranges::copy(std::span(motion_.values).subspan(model_.first_input()), row_.begin());
-    evaluator_.outputs(motion_, std::span(row_).last(model_.output_count()));
+    std::ranges::copy(std::span(context_.values).subspan(model_.first_input()), row_.begin());
+    evaluator_.outputs(context_, std::span(row_).last(model_.output_count()));
     if (!std::ranges::all_of(row_, [](double value) { return std::isfinite(value); })) {
-      return evaluator_.diagnose(motion_);
+      return evaluator_.diagnose(context_);
     }
     for (std::size_t i = 0; i < row_.size(); ++i) {
       if (const auto& wrap = model_.variable(model_.first_input() + i).wrap)
         row_[i] = (*wrap)(row_[i]);
     }
-    audience_.row(motion_.time - motion_.start, row_);
+    audience_.row(context_.time - context_.start, row_);
     return std::nullopt;
   }
 
@@ -119,9 +120,9 @@ class Simulation {
   Evaluator evaluator_;
   Integrator integrator_;
   std::optional<FixedStepper> fixed_;
-  Course course_;
+  EventLocator locator_;
   PeakTolerance tolerance_;
-  Motion motion_;
+  Context context_;
   std::vector<double> row_;
   std::size_t next_sample_ = 0;
   std::int64_t steps_ = 0;

@@ -9,7 +9,8 @@ namespace {
 using Settings = std::map<std::size_t, double>;
 
 /// The scenario as the default solver runs it, as far as most_steps() reach.
-Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Scenario& scenario) {
+Trajectory true_trajectory(const std::shared_ptr<const CompiledModel>& compiled,
+                           const Scenario& scenario) {
   const Feed& feed = scenario.feed;
   const Time end = feed.start + scenario.until;
   Settings settings = scenario.settings;
@@ -22,15 +23,15 @@ Trail true_trail(const std::shared_ptr<const CompiledModel>& compiled, const Sce
   take_until(feed.start);
 
   Driver driver(compiled, start_of(compiled, settings, feed.start));
-  Trail trail(driver.motion());
+  Trajectory trajectory(driver.context());
   while (next != feed.changes.end() && next->time < end) {
-    if (!trail.follow(driver, next->time)) return trail;
+    if (!trajectory.follow(driver, next->time)) return trajectory;
     settings.clear();
     take_until(next->time);
     driver.set(std::vector<std::pair<std::size_t, double>>(settings.begin(), settings.end()));
   }
-  trail.follow(driver, end);
-  return trail;
+  trajectory.follow(driver, end);
+  return trajectory;
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ std::optional<std::string> step_warning(const Scenario& scenario) {
   const auto compiled = std::make_shared<const CompiledModel>(
       scenario.model, std::span<const std::size_t>(), scenario.zone);
   const StepLimits limits =
-      find_step_limits(compiled, true_trail(compiled, scenario).motions(), scenario.method);
+      find_step_limits(compiled, true_trajectory(compiled, scenario).contexts(), scenario.method);
   const Duration step = scenario.step > Duration::zero() ? scenario.step : scenario.every;
   if (!limits.invents_instability(step) && !limits.invents_oscillation(step)) return std::nullopt;
   return limits.verdict(step);
