@@ -4,7 +4,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// One MQTT message, coming or going, live or recorded.
 struct Message {
@@ -27,4 +27,4 @@ inline std::size_t bytes_of(const Message& message) {
          message.correlation.size();
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

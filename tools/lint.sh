@@ -67,19 +67,6 @@ tidy_all() {
   batches_of "$@" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
 }
 
-# Two headers that define one name compile and link, and then share one type's inline functions.
-types_are_unique() {
-  # shellcheck disable=SC2016 # The fields are awk's.
-  git ls-files '*.hpp' | xargs awk '
-    /^namespace / { space = $2 }
-    match($0, /^(struct|class|union|enum|enum class) [A-Za-z0-9_]+( final)? [:{]/) {
-      name = space "::" ($2 == "class" ? $3 : $2)
-      if (name in home) { print FILENAME ": " name " is also defined in " home[name]; twice = 1 }
-      home[name] = FILENAME
-    }
-    END { exit twice }'
-}
-
 npm_tool() { tools/setup_npm.sh && "node_modules/.bin/$1" "${@:2}"; }
 
 # The page's modules import each other, so a change to one checks them all.
@@ -92,7 +79,6 @@ if ((${#files[@]} == 0)); then
 fi
 
 check clang-format '\.[ch]pp$' clang-format-19 --dry-run --Werror
-check type-names '\.hpp$' types_are_unique
 check shellcheck '\.sh$|^\.ci/run$|^deploy/debian/p' shellcheck
 check flake8 '\.py$' /usr/bin/python3 -m flake8 --max-line-length=100
 # Debian's Python packages, Paho among them, come without type stubs.

@@ -17,7 +17,7 @@ void flush_stdout() {
 }
 
 int fail(const std::exception& error, int status) {
-  twind::tell_failure(error.what());
+  twind::tools::tell_failure(error.what());
   return status;
 }
 
@@ -27,16 +27,16 @@ int main(int argc, char** argv) {
   // A reader or peer that has gone shows as an error of the write, and destructors still run.
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    twind::start_logging();
-    const int status = twind::run_command_line(twind::all_commands(), argc, argv);
+    twind::tools::start_logging();
+    const int status = twind::tools::run_command_line(twind::tools::all_commands(), argc, argv);
     flush_stdout();
     return status;
   } catch (const twind::InputError& error) {
-    return fail(error, twind::kExitBadInput);
+    return fail(error, twind::tools::kExitBadInput);
   } catch (const std::system_error& error) {
     // `twind simulate ... | head` has done all that was asked of it.
-    return error.code() == std::errc::broken_pipe ? 0 : fail(error, twind::kExitFailure);
+    return error.code() == std::errc::broken_pipe ? 0 : fail(error, twind::tools::kExitFailure);
   } catch (const std::exception& error) {
-    return fail(error, twind::kExitFailure);
+    return fail(error, twind::tools::kExitFailure);
   }
 }

@@ -6,7 +6,7 @@
 
 #include "sim_core/dynamics/start.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kLargeError = 0.01;
@@ -129,4 +129,4 @@ Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, 
   return found;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

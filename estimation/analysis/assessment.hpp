@@ -10,7 +10,7 @@
 #include "estimation/analysis/refinement.hpp"
 #include "estimation/analysis/step_limits.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Beyond this ratio of the slowest time constant to the fastest, a model is called stiff.
 inline constexpr double kStiff = 100;
@@ -52,4 +52,4 @@ Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const
 Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, Asset asset,
                        std::vector<std::string> warnings);
 
-}  // namespace twind
+}  // namespace twind::estimation

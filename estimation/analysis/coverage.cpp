@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::uint8_t kFirstTried = 1, kSecondTried = 2, kThirdTried = 4, kAllTried = 7;
@@ -115,4 +115,4 @@ bool Coverage::waits_on_the_clock() const {
   });
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "estimation/filter/filter_design.hpp"
 #include "sim_core/equations/graph/program.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Branch coverage of a trial run: what in the equations it left untried. A run shows nothing of
 /// those parts, so no finding that they could overturn may be stated as a fact.
@@ -41,4 +41,4 @@ class Coverage {
   std::vector<bool> fired_;          ///< For each event.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kMostSteps = 200'000;
@@ -78,4 +78,4 @@ bool Trajectory::follow(Driver& driver, Time until) {
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "sim_core/dynamics/solvers/fixed_stepper.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// A tolerance at which the default solver takes every step that it is offered, whole.
 inline constexpr double kAnyError = 1e3;
@@ -80,4 +80,4 @@ class Trajectory {
   std::size_t offered_ = 0, stride_ = 1;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 /// The nodes that shape the twin's states or its expected readings.
@@ -57,4 +57,4 @@ bool only_delays_inputs(const FilterDesign& design, std::size_t parameter) {
   return delays && std::ranges::none_of(telling, is_sloped);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

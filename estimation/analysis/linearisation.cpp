@@ -8,7 +8,7 @@
 
 #include "sim_core/base/random.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kKrylovSize = 80;
@@ -199,4 +199,4 @@ bool Linearisation::find_rest(Context& context, const Vector& sizes) {
   return false;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -7,7 +7,7 @@
 #include "estimation/analysis/matrix.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The most states in one feedback loop for which every eigenvalue is found.
 inline constexpr std::size_t kMostStatesInFull = 300;
@@ -51,4 +51,4 @@ class Linearisation {
   std::vector<double> rates_, dense_, slopes_;  ///< A slope for each entry of the pattern.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

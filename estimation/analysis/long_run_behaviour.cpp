@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kLongestWait = 3e8;   // seconds: about ten years
@@ -260,4 +260,4 @@ LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledMod
   return Search(compiled, start).run();
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

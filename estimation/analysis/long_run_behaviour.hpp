@@ -6,7 +6,7 @@
 #include "estimation/analysis/driver.hpp"
 #include "estimation/analysis/linearisation.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// What a model comes to when its inputs are held.
 struct LongRunBehaviour {
@@ -32,4 +32,4 @@ struct LongRunBehaviour {
 LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledModel>& compiled,
                                          const Context& start);
 
-}  // namespace twind
+}  // namespace twind::estimation

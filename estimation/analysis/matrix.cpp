@@ -7,7 +7,7 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/SVD>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr int kMostBalancingSweeps = 20;
@@ -83,4 +83,4 @@ std::vector<double> null_projector(const std::vector<std::vector<double>>& colum
   return projector;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace twind {
+namespace twind::estimation {
 
 using Eigenvalue = std::complex<double>;
 
@@ -16,4 +16,4 @@ std::vector<Eigenvalue> eigenvalues(std::vector<double> matrix, std::size_t size
 std::vector<double> null_projector(const std::vector<std::vector<double>>& columns,
                                    double threshold);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -10,7 +10,7 @@
 #include "estimation/analysis/sensitivity.hpp"
 #include "sim_core/base/random.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kFieldShapes = 3;
@@ -260,4 +260,4 @@ Observability find_observability(const FilterDesign& design, const Context& star
   return found;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

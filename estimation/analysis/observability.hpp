@@ -5,7 +5,7 @@
 
 #include "estimation/filter/filter_design.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The most learned parameters, states and shapes of fields that are examined.
 inline constexpr std::size_t kMostUnknowns = 100;
@@ -35,4 +35,4 @@ struct Observability {
 /// run lasts for `least` or longer.
 Observability find_observability(const FilterDesign& design, const Context& start, Duration least);
 
-}  // namespace twind
+}  // namespace twind::estimation

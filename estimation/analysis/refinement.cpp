@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::int64_t kComparisons = 200;  // or up to twice as many, at a fixed step
@@ -74,4 +74,4 @@ Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Co
   return refinement;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

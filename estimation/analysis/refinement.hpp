@@ -5,7 +5,7 @@
 
 #include "estimation/analysis/driver.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// How far one run strays from a much finer one, in the state where that is worst.
 struct RunError {
@@ -28,4 +28,4 @@ inline constexpr double kReferenceTolerance = 1e-11;
 Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Context& start,
                   const Stepping& stepping, Duration horizon);
 
-}  // namespace twind
+}  // namespace twind::estimation

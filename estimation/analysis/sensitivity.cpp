@@ -5,7 +5,7 @@
 
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kNudge = 1e-4;             // of an unknown's size
@@ -148,4 +148,4 @@ std::optional<Sensitivities> find_sensitivities(const FilterDesign& design,
   return found;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -6,7 +6,7 @@
 #include "estimation/analysis/coverage.hpp"
 #include "estimation/filter/filter_design.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Something that a twin has to find out: a learned parameter, a state, or one shape of a field.
 struct Unknown {
@@ -46,4 +46,4 @@ std::optional<Sensitivities> find_sensitivities(const FilterDesign& design,
                                                 std::span<const Unknown> unknowns,
                                                 Coverage& coverage);
 
-}  // namespace twind
+}  // namespace twind::estimation

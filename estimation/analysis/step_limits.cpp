@@ -8,7 +8,7 @@
 
 #include "estimation/analysis/linearisation.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kSlack = 1 + 1e-9;  // A step exactly at a limit is within it.
@@ -150,4 +150,4 @@ StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled
   return limits;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -6,7 +6,7 @@
 
 #include "estimation/analysis/driver.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The longest fixed steps, in seconds, at which a method adds no behaviour of its own. What the
 /// equations themselves make grow or swing does not count. Infinite where there is no limit.
@@ -29,4 +29,4 @@ struct StepLimits {
 StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
                             std::span<const Context> trajectory, Method method);
 
-}  // namespace twind
+}  // namespace twind::estimation

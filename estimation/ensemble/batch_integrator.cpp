@@ -6,7 +6,7 @@
 #include "sim_core/dynamics/solvers/integrator.hpp"
 #include "sim_core/dynamics/solvers/lane.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 using Status = EnsembleMember::Status;
 
@@ -111,4 +111,4 @@ void BatchIntegrator::give_up(EnsembleMember& member, Time until, const Toleranc
   divergence_ = failure ? failure->message : "the solver could not follow the equations";
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

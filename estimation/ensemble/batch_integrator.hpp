@@ -11,7 +11,7 @@
 #include "sim_core/dynamics/solvers/feature_guard.hpp"
 #include "sim_core/dynamics/solvers/step_control.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// One possible future.
 struct EnsembleMember {
@@ -61,4 +61,4 @@ class BatchIntegrator {
   std::string divergence_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

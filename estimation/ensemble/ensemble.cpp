@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using Status = EnsembleMember::Status;
@@ -195,4 +195,4 @@ void Ensemble::conclude(EnsembleResult& result) {
   result.divergence = batch_.divergence();
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

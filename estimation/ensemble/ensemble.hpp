@@ -8,7 +8,7 @@
 #include "estimation/filter/surface_projection.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The end of one cell of the noise grid.
 struct NoiseCell {
@@ -68,4 +68,4 @@ class Ensemble {
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
                                       const ForecastSpec& spec, std::vector<Awaited> awaited);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 
 #include "estimation/ensemble/ensemble.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // The noise grid has at least this many cells, if the horizon has as many nanoseconds.
@@ -133,4 +133,4 @@ std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& 
   return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, spec), std::move(awaited));
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

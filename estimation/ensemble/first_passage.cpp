@@ -9,7 +9,7 @@
 #include "sim_core/equations/graph/conditions.hpp"
 #include "sim_core/equations/graph/lowering.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // In one step, no more flips than this are located of comparisons that leave the condition false.
@@ -223,4 +223,4 @@ Time FirstPassage::search_smooth(const Stretch& stretch) {
   return kNever;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "sim_core/dynamics/events/event_locator.hpp"
 #include "sim_core/kernel/branch.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Finds when the conditions of a forecast spec's watches are first true. A workspace for any
 /// number of contexts.
@@ -78,4 +78,4 @@ class FirstPassage {
   std::vector<bool> truths_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Layers of this area cover the bell exactly, if the lowest hands over to the tail at kTail.
@@ -83,4 +83,4 @@ void GaussianSampler::draw(const Random& stream, std::span<const std::uint64_t> 
   }
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

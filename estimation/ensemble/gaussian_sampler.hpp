@@ -8,7 +8,7 @@
 #include "estimation/filter/covariance.hpp"
 #include "sim_core/base/random.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The first normal number of a stream, by the ziggurat method: nearly always from one word.
 double quick_normal(Random stream);
@@ -30,4 +30,4 @@ class GaussianSampler {
   std::vector<double> factor_;  ///< AugmentedState by column.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

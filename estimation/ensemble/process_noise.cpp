@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // The reference only says where to linearise.
@@ -83,4 +83,4 @@ const Covariance& ProcessNoise::collect() {
   return noise_;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -7,7 +7,7 @@
 #include "estimation/filter/transition.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The uncertainty that drift adds over a stretch of time, carried through the dynamics of a
 /// reference member that feels no noise. Once that member fails or stops, its last Jacobian serves.
@@ -46,4 +46,4 @@ class ProcessNoise {
   bool moving_ = true, collected_ = true;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -6,7 +6,7 @@
 
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The limit on one forecast's work, in operations: a solver step of one member costs about one
 /// for each instruction of the model.
@@ -34,4 +34,4 @@ class WorkBudget {
   double spent_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Well above the rounding of one step, and far too little to add up to anything.
@@ -76,4 +76,4 @@ void Covariance::symmetrise() {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

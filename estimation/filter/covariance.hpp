@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-namespace twind {
+namespace twind::estimation {
 
 /// The joint uncertainty about some variables: a symmetric matrix that is never negative.
 class Covariance {
@@ -50,4 +50,4 @@ class Covariance {
   std::vector<double> entries_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "estimation/filter/filter_state.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 class FilterBlueprint : public Blueprint {
@@ -95,4 +95,4 @@ const FilterDesign& filter_design_of(const Blueprint& blueprint) {
   return dynamic_cast<const FilterBlueprint&>(blueprint).design();
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Along this share of a field, the correlation of its errors falls by a factor of e.
@@ -230,4 +230,4 @@ std::vector<std::string> FilterDesign::warnings() const {
                   others > 0 ? fmt::format(" (and {} more)", others) : ""))};
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -10,7 +10,7 @@
 #include "sim_core/dynamics/context.hpp"
 #include "sim_core/equations/compiled/compiled_model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// What a twin takes to be so at one instant: the best guess, and the uncertainty about it.
 struct Belief {
@@ -84,4 +84,4 @@ struct FilterDesign {
 /// The design behind a result of make_filter_blueprint. Throws std::bad_cast for any other.
 const FilterDesign& filter_design_of(const Blueprint& blueprint);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -9,7 +9,7 @@
 #include "sim_core/base/archive.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 /// What the files say of a variable. Only of a learned or fixed one do `value` and `sd` count.
@@ -273,4 +273,4 @@ void FilterState::serialise(Archive& archive) {
   trial_.serialise(archive, *this);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -13,8 +13,10 @@
 #include "sim_core/kernel/blueprint.hpp"
 
 namespace twind {
-
 class Model;
+}  // namespace twind
+
+namespace twind::estimation {
 
 /// The range of an sd and its like. A filter multiplies their squares, which must stay finite.
 inline constexpr double kSmallestSize = 1e-60;
@@ -64,4 +66,4 @@ struct FilterSettings {
 std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& settings,
                                                        std::vector<std::string>& warnings);
 
-}  // namespace twind
+}  // namespace twind::estimation

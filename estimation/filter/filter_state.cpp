@@ -8,7 +8,7 @@
 #include "estimation/ensemble/ensemble.hpp"
 #include "sim_core/base/time_slice.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Failures closer together than this many samples are one episode, and one event.
@@ -333,4 +333,4 @@ bool FilterState::start_from(const SignalSettings& signal, double value) {
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

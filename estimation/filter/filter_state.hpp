@@ -11,7 +11,7 @@
 #include "sim_core/base/per_thread.hpp"
 #include "sim_core/kernel/state.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// A twin of equations: a belief that the model carries forward and readings correct.
 class FilterState : public CopyableState<FilterState> {
@@ -74,4 +74,4 @@ class FilterState : public CopyableState<FilterState> {
   int samples_to_forget_ = 0;    ///< Until a failure is news again.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 
 #include "estimation/filter/filter_design.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 FirstSamples::FirstSamples(const FilterDesign& design)
     : model_(design.model()), influence_(model_), tellers_(model_.value_count()) {
@@ -70,4 +70,4 @@ std::vector<Footing> FirstSamples::footings(std::span<const Awaited> awaited) co
   return all;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

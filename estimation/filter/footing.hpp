@@ -9,8 +9,11 @@
 #include "estimation/filter/influence.hpp"
 
 namespace twind {
-
 struct Asset;
+}  // namespace twind
+
+namespace twind::estimation {
+
 struct FilterDesign;
 
 /// From best to worst.
@@ -53,4 +56,4 @@ class FirstSamples {
   std::vector<bool> sensed_;                       ///< For each node: it bears on a fused sensor.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace twind {
+namespace twind::estimation {
 
 Influence::Influence(const Model& model) : model_(model) {
   const auto link = [this](NodeId cause, std::size_t effect) {
@@ -71,4 +71,4 @@ std::vector<bool> Influence::search(const Edges& edges, std::span<const std::siz
   return reached;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -7,7 +7,7 @@
 
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// What can bear on what in a model, in any branch and at any time: reachability in its graph, in
 /// which a state also follows from its rate, its start and the events that set it.
@@ -41,4 +41,4 @@ class Influence {
   Edges to_effects_, to_causes_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // A step's error may be this share of a state's sd: accuracy far below the uncertainty is wasted.
@@ -233,4 +233,4 @@ std::optional<Failure> Kalman::diagnose(const Belief& belief) {
   return evaluator_.diagnose(belief.context);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -11,7 +11,7 @@
 #include "sim_core/equations/compiled/evaluator.hpp"
 #include "sim_core/kernel/notice.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// What a belief says a variable is.
 struct Expectation {
@@ -86,4 +86,4 @@ class Kalman {
   double expected_variance_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // A crossing whose speed is fewer sd than this from zero may be a graze, or a near miss. Its time
@@ -83,4 +83,4 @@ void Saltation::end(Belief& belief) {
   if (after.is_finite()) belief.covariance = std::move(after);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "estimation/filter/filter_design.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// How uncertainty passes through the events of one instant. A workspace.
 ///
@@ -43,4 +43,4 @@ class Saltation {
   std::vector<double> rates_, gradients_, scratch_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kClearlyOff = 3;  // sd
@@ -59,4 +59,4 @@ bool SurfaceProjection::project(const Context& before, const Covariance& covaria
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -6,7 +6,7 @@
 #include "estimation/filter/filter_design.hpp"
 #include "sim_core/dynamics/context.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Estimate projection onto the switching surfaces that a model slides along. Each reading's noise,
 /// or a forecast's, would knock a parked shaft loose, and friction would stop it again at once. A
@@ -26,4 +26,4 @@ class SurfaceProjection {
   std::vector<double> registers_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

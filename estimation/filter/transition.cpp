@@ -9,7 +9,7 @@
 
 #include "sim_core/base/time_slice.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Over a short step with |A| h <= 1/2, these leave a relative error below 1e-6 in F and Q.
@@ -194,4 +194,4 @@ template <class Matrices>
   shape.complete(p, top, p + noise);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

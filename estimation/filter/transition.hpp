@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace twind {
+namespace twind::estimation {
 
 /// How uncertainty travels along z' = A z + w for one stretch of time, where w is white noise:
 /// P <- F P F' + Q, with F = exp(A h) and Q the noise integrated through the dynamics.
@@ -42,4 +42,4 @@ class Transition {
   std::vector<double> scratch_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -5,7 +5,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Each sum gathers what exceeds its slack. By Siegmund's approximation, white noise with a bias
@@ -124,4 +124,4 @@ void Cusum::serialise(Archive& archive) {
   archive.serialise("learning", learning_);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -1,8 +1,10 @@
 #pragma once
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::estimation {
 
 /// Page's CUSUM test. Notices when one sensor's normalised innovations turn one-sided or large, by
 /// cumulative sums. Real noise is neither white nor quite the size it was said to be, so the sums
@@ -72,4 +74,4 @@ class Cusum {
   bool learning_ = true;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -5,7 +5,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kBiasMemory = 10;  // Readings.
@@ -92,4 +92,4 @@ void Episode::serialise(Archive& archive) {
   archive.serialise("gap", gap_);
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

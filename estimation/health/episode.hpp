@@ -3,7 +3,7 @@
 #include "estimation/health/cusum.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Whether the asset is behaving unlike its model as one sensor sees it, and by how much.
 ///
@@ -59,4 +59,4 @@ class Episode {
   int relapses_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

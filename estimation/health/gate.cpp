@@ -5,7 +5,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // In sd of a reading: about three sd of a first difference, and four of a second.
@@ -101,4 +101,4 @@ void Gate::serialise(Archive& archive) {
   archive.serialise("innovations", std::span<double>(run_.innovations));
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

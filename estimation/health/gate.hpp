@@ -4,7 +4,7 @@
 
 #include "sim_core/kernel/state.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// Decides which readings of one sensor to believe. Far from the prediction, it tells three things
 /// apart: a wild reading, which stands alone; a real change, whose readings follow a course of
@@ -59,4 +59,4 @@ class Gate {
   bool quantised_ = false;  ///< Readings that were believed have repeated exactly.
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -11,7 +11,7 @@
 #include "estimation/filter/filter_state.hpp"
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // A sample leaps if it is this many times the largest so far, and the signal is back once it has
@@ -329,4 +329,4 @@ void LeapTrial::serialise_case(Archive& archive, const FilterState& state) {
   if (case_->suspects.empty()) case_.reset();
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -5,7 +5,7 @@
 
 #include "sim_core/kernel/state.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 class FilterState;
 
@@ -59,4 +59,4 @@ class LeapTrial {
   bool reconsiders_ = false;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -10,7 +10,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Of a sensor's variance, the share that a fit may miss before a second search, or a warning.
@@ -225,4 +225,4 @@ Calibration calibrate(const FitTask& task, const std::function<void()>& on_work)
   return result;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

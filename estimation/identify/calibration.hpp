@@ -7,7 +7,7 @@
 #include "estimation/identify/open_loop.hpp"
 #include "estimation/identify/uncertainty.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The RMS of one sensor's open-loop errors over all logs. NaN where there is nothing to go on, or
 /// the model fails.
@@ -29,4 +29,4 @@ struct Calibration {
 /// Throws InputError if the model cannot be run from the first guess.
 Calibration calibrate(const FitTask& task, const std::function<void()>& on_work);
 
-}  // namespace twind
+}  // namespace twind::estimation

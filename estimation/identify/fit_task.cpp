@@ -9,7 +9,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 bool starts_from_a_number(const FilterSettings& settings, std::size_t state) {
@@ -188,4 +188,4 @@ std::string FitTask::label(std::size_t free) const {
   return text;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

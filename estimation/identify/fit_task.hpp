@@ -11,7 +11,7 @@
 #include "estimation/identify/least_squares.hpp"
 #include "sim_core/kernel/pass.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 inline constexpr std::size_t kMostFitSamples = 20'000'000;  ///< Of all logs together.
 inline constexpr std::size_t kMostFreeValues = 200;         ///< Each log's own counted apart.
@@ -81,4 +81,4 @@ class FitTask {
 std::vector<std::size_t> read_free_names(const FilterSettings& settings, const std::string& flag,
                                          const std::vector<std::string>& lists);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // The median size of a second difference of white noise, in sd: 0.6745 sqrt(6).
@@ -147,4 +147,4 @@ FilterSettings with_hyperparameters(FilterSettings settings,
   return settings;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 
 #include "estimation/identify/likelihood.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// A sensor with fewer readings keeps its noise.
 inline constexpr std::size_t kFewestReadingsToTune = 20;
@@ -34,4 +34,4 @@ std::vector<Hyperparameter> choose_hyperparameters(const FilterSettings& setting
 FilterSettings with_hyperparameters(FilterSettings settings,
                                     std::span<const Hyperparameter> hyperparameters);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 
 #include "estimation/identify/products.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kNudge = 1e-5;           // of a value's size, for a derivative
@@ -199,4 +199,4 @@ std::optional<FitOptimum> minimise_misfit(const FitProblem& problem, Numbers sta
   return optimum;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace twind {
+namespace twind::estimation {
 
 inline constexpr int kMostFitSteps = 200;
 
@@ -65,4 +65,4 @@ std::optional<FitOptimum> minimise_misfit(const FitProblem& problem, Numbers sta
 /// on both sides.
 std::vector<Numbers> weighted_slopes(const FitProblem& problem, const FitPoint& point);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -7,7 +7,7 @@
 
 #include "estimation/filter/filter_state.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Beyond this many sd, the cost of a miss grows only as its logarithm. One jump of the asset would
@@ -207,4 +207,4 @@ Likelihood likelihood_of(std::span<const FilterSettings> variants,
   return contest.finish();
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -8,7 +8,7 @@
 #include "estimation/filter/filter_settings.hpp"
 #include "sim_core/kernel/pass.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// The segments without the readings that the twin's own gate refuses.
 std::vector<LogSegment> without_wild_readings(const FilterSettings& settings,
@@ -36,4 +36,4 @@ struct Likelihood {
 Likelihood likelihood_of(std::span<const FilterSettings> variants,
                          std::span<const LogSegment> segments);
 
-}  // namespace twind
+}  // namespace twind::estimation

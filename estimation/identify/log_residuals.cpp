@@ -8,7 +8,7 @@
 
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kMostFitThreads = 8;
@@ -105,4 +105,4 @@ FitProblem problem_of_logs(const FitTask& task, const OpenLoop& model, double sh
   return problem;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -9,7 +9,7 @@
 #include "estimation/identify/hyperparameters.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 // Tuning reads this many samples, shared between the starts of all logs.
@@ -186,4 +186,4 @@ TunedNoise tune_noise(const FilterSettings& settings, std::vector<LogSegment> lo
   return tuned;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

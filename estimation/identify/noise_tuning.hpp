@@ -10,7 +10,7 @@
 #include "estimation/filter/filter_settings.hpp"
 #include "sim_core/kernel/pass.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 struct TunedNoise {
   FilterSettings settings;  ///< Those that were given, with the new noise and drift.
@@ -27,4 +27,4 @@ struct TunedNoise {
 TunedNoise tune_noise(const FilterSettings& settings, std::vector<LogSegment> logs,
                       const std::function<void(double)>& on_progress = {});
 
-}  // namespace twind
+}  // namespace twind::estimation

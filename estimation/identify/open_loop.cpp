@@ -8,7 +8,7 @@
 #include "sim_core/dynamics/start.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr double kOpenLoopTolerance = 1e-7;
@@ -81,4 +81,4 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
   return result;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

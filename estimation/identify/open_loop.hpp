@@ -7,8 +7,10 @@
 #include "estimation/identify/fit_task.hpp"
 
 namespace twind {
-
 class CompiledModel;
+}  // namespace twind
+
+namespace twind::estimation {
 
 /// A run may take this many solver steps, and this many more for each sample.
 inline constexpr std::int64_t kOpenLoopSteps = 200'000, kOpenLoopStepsPerSample = 100;
@@ -35,4 +37,4 @@ class OpenLoop {
   std::shared_ptr<const CompiledModel> compiled_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

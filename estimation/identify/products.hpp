@@ -9,7 +9,7 @@
 
 #include "estimation/identify/least_squares.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 inline double sum_of_products(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
@@ -48,4 +48,4 @@ inline Numbers over_sds(const FitProblem& problem, const FitPoint& point, Number
   return rows;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

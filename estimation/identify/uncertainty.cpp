@@ -7,7 +7,7 @@
 
 #include "estimation/identify/products.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kLongestMemory = 200;  // readings
@@ -146,4 +146,4 @@ FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point) 
   return result;
 }
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -2,7 +2,7 @@
 
 #include "estimation/identify/least_squares.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// How well the data pin down the values of a fit.
 struct FitUncertainty {
@@ -20,4 +20,4 @@ struct FitUncertainty {
 /// its own, so that errors which last for many readings do not count as many independent ones.
 FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point);
 
-}  // namespace twind
+}  // namespace twind::estimation

@@ -4,7 +4,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -117,4 +117,4 @@ void DeviceClock::serialise(Archive& archive) {
   archive.serialise("suspected_messages", suspicion_.messages);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -6,8 +6,10 @@
 #include "sim_core/base/time.hpp"
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::ingest {
 
 /// A clock that has the right rate and the wrong time: an uptime, or a device with no NTP.
 ///
@@ -55,4 +57,4 @@ class DeviceClock {
   Suspicion suspicion_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

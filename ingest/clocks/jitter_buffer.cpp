@@ -4,7 +4,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // Beyond this many distinct stamps, the oldest is released early.
@@ -52,4 +52,4 @@ void JitterBuffer::serialise(Archive& archive) {
   for (std::size_t i = 0; i < held_.size(); ++i) held_[i] = {stamps[i], until[i]};
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

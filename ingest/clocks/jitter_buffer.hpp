@@ -5,8 +5,10 @@
 #include "sim_core/base/time.hpp"
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::ingest {
 
 /// Decides how long the order of samples stays open. Each sample is held for a fixed time from
 /// its arrival, so a steady delay costs nothing; then it is released, with all stamped before it.
@@ -37,4 +39,4 @@ class JitterBuffer {
   Time released_ = kDawn;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -10,7 +10,7 @@
 #include "ingest/payload/decimal.hpp"
 #include "ingest/payload/scanner.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// 1970-01-01 and 2150-01-01 as a spreadsheet numbers them.
@@ -97,4 +97,4 @@ std::optional<DateOrder> packed_order(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

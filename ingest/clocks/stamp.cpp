@@ -10,7 +10,7 @@
 #include "ingest/payload/decimal.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using std::chrono::seconds;
@@ -136,4 +136,4 @@ std::optional<StampUnit> parse_stamp_unit(std::string_view text) {
   return static_cast<StampUnit>(size - kUnitSizes.begin());
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// `excel` is a spreadsheet's day number: days since the end of 1899, on the local clock.
 enum class StampUnit { s, ms, us, ns, min, h, d, excel };
@@ -70,4 +70,4 @@ std::optional<absl::TimeZone> load_zone(std::string_view name);
 /// Reads the name of a StampUnit, or "µs".
 std::optional<StampUnit> parse_stamp_unit(std::string_view text);
 
-}  // namespace twind
+}  // namespace twind::ingest

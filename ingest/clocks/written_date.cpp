@@ -10,7 +10,7 @@
 #include "ingest/payload/decimal.hpp"
 #include "ingest/payload/scanner.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using std::chrono::hours;
@@ -221,4 +221,4 @@ std::optional<minutes> parse_utc_offset(std::string_view text) {
   return in.done() ? offset : std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

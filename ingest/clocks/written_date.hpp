@@ -7,7 +7,7 @@
 #include "ingest/clocks/stamp.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// A date and time of day as they were written, before any zone is applied.
 struct WrittenDate {
@@ -36,4 +36,4 @@ std::optional<Stamp> stamp_of(const WrittenDate& date, const absl::TimeZone& zon
 /// Reads "Z", "UTC", "+01:00", "-0700", "+01", "GMT+1" or "Z+0100", as an offset east of UTC.
 std::optional<std::chrono::minutes> parse_utc_offset(std::string_view text);
 
-}  // namespace twind
+}  // namespace twind::ingest

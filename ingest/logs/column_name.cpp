@@ -4,7 +4,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 std::vector<std::string> words_in(std::string_view name) {
   std::vector<std::string> words;
@@ -36,4 +36,4 @@ bool is_among(std::string_view word, std::string_view list) {
   return list.find(' ' + std::string(word) + ' ') != std::string_view::npos;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

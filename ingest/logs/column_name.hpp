@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::ingest {
 
 /// In lower case: "time" and "ms" for "TimeMs", "time_ms" and "Time (ms)".
 std::vector<std::string> words_in(std::string_view name);
@@ -15,4 +15,4 @@ std::string_view bracketed_in(std::string_view name);
 /// Whether the word is one of a list that has a space before and after each.
 bool is_among(std::string_view word, std::string_view list);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -13,7 +13,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// In order of preference: commas also turn up in numbers and in text, and spaces anywhere.
@@ -255,4 +255,4 @@ bool is_comment(std::string_view line, char separator) {
   return !is_tag && parse_value(cell).kind != Value::Kind::missing;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -7,7 +7,7 @@
 
 #include "ingest/logs/input_file.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The header must be among this many rows from the top.
 inline constexpr std::size_t kRowsSearchedForHeader = 1000;
@@ -32,4 +32,4 @@ bool is_datum(std::string_view cell);
 /// Whether a line is a comment. A row that starts with a value such as #7 or #N/A is not.
 bool is_comment(std::string_view line, char separator);
 
-}  // namespace twind
+}  // namespace twind::ingest

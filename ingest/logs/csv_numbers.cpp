@@ -5,7 +5,7 @@
 
 #include "ingest/payload/value.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -134,4 +134,4 @@ char CsvNumbers::settle(const Marks& marks, char written) const {
   return written == customary ? customary : '\0';
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Whether a cell is digits, with either decimal mark and perhaps in groups of three.
 bool is_numeral(std::string_view cell);
@@ -51,4 +51,4 @@ class CsvNumbers {
   std::string as_comma_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

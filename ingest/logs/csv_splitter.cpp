@@ -7,7 +7,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
@@ -80,4 +80,4 @@ void CsvSplitter::parse(std::string_view text) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

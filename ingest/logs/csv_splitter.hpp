@@ -7,7 +7,7 @@
 
 struct csv_parser;
 
-namespace twind {
+namespace twind::ingest {
 
 /// Splits lines into cells, with libcsv.
 class CsvSplitter {
@@ -44,4 +44,4 @@ class CsvSplitter {
   bool complete_ = true;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// A cell may span this many lines. More than that is a quote that was never closed.
@@ -202,4 +202,4 @@ std::string column_for(const CsvTable& table, const std::string& field) {
   return table.find(field) ? field : last_part(field);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

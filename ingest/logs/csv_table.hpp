@@ -13,7 +13,7 @@
 #include "ingest/logs/input_file.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// What the user has said about a file, and where they can say more.
 struct CsvSettings {
@@ -105,4 +105,4 @@ std::string last_part(const std::string& field);
 /// What a twin file's `field` is called in this table: the same, or else its last part.
 std::string column_for(const CsvTable& table, const std::string& field);
 
-}  // namespace twind
+}  // namespace twind::ingest

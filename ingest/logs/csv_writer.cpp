@@ -9,7 +9,7 @@
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 bool is_formula(std::string_view text) {
@@ -54,4 +54,4 @@ void CsvWriter::end_row() {
   row_.clear();
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 
 #include "ingest/logs/output_file.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Writes CSV cell by cell. Write errors are thrown as std::system_error.
 class CsvWriter {
@@ -30,4 +30,4 @@ class CsvWriter {
   std::string row_;  ///< Each cell so far, with a comma after it.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -6,7 +6,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 bool starts_with_day_or_month(std::string_view text) {
@@ -116,4 +116,4 @@ std::string DateTimes::choices(const RowSequence& rows) const {
   return fmt::format("{}", fmt::join(choices, "; "));
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

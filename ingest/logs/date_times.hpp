@@ -9,7 +9,7 @@
 #include "ingest/logs/csv_table.hpp"
 #include "ingest/logs/local_times.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Reads the dates of a time column. What 3/1/2026 or 26.03.14 means may be known only rows later,
 /// so each order of day, month and year is followed until a row rules it out.
@@ -56,4 +56,4 @@ class DateTimes {
   std::string doubt_;  ///< The start of the error to give if the order is never settled.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

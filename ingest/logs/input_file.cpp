@@ -9,7 +9,7 @@
 
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -107,4 +107,4 @@ void InputFile::fill() {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

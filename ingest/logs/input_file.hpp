@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Told the share of a file that has been read, from 0 to 1. Not called for a pipe.
 using ReadProgress = std::function<void(double)>;
@@ -55,4 +55,4 @@ class InputFile {
   bool at_end_ = false;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
@@ -115,4 +115,4 @@ bool is_utf8(std::string_view bytes) {
   return nlohmann::json::accept(quoted);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

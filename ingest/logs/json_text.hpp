@@ -8,7 +8,7 @@
 // JSON handled as text. A recording must give back each payload byte for byte, and a parser would
 // respell its numbers and refuse the bytes outside UTF-8 that mosquitto_sub lets through.
 
-namespace twind {
+namespace twind::ingest {
 
 /// A member of an object, or an element of an array.
 struct JsonPart {
@@ -29,4 +29,4 @@ void append_json_string(std::string& out, std::string_view bytes);
 /// Whether a JSON parser would take these bytes as a string.
 bool is_utf8(std::string_view bytes);
 
-}  // namespace twind
+}  // namespace twind::ingest

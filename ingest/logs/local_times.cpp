@@ -6,7 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// Calls `visit(row before, row)` for each step within a series.
@@ -174,4 +174,4 @@ std::optional<Time> find_repeated_hour(const RowSequence& rows) {
   return steps.shortest >= 30min && 2 * standstills > steps.still ? stood_still : std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -8,7 +8,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// A log's times in the order of its file. A series is the rows of one asset or tag, which a file
 /// keeps in order even where it groups or interleaves them.
@@ -45,4 +45,4 @@ std::optional<ClockChange> apply_zone(RowSequence& rows, const absl::TimeZone& z
 /// do when summer time ends.
 std::optional<Time> find_repeated_hour(const RowSequence& rows);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -7,7 +7,7 @@
 #include "ingest/logs/log_rows.hpp"
 #include "ingest/logs/mixed_tag_detector.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// Digits that a double would change: 007, or more than it holds.
@@ -103,4 +103,4 @@ Log read_log(InputFile file, const LogRequest& request) {
   return read_log(table, request);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -8,7 +8,7 @@
 #include "ingest/payload/source.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The most cells, times included, that a log in memory may have: 8 GB of them.
 inline constexpr std::size_t kMostLogCells = 1'000'000'000;
@@ -63,4 +63,4 @@ Log read_log(CsvTable& table, const LogRequest& request);
 /// For progress, give the file a callback: `read_log(InputFile(path, show), request)`.
 Log read_log(InputFile file, const LogRequest& request);
 
-}  // namespace twind
+}  // namespace twind::ingest

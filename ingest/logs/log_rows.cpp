@@ -8,7 +8,7 @@
 #include "ingest/logs/column_name.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kSummaryWords =
@@ -133,4 +133,4 @@ void sort_by_time(Log& log) {
   std::ranges::stable_sort(log.texts, {}, &TextCell::row);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

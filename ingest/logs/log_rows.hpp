@@ -11,7 +11,7 @@
 #include "ingest/logs/log.hpp"
 #include "ingest/logs/time_column.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Numbers distinct texts from 0, in the order in which they come.
 class Numbering {
@@ -68,4 +68,4 @@ std::string_view id_in(const CsvTable& table, std::size_t column);
 /// Stably, with everything that the log has for each row.
 void sort_by_time(Log& log);
 
-}  // namespace twind
+}  // namespace twind::ingest

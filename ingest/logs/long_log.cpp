@@ -15,7 +15,7 @@
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// The most values of a column that are kept to say what `where` might have meant.
@@ -208,4 +208,4 @@ LongLog read_long_log(CsvTable& table, const LogRequest& request, const std::vec
   return LongLogReader(table, request, picks).read();
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/logs/log.hpp"
 #include "ingest/logs/row_picker.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Where one signal has its readings.
 struct Pick {
@@ -36,4 +36,4 @@ struct LongLog {
 /// request, only `time` and `id_column` count. Rows that no pick wants are not looked into.
 LongLog read_long_log(CsvTable& table, const LogRequest& request, const std::vector<Pick>& picks);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kMostCandidateColumns = 16;
@@ -172,4 +172,4 @@ std::vector<std::size_t> tag_columns(const CsvTable& table) {
   return columns;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

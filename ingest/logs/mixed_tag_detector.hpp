@@ -8,7 +8,7 @@
 
 #include "ingest/logs/log_rows.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Finds out whether the readings that one signal gets from a log are plainly those of several
 /// tags, as in a long-form log that is read without `where`.
@@ -68,4 +68,4 @@ class MixedTagDetector {
 /// The columns whose names say that they hold tags or ids, but for ids that only number the rows.
 std::vector<std::size_t> tag_columns(const CsvTable& table);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -8,7 +8,7 @@
 #include "ingest/clocks/written_date.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// The years 1990 to 2060 in MATLAB's datenum, and as Julian dates.
@@ -98,4 +98,4 @@ void NumberTimes::refuse(std::string_view likeness, std::string_view remedy) con
                           in_quotes(first_), likeness, remedy));
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

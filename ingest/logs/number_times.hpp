@@ -9,7 +9,7 @@
 #include "ingest/logs/time_header.hpp"
 #include "ingest/logs/time_search.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Reads the numbers of a time column, and refuses those that may count something else than it
 /// would take them for: days, the digits of a date, or the time since each midnight.
@@ -41,4 +41,4 @@ class NumberTimes {
   bool all_packed_clocks_ = true;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

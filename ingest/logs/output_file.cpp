@@ -5,7 +5,7 @@
 
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 int close_output(std::FILE* file) { return file == stdout ? std::fflush(file) : std::fclose(file); }
@@ -34,4 +34,4 @@ void OutputFile::fail() const {
   throw std::system_error(error, std::generic_category(), "cannot write " + name_);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 /// A buffered file, or standard output, whose write errors are not lost.
 class OutputFile {
@@ -28,4 +28,4 @@ class OutputFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

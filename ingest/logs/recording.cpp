@@ -8,7 +8,7 @@
 #include "ingest/logs/json_text.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kRemedy = "record with mosquitto_sub -F %j, one message a line";
@@ -91,4 +91,4 @@ void RecordingWriter::write(const Message& message) {
   file_.write(line_);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 #include "ingest/message.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Whether a file that has not been read yet is a recording, by its content or else by `.jsonl`.
 bool is_recording(const InputFile& file);
@@ -50,4 +50,4 @@ class RecordingWriter {
   std::string line_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -7,7 +7,7 @@
 
 #include "ingest/topics/topic_pattern.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 void append_to_key(std::string& key, double number) {
@@ -73,4 +73,4 @@ bool RowPicker::make_key(const Index& index, const CsvTable& table) {
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

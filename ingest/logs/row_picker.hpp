@@ -8,7 +8,7 @@
 #include "ingest/logs/csv_table.hpp"
 #include "ingest/payload/source.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// One entry of `where`, with the column that it tests.
 struct CellTest {
@@ -52,4 +52,4 @@ class RowPicker {
   std::vector<std::uint32_t> fitting_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

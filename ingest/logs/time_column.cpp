@@ -9,7 +9,7 @@
 #include "ingest/payload/decimal.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// Either half of a time may name the zone, and so may a column of zones.
@@ -210,4 +210,4 @@ void TimeColumn::require_distinct_times() const {
                           table_.setting(R"(time = "NAME")")));
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

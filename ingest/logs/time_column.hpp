@@ -13,7 +13,7 @@
 #include "ingest/logs/time_header.hpp"
 #include "ingest/logs/time_search.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Gathers a table's times row by row. They are final only after the last row, which may yet settle
 /// the order of a date's parts, or which pass of a repeated hour a row is in.
@@ -52,4 +52,4 @@ class TimeColumn {
   std::vector<std::optional<Time>> latest_;  ///< Of each series, for times of day.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -12,7 +12,7 @@
 #include "ingest/logs/column_name.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kTimeWords =
@@ -186,4 +186,4 @@ std::string stem_of(std::string_view name) {
   return absl::StrReplaceAll(absl::StrJoin(words, ""), {{"date", ""}, {"time", ""}});
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

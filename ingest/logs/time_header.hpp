@@ -8,7 +8,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 struct TimeHeader {
   /// The name is nothing but words for time, as "Date Time, GMT+01:00", "t_ms" and "_time" are.
@@ -32,4 +32,4 @@ bool may_mean(std::string_view vague_zone, const absl::TimeZone& zone);
 /// What a column of dates has in common with its column of times: "from" for "From (date)".
 std::string stem_of(std::string_view name);
 
-}  // namespace twind
+}  // namespace twind::ingest

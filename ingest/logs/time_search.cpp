@@ -12,7 +12,7 @@
 #include "ingest/logs/time_header.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 enum class Holds { other, numbers, clocks, dates, stamps };
@@ -274,4 +274,4 @@ bool is_time_of_day(std::string_view cell) {
   return cell.substr(0, 3).find(':') != std::string_view::npos;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

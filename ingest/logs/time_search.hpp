@@ -6,7 +6,7 @@
 #include "ingest/logs/csv_table.hpp"
 #include "ingest/payload/source.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Where a table has its times.
 struct TimeColumns {
@@ -33,4 +33,4 @@ bool is_spreadsheet_day(double number);
 /// Whether a cell starts as 9:30 and 10:00:05 do.
 bool is_time_of_day(std::string_view cell);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kMostMarkers = 256;
@@ -81,4 +81,4 @@ void Absence::heard_all_until(Time time, Time now) {
   if (!in_queue_ && now >= doubt_until_) since_ = std::max(since_, time);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -6,7 +6,7 @@
 
 #include "ingest/message.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Tells the messages that a broker kept while we were away from those that came straight through.
 ///
@@ -68,4 +68,4 @@ class Absence {
   Time doubt_until_ = kDawn;  ///< Till then, the connection may yet prove to have broken.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -10,7 +10,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kLongestMqttString = 65535;
@@ -137,4 +137,4 @@ bool can_subscribe_to(std::string_view filter) {
   return !filter.empty() && is_mqtt_string(filter);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

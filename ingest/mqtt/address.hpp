@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 struct BrokerAddress {
   bool tls = false;
@@ -32,4 +32,4 @@ bool can_publish_to(std::string_view topic);
 /// An MQTT string that is not empty, with + and # only as whole levels, and # only last.
 bool can_subscribe_to(std::string_view filter);
 
-}  // namespace twind
+}  // namespace twind::ingest

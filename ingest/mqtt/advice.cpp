@@ -6,7 +6,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 std::string remedy_for_loss(int code, std::string_view client_id) {
   std::string namesake =
@@ -54,4 +54,4 @@ void report_terms(const BrokerTerms& before, const BrokerTerms& granted, bool pe
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

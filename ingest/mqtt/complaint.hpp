@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Keeps one kind of trouble from filling the log.
 class LinkComplaint {
@@ -20,4 +20,4 @@ class LinkComplaint {
   std::chrono::steady_clock::time_point quiet_until_{};
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/mqtt/session.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -203,4 +203,4 @@ class Connector {
 
 void stay_connected(LinkState& state) { Connector(state).run(); }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::uint64_t kLargestSubscriptionId = 268'435'455;
@@ -34,4 +34,4 @@ bool CopyDetector::is_copy(const Message& message, int id) {
   return copy;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -6,7 +6,7 @@
 
 #include "ingest/message.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The subscription identifier for a filter. It depends only on where the wildcards stand and how
 /// many levels there are, so it is the same in every run. Two filters of one such shape never
@@ -26,4 +26,4 @@ class CopyDetector {
   std::vector<int> ids_;  ///< Under which the latest message has come.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -14,7 +14,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr Duration kLastFlush = std::chrono::seconds(1);
@@ -209,4 +209,4 @@ bool MqttLink::close(Duration timeout) {
   return flushed;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

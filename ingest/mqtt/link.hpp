@@ -13,7 +13,7 @@
 #include "ingest/message.hpp"
 #include "ingest/mqtt/terms.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The longest that a full inbox holds the broker back.
 inline constexpr std::chrono::seconds kLongestInboxWait{10};
@@ -136,4 +136,4 @@ class MqttLink {
   std::unique_ptr<Impl> impl_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace twind {
+namespace twind::ingest {
 
 LinkState::LinkState(LinkOptions link_options, std::vector<BrokerAddress> brokers)
     : options(std::move(link_options)),
@@ -65,4 +65,4 @@ bool LinkState::rest_until(std::chrono::steady_clock::time_point deadline) {
   return !stopping;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/mqtt/link.hpp"
 #include "ingest/mqtt/mailboxes.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// What a link's owner, its own thread and Paho's threads share. Paho holds its global lock
 /// during a callback, so nobody may call Paho while holding `mutex`.
@@ -63,4 +63,4 @@ struct LinkState {
   bool finished = false;  ///< Paho is gone, so nothing more arrives.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

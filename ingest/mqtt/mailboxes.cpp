@@ -5,7 +5,7 @@
 
 #include "ingest/mqtt/address.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kLongestCorrelation = 65535;
@@ -127,4 +127,4 @@ Message MqttOutbox::pop_waiting() {
   return message;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -10,7 +10,7 @@
 
 #include "ingest/message.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// A number of messages, and the bytes of their topics, payloads and properties.
 struct MailLoad {
@@ -102,4 +102,4 @@ class MqttOutbox {
   std::uint64_t dropped_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

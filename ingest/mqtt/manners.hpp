@@ -7,7 +7,7 @@
 #include "ingest/mqtt/pace.hpp"
 #include "ingest/mqtt/terms.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// How a broker must be treated: what was stated, and what its refusals have taught since. It
 /// outlasts a connection, so that the next one does not make the same mistake.
@@ -30,4 +30,4 @@ struct BrokerManners {
   LinkComplaint throttled;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

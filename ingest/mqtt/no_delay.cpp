@@ -7,7 +7,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-namespace twind {
+namespace twind::ingest {
 
 void send_without_delay(int port) {
   std::error_code ignored;
@@ -23,4 +23,4 @@ void send_without_delay(int port) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // Not 0, or Paho would spin once its socket is closed.
@@ -20,12 +20,12 @@ void shorten_naps_of_this_thread() { naps_are_short = true; }
 
 std::uint64_t naps_shortened() { return shortened_naps; }
 
-}  // namespace twind
+}  // namespace twind::ingest
 
 extern "C" [[gnu::visibility("default")]] int usleep(useconds_t useconds) {
-  if (twind::naps_are_short && useconds > twind::kLongestNap) {
-    useconds = twind::kLongestNap;
-    ++twind::shortened_naps;
+  if (twind::ingest::naps_are_short && useconds > twind::ingest::kLongestNap) {
+    useconds = twind::ingest::kLongestNap;
+    ++twind::ingest::shortened_naps;
   }
   const timespec length{useconds / 1'000'000, useconds % 1'000'000 * 1000L};
   return nanosleep(&length, nullptr);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace twind {
+namespace twind::ingest {
 
 /// After each silent second, Paho's receiving thread sleeps for 100 ms without watching its socket,
 /// and no option stops that. So this program has its own usleep(), which Paho finds before the C
@@ -12,4 +12,4 @@ void shorten_naps_of_this_thread();
 /// How many it has cut short, which shows that Paho does call it.
 std::uint64_t naps_shortened();
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // A sender that wakes late may make up this much, for which the gaps are a little wider.
@@ -41,4 +41,4 @@ bool PacketPace::slow_down(Clock::time_point now) {
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Spaces packets evenly, so that no second holds more than a broker takes. A broker that
 /// throttles lowers the rate, which then creeps back to the stated one.
@@ -34,4 +34,4 @@ class PacketPace {
   Clock::time_point next_{};
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -15,7 +15,7 @@
 #include "ingest/mqtt/reasons.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -307,4 +307,4 @@ std::optional<BrokerAnswer> PahoClient::loss() const {
   return reason == 0 ? BrokerAnswer{0, "the connection closed, or went silent"} : refusal(reason);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 #include "ingest/message.hpp"
 #include "ingest/mqtt/terms.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 struct BrokerAddress;
 struct LinkState;
@@ -63,4 +63,4 @@ class PahoClient {
   std::unique_ptr<Impl> impl_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -15,7 +15,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr timeval kProbeTimeout{.tv_sec = 1, .tv_usec = 0};
@@ -191,4 +191,4 @@ std::optional<std::string> probe_transport(const BrokerAddress& address,
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

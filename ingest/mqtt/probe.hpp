@@ -6,7 +6,7 @@
 #include "ingest/mqtt/address.hpp"
 #include "ingest/mqtt/link.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Throws InputError unless each TLS file holds what its flag says, and the key fits the
 /// certificate.
@@ -18,4 +18,4 @@ void check_tls_contents(const LinkOptions& options);
 std::optional<std::string> probe_transport(const BrokerAddress& address,
                                            const LinkOptions& options);
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -1,7 +1,7 @@
 #pragma once
 
 /// The MQTT 5 reason codes that the link acts on.
-namespace twind::mqtt_reason {
+namespace twind::ingest::mqtt_reason {
 
 inline constexpr int kNotAuthorized = 0x87;
 inline constexpr int kServerBusy = 0x89;
@@ -18,4 +18,4 @@ inline bool is_throttling(int code) {
   return code == kMessageRateTooHigh || code == kQuotaExceeded;
 }
 
-}  // namespace twind::mqtt_reason
+}  // namespace twind::ingest::mqtt_reason

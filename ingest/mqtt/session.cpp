@@ -8,7 +8,7 @@
 #include "ingest/mqtt/reasons.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -181,4 +181,4 @@ MqttSession::Clock::time_point MqttSession::next_turn() const {
   return turn;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 #include "ingest/mqtt/paho_client.hpp"
 #include "ingest/mqtt/subscriptions.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The work of one connection: subscribing and emptying the outbox.
 class MqttSession {
@@ -42,4 +42,4 @@ class MqttSession {
   LinkComplaint message_refused_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 #include "ingest/mqtt/reasons.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::chrono::seconds kSubscribeAgainAfter{5};
@@ -150,4 +150,4 @@ MqttSubscriptions::Filters MqttSubscriptions::take_batch(Filters& from) const {
   return batch;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

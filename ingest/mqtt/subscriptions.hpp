@@ -8,7 +8,7 @@
 #include "ingest/mqtt/manners.hpp"
 #include "ingest/mqtt/paho_client.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Brings one connection's subscriptions to what is wanted, one packet at a time. A second packet
 /// could meet a hang-up while Paho reads the answer to the first, and Paho then leaks that answer.
@@ -58,4 +58,4 @@ class MqttSubscriptions {
   LinkComplaint complaint_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstddef>
 
-namespace twind {
+namespace twind::ingest {
 
 /// In bytes: the most that MQTT's header can announce.
 inline constexpr std::size_t kLargestMqttPacket = 268'435'455;
@@ -41,4 +41,4 @@ struct BrokerRates {
   double subscribe = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

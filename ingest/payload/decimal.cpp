@@ -5,7 +5,7 @@
 
 #include "ingest/payload/scanner.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 /// Exponents saturate here, far beyond the length of any text.
@@ -72,4 +72,4 @@ std::optional<std::int64_t> Decimal::scaled(int power) const {
   return static_cast<std::int64_t>(size) * (negative ? -1 : 1);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

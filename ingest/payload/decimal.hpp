@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 /// A number as it was written. A double has too few digits for an epoch in nanoseconds.
 struct Decimal {
@@ -23,4 +23,4 @@ struct Decimal {
   std::optional<std::int64_t> scaled(int power) const;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

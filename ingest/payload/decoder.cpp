@@ -13,7 +13,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // This many signals on a topic are read more quickly one by one than through a sieve.
@@ -163,4 +163,4 @@ std::string Decoder::last_fields(std::uint32_t signal) const {
   return work_->readers[signal].survey(work_->document);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

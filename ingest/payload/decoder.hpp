@@ -14,7 +14,7 @@
 #include "ingest/payload/source.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// The most readings that one message may yield.
 inline constexpr std::size_t kMaxReadingsPerMessage = 1'000'000;
@@ -93,4 +93,4 @@ class Decoder {
   std::unique_ptr<Work> work_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -10,7 +10,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using Kind = JsonDocument::Kind;
@@ -178,4 +178,4 @@ std::string list_values(const JsonDocument& document, std::span<const Node> node
   return as_list(std::move(values));
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/payload/json_document.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// A key, or a JSON Pointer (RFC 6901) if it starts with '/'. Each step may hold one {id}.
 class FieldPath {
@@ -94,4 +94,4 @@ std::string list_fields(const JsonDocument& document, std::span<const JsonDocume
 std::string list_values(const JsonDocument& document, std::span<const JsonDocument::Node> nodes,
                         const FieldPath& path);
 
-}  // namespace twind
+}  // namespace twind::ingest

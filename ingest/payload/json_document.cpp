@@ -8,7 +8,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -181,4 +181,4 @@ Value JsonDocument::value(Node node) const {
   return {.kind = Value::Kind::not_a_value};
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

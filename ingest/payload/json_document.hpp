@@ -8,7 +8,7 @@
 
 #include "ingest/payload/value.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 inline constexpr std::size_t kMaxPayloadBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxPayloadValues = 2'000'000;
@@ -83,4 +83,4 @@ class JsonDocument {
   std::string error_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

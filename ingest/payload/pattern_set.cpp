@@ -4,7 +4,7 @@
 
 #include "ingest/topics/topic_pattern.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 std::uint32_t PatternSet::add(std::string_view pattern, std::uint32_t number) {
   Shape own;
@@ -26,4 +26,4 @@ std::optional<std::uint32_t> PatternSet::Shape::find(std::string_view text) cons
   return found == numbers.end() ? std::nullopt : std::optional(found->second);
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

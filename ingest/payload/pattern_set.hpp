@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Texts that may each hold one {id}, with a number for each. Those with {id} at one distance from
 /// both ends share a hash table, so the cost of a search does not grow with their number.
@@ -47,4 +47,4 @@ class PatternSet {
   std::vector<Shape> shapes_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Takes text apart from the left. Each step consumes what it names, if that comes next.
 class Scanner {
@@ -52,4 +52,4 @@ class Scanner {
   std::string_view rest_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // This many readers look for their own fields more quickly than the keys are looked up.
@@ -100,4 +100,4 @@ void Sieve::follow(Decoding& decoding, const Fork& fork, Scope scope, Node node,
   }
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

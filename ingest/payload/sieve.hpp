@@ -8,7 +8,7 @@
 #include "ingest/payload/pattern_set.hpp"
 #include "ingest/payload/signal_reader.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Reads many signals that share an `each`, by what an element holds: its values lead to the
 /// signals whose `where` wants them, and then its keys to those whose `field` they are. So a
@@ -59,4 +59,4 @@ class Sieve {
   mutable std::vector<std::uint32_t> open_;  ///< The bins that the element at hand has reached.
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

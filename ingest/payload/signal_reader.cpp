@@ -7,7 +7,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using Kind = JsonDocument::Kind;
@@ -279,4 +279,4 @@ bool SignalReader::set_value(Decoding& decoding, Node field, Reading& reading) c
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -11,7 +11,7 @@
 #include "ingest/payload/json_document.hpp"
 #include "ingest/payload/source.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// What the readers of one message share.
 struct Decoding {
@@ -110,4 +110,4 @@ class SignalReader {
   bool field_has_id_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -12,7 +12,7 @@
 #include "ingest/clocks/stamp.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Where a signal's readings get their times.
 struct TimeSource {
@@ -64,4 +64,4 @@ struct Source {
   }
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

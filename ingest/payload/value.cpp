@@ -9,7 +9,7 @@
 #include "ingest/payload/decimal.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kLongestWord = 15;
@@ -61,4 +61,4 @@ Value parse_value(std::string_view text) {
   return std::isfinite(value) ? number(value) : kMissing;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 /// What a cell of a log or a field of a payload says.
 struct Value {
@@ -25,4 +25,4 @@ struct Value {
 /// None, inf, N/A and unavailable.
 Value parse_value(std::string_view text);
 
-}  // namespace twind
+}  // namespace twind::ingest

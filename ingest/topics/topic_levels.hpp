@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace twind {
+namespace twind::ingest {
 
 /// The levels of a topic, one at a time. "a/" has two, the second of them empty.
 class TopicLevels {
@@ -24,4 +24,4 @@ class TopicLevels {
   bool done_ = false;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

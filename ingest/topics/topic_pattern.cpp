@@ -10,7 +10,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
@@ -154,4 +154,4 @@ std::vector<std::string> without_covered(std::vector<std::string> filters) {
   return filters;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

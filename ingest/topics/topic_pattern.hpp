@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::ingest {
 
 /// Stands for an asset's id in a topic, a field or a `where` value.
 inline constexpr std::string_view kIdMark = "{id}";
@@ -59,4 +59,4 @@ class TopicPattern {
 /// send a message once for every subscription that matches it.
 std::vector<std::string> without_covered(std::vector<std::string> filters);
 
-}  // namespace twind
+}  // namespace twind::ingest

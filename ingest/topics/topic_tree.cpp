@@ -4,7 +4,7 @@
 
 #include "ingest/topics/topic_levels.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // Trying this many is quicker than narrowing them down.
@@ -54,4 +54,4 @@ std::span<const std::uint32_t> TopicTree::candidates(std::string_view topic) con
   return found_;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

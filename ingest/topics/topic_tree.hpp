@@ -7,7 +7,7 @@
 
 #include "ingest/payload/pattern_set.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Narrows many topic patterns down to those that a topic may match, level by level as a broker
 /// does, at a cost that does not grow with their number.
@@ -33,4 +33,4 @@ class TopicTree {
   mutable std::vector<std::uint32_t> reached_, next_, found_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -12,7 +12,7 @@
 #include "sim_core/kernel/branch.hpp"
 #include "sim_core/kernel/calendar.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -244,4 +244,4 @@ void Latch::serialise(Archive& archive) {
   archive.serialise("judged", judged_);
 }
 
-}  // namespace twind
+}  // namespace twind::service

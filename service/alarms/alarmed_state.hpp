@@ -10,7 +10,7 @@
 #include "service/twin/twin_spec.hpp"
 #include "sim_core/equations/graph/formula.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// An alarm on the present. Its formulas are over condition_names().
 struct PresentAlarm {
@@ -45,4 +45,4 @@ std::vector<std::string> condition_names(const Blueprint& blueprint,
 std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
                                    std::unique_ptr<State> state);
 
-}  // namespace twind
+}  // namespace twind::service

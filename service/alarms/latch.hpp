@@ -6,8 +6,10 @@
 #include "sim_core/base/time.hpp"
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::service {
 
 /// Whether an alarm is active. It changes only once the reason has lasted.
 class Latch {
@@ -39,4 +41,4 @@ class Latch {
   Time due_ = kNever;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 #include "service/charts/heights.hpp"
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr int kPixels = 1000;
@@ -177,4 +177,4 @@ void EstimateChart::end_dropout(std::size_t signal, Time end) {
   if (!shaded) figure_.add_span(track.last, end, "dropout");
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 #include "service/offline/pass.hpp"
 #include "service/plot/figure.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Draws one twin's pass: readings, references and the estimate in its band, with dropouts, events
 /// and refused or late readings marked. Of a fleet it takes the first twin.
@@ -60,4 +60,4 @@ class EstimateChart final : public Observer {
   std::vector<Signal> signals_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "service/charts/heights.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// The sd either side of a normal's mean that hold 90% of it, as a fan does.
@@ -124,9 +124,10 @@ void FanChart::draw_watch(const Watch& watch, const Crossing& crossing) {
   const std::string_view condition = watch.condition;
   if (const std::size_t mark = condition.find_first_of("<>"); mark != std::string_view::npos) {
     const Curve* curve = curve_of(trimmed(condition.substr(0, mark)));
-    const Value level = parse_value(condition.substr(condition.find_last_of("<>=") + 1));
+    const ingest::Value level =
+        ingest::parse_value(condition.substr(condition.find_last_of("<>=") + 1));
     const bool room = curve && curve->panel->levels().size() < plot::kMostSeries;
-    if (room && level.kind == Value::Kind::number && condition.find_last_of("<>") == mark) {
+    if (room && level.kind == ingest::Value::Kind::number && condition.find_last_of("<>") == mark) {
       curve->panel->add_level(level.number, watch.name);
     }
   }
@@ -154,4 +155,4 @@ const FanChart::Curve* FanChart::curve_of(std::string_view name) const {
   return nullptr;
 }
 
-}  // namespace twind
+}  // namespace twind::service

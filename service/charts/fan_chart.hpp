@@ -6,7 +6,7 @@
 #include "service/offline/pass.hpp"
 #include "service/plot/figure.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Draws the end of one twin's pass, half a horizon of it, and then a forecast from there.
 class FanChart final : public Observer {
@@ -44,4 +44,4 @@ class FanChart final : public Observer {
   std::vector<Curve> curves_;  ///< One for each quantity.
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "service/charts/heights.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr int kLogsPerGap = 50;  // The gap after a log is this many times shorter than the log.
@@ -17,8 +17,8 @@ struct SignalCurves {
   plot::Series *readings = nullptr, *model = nullptr, *residuals = nullptr;
 };
 
-std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figure) {
-  const std::vector<SignalSettings>& signals = task.settings().signals;
+std::vector<SignalCurves> add_fit_panels(const estimation::FitTask& task, plot::Figure& figure) {
+  const std::vector<estimation::SignalSettings>& signals = task.settings().signals;
   std::vector<SignalCurves> curves(signals.size());
   for (const SampleKind kind : {SampleKind::sensor, SampleKind::input}) {
     for (std::size_t s = 0; s < signals.size(); ++s) {
@@ -46,8 +46,9 @@ std::vector<SignalCurves> add_fit_panels(const FitTask& task, plot::Figure& figu
 
 }  // namespace
 
-plot::Figure fit_chart(const FitTask& task, const Calibration& fit, bool plain_seconds) {
-  const FitLog& first = task.logs().front();
+plot::Figure fit_chart(const estimation::FitTask& task, const estimation::Calibration& fit,
+                       bool plain_seconds) {
+  const estimation::FitLog& first = task.logs().front();
   const bool several = task.logs().size() > 1;
   plot::Figure figure(
       "Fit of " + first.asset.id,
@@ -57,7 +58,7 @@ plot::Figure fit_chart(const FitTask& task, const Calibration& fit, bool plain_s
   const std::vector<SignalCurves> curves = add_fit_panels(task, figure);
   Time origin = several ? Time() : first.samples.front().time;
   for (std::size_t k = 0; k < task.logs().size(); ++k) {
-    const FitLog& log = task.logs()[k];
+    const estimation::FitLog& log = task.logs()[k];
     const Duration shift = origin - log.samples.front().time;
     const Time end = log.samples.back().time + shift;
     if (several) figure.add_event(origin, log.name);
@@ -79,4 +80,4 @@ plot::Figure fit_chart(const FitTask& task, const Calibration& fit, bool plain_s
   return figure;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace twind {
+namespace twind::service {
 
 /// Of a chart's panels, beside the usual 1.
 inline constexpr double kMeasuredHeight = 1.3, kInputHeight = 0.6;
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace twind {
+namespace twind::service {
 
 SimulationChart::SimulationChart(const Model& model, const std::string& model_name,
                                  const std::string& path)
@@ -27,4 +27,4 @@ void SimulationChart::add(Duration time, std::span<const double> row) {
 
 void SimulationChart::write() { file_.write_and_flush(plot::to_svg(figure_)); }
 
-}  // namespace twind
+}  // namespace twind::service

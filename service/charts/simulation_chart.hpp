@@ -8,7 +8,7 @@
 #include "service/plot/figure.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A panel for each of a simulation's columns, as far as plot::kMostPanels allows.
 class SimulationChart {
@@ -20,9 +20,9 @@ class SimulationChart {
   void write();
 
  private:
-  OutputFile file_;
+  ingest::OutputFile file_;
   plot::Figure figure_;
   std::vector<plot::Series*> series_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,23 +2,23 @@
 
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 
-std::int64_t Backlog::add(std::vector<Message> messages, Terms terms) {
+std::int64_t Backlog::add(std::vector<ingest::Message> messages, Terms terms) {
   if (messages.empty()) return 0;
   const bool stands =
       terms.live && !empty() && messages.back().arrival - oldest().arrival > kLongestWait;
   if (!stands) room_at_qos0_ = kMostMessages;
   std::int64_t refused = 0;
-  for (Message& message : messages) {
+  for (ingest::Message& message : messages) {
     const bool expendable = terms.live && message.qos == 0;
     const bool full = size() >= (expendable ? room_at_qos0_ : kMostMessages) ||
-                      bytes_ + bytes_of(message) > kMostBytes;
+                      bytes_ + ingest::bytes_of(message) > kMostBytes;
     if (full && (expendable || !terms.held)) {
       ++refused;
       continue;
     }
-    bytes_ += bytes_of(message);
+    bytes_ += ingest::bytes_of(message);
     messages_.push_back(std::move(message));
   }
   // Only now, so that what gathered while the loop was held up once is not taken for a flood.
@@ -26,11 +26,11 @@ std::int64_t Backlog::add(std::vector<Message> messages, Terms terms) {
   return refused;
 }
 
-Message Backlog::take() {
-  Message message = std::move(messages_.front());
+ingest::Message Backlog::take() {
+  ingest::Message message = std::move(messages_.front());
   messages_.pop_front();
-  bytes_ -= bytes_of(message);
+  bytes_ -= ingest::bytes_of(message);
   return message;
 }
 
-}  // namespace twind
+}  // namespace twind::service

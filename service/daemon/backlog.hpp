@@ -7,7 +7,7 @@
 
 #include "ingest/message.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Messages that have left the link and wait their turn, oldest first. The loop empties the link
 /// on every turn to reach the requests, so this is what bounds a flood.
@@ -26,20 +26,20 @@ class Backlog {
   };
 
   /// Keeps those that fit, and gives the number that did not.
-  std::int64_t add(std::vector<Message> messages, Terms terms);
+  std::int64_t add(std::vector<ingest::Message> messages, Terms terms);
 
   /// Both need a message to be there.
-  const Message& oldest() const { return messages_.front(); }
-  Message take();
+  const ingest::Message& oldest() const { return messages_.front(); }
+  ingest::Message take();
 
   bool empty() const { return messages_.empty(); }
   bool is_under_half_full() const { return size() < kMostMessages / 2 && bytes_ < kMostBytes / 2; }
   std::size_t size() const { return messages_.size(); }
 
  private:
-  std::deque<Message> messages_;
+  std::deque<ingest::Message> messages_;
   std::size_t bytes_ = 0;
   std::size_t room_at_qos0_ = kMostMessages;
 };
 
-}  // namespace twind
+}  // namespace twind::service

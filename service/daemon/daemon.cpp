@@ -18,7 +18,7 @@
 #include "service/web/server.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 namespace asio = boost::asio;
@@ -96,14 +96,14 @@ class Daemon {
     spdlog::info("serving {}", web_.emplace(loop_, access, handle).url());
   }
 
-  Message offline() const {
+  ingest::Message offline() const {
     return {.topic = options_.topics.status(),
             .payload = std::string(kOfflinePayload),
             .retained = true,
             .qos = 1};
   }
 
-  LinkOptions completed(LinkOptions link) {
+  ingest::LinkOptions completed(ingest::LinkOptions link) {
     link.will = offline();
     link.filters = service_.subscriptions();
     link.is_request = [this](std::string_view topic) {
@@ -186,7 +186,8 @@ class Daemon {
   void collect(bool polling) {
     // A broker that keeps our session can keep what we have no room for.
     const bool persistent = host_.store_writer() != nullptr;
-    Arrivals arrivals = host_.link().drain(!persistent || backlog_.is_under_half_full(), polling);
+    ingest::Arrivals arrivals =
+        host_.link().drain(!persistent || backlog_.is_under_half_full(), polling);
     polling_ = polling && !arrivals.messages.empty();
     if (arrivals.came_up) {
       if (const bool now = host_.link().terms().wildcards; std::exchange(wildcards_, now) != now) {
@@ -201,7 +202,7 @@ class Daemon {
                         static_cast<std::int64_t>(arrivals.request_overflow));
     // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     const bool flood = backlog_.size() > kBatch;
-    for (Message& request : arrivals.requests) {
+    for (ingest::Message& request : arrivals.requests) {
       if (!flood) read_batch(request.arrival);
       deliver(std::move(request));
     }
@@ -216,7 +217,7 @@ class Daemon {
   }
 
   /// Moves the message's arrival from the wall clock to the paced one.
-  void deliver(Message message) {
+  void deliver(ingest::Message message) {
     // A retained message may be of any age, so it says nothing of where a replay starts.
     if (host_.pacer().needs_anchor() && !message.retained) {
       if (const auto stamp = service_.first_stamp(message))
@@ -266,7 +267,7 @@ class Daemon {
   /// The broker will not send again what we have acknowledged, so all of that goes in the store.
   bool save(StoreWriter& store_writer) {
     while (!backlog_.empty()) read_batch();
-    for (Message& message : host_.link().drain().messages) deliver(std::move(message));
+    for (ingest::Message& message : host_.link().drain().messages) deliver(std::move(message));
     const Time now = host_.now();
     store_writer.heard_until(host_.link().heard_until());
     store_writer.close(now, host_.skew());
@@ -297,4 +298,4 @@ int run_daemon(DaemonOptions options) {
   return Daemon(std::move(specs), std::move(options)).run();
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,13 +8,13 @@
 #include "service/store/store_writer.hpp"
 #include "service/web/access.hpp"
 
-namespace twind {
+namespace twind::service {
 
 struct DaemonOptions {
   /// Reads the twin files, at the start and at each SIGHUP. Throws InputError.
   std::function<TwinSpecs()> load{};
   /// Where to connect, and as whom. The daemon fills in the will, the filters and the callbacks.
-  LinkOptions link{};
+  ingest::LinkOptions link{};
   Topics topics{};
   Shard shard{};
   /// Above 0. At any other speed than 1, time runs from the first sample's stamp.
@@ -29,4 +29,4 @@ struct DaemonOptions {
 /// be saved. It waits for a broker that is absent. Throws InputError for bad options or files.
 int run_daemon(DaemonOptions options);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 
 #include "service/web/routes.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Jobs that may wait for a worker.
@@ -43,7 +43,7 @@ LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
   if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);
 }
 
-void LiveHost::connect(LinkOptions options) {
+void LiveHost::connect(ingest::LinkOptions options) {
   if (store_writer_) {
     options.persistent = true;
     const Resumption last = store_writer_->resumption();
@@ -65,7 +65,7 @@ void LiveHost::resubscribe(const std::vector<std::string>& filters) {
   if (store_writer_) store_writer_->subscribed(filters);
 }
 
-void LiveHost::publish(Message message) {
+void LiveHost::publish(ingest::Message message) {
   if (routes_ != nullptr) routes_->sent(message);
   if (!link_ || link_->publish(std::move(message))) return;
   log_.warn("outbox", Time(read_clocks().steady),
@@ -117,4 +117,4 @@ std::string_view LiveHost::store_status() const {
   return store_writer_->failing() ? "failing" : "ok";
 }
 
-}  // namespace twind
+}  // namespace twind::service

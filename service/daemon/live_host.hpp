@@ -9,7 +9,7 @@
 #include "service/wire/limited_log.hpp"
 #include "sim_core/kernel/pacer.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class Routes;
 
@@ -23,13 +23,13 @@ class LiveHost final : public Host {
   LiveHost(double speed, const std::optional<StoreOptions>& store, const Workers::HandBack& back);
 
   /// Until then, what is published is lost. With a store, the session is persistent.
-  void connect(LinkOptions options);
+  void connect(ingest::LinkOptions options);
   void resubscribe(const std::vector<std::string>& filters);
 
   /// From now on `routes` are shown all that the twins say and take.
   void show_to(Routes& routes) { routes_ = &routes; }
 
-  MqttLink& link() { return *link_; }
+  ingest::MqttLink& link() { return *link_; }
   Pacer& pacer() { return pacer_; }
 
   /// Null without a store.
@@ -39,7 +39,7 @@ class LiveHost final : public Host {
   Duration skew() const override { return pacer_.skew(); }
   double speed() const override { return speed_; }
   TimeSlice::Clock work_clock() const override;
-  void publish(Message message) override;
+  void publish(ingest::Message message) override;
   std::size_t largest_message() const override;
   bool submit(const Job& job) override;
 
@@ -63,8 +63,8 @@ class LiveHost final : public Host {
   LimitedLog log_;
   Routes* routes_ = nullptr;
   std::optional<StoreWriter> store_writer_;
-  std::optional<MqttLink> link_;
+  std::optional<ingest::MqttLink> link_;
   Workers request_workers_, recurring_workers_, twin_workers_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

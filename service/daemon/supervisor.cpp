@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <systemd/sd-daemon.h>
 
-namespace twind::supervisor {
+namespace twind::service::supervisor {
 namespace {
 
 constexpr auto kLongestEcho = std::chrono::milliseconds(200);
@@ -43,4 +43,4 @@ void end_on_another_signal() {
   std::signal(SIGHUP, SIG_IGN);
 }
 
-}  // namespace twind::supervisor
+}  // namespace twind::service::supervisor

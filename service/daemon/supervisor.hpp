@@ -3,7 +3,7 @@
 #include <string_view>
 
 /// The daemon and whatever started it. Only systemd hears the first four.
-namespace twind::supervisor {
+namespace twind::service::supervisor {
 
 /// After the start, and again after each reload. `status` is shown by `systemctl status`.
 void ready(std::string_view status);
@@ -17,4 +17,4 @@ void alive();
 /// so soon that it is the first one again: `timeout` signals a program, and then its group.
 void end_on_another_signal();
 
-}  // namespace twind::supervisor
+}  // namespace twind::service::supervisor

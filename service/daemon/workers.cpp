@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Leaves a worker about a tenth of a core that the live loop wants too.
@@ -51,4 +51,4 @@ void Workers::serve(const std::stop_token& stop) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 
 #include "service/forecast/job.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A few threads of low priority that take jobs from a bounded queue, oldest first.
 class Workers {
@@ -38,4 +38,4 @@ class Workers {
   std::vector<std::jthread> threads_;  ///< Last, so that they end first.
 };
 
-}  // namespace twind
+}  // namespace twind::service

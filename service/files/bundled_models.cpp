@@ -5,7 +5,7 @@
 
 #include "service/files/toml_file.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr auto kModels = std::to_array<BundledModel>({
@@ -32,4 +32,4 @@ const BundledModel* find_bundled_model(std::string_view name) {
   return found == kModels.end() ? nullptr : &*found;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::service {
 
 /// A file of models/, built into the binary.
 struct BundledModel {
@@ -22,4 +22,4 @@ std::vector<std::string> bundled_model_names();
 /// Null if there is none of that name.
 const BundledModel* find_bundled_model(std::string_view name);
 
-}  // namespace twind
+}  // namespace twind::service

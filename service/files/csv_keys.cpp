@@ -12,14 +12,14 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/units/unit.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Headers are terse: over temperatures, C and F are no coulombs and farads.
 std::string spelled_out(std::string_view written, const Unit& expected) {
   const std::string folded = lower_case(written);
-  if (expected.is_temperature() && is_among(folded, " c degc ")) return "degC";
-  if (expected.is_temperature() && is_among(folded, " f degf ")) return "degF";
+  if (expected.is_temperature() && ingest::is_among(folded, " c degc ")) return "degC";
+  if (expected.is_temperature() && ingest::is_among(folded, " f degf ")) return "degF";
   return folded == "kw" ? "kW" : folded == "kwh" ? "kWh" : std::string(written);
 }
 
@@ -42,7 +42,8 @@ std::optional<std::string> other_unit(std::string_view written, std::string_view
 }
 
 std::string_view unit_in_name(std::string_view name, bool suffix) {
-  if (const std::string_view bracketed = bracketed_in(name); !bracketed.empty()) return bracketed;
+  if (const std::string_view bracketed = ingest::bracketed_in(name); !bracketed.empty())
+    return bracketed;
   for (const std::string_view mark : {" in ", ",", "/"}) {
     const std::size_t at = name.find(mark);
     if (at != std::string_view::npos) return trimmed(name.substr(at + mark.size()));
@@ -65,7 +66,7 @@ char read_decimal_mark(const TomlValue& table) {
   return mark->string().front();
 }
 
-void require_unit(const CsvTable& table, std::size_t column, std::string_view written,
+void require_unit(const ingest::CsvTable& table, std::size_t column, std::string_view written,
                   std::string_view expected, std::string_view key) {
   const auto other = other_unit(written, expected);
   if (!other) return;
@@ -75,10 +76,10 @@ void require_unit(const CsvTable& table, std::size_t column, std::string_view wr
                                  table.setting(fmt::format(R"({} = "{}")", key, *other))));
 }
 
-void require_header_unit(const CsvTable& table, std::size_t column, std::string_view expected,
-                         std::string_view key, bool suffix) {
+void require_header_unit(const ingest::CsvTable& table, std::size_t column,
+                         std::string_view expected, std::string_view key, bool suffix) {
   require_unit(table, column, table.unit(column), expected, key);
   require_unit(table, column, unit_in_name(table.header()[column], suffix), expected, key);
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "service/files/twin_values.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using line::Distribution;
@@ -158,4 +158,4 @@ std::optional<line::Layout> load_line(std::string_view name_or_path,
   return std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "service/files/toml_file.hpp"
 #include "sim_core/line/layout.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The line that a file's top table describes (docs/lines.md). Throws InputError.
 line::Layout read_line(const TomlValue& file);
@@ -17,4 +17,4 @@ std::optional<line::Layout> load_line(std::string_view name_or_path,
                                       const std::filesystem::path& base_folder = {},
                                       const Place& named_at = {});
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@
 #include "service/files/wrap_key.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// An expression is text, or just a number.
@@ -151,4 +151,4 @@ std::shared_ptr<const Model> load_model(std::string_view name_or_path,
   return read_model(open_model(name_or_path, base_folder, named_at));
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "service/files/toml_file.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The model that a file's top table describes. Throws InputError.
 std::shared_ptr<const Model> read_model(const TomlValue& file);
@@ -23,4 +23,4 @@ std::shared_ptr<const Model> load_model(std::string_view name_or_path,
                                         const std::filesystem::path& base_folder = {},
                                         const Place& named_at = {});
 
-}  // namespace twind
+}  // namespace twind::service

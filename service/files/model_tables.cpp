@@ -13,7 +13,7 @@
 #include "service/files/csv_keys.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// `room` is the number of rows that the model may still have.
@@ -52,8 +52,8 @@ void read_rows(const TomlValue& entry, const TomlValue& file, LookupTable& table
                     in_quotes(path.string())));
   }
   const std::array names{entry.at("x").string(), entry.at("y").string()};
-  CsvTable csv(InputFile(path == "-" ? "./-" : path.string()), names,
-               {read_decimal_mark(entry), "beside the table's `file`"});
+  ingest::CsvTable csv(ingest::InputFile(path == "-" ? "./-" : path.string()), names,
+                       {read_decimal_mark(entry), "beside the table's `file`"});
   const auto cell = [&](std::size_t column) {
     const double value = csv.number(column);
     if (!std::isfinite(value))
@@ -99,4 +99,4 @@ LookupTables read_tables(std::span<const TomlValue> entries) {
   return tables;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,10 +5,10 @@
 #include "service/files/toml_file.hpp"
 #include "sim_core/equations/graph/graph.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The entries of a model's [tables]. A CSV file's path counts from the folder of the file that
 /// names it. Throws InputError.
 LookupTables read_tables(std::span<const TomlValue> entries);
 
-}  // namespace twind
+}  // namespace twind::service

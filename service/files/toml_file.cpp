@@ -14,7 +14,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// toml++ recurses once for each dot of a key, with no limit. Expressions have many dots too, but
@@ -151,4 +151,4 @@ TomlValue read_toml(const std::filesystem::path& path, const Place& named_at) {
   return parse_toml(read_toml_text(path, named_at), path.string());
 }
 
-}  // namespace twind
+}  // namespace twind::service

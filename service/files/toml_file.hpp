@@ -11,7 +11,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kLargestTomlFile = std::size_t{4} << 20;  // bytes
 inline constexpr int kDeepestToml = 32;
@@ -81,4 +81,4 @@ TomlValue read_toml(const std::filesystem::path& path, const Place& named_at = {
 /// The bytes of such a file, unparsed.
 std::string read_toml_text(const std::filesystem::path& path, const Place& named_at = {});
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 #include "service/files/toml_file.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 double TomlValue::number() const {
   expect(Kind::number, "a number, with no quotes");
@@ -96,4 +96,4 @@ std::span<const TomlValue> entries_of(const TomlValue& parent, std::string_view 
   return found ? found->entries() : std::span<const TomlValue>{};
 }
 
-}  // namespace twind
+}  // namespace twind::service

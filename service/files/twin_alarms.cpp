@@ -13,7 +13,7 @@
 #include "service/requests/request_fields.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -100,8 +100,9 @@ RecurringForecast read_recurring(const TomlValue& entry, const Json& request,
 }
 
 RecurringForecast read_forecast(const TomlValue& entry, const TwinSpec& spec) {
-  if (!valid_id(entry.key())) {
-    entry.refuse(fmt::format("cannot end a topic; name it as you would an id: {}", kIdHelp));
+  if (!ingest::valid_id(entry.key())) {
+    entry.refuse(
+        fmt::format("cannot end a topic; name it as you would an id: {}", ingest::kIdHelp));
   }
   entry.allow_only({"every", "horizon", "until", "step", "members", "seed", "plan", "watch",
                     "deadline", "token"});
@@ -189,4 +190,4 @@ void read_alarms(const TomlValue& file, const std::map<std::string, double>& con
     spec.recurring_forecasts = std::make_shared<RecurringForecasts>(std::move(recurring_forecasts));
 }
 
-}  // namespace twind
+}  // namespace twind::service

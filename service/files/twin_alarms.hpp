@@ -8,7 +8,7 @@
 #include "service/files/twin_values.hpp"
 #include "service/twin/twin_spec.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kMostAlarms = 1000;  ///< And as many [forecasts].
 inline constexpr Duration kShortestEvery = std::chrono::milliseconds(100);
@@ -18,4 +18,4 @@ inline constexpr Duration kShortestEvery = std::chrono::milliseconds(100);
 void read_alarms(const TomlValue& file, const std::map<std::string, double>& constants,
                  absl::TimeZone zone, TwinSpec& spec);
 
-}  // namespace twind
+}  // namespace twind::service

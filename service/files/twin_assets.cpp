@@ -11,16 +11,16 @@
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// By column. Null for one of notes, such as a name or a place.
 using Columns = std::map<std::size_t, const Adjustable*>;
 
-InputFile open_list(const TomlValue& assets, const std::filesystem::path& folder) {
+ingest::InputFile open_list(const TomlValue& assets, const std::filesystem::path& folder) {
   const std::filesystem::path path = (folder.empty() ? "." : folder) / assets.string();
   try {
-    return InputFile(path);
+    return ingest::InputFile(path);
   } catch (const InputError& error) {
     throw InputError(assets.place(), error.what());
   }
@@ -35,7 +35,7 @@ const Adjustable* adjustable_for(const std::string& name, std::span<const Adjust
   return &*std::ranges::find_if(adjustables, alike);
 }
 
-Columns match_columns(const CsvTable& table, std::size_t id_column,
+Columns match_columns(const ingest::CsvTable& table, std::size_t id_column,
                       std::span<const Adjustable> adjustables) {
   Columns columns;
   std::set<const Adjustable*> taken;
@@ -54,19 +54,20 @@ Columns match_columns(const CsvTable& table, std::size_t id_column,
 /// Unlike a blank, these are what is left of a value that was meant to be there.
 bool is_failed_sum(std::string_view cell) {
   return cell.starts_with('#') || lower_case(cell).find("inf") != std::string::npos ||
-         is_numeral(cell);
+         ingest::is_numeral(cell);
 }
 
-Asset read_asset(CsvTable& table, std::size_t id_column, const Columns& columns,
+Asset read_asset(ingest::CsvTable& table, std::size_t id_column, const Columns& columns,
                  std::span<const std::string> names) {
   Asset asset{std::string(table.text(id_column))};
-  if (!valid_id(asset.id)) {
-    table.fail(id_column, fmt::format("{} cannot be an id; {}", in_quotes(asset.id), kIdHelp));
+  if (!ingest::valid_id(asset.id)) {
+    table.fail(id_column,
+               fmt::format("{} cannot be an id; {}", in_quotes(asset.id), ingest::kIdHelp));
   }
   for (const auto& [column, adjustable] : columns) {
     const std::string_view cell = table.text(column);
     if (adjustable == nullptr) {
-      if (!is_numeral(cell)) continue;
+      if (!ingest::is_numeral(cell)) continue;
       table.fail(column,
                  "the model has no such parameter (start the name with # if it is a note); " +
                      suggest(table.header()[column], names));
@@ -88,7 +89,7 @@ std::vector<Asset> read_assets(const TomlValue& assets, const std::filesystem::p
                                std::span<const Adjustable> adjustables, char decimal_mark) {
   std::vector<std::string> names{"id"};
   for (const Adjustable& adjustable : adjustables) names.push_back(adjustable.name);
-  CsvTable table(open_list(assets, folder), names, {decimal_mark});
+  ingest::CsvTable table(open_list(assets, folder), names, {decimal_mark});
   const std::size_t id_column = table.column("id");
   const Columns columns = match_columns(table, id_column, adjustables);
 
@@ -112,4 +113,4 @@ std::vector<Asset> read_assets(const TomlValue& assets, const std::filesystem::p
   return list;
 }
 
-}  // namespace twind
+}  // namespace twind::service

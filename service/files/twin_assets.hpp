@@ -7,7 +7,7 @@
 #include "service/files/twin_values.hpp"
 #include "sim_core/kernel/blueprint.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kMostListedAssets = 100'000;
 
@@ -16,4 +16,4 @@ inline constexpr std::size_t kMostListedAssets = 100'000;
 std::vector<Asset> read_assets(const TomlValue& assets, const std::filesystem::path& folder,
                                std::span<const Adjustable> adjustables, char decimal_mark);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/syntax/parser.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 double read_noise(const TomlValue& value) { return read_size(value, "the sd of one reading"); }
@@ -23,20 +23,22 @@ void require_table(const TomlValue& entry, std::string_view example) {
 }
 
 /// The line on which each parameter is learned, by variable.
-std::map<std::size_t, long> learning_lines(const FilterSettings& settings) {
+std::map<std::size_t, long> learning_lines(const estimation::FilterSettings& settings) {
   std::map<std::size_t, long> lines;
-  for (const Tuning& tuning : settings.tunings) {
+  for (const estimation::Tuning& tuning : settings.tunings) {
     if (is_learned(tuning)) lines.emplace(tuning.variable, tuning.place.line);
   }
   return lines;
 }
 
-SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings,
-                          const std::map<std::size_t, long>& learned) {
-  SignalSettings input{.name = entry.key(),
-                       .kind = SampleKind::input,
-                       .variable = find_variable(*settings.model, entry.key(),
-                                                 {Role::input, Role::parameter}, entry)};
+estimation::SignalSettings read_input(const TomlValue& entry,
+                                      const estimation::FilterSettings& settings,
+                                      const std::map<std::size_t, long>& learned) {
+  estimation::SignalSettings input{
+      .name = entry.key(),
+      .kind = SampleKind::input,
+      .variable =
+          find_variable(*settings.model, entry.key(), {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
   if (const auto line = learned.find(input.variable); line != learned.end()) {
     entry.refuse(
@@ -85,8 +87,8 @@ std::size_t read_measured(const TomlValue& entry, const Model& model) {
   return find_variable(model, name, {Role::state, Role::output}, measures ? *measures : entry);
 }
 
-SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
-  SignalSettings sensor{.name = entry.key(), .variable = read_measured(entry, model)};
+estimation::SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
+  estimation::SignalSettings sensor{.name = entry.key(), .variable = read_measured(entry, model)};
   if (const auto* fuse = entry.find("fuse")) sensor.fuse = fuse->boolean();
   if (const auto* noise = entry.find("noise")) {
     sensor.noise = read_noise(*noise);
@@ -102,11 +104,12 @@ SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
 }
 
 /// Brings the signal read last from its `unit` to that of its variable.
-void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollector& signals) {
+void apply_unit(const TomlValue& entry, estimation::FilterSettings& settings,
+                SignalCollector& signals) {
   const TomlValue* given = entry.find("unit");
   const auto from = given ? parse_unit(given->string(), given->place()) : std::nullopt;
   if (!from) return;
-  SignalSettings& signal = settings.signals.back();
+  estimation::SignalSettings& signal = settings.signals.back();
   const Variable& variable = settings.model->variable(signal.variable);
   const auto to = parse_unit(variable.unit, variable.place);
   if (!to) {
@@ -141,9 +144,11 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 
 }  // namespace
 
-FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
-                                    SignalCollector& signals) {
-  FilterSettings settings{.model = with_measures(file, std::move(model)), .zone = signals.zone()};
+estimation::FilterSettings read_filter_settings(const TomlValue& file,
+                                                std::shared_ptr<const Model> model,
+                                                SignalCollector& signals) {
+  estimation::FilterSettings settings{.model = with_measures(file, std::move(model)),
+                                      .zone = signals.zone()};
   settings.tunings = read_tunings(file, *settings.model);
   const std::map<std::size_t, long> learned = learning_lines(settings);
   std::map<std::string_view, long> inputs;  // The line of each.
@@ -169,13 +174,14 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   return settings;
 }
 
-std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings& settings,
+std::vector<std::string> idle_inputs(const TomlValue& file,
+                                     const estimation::FilterSettings& settings,
                                      const std::vector<Asset>& assets) {
   std::vector<std::string> warnings;
   const Model& model = *settings.model;
   std::vector<bool> named(model.variables().size());
-  for (const SignalSettings& signal : settings.signals) named[signal.variable] = true;
-  for (const Tuning& tuning : settings.tunings) named[tuning.variable] = true;
+  for (const estimation::SignalSettings& signal : settings.signals) named[signal.variable] = true;
+  for (const estimation::Tuning& tuning : settings.tunings) named[tuning.variable] = true;
   for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
     const Variable& input = model.variable(index);
     const auto sets_it = [&](const Asset& asset) { return asset.parameters.contains(input.name); };
@@ -188,4 +194,4 @@ std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings
   return warnings;
 }
 
-}  // namespace twind
+}  // namespace twind::service

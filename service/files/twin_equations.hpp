@@ -7,15 +7,17 @@
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/twin_signals.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// What is particular to a twin of equations: [parameters], [states], [inputs] and [sensors].
 /// Adds each signal to `signals` too, inputs first.
-FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
-                                    SignalCollector& signals);
+estimation::FilterSettings read_filter_settings(const TomlValue& file,
+                                                std::shared_ptr<const Model> model,
+                                                SignalCollector& signals);
 
 /// A warning for each of the model's inputs that nothing feeds, fixes or learns.
-std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings& settings,
+std::vector<std::string> idle_inputs(const TomlValue& file,
+                                     const estimation::FilterSettings& settings,
                                      const std::vector<Asset>& assets);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -13,7 +13,7 @@
 #include "service/files/twin_sync.hpp"
 #include "service/files/twin_tunings.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 bool looks_like_a_model(const TomlValue& file) {
@@ -44,14 +44,14 @@ void check_top_level(const TomlValue& file, const Place& top) {
 }
 
 /// The parameters and inputs that the twin neither learns nor is fed.
-std::map<std::string, double> constants_of(const FilterSettings& settings,
+std::map<std::string, double> constants_of(const estimation::FilterSettings& settings,
                                            const Blueprint& blueprint) {
   const Model& model = *settings.model;
   std::map<std::string, double> constants;
   for (const Variable& variable : model.variables().first(model.first_state())) {
     constants[variable.name] = variable.value;
   }
-  for (const Tuning& tuning : settings.tunings) {
+  for (const estimation::Tuning& tuning : settings.tunings) {
     if (tuning.value) constants[model.variable(tuning.variable).name] = *tuning.value;
   }
   for (const Quantity& quantity : blueprint.quantities) constants.erase(quantity.name);
@@ -87,17 +87,17 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   spec->description = model->description();
 
   SignalCollector signals(file, use, *spec);
-  const FilterSettings settings = read_filter_settings(file, model, signals);
+  const estimation::FilterSettings settings = read_filter_settings(file, model, signals);
   std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));
   std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
   read_identity(file, path, use, signals.places(), adjustables_of(*model), *spec);
   if (file.find("zone")) spec->zone = signals.zone();
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
-  spec->blueprint = make_filter_blueprint(settings, spec->warnings);
-  spec->filter = std::make_shared<const FilterSettings>(settings);
+  spec->blueprint = estimation::make_filter_blueprint(settings, spec->warnings);
+  spec->filter = std::make_shared<const estimation::FilterSettings>(settings);
   read_alarms(file, constants_of(settings, *spec->blueprint), settings.zone, *spec);
   return spec;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "service/twin/twin_spec.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Where a twin's samples will come from.
 enum class TwinUse {
@@ -25,4 +25,4 @@ std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, Twi
 std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::filesystem::path& path,
                                            TwinUse use);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,45 +11,47 @@
 #include "service/files/twin_time.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 std::string read_id(const TomlValue& value) {
   const std::string& id = value.is_number() ? value.text() : value.string();
-  if (has_id(id)) value.refuse("cannot hold {id}; for a fleet, leave `id` out");
-  if (!valid_id(id)) value.refuse(fmt::format("cannot be {}; {}", in_quotes(id), kIdHelp));
+  if (ingest::has_id(id)) value.refuse("cannot hold {id}; for a fleet, leave `id` out");
+  if (!ingest::valid_id(id))
+    value.refuse(fmt::format("cannot be {}; {}", in_quotes(id), ingest::kIdHelp));
   return id;
 }
 
 std::string read_id_field(const TomlValue& table) {
   table.allow_only({"field"});
   const TomlValue& field = table.at("field");
-  if (has_id(field.string()))
+  if (ingest::has_id(field.string()))
     field.refuse("cannot hold {id}; name the field whose value is the id");
   return read_field(field);
 }
 
 std::string default_id(const std::filesystem::path& path, TwinUse use) {
   std::string stem = path.stem();
-  if (use == TwinUse::csv && valid_id(stem)) return stem;
+  if (use == TwinUse::csv && ingest::valid_id(stem)) return stem;
   throw InputError({path, 1},
                    R"(`id` is missing; write id = "motor1", or for a fleet put {id} in the topic)");
 }
 
 /// Narrows a fleet's patterns to one of its assets.
-void fill_ids(Source& source, std::string_view id) {
+void fill_ids(ingest::Source& source, std::string_view id) {
   for (std::string* pattern : {&source.topic, &source.field, &source.each, &source.time.field}) {
-    *pattern = fill_id(*pattern, id);
+    *pattern = ingest::fill_id(*pattern, id);
   }
-  for (Condition& condition : source.where) {
-    condition.field = fill_id(condition.field, id);
-    if (auto* text = std::get_if<std::string>(&condition.equals)) *text = fill_id(*text, id);
+  for (ingest::Condition& condition : source.where) {
+    condition.field = ingest::fill_id(condition.field, id);
+    if (auto* text = std::get_if<std::string>(&condition.equals))
+      *text = ingest::fill_id(*text, id);
   }
 }
 
-bool gives_id(const Source& source) { return has_id(source); }
+bool gives_id(const ingest::Source& source) { return ingest::has_id(source); }
 
-void require_ids(std::span<const Source> sources, std::span<const Place> places) {
+void require_ids(std::span<const ingest::Source> sources, std::span<const Place> places) {
   const auto without = std::ranges::find_if_not(sources, gives_id);
   if (without == sources.end()) return;
   throw InputError(places[static_cast<std::size_t>(without - sources.begin())],
@@ -76,7 +78,7 @@ void read_identity(const TomlValue& file, const std::filesystem::path& path, Twi
     assets->refuse("lists a fleet, but this is one twin; leave `id` out and put {id} in the topic");
   }
   spec.assets = {{id ? read_id(*id) : default_id(path, use)}};
-  for (Source& source : spec.sources) fill_ids(source, spec.assets.front().id);
+  for (ingest::Source& source : spec.sources) fill_ids(source, spec.assets.front().id);
 }
 
-}  // namespace twind
+}  // namespace twind::service

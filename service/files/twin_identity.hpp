@@ -6,7 +6,7 @@
 #include "service/files/twin_file.hpp"
 #include "service/files/twin_values.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Settles whether the file at `path` is one asset or a fleet, and sets the spec's `fleet`,
 /// `id_field` and `assets`. The spec has its sources already, and `places` says where each is
@@ -15,4 +15,4 @@ void read_identity(const TomlValue& file, const std::filesystem::path& path, Twi
                    std::span<const Place> places, std::span<const Adjustable> adjustables,
                    TwinSpec& spec);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -14,7 +14,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/line/line_blueprint.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using line::Handle;
@@ -66,7 +66,7 @@ void add_statuses(const TomlValue& status, const line::Layout& layout, SignalCol
   const TomlValue* machine = status.find("machine");
   for (const std::string& name : names) {
     signals.add(status, SampleKind::input, {"machine", "names", "words"});
-    Source& source = spec.sources.back();
+    ingest::Source& source = spec.sources.back();
     if (!status.find("field")) source.field = "new_status";
     source.scale = 1;
     source.offset = 0;
@@ -113,4 +113,4 @@ void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, Twi
   read_alarms(file, {}, signals.zone(), spec);
 }
 
-}  // namespace twind
+}  // namespace twind::service

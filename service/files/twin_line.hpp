@@ -6,9 +6,9 @@
 #include "service/files/twin_file.hpp"
 #include "sim_core/line/layout.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Reads the rest of a twin file whose model is this line (docs/lines.md). Throws InputError.
 void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, TwinSpec& spec);
 
-}  // namespace twind
+}  // namespace twind::service

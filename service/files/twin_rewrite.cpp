@@ -12,7 +12,7 @@
 #include "service/files/bundled_models.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::string_view kRemarkSign = "# fit: ";
@@ -244,4 +244,4 @@ std::vector<std::string> overridden_edits(const Asset& asset, std::span<const Tw
   return warnings;
 }
 
-}  // namespace twind
+}  // namespace twind::service

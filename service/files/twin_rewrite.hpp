@@ -10,7 +10,7 @@
 
 #include "sim_core/kernel/blueprint.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A new number for `table.name.key`, such as parameters.R.value or sensors.speed.noise.
 struct TwinEdit {
@@ -34,4 +34,4 @@ std::string rewrite_twin(std::string_view text, const std::filesystem::path& pat
 /// a value of its own. It says what to write there.
 std::vector<std::string> overridden_edits(const Asset& asset, std::span<const TwinEdit> edits);
 
-}  // namespace twind
+}  // namespace twind::service

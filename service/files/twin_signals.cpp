@@ -11,17 +11,17 @@
 #include "service/files/twin_values.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 std::string read_topic(const TomlValue& value) {
-  if (const auto fault = TopicPattern::fault(value.string())) {
+  if (const auto fault = ingest::TopicPattern::fault(value.string())) {
     throw InputError(value.place(), *fault);
   }
   return value.string();
 }
 
-Condition read_condition(const TomlValue& entry) {
+ingest::Condition read_condition(const TomlValue& entry) {
   if (entry.is_table() || entry.is_array()) {
     entry.refuse(
         R"(must be text, a number, true or false; write a nested field as "/tags/site" = "a")");
@@ -78,13 +78,13 @@ void SignalCollector::add(const TomlValue& entry, SampleKind kind,
 }
 
 void SignalCollector::convert_last(const Conversion& conversion) {
-  Source& source = spec_.sources.back();
+  ingest::Source& source = spec_.sources.back();
   source.scale *= conversion.factor;
   source.offset = source.offset * conversion.factor + conversion.shift;
 }
 
-Source SignalCollector::read_source(const TomlValue& entry) const {
-  Source source = defaults_;
+ingest::Source SignalCollector::read_source(const TomlValue& entry) const {
+  ingest::Source source = defaults_;
   const TomlValue* field = entry.find("field");
   source.field = field ? read_field(*field) : entry.key();
   if (const auto* topic = entry.find("topic")) source.topic = read_topic(*topic);
@@ -99,7 +99,7 @@ Source SignalCollector::read_source(const TomlValue& entry) const {
   if (const auto* unit = entry.find("unit")) source.unit = unit->string();
   source.rescaled = entry.find("scale") != nullptr || entry.find("offset") != nullptr;
 
-  if (const auto fault = mapping_fault(source)) throw InputError(entry.place(), *fault);
+  if (const auto fault = ingest::mapping_fault(source)) throw InputError(entry.place(), *fault);
   if (source.topic.empty() && use_ == TwinUse::broker) {
     entry.refuse(
         R"(has no topic; give it one, or put topic = "plant/motor1/telemetry" above the tables)");
@@ -124,4 +124,4 @@ Silence SignalCollector::read_silence(const TomlValue& entry, SampleKind kind) {
   return silence;
 }
 
-}  // namespace twind
+}  // namespace twind::service

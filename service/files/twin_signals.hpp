@@ -8,7 +8,7 @@
 #include "service/files/twin_file.hpp"
 #include "sim_core/units/unit.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kMostSignals = 10'000;
 
@@ -31,14 +31,14 @@ class SignalCollector {
   const std::vector<Place>& places() const { return places_; }
 
  private:
-  Source read_source(const TomlValue& entry) const;
+  ingest::Source read_source(const TomlValue& entry) const;
   Silence read_silence(const TomlValue& entry, SampleKind kind);
 
   TwinUse use_;
   TwinSpec& spec_;
-  StampFormat stamps_;  ///< With nothing but the top-level `zone`.
-  Source defaults_;
+  ingest::StampFormat stamps_;  ///< With nothing but the top-level `zone`.
+  ingest::Source defaults_;
   std::vector<Place> places_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "service/files/twin_values.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 void read_publish(const TomlValue& value, Sync& sync) {
@@ -54,4 +54,4 @@ Sync read_sync(const TomlValue& file, Sync defaults) {
   return sync;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,20 +6,21 @@
 #include "service/files/twin_values.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
-TimeSource read_period(const TomlValue& table) {
+ingest::TimeSource read_period(const TomlValue& table) {
   for (const TomlValue& entry : table.entries()) {
     if (entry.key() != "period") {
       entry.refuse("describes stamps, but `period` is for rows that have none; remove one of them");
     }
   }
-  return {.kind = TimeSource::Kind::period, .period = read_duration_above_zero(table.at("period"))};
+  return {.kind = ingest::TimeSource::Kind::period,
+          .period = read_duration_above_zero(table.at("period"))};
 }
 
-StampUnit read_stamp_unit(const TomlValue& value) {
-  const auto unit = parse_stamp_unit(value.string());
+ingest::StampUnit read_stamp_unit(const TomlValue& value) {
+  const auto unit = ingest::parse_stamp_unit(value.string());
   if (!unit) {
     value.refuse(fmt::format("cannot be {}; write s, ms, us, ns, min, h, d or excel",
                              in_quotes(value.text())));
@@ -32,12 +33,12 @@ StampUnit read_stamp_unit(const TomlValue& value) {
 std::string read_field(const TomlValue& value) {
   const std::string& field = value.string();
   if (field.empty()) value.refuse("is empty; name a key, a column or a JSON Pointer");
-  if (const auto fault = FieldPath::fault(field)) throw InputError(value.place(), *fault);
+  if (const auto fault = ingest::FieldPath::fault(field)) throw InputError(value.place(), *fault);
   return field;
 }
 
 absl::TimeZone read_zone(const TomlValue& value) {
-  const auto zone = load_zone(value.string());
+  const auto zone = ingest::load_zone(value.string());
   if (!zone) {
     value.refuse(fmt::format(
         R"(is {}, which is no known zone; write one such as "America/Denver", "UTC" or "+01:00")",
@@ -46,17 +47,17 @@ absl::TimeZone read_zone(const TomlValue& value) {
   return *zone;
 }
 
-TimeSource read_time(const TomlValue& value, const TimeSource& inherited,
-                     const StampFormat& fresh) {
+ingest::TimeSource read_time(const TomlValue& value, const ingest::TimeSource& inherited,
+                             const ingest::StampFormat& fresh) {
   if (is_switched_off(value, "the stamp's field"))
-    return {.kind = TimeSource::Kind::arrival, .format = fresh};
+    return {.kind = ingest::TimeSource::Kind::arrival, .format = fresh};
   const TomlValue table = value.expanded("field");
   table.allow_only({"field", "zone", "unit", "clock", "order", "period"});
   if (table.find("period")) return read_period(table);
 
   const TomlValue* field = table.find("field");
-  const bool amends = field == nullptr && inherited.kind == TimeSource::Kind::field;
-  TimeSource time = amends ? inherited : TimeSource{.format = fresh};
+  const bool amends = field == nullptr && inherited.kind == ingest::TimeSource::Kind::field;
+  ingest::TimeSource time = amends ? inherited : ingest::TimeSource{.format = fresh};
   if (field) time.field = read_field(*field);
   time.named = true;
   if (const auto* zone = table.find("zone")) {
@@ -68,9 +69,9 @@ TimeSource read_time(const TomlValue& value, const TimeSource& inherited,
     time.device_clock = read_choice(*clock, {"device", "wall"}) == 0;
   }
   if (const auto* order = table.find("order")) {
-    time.format.date_order = kDateOrders.at(read_choice(*order, {"dmy", "mdy", "ymd"}));
+    time.format.date_order = ingest::kDateOrders.at(read_choice(*order, {"dmy", "mdy", "ymd"}));
   }
   return time;
 }
 
-}  // namespace twind
+}  // namespace twind::service

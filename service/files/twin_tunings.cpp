@@ -6,7 +6,7 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 Adjustable adjustable_of(const Variable& variable) {
@@ -27,8 +27,8 @@ std::string_view remedy_for(Role role) {
   return "an output of the model, which follows from the rest; measure it under [sensors]";
 }
 
-Tuning read_tuning(const TomlValue& entry, const Model& model, std::size_t variable) {
-  Tuning tuning{.variable = variable, .place = entry.place()};
+estimation::Tuning read_tuning(const TomlValue& entry, const Model& model, std::size_t variable) {
+  estimation::Tuning tuning{.variable = variable, .place = entry.place()};
   const TomlValue table = entry.expanded();
   table.allow_only({"value", "sd", "drift"});
   if (const auto* value = table.find("value")) {
@@ -45,8 +45,8 @@ Tuning read_tuning(const TomlValue& entry, const Model& model, std::size_t varia
   return tuning;
 }
 
-Tuning read_parameter(const TomlValue& entry, const Model& model) {
-  Tuning tuning = read_tuning(
+estimation::Tuning read_parameter(const TomlValue& entry, const Model& model) {
+  estimation::Tuning tuning = read_tuning(
       entry, model, find_variable(model, entry.key(), {Role::parameter, Role::input}, entry));
   const Variable& variable = model.variable(tuning.variable);
   if (is_learned(tuning) && variable.min == variable.max) {
@@ -80,8 +80,8 @@ std::size_t find_variable(const Model& model, std::string_view name,
       fmt::format("names {}, which the model lacks; {}", in_quotes(name), suggest(name, names)));
 }
 
-std::vector<Tuning> read_tunings(const TomlValue& file, const Model& model) {
-  std::vector<Tuning> tunings;
+std::vector<estimation::Tuning> read_tunings(const TomlValue& file, const Model& model) {
+  std::vector<estimation::Tuning> tunings;
   for (const TomlValue& entry : entries_of(file, "parameters")) {
     tunings.push_back(read_parameter(entry, model));
   }
@@ -109,4 +109,4 @@ std::vector<Adjustable> adjustables_of(const Model& model) {
   return adjustables;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,22 +6,22 @@
 
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 double read_size(const TomlValue& value, std::string_view meaning) {
   const double size = value.number();
-  if (size < kSmallestSize || size > kLargestSize) {
+  if (size < estimation::kSmallestSize || size > estimation::kLargestSize) {
     value.refuse(fmt::format("is {}, but must be above 0 (from {} to {}); write {}", size,
-                             kSmallestSize, kLargestSize, meaning));
+                             estimation::kSmallestSize, estimation::kLargestSize, meaning));
   }
   return size;
 }
 
 double read_size_or_zero(const TomlValue& value, std::string_view meaning) {
   const double size = value.number();
-  if (size != 0 && (size < kSmallestSize || size > kLargestSize)) {
-    value.refuse(fmt::format("is {}, but must be 0 or from {} to {}; write {}", size, kSmallestSize,
-                             kLargestSize, meaning));
+  if (size != 0 && (size < estimation::kSmallestSize || size > estimation::kLargestSize)) {
+    value.refuse(fmt::format("is {}, but must be 0 or from {} to {}; write {}", size,
+                             estimation::kSmallestSize, estimation::kLargestSize, meaning));
   }
   return size;
 }
@@ -56,4 +56,4 @@ std::optional<std::string> Adjustable::fault(double value) const {
                      value, value < min ? "min" : "max", in_quotes(name), value < min ? min : max);
 }
 
-}  // namespace twind
+}  // namespace twind::service

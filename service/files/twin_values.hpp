@@ -12,7 +12,7 @@
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/toml_file.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A number from kSmallestSize to kLargestSize. `meaning` ends the sentence "write ...".
 double read_size(const TomlValue& value, std::string_view meaning);
@@ -36,4 +36,4 @@ struct Adjustable {
   std::optional<std::string> fault(double value) const;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// A variable's wrap in its own unit, and who says so.
@@ -43,12 +43,13 @@ void add_claim(const TomlValue& key, const WrapClaim& own, const Variable& varia
 
 }  // namespace
 
-void read_wraps(const TomlValue& file, FilterSettings& settings) {
+void read_wraps(const TomlValue& file, estimation::FilterSettings& settings) {
   const std::span<const TomlValue> entries = entries_of(file, "sensors");
-  const std::span<SignalSettings> sensors = std::span(settings.signals).last(entries.size());
+  const std::span<estimation::SignalSettings> sensors =
+      std::span(settings.signals).last(entries.size());
   std::map<std::size_t, WrapClaim> claims;
   for (std::size_t i = 0; i < sensors.size(); ++i) {
-    const SignalSettings& sensor = sensors[i];
+    const estimation::SignalSettings& sensor = sensors[i];
     const Variable& variable = settings.model->variable(sensor.variable);
     if (variable.wrap) claims.try_emplace(sensor.variable, WrapClaim{*variable.wrap, "the model"});
     const TomlValue* key = entries[i].find("wrap");
@@ -60,7 +61,7 @@ void read_wraps(const TomlValue& file, FilterSettings& settings) {
     require_free_turning(variable, own.wrap.period, *key);
     add_claim(*key, own, variable, claims.try_emplace(sensor.variable, own).first->second);
   }
-  for (SignalSettings& sensor : sensors) {
+  for (estimation::SignalSettings& sensor : sensors) {
     const auto claim = claims.find(sensor.variable);
     if (claim == claims.end()) continue;
     sensor.wrap = claim->second.wrap.period;
@@ -68,4 +69,4 @@ void read_wraps(const TomlValue& file, FilterSettings& settings) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

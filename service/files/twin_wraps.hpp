@@ -3,10 +3,10 @@
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/toml_file.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Gives all the sensors of one variable the same `wrap`: the model's, or else that which one of
 /// them has. The signals must have their units. Throws InputError where two disagree.
-void read_wraps(const TomlValue& file, FilterSettings& settings);
+void read_wraps(const TomlValue& file, estimation::FilterSettings& settings);
 
-}  // namespace twind
+}  // namespace twind::service

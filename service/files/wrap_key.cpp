@@ -7,7 +7,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/graph/formula.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr double kShortestPeriod = 1e-60, kLongestPeriod = 1e60;
@@ -47,4 +47,4 @@ void require_free_turning(const Variable& variable, double period, const TomlVal
       in_quotes(variable.name), variable.min, variable.max));
 }
 
-}  // namespace twind
+}  // namespace twind::service

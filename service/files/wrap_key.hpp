@@ -5,7 +5,7 @@
 #include "service/files/toml_file.hpp"
 #include "sim_core/equations/model/model_source.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A period, or the two ends of a turn. Each is a number, or a constant such as "2*pi".
 Wrap read_wrap(const TomlValue& value);
@@ -16,4 +16,4 @@ bool is_same_period(double a, double b);
 /// Refuses a variable whose bounds are the ends of a turn, since it would stop at them.
 void require_free_turning(const Variable& variable, double period, const TomlValue& wrap);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,17 +2,18 @@
 
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 
-Absences::Absences(const Decoder& decoder) {
-  for (const SignalTopic& topic : decoder.topics()) {
+Absences::Absences(const ingest::Decoder& decoder) {
+  for (const ingest::SignalTopic& topic : decoder.topics()) {
     tallies_.push_back({topic.signals.size()});
     seen_.resize(seen_.size() + topic.signals.size());
   }
 }
 
-std::vector<std::uint32_t> Absences::note(const Decoder& decoder, const Decoded& decoded) {
-  for (const Reading& reading : decoded.readings) {
+std::vector<std::uint32_t> Absences::note(const ingest::Decoder& decoder,
+                                          const ingest::Decoded& decoded) {
+  for (const ingest::Reading& reading : decoded.readings) {
     if (seen_[reading.signal]) continue;
     seen_[reading.signal] = true;
     Tally& tally = tallies_[decoder.topic_of(reading.signal)];
@@ -32,4 +33,4 @@ std::vector<std::uint32_t> Absences::note(const Decoder& decoder, const Decoded&
   return overdue;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "ingest/payload/decoder.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// After this many messages on its topic without a signal's field, the log says so.
 inline constexpr std::int64_t kMessagesBeforeAHint = 10;
@@ -18,7 +18,7 @@ inline constexpr std::size_t kMostAbsencesExplained = 8;
 /// all get theirs: after the first message, only those that bring no new signal are counted.
 class Absences {
  public:
-  explicit Absences(const Decoder& decoder);
+  explicit Absences(const ingest::Decoder& decoder);
 
   /// Whether messages on this one of Decoder::topics() are still counted.
   bool awaits(std::uint32_t topic) const { return tallies_[topic].unseen > 0; }
@@ -27,7 +27,7 @@ class Absences {
 
   /// Takes what the decoder has just made of a message. Returns the signals that are now overdue,
   /// each once.
-  std::vector<std::uint32_t> note(const Decoder& decoder, const Decoded& decoded);
+  std::vector<std::uint32_t> note(const ingest::Decoder& decoder, const ingest::Decoded& decoded);
 
  private:
   struct Tally {
@@ -40,4 +40,4 @@ class Absences {
   std::vector<bool> seen_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

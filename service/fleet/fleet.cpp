@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -85,7 +85,8 @@ Fleet::Member* Fleet::find(std::string_view id) {
   return found == members_.end() ? nullptr : &found->second;
 }
 
-void Fleet::deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival) {
+void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
+                    const Arrival& arrival) {
   Twin& twin = *member.twin;
   entered_.clear();
   const Counts before = counts_;
@@ -333,4 +334,4 @@ bool Fleet::may_publish(Twin& twin, Time due) {
   return sync.realtime == RealTime::soft;
 }
 
-}  // namespace twind
+}  // namespace twind::service

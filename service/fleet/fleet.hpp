@@ -11,7 +11,7 @@
 #include "service/twin/twin.hpp"
 #include "service/wire/publisher.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The most twins in one process. Readings for any more are counted as overflow.
 inline constexpr std::size_t kMostTwins = 100'000;
@@ -82,7 +82,7 @@ class Fleet {
   Members disband();
 
   /// Gives a twin its readings from one message.
-  void deliver(Member& member, std::span<const Reading> readings, const Arrival& arrival);
+  void deliver(Member& member, std::span<const ingest::Reading> readings, const Arrival& arrival);
 
   /// Gives a twin settings that are stamped with the present, and publishes the state they make.
   void set(Member& member, std::span<const Sample> settings);
@@ -168,4 +168,4 @@ class Fleet {
   Report report_;                // Scratch.
 };
 
-}  // namespace twind
+}  // namespace twind::service

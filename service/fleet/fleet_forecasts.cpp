@@ -8,7 +8,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 void Fleet::start_forecasts(Member& member, const State& state, Time now) {
   Twin& twin = *member.twin;
@@ -54,4 +54,4 @@ void Fleet::take_forecast(Member& member, std::size_t index, Time start, Forecas
     publisher_.publish_forecast(twin, recurring.name, std::move(forecast.reply));
 }
 
-}  // namespace twind
+}  // namespace twind::service

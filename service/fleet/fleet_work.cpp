@@ -8,7 +8,7 @@
 
 #include "service/fleet/fleet.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -261,4 +261,4 @@ void Fleet::abandon_work() {
   unintroduced_.clear();
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,9 +11,12 @@
 #include "sim_core/kernel/sample.hpp"
 
 namespace twind {
+struct Report;
+}  // namespace twind
+
+namespace twind::service {
 
 class Twin;
-struct Report;
 
 /// The world as the service sees it: the daemon, a recording, or a test's fake clock.
 class Host {
@@ -33,7 +36,7 @@ class Host {
   virtual TimeSlice::Clock work_clock() const { return nullptr; }
 
   /// Must not block.
-  virtual void publish(Message message) = 0;
+  virtual void publish(ingest::Message message) = 0;
 
   /// The most that bytes_of() a published message may be.
   virtual std::size_t largest_message() const { return SIZE_MAX; }
@@ -71,4 +74,4 @@ class Host {
   virtual void announced(const std::string& /*id*/, const Notice& /*notice*/) {}
 };
 
-}  // namespace twind
+}  // namespace twind::service

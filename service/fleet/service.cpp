@@ -9,7 +9,7 @@
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::size_t kMostPeers = 1000;
@@ -38,7 +38,7 @@ std::vector<std::string> Service::subscriptions(bool wildcards) const {
   for (const Subscription& subscription : subscriptions_) {
     std::ranges::move(subscription.filters(shard_, wildcards), std::back_inserter(filters));
   }
-  return without_covered(std::move(filters));
+  return ingest::without_covered(std::move(filters));
 }
 
 void Service::measure_lag() {
@@ -71,9 +71,9 @@ void Service::refresh_status() {
   publisher_.refresh_status(status());
 }
 
-void Service::receive(const Message& message) {
-  if (const auto request = publisher_.topics().request(message.topic)) {
-    return answer(*request, message);
+void Service::receive(const ingest::Message& message) {
+  if (const auto asked = publisher_.topics().request(message.topic)) {
+    return answer(*asked, message);
   }
   if (const auto peer = publisher_.topics().peer(message.topic)) {
     return note_peer(*peer, message.payload);
@@ -83,10 +83,10 @@ void Service::receive(const Message& message) {
   if (output) publisher_.note_echo(message);
   subscriptions_.for_topic(message.topic, [&](Subscription& subscription) {
     if (output && !subscription.asks_for(message.topic, topics())) return;
-    const Decoded& decoded = subscription.decode(message);
-    if (decoded.outcome == Outcome::not_ours) return;
+    const ingest::Decoded& decoded = subscription.decode(message);
+    if (decoded.outcome == ingest::Outcome::not_ours) return;
     ours = true;
-    if (decoded.outcome == Outcome::fine) {
+    if (decoded.outcome == ingest::Outcome::fine) {
       subscription.hint(decoded, message, publisher_);
     } else if (!std::exchange(malformed, true)) {
       publisher_.warn("malformed", fmt::format("malformed message on {}: {}",
@@ -98,9 +98,9 @@ void Service::receive(const Message& message) {
   counts_.malformed += malformed ? 1 : 0;
 }
 
-void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
-                      const Message& message) {
-  std::vector<Reading> sorted;
+void Service::deliver(const TwinSpec& spec, std::span<const ingest::Reading> readings,
+                      const ingest::Message& message) {
+  std::vector<ingest::Reading> sorted;
   const auto sort_by = [&](const auto& key) {
     if (std::ranges::is_sorted(readings, {}, key)) return;
     sorted.assign(readings.begin(), readings.end());
@@ -108,19 +108,19 @@ void Service::deliver(const TwinSpec& spec, std::span<const Reading> readings,
     readings = sorted;
   };
   if (readings.size() > kFewReadings) {
-    sort_by([](const Reading& r) {
+    sort_by([](const ingest::Reading& r) {
       return std::tuple(r.id, r.stamp ? r.stamp->time : kNever, r.signal);
     });
   } else if (spec.fleet) {
-    sort_by(&Reading::id);
+    sort_by(&ingest::Reading::id);
   }
   const Arrival arrival{
       message.arrival,  host_.skew(),
       message.retained, from_seconds(std::max(host_.speed(), 1.0) * to_seconds(kMostAhead)),
       message.qos == 0, message.queued > kLongestUnnoticed ? message.queued : Duration()};
   while (!readings.empty()) {
-    const auto end = std::ranges::upper_bound(readings, readings[0].id, {}, &Reading::id);
-    const std::span<const Reading> own(readings.begin(), end);
+    const auto end = std::ranges::upper_bound(readings, readings[0].id, {}, &ingest::Reading::id);
+    const std::span<const ingest::Reading> own(readings.begin(), end);
     if (Fleet::Member* member = member_for(spec, own)) fleet_.deliver(*member, own, arrival);
     readings = readings.subspan(own.size());
   }
@@ -138,10 +138,10 @@ void Service::overflowed(std::int64_t messages, std::int64_t requests) {
                                           messages));
 }
 
-std::optional<Time> Service::first_stamp(const Message& message) {
+std::optional<Time> Service::first_stamp(const ingest::Message& message) {
   std::optional<Time> first;
   for (Subscription& subscription : subscriptions_) {
-    for (const Reading& reading : subscription.decode(message).readings) {
+    for (const ingest::Reading& reading : subscription.decode(message).readings) {
       const bool dated = reading.stamp && !reading.stamp->plain &&
                          !subscription.spec().sources[reading.signal].time.device_clock;
       first = std::min(dated ? reading.stamp->time : message.arrival, first.value_or(kNever));
@@ -167,19 +167,19 @@ void Service::note_peer(std::string_view name, const std::string& status) {
   if (online && !sibling && peers_.size() < kMostPeers) peers_.emplace(name);
 }
 
-void Service::answer(const Topics::Request& request, const Message& message) {
-  if (message.retained || !shard_.owns(request.id)) return;
+void Service::answer(const Topics::Request& asked, const ingest::Message& message) {
+  if (message.retained || !shard_.owns(asked.id)) return;
   // Another daemon may have the twin, and an error from us could overtake its reply.
-  if (fleet_.find(request.id) == nullptr && !peers_.empty()) return;
-  const Request request{.id = request.id,
-                        .verb = request.verb,
+  if (fleet_.find(asked.id) == nullptr && !peers_.empty()) return;
+  const Request request{.id = asked.id,
+                        .verb = asked.verb,
                         .body = message.payload,
                         .arrival = message.arrival,
                         .refusal = fault_of_reply_topic(message.response_topic),
                         .queued = message.queued};
   const bool as_asked = !message.response_topic.empty() && request.refusal.empty();
-  Message envelope{
-      .topic = as_asked ? message.response_topic : publisher_.topics().of(request.id, "reply"),
+  ingest::Message envelope{
+      .topic = as_asked ? message.response_topic : publisher_.topics().of(asked.id, "reply"),
       .qos = 1,
       .correlation = message.correlation};
   handler_.ask(request, [this, envelope = std::move(envelope),
@@ -200,4 +200,4 @@ std::string Service::fault_of_reply_topic(const std::string& topic) const {
                      in_quotes(publisher_.topics().reply_prefix()));
 }
 
-}  // namespace twind
+}  // namespace twind::service

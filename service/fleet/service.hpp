@@ -18,7 +18,7 @@
 #include "service/wire/publisher.hpp"
 #include "service/wire/topics.hpp"
 
-namespace twind {
+namespace twind::service {
 
 using TwinSpecs = std::vector<std::shared_ptr<const TwinSpec>>;
 
@@ -62,7 +62,7 @@ class Service {
   void refresh_status();
 
   /// Takes a request or readings. `message.arrival` is on the paced clock, and not after now.
-  void receive(const Message& message);
+  void receive(const ingest::Message& message);
 
   /// For requests that do not come as messages.
   RequestHandler& handler() { return handler_; }
@@ -71,7 +71,7 @@ class Service {
   void overflowed(std::int64_t messages, std::int64_t requests = 0);
 
   /// The earliest stamp in the message, or its arrival if it has readings and none with a date.
-  std::optional<Time> first_stamp(const Message& message);
+  std::optional<Time> first_stamp(const ingest::Message& message);
 
   /// Wakes the twins that are due, for a few milliseconds at most.
   void run() {
@@ -112,10 +112,11 @@ class Service {
   void enlist_listed();
   const TwinSpec* discoverer_of(const Snapshot& snapshot) const;
   void resume(Fleet::Member& member, const Snapshot& snapshot);
-  void deliver(const TwinSpec& spec, std::span<const Reading> readings, const Message& message);
-  Fleet::Member* member_for(const TwinSpec& spec, std::span<const Reading> readings);
+  void deliver(const TwinSpec& spec, std::span<const ingest::Reading> readings,
+               const ingest::Message& message);
+  Fleet::Member* member_for(const TwinSpec& spec, std::span<const ingest::Reading> readings);
   void note_peer(std::string_view name, const std::string& status);
-  void answer(const Topics::Request& request, const Message& message);
+  void answer(const Topics::Request& request, const ingest::Message& message);
   std::string fault_of_reply_topic(const std::string& topic) const;
 
   Host& host_;
@@ -135,4 +136,4 @@ class Service {
   std::map<std::string, Snapshot, std::less<>> unclaimed_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // The replay of what was set aside, when an edit is undone.
@@ -111,7 +111,8 @@ void Service::reload(TwinSpecs specs) {
 }
 
 /// The twin that these readings, all of one id, are for; made now if they are its first.
-Fleet::Member* Service::member_for(const TwinSpec& spec, std::span<const Reading> readings) {
+Fleet::Member* Service::member_for(const TwinSpec& spec,
+                                   std::span<const ingest::Reading> readings) {
   const std::string_view id = spec.fleet ? readings[0].id : spec.assets[0].id;
   Fleet::Member* member = fleet_.find(id);
   if (member != nullptr && &member->twin->spec() == &spec) return member;
@@ -142,4 +143,4 @@ Fleet::Member* Service::member_for(const TwinSpec& spec, std::span<const Reading
   return member;
 }
 
-}  // namespace twind
+}  // namespace twind::service

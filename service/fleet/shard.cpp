@@ -7,7 +7,7 @@
 #include "sim_core/base/random.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 Shard Shard::parse(std::string_view text) {
   Shard shard;
@@ -35,4 +35,4 @@ Shard Shard::owner_of(std::string_view id, std::uint32_t count) {
 
 std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
 
-}  // namespace twind
+}  // namespace twind::service

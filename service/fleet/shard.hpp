@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace twind {
+namespace twind::service {
 
 /// One of `count` daemons that share a fleet, each owning the ids that hash to it. Which shard owns
 /// an id is the same on every machine and in every release, as stores rely on it.
@@ -27,4 +27,4 @@ struct Shard {
   std::string text() const;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 Subscription::Subscription(std::shared_ptr<const TwinSpec> spec)
     : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_) {}
@@ -18,8 +18,8 @@ std::vector<std::string> Subscription::filters(const Shard& shard, bool wildcard
   std::vector<std::string> filters;
   for (const Asset& asset : spec_->assets) {
     if (!shard.owns(asset.id)) continue;
-    for (const SignalTopic& topic : topics()) {
-      std::string filter = fill_id(topic.pattern.text(), asset.id);
+    for (const ingest::SignalTopic& topic : topics()) {
+      std::string filter = ingest::fill_id(topic.pattern.text(), asset.id);
       if (filters.empty() || filters.back() != filter) filters.push_back(std::move(filter));
     }
   }
@@ -32,13 +32,14 @@ bool Subscription::asks_for(std::string_view output, const Topics& topics) const
   });
 }
 
-void Subscription::hint(const Decoded& decoded, const Message& message, Publisher& publisher) {
+void Subscription::hint(const ingest::Decoded& decoded, const ingest::Message& message,
+                        Publisher& publisher) {
   note_absent_fields(decoded, message, publisher);
   note_absent_stamps(decoded, message, publisher);
 }
 
-void Subscription::note_absent_fields(const Decoded& decoded, const Message& message,
-                                      Publisher& publisher) {
+void Subscription::note_absent_fields(const ingest::Decoded& decoded,
+                                      const ingest::Message& message, Publisher& publisher) {
   has_read_ = has_read_ || !decoded.readings.empty();
   std::vector<std::uint32_t> overdue = absences_.note(decoder_, decoded);
   if (has_read_) {
@@ -61,11 +62,11 @@ void Subscription::note_absent_fields(const Decoded& decoded, const Message& mes
   }
 }
 
-void Subscription::note_absent_stamps(const Decoded& decoded, const Message& message,
-                                      Publisher& publisher) {
-  for (const Reading& reading : decoded.readings) {
-    const TimeSource& time = spec_->sources[reading.signal].time;
-    const bool expected = time.named && time.kind == TimeSource::Kind::field;
+void Subscription::note_absent_stamps(const ingest::Decoded& decoded,
+                                      const ingest::Message& message, Publisher& publisher) {
+  for (const ingest::Reading& reading : decoded.readings) {
+    const ingest::TimeSource& time = spec_->sources[reading.signal].time;
+    const bool expected = time.named && time.kind == ingest::TimeSource::Kind::field;
     if (!expected || reading.stamp || !reading.value) continue;
     if (std::exchange(warned_of_stamps_, true)) return;
     publisher.warn(
@@ -77,4 +78,4 @@ void Subscription::note_absent_stamps(const Decoded& decoded, const Message& mes
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "service/fleet/shard.hpp"
 #include "service/wire/publisher.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
 class Subscription {
@@ -26,7 +26,7 @@ class Subscription {
   /// so too with no shards, if the broker takes no `wildcards`.
   std::vector<std::string> filters(const Shard& shard, bool wildcards = true) const;
 
-  std::span<const SignalTopic> topics() const { return decoder_.topics(); }
+  std::span<const ingest::SignalTopic> topics() const { return decoder_.topics(); }
 
   /// Whether one of its signals comes on the topic.
   bool listens(std::string_view topic) const { return !decoder_.matching(topic).empty(); }
@@ -36,20 +36,22 @@ class Subscription {
   bool asks_for(std::string_view output, const Topics& topics) const;
 
   /// As Decoder::decode.
-  const Decoded& decode(const Message& message) { return decoder_.decode(message); }
+  const ingest::Decoded& decode(const ingest::Message& message) { return decoder_.decode(message); }
 
   /// Warns, once each, of fields and stamps that the message just decoded should have had.
-  void hint(const Decoded& decoded, const Message& message, Publisher& publisher);
+  void hint(const ingest::Decoded& decoded, const ingest::Message& message, Publisher& publisher);
 
  private:
-  void note_absent_fields(const Decoded& decoded, const Message& message, Publisher& publisher);
-  void note_absent_stamps(const Decoded& decoded, const Message& message, Publisher& publisher);
+  void note_absent_fields(const ingest::Decoded& decoded, const ingest::Message& message,
+                          Publisher& publisher);
+  void note_absent_stamps(const ingest::Decoded& decoded, const ingest::Message& message,
+                          Publisher& publisher);
 
   std::shared_ptr<const TwinSpec> spec_;
-  Decoder decoder_;
+  ingest::Decoder decoder_;
   Absences absences_;
   bool has_read_ = false;  ///< Some message has had a reading.
   bool warned_of_stamps_ = false;
 };
 
-}  // namespace twind
+}  // namespace twind::service

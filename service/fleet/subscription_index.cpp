@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 
 SubscriptionIndex::SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs) {
   for (std::uint32_t index = 0; index < specs.size(); ++index) {
     const Subscription& subscription = all_.emplace_back(std::move(specs[index]));
-    for (const SignalTopic& topic : subscription.topics()) tree_.add(topic.pattern.text(), index);
+    for (const ingest::SignalTopic& topic : subscription.topics())
+      tree_.add(topic.pattern.text(), index);
     const Sync& sync = subscription.spec().sync;
     const Duration events = subscription.spec().present_alarms ? sync.buffer : sync.publish;
     const Duration states = sync.publish_each ? Duration() : sync.publish;
@@ -21,4 +22,4 @@ bool SubscriptionIndex::listen(std::string_view topic) const {
                              [&](std::uint32_t index) { return all_[index].listens(topic); });
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "ingest/topics/topic_tree.hpp"
 #include "service/fleet/subscription.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The ways in of all twin files, so that a message meets only those that it may be for.
 class SubscriptionIndex {
@@ -33,8 +33,8 @@ class SubscriptionIndex {
 
  private:
   std::vector<Subscription> all_;
-  TopicTree tree_;
+  ingest::TopicTree tree_;
   Duration shortest_wait_ = kLongestDuration;
 };
 
-}  // namespace twind
+}  // namespace twind::service

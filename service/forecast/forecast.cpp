@@ -9,7 +9,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Without the members that have diverged.
@@ -87,7 +87,7 @@ Crossing crossing_of(std::span<const double> first, std::span<const double> at_e
 Json reply_head(const Question& question) {
   Json reply{{"id", question.id}};
   if (!question.token.empty()) reply["token"] = Json::parse(question.token);
-  reply["time"] = format_time(question.time);
+  reply["time"] = ingest::format_time(question.time);
   return reply;
 }
 
@@ -145,4 +145,4 @@ Forecast failed_forecast(const Question& question, std::string error) {
   return {.error = std::move(error), .reply = to_text(reply)};
 }
 
-}  // namespace twind
+}  // namespace twind::service

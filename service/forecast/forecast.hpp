@@ -5,7 +5,7 @@
 
 #include "service/forecast/question.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::string_view kTooLate =
     "the forecast was not ready by its deadline; allow longer, or ask for fewer members";
@@ -44,4 +44,4 @@ Forecast run_forecast(Branch& branch, const Question& question, const Blueprint&
 /// The forecast whose reply is this error.
 Forecast failed_forecast(const Question& question, std::string error);
 
-}  // namespace twind
+}  // namespace twind::service

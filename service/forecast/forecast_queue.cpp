@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 
 std::shared_ptr<ForecastQueue::Turn> ForecastQueue::join(std::function<void()> call) {
   if (waiting_.size() >= sweep_at_) {
@@ -29,4 +29,4 @@ void ForecastQueue::run(Time now) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

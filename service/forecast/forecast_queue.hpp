@@ -7,7 +7,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The line in which recurring forecasts wait for the workers, first come, first served. They wait
 /// before they branch, so each starts from a fresh state, and waiting takes next to no memory.
@@ -37,4 +37,4 @@ class ForecastQueue {
   std::size_t sweep_at_ = kMostCalled;  ///< The length at which ended turns are taken out of line.
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "sim_core/base/archive.hpp"
 #include "sim_core/base/random.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // The first turn comes within this time of a twin's start, however long the period.
@@ -179,4 +179,4 @@ void ForecastScheduler::serialise(Archive& archive) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "service/forecast/forecast.hpp"
 #include "service/forecast/forecast_queue.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// How a forecast is made an alarm. Its first watch is `when`, and any second one `clear`.
 struct FutureAlarm {
@@ -96,4 +96,4 @@ class ForecastScheduler {
   std::int64_t skipped_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 
 /// A worker reads `question`, and has `branch` and `result` to itself until it is done.
 struct Forecaster::Order {
@@ -90,4 +90,4 @@ void Forecaster::finish(Order& order, Forecast forecast) {
   std::exchange(order.receive, {})(std::move(forecast));
 }
 
-}  // namespace twind
+}  // namespace twind::service

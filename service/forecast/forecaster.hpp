@@ -10,7 +10,7 @@
 #include "service/forecast/forecast_queue.hpp"
 #include "service/twin/counts.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Hands branches to the host's workers, and their summaries back to whoever asked.
 ///
@@ -57,4 +57,4 @@ class Forecaster {
   ForecastQueue queue_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

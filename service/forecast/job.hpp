@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-namespace twind {
+namespace twind::service {
 
 /// Who is waiting for a job. Each has its own workers, so that none can starve another.
 enum class JobKind { request, recurring, twin };
@@ -18,4 +18,4 @@ struct Job {
   std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -12,7 +12,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::string_view kPlanHelp = R"([{"after": "10s", "values": {"voltage": 18}}])";
@@ -58,7 +58,7 @@ Duration offset_field(const Json& object, const std::string& duration_key,
   if (time < start || time > start + kLongestDuration) {
     refuse_field(object, time_key,
                  fmt::format("give a time in the 100 years after the twin's present, {}",
-                             format_time(start)));
+                             ingest::format_time(start)));
   }
   return time - start;
 }
@@ -179,4 +179,4 @@ std::vector<Sample> read_settings(const Json& values, const Blueprint& blueprint
   return settings;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 #include "service/wire/payloads.hpp"
 #include "sim_core/kernel/branch.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kDefaultSteps = 100;
 inline constexpr std::size_t kMostSteps = 10'000;
@@ -40,4 +40,4 @@ Question read_question(const Json& request, const TwinSpec& spec, const std::str
 /// The samples, all stamped `time`, for an object of names and values. Throws InputError.
 std::vector<Sample> read_settings(const Json& values, const Blueprint& blueprint, Time time);
 
-}  // namespace twind
+}  // namespace twind::service

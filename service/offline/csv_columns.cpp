@@ -11,17 +11,17 @@
 #include "service/files/csv_keys.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
-bool captures_id(const Condition& condition) {
+bool captures_id(const ingest::Condition& condition) {
   const auto* text = std::get_if<std::string>(&condition.equals);
-  return text != nullptr && has_id(*text);
+  return text != nullptr && ingest::has_id(*text);
 }
 
 class ColumnMatcher {
  public:
-  ColumnMatcher(const TwinSpec& spec, const CsvTable& table, Signals signals)
+  ColumnMatcher(const TwinSpec& spec, const ingest::CsvTable& table, Signals signals)
       : spec_(spec), table_(table) {
     for (std::uint32_t signal = 0; signal < spec.sources.size(); ++signal) {
       picked_.push_back(has_picked_rows(spec.sources[signal]));
@@ -32,7 +32,7 @@ class ColumnMatcher {
   }
 
   CsvColumns match(const std::string& id) {
-    columns_.request.time = common_time(spec_.sources, table_);
+    columns_.request.time = ingest::common_time(spec_.sources, table_);
     find_owners(id);
     const std::size_t owners = std::max<std::size_t>(columns_.owners.size(), 1);
     for (std::uint32_t owner = 0; owner < owners; ++owner) {
@@ -48,15 +48,17 @@ class ColumnMatcher {
   const Channel& channel(std::uint32_t signal) const { return spec_.blueprint->channels[signal]; }
 
   bool has_column(const std::string& field) const {
-    return table_.find(column_for(table_, field)).has_value();
+    return table_.find(ingest::column_for(table_, field)).has_value();
   }
 
   /// `where` applies unless the log is a wide one, which has the signal's readings set apart.
-  bool has_picked_rows(const Source& source) const {
-    const auto is_there = [&](const Condition& test) { return has_column(test.field); };
-    const auto is_id = [](const Condition& test) { return last_part(test.field) == "id"; };
+  bool has_picked_rows(const ingest::Source& source) const {
+    const auto is_there = [&](const ingest::Condition& test) { return has_column(test.field); };
+    const auto is_id = [](const ingest::Condition& test) {
+      return ingest::last_part(test.field) == "id";
+    };
     if (source.where.empty() || !source.words.empty()) return !source.where.empty();
-    if (has_column(source.field) || has_id(source.field)) {
+    if (has_column(source.field) || ingest::has_id(source.field)) {
       return std::ranges::any_of(source.where, is_there);
     }
     return std::ranges::all_of(source.where, is_there) && std::ranges::none_of(source.where, is_id);
@@ -70,8 +72,8 @@ class ColumnMatcher {
   bool holds_ids(const std::string& name) const {
     const auto column = table_.find(name);
     if (!column || spec_.id_field) return column.has_value();
-    const auto is_tested = [&](const Condition& test) {
-      return table_.find(column_for(table_, test.field)) == column;
+    const auto is_tested = [&](const ingest::Condition& test) {
+      return table_.find(ingest::column_for(table_, test.field)) == column;
     };
     for (const std::uint32_t signal : signals_) {
       if (where_gives_id(signal)) return false;
@@ -85,7 +87,7 @@ class ColumnMatcher {
   }
 
   void find_owners(const std::string& id) {
-    const std::string id_column = column_for(table_, spec_.id_field.value_or("id"));
+    const std::string id_column = ingest::column_for(table_, spec_.id_field.value_or("id"));
     if (holds_ids(id_column)) {
       columns_.request.id_column = id_column;
       return;
@@ -98,7 +100,7 @@ class ColumnMatcher {
     if (!columns_.owners.empty()) return;
     for (const std::uint32_t signal : signals_) {
       if (where_gives_id(signal)) continue;
-      for (const Condition& condition : spec_.sources[signal].where) {
+      for (const ingest::Condition& condition : spec_.sources[signal].where) {
         if (captures_id(condition) && !has_column(condition.field) &&
             !table_.find(channel(signal).name))
           refuse_where(signal, condition.field);
@@ -112,32 +114,34 @@ class ColumnMatcher {
 
   std::vector<std::string> ids_in_header() const {
     std::set<std::string> patterns;
-    for (const Source& source : spec_.sources) {
-      if (has_id(last_part(source.field))) patterns.insert(last_part(source.field));
+    for (const ingest::Source& source : spec_.sources) {
+      if (ingest::has_id(ingest::last_part(source.field)))
+        patterns.insert(ingest::last_part(source.field));
     }
     if (patterns.empty()) return {};
-    std::optional<TimeColumns> times;
-    if (const TimeSource& time = columns_.request.time; time.kind != TimeSource::Kind::period) {
-      times = find_time_columns(table_, time, {});
+    std::optional<ingest::TimeColumns> times;
+    if (const ingest::TimeSource& time = columns_.request.time;
+        time.kind != ingest::TimeSource::Kind::period) {
+      times = ingest::find_time_columns(table_, time, {});
     }
     std::set<std::string, std::less<>> ids;
     for (std::size_t column = 0; column < table_.header().size(); ++column) {
       if (times && times->uses(column)) continue;
       for (const std::string& pattern : patterns) {
-        if (const auto id = capture_id(pattern, table_.header()[column])) ids.emplace(*id);
+        if (const auto id = ingest::capture_id(pattern, table_.header()[column])) ids.emplace(*id);
       }
     }
     return {ids.begin(), ids.end()};
   }
 
   std::string filled(const std::string& pattern, CsvColumns::Use use) const {
-    return columns_.owners.empty() ? pattern : fill_id(pattern, columns_.owners[use.owner]);
+    return columns_.owners.empty() ? pattern : ingest::fill_id(pattern, columns_.owners[use.owner]);
   }
 
   /// In a wide log, signals that `where` tells apart tend to share a field, but never a key.
   std::optional<std::string> find_column(CsvColumns::Use use) const {
-    const Source& source = spec_.sources[use.signal];
-    std::vector<std::string> names{source.field, last_part(source.field)};
+    const ingest::Source& source = spec_.sources[use.signal];
+    std::vector<std::string> names{source.field, ingest::last_part(source.field)};
     const int place = picked_[use.signal] ? 2 : source.where.empty() ? 1 : 0;
     if (source.words.empty()) names.insert(names.begin() + place, channel(use.signal).name);
     for (const std::string& name : names) {
@@ -147,12 +151,12 @@ class ColumnMatcher {
   }
 
   void match_signal(CsvColumns::Use use) {
-    const Source& source = spec_.sources[use.signal];
+    const ingest::Source& source = spec_.sources[use.signal];
     const std::optional<std::string> name = find_column(use);
     if (!name) return report_absence(use);
-    Pick pick{.column = table_.column(*name),
-              .id = filled(std::string(kIdMark), use),
-              .words = source.words};
+    ingest::Pick pick{.column = table_.column(*name),
+                      .id = filled(std::string(ingest::kIdMark), use),
+                      .words = source.words};
     if (picked_[use.signal]) {
       pick.where = tests_of(use);
     } else if (!source.where.empty()) {
@@ -163,7 +167,7 @@ class ColumnMatcher {
           source.unit.empty() ? spec_.blueprint->quantities[channel(use.signal).quantity].unit
                               : source.unit;
       const std::string key = channel(use.signal).name + "'s unit";
-      const bool has_suffix = *name != channel(use.signal).name && !has_id(source.field);
+      const bool has_suffix = *name != channel(use.signal).name && !ingest::has_id(source.field);
       require_header_unit(table_, pick.column, unit, key, has_suffix);
       pick.check_unit = [&table = table_, unit, key](std::size_t column) {
         require_unit(table, column, table.text(column), unit, key);
@@ -174,11 +178,11 @@ class ColumnMatcher {
     columns_.picks.push_back(std::move(pick));
   }
 
-  std::vector<CellTest> tests_of(CsvColumns::Use use) const {
-    std::vector<CellTest> tests;
-    for (Condition condition : spec_.sources[use.signal].where) {
+  std::vector<ingest::CellTest> tests_of(CsvColumns::Use use) const {
+    std::vector<ingest::CellTest> tests;
+    for (ingest::Condition condition : spec_.sources[use.signal].where) {
       const std::string field = filled(condition.field, use);
-      const auto column = table_.find(column_for(table_, field));
+      const auto column = table_.find(ingest::column_for(table_, field));
       if (!column) refuse_where(use.signal, field);
       if (auto* text = std::get_if<std::string>(&condition.equals)) *text = filled(*text, use);
       tests.push_back({*column, std::move(condition)});
@@ -189,20 +193,21 @@ class ColumnMatcher {
   /// With no column for its `where`, a signal must not read what may be another's.
   void require_own_column(std::uint32_t signal, const std::string& name) {
     const bool shared = !unpicked_.insert(name).second;
-    if (name == channel(signal).name || (!shared && tag_columns(table_).empty())) return;
+    if (name == channel(signal).name || (!shared && ingest::tag_columns(table_).empty())) return;
     refuse_where(signal, spec_.sources[signal].where.front().field);
   }
 
   [[noreturn]] void refuse_where(std::uint32_t signal, const std::string& field) const {
     throw InputError(
         table_.place(),
-        fmt::format("no column {} for the `where` of {}; {}", in_quotes(last_part(field)),
-                    in_quotes(channel(signal).name), suggest(last_part(field), table_.header())));
+        fmt::format("no column {} for the `where` of {}; {}", in_quotes(ingest::last_part(field)),
+                    in_quotes(channel(signal).name),
+                    suggest(ingest::last_part(field), table_.header())));
   }
 
   void report_absence(CsvColumns::Use use) {
     const Channel& absent = channel(use.signal);
-    const std::string wanted = filled(last_part(spec_.sources[use.signal].field), use);
+    const std::string wanted = filled(ingest::last_part(spec_.sources[use.signal].field), use);
     if (absent.reference) {
       columns_.warnings.push_back(table_.place().say(fmt::format(
           "no column {}, so {} is not scored", in_quotes(wanted), in_quotes(absent.name))));
@@ -216,7 +221,7 @@ class ColumnMatcher {
   }
 
   const TwinSpec& spec_;
-  const CsvTable& table_;
+  const ingest::CsvTable& table_;
   std::vector<std::uint32_t> signals_;  ///< Those that are wanted.
   std::vector<bool> picked_;            ///< Of every signal: `where` picks its rows.
   std::set<std::string> unpicked_;      ///< The columns of signals whose `where` has no column.
@@ -226,19 +231,21 @@ class ColumnMatcher {
 }  // namespace
 
 std::vector<std::string> expected_columns(const TwinSpec& spec) {
-  std::vector<std::string> names{last_part(spec.id_field.value_or("id"))};
+  std::vector<std::string> names{ingest::last_part(spec.id_field.value_or("id"))};
   for (std::size_t signal = 0; signal < spec.sources.size(); ++signal) {
-    const Source& source = spec.sources[signal];
-    names.insert(names.end(), {spec.blueprint->channels[signal].name, source.field,
-                               last_part(source.field), last_part(source.time.field)});
-    for (const Condition& condition : source.where) names.push_back(last_part(condition.field));
+    const ingest::Source& source = spec.sources[signal];
+    names.insert(names.end(),
+                 {spec.blueprint->channels[signal].name, source.field,
+                  ingest::last_part(source.field), ingest::last_part(source.time.field)});
+    for (const ingest::Condition& condition : source.where)
+      names.push_back(ingest::last_part(condition.field));
   }
   return names;
 }
 
-CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std::string& id,
+CsvColumns match_columns(const TwinSpec& spec, const ingest::CsvTable& table, const std::string& id,
                          Signals signals) {
   return ColumnMatcher(spec, table, signals).match(id);
 }
 
-}  // namespace twind
+}  // namespace twind::service

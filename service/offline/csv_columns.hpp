@@ -7,7 +7,7 @@
 #include "ingest/logs/long_log.hpp"
 #include "service/offline/history.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Where a twin file's signals are in a CSV file. A fleet has a column of ids, or {id} in `where`,
 /// or columns of its own for each asset, named by a `field` with {id}.
@@ -18,9 +18,9 @@ struct CsvColumns {
     std::uint32_t owner = 0;  ///< Index into `owners`; 0 if the rows give the ids.
   };
 
-  LogRequest request;
+  ingest::LogRequest request;
   std::vector<Use> uses;            ///< One for each of the request's columns.
-  std::vector<Pick> picks;          ///< Likewise, if `where` picks any signal's rows; else empty.
+  std::vector<ingest::Pick> picks;  ///< Likewise, if `where` picks any signal's rows; else empty.
   std::vector<std::string> owners;  ///< The assets' ids, unless the rows give them.
   std::vector<std::string> warnings;
 };
@@ -30,7 +30,7 @@ std::vector<std::string> expected_columns(const TwinSpec& spec);
 
 /// `id` and `signals` are as for read_history(). Throws InputError if an input or a fused sensor
 /// has no column. The spec and the table must outlive the result.
-CsvColumns match_columns(const TwinSpec& spec, const CsvTable& table, const std::string& id,
+CsvColumns match_columns(const TwinSpec& spec, const ingest::CsvTable& table, const std::string& id,
                          Signals signals);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -12,7 +12,7 @@
 #include "service/offline/csv_columns.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Keeps the first of equal samples, as a live twin does. All have one stamp, and are in order.
@@ -27,17 +27,17 @@ void drop_duplicates(std::vector<Accepted>& samples) {
 
 class CsvHistory final : public History {
  public:
-  CsvHistory(const TwinSpec& spec, CsvTable& table, const std::string& id, Signals signals)
+  CsvHistory(const TwinSpec& spec, ingest::CsvTable& table, const std::string& id, Signals signals)
       : spec_(spec) {
     name = table.place().file;
     CsvColumns columns = match_columns(spec, table, id, signals);
     uses_ = std::move(columns.uses);
     warnings = std::move(columns.warnings);
     if (columns.picks.empty()) {
-      log_ = read_log(table, columns.request);
+      log_ = ingest::read_log(table, columns.request);
       if (!columns.owners.empty()) log_.ids = std::move(columns.owners);
     } else {
-      LongLog read = read_long_log(table, columns.request, columns.picks);
+      ingest::LongLog read = ingest::read_long_log(table, columns.request, columns.picks);
       log_ = std::move(read.log);
       log_.names = std::move(columns.request.columns);
       report_misses(read.misses);
@@ -107,8 +107,8 @@ class CsvHistory final : public History {
     for (const Asset& asset : spec_.assets) listed.emplace(asset.id, &asset);
     std::string_view stranger;
     for (const auto& [id, owner] : owners) {
-      if (!valid_id(id)) {
-        throw InputError({name}, fmt::format("bad id {}: {}", in_quotes(id), kIdHelp));
+      if (!ingest::valid_id(id)) {
+        throw InputError({name}, fmt::format("bad id {}: {}", in_quotes(id), ingest::kIdHelp));
       }
       if (listed.empty() || listed.contains(id)) {
         twin_of_owner_[owner] = static_cast<std::uint32_t>(twins.size());
@@ -187,17 +187,18 @@ class CsvHistory final : public History {
   }
 
   const TwinSpec& spec_;
-  Log log_;  ///< Its `ids` are the owners, also where they come from no column.
+  ingest::Log log_;  ///< Its `ids` are the owners, also where they come from no column.
   std::vector<CsvColumns::Use> uses_;
   std::vector<std::optional<std::uint32_t>> twin_of_owner_;
 };
 
 }  // namespace
 
-std::unique_ptr<History> read_csv_history(const TwinSpec& spec, InputFile log,
+std::unique_ptr<History> read_csv_history(const TwinSpec& spec, ingest::InputFile log,
                                           const std::string& id, Signals signals) {
-  CsvTable table(std::move(log), expected_columns(spec), {spec.sources.front().decimal_mark});
+  ingest::CsvTable table(std::move(log), expected_columns(spec),
+                         {spec.sources.front().decimal_mark});
   return std::make_unique<CsvHistory>(spec, table, id, signals);
 }
 
-}  // namespace twind
+}  // namespace twind::service

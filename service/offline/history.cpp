@@ -10,11 +10,12 @@
 #include "service/offline/recorded_history.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 void check_id(const TwinSpec& spec, const std::string& id) {
-  if (!valid_id(id)) throw InputError(fmt::format("bad id {}: {}", in_quotes(id), kIdHelp));
+  if (!ingest::valid_id(id))
+    throw InputError(fmt::format("bad id {}: {}", in_quotes(id), ingest::kIdHelp));
   if (find_asset(spec, id)) return;
   std::vector<std::string> known;
   known.reserve(spec.assets.size());
@@ -48,10 +49,10 @@ LogSegment History::segment(std::size_t most) const {
   return all;
 }
 
-std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log, const std::string& id,
-                                      Signals signals) {
+std::unique_ptr<History> read_history(const TwinSpec& spec, ingest::InputFile log,
+                                      const std::string& id, Signals signals) {
   if (!id.empty()) check_id(spec, id);
-  if (is_recording(log)) return read_recorded_history(spec, std::move(log), id);
+  if (ingest::is_recording(log)) return read_recorded_history(spec, std::move(log), id);
   return read_csv_history(spec, std::move(log), id, signals);
 }
 
@@ -61,4 +62,4 @@ std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id) {
   return found == spec.assets.end() ? std::nullopt : std::optional(*found);
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -15,7 +15,7 @@
 #include "service/twin/twin_spec.hpp"
 #include "sim_core/kernel/pass.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The most events kept of one log. Any more are left out, with a warning.
 inline constexpr std::size_t kMostLogEvents = 1'000'000;
@@ -75,10 +75,10 @@ enum class Signals { all, inputs };
 
 /// Reads a CSV file or a recording. An `id` that is not empty picks one asset. Throws InputError,
 /// also if no sample is of use. The spec must outlive the result.
-std::unique_ptr<History> read_history(const TwinSpec& spec, InputFile log,
+std::unique_ptr<History> read_history(const TwinSpec& spec, ingest::InputFile log,
                                       const std::string& id = "", Signals signals = Signals::all);
 
 /// The asset of this id, with its own parameters. Empty if the spec lists its assets without it.
 std::optional<Asset> find_asset(const TwinSpec& spec, std::string_view id);
 
-}  // namespace twind
+}  // namespace twind::service

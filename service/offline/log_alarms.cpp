@@ -7,7 +7,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 LogAlarms::LogAlarms(const TwinSpec& spec, const History& history)
     : spec_(spec), history_(history) {
@@ -92,4 +92,4 @@ void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const Ending& en
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

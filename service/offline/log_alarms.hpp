@@ -6,7 +6,7 @@
 #include "service/forecast/forecast_scheduler.hpp"
 #include "service/offline/pass.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// About the most forecasts that one log gets, besides one for each alarm at each twin's end.
 inline constexpr std::int64_t kMostLogForecasts = 200;
@@ -38,4 +38,4 @@ class LogAlarms final : public Observer {
   bool failed_ = false;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 class Pass {
@@ -92,4 +92,4 @@ PassResult run_pass(const TwinSpec& spec, const History& history,
   return pass.finish();
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -14,7 +14,7 @@
 
 #include "service/offline/history.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A sample, and what the twin made of it.
 struct Taken {
@@ -66,4 +66,4 @@ class Observer {
 PassResult run_pass(const TwinSpec& spec, const History& history,
                     const std::vector<Observer*>& observers);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -12,7 +12,7 @@
 #include "service/offline/recorded_sets.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// The most samples of a recording that are kept in memory: 8 GB of them.
@@ -57,7 +57,7 @@ std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
 
 class RecordedHistory final : public History, private Host {
  public:
-  RecordedHistory(const TwinSpec& spec, InputFile log, std::string id)
+  RecordedHistory(const TwinSpec& spec, ingest::InputFile log, std::string id)
       : spec_(spec),
         wanted_(std::move(id)),
         decoder_(spec.sources, spec.id_field),
@@ -65,7 +65,7 @@ class RecordedHistory final : public History, private Host {
         latest_(decoder_.topics().size()) {
     name = log.name();
     events.emplace();
-    RecordingReader reader(std::move(log));
+    ingest::RecordingReader reader(std::move(log));
     serve(reader);
     if (!reader.warning().empty()) warnings.push_back(reader.warning());
     if (samples_.empty()) throw InputError({name}, "no usable sample: " + why_empty());
@@ -81,7 +81,7 @@ class RecordedHistory final : public History, private Host {
 
  private:
   Time now() override { return now_; }
-  void publish(Message /*message*/) override {}
+  void publish(ingest::Message /*message*/) override {}
 
   void admitted(const std::string& id, const Sample& sample) override {
     const auto twin = number_of(id);
@@ -108,7 +108,7 @@ class RecordedHistory final : public History, private Host {
     return std::nullopt;
   }
 
-  void serve(RecordingReader& reader) {
+  void serve(ingest::RecordingReader& reader) {
     SetReader messages(reader);
     std::optional<Recorded> next = messages.next();
     if (!next) throw InputError({name}, "the recording holds no message");
@@ -123,7 +123,7 @@ class RecordedHistory final : public History, private Host {
       while (service.next_deadline() <= now_) service.run();
     };
     for (; next; next = messages.next()) {
-      Message& message = next->message;
+      ingest::Message& message = next->message;
       move_clock(message.arrival);
       if (service.find(next->set_for)) apply_set(service, *next);
       if (messages.topics().request(message.topic)) continue;  // The others change nothing.
@@ -168,9 +168,9 @@ class RecordedHistory final : public History, private Host {
     std::vector<std::uint32_t> topics = decoder_.matching(next.message.topic);
     std::erase_if(topics, [&](std::uint32_t topic) { return !absences_.awaits(topic); });
     if (topics.empty()) return;
-    const Decoded& decoded = decoder_.decode(next.message);
+    const ingest::Decoded& decoded = decoder_.decode(next.message);
     absences_.note(decoder_, decoded);
-    for (const Reading& reading : decoded.readings) {
+    for (const ingest::Reading& reading : decoded.readings) {
       if (spec_.fleet && samples_.empty()) note(first_ids_, std::string(reading.id));
     }
     const auto kept = std::make_shared<const Recorded>(next);
@@ -179,8 +179,8 @@ class RecordedHistory final : public History, private Host {
 
   /// What the last message on the signal's topic holds instead of it.
   std::string explain_miss(std::uint32_t signal, const Recorded& latest) {
-    const Decoded& decoded = decoder_.decode(latest.message);
-    if (decoded.outcome == Outcome::malformed) {
+    const ingest::Decoded& decoded = decoder_.decode(latest.message);
+    if (decoded.outcome == ingest::Outcome::malformed) {
       return fmt::format("on line {}, {}", latest.line, decoded.reason);
     }
     return fmt::format("no {}field {} for the signal {}; line {} has {}",
@@ -232,7 +232,7 @@ class RecordedHistory final : public History, private Host {
     }
     if (!misses.empty()) return fmt::format("{}", fmt::join(misses, "; "));
     Names wanted;
-    for (const Source& source : spec_.sources) wanted.insert(source.topic);
+    for (const ingest::Source& source : spec_.sources) wanted.insert(source.topic);
     return fmt::format("it has the topics {}, but {} wants {}; set `topic`", listed(topics_),
                        spec_.file, listed(wanted));
   }
@@ -251,7 +251,7 @@ class RecordedHistory final : public History, private Host {
 
   const TwinSpec& spec_;
   std::string wanted_;
-  Decoder decoder_;
+  ingest::Decoder decoder_;
   Absences absences_;
   std::vector<std::shared_ptr<const Recorded>> latest_;  ///< For each topic; null before any.
   Time now_{};
@@ -263,13 +263,13 @@ class RecordedHistory final : public History, private Host {
 
 }  // namespace
 
-std::unique_ptr<History> read_recorded_history(const TwinSpec& spec, InputFile log,
+std::unique_ptr<History> read_recorded_history(const TwinSpec& spec, ingest::InputFile log,
                                                const std::string& id) {
-  if (std::ranges::any_of(spec.sources, [](const Source& s) { return s.topic.empty(); })) {
+  if (std::ranges::any_of(spec.sources, [](const ingest::Source& s) { return s.topic.empty(); })) {
     throw InputError({spec.file},
                      "a recording needs a `topic` for every input and sensor; add one");
   }
   return std::make_unique<RecordedHistory>(spec, std::move(log), id);
 }
 
-}  // namespace twind
+}  // namespace twind::service

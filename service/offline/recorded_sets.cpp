@@ -6,7 +6,7 @@
 
 #include "service/requests/requests.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 std::string prefix_from_environment() {
@@ -15,7 +15,7 @@ std::string prefix_from_environment() {
 }
 
 /// An empty object for what is no request, or no short reply.
-Json object_in(const Message& message) {
+Json object_in(const ingest::Message& message) {
   try {
     return parse_request(message.payload);
   } catch (const InputError&) {
@@ -25,7 +25,7 @@ Json object_in(const Message& message) {
 
 }  // namespace
 
-SetReader::SetReader(RecordingReader& reader)
+SetReader::SetReader(ingest::RecordingReader& reader)
     : reader_(reader),
       stated_prefix_(prefix_from_environment()),
       topics_(stated_prefix_.empty() ? Topics() : Topics(stated_prefix_)) {}
@@ -39,7 +39,7 @@ std::optional<Recorded> SetReader::next() {
 }
 
 bool SetReader::read_ahead() {
-  std::optional<Message> message = reader_.next();
+  std::optional<ingest::Message> message = reader_.next();
   if (!message) return false;
   Recorded& added = ahead_.emplace_back(Recorded{std::move(*message), reader_.place().line});
   const auto request = topics_.request(added.message.topic);
@@ -53,7 +53,7 @@ bool SetReader::was_refused(const Recorded& set) {
   const std::string topic = topics_.of(set.set_for, "reply");
   const Json token = object_in(set.message).value("token", Json());
   for (std::size_t i = 0; i < kMostAhead && (i < ahead_.size() || read_ahead()); ++i) {
-    const Message& later = ahead_[i].message;
+    const ingest::Message& later = ahead_[i].message;
     if (later.arrival > set.message.arrival + kLongestWait) break;
     if (later.topic != topic) continue;
     const Json reply = object_in(later);
@@ -65,7 +65,7 @@ bool SetReader::was_refused(const Recorded& set) {
   return false;
 }
 
-std::string SetReader::foreign_set(const Message& message) const {
+std::string SetReader::foreign_set(const ingest::Message& message) const {
   constexpr std::string_view kLeaf = "/set";
   std::string_view topic = message.topic;
   if (!topic.ends_with(kLeaf) || !stated_prefix_.empty() || message.retained) return {};
@@ -77,4 +77,4 @@ std::string SetReader::foreign_set(const Message& message) const {
   return fits && slash != std::string_view::npos ? std::string(topic.substr(slash + 1)) : "";
 }
 
-}  // namespace twind
+}  // namespace twind::service

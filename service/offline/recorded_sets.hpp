@@ -7,11 +7,11 @@
 #include "ingest/logs/recording.hpp"
 #include "service/wire/topics.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A message of a recording, and what the recording tells of it.
 struct Recorded {
-  Message message;
+  ingest::Message message;
   long line = 0;
   std::string set_for{};  ///< The twin's id, if it is a `set` request,
   bool refused = false;   ///< and whether the daemon's reply was an error.
@@ -25,7 +25,7 @@ class SetReader {
   static constexpr Duration kLongestWait = std::chrono::seconds(5);
 
   /// The daemon's prefix is that in TWIND_PREFIX, or else the default. `reader` must outlive this.
-  explicit SetReader(RecordingReader& reader);
+  explicit SetReader(ingest::RecordingReader& reader);
 
   const Topics& topics() const { return topics_; }
 
@@ -33,16 +33,16 @@ class SetReader {
 
   /// The id in what would be a `set` request under another prefix. Empty for any other message, and
   /// whenever TWIND_PREFIX says which prefix is meant.
-  std::string foreign_set(const Message& message) const;
+  std::string foreign_set(const ingest::Message& message) const;
 
  private:
   bool read_ahead();
   bool was_refused(const Recorded& set);
 
-  RecordingReader& reader_;
+  ingest::RecordingReader& reader_;
   std::string stated_prefix_;
   Topics topics_;
   std::deque<Recorded> ahead_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 
 #include "service/reports/check_report.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // It writes a number that is not finite as null, which here means "none" or "no limit".
@@ -21,9 +21,9 @@ Json named_values(const Model& model, std::span<const double> values, std::size_
   return named;
 }
 
-Json steady_state_json(const Assessment& found) {
+Json steady_state_json(const estimation::Assessment& found) {
   const Model& model = found.model();
-  const LongRunBehaviour& behaviour = found.behaviour;
+  const estimation::LongRunBehaviour& behaviour = found.behaviour;
   Json json{
       {"outcome", kOutcomes.at(static_cast<std::size_t>(behaviour.kind))},
       {"inputs", named_values(model, found.start.values, model.first_input(), model.first_state())},
@@ -35,14 +35,14 @@ Json steady_state_json(const Assessment& found) {
   }
   if (!behaviour.subject.empty()) json["subject"] = behaviour.subject;
   if (behaviour.period > 0) json["period"] = behaviour.period;
-  if (behaviour.kind == LongRunBehaviour::Kind::oscillates)
+  if (behaviour.kind == estimation::LongRunBehaviour::Kind::oscillates)
     json["range"] = {behaviour.low, behaviour.high};
   return json;
 }
 
-Json modes_json(const Modes& modes) {
+Json modes_json(const estimation::Modes& modes) {
   Json list = Json::array();
-  for (const Eigenvalue mode : modes.values) {
+  for (const estimation::Eigenvalue mode : modes.values) {
     list.push_back({{"time_constant", 1 / std::abs(mode.real())},
                     {"period", 2 * std::numbers::pi / mode.imag()},
                     {"grows", mode.real() > 0}});
@@ -50,25 +50,25 @@ Json modes_json(const Modes& modes) {
   return list;
 }
 
-Json time_constants_json(const Assessment& found) {
-  const LongRunBehaviour& behaviour = found.behaviour;
+Json time_constants_json(const estimation::Assessment& found) {
+  const estimation::LongRunBehaviour& behaviour = found.behaviour;
   return {{"start", modes_json(behaviour.start_modes)},
           {"steady_state", behaviour.rest ? modes_json(behaviour.rest_modes) : Json()},
           {"complete", behaviour.start_modes.complete && behaviour.rest_modes.complete},
           {"delays_left_out", !found.model().remembered().empty()},
           {"stiffness", found.stiffness()},
-          {"stiff", found.stiffness() > kStiff}};
+          {"stiff", found.stiffness() > estimation::kStiff}};
 }
 
-Json error_json(const Model& model, const RunError& error) {
+Json error_json(const Model& model, const estimation::RunError& error) {
   if (error.failure) return {{"failure", *error.failure}};
   return {{"state", model.names()[error.variable]},
           {"absolute", error.absolute},
           {"relative", error.relative}};
 }
 
-Json solver_json(const Assessment& found) {
-  const Stepping& stepping = found.request.stepping;
+Json solver_json(const estimation::Assessment& found) {
+  const estimation::Stepping& stepping = found.request.stepping;
   Json json{{"name", name_of(stepping.method)}, {"error", nullptr}};
   if (const auto& refinement = found.refinement) {
     json["horizon"] = to_seconds(refinement->horizon);
@@ -87,9 +87,9 @@ Json solver_json(const Assessment& found) {
   return json;
 }
 
-Json spots_json(std::span<const BlindSpot> spots) {
+Json spots_json(std::span<const estimation::BlindSpot> spots) {
   Json list = Json::array();
-  for (const BlindSpot& spot : spots) {
+  for (const estimation::BlindSpot& spot : spots) {
     list.push_back({{"names", spot.names},
                     {"missing", spot.missing},
                     {"no_effect", spot.alone},
@@ -99,13 +99,13 @@ Json spots_json(std::span<const BlindSpot> spots) {
   return list;
 }
 
-Json names_json(std::span<const BlindSpot> spots) {
+Json names_json(std::span<const estimation::BlindSpot> spots) {
   Json list = Json::array();
-  for (const BlindSpot& spot : spots) list.push_back({{"names", spot.names}});
+  for (const estimation::BlindSpot& spot : spots) list.push_back({{"names", spot.names}});
   return list;
 }
 
-Json sensors_json(const Observability& seen) {
+Json sensors_json(const estimation::Observability& seen) {
   return {{"examined", seen.examined},
           {"fused", seen.sensors},
           {"varied", seen.stirred},
@@ -119,7 +119,7 @@ Json sensors_json(const Observability& seen) {
 
 }  // namespace
 
-std::string json_report(const Assessment& assessment) {
+std::string json_report(const estimation::Assessment& assessment) {
   const Model& model = assessment.model();
   Json declared = Json::object();
   for (const Variable& variable : model.variables()) {
@@ -142,4 +142,4 @@ std::string json_report(const Assessment& assessment) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 #include "service/reports/check_report.hpp"
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr const char* kCaution =
@@ -47,4 +47,4 @@ std::string line_report(const std::string& file, const line::Layout& layout,
   return fmt::format("{}\n{}\n", text, kCaution);
 }
 
-}  // namespace twind
+}  // namespace twind::service

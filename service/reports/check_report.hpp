@@ -9,17 +9,17 @@
 #include "estimation/analysis/assessment.hpp"
 #include "sim_core/line/layout.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::string_view kCaveat =
     "Agreement with the equations is not agreement with the equipment. Only measurements can show "
     "that: run a twin over a log with `twind estimate`.";
 
-std::string text_report(const Assessment& assessment);
-std::string json_report(const Assessment& assessment);
+std::string text_report(const estimation::Assessment& assessment);
+std::string json_report(const estimation::Assessment& assessment);
 
 /// Each machine's load, the bottleneck and the warnings.
 std::string line_report(const std::string& file, const line::Layout& layout,
                         const std::vector<std::string>& warnings, bool json);
 
-}  // namespace twind
+}  // namespace twind::service

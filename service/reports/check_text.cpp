@@ -7,7 +7,7 @@
 
 #include "service/reports/check_report.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -57,7 +57,7 @@ std::string unit_of(const Variable& variable) {
   return variable.unit.empty() || variable.unit == "1" ? "" : " " + variable.unit;
 }
 
-Lines units(const Assessment& found) {
+Lines units(const estimation::Assessment& found) {
   const Model& model = found.model();
   if (std::ranges::all_of(model.variables(), &std::string::empty, &Variable::unit)) {
     return {"No variable has a unit, so none were checked."};
@@ -70,39 +70,39 @@ Lines units(const Assessment& found) {
   return lines;
 }
 
-std::string story(const Assessment& found) {
-  const LongRunBehaviour& behaviour = found.behaviour;
+std::string story(const estimation::Assessment& found) {
+  const estimation::LongRunBehaviour& behaviour = found.behaviour;
   const std::string time = span_of(behaviour.seconds);
   switch (behaviour.kind) {
-    case LongRunBehaviour::Kind::still:
+    case estimation::LongRunBehaviour::Kind::still:
       return "It starts at rest, and stays there. To see it move, change an input or a state with "
              "--set.";
-    case LongRunBehaviour::Kind::settles:
+    case estimation::LongRunBehaviour::Kind::settles:
       return fmt::format("It settles, to within 1% after about {}.", time);
-    case LongRunBehaviour::Kind::oscillates:
+    case estimation::LongRunBehaviour::Kind::oscillates:
       return fmt::format(
           "It does not settle: {} keeps oscillating between {:.3g} and {:.3g}, with a period of "
           "{}.",
           behaviour.subject, behaviour.low, behaviour.high, span_of(behaviour.period));
-    case LongRunBehaviour::Kind::cycles:
+    case estimation::LongRunBehaviour::Kind::cycles:
       return fmt::format("There is none: it keeps cycling through its events, with '{}' every {}.",
                          behaviour.subject, span_of(behaviour.period));
-    case LongRunBehaviour::Kind::stops:
+    case estimation::LongRunBehaviour::Kind::stops:
       return fmt::format("There is none: the event '{}' stops it after {}.", behaviour.subject,
                          time);
-    case LongRunBehaviour::Kind::drifts:
+    case estimation::LongRunBehaviour::Kind::drifts:
       return fmt::format("It does not settle: {} is still changing after {}.", behaviour.subject,
                          time);
-    case LongRunBehaviour::Kind::runs_away:
+    case estimation::LongRunBehaviour::Kind::runs_away:
       return fmt::format("It does not settle: {} grows without bound.", behaviour.subject);
-    case LongRunBehaviour::Kind::fails:
+    case estimation::LongRunBehaviour::Kind::fails:
       break;
   }
   return fmt::format("It does not settle: the run fails after {} (see the warnings).", time);
 }
 
 /// A row for each state and output, and one for each field.
-Lines rest_table(const Assessment& found) {
+Lines rest_table(const estimation::Assessment& found) {
   const Model& model = found.model();
   Lines rows(model.variables().size());
   const auto row = [](const std::string& name, const std::string& value, const Variable& variable) {
@@ -132,9 +132,9 @@ Lines rest_table(const Assessment& found) {
   return rows;
 }
 
-Lines steady_state(const Assessment& found) {
+Lines steady_state(const estimation::Assessment& found) {
   const Model& model = found.model();
-  const LongRunBehaviour& behaviour = found.behaviour;
+  const estimation::LongRunBehaviour& behaviour = found.behaviour;
   if (model.state_count() == 0) return {"The model has no states: its outputs follow at once."};
   Lines held, lines;
   for (std::size_t i = model.first_input(); i < model.first_state(); ++i) {
@@ -158,7 +158,7 @@ Lines steady_state(const Assessment& found) {
   return lines;
 }
 
-std::string mode_text(Eigenvalue mode) {
+std::string mode_text(estimation::Eigenvalue mode) {
   const std::string constant = span_of(1 / std::abs(mode.real()));
   if (mode.imag() == 0) return constant + (mode.real() > 0 ? " (growing)" : "");
   const std::string swing =
@@ -168,9 +168,9 @@ std::string mode_text(Eigenvalue mode) {
                      mode.real() > 0 ? "growing" : "decaying", constant);
 }
 
-std::string modes_text(const Modes& modes) {
+std::string modes_text(const estimation::Modes& modes) {
   Lines texts;
-  for (const Eigenvalue mode : modes.values) {
+  for (const estimation::Eigenvalue mode : modes.values) {
     if (mode != 0.0) texts.push_back(mode_text(mode));
   }
   const std::size_t count = texts.size(), neutral = modes.values.size() - count;
@@ -186,14 +186,14 @@ std::string modes_text(const Modes& modes) {
                      neutral == 1 ? "s" : "", neutral == 1 ? "s" : "");
 }
 
-Lines time_constants(const Assessment& found) {
+Lines time_constants(const estimation::Assessment& found) {
   if (found.model().state_count() == 0) return {};
   const std::string start = modes_text(found.behaviour.start_modes);
   const std::string rest = modes_text(found.behaviour.rest_modes);
   Lines lines{"At the start: " + start};
   if (found.behaviour.rest && rest == start) lines = {"At the start and in balance: " + start};
   if (found.behaviour.rest && rest != start) lines.push_back("In balance: " + rest);
-  if (found.stiffness() > kStiff) {
+  if (found.stiffness() > estimation::kStiff) {
     lines.push_back(fmt::format(
         "It is stiff: the slowest is {:.0f} times the fastest, so prefer the default solver.",
         found.stiffness()));
@@ -205,7 +205,7 @@ Lines time_constants(const Assessment& found) {
   return lines;
 }
 
-std::string error_text(const Model& model, const RunError& error) {
+std::string error_text(const Model& model, const estimation::RunError& error) {
   if (error.failure) return "beyond measure, as the run fails";
   if (error.relative < 1e-12) return "no more than rounding";
   const Variable& state = model.variable(error.variable);
@@ -216,7 +216,7 @@ std::string error_text(const Model& model, const RunError& error) {
                      state.name, rough(100 * error.relative));
 }
 
-Lines solver(const Assessment& found) {
+Lines solver(const estimation::Assessment& found) {
   Lines lines;
   if (found.limits) lines.push_back(found.limits->verdict(found.request.stepping.step) + ".");
   if (!found.refinement) {
@@ -236,7 +236,7 @@ Lines solver(const Assessment& found) {
   return lines;
 }
 
-std::string blind_text(const BlindSpot& spot) {
+std::string blind_text(const estimation::BlindSpot& spot) {
   std::string text = listed(spot.names);
   if (spot.input_delay) return text + " only delays an input, so a twin cannot learn it.";
   if (spot.names.size() > 1) {
@@ -251,14 +251,14 @@ std::string blind_text(const BlindSpot& spot) {
   return fmt::format("{}. Fix or measure {} of them.", text, spot.missing);
 }
 
-Lines sensors(const Observability& seen) {
+Lines sensors(const estimation::Observability& seen) {
   if (!seen.examined) return {"Not examined, as the model cannot make a trial run."};
   Lines lines{"Fused: " + listed(seen.sensors) + ".",
               fmt::format("Can be determined{}: {}.",
                           seen.stirred.empty() ? "" : ", given changes of " + listed(seen.stirred),
                           listed(seen.determined))};
-  for (const BlindSpot& spot : seen.always) lines.push_back("- " + blind_text(spot));
-  for (const BlindSpot& spot : seen.inconclusive) {
+  for (const estimation::BlindSpot& spot : seen.always) lines.push_back("- " + blind_text(spot));
+  for (const estimation::BlindSpot& spot : seen.inconclusive) {
     const bool several = spot.names.size() > 1;
     lines.push_back(fmt::format(
         "- Not settled: a trial run of {} did not {} {}, but the equations link {} to a sensor in "
@@ -267,19 +267,19 @@ Lines sensors(const Observability& seen) {
         describe(seen.trial), several ? "separate" : "reveal", listed(spot.names),
         several ? "them" : "it"));
   }
-  for (const BlindSpot& spot : seen.when_steady) {
+  for (const estimation::BlindSpot& spot : seen.when_steady) {
     lines.push_back("- While the asset runs steadily, " + blind_text(spot));
   }
   if (seen.left_out > 0) {
     lines.push_back(fmt::format("Only {} unknowns were examined; {} more were taken as known.",
-                                kMostUnknowns, seen.left_out));
+                                estimation::kMostUnknowns, seen.left_out));
   }
   return lines;
 }
 
 }  // namespace
 
-std::string text_report(const Assessment& assessment) {
+std::string text_report(const estimation::Assessment& assessment) {
   const Model& model = assessment.model();
   Lines concerns = assessment.concerns();
   for (std::string& line : concerns) line.insert(0, "- ");
@@ -296,4 +296,4 @@ std::string text_report(const Assessment& assessment) {
   return text + '\n' + paragraph(std::string(kCaveat), 0);
 }
 
-}  // namespace twind
+}  // namespace twind::service

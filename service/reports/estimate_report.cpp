@@ -4,7 +4,7 @@
 
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 
 std::string report_text(const TwinSpec& spec, const History& history, const PassResult& result,
                         const Scores& scores) {
@@ -30,4 +30,4 @@ std::string report_text(const TwinSpec& spec, const History& history, const Pass
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using FitJson = nlohmann::ordered_json;
@@ -18,7 +18,7 @@ std::string figure_or_dash(double value, int digits) {
   return std::isfinite(value) ? fmt::format("{:.{}g}", value, digits) : "-";
 }
 
-std::string doubt_in_words(const Calibration& fit, std::size_t free) {
+std::string doubt_in_words(const estimation::Calibration& fit, std::size_t free) {
   const double sd = fit.uncertainty.sds[free];
   if (std::isinf(sd)) return "not determined";
   return fmt::format("+/- {:.2g}{}", sd, fit.on_bound[free] ? ", on its bound" : "");
@@ -45,10 +45,10 @@ std::string lined_up(const TextRows& rows) {
   return text;
 }
 
-TextRows value_rows(const FitTask& task, const Calibration& fit) {
+TextRows value_rows(const estimation::FitTask& task, const estimation::Calibration& fit) {
   TextRows rows{{"value", "first guess", "fitted", "sd", "unit"}};
   for (std::size_t j = 0; j < fit.values.size(); ++j) {
-    const FreeValue& value = task.free()[j];
+    const estimation::FreeValue& value = task.free()[j];
     rows.push_back({task.label(j), figure_or_dash(value.first_guess, 6),
                     figure_or_dash(fit.values[j], 6), doubt_in_words(fit, j),
                     task.model().variable(value.variable).unit});
@@ -59,9 +59,9 @@ TextRows value_rows(const FitTask& task, const Calibration& fit) {
 TextRows sensor_rows(const FitFindings& findings) {
   TextRows rows{{"sensor", "RMSE before", "after", "held out", "noise", "unit", "nis", "held out"}};
   for (std::size_t s = 0; s < findings.nis.size(); ++s) {
-    const SignalSettings& signal = findings.tuned.settings.signals[s];
+    const estimation::SignalSettings& signal = findings.tuned.settings.signals[s];
     if (signal.kind != SampleKind::sensor) continue;
-    const SensorErrors& errors = findings.fit.sensors[s];
+    const estimation::SensorErrors& errors = findings.fit.sensors[s];
     rows.push_back(
         {signal.name + (signal.fuse ? "" : " (reference)"), figure_or_dash(errors.before, 4),
          figure_or_dash(errors.after, 4), figure_or_dash(errors.held_out, 4),
@@ -72,12 +72,13 @@ TextRows sensor_rows(const FitFindings& findings) {
   return rows;
 }
 
-void add_fitted_values(const FitTask& task, const Calibration& fit, FitJson& report) {
+void add_fitted_values(const estimation::FitTask& task, const estimation::Calibration& fit,
+                       FitJson& report) {
   const auto name_of_value = [&](std::size_t j) {
     return task.model().variable(task.free()[j].variable).name;
   };
   for (std::size_t j = 0; j < fit.values.size(); ++j) {
-    const FreeValue& value = task.free()[j];
+    const estimation::FreeValue& value = task.free()[j];
     const FitJson entry{{"value", fit.values[j]},
                         {"sd", fit.uncertainty.sds[j]},
                         {"first_guess", value.first_guess},
@@ -96,10 +97,11 @@ void add_fitted_values(const FitTask& task, const Calibration& fit, FitJson& rep
 
 }  // namespace
 
-std::vector<TwinEdit> fitted_edits(const FitTask& task, const Calibration& fit) {
+std::vector<TwinEdit> fitted_edits(const estimation::FitTask& task,
+                                   const estimation::Calibration& fit) {
   std::vector<TwinEdit> edits;
   for (std::size_t j = 0; j < fit.values.size(); ++j) {
-    const FreeValue& value = task.free()[j];
+    const estimation::FreeValue& value = task.free()[j];
     if (!value.named || value.log.value_or(0) != 0) continue;
     const Variable& variable = task.model().variable(value.variable);
     edits.push_back({variable.role == Role::state ? "states" : "parameters", variable.name, "value",
@@ -108,7 +110,7 @@ std::vector<TwinEdit> fitted_edits(const FitTask& task, const Calibration& fit) 
   return edits;
 }
 
-std::vector<TwinEdit> tuned_edits(const TunedNoise& tuned) {
+std::vector<TwinEdit> tuned_edits(const estimation::TunedNoise& tuned) {
   std::vector<TwinEdit> edits;
   edits.reserve(tuned.noises.size() + tuned.drifts.size());
   for (const auto& [name, value] : tuned.noises) edits.push_back({"sensors", name, "noise", value});
@@ -117,7 +119,7 @@ std::vector<TwinEdit> tuned_edits(const TunedNoise& tuned) {
 }
 
 std::string fit_summary(const FitFindings& findings) {
-  const FitTask& task = findings.task;
+  const estimation::FitTask& task = findings.task;
   std::size_t readings = 0;
   for (const std::size_t sensor : task.fused()) readings += findings.fit.sensors[sensor].readings;
   std::string text = fmt::format("Fitted to {} readings", readings);
@@ -138,9 +140,9 @@ std::string fit_summary(const FitFindings& findings) {
 std::string fit_json(const FitFindings& findings) {
   FitJson report{{"parameters", FitJson::object()}, {"sensors", FitJson::object()}};
   for (std::size_t s = 0; s < findings.nis.size(); ++s) {
-    const SignalSettings& signal = findings.tuned.settings.signals[s];
+    const estimation::SignalSettings& signal = findings.tuned.settings.signals[s];
     if (signal.kind != SampleKind::sensor) continue;
-    const SensorErrors& errors = findings.fit.sensors[s];
+    const estimation::SensorErrors& errors = findings.fit.sensors[s];
     report["sensors"][signal.name] = {{"readings", errors.readings},
                                       {"rmse_before", errors.before},
                                       {"rmse", errors.after},
@@ -151,7 +153,7 @@ std::string fit_json(const FitFindings& findings) {
   }
   report["drift"] = FitJson::object();
   for (const auto& [name, drift] : findings.tuned.drifts) report["drift"][name] = drift;
-  for (const FitLog& log : findings.task.logs()) {
+  for (const estimation::FitLog& log : findings.task.logs()) {
     report["logs"].push_back({{"name", log.path}, {"values", FitJson::object()}});
   }
   add_fitted_values(findings.task, findings.fit, report);
@@ -159,4 +161,4 @@ std::string fit_json(const FitFindings& findings) {
   return report.dump(2, ' ', false, FitJson::error_handler_t::replace) + "\n";
 }
 
-}  // namespace twind
+}  // namespace twind::service

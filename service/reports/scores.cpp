@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace twind {
+namespace twind::service {
 
 Scores::Scores(const TwinSpec& spec, Time from)
     : blueprint_(*spec.blueprint),
@@ -36,4 +36,4 @@ double Scores::MeanSquare::mean() const {
   return count > 0 ? sum / static_cast<double>(count) : kNoValue;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 
 #include "service/offline/pass.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// How well each sensor agrees with the twin, over all the twins of a pass. Signals are numbered
 /// as the blueprint's channels. A score with nothing to go on is NaN.
@@ -36,4 +36,4 @@ class Scores final : public Observer {
   std::vector<MeanSquare> errors_, normalised_innovations_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::size_t kCellsInBatch = 100'000;
@@ -50,7 +50,8 @@ void Table::write(const Batch& batch) {
   auto number = batch.numbers.begin();
   for (const auto& [twin, time] : batch.rows) {
     csv_.text(history_.twins[twin].id);
-    csv_.text(history_.plain_seconds ? exact_seconds(time.time_since_epoch()) : format_time(time));
+    csv_.text(history_.plain_seconds ? exact_seconds(time.time_since_epoch())
+                                     : ingest::format_time(time));
     for (const std::size_t i : quantities_) {
       const Quantity& quantity = blueprint_.quantities[i];
       const double value = *number++, sd = *number++;
@@ -61,4 +62,4 @@ void Table::write(const Batch& batch) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "ingest/logs/csv_writer.hpp"
 #include "service/offline/pass.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Writes a pass as CSV: `id`, `time`, then NAME and NAME_sd for every estimated quantity.
 /// Printing numbers costs about as much as filtering, so another thread does it, batch by batch.
@@ -31,9 +31,9 @@ class Table final : public Observer {
   const Blueprint& blueprint_;
   const History& history_;
   std::vector<std::size_t> quantities_;
-  CsvWriter csv_;
+  ingest::CsvWriter csv_;
   Batch filling_, writing_;
   std::future<void> written_;  ///< Last, so that its destructor waits before the rest goes.
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@
 #include "service/twin/twin.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 [[noreturn]] void refuse_rows() {
@@ -140,7 +140,7 @@ Json HistoryAnswer::rows_payload(const std::vector<PastChunk>& earlier) const {
   Json& times = payload["time"];
   HistoryColumns columns(blueprint_->quantities);
   const auto append = [&](const std::vector<Quantity>& quantities, const PastRows& rows) {
-    for (const Time time : rows.times) times.push_back(format_time(time + skew_));
+    for (const Time time : rows.times) times.push_back(ingest::format_time(time + skew_));
     columns.append(quantities, rows);
   };
   for (const PastChunk& chunk : earlier) append(*chunk.quantities, chunk.rows);
@@ -149,4 +149,4 @@ Json HistoryAnswer::rows_payload(const std::vector<PastChunk>& earlier) const {
   return payload;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 #include "service/twin/retrace.hpp"
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class Twin;
 
@@ -41,4 +41,4 @@ class HistoryAnswer {
   Retrace window_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

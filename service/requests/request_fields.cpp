@@ -9,7 +9,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 std::string text_of(const Json& value) {
@@ -21,7 +21,9 @@ std::optional<absl::TimeZone> local_zone(const TwinSpec& spec) {
   if (spec.zone) return spec.zone;
   if (spec.sources.empty()) return absl::UTCTimeZone();
   const absl::TimeZone first = spec.sources.front().time.format.zone;
-  const auto agrees = [&](const Source& source) { return source.time.format.zone == first; };
+  const auto agrees = [&](const ingest::Source& source) {
+    return source.time.format.zone == first;
+  };
   return std::ranges::all_of(spec.sources, agrees) ? std::optional(first) : std::nullopt;
 }
 
@@ -74,10 +76,11 @@ std::optional<Duration> duration_field(const Json& object, const std::string& ke
 std::optional<Time> time_field(const Json& object, const std::string& key, const TwinSpec& spec) {
   if (!object.contains(key)) return std::nullopt;
   const std::string text = text_of(object[key]);
-  const std::optional<Stamp> stamp = parse_stamp(text, {});
+  const std::optional<ingest::Stamp> stamp = ingest::parse_stamp(text, {});
   if (!stamp) refuse_field(object, key, "write a time such as 2026-03-01T10:00:00Z");
-  const bool same_anywhere = parse_stamp(text, {.zone = absl::FixedTimeZone(3600)}) == stamp;
+  const bool same_anywhere =
+      ingest::parse_stamp(text, {.zone = absl::FixedTimeZone(3600)}) == stamp;
   return same_anywhere ? stamp->time : local_time(object, key, stamp->time, spec);
 }
 
-}  // namespace twind
+}  // namespace twind::service

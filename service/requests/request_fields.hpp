@@ -7,7 +7,7 @@
 
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 
 // Each of these throws an InputError that names the key, its value and the remedy.
 
@@ -24,4 +24,4 @@ std::optional<Duration> duration_field(const Json& object, const std::string& ke
 /// that of its signals' stamps, and must be just one instant there. Empty if the key is absent.
 std::optional<Time> time_field(const Json& object, const std::string& key, const TwinSpec& spec);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// A request that is turned away is searched for its token only if it is this short, in bytes.
@@ -27,13 +27,13 @@ constexpr std::size_t kMostRetoldSamples = 8'000'000;
 
 constexpr std::string_view kQueueIsFull = "the queue of requests is full; ask again later";
 
-Answer with_token(Answer::Kind kind, Json reply, const Json& request) {
-  if (request.contains("token")) reply["token"] = request["token"];
+Answer with_token(Answer::Kind kind, Json reply, const Json& body) {
+  if (body.contains("token")) reply["token"] = body["token"];
   return {kind, to_text(reply)};
 }
 
-Answer failed(Answer::Kind kind, std::string_view why, const Json& request) {
-  return with_token(kind, {{"error", why}}, request);
+Answer failed(Answer::Kind kind, std::string_view why, const Json& body) {
+  return with_token(kind, {{"error", why}}, body);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ Answer failed(Answer::Kind kind, std::string_view why, const Json& request) {
 /// A `history` request. A worker has it to itself during each slice.
 struct RequestHandler::Retelling {
   HistoryAnswer history;
-  Json request;
+  Json body;
   std::stop_token abandoned;
   Reply reply;
   PastReader read{};
@@ -52,8 +52,7 @@ struct RequestHandler::Retelling {
     const TimeSlice slice(
         clock, {.length = kHistorySlice, .limit = kLongestHistory - used, .cancelled = &cancelled});
     if (history.run()) {
-      answer =
-          with_token(Answer::Kind::fine, read ? history.reply(read()) : history.reply(), request);
+      answer = with_token(Answer::Kind::fine, read ? history.reply(read()) : history.reply(), body);
     }
     used += slice.used();
   } catch (const Interrupted&) {
@@ -61,17 +60,17 @@ struct RequestHandler::Retelling {
                     fmt::format("that history takes over {} to work out; ask for a longer step or "
                                 "less time",
                                 describe(kLongestHistory)),
-                    request);
+                    body);
   } catch (const std::exception& error) {
-    answer = failed(Answer::Kind::bad_request, error.what(), request);
+    answer = failed(Answer::Kind::bad_request, error.what(), body);
   }
 };
 
 void RequestHandler::ask(const Request& request, const Reply& reply) {
   if (spend([&] { answer(request, reply); })) return;
   const bool short_one = request.body.size() <= kShortRequest;
-  const Json request = short_one ? Json::parse(request.body, nullptr, false) : Json();
-  reply(failed(Answer::Kind::busy, kTooManyRequests, request));
+  const Json body = short_one ? Json::parse(request.body, nullptr, false) : Json();
+  reply(failed(Answer::Kind::busy, kTooManyRequests, body));
 }
 
 bool RequestHandler::spend(const std::function<void()>& work) {
@@ -91,51 +90,51 @@ bool RequestHandler::spend(const std::function<void()>& work) {
 }
 
 void RequestHandler::answer(const Request& request, const Reply& reply) {
-  Json request;
+  Json body;
   try {
-    request = parse_request(request.body);
+    body = parse_request(request.body);
     if (!request.refusal.empty()) throw InputError(request.refusal);
     Fleet::Member* member = fleet_.find(request.id);
     if (member == nullptr) {
       const std::string why = fmt::format("there is no twin {}", in_quotes(request.id));
-      return reply(failed(Answer::Kind::unknown_twin, why, request));
+      return reply(failed(Answer::Kind::unknown_twin, why, body));
     }
     if (request.verb == "set" && !set_allowed_) {
-      return reply(failed(Answer::Kind::forbidden, kSetNotAllowed, request));
+      return reply(failed(Answer::Kind::forbidden, kSetNotAllowed, body));
     }
-    serve(*member, request, request, reply);
+    serve(*member, request, body, reply);
   } catch (const InputError& error) {
-    reply(failed(Answer::Kind::bad_request, error.what(), request));
+    reply(failed(Answer::Kind::bad_request, error.what(), body));
   }
 }
 
-void RequestHandler::serve(Fleet::Member& member, const Request& request, const Json& request,
+void RequestHandler::serve(Fleet::Member& member, const Request& request, const Json& body,
                            const Reply& reply) {
   Twin& twin = *member.twin;
-  if (request.verb == "forecast") return start_forecast(member, request, request, reply);
-  if (request.verb == "history") return tell_history(twin, request, request, reply);
+  if (request.verb == "forecast") return start_forecast(member, body, request, reply);
+  if (request.verb == "history") return tell_history(twin, body, request, reply);
   if (request.verb == "set") {
-    set(member, request, request);
+    set(member, body, request);
   } else if (request.verb == "get") {
-    check_keys(request, {"token"});
+    check_keys(body, {"token"});
   } else {
     throw InputError(fmt::format("there is no request {}", in_quotes(request.verb)));
   }
-  fleet_.look(member, [this, &twin, request, reply](const Fleet::Sight& sight) {
+  fleet_.look(member, [this, &twin, body, reply](const Fleet::Sight& sight) {
     reply(with_token(Answer::Kind::fine,
                      state_payload(twin.spec(), twin.id(), sight.time, *sight.report, host_.skew()),
-                     request));
+                     body));
   });
 }
 
-void RequestHandler::tell_history(Twin& twin, const Json& request, const Request& request,
+void RequestHandler::tell_history(Twin& twin, const Json& body, const Request& request,
                                   const Reply& reply) {
   if (retold_ > kMostRetoldSamples) {
     ++counts_.requests_refused;
-    return reply(failed(Answer::Kind::busy, kQueueIsFull, request));
+    return reply(failed(Answer::Kind::busy, kQueueIsFull, body));
   }
   const auto retelling = std::make_shared<Retelling>(
-      Retelling{{twin, request, host_.now(), host_.skew()}, request, request.abandoned, reply});
+      Retelling{{twin, body, host_.now(), host_.skew()}, body, request.abandoned, reply});
   retelling->read = host_.read_past(retelling->history.query());
   retold_ += retelling->history.samples();
   go_on_with(retelling);
@@ -143,7 +142,7 @@ void RequestHandler::tell_history(Twin& twin, const Json& request, const Request
 
 void RequestHandler::go_on_with(const std::shared_ptr<Retelling>& retelling) {
   if (!retelling->answer && retelling->abandoned.stop_requested()) {
-    retelling->answer = failed(Answer::Kind::busy, "its client has left", retelling->request);
+    retelling->answer = failed(Answer::Kind::busy, "its client has left", retelling->body);
   }
   if (!retelling->answer) {
     Job job;
@@ -153,26 +152,26 @@ void RequestHandler::go_on_with(const std::shared_ptr<Retelling>& retelling) {
     job.done = [this, retelling] { go_on_with(retelling); };
     if (host_.submit(job)) return;
     ++counts_.requests_refused;
-    retelling->answer = failed(Answer::Kind::busy, kQueueIsFull, retelling->request);
+    retelling->answer = failed(Answer::Kind::busy, kQueueIsFull, retelling->body);
   }
   retold_ -= retelling->history.samples();
   retelling->reply(std::move(*retelling->answer));
 }
 
-void RequestHandler::start_forecast(Fleet::Member& member, const Json& request,
-                                    const Request& request, const Reply& reply) {
+void RequestHandler::start_forecast(Fleet::Member& member, const Json& body, const Request& request,
+                                    const Reply& reply) {
   const Twin& twin = *member.twin;
   require_started(twin);
-  fleet_.look(member, [this, &twin, request, reply, arrival = request.arrival,
+  fleet_.look(member, [this, &twin, body, reply, arrival = request.arrival,
                        abandoned = request.abandoned](const Fleet::Sight& sight) {
     if (sight.state == nullptr) {
       ++counts_.forecasts_refused;
       const std::string why =
           fmt::format("{} is not up to date; ask again once it is", in_quotes(twin.id()));
-      return reply(failed(Answer::Kind::busy, why, request));
+      return reply(failed(Answer::Kind::busy, why, body));
     }
     try {
-      Question question = read_question(request, twin.spec(), twin.id(), sight.time, host_.skew());
+      Question question = read_question(body, twin.spec(), twin.id(), sight.time, host_.skew());
       if (question.deadline) {
         *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
       }
@@ -182,12 +181,12 @@ void RequestHandler::start_forecast(Fleet::Member& member, const Json& request,
                                  std::move(forecast.reply)});
                         });
     } catch (const InputError& error) {
-      reply(failed(Answer::Kind::bad_request, error.what(), request));
+      reply(failed(Answer::Kind::bad_request, error.what(), body));
     }
   });
 }
 
-void RequestHandler::set(Fleet::Member& member, const Json& request, const Request& request) {
+void RequestHandler::set(Fleet::Member& member, const Json& body, const Request& request) {
   if (request.queued > kLongestQueuedSet) {
     throw InputError(fmt::format(
         "this request has expired: it waited at the broker for up to {} while twind was away. "
@@ -195,7 +194,7 @@ void RequestHandler::set(Fleet::Member& member, const Json& request, const Reque
         describe(request.queued)));
   }
   const Twin& twin = *member.twin;
-  const std::vector<Sample> settings = read_set(request, *twin.spec().blueprint, host_.now());
+  const std::vector<Sample> settings = read_set(body, *twin.spec().blueprint, host_.now());
   require_started(twin);
   fleet_.set(member, settings);
 }
@@ -206,4 +205,4 @@ void RequestHandler::require_started(const Twin& twin) const {
                                in_quotes(twin.id())));
 }
 
-}  // namespace twind
+}  // namespace twind::service

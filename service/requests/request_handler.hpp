@@ -7,7 +7,7 @@
 
 #include "service/fleet/fleet.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// One request, however it came.
 struct Request {
@@ -62,13 +62,12 @@ class RequestHandler {
   struct Retelling;
 
   void answer(const Request& request, const Reply& reply);
-  void serve(Fleet::Member& member, const Request& request, const Json& request,
-             const Reply& reply);
-  void tell_history(Twin& twin, const Json& request, const Request& request, const Reply& reply);
+  void serve(Fleet::Member& member, const Request& request, const Json& body, const Reply& reply);
+  void tell_history(Twin& twin, const Json& body, const Request& request, const Reply& reply);
   void go_on_with(const std::shared_ptr<Retelling>& retelling);
-  void start_forecast(Fleet::Member& member, const Json& request, const Request& request,
+  void start_forecast(Fleet::Member& member, const Json& body, const Request& request,
                       const Reply& reply);
-  void set(Fleet::Member& member, const Json& request, const Request& request);
+  void set(Fleet::Member& member, const Json& body, const Request& request);
   void require_started(const Twin& twin) const;
 
   Host& host_;
@@ -82,4 +81,4 @@ class RequestHandler {
   std::size_t retold_ = 0;  ///< Samples that `history` requests under way have copied.
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr int kDeepestRequest = 16;
@@ -39,4 +39,4 @@ std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Ti
   return read_settings(request["values"], blueprint, now);
 }
 
-}  // namespace twind
+}  // namespace twind::service

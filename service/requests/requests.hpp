@@ -4,7 +4,7 @@
 
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kLongestRequest = 65'536;  ///< In bytes.
 inline constexpr const char* kSetNotAllowed = "set is refused; start twind run with --allow-set";
@@ -15,4 +15,4 @@ Json parse_request(std::string_view payload);
 /// The samples, stamped `now`, for which a `set` request asks. Throws InputError.
 std::vector<Sample> read_set(const Json& request, const Blueprint& blueprint, Time now);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 
 #include "service/twin/past.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// What a daemon needs, besides its twins, to go on where the last one stopped.
 struct Resumption {
@@ -54,4 +54,4 @@ struct Batch {
   std::size_t bytes = 0;  ///< Roughly what it takes in snapshot.
 };
 
-}  // namespace twind
+}  // namespace twind::service

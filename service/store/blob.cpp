@@ -6,7 +6,7 @@
 #include <boost/endian/conversion.hpp>
 #include <zlib.h>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::size_t kWholeBytes = 8;
@@ -78,4 +78,4 @@ std::string_view BlobReader::next(std::size_t size) {
   return bytes;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Something in a store is not as it was written. The message says what, for a user.
 class Damage : public std::runtime_error {
@@ -79,4 +79,4 @@ class BlobReader {
   std::string_view rest_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "service/store/blob.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr int kDeepestRecord = 32;
@@ -231,4 +231,4 @@ std::vector<std::string> decode_filters(std::string_view blob) {
   return filters;
 }
 
-}  // namespace twind
+}  // namespace twind::service

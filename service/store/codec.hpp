@@ -2,7 +2,7 @@
 
 #include "service/store/batch.hpp"
 
-namespace twind {
+namespace twind::service {
 
 // The blobs of format 1. Their layout is released: a change to it needs a new format version.
 // Each decoder throws Damage.
@@ -37,4 +37,4 @@ StoredClock decode_clock(std::string_view blob);
 std::string encode_filters(const std::vector<std::string>& filters);
 std::vector<std::string> decode_filters(std::string_view blob);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -16,7 +16,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // What one tidy() does at most, besides keeping up with its batch.
@@ -230,4 +230,4 @@ StoredPast read_stored_past(const std::string& path, const PastQuery& query,
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "service/store/batch.hpp"
 #include "service/store/format.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A store on disk, for one thread at a time.
 class StoreFile {
@@ -65,4 +65,4 @@ class StoreFile {
 StoredPast read_stored_past(const std::string& path, const PastQuery& query,
                             const StoredPast& unwritten, std::int64_t last_batch);
 
-}  // namespace twind
+}  // namespace twind::service

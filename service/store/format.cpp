@@ -15,7 +15,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Past this size, history and events are checked only as they are read, to keep the start quick.
@@ -118,4 +118,4 @@ void create_or_check(Sql& sql, const std::string& path) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace twind {
+namespace twind::service {
 
 class Sql;
 
@@ -31,4 +31,4 @@ class StoreLock {
 /// Throws InputError, Damage or SQLite::Exception.
 void create_or_check(Sql& sql, const std::string& path);
 
-}  // namespace twind
+}  // namespace twind::service

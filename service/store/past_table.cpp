@@ -10,7 +10,7 @@
 #include "service/store/sql.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Chunks are thinned this much at a time, so that a thin chunk has many rows to its names.
@@ -184,4 +184,4 @@ StoredPast select_past(Sql& sql, const PastQuery& query, const StoredPast& unwri
           newest_events(sql, query, unwritten.events, last_batch)};
 }
 
-}  // namespace twind
+}  // namespace twind::service

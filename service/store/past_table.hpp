@@ -3,7 +3,7 @@
 #include "service/store/batch.hpp"
 #include "service/twin/past_recorder.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class Sql;
 
@@ -18,4 +18,4 @@ bool thin_past(Sql& sql, Time now);
 StoredPast select_past(Sql& sql, const PastQuery& query, const StoredPast& unwritten,
                        std::int64_t last_batch);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -14,7 +14,7 @@
 #include "service/store/sql.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Twins in one transaction, which bounds the write-ahead log.
@@ -193,4 +193,4 @@ std::vector<StoreMoves> reshard(const std::vector<std::string>& paths, std::uint
   return moves;
 }
 
-}  // namespace twind
+}  // namespace twind::service

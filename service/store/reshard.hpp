@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace twind {
+namespace twind::service {
 
 /// What reshard() did to one store, in twins.
 struct StoreMoves {
@@ -21,4 +21,4 @@ struct StoreMoves {
 /// Throws InputError, with no twin moved, if a store is in use, missing or out of place.
 std::vector<StoreMoves> reshard(const std::vector<std::string>& paths, std::uint32_t shards);
 
-}  // namespace twind
+}  // namespace twind::service

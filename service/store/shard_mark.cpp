@@ -7,7 +7,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 
 std::optional<ShardMark> read_shard_mark(Sql& sql) {
   if (sql.whole("SELECT count(*) FROM sqlite_master WHERE name = 'shard'") == 0) return {};
@@ -55,4 +55,4 @@ void check_shard(Sql& sql, const std::string& path, const Shard& shard) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "service/fleet/shard.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class Sql;
 
@@ -23,4 +23,4 @@ void write_shard_mark(Sql& sql, const std::optional<ShardMark>& mark);
 /// Throws InputError if `shard` would miss twins, or leave them behind, on this store.
 void check_shard(Sql& sql, const std::string& path, const Shard& shard);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Marks bytes that are bound as a blob, not as text.
 struct AsBlob {
@@ -84,4 +84,4 @@ class Sql {
   std::map<std::string_view, SQLite::Statement> prepared_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "service/store/writer_thread.hpp"
 #include "service/twin/twin.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::size_t kRunsInARound = std::chrono::seconds(30) / StoreWriter::kPeriod;
@@ -68,7 +68,7 @@ void StoreWriter::follow(Twin& twin) {
   if (const auto woken = dormant_.extract(twin.id())) {
     log_.warn("dormant", std::chrono::system_clock::now(),
               fmt::format("{}: goes on from a snapshot that has lain unused in {} since {}",
-                          twin.id(), path_, format_time(woken.mapped() + skew_)));
+                          twin.id(), path_, ingest::format_time(woken.mapped() + skew_)));
   }
 }
 
@@ -320,4 +320,4 @@ void StoreWriter::check_writer() {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

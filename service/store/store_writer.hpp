@@ -13,7 +13,7 @@
 #include "service/twin/set_aside.hpp"
 #include "service/wire/limited_log.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class WriterThread;
 class Twin;
@@ -139,4 +139,4 @@ class StoreWriter {
   std::int64_t whole_at_ = 0;  ///< The batch that completes that; 0 while it is not known.
 };
 
-}  // namespace twind
+}  // namespace twind::service

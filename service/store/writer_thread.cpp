@@ -1,6 +1,6 @@
 #include "service/store/writer_thread.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::chrono::seconds kRetryPause{1};
@@ -72,4 +72,4 @@ void WriterThread::serve(const std::stop_token& stop) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 
 #include "service/store/file.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The thread that writes batches, in order. One that fails is tried again until it succeeds.
 class WriterThread {
@@ -56,4 +56,4 @@ class WriterThread {
   std::jthread thread_;  ///< Last, so that it ends first.
 };
 
-}  // namespace twind
+}  // namespace twind::service

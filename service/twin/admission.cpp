@@ -6,7 +6,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // Arrivals this close together are one batch, even if they are separate messages.
@@ -53,15 +53,16 @@ void Admission::complain(const Sample& sample, Time now, Notices& news, Words wo
   last_complaint_ = now;
 }
 
-void Admission::admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
-                      Counts& counts, std::vector<Sample>& entered, Notices& news) {
+void Admission::admit(std::span<const ingest::Reading> readings, const Arrival& arrival,
+                      Timeline& timeline, Counts& counts, std::vector<Sample>& entered,
+                      Notices& news) {
   // One edge for the whole message, so that the order within a batch makes no difference.
   const Time oldest = edge(arrival.time, timeline);
   const Time released = window_.released(arrival.time);
   const std::size_t most = spec_->sync.rollback_stated ? kMostJournalSamples : limits_.most;
   stamper_.observe(readings, arrival, news);
   bool rolled_back = false;
-  for (const Reading& reading : readings) {
+  for (const ingest::Reading& reading : readings) {
     ++counts.samples;
     const std::optional<Time> stamp = stamper_.stamp(reading, arrival);
     Sample sample{stamp.value_or(arrival.time), spec_->blueprint->channels[reading.signal].kind,
@@ -219,4 +220,4 @@ void Admission::serialise(Archive& archive) {
   });
 }
 
-}  // namespace twind
+}  // namespace twind::service

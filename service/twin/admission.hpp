@@ -10,7 +10,7 @@
 #include "service/twin/steady_delay.hpp"
 #include "service/twin/usual_gap.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The door to one twin's timeline, and the only place that sees when messages arrive. It fixes
 /// each reading's stamp, and accepts it or counts why not.
@@ -20,7 +20,7 @@ class Admission {
 
   /// Takes the readings that one message has for this twin. Those that enter the timeline are
   /// appended to `entered`, and what the user should know of clocks to `news`.
-  void admit(std::span<const Reading> readings, const Arrival& arrival, Timeline& timeline,
+  void admit(std::span<const ingest::Reading> readings, const Arrival& arrival, Timeline& timeline,
              Counts& counts, std::vector<Sample>& entered, Notices& news);
 
   /// For a twin that starts by itself. Of earlier samples, only each input's newest has any effect,
@@ -83,4 +83,4 @@ class Admission {
   Time last_disorder_ = kDawn;
 };
 
-}  // namespace twind
+}  // namespace twind::service

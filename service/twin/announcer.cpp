@@ -7,7 +7,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using Run = std::vector<const Notice*>;
@@ -105,4 +105,4 @@ void Announcer::serialise(Archive& archive) {
   archive.require(times_.size() == told_.size(), "told_as");
 }
 
-}  // namespace twind
+}  // namespace twind::service

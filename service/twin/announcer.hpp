@@ -3,8 +3,10 @@
 #include "sim_core/kernel/notice.hpp"
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::service {
 
 /// Remembers which notices users have been told, so that each is told once however often a
 /// rollback replays it, and is retracted if a correction undoes it.
@@ -36,4 +38,4 @@ class Announcer {
   std::vector<Time> times_;  ///< The time that each was told with, which its retraction repeats.
 };
 
-}  // namespace twind
+}  // namespace twind::service

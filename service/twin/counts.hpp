@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace twind {
+namespace twind::service {
 
 /// What became of the traffic. A sample is one reading of one signal.
 struct Counts {
@@ -84,4 +84,4 @@ struct Counts {
   }
 };
 
-}  // namespace twind
+}  // namespace twind::service

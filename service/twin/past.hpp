@@ -10,7 +10,7 @@
 #include "sim_core/kernel/blueprint.hpp"
 #include "sim_core/kernel/notice.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The most rows in a reply to `history`, and the most events.
 inline constexpr std::size_t kMostHistoryRows = 10'000;
@@ -42,4 +42,4 @@ struct StoredPast {
 /// Reads the disk, so it belongs in a Job's `work`. Throws InputError if the store cannot be read.
 using PastReader = std::function<StoredPast()>;
 
-}  // namespace twind
+}  // namespace twind::service

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // The rows that wait to be taken hold about this many values at most, within these bounds.
@@ -66,4 +66,4 @@ void PastRecorder::thin_rows() {
   halve(rows_.sd);
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 
 #include "service/twin/retrace.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Stored history has a row a second for an hour, and after that a row a minute.
 inline constexpr Duration kFineStep = std::chrono::seconds(1);
@@ -46,4 +46,4 @@ class PastRecorder {
   PastRows rows_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

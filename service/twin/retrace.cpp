@@ -2,7 +2,7 @@
 
 #include "service/wire/payloads.hpp"
 
-namespace twind {
+namespace twind::service {
 
 void Retrace::run(std::size_t most_rows) {
   Report report;
@@ -16,4 +16,4 @@ void Retrace::run(std::size_t most_rows) {
   });
 }
 
-}  // namespace twind
+}  // namespace twind::service

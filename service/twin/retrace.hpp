@@ -4,7 +4,7 @@
 #include "service/twin/twin_spec.hpp"
 #include "sim_core/kernel/timeline.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Rows of a twin's past as users are to see them, worked out by a Trace. It shares nothing that
 /// changes with the twin.
@@ -27,4 +27,4 @@ class Retrace {
   Trace trace_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -147,4 +147,4 @@ void RollbackWindow::serialise(Archive& archive) {
   if (archive.reading()) added_ = newest_of_.size();
 }
 
-}  // namespace twind
+}  // namespace twind::service

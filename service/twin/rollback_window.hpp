@@ -6,7 +6,7 @@
 #include "service/twin/twin_spec.hpp"
 #include "sim_core/kernel/timeline.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The most samples that one twin keeps. Past half of it, any rollback window is shortened.
 inline constexpr std::size_t kMostJournalSamples = 2'000'000;
@@ -53,7 +53,7 @@ class RollbackWindow {
   Time oldest_wanted();
 
   const TwinSpec* spec_;
-  JitterBuffer buffer_;
+  ingest::JitterBuffer buffer_;
   std::vector<Time> newest_of_;  ///< Each signal's newest stamp.
   std::vector<Gap> gaps_;
   Time newest_ = kDawn;
@@ -63,4 +63,4 @@ class RollbackWindow {
   std::size_t added_ = 0;  ///< Since that was worked out.
 };
 
-}  // namespace twind
+}  // namespace twind::service

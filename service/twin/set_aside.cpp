@@ -13,7 +13,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/time_slice.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr const char* kSetAsideField = "set_aside";
@@ -232,4 +232,4 @@ void Twin::graft(Twin& earlier, const std::function<bool(const std::string&, boo
   if (std::optional<Twin> grafted = recalled_from(snapshot, none)) *this = std::move(*grafted);
 }
 
-}  // namespace twind
+}  // namespace twind::service

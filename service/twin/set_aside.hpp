@@ -5,7 +5,7 @@
 
 #include "service/twin/snapshot.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// How long the store keeps what nobody uses, and a twin what an edit has dropped.
 inline constexpr Duration kDefaultKeep = std::chrono::days(7);
@@ -27,4 +27,4 @@ void attach_set_aside(Snapshot& snapshot, const std::vector<SetAside>& all);
 /// sense.
 std::vector<SetAside> set_aside_in(const Snapshot& snapshot, Time now);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "sim_core/kernel/timeline.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Where a twin's timeline is to get to.
 struct Goal {
@@ -40,4 +40,4 @@ inline SliceProgress work_towards(Timeline& timeline, const Goal& goal, Report& 
   return progress;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -13,7 +13,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // Raised only by a change that an older release would misread. New names need none.
@@ -197,4 +197,4 @@ void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "sim_core/kernel/notice.hpp"
 #include "sim_core/kernel/sample.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// All that a twin knew at one time, as plain data that shares nothing with it.
 struct Snapshot {
@@ -33,4 +33,4 @@ struct PastRows {
   std::vector<std::vector<double>> values{}, sd{};  ///< For each time, one for each quantity.
 };
 
-}  // namespace twind
+}  // namespace twind::service

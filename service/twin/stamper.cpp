@@ -7,14 +7,15 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::service {
 
-void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news) {
+void Stamper::observe(std::span<const ingest::Reading> readings, const Arrival& arrival,
+                      Notices& news) {
   follow_host(readings, arrival);
   if (arrival.retained || arrival.queued > Duration()) return;
   // Only a message's newest stamp is near its arrival: the rest of a batch waited on the device.
   std::map<std::size_t, Time> newest;
-  for (const Reading& reading : readings) {
+  for (const ingest::Reading& reading : readings) {
     if (!on_device_clock(reading)) continue;
     make_clocks();
     Time& time = newest.try_emplace(clock_of(reading.signal), kDawn).first->second;
@@ -33,12 +34,12 @@ void Stamper::observe(std::span<const Reading> readings, const Arrival& arrival,
   }
 }
 
-std::optional<Time> Stamper::stamp(const Reading& reading, const Arrival& arrival) {
+std::optional<Time> Stamper::stamp(const ingest::Reading& reading, const Arrival& arrival) {
   if (!reading.stamp) return std::nullopt;
   const Time written = reading.stamp->time;
   if (!on_device_clock(reading)) return written - frame_;
   if (arrival.retained || clocks_.empty()) return std::nullopt;
-  const DeviceClock& clock = clocks_[clock_of(reading.signal)];
+  const ingest::DeviceClock& clock = clocks_[clock_of(reading.signal)];
   if (!clock.offset()) return std::nullopt;
   const Time placed = clock.place(written);
   // If the device restarted while we were away, its old offset puts the stamp somewhere else.
@@ -50,9 +51,9 @@ std::optional<Time> Stamper::stamp(const Reading& reading, const Arrival& arriva
 // When the host's clock is stepped, either it or the device was wrong before. The device keeps to
 // the time before the step or to the time after it, whichever is nearer at its next message. From
 // then on only a plain misfit changes that, or every late message would look like another step.
-void Stamper::follow_host(std::span<const Reading> readings, const Arrival& arrival) {
+void Stamper::follow_host(std::span<const ingest::Reading> readings, const Arrival& arrival) {
   Time newest = kDawn;
-  for (const Reading& reading : readings) {
+  for (const ingest::Reading& reading : readings) {
     if (reading.stamp && !on_device_clock(reading)) newest = std::max(newest, reading.stamp->time);
   }
   if (newest == kDawn) return;
@@ -67,7 +68,7 @@ void Stamper::follow_host(std::span<const Reading> readings, const Arrival& arri
   if (!arrival.retained) skew_ = arrival.skew;
 }
 
-bool Stamper::on_device_clock(const Reading& reading) const {
+bool Stamper::on_device_clock(const ingest::Reading& reading) const {
   return reading.stamp &&
          (reading.stamp->plain || spec_->sources[reading.signal].time.device_clock);
 }
@@ -76,8 +77,8 @@ bool Stamper::on_device_clock(const Reading& reading) const {
 void Stamper::make_clocks() {
   if (!clocks_.empty()) return;
   clocks_.resize(spec_->sources.size());
-  std::map<std::pair<std::string, decltype(Source().time.field)>, std::uint32_t> first;
-  for (const Source& source : spec_->sources) {
+  std::map<std::pair<std::string, decltype(ingest::Source().time.field)>, std::uint32_t> first;
+  for (const ingest::Source& source : spec_->sources) {
     const auto signal = static_cast<std::uint32_t>(clock_of_.size());
     clock_of_.push_back(first.try_emplace({source.topic, source.time.field}, signal).first->second);
   }
@@ -91,7 +92,7 @@ void Stamper::recall(const Sample& sample) {
 void Stamper::serialise(Archive& archive) {
   archive.serialise("frame", frame_);
   archive.serialise("skew", skew_);
-  using Named = std::pair<Record::Words, DeviceClock>;
+  using Named = std::pair<Record::Words, ingest::DeviceClock>;
   std::vector<Named> named(clocks_.size());
   for (std::uint32_t i = 0; i < clocks_.size(); ++i) {
     named[i].second = clocks_[i];
@@ -103,7 +104,7 @@ void Stamper::serialise(Archive& archive) {
     clock.second.serialise(one);
   });
   if (!archive.reading() || named.empty()) return;
-  std::map<std::string_view, const DeviceClock*> clock_named;
+  std::map<std::string_view, const ingest::DeviceClock*> clock_named;
   for (const auto& [signals, clock] : named) {
     for (const std::string& signal : signals) clock_named[signal] = &clock;
   }
@@ -114,4 +115,4 @@ void Stamper::serialise(Archive& archive) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "ingest/payload/decoder.hpp"
 #include "service/twin/twin_spec.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// How far ahead of our clock a stamp may be. Such a sample waits until its time has come.
 inline constexpr Duration kMostAhead = std::chrono::seconds(5);
@@ -32,10 +32,10 @@ class Stamper {
   explicit Stamper(const TwinSpec& spec) : spec_(&spec) {}
 
   /// Learns what one message says of the clocks. Call it before stamp().
-  void observe(std::span<const Reading> readings, const Arrival& arrival, Notices& news);
+  void observe(std::span<const ingest::Reading> readings, const Arrival& arrival, Notices& news);
 
   /// Empty if the reading has no stamp that can be placed.
-  std::optional<Time> stamp(const Reading& reading, const Arrival& arrival);
+  std::optional<Time> stamp(const ingest::Reading& reading, const Arrival& arrival);
 
   /// How often a clock's offset has changed.
   std::uint64_t lessons() const { return lessons_; }
@@ -46,17 +46,17 @@ class Stamper {
   void serialise(Archive& archive);
 
  private:
-  void follow_host(std::span<const Reading> readings, const Arrival& arrival);
-  bool on_device_clock(const Reading& reading) const;
+  void follow_host(std::span<const ingest::Reading> readings, const Arrival& arrival);
+  bool on_device_clock(const ingest::Reading& reading) const;
   void make_clocks();
   std::size_t clock_of(std::uint32_t signal) const { return clock_of_[signal]; }
 
   const TwinSpec* spec_;
-  std::vector<DeviceClock> clocks_;      ///< By signal; empty until one is needed.
-  std::vector<std::uint32_t> clock_of_;  ///< Likewise, the signal whose clock each one uses.
-  Duration frame_{};                     ///< The host's skew that the devices last agreed with.
-  Duration skew_{};                      ///< The host's skew at the last message.
+  std::vector<ingest::DeviceClock> clocks_;  ///< By signal; empty until one is needed.
+  std::vector<std::uint32_t> clock_of_;      ///< Likewise, the signal whose clock each one uses.
+  Duration frame_{};                         ///< The host's skew that the devices last agreed with.
+  Duration skew_{};                          ///< The host's skew at the last message.
   std::uint64_t lessons_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Tells a wrong zone or clock from a backlog. Both bring old stamps, but those of a backlog catch
 /// up with the present, and those of a wrong clock stay the same distance behind it.
@@ -41,4 +41,4 @@ class SteadyDelay {
   int sightings_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::service

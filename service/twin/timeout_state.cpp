@@ -10,7 +10,7 @@
 #include "sim_core/base/archive.hpp"
 #include "sim_core/kernel/branch.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // Until a signal has shown its pace, it may be a weekly one. The pace of other signals says nothing
@@ -178,4 +178,4 @@ std::unique_ptr<State> with_timeouts(const TwinSpec& spec, std::unique_ptr<State
   return std::make_unique<TimeoutState>(spec, std::move(inner));
 }
 
-}  // namespace twind
+}  // namespace twind::service

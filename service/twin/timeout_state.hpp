@@ -4,7 +4,7 @@
 
 #include "service/twin/twin_spec.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Whether a dropout of the signal may change what is shown of its variable.
 bool dropout_changes_value(const TwinSpec& spec, std::size_t signal);
@@ -13,4 +13,4 @@ bool dropout_changes_value(const TwinSpec& spec, std::size_t signal);
 /// they are replayed, and undone, like everything else. The spec must outlive the result.
 std::unique_ptr<State> with_timeouts(const TwinSpec& spec, std::unique_ptr<State> inner);
 
-}  // namespace twind
+}  // namespace twind::service

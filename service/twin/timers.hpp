@@ -7,7 +7,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A timer for each of many subjects, as plain data. It is a tournament tree, so setting one, and
 /// finding the first, take time in the logarithm of their number.
@@ -44,4 +44,4 @@ class Timers {
   std::vector<Time> times_;  ///< Entry i is the earlier of 2i and 2i + 1.
 };
 
-}  // namespace twind
+}  // namespace twind::service

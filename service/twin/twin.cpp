@@ -6,7 +6,7 @@
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::service {
 Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
     : spec_(&spec),
       asset_(asset),
@@ -15,7 +15,7 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
       admission_(spec),
       scheduler_(spec, asset.id) {}
 
-void Twin::receive(std::span<const Reading> readings, const Arrival& arrival,
+void Twin::receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
 }
@@ -99,4 +99,4 @@ void Twin::count_gated(const Report& report) {
   gated_ = gated;
 }
 
-}  // namespace twind
+}  // namespace twind::service

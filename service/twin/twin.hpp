@@ -15,8 +15,10 @@
 #include "service/twin/slice_progress.hpp"
 
 namespace twind {
-
 struct Losses;
+}  // namespace twind
+
+namespace twind::service {
 
 /// One asset's twin: its timeline, and what has to stay outside it so that a replay does not
 /// repeat it.
@@ -32,7 +34,7 @@ class Twin {
   ForecastScheduler& scheduler() { return scheduler_; }
 
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
-  void receive(std::span<const Reading> readings, const Arrival& arrival,
+  void receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                std::vector<Sample>& entered);
 
   /// Enters settings, all of them or none. They pass by admission, and count as no sample.
@@ -122,4 +124,4 @@ class Twin {
   std::vector<SetAside> set_aside_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

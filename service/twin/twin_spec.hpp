@@ -8,9 +8,12 @@
 #include "ingest/payload/source.hpp"
 #include "sim_core/kernel/blueprint.hpp"
 
-namespace twind {
-
+namespace twind::estimation {
 struct FilterSettings;
+}  // namespace twind::estimation
+
+namespace twind::service {
+
 struct PresentAlarms;
 struct RecurringForecasts;
 
@@ -48,7 +51,8 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::string model;  ///< As the file names it.
   std::string description;
   std::shared_ptr<const Blueprint> blueprint;
-  std::shared_ptr<const FilterSettings> filter;  ///< Behind the blueprint. Null for a line.
+  std::shared_ptr<const estimation::FilterSettings>
+      filter;  ///< Behind the blueprint. Null for a line.
 
   /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
   /// appear as their messages do.
@@ -56,9 +60,9 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   bool fleet = false;  ///< Readings carry ids.
   std::optional<std::string> id_field;
 
-  std::vector<Source> sources;         ///< One for each of the blueprint's channels.
-  std::vector<Silence> silences;       ///< Likewise.
-  std::optional<absl::TimeZone> zone;  ///< The top-level key, if the file has it.
+  std::vector<ingest::Source> sources;  ///< One for each of the blueprint's channels.
+  std::vector<Silence> silences;        ///< Likewise.
+  std::optional<absl::TimeZone> zone;   ///< The top-level key, if the file has it.
   Sync sync;
   std::shared_ptr<const PresentAlarms> present_alarms;            ///< Null if there are none.
   std::shared_ptr<const RecurringForecasts> recurring_forecasts;  ///< Likewise.
@@ -71,4 +75,4 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
 /// signals watched for silence and its alarms on the present. The spec must outlive it.
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "sim_core/base/archive.hpp"
 
-namespace twind {
+namespace twind::service {
 
 void UsualGap::serialise(Archive& archive) {
   Record::Numbers seconds(seconds_.begin(), seconds_.end());
@@ -16,4 +16,4 @@ void UsualGap::serialise(Archive& archive) {
   }
 }
 
-}  // namespace twind
+}  // namespace twind::service

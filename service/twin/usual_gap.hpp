@@ -6,8 +6,10 @@
 #include "sim_core/base/time.hpp"
 
 namespace twind {
-
 class Archive;
+}  // namespace twind
+
+namespace twind::service {
 
 /// How long a signal usually goes between two times: the second longest of its last eight gaps.
 /// One outage does not move that, and a sender that works in pairs or triples does not fool it.
@@ -60,4 +62,4 @@ inline Duration default_timeout(double usual_seconds) {
   return std::max<Duration>(from_seconds(10 * usual_seconds), std::chrono::seconds(1));
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -12,7 +12,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// The host of "HOST", "HOST:PORT" or "[IPV6]:PORT" in lower case, and the port.
@@ -95,4 +95,4 @@ bool Access::has_token(const std::string& authorization) const {
          CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 
 #include "service/web/http.hpp"
 
-namespace twind {
+namespace twind::service {
 
 struct WebOptions {
   std::string address{};             ///< HOST:PORT, where an IPv6 host is in brackets.
@@ -39,4 +39,4 @@ class Access {
   std::uint16_t port_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -65,7 +65,7 @@ std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
 void add_rows(Json& chart, const std::vector<TwinTrail::Row>& rows, const Blueprint& blueprint,
               Duration skew) {
   Json times = Json::array(), all_values = Json::object(), all_sd = Json::object();
-  for (const TwinTrail::Row& row : rows) times.push_back(format_time(row.time + skew));
+  for (const TwinTrail::Row& row : rows) times.push_back(ingest::format_time(row.time + skew));
   for (std::size_t i = 0; i < blueprint.quantities.size(); ++i) {
     const Quantity& quantity = blueprint.quantities[i];
     Json values = Json::array(), sd = Json::array();
@@ -119,7 +119,7 @@ Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slo
       const bool mark = std::ranges::binary_search(refused, sample, comes_before);
       const std::int64_t slot = slots.of(sample.time);
       if (std::exchange(taken.at(mark ? 1 : 0), slot) == slot) continue;
-      times.push_back(format_time(sample.time + skew));
+      times.push_back(ingest::format_time(sample.time + skew));
       values.push_back(quantity.shown(sample.value));
       marks.push_back(mark);
     }
@@ -140,8 +140,8 @@ void add_events(Json& chart, const std::string& id, const TwinTrail& trail, Time
   for (const SignalOutage& outage : trail.outages) {
     dropouts.push_back(
         {{"signal", outage.signal},
-         {"from", format_time(outage.from + skew)},
-         {"to", outage.to == kNever ? Json() : Json(format_time(outage.to + skew))}});
+         {"from", ingest::format_time(outage.from + skew)},
+         {"to", outage.to == kNever ? Json() : Json(ingest::format_time(outage.to + skew))}});
   }
   chart["events"] = std::move(events);
   chart["dropouts"] = std::move(dropouts);
@@ -164,7 +164,7 @@ Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartReq
   chart["readings"] =
       readings_payload(twin, trail, slots_for(from, now, request.points), replayed, skew);
   add_events(chart, twin.id(), trail, request.since, skew);
-  chart["settled"] = format_time(window + skew);
+  chart["settled"] = ingest::format_time(window + skew);
   Counts counts = member.counts;
   counts.gated = twin.gated();
   Json& shown = chart["counts"];
@@ -174,4 +174,4 @@ Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartReq
   return chart;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -3,7 +3,7 @@
 #include "service/fleet/fleet.hpp"
 #include "service/web/recent.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline constexpr std::size_t kMostChartPoints = 5000;
 
@@ -18,4 +18,4 @@ struct ChartRequest {
 Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartRequest request,
                    Time now, Duration skew);
 
-}  // namespace twind
+}  // namespace twind::service

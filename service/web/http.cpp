@@ -9,7 +9,7 @@
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::service {
 
 std::string percent_decoded(std::string_view text) {
   std::string plain;
@@ -44,4 +44,4 @@ HttpReply http_error(unsigned status, const std::string& message) {
   return {status, to_text({{"error", message}})};
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace twind {
+namespace twind::service {
 
 struct HttpRequest {
   std::string method{};
@@ -56,4 +56,4 @@ HttpQuery parse_query(std::string query);
 /// `{"error": message}`, as a request over MQTT would get.
 HttpReply http_error(unsigned status, const std::string& message);
 
-}  // namespace twind
+}  // namespace twind::service

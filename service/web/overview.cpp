@@ -9,7 +9,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::array kStatuses{"live", "degraded", "waiting"};
@@ -114,8 +114,9 @@ Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Durat
     if (matching++ < filter.offset || twins.size() >= filter.limit) continue;
     twins.push_back(summary_of(member, now));
   }
-  Json payload{
-      {"time", format_time(now + skew)}, {"total", fleet.members().size()}, {"matching", matching}};
+  Json payload{{"time", ingest::format_time(now + skew)},
+               {"total", fleet.members().size()},
+               {"matching", matching}};
   for (const char* status : kStatuses) payload[status] = count_shown(fleet, status);
   payload["alarmed"] = count_shown(fleet, "alarms");
   payload["unjudged"] = count_shown(fleet, "unjudged");
@@ -146,4 +147,4 @@ std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& s
   return out.text();
 }
 
-}  // namespace twind
+}  // namespace twind::service

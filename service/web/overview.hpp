@@ -7,7 +7,7 @@
 
 #include "service/fleet/fleet.hpp"
 
-namespace twind {
+namespace twind::service {
 
 struct TwinFilter {
   std::string search{};      ///< Part of an id or of a model's name, in any case.
@@ -22,4 +22,4 @@ Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Durat
 /// Prometheus's text format. No series is of one twin, so their number is fixed.
 std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& status);
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using Embedded = std::pair<std::string_view, std::string_view>;
@@ -31,4 +31,4 @@ std::optional<HttpReply> page_file(std::string_view path) {
   return std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -135,4 +135,4 @@ std::size_t Recent::room_for(const Twin& twin) const {
   return std::clamp(kBudget / trails_.size() / bytes, kFewestEntries, kMostEntries);
 }
 
-}  // namespace twind
+}  // namespace twind::service

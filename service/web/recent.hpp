@@ -6,7 +6,7 @@
 
 #include "service/twin/twin.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A stretch of time in which a signal was out.
 struct SignalOutage {
@@ -58,4 +58,4 @@ class Recent {
   std::unordered_map<std::string, TwinTrail> trails_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::string_view kTwinsPath = "/api/twins/";
@@ -187,7 +187,7 @@ Json Routes::status() const {
   return status;
 }
 
-void Routes::sent(const Message& message) const {
+void Routes::sent(const ingest::Message& message) const {
   const auto output = service_.topics().output(message.topic);
   if (!output || message.payload.empty()) return;
   streams_.send(output->id, output->verb == "events" ? "event" : output->verb, message.payload);
@@ -208,4 +208,4 @@ void Routes::announced(const std::string& id, Notice notice) {
 
 void Routes::beat() { streams_.send("", "status", to_text(status())); }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "service/web/recent.hpp"
 #include "service/web/streams.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// What each URL gives (docs/http.md). It knows nothing of sockets.
 class Routes {
@@ -19,7 +19,7 @@ class Routes {
   void serve(const HttpRequest& request, const Respond& respond);
 
   // To be shown what the Host is shown.
-  void sent(const Message& message) const;
+  void sent(const ingest::Message& message) const;
   void published(const Twin& twin, Time now, const Report& report);
   void admitted(const std::string& id, const Sample& sample);
   void announced(const std::string& id, Notice notice);
@@ -44,4 +44,4 @@ class Routes {
   Streams streams_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -19,7 +19,7 @@
 #include <boost/beast/http/write.hpp>
 #include <fmt/core.h>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 namespace asio = boost::asio;
@@ -291,4 +291,4 @@ std::string WebServer::url() const {
   return text.str();
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -11,7 +11,7 @@ namespace boost::asio {
 class io_context;
 }
 
-namespace twind {
+namespace twind::service {
 
 /// An HTTP/1.1 server on the daemon's loop. It never waits for a client, and drops one that is
 /// idle or slow.
@@ -43,4 +43,4 @@ class WebServer {
   std::shared_ptr<Listener> listener_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace twind {
+namespace twind::service {
 
 bool Streams::has_room() {
   std::erase_if(listeners_, [](const Listener& listener) { return listener.stream.expired(); });
@@ -24,4 +24,4 @@ std::string Streams::event(std::string_view name, std::string_view json) {
   return fmt::format("event: {}\ndata: {}\n\n", name, json);
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 
 #include "service/web/http.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The clients that listen for server-sent events.
 class Streams {
@@ -34,4 +34,4 @@ class Streams {
   std::vector<Listener> listeners_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 
 #include "service/alarms/alarmed_state.hpp"
 
-namespace twind {
+namespace twind::service {
 
 Json alarms_payload(const TwinSpec& spec, const Report& report) {
   const std::size_t on_the_present = spec.present_alarms ? spec.present_alarms->list.size() : 0;
@@ -24,4 +24,4 @@ Json alarms_payload(const TwinSpec& spec, const Report& report) {
   return alarms;
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 #include "sim_core/equations/model/model.hpp"
 #include "sim_core/line/line_blueprint.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 Json flow_nodes(const line::Layout& layout) {
@@ -55,7 +55,7 @@ void describe_parameter(const TwinSpec& spec, std::size_t index, Json& entry) {
   entry["unit"] = variable.unit;
   if (spec.fleet && !spec.assets.empty()) return;
   entry["value"] =
-      filter_design_of(*spec.blueprint).tuning_of(index).value.value_or(variable.value);
+      estimation::filter_design_of(*spec.blueprint).tuning_of(index).value.value_or(variable.value);
 }
 
 }  // namespace
@@ -97,4 +97,4 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
   return info;
 }
 
-}  // namespace twind
+}  // namespace twind::service

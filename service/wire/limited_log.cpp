@@ -5,7 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr Duration kPeriod = std::chrono::seconds(10);
@@ -34,4 +34,4 @@ std::optional<std::string> LimitedLog::allowed(std::string_view kind, Time now,
   return fmt::format("{} (and {} more like it since the last)", line, left_out);
 }
 
-}  // namespace twind
+}  // namespace twind::service

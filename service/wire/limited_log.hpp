@@ -8,7 +8,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Warnings that outside traffic can cause without end. Of each kind, the first few are logged,
 /// and then one every ten seconds, with the number left out.
@@ -32,4 +32,4 @@ class LimitedLog {
   std::map<std::string_view, Allowance> allowances_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

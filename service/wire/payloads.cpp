@@ -9,7 +9,7 @@
 #include "service/twin/timeout_state.hpp"
 #include "service/wire/alarm_payload.hpp"
 
-namespace twind {
+namespace twind::service {
 
 std::string_view signal_status(const TwinSpec& spec, const Report& report, std::size_t index) {
   const SignalReport& signal = report.signals[index];
@@ -103,7 +103,7 @@ void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Tim
     for (const char* key : {"values", "sd", "signals", "alarms"}) state[key] = Json::object();
   }
   put(state["id"], id);
-  put(state["time"], format_time(time + skew));
+  put(state["time"], ingest::format_time(time + skew));
   put(state["status"], twin_status(spec, report));
   Json &values = state["values"], &sd = state["sd"], &signals = state["signals"];
   std::size_t estimated = 0;
@@ -128,7 +128,7 @@ void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Tim
 
 Json event_payload(const std::string& id, const Notice& notice) {
   Json event{{"id", id},
-             {"time", format_time(notice.time)},
+             {"time", ingest::format_time(notice.time)},
              {"event", name_of(notice.kind)},
              {"subject", notice.subject},
              {"message", notice.message}};
@@ -146,4 +146,4 @@ std::string to_text(const Json& payload) {
   return payload.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "service/twin/counts.hpp"
 #include "service/twin/twin_spec.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// What we publish (docs/topics.md). Keys keep their order; a number that is not finite is null.
 using Json = nlohmann::ordered_json;
@@ -41,4 +41,4 @@ Json counts_payload(const Counts& counts);
 /// Compact and valid, even if some text in it is not UTF-8.
 std::string to_text(const Json& payload);
 
-}  // namespace twind
+}  // namespace twind::service

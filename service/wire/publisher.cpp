@@ -8,7 +8,7 @@
 
 #include "service/twin/twin.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 // Some brokers charge by the message, so a status with no news goes out only this often, in real
@@ -71,13 +71,13 @@ void Publisher::publish_forecast(const Twin& twin, std::string_view name, std::s
                  .qos = 1});
 }
 
-void Publisher::publish_reply(Message reply, std::string_view request) {
+void Publisher::publish_reply(ingest::Message reply, std::string_view request) {
   const std::size_t most = host_.largest_message();
-  if (bytes_of(reply) > most) {
+  if (ingest::bytes_of(reply) > most) {
     Json error{
         {"error",
          fmt::format("the reply has {} bytes, and the broker takes {}; ask for less, or over HTTP",
-                     bytes_of(reply), most)}};
+                     ingest::bytes_of(reply), most)}};
     const Json asked = Json::parse(request, nullptr, false);
     if (asked.contains("token")) error["token"] = asked["token"];
     reply.payload = to_text(error);
@@ -85,7 +85,7 @@ void Publisher::publish_reply(Message reply, std::string_view request) {
   host_.publish(std::move(reply));
 }
 
-void Publisher::note_echo(const Message& message) {
+void Publisher::note_echo(const ingest::Message& message) {
   if (message.payload == kOfflinePayload && message.topic == topics_.status()) status_.reset();
 }
 
@@ -127,4 +127,4 @@ void Publisher::publish_events(Twin& twin) {
   twin.news().clear();
 }
 
-}  // namespace twind
+}  // namespace twind::service

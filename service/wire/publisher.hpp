@@ -5,7 +5,7 @@
 #include "service/wire/payloads.hpp"
 #include "service/wire/topics.hpp"
 
-namespace twind {
+namespace twind::service {
 
 class Twin;
 
@@ -25,10 +25,10 @@ class Publisher {
   void refresh_status(const Json& status);
   /// A broker may publish the will of an old connection after the status of a new one. If this
   /// message is that, the next refresh puts it right.
-  void note_echo(const Message& message);
+  void note_echo(const ingest::Message& message);
 
   /// Publishes the reply to `request`, or an error in its place if the broker would not take it.
-  void publish_reply(Message reply, std::string_view request);
+  void publish_reply(ingest::Message reply, std::string_view request);
 
   /// Removes a twin's retained messages from the broker, but for those that `heir`, which takes
   /// its place, goes on publishing.
@@ -53,4 +53,4 @@ class Publisher {
   std::shared_ptr<const Blueprint> written_;  ///< if it is from the same twin file.
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr std::array<std::string_view, 4> kVerbs{"get", "history", "forecast", "set"};
@@ -25,11 +25,11 @@ std::string checked_prefix(std::string_view flag, std::string prefix) {
   if (prefix.ends_with('/')) prefix.pop_back();
   std::string levels = prefix;
   std::ranges::replace(levels, '/', '-');
-  if (valid_id(levels)) return prefix;
+  if (ingest::valid_id(levels)) return prefix;
   throw InputError(
       fmt::format("{} {} cannot start a topic; write levels such as site/twins, in at most {} "
                   "bytes, with no '+', '#' or control characters",
-                  flag, in_quotes(prefix), kMaxIdBytes));
+                  flag, in_quotes(prefix), ingest::kMaxIdBytes));
 }
 
 }  // namespace
@@ -39,8 +39,9 @@ Topics::Topics(std::string prefix, std::string name, std::string reply_prefix)
   if (!reply_prefix.empty()) {
     reply_prefix_ = checked_prefix("--reply-prefix", std::move(reply_prefix));
   }
-  if (!valid_id(name_)) {
-    throw InputError(fmt::format("--name {} must be like an id: {}", in_quotes(name_), kIdHelp));
+  if (!ingest::valid_id(name_)) {
+    throw InputError(
+        fmt::format("--name {} must be like an id: {}", in_quotes(name_), ingest::kIdHelp));
   }
 }
 
@@ -105,4 +106,4 @@ std::optional<Topics::Request> Topics::split(std::string_view topic) const {
   return Request{topic.substr(0, slash), topic.substr(slash + 1)};
 }
 
-}  // namespace twind
+}  // namespace twind::service

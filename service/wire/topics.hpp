@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace twind {
+namespace twind::service {
 
 /// The names of our own topics (docs/topics.md).
 class Topics {
@@ -64,4 +64,4 @@ class Topics {
 /// The payload of the will, and of the last status before a clean stop.
 inline constexpr std::string_view kOfflinePayload = R"({"status":"offline"})";
 
-}  // namespace twind
+}  // namespace twind::service

@@ -14,7 +14,7 @@ class AnyBroker : public Live {
 };
 
 TEST_F(AnyBroker, AReplyThatIsTooLargeBecomesAnErrorWithItsToken) {
-  const PrivateBroker small("max_packet_size 2000\nretain_available false\nmax_qos 0");
+  const tools::PrivateBroker small("max_packet_size 2000\nretain_available false\nmax_qos 0");
   client_.emplace(small.url(), Words{"twind/#"});
   launch({TWIND_BINARY, "run", "--broker", small.url(), kiln("kiln", "plant/kiln")});
   expect_status("online");
@@ -46,7 +46,8 @@ TEST_F(AnyBroker, AnIdleDaemonIsSilentUntilItHasNews) {
   start({kiln("kiln", "plant/kiln")});
   client().take_all();
   EXPECT_FALSE(client().wait_for(
-      kStatus, [](const Message& status) { return Json::parse(status.payload).at("lag") == 0; },
+      kStatus,
+      [](const ingest::Message& status) { return Json::parse(status.payload).at("lag") == 0; },
       std::chrono::seconds(3)));
   EXPECT_THAT(client().take_all(), testing::IsEmpty());
   client().publish("plant/kiln", "40");

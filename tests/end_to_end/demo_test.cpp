@@ -13,7 +13,8 @@ class Demo : public testing::Test {
   void begin(const Words& arguments) {
     Words argv{"env", "-C", folder_.path(), "TWIND_PREFIX=not/for/the/demo", TWIND_BINARY, "demo"};
     argv.insert(argv.end(), arguments.begin(), arguments.end());
-    demo_.emplace(argv, ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
+    demo_.emplace(
+        argv, tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
   }
 
   std::string out() const { return read_file(folder_.file("out")); }
@@ -84,8 +85,8 @@ class Demo : public testing::Test {
     EXPECT_TRUE(all_gone(parts));
   }
 
-  TempFolder folder_;
-  std::optional<ChildProcess> demo_;
+  tools::TempFolder folder_;
+  std::optional<tools::ChildProcess> demo_;
 };
 
 TEST_F(Demo, ConvergesPlotsAndTellsItsCommands) {
@@ -161,7 +162,7 @@ TEST_F(Demo, TheHeatersThermostatCutsThePower) {
 }
 
 TEST_F(Demo, ALatheOfTheLineFails) {
-  const std::string wanted = "127.0.0.1:" + std::to_string(free_port());
+  const std::string wanted = "127.0.0.1:" + std::to_string(tools::free_port());
   begin({"line", "--http", wanted});
   EXPECT_EQ(address(), "http://" + wanted);
   const RunResult second =
@@ -175,7 +176,7 @@ TEST_F(Demo, KilledItLeavesNoProcess) {
   // It cannot remove its broker's folder, so that is put inside ours.
   demo_.emplace(
       Words{"env", "-C", folder_.path(), "TMPDIR=" + folder_.path().string(), TWIND_BINARY, "demo"},
-      ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
+      tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
   const std::vector<fs::path> parts = parts_at_work();
   EXPECT_EQ(parts.size(), 2U);
   demo_->signal(SIGKILL);
@@ -183,16 +184,16 @@ TEST_F(Demo, KilledItLeavesNoProcess) {
 }
 
 TEST_F(Demo, OnANamedBrokerItKeepsToItsOwnTopicsAndClearsThem) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   Client client(broker.url(), {"#"});
   begin({"--for", "1s", "--broker", broker.url()});
   ASSERT_EQ(demo_->wait(kPatience), 0) << err();
 
   client.publish("end", "the only one", true);
   ASSERT_TRUE(client.wait_for("end"));
-  const std::vector<Message> traffic = client.take_all();
+  const std::vector<ingest::Message> traffic = client.take_all();
   EXPECT_GT(traffic.size(), 101U);
-  for (const Message& message : traffic) {
+  for (const ingest::Message& message : traffic) {
     ASSERT_THAT(message.topic, testing::StartsWith("twind-demo-"));
   }
   const RunResult retained = run({"mosquitto_sub", "-h", "127.0.0.1", "-p",

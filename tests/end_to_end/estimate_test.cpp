@@ -57,7 +57,8 @@ class Estimate : public testing::Test {
   Json report() const { return Json::parse(folder_.read("report.json")); }
 
   std::vector<double> column(const std::string& name, const std::string& file = "out.csv") const {
-    return read_log(InputFile(folder_.file(file)), {.columns = {name}}).columns.front();
+    return ingest::read_log(ingest::InputFile(folder_.file(file)), {.columns = {name}})
+        .columns.front();
   }
 
   std::string tank(std::string_view head, std::string_view sensors = "level = { noise = 1 }") {
@@ -85,7 +86,7 @@ class Estimate : public testing::Test {
     return folder_.write("run.jsonl", result.out);
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
 };
 
 TEST_F(Estimate, TracksSpeedAndLearnsFriction) {
@@ -121,7 +122,8 @@ TEST_F(Estimate, FindsTheCurrentOfARealMotor) {
   if (!log) GTEST_SKIP() << "the measurements of motor-labeca are absent";
   const RunResult result = estimate(TWIND_SOURCE_DIR "/examples/labeca/labeca.toml", *log);
   ASSERT_EQ(result.status, 0) << result.err;
-  std::vector<double> amps = read_log(InputFile(*log), {.columns = {"C2 in V"}}).columns.front();
+  std::vector<double> amps =
+      ingest::read_log(ingest::InputFile(*log), {.columns = {"C2 in V"}}).columns.front();
   for (double& value : amps) value *= 20;
   const double error = rms_difference(amps, column("current"), amps.size() / 2);
   const double load = column("load").back();

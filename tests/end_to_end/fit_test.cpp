@@ -87,7 +87,7 @@ class FitCommand : public testing::Test {
                 testing::AllOf(testing::Ge(0.5), testing::Le(2)));
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
   RunResult last_;
 };
 
@@ -257,7 +257,7 @@ sensors.T1 = { noise = 0.5 })";
     arguments.insert(arguments.end(), {"--set", name + "=" + entry["value"].dump()});
   }
   const auto column = [](const std::string& path) {
-    return read_log(InputFile(path), {.columns = {"T1"}}).columns.front();
+    return ingest::read_log(ingest::InputFile(path), {.columns = {"T1"}}).columns.front();
   };
   const auto simulated = column(folder_.write("step.csv", run_twind(arguments).out));
   const auto measured = column(*step);

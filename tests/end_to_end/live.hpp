@@ -65,8 +65,8 @@ class Live : public testing::Test {
   }
 
   void launch(const Words& argv) {
-    daemon_.emplace(argv,
-                    ChildStreams{.output = folder_.file("out"), .errors = folder_.file("log")});
+    daemon_.emplace(
+        argv, tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("log")});
   }
 
   /// Starts `twind run`, and returns once it is online.
@@ -79,7 +79,7 @@ class Live : public testing::Test {
 
   /// The first payload on the topic that is wanted. Throws if none comes.
   Json next(const std::string& topic, const std::function<bool(const Json&)>& wanted = {}) {
-    const auto message = client().wait_for(topic, [&](const Message& candidate) {
+    const auto message = client().wait_for(topic, [&](const ingest::Message& candidate) {
       return !wanted || wanted(Json::parse(candidate.payload));
     });
     if (!message) throw std::runtime_error("the message awaited on " + topic + " never came");
@@ -111,10 +111,10 @@ class Live : public testing::Test {
 
   std::string log() const { return read_file(folder_.file("log")); }
 
-  TempFolder folder_;
-  PrivateBroker broker_;
+  tools::TempFolder folder_;
+  tools::PrivateBroker broker_;
   std::optional<Client> client_;
-  std::optional<ChildProcess> daemon_;
+  std::optional<tools::ChildProcess> daemon_;
 };
 
 }  // namespace twind

@@ -53,7 +53,7 @@ class LongForm : public testing::Test {
 
   std::vector<double> column(const RunResult& result, const std::string& name) const {
     EXPECT_EQ(result.status, 0) << result.err;
-    CsvTable table(InputFile(folder_.write("out.csv", result.out)));
+    ingest::CsvTable table(ingest::InputFile(folder_.write("out.csv", result.out)));
     std::vector<double> values;
     while (table.next()) values.push_back(table.number(table.column(name)));
     return values;
@@ -72,7 +72,7 @@ class LongForm : public testing::Test {
     return folder_.write("history.csv", text);
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
 };
 
 TEST_F(LongForm, EachExportGivesWhatTheWideLogDoes) {

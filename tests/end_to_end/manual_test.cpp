@@ -85,7 +85,8 @@ TEST_F(Manual, TheWalkthroughConverges) {
 
   output_of(command("build/twind simulate"));
   start_twin();
-  const ChildProcess publisher(command("/usr/bin/python3", "--host 127.0.0.1 --port " + port_));
+  const tools::ChildProcess publisher(
+      command("/usr/bin/python3", "--host 127.0.0.1 --port " + port_));
   counts_after(400);
 
   const Json state = Json::parse(output_of(command("mosquitto_rr", address_)));

@@ -14,7 +14,7 @@ inline Time ago(Duration span) {
 
 /// Writes the file of a twin that adds up its input `flow`, so that any lost reading shows in its
 /// `total`. `head` gives the id and topic, and `sync` the lines of that table.
-inline std::string write_meter(const TempFolder& folder, std::string_view head,
+inline std::string write_meter(const tools::TempFolder& folder, std::string_view head,
                                std::string_view sync = "") {
   folder.write("meter.toml", "[inputs]\nflow = {}\n[states]\ntotal = { rate = 'flow' }\n");
   return folder.write("twin.toml",
@@ -27,7 +27,7 @@ inline constexpr const char* kOneMeter = "id = 'm'\ntopic = 'plant/m'";
 inline constexpr const char* kMeterFleet = "topic = 'plant/{id}'";
 
 inline std::string flow_at(Time stamp, double flow) {
-  return Json{{"timestamp", format_time(stamp)}, {"flow", flow}}.dump();
+  return Json{{"timestamp", ingest::format_time(stamp)}, {"flow", flow}}.dump();
 }
 
 inline std::string flow_now(double flow) { return flow_at(std::chrono::system_clock::now(), flow); }

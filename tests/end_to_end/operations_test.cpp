@@ -131,7 +131,7 @@ TEST_F(Operations, ASilentTwinIsRetiredAndItsRetainedTopicsAreCleared) {
   start({write_meter(folder_, kMeterFleet, "retire = '3s'")});
   client().publish("plant/gone", flow_now(1));
   next("twind/gone/state", has_flow(1));
-  const auto is_empty = [](const Message& message) { return message.payload.empty(); };
+  const auto is_empty = [](const ingest::Message& message) { return message.payload.empty(); };
   ASSERT_TRUE(eventually([&] {
     client().publish("plant/busy", flow_now(1));
     return client().wait_for("twind/gone/state", is_empty, 100ms).has_value();
@@ -149,7 +149,8 @@ TEST_F(Operations, ASilentTwinIsRetiredAndItsRetainedTopicsAreCleared) {
 
 TEST_F(Operations, TellsSystemdHowItIsDoingEvenWithNoBroker) {
   const std::string path = folder_.file("notify");
-  const Descriptor inbox(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "cannot open a socket");
+  const tools::Descriptor inbox(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0),
+                                "cannot open a socket");
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   path.copy(address.sun_path, sizeof address.sun_path - 1);
@@ -189,7 +190,7 @@ TEST_F(Operations, RepliesStayUnderTheReplyPrefix) {
   get("other/replies/me");
   EXPECT_EQ(next("other/replies/me")["id"], "m");
   EXPECT_EQ(ask("m", "get")["id"], "m");
-  for (const Message& message : client().take_all()) {
+  for (const ingest::Message& message : client().take_all()) {
     EXPECT_THAT(message.topic, testing::StartsWith("twind/"));
   }
 }
@@ -209,7 +210,7 @@ TEST_F(Operations, ABrokerThatHasForgottenEverythingIsToldAgain) {
 TEST_F(Operations, TwoDaemonsOfOneNameBackOffAndSayWhy) {
   const Words argv{TWIND_BINARY, "run", write_meter(folder_, kOneMeter), "--broker", broker_.url()};
   launch(argv);
-  const ChildProcess rival(argv, {.errors = folder_.file("rival")});
+  const tools::ChildProcess rival(argv, {.errors = folder_.file("rival")});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "named 'twind'") > 0; }));
 
   // At the shortest pause there would be thirty connections; a slow machine makes fewer.
@@ -242,7 +243,7 @@ TEST_F(Operations, AfterASuspensionItCatchesUpWithNoBurstOfOldStates) {
 
   int old_states = 0;
   next(kMeterState, [&](const Json& state) {
-    const Time time = parse_stamp(state["time"].get<std::string>(), {}).value().time;
+    const Time time = ingest::parse_stamp(state["time"].get<std::string>(), {}).value().time;
     old_states += time > stopped && time < resumed ? 1 : 0;
     return std::abs(state["values"]["total"].get<double>() - 190) < 1e-9;
   });

@@ -41,7 +41,7 @@ struct Recipe {
   }
 
   std::string twin;
-  std::vector<Message> messages;
+  std::vector<ingest::Message> messages;
 };
 
 class Recipes : public testing::Test {
@@ -55,7 +55,7 @@ class Recipes : public testing::Test {
   /// Every message arrives at 10:00:06.
   RunResult estimate(const Recipe& recipe) const {
     std::string recording;
-    for (const Message& message : recipe.messages) {
+    for (const ingest::Message& message : recipe.messages) {
       const Json line{{"tst", "2026-03-01T10:00:06.000000Z+0000"},
                       {"topic", message.topic},
                       {"payload", message.payload}};
@@ -89,7 +89,7 @@ class Recipes : public testing::Test {
     return twins;
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
 };
 
 TEST_F(Recipes, EachDeviceGivesItsIdStampAndValues) {
@@ -146,7 +146,7 @@ TEST_F(Recipes, ASignalThatNeverAppearsIsExplainedOnce) {
                         std::size_t copies) {
     Recipe recipe(name);
     recipe.twin = with_replaced(recipe.twin, right, wrong);
-    recipe.messages.resize(copies, Message(recipe.messages.front()));
+    recipe.messages.resize(copies, ingest::Message(recipe.messages.front()));
     const std::string said = estimate(recipe).err;
     EXPECT_EQ(std::ranges::count(said, '\n'), 1) << said;
     return said;

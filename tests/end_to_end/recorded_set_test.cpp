@@ -42,7 +42,7 @@ class RecordedSet : public testing::Test {
   }
 
   const std::string faster_ = R"({"values": {"k": 3}})";
-  TempFolder folder_;
+  tools::TempFolder folder_;
   RunResult result_;
 };
 

@@ -69,7 +69,7 @@ TEST_F(Restart, AfterSigtermAndABacklogTheTwinIsWhatEstimateGives) {
   std::string csv = "timestamp,voltage,speed,speed_true\n";
   const auto send = [&, origin = ago(1min)](int first, int end) {
     for (int k = first; k < end; ++k) {
-      const std::string stamp = format_time(origin + k * 100ms);
+      const std::string stamp = ingest::format_time(origin + k * 100ms);
       const double truth = 171.4 * (1 - std::exp(-0.35 * k));
       const double speed = truth + 2 * std::sin(k * k);
       csv += fmt::format("{},12,{},{}\n", stamp, speed, truth);
@@ -117,14 +117,15 @@ TEST_F(Restart, HistoryReachesBackIntoTheStore) {
   start_stored(twin);
 
   const Time from = std::chrono::ceil<std::chrono::minutes>(origin_);
-  const Json request{
-      {"from", format_time(from)}, {"to", format_time(from + 5min)}, {"step", "1min"}};
+  const Json request{{"from", ingest::format_time(from)},
+                     {"to", ingest::format_time(from + 5min)},
+                     {"step", "1min"}};
   const Json history = ask("m", "history", request.dump());
   ASSERT_EQ(history.value("time", Json::array()).size(), 6U) << history;
   for (std::size_t row = 0; row < 6; ++row) {
     const Time time = from + static_cast<int>(row) * 1min;
     const double k = to_seconds(time - origin_);
-    EXPECT_EQ(history["time"][row], format_time(time));
+    EXPECT_EQ(history["time"][row], ingest::format_time(time));
     EXPECT_NEAR(history["values"]["total"][row].get<double>(), k * (k - 1) / 2, 1e-6);
   }
 }
@@ -162,7 +163,7 @@ TEST_F(Restart, WhatAFileCutShortHadDroppedComesBackFromTheStore) {
   const std::string twin = folder_.write("motor.toml", whole);
   start_stored(twin);
   for (int k = 0; k < 100; ++k) {
-    const Json payload{{"timestamp", format_time(origin_ + k * 100ms)},
+    const Json payload{{"timestamp", ingest::format_time(origin_ + k * 100ms)},
                        {"voltage", 12},
                        {"speed", 171.4 * (1 - std::exp(-0.35 * k)) + 2 * std::sin(k * k)}};
     client().publish("plant/motor1/telemetry", payload.dump());

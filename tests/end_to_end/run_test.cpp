@@ -18,7 +18,9 @@ constexpr const char* kAtRest = R"({"voltage": 0, "speed": 0, "speed_true": 0})"
 
 bool has_started(const Json& state) { return state.at("status") != "waiting"; }
 
-Time time_of(const Json& stamp) { return parse_stamp(stamp.get<std::string>(), {}).value().time; }
+Time time_of(const Json& stamp) {
+  return ingest::parse_stamp(stamp.get<std::string>(), {}).value().time;
+}
 
 class Run : public Live {
  protected:
@@ -46,9 +48,10 @@ TEST_F(Run, AgreesBitForBitWithEstimateOnARecording) {
   start({kMotor});
   client().publish("other/ready", "{}", true);
   const std::string recording = folder_.file("recording.jsonl");
-  ChildProcess recorder({"mosquitto_sub", "-h", "127.0.0.1", "-p", std::to_string(broker_.port()),
-                         "-q", "1", "-t", kTelemetry, "-t", "other/ready", "-F", "%j"},
-                        {.output = recording});
+  tools::ChildProcess recorder(
+      {"mosquitto_sub", "-h", "127.0.0.1", "-p", std::to_string(broker_.port()), "-q", "1", "-t",
+       kTelemetry, "-t", "other/ready", "-F", "%j"},
+      {.output = recording});
   ASSERT_TRUE(eventually([&] { return !read_file(recording).empty(); }));
 
   // Jitter beyond the buffer makes the live twin roll back, which the offline pass never does.
@@ -103,7 +106,7 @@ TEST_F(Run, AnswersRequests) {
 
   client().publish(
       {.topic = "twind/motor1/get", .qos = 1, .response_topic = "other/me", .correlation = "42"});
-  const std::optional<Message> direct = client().wait_for("other/me");
+  const std::optional<ingest::Message> direct = client().wait_for("other/me");
   ASSERT_TRUE(direct);
   EXPECT_EQ(direct->correlation, "42");
   EXPECT_EQ(Json::parse(direct->payload)["id"], "motor1");
@@ -162,7 +165,7 @@ TEST_F(Run, AMessageWakesTheLoopAtOnce) {
 
   // No timer comes round this often: each exchange needs the message itself to wake the loop.
   const auto statuses = [&] {
-    return std::ranges::count(client().take_all(), kStatus, &Message::topic);
+    return std::ranges::count(client().take_all(), kStatus, &ingest::Message::topic);
   };
   statuses();
   for (int volts = 1; volts <= 50; ++volts) {
@@ -227,7 +230,7 @@ TEST_F(Run, TakesItsFlagsFromVariables) {
 TEST_F(Run, LogsInWithAPasswordFile) {
   const std::string users = folder_.write("users", "");
   ASSERT_EQ(run({"mosquitto_passwd", "-b", users, "twin", "two words"}).status, 0);
-  const PrivateBroker guarded("password_file " + users + "\n");
+  const tools::PrivateBroker guarded("password_file " + users + "\n");
   const auto log_in = [&](const std::string& password) {
     launch({TWIND_BINARY, "run", kMotor, "--broker", guarded.url(), "--username", "twin",
             "--password-file", folder_.write("password", password)});

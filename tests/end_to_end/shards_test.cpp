@@ -18,7 +18,7 @@ class NatsCluster {
  public:
   NatsCluster() {
     std::set<int> distinct;
-    while (distinct.size() < 2 * kNodes) distinct.insert(free_port());
+    while (distinct.size() < 2 * kNodes) distinct.insert(tools::free_port());
     ports_.assign(distinct.begin(), distinct.end());
     for (std::size_t node = 0; node < kNodes; ++node) launch(node);
     const auto has_leader = [&] { return lines_with(log(), "cluster new metadata leader") > 0; };
@@ -42,16 +42,16 @@ class NatsCluster {
               "NATS=127.0.0.1:-1", "ROUTE=" + route(node),
               fmt::format("PEERS=[nats://{}, nats://{}]", route(node + 1), route(node + 2)),
               "/usr/sbin/nats-server", "-c", std::string(TWIND_SOURCE_DIR) + "/deploy/nats.conf"},
-        ChildStreams{.output = log, .errors = log});
+        tools::ChildStreams{.output = log, .errors = log});
   }
 
   std::string log() const {
     return folder_.read("node0.log") + folder_.read("node1.log") + folder_.read("node2.log");
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
   std::vector<int> ports_;  ///< Each node's for MQTT, and then each one's for its routes.
-  std::array<std::optional<ChildProcess>, kNodes> nodes_;
+  std::array<std::optional<tools::ChildProcess>, kNodes> nodes_;
 };
 
 class Shards : public Live {
@@ -70,7 +70,7 @@ class Shards : public Live {
                  "--prefix",   "twind/" + name(shard),
                  "--store",    folder_.file(name(shard) + ".db")};
       argv.insert(argv.end(), arguments.begin(), arguments.end());
-      shards_.at(shard).emplace(argv, ChildStreams{.errors = folder_.file(name(shard))});
+      shards_.at(shard).emplace(argv, tools::ChildStreams{.errors = folder_.file(name(shard))});
     }
   }
 
@@ -96,7 +96,7 @@ class Shards : public Live {
     const auto all_do = [&] {
       if (client().link().backlog() == 0) send_to_all(flow);
       shards_[0]->wait(250ms);
-      for (const Message& message : client().take_all()) {
+      for (const ingest::Message& message : client().take_all()) {
         const Words levels = split(message.topic, '/');
         if (levels.back() != "state") continue;
         owners_[levels[2]].insert(levels[1]);
@@ -107,7 +107,7 @@ class Shards : public Live {
     return eventually(all_do, kClusterPatience);
   }
 
-  std::array<std::optional<ChildProcess>, 2> shards_;
+  std::array<std::optional<tools::ChildProcess>, 2> shards_;
   std::map<std::string, std::set<std::string>> owners_;
 };
 

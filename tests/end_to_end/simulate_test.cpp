@@ -53,7 +53,7 @@ class Simulate : public testing::Test {
     return run({"bash", "-o", "pipefail", "-c", command, TWIND_BINARY});
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
 };
 
 TEST_F(Simulate, TheMotorFollowsItsClosedFormStepResponse) {

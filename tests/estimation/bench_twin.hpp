@@ -5,7 +5,7 @@
 #include "estimation/filter/filter_state.hpp"
 #include "service/files/model_file.hpp"
 
-namespace twind {
+namespace twind::estimation {
 
 /// A filter on its own, driven by name and in seconds.
 class BenchTwin {
@@ -13,8 +13,8 @@ class BenchTwin {
   /// `model` is a bundled name, or the text of a model file.
   explicit BenchTwin(const std::string& model)
       : settings_{model.find('=') == std::string::npos
-                      ? load_model(model)
-                      : read_model(parse_toml(model, "model.toml"))} {}
+                      ? service::load_model(model)
+                      : service::read_model(service::parse_toml(model, "model.toml"))} {}
 
   BenchTwin& tune(const std::string& name, Tuning tuning) {
     tuning.variable = variable(name);
@@ -81,4 +81,4 @@ class BenchTwin {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace twind
+}  // namespace twind::estimation

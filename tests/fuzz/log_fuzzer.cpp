@@ -12,19 +12,19 @@
 namespace twind {
 namespace {
 
-void read_whole(InputFile file, unsigned choices) {
-  if (is_recording(file)) {
-    RecordingReader reader(std::move(file));
+void read_whole(ingest::InputFile file, unsigned choices) {
+  if (ingest::is_recording(file)) {
+    ingest::RecordingReader reader(std::move(file));
     while (reader.next()) {
     }
     return;
   }
-  LogRequest request{
+  ingest::LogRequest request{
       .columns = {"v"}, .id_column = (choices & 1U) ? "id" : "", .keep_text = (choices & 2U) != 0};
   if (choices & 4U) {
-    request.time = {.kind = TimeSource::Kind::period, .period = std::chrono::seconds(1)};
+    request.time = {.kind = ingest::TimeSource::Kind::period, .period = std::chrono::seconds(1)};
   }
-  const Log log = read_log(std::move(file), request);
+  const ingest::Log log = ingest::read_log(std::move(file), request);
   if (!std::ranges::is_sorted(log.times) || log.columns.at(0).size() != log.rows()) std::abort();
 }
 
@@ -35,10 +35,10 @@ void read_whole(InputFile file, unsigned choices) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace twind;
-  static const TempFolder folder;
+  static const tools::TempFolder folder;
   if (size == 0) return 0;
   try {
-    read_whole(InputFile(folder.write("log", std::string(data + 1, data + size))), data[0]);
+    read_whole(ingest::InputFile(folder.write("log", std::string(data + 1, data + size))), data[0]);
   } catch (const InputError& error) {
     if (std::string_view(error.what()).find_first_of("\r\n") != std::string::npos) std::abort();
   }

@@ -11,9 +11,9 @@ namespace twind {
 namespace {
 
 /// Forecasts are read and checked, but not worked out.
-struct BusyHost : FakeHost {
-  using FakeHost::FakeHost;
-  bool submit(const Job& /*job*/) override { return false; }
+struct BusyHost : service::FakeHost {
+  using service::FakeHost::FakeHost;
+  bool submit(const service::Job& /*job*/) override { return false; }
 };
 
 }  // namespace
@@ -23,7 +23,7 @@ struct BusyHost : FakeHost {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace twind;
-  static const std::vector specs{FakeHost::load(kMotorTwin)};
+  static const std::vector specs{service::FakeHost::load(service::kMotorTwin)};
   constexpr std::array kRequests{"get", "history", "set", "forecast"};
   if (size == 0) return 0;
   BusyHost host(specs);

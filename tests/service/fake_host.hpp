@@ -11,7 +11,7 @@
 #include "service/fleet/service.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The motor twin of the friction experiment. Further tables may be appended.
 inline const std::string kMotorTwin = R"(
@@ -39,7 +39,7 @@ class FakeHost : public Host {
   /// `model`, if given, is saved as model.toml beside the twin file.
   static std::shared_ptr<const TwinSpec> load(const std::string& twin,
                                               const std::string& model = "") {
-    const TempFolder folder;
+    const tools::TempFolder folder;
     folder.write("model.toml", model);
     return load_twin(folder.write("twin.toml", twin), TwinUse::broker);
   }
@@ -54,7 +54,7 @@ class FakeHost : public Host {
 
   Time now() override { return clock; }
   Duration skew() const override { return host_skew; }
-  void publish(Message message) override { published.push_back(std::move(message)); }
+  void publish(ingest::Message message) override { published.push_back(std::move(message)); }
 
   /// Moves the clock on, stopping at each of the service's deadlines.
   void run_until(Time time) {
@@ -66,7 +66,7 @@ class FakeHost : public Host {
   }
   void run_until(double seconds) { run_until(at(seconds)); }
 
-  void receive(double arrival, Message message) {
+  void receive(double arrival, ingest::Message message) {
     run_until(arrival);
     message.arrival = clock;
     service.receive(message);
@@ -74,7 +74,7 @@ class FakeHost : public Host {
 
   /// Sends `fields` with a timestamp.
   void send(double arrival, double stamp, Json fields, const std::string& topic = "plant/m") {
-    fields["timestamp"] = format_time(at(stamp));
+    fields["timestamp"] = ingest::format_time(at(stamp));
     receive(arrival, {.topic = topic, .payload = fields.dump()});
   }
 
@@ -86,7 +86,7 @@ class FakeHost : public Host {
   /// Every payload published on the topic.
   std::vector<Json> on(const std::string& topic) const {
     std::vector<Json> payloads;
-    for (const Message& message : published) {
+    for (const ingest::Message& message : published) {
       if (message.topic == topic) payloads.push_back(Json::parse(message.payload));
     }
     return payloads;
@@ -106,8 +106,8 @@ class FakeHost : public Host {
 
   Time clock = kStart;
   Duration host_skew{};
-  std::vector<Message> published;
+  std::vector<ingest::Message> published;
   Service service;
 };
 
-}  // namespace twind
+}  // namespace twind::service

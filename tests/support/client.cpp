@@ -21,15 +21,15 @@ void Client::publish(std::string topic, std::string payload, bool retained) {
       {.topic = std::move(topic), .payload = std::move(payload), .retained = retained, .qos = 1});
 }
 
-void Client::publish(Message message) {
+void Client::publish(ingest::Message message) {
   const std::string topic = message.topic;
   if (!link_.publish(std::move(message)) || !link_.flush(kPatience)) {
     throw std::runtime_error("cannot publish to " + topic);
   }
 }
 
-std::optional<Message> Client::wait_for(const std::string& topic, const Predicate& wanted,
-                                        Duration timeout) {
+std::optional<ingest::Message> Client::wait_for(const std::string& topic, const Predicate& wanted,
+                                                Duration timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (true) {
     collect();
@@ -38,7 +38,7 @@ std::optional<Message> Client::wait_for(const std::string& topic, const Predicat
         ++next;
         continue;
       }
-      Message message = std::move(*next);
+      ingest::Message message = std::move(*next);
       next = received_.erase(next);
       if (!wanted || wanted(message)) return message;
     }
@@ -49,9 +49,9 @@ std::optional<Message> Client::wait_for(const std::string& topic, const Predicat
   }
 }
 
-std::vector<Message> Client::take_all() {
+std::vector<ingest::Message> Client::take_all() {
   collect();
-  std::vector<Message> all;
+  std::vector<ingest::Message> all;
   std::ranges::move(std::exchange(received_, {}), std::back_inserter(all));
   return all;
 }

@@ -17,7 +17,7 @@ namespace twind {
 /// process, so one Client should do all of a test's publishing and listening.
 class Client {
  public:
-  using Predicate = std::function<bool(const Message&)>;
+  using Predicate = std::function<bool(const ingest::Message&)>;
 
   /// Returns once it is subscribed to `filters`, and throws if that never happens.
   explicit Client(const std::string& broker, std::vector<std::string> filters = {});
@@ -25,17 +25,17 @@ class Client {
   /// Publishes at QoS 1. Returns once the broker has the message, and throws if it never does.
   void publish(std::string topic, std::string payload, bool retained = false);
   /// The same, at the message's own QoS.
-  void publish(Message message);
+  void publish(ingest::Message message);
 
   /// The oldest message on exactly this topic that `wanted` accepts (by default, any). It is used
   /// up, as are those before it on that topic; other topics keep theirs. Empty if none came.
-  std::optional<Message> wait_for(const std::string& topic, const Predicate& wanted = {},
-                                  Duration timeout = kPatience);
+  std::optional<ingest::Message> wait_for(const std::string& topic, const Predicate& wanted = {},
+                                          Duration timeout = kPatience);
 
   /// Everything that has come and is not used up, in order.
-  std::vector<Message> take_all();
+  std::vector<ingest::Message> take_all();
 
-  MqttLink& link() { return link_; }
+  ingest::MqttLink& link() { return link_; }
 
  private:
   void collect();
@@ -43,8 +43,8 @@ class Client {
   std::mutex mutex_;
   std::condition_variable woken_;
   bool has_news_ = false;
-  std::deque<Message> received_;
-  MqttLink link_;
+  std::deque<ingest::Message> received_;
+  ingest::MqttLink link_;
 };
 
 }  // namespace twind

@@ -10,8 +10,9 @@
 namespace twind {
 
 RunResult run(const std::vector<std::string>& argv, std::string_view input, Duration timeout) {
-  const TempFolder folder;
-  ChildProcess child(argv, {folder.write("in", input), folder.file("out"), folder.file("err")});
+  const tools::TempFolder folder;
+  tools::ChildProcess child(argv,
+                            {folder.write("in", input), folder.file("out"), folder.file("err")});
   const std::optional<int> status = child.wait(timeout);
   if (!status) {
     throw std::runtime_error(fmt::format("{} still ran after {}; it said: {}", argv.front(),

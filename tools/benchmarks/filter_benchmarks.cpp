@@ -9,7 +9,7 @@
 #include "sim_core/kernel/state.hpp"
 #include "tools/benchmarks/heap.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -43,7 +43,8 @@ void time_steps(benchmark::State& timer, auto step, auto friction) {
 
 /// One prediction and one correction, with the gate and the watch for a mismatch.
 void filter_step(benchmark::State& timer) {
-  const auto spec = load_twin(TWIND_SOURCE_DIR "/tools/benchmarks/motor.toml", TwinUse::broker);
+  const auto spec =
+      service::load_twin(TWIND_SOURCE_DIR "/tools/benchmarks/motor.toml", service::TwinUse::broker);
   const std::vector<Quantity>& quantities = spec->blueprint->quantities;
   const auto state = spec->blueprint->make_state({"motor"});
   Notices notices;
@@ -116,4 +117,4 @@ void filter_step_by_hand(benchmark::State& timer) {
 BENCHMARK(filter_step_by_hand);
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

@@ -11,7 +11,7 @@
 #include "service/files/model_file.hpp"
 #include "sim_core/kernel/branch.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -33,13 +33,13 @@ double band(std::span<const double> members) {
 }
 
 void forecast(benchmark::State& timer) {
-  FilterSettings settings{load_model("dc_motor")};
+  estimation::FilterSettings settings{service::load_model("dc_motor")};
   const auto variable = [&](const char* name) { return settings.model->find(name).value(); };
   settings.tunings = {{.variable = variable("b"), .sd = 1e-5, .drift = 1e-7},
                       {.variable = variable("current"), .value = kSpeed / 100, .sd = 0.1},
                       {.variable = variable("speed"), .value = kSpeed, .sd = 1, .drift = 0.1}};
   std::vector<std::string> warnings;
-  const auto blueprint = make_filter_blueprint(settings, warnings);
+  const auto blueprint = estimation::make_filter_blueprint(settings, warnings);
   const auto twin = blueprint->make_state({"motor"});
   Notices notices;
   feed(*twin, blueprint->setting("voltage", 12.0, {}), notices);
@@ -114,4 +114,4 @@ void forecast_by_hand(benchmark::State& timer) {
 BENCHMARK(forecast_by_hand)->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

@@ -9,7 +9,7 @@
 #include "sim_core/base/random.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -22,7 +22,7 @@ void chain_step(benchmark::State& timer) {
   for (int i = 1; i <= kChainLength; ++i) {
     text += fmt::format("x{0} = {{ rate = '1e4*(x{1} - 2*x{0} + x{2})' }}\n", i, i - 1, i + 1);
   }
-  const auto model = read_model(parse_toml(text, "chain"));
+  const auto model = service::read_model(service::parse_toml(text, "chain"));
   Integrator integrator(std::make_shared<CompiledModel>(model));
   const Context start{.start = {}, .time = {}, .values = model->default_values()};
   Context context = start;
@@ -38,7 +38,7 @@ BENCHMARK(chain_step)->Unit(benchmark::kMicrosecond);
 /// From the text of a model to its state at `until`: reading, compiling and solving.
 void whole_run(benchmark::State& timer, std::string_view text, Duration until) {
   for ([[maybe_unused]] auto round : timer) {
-    const auto model = read_model(parse_toml(text, "model"));
+    const auto model = service::read_model(service::parse_toml(text, "model"));
     Integrator integrator(std::make_shared<CompiledModel>(model));
     Context context{.start = {}, .time = {}, .values = model->default_values()};
     PeakTolerance tolerance;
@@ -69,14 +69,14 @@ BENCHMARK_CAPTURE(whole_run, field, pipe(200), 10s)->Unit(benchmark::kMillisecon
 
 /// A reading of the tank behind a 51-point field, every 100 ms and up to `range(0)` ms more.
 void field_filter_step(benchmark::State& timer) {
-  const auto model = read_model(parse_toml(pipe(51), "pipe"));
-  FilterSettings settings{.model = model};
+  const auto model = service::read_model(service::parse_toml(pipe(51), "pipe"));
+  estimation::FilterSettings settings{.model = model};
   for (std::size_t state = model->first_state(); state < model->first_output(); ++state) {
     settings.tunings.push_back({.variable = state, .sd = 0.1, .drift = 0.01});
   }
   settings.signals = {{.name = "tank", .variable = model->find("tank").value(), .noise = 0.01}};
   std::vector<std::string> warnings;
-  const auto blueprint = make_filter_blueprint(settings, warnings);
+  const auto blueprint = estimation::make_filter_blueprint(settings, warnings);
   const auto state = blueprint->make_state({"pipe"});
   Random random(1);
   Notices notices;
@@ -99,4 +99,4 @@ void chain_dense_lu(benchmark::State& timer) {
 BENCHMARK(chain_dense_lu)->Unit(benchmark::kMicrosecond);
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

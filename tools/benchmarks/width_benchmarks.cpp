@@ -4,29 +4,30 @@
 
 #include "tests/service/fleet/wide_plant.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr int kSecondsOfTraffic = 20;
 
 struct Unheard : FakeHost {
   using FakeHost::FakeHost;
-  void publish(Message /*message*/) override {}
+  void publish(ingest::Message /*message*/) override {}
 };
 
 /// Loads, subscribes, takes a reading of each every second, saves and restores, and then times out.
 /// Arguments: a Width, and the count.
 void width(benchmark::State& timer) {
-  const WidePlant plant(static_cast<Width>(timer.range(0)), static_cast<int>(timer.range(1)));
-  std::vector<Message> messages;
+  const service::WidePlant plant(static_cast<service::Width>(timer.range(0)),
+                                 static_cast<int>(timer.range(1)));
+  std::vector<ingest::Message> messages;
   for (int second = 0; second < kSecondsOfTraffic; ++second) {
     std::ranges::move(plant.messages(second), std::back_inserter(messages));
   }
   while (timer.KeepRunning()) {
-    const TwinSpecs specs = plant.load();
+    const service::TwinSpecs specs = plant.load();
     Unheard host(specs);
     benchmark::DoNotOptimize(host.service.subscriptions());
-    for (const Message& message : messages) {
+    for (const ingest::Message& message : messages) {
       host.run_until(message.arrival - Duration(1));
       host.clock = message.arrival;
       host.service.receive(message);
@@ -39,8 +40,9 @@ void width(benchmark::State& timer) {
   }
 }
 BENCHMARK(width)
-    ->ArgsProduct({benchmark::CreateDenseRange(0, static_cast<int>(Width::files), 1), {500, 5000}})
+    ->ArgsProduct({benchmark::CreateDenseRange(0, static_cast<int>(service::Width::files), 1),
+                   {500, 5000}})
     ->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

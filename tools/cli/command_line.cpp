@@ -18,7 +18,7 @@
 #include "tools/cli/logging.hpp"
 #include "tools/cli/usage.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr std::size_t kHelpColumn = 28;
@@ -196,4 +196,4 @@ int run_command_line(std::span<const Command> commands, int argc, const char* co
   return kExitBadInput;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -10,7 +10,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitBadInput = 2;  ///< Bad arguments or files.
@@ -46,4 +46,4 @@ struct Command {
 /// the version. Throws InputError for a wrong command, flag or value.
 int run_command_line(std::span<const Command> commands, int argc, const char* const* argv);
 
-}  // namespace twind
+}  // namespace twind::tools

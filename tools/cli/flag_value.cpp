@@ -11,7 +11,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 /// Reads one value into a field of any type.
@@ -34,8 +34,8 @@ struct Reader {
   void operator()(std::vector<std::string>* field) const { field->push_back(text); }
 
   void operator()(bool* field) const {
-    const Value value = parse_value(text);
-    if (value.kind != Value::Kind::number) refuse("write true or false");
+    const ingest::Value value = ingest::parse_value(text);
+    if (value.kind != ingest::Value::Kind::number) refuse("write true or false");
     *field = value.number != 0;
   }
 
@@ -90,4 +90,4 @@ std::string show_field(const Flag::Field& field) {
   return std::visit([](const auto* held) { return Shower{}(held); }, field);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -5,7 +5,7 @@
 
 #include "tools/cli/command_line.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// Reads `text` into the field, or adds it to a vector. Throws an InputError that starts with
 /// `label` if it is not a value of the field's type.
@@ -14,4 +14,4 @@ void set_field(const Flag::Field& field, const std::string& text, std::string_vi
 /// What the field holds, as a user would type it. Empty if that is nothing, zero or off.
 std::string show_field(const Flag::Field& field);
 
-}  // namespace twind
+}  // namespace twind::tools

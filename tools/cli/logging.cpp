@@ -16,7 +16,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr const char* kTextPattern = "%Y-%m-%dT%H:%M:%S.%eZ %^%l%$: %v";
@@ -98,4 +98,4 @@ void tell_failure(std::string_view text) {
   tell_at(spdlog::level::err, "twind: ", text);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -6,7 +6,7 @@
 // line; the other commands speak to a person at a terminal, through the functions below. Both obey
 // one level, and both become JSON lines on request.
 
-namespace twind {
+namespace twind::tools {
 
 /// Sends spdlog's lines to standard error as text, at the level of SPDLOG_LEVEL if that is set.
 void start_logging();
@@ -28,4 +28,4 @@ void tell_warning(std::string_view text);
 /// Why the program ends. No level hides it.
 void tell_failure(std::string_view text);
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr Duration kRedrawPeriod = std::chrono::milliseconds(100);
@@ -83,4 +83,4 @@ void Progress::wipe() {
   drawn_ = false;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -8,7 +8,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// One line on a terminal that shows how far a long job has come, and is wiped when the job ends.
 /// A short job, or one whose stderr is a file or a pipe, writes nothing.
@@ -44,4 +44,4 @@ class Progress {
 std::string progress_line(std::string_view label, std::optional<double> fraction, Duration elapsed,
                           int columns);
 
-}  // namespace twind
+}  // namespace twind::tools

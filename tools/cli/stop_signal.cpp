@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 std::atomic<bool> stop_requested = false;
@@ -18,4 +18,4 @@ const std::atomic<bool>& stop_signal() {
   return stop_requested;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

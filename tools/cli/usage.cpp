@@ -5,7 +5,7 @@
 
 #include "tools/cli/flag_value.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr std::string_view kManualOpening = R"(.SH NAME
@@ -117,4 +117,4 @@ std::string manual_page(std::span<const Command> commands, std::span<const Flag>
   return fmt::format("{}.SH FLAGS OF EVERY COMMAND\n{}{}", page, roff_list(common), kManualClosing);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -7,7 +7,7 @@
 
 // How commands and flags are described, in the help and in the manual page alike.
 
-namespace twind {
+namespace twind::tools {
 
 /// "--until" for "--until D".
 std::string name_of(const Flag& flag);
@@ -24,4 +24,4 @@ std::string usage_of(const Command& command);
 std::string manual_page(std::span<const Command> commands, std::span<const Flag> common,
                         std::string_view version);
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -15,7 +15,7 @@
 #include "tools/demo/picture.hpp"
 #include "tools/process/private_broker.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 /// Settings meant for the user's own daemon must not reach the demo's, but for those that guard a
@@ -77,7 +77,7 @@ void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
   std::optional<PrivateBroker> broker;
   const demo::Experiment experiment(options, options.broker.empty()
                                                  ? broker.emplace().url()
-                                                 : parse_broker_url(options.broker).url());
+                                                 : ingest::parse_broker_url(options.broker).url());
   introduce(experiment);
   const std::int64_t readings = demo::run_live(experiment, stop);
   broker.reset();
@@ -99,4 +99,4 @@ void run_demo(const DemoOptions& options, const std::atomic<bool>& stop) {
              experiment.commands(), experiment.plot());
 }
 
-}  // namespace twind
+}  // namespace twind::tools

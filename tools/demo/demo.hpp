@@ -7,7 +7,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 inline constexpr Duration kShortestDemo = std::chrono::milliseconds(100);
 inline constexpr Duration kLongestDemo = std::chrono::hours(1);
@@ -26,4 +26,4 @@ struct DemoOptions {
 /// Throws InputError for a bad flag, and std::runtime_error if one of its parts fails.
 void run_demo(const DemoOptions& options, const std::atomic<bool>& stop);
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -14,7 +14,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 namespace {
 
 namespace fs = std::filesystem;
@@ -79,17 +79,17 @@ Experiment::Experiment(const DemoOptions& options, std::string broker)
                                  : std::string(subject_.topic)),
       topics_(name_, name_) {
   claim_folder();
-  OutputFile(file(kCommandsFile)).write_and_flush(commands());
+  ingest::OutputFile(file(kCommandsFile)).write_and_flush(commands());
   const std::string own_topics = topics_.of(subject_.id, "");
   for (const auto& [name, text] : subject_.files) {
-    OutputFile copy(file(name));
+    ingest::OutputFile copy(file(name));
     copy.write_and_flush(absl::StrReplaceAll(
         std::string(text), {{std::string(subject_.topic), telemetry_},
                             {fmt::format("twind/{}/", subject_.id), own_topics}}));
   }
   if (!is_motor()) return;
   // A run without end needs the step that comes just before its truth repeats.
-  OutputFile steps(file("voltage.csv"));
+  ingest::OutputFile steps(file("voltage.csv"));
   steps.write_and_flush(voltage_steps(options.length.value_or(length() + kStepLead)));
 }
 
@@ -147,7 +147,7 @@ Part Experiment::publisher() const {
 }
 
 std::string Experiment::commands() const {
-  const BrokerAddress address = parse_broker_url(broker_);
+  const ingest::BrokerAddress address = ingest::parse_broker_url(broker_);
   std::vector<Part> parts;
   if (is_motor()) parts.push_back(motor());
   if (!shares_broker()) {
@@ -171,4 +171,4 @@ std::string Experiment::commands() const {
   return text;
 }
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

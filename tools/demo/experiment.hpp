@@ -9,7 +9,7 @@
 #include "tools/demo/demo.hpp"
 #include "tools/demo/subject.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 /// The true motor and its sensor. The twin's side of things is in examples/motor/motor.toml.
 inline constexpr double kTrueFriction = 5e-4;  // N m s/rad
@@ -43,7 +43,7 @@ class Experiment {
   const Subject& subject() const { return subject_; }
   const std::string& broker() const { return broker_; }
   const std::string& telemetry() const { return telemetry_; }
-  const Topics& topics() const { return topics_; }
+  const service::Topics& topics() const { return topics_; }
   bool shares_broker() const { return !options_.broker.empty(); }
   bool is_motor() const { return subject_.name == "motor"; }
 
@@ -84,7 +84,7 @@ class Experiment {
   std::string program_;
   std::string name_;  ///< Of the daemon, and the prefix of its topics.
   std::string telemetry_;
-  Topics topics_;
+  service::Topics topics_;
 };
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -16,7 +16,7 @@
 #include "tools/demo/ticker.hpp"
 #include "tools/process/child_process.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 namespace {
 
 using namespace std::chrono_literals;
@@ -32,7 +32,7 @@ constexpr std::uintmax_t kLargestLog = 1 << 20;  // bytes
 /// Plays the asset in real time, over a bad link.
 class Player {
  public:
-  Player(const Experiment& experiment, MqttLink& link)
+  Player(const Experiment& experiment, ingest::MqttLink& link)
       : experiment_(experiment),
         link_(link),
         random_(experiment.options().seed),
@@ -68,11 +68,11 @@ class Player {
     const bool late = next_ > 0s && random_.chance(kLateShare);
     on_the_way_.emplace(
         next_ + from_seconds(late ? random_.uniform(0, kLongestDelay) : 0),
-        fmt::format(R"({{"timestamp":"{}",{}}})", format_time(start_ + next_), members));
+        fmt::format(R"({{"timestamp":"{}",{}}})", ingest::format_time(start_ + next_), members));
   }
 
   const Experiment& experiment_;
-  MqttLink& link_;
+  ingest::MqttLink& link_;
   Random random_;
   TrueAsset asset_;
   Time start_;
@@ -141,7 +141,7 @@ class LiveRun {
     if (!twin_) return;
     twin_->stop();
     if (!experiment_.shares_broker()) return;
-    const Topics& topics = experiment_.topics();
+    const service::Topics& topics = experiment_.topics();
     for (const std::string& topic :
          {state_topic_, topics.of(experiment_.subject().id, "info"), topics.status()}) {
       link_.publish({.topic = topic, .retained = true, .qos = 1});
@@ -232,7 +232,7 @@ class LiveRun {
   }
 
   void collect() {
-    for (const Message& message : link_.drain().messages) {
+    for (const ingest::Message& message : link_.drain().messages) {
       if (message.topic == experiment_.telemetry()) {
         if (recording_ && (!player_ || player_->time() <= kRecorded)) recording_->write(message);
         if (ticker_) ticker_->see_reading(message.payload);
@@ -240,7 +240,7 @@ class LiveRun {
       } else if (message.topic == state_topic_) {
         if (ticker_) fmt::print("{}", ticker_->line_for(message.payload));
       } else {
-        online_ = message.payload != kOfflinePayload;
+        online_ = message.payload != service::kOfflinePayload;
       }
     }
     std::fflush(stdout);
@@ -249,8 +249,8 @@ class LiveRun {
   const Experiment& experiment_;
   const std::atomic<bool>& stop_;
   std::string state_topic_;
-  std::optional<RecordingWriter> recording_;
-  MqttLink link_;
+  std::optional<ingest::RecordingWriter> recording_;
+  ingest::MqttLink link_;
   std::string address_;  ///< Of the page.
   std::optional<Player> player_;
   std::optional<Ticker> ticker_;
@@ -265,4 +265,4 @@ std::int64_t run_live(const Experiment& experiment, const std::atomic<bool>& sto
   return LiveRun(experiment, stop).run();
 }
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -5,7 +5,7 @@
 
 #include "tools/demo/experiment.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 /// Runs the twin and its asset. Meanwhile it prints the page's address and the table, and records
 /// the motor's readings. Returns how many messages came from the asset. However it ends, its child
@@ -13,4 +13,4 @@ namespace twind::demo {
 /// page cannot be served where it is wanted, and std::runtime_error if a part fails.
 std::int64_t run_live(const Experiment& experiment, const std::atomic<bool>& stop);
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

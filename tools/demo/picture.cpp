@@ -10,7 +10,7 @@
 #include "service/plot/figure.hpp"
 #include "tools/demo/truth.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 namespace {
 
 using plot::Style;
@@ -31,9 +31,9 @@ void add_with_band(plot::Series& series, Time time, double value, double sd) {
   series.add(time, value, value - kBandInSd * sd, value + kBandInSd * sd);
 }
 
-class Picture final : public Observer {
+class Picture final : public service::Observer {
  public:
-  Picture(const Blueprint& blueprint, const History& history, const Experiment& experiment)
+  Picture(const Blueprint& blueprint, const service::History& history, const Experiment& experiment)
       : truth_(experiment),
         channels_(blueprint.channels),
         speed_(position_of(blueprint, "speed")),
@@ -62,7 +62,7 @@ class Picture final : public Observer {
   }
 
   /// Draws what the twin predicted across a gap.
-  void approach(std::uint32_t /*twin*/, const Ending& so_far, Time next) override {
+  void approach(std::uint32_t /*twin*/, const service::Ending& so_far, Time next) override {
     if (next - so_far.time < kOutage / 2) return;
     figure_.add_span(Time(so_far.time - start_), Time(next - start_), "outage");
     const std::unique_ptr<State> state = so_far.state->clone();
@@ -75,13 +75,13 @@ class Picture final : public Observer {
     }
   }
 
-  void see(const Row& row) override {
+  void see(const service::Row& row) override {
     const Time time(row.time - start_);
     findings_.friction = row.report.values[friction_];
     findings_.friction_sd = row.report.sd[friction_];
     if (row.time == start_) findings_.first_friction = findings_.friction;
     draw_twin(time, row.report);
-    for (const Taken& taken : row.samples) {
+    for (const service::Taken& taken : row.samples) {
       const Channel& channel = channels_[taken.sample.signal];
       if (channel.quantity != speed_ || channel.reference) continue;
       if (taken.verdict.refused) {
@@ -98,7 +98,7 @@ class Picture final : public Observer {
     }
   }
 
-  void finish(const PassResult& /*result*/) override {
+  void finish(const service::PassResult& /*result*/) override {
     findings_.sensor_error = std::sqrt(sensor_squares_ / scored_);
     findings_.twin_error = std::sqrt(twin_squares_ / scored_);
     friction_panel_->add_level(findings_.first_friction, "the twin's first guess");
@@ -139,12 +139,12 @@ class Picture final : public Observer {
 }  // namespace
 
 Findings draw_picture(const Experiment& experiment) {
-  const auto spec = load_twin(experiment.twin_file(), TwinUse::broker);
-  const auto history = read_history(*spec, InputFile(experiment.recording()));
+  const auto spec = service::load_twin(experiment.twin_file(), service::TwinUse::broker);
+  const auto history = service::read_history(*spec, ingest::InputFile(experiment.recording()));
   Picture picture(*spec->blueprint, *history, experiment);
-  run_pass(*spec, *history, {&picture});
+  service::run_pass(*spec, *history, {&picture});
   plot::write_svg(picture.figure(), experiment.plot());
   return picture.findings();
 }
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -2,7 +2,7 @@
 
 #include "tools/demo/experiment.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 /// How the twin did. Errors are against the true speed, as RMS in rad/s, from `scored_from` on.
 struct Findings {
@@ -19,4 +19,4 @@ struct Findings {
 /// That gives it the live twin's state at every reading, where the broker saw one a second.
 Findings draw_picture(const Experiment& experiment);
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -10,7 +10,7 @@
 #include "sim_core/base/text.hpp"
 #include "tools/demo/truth.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 namespace {
 
 using namespace std::chrono_literals;
@@ -151,4 +151,4 @@ const Subject& subject_named(std::string_view name) {
   throw InputError(fmt::format("there is no demo {}; {}", in_quotes(name), suggest(name, names)));
 }
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -8,7 +8,7 @@
 #include "sim_core/base/random.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 class Experiment;
 
@@ -37,4 +37,4 @@ struct Subject {
 /// Throws InputError, with a suggestion, if there is none of that name.
 const Subject& subject_named(std::string_view name);
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -9,7 +9,7 @@
 #include "ingest/clocks/stamp.hpp"
 #include "tools/demo/experiment.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 namespace {
 
 using Json = nlohmann::json;
@@ -28,9 +28,9 @@ double number(const Json& object, const char* key) {
   return value.is_number() ? value.get<double>() : std::nan("");
 }
 
-std::optional<Stamp> stamp(const Json& object, const char* key) {
+std::optional<ingest::Stamp> stamp(const Json& object, const char* key) {
   const Json& value = member(object, key);
-  return value.is_string() ? parse_stamp(value.get<std::string>(), {}) : std::nullopt;
+  return value.is_string() ? ingest::parse_stamp(value.get<std::string>(), {}) : std::nullopt;
 }
 
 std::string cells(const Json& values, const std::vector<std::string>& columns) {
@@ -58,7 +58,7 @@ std::string Ticker::heading() const {
 
 void Ticker::see_reading(std::string_view payload) {
   const Json json = Json::parse(payload, nullptr, false);
-  const std::optional<Stamp> when = stamp(json, "timestamp");
+  const std::optional<ingest::Stamp> when = stamp(json, "timestamp");
   if (!when) return;
   start_ = std::min(start_, when->time);
   if (when->time < newest_) return;
@@ -68,7 +68,7 @@ void Ticker::see_reading(std::string_view payload) {
 
 std::string Ticker::line_for(std::string_view state) {
   const Json json = Json::parse(state, nullptr, false);
-  const std::optional<Stamp> when = stamp(json, "time");
+  const std::optional<ingest::Stamp> when = stamp(json, "time");
   if (!when || when->time < start_ || member(json, "status") == "waiting") return "";
   const Duration time = when->time - start_;
   const Json& values = member(json, "values");
@@ -91,4 +91,4 @@ std::string Ticker::line_for(std::string_view state) {
                      100 * (friction / kTrueFriction - 1), predicted ? "  predicted" : "");
 }
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -6,7 +6,7 @@
 
 #include "tools/demo/truth.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 /// The demo's table: a line for each state that the twin publishes, for the motor beside the truth
 /// of that instant. Payloads that are not what the demo sends are passed over.
@@ -34,4 +34,4 @@ class Ticker {
   double sensor_ = 0;    ///< and its reading.
 };
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

@@ -6,13 +6,14 @@
 #include "ingest/logs/log.hpp"
 #include "tools/demo/experiment.hpp"
 
-namespace twind::demo {
+namespace twind::tools::demo {
 
 /// What the true motor did, also while its messages were being lost. Times are from its start.
 class Truth {
  public:
   explicit Truth(const Experiment& experiment)
-      : log_(read_log(InputFile(experiment.truth_file()), {.columns = {"voltage", "speed"}})),
+      : log_(ingest::read_log(ingest::InputFile(experiment.truth_file()),
+                              {.columns = {"voltage", "speed"}})),
         repeats_(!experiment.options().length) {}
 
   double voltage(Duration time) const { return log_.columns[0][row(time)]; }
@@ -29,8 +30,8 @@ class Truth {
     return static_cast<std::size_t>(std::clamp<std::int64_t>(time / kSamplePeriod, 0, last));
   }
 
-  Log log_;
+  ingest::Log log_;
   bool repeats_;
 };
 
-}  // namespace twind::demo
+}  // namespace twind::tools::demo

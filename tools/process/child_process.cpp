@@ -11,7 +11,7 @@
 #include "sim_core/base/text.hpp"
 #include "tools/process/descriptor.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr auto kExitPollPeriod = std::chrono::milliseconds(2);
@@ -111,4 +111,4 @@ int ChildProcess::stop(Duration grace) {
   return wait(kLongestDuration).value();
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -9,7 +9,7 @@
 
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// Files, or named pipes, for a child's standard streams. An empty path leaves it ours.
 struct ChildStreams {
@@ -47,4 +47,4 @@ class ChildProcess {
   std::optional<int> status_;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-namespace twind {
+namespace twind::tools {
 
 /// Owns an open file or socket.
 class Descriptor {
@@ -25,4 +25,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -7,7 +7,7 @@
 #include "sim_core/base/text.hpp"
 #include "tools/process/descriptor.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -97,4 +97,4 @@ bool PrivateBroker::launch() {
   throw std::runtime_error(fmt::format("mosquitto did not start in time: {}", trimmed(log())));
 }
 
-}  // namespace twind
+}  // namespace twind::tools

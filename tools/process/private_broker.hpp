@@ -6,7 +6,7 @@
 #include "tools/process/child_process.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// A loopback port that nothing listens on just now.
 int free_port();
@@ -37,4 +37,4 @@ class PrivateBroker {
   std::optional<ChildProcess> process_;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-namespace twind {
+namespace twind::tools {
 
 TempFolder::TempFolder() {
   std::string pattern = std::filesystem::temp_directory_path() / "twind-XXXXXX";
@@ -36,4 +36,4 @@ std::string TempFolder::read(std::string_view name) const {
   return std::move(text).str();
 }
 
-}  // namespace twind
+}  // namespace twind::tools

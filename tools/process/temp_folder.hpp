@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace twind {
+namespace twind::tools {
 
 /// A new, private folder that is removed with all it holds.
 class TempFolder {
@@ -27,4 +27,4 @@ class TempFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

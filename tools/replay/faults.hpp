@@ -8,7 +8,7 @@
 #include "sim_core/base/random.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// Gaussian noise on a column, or on a field of a recording's payloads.
 struct Noise {
@@ -39,4 +39,4 @@ struct Faults {
   Random stream(std::string_view name) const { return Random(seed).fork(stable_hash(name)); }
 };
 
-}  // namespace twind
+}  // namespace twind::tools

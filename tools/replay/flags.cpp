@@ -10,7 +10,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 [[noreturn]] void refuse(const char* flag, std::string_view value, std::string_view remedy) {
@@ -35,8 +35,8 @@ double chance(const char* flag, double value) {
 }
 
 double amount(const char* flag, std::string_view text) {
-  const Value value = parse_value(text);
-  if (value.kind == Value::Kind::number && value.number >= 0) return value.number;
+  const ingest::Value value = ingest::parse_value(text);
+  if (value.kind == ingest::Value::Kind::number && value.number >= 0) return value.number;
   refuse(flag, text, "give a number that is not negative");
 }
 
@@ -99,18 +99,18 @@ void check_topic(const ReplayOptions& options) {
   if (topic.find_first_of("+#") != std::string::npos) {
     refuse("--topic", topic, "a message's topic has no + or #; for a fleet, write {id}");
   }
-  if (const auto fault = TopicPattern::fault(topic)) throw InputError({"--topic"}, *fault);
-  if (options.assets > 1 && !has_id(topic)) {
+  if (const auto fault = ingest::TopicPattern::fault(topic)) throw InputError({"--topic"}, *fault);
+  if (options.assets > 1 && !ingest::has_id(topic)) {
     refuse("--topic", topic, "with --assets it needs {id}, as in plant/motor{id}/telemetry");
   }
 }
 
-DateOrder read_date_order(const ReplayOptions& options) {
-  if (options.date_order.empty()) return DateOrder::unknown;
-  for (const DateOrder order : kDateOrders) {
-    if (options.date_order == name_of(order)) return order;
+ingest::DateOrder read_date_order(const ReplayOptions& options) {
+  if (options.date_order.empty()) return ingest::DateOrder::unknown;
+  for (const ingest::DateOrder order : ingest::kDateOrders) {
+    if (options.date_order == ingest::name_of(order)) return order;
   }
   refuse("--date-order", options.date_order, "write dmy, mdy or ymd");
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -4,7 +4,7 @@
 #include "tools/replay/faults.hpp"
 #include "tools/replay/replay.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 inline constexpr int kMostReplayAssets = 1'000'000;
 
@@ -16,6 +16,6 @@ Faults read_faults(const ReplayOptions& options);
 /// Checks --topic against --assets, for a CSV log.
 void check_topic(const ReplayOptions& options);
 
-DateOrder read_date_order(const ReplayOptions& options);
+ingest::DateOrder read_date_order(const ReplayOptions& options);
 
-}  // namespace twind
+}  // namespace twind::tools

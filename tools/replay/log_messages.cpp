@@ -11,12 +11,12 @@
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 std::string json_key(std::string_view name) {
   std::string key = ",";
-  append_json_string(key, name);
+  ingest::append_json_string(key, name);
   return key + ':';
 }
 
@@ -26,14 +26,15 @@ void append_number(std::string& out, std::string_view key, double value) {
 
 }  // namespace
 
-LogMessages::LogMessages(const Log& log, const std::string& topic, int assets, const Faults& faults,
-                         Time start, std::span<const std::string> time_names)
+LogMessages::LogMessages(const ingest::Log& log, const std::string& topic, int assets,
+                         const Faults& faults, Time start, std::span<const std::string> time_names)
     : log_(&log), start_(start), clock_offset_(faults.clock_offset) {
   const Time latest_start = start + std::max(clock_offset_, Duration{});
   if (log.rows() > 0 && log.times.back() - log.times.front() > kLatestTime - latest_start) {
     throw InputError("the stamps would run past the year 2150; check --time and --clock-offset");
   }
-  for (int id = 1; id <= assets; ++id) topics_.push_back(fill_id(topic, std::to_string(id)));
+  for (int id = 1; id <= assets; ++id)
+    topics_.push_back(ingest::fill_id(topic, std::to_string(id)));
   for (const std::string& name : time_names) stamp_keys_.push_back(json_key(name));
   for (const std::string& name : log.names) {
     Column column{.key = json_key(name), .noise = faults.stream("noise of " + name)};
@@ -46,12 +47,12 @@ LogMessages::LogMessages(const Log& log, const std::string& topic, int assets, c
   }
 }
 
-std::optional<Message> LogMessages::operator()() {
+std::optional<ingest::Message> LogMessages::operator()() {
   if (row_ == log_->rows()) return std::nullopt;
-  Message message{.topic = topics_[asset_],
-                  .payload = payload(),
-                  .qos = 1,
-                  .arrival = start_ + (log_->times[row_] - log_->times.front())};
+  ingest::Message message{.topic = topics_[asset_],
+                          .payload = payload(),
+                          .qos = 1,
+                          .arrival = start_ + (log_->times[row_] - log_->times.front())};
   if (++asset_ == topics_.size()) {
     asset_ = 0;
     ++row_;
@@ -61,16 +62,16 @@ std::optional<Message> LogMessages::operator()() {
 
 std::string LogMessages::payload() const {
   const Time stamp = start_ + (log_->times[row_] - log_->times.front()) + clock_offset_;
-  const std::string quoted = '"' + format_time(stamp) + '"';
+  const std::string quoted = '"' + ingest::format_time(stamp) + '"';
   std::string json = R"({"timestamp":)" + quoted;
   for (const std::string& key : stamp_keys_) json.append(key).append(quoted);
-  auto text = std::ranges::lower_bound(log_->texts, row_, {}, &TextCell::row);
+  auto text = std::ranges::lower_bound(log_->texts, row_, {}, &ingest::TextCell::row);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];
     const double value = log_->columns[i][row_];
     if (text != log_->texts.end() && text->row == row_ && text->column == i) {
       json += column.key;
-      append_json_string(json, (text++)->text);
+      ingest::append_json_string(json, (text++)->text);
     } else if (column.true_key.empty()) {
       append_number(json, column.key, value);
     } else {
@@ -82,4 +83,4 @@ std::string LogMessages::payload() const {
   return json + '}';
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -9,7 +9,7 @@
 #include "ingest/message.hpp"
 #include "tools/replay/faults.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// A MessageStream of one JSON object for each row and asset. It applies the noise and the clock
 /// offset; `Schedule(LogMessages(log, topic, 1, faults, start), faults)` adds the other faults.
@@ -18,10 +18,10 @@ class LogMessages {
   /// The first row is stamped and sent at `start`. {id} in `topic` becomes 1 to `assets`. Noise
   /// names columns exactly as `log.names` does. The stamp goes in `timestamp`, and again under each
   /// of `time_names`. The log must outlive this object.
-  LogMessages(const Log& log, const std::string& topic, int assets, const Faults& faults,
+  LogMessages(const ingest::Log& log, const std::string& topic, int assets, const Faults& faults,
               Time start, std::span<const std::string> time_names = {});
 
-  std::optional<Message> operator()();
+  std::optional<ingest::Message> operator()();
 
  private:
   struct Column {
@@ -33,7 +33,7 @@ class LogMessages {
 
   std::string payload() const;
 
-  const Log* log_;
+  const ingest::Log* log_;
   std::vector<std::string> topics_;
   std::vector<Column> columns_;
   std::vector<std::string> stamp_keys_;  ///< As JSON.
@@ -43,4 +43,4 @@ class LogMessages {
   std::size_t asset_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -11,7 +11,7 @@
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 /// Fields that lie deeper in a payload stay as they are.
@@ -24,36 +24,41 @@ std::string pointer_step(std::string_view key) {
 }
 
 /// `time` as a number in the unit that makes `text` the stamp `was`.
-std::string in_same_unit(Time time, std::string_view text, const Stamp& was) {
+std::string in_same_unit(Time time, std::string_view text, const ingest::Stamp& was) {
   const Duration count = time.time_since_epoch();
-  const auto counts = [&](StampUnit unit) { return parse_stamp(text, {.unit = unit}) == was; };
-  if (counts(StampUnit::s)) return exact_seconds(count);
-  const long per_unit = counts(StampUnit::ms) ? 1'000'000 : counts(StampUnit::us) ? 1000 : 1;
+  const auto counts = [&](ingest::StampUnit unit) {
+    return ingest::parse_stamp(text, {.unit = unit}) == was;
+  };
+  if (counts(ingest::StampUnit::s)) return exact_seconds(count);
+  const long per_unit = counts(ingest::StampUnit::ms)   ? 1'000'000
+                        : counts(ingest::StampUnit::us) ? 1000
+                                                        : 1;
   const Duration fraction = count % per_unit * (1'000'000'000 / per_unit);
   return std::to_string(count.count() / per_unit) +
          exact_seconds(std::chrono::abs(fraction)).substr(1);
 }
 
 /// `time` as a date that names its zone only if `text` does, since a twin file may supply one.
-std::string in_same_zone(Time time, std::string_view text, const Stamp& was) {
-  std::string date = format_time(time);
-  if (parse_stamp(text, {.zone = absl::FixedTimeZone(3600)}) != was) date.pop_back();
+std::string in_same_zone(Time time, std::string_view text, const ingest::Stamp& was) {
+  std::string date = ingest::format_time(time);
+  if (ingest::parse_stamp(text, {.zone = absl::FixedTimeZone(3600)}) != was) date.pop_back();
   return date;
 }
 
-std::string with_noise(const JsonPart& part, double noise) {
-  const Value clean = parse_value(json_unquote(part.value).value_or(std::string(part.value)));
-  if (clean.kind != Value::Kind::number || !std::isfinite(clean.number + noise)) {
+std::string with_noise(const ingest::JsonPart& part, double noise) {
+  const ingest::Value clean =
+      ingest::parse_value(ingest::json_unquote(part.value).value_or(std::string(part.value)));
+  if (clean.kind != ingest::Value::Kind::number || !std::isfinite(clean.number + noise)) {
     return std::string(part.value);
   }
   std::string text = fmt::format("{},", clean.number + noise);
-  append_json_string(text, part.key + "_true");
+  ingest::append_json_string(text, part.key + "_true");
   return fmt::format("{}:{}", text, part.value);
 }
 
 }  // namespace
 
-RecordedMessages::RecordedMessages(RecordingReader& reader, std::string time_field,
+RecordedMessages::RecordedMessages(ingest::RecordingReader& reader, std::string time_field,
                                    const Faults& faults, Time start)
     : reader_(&reader), clock_offset_(faults.clock_offset), latest_(start) {
   fields_.push_back({.name = std::move(time_field)});
@@ -62,8 +67,8 @@ RecordedMessages::RecordedMessages(RecordingReader& reader, std::string time_fie
   }
 }
 
-std::optional<Message> RecordedMessages::operator()() {
-  std::optional<Message> message = reader_->next();
+std::optional<ingest::Message> RecordedMessages::operator()() {
+  std::optional<ingest::Message> message = reader_->next();
   if (!message) return std::nullopt;
   if (!shift_) shift_ = std::chrono::ceil<std::chrono::seconds>(latest_ - message->arrival);
   if (*shift_ > kLatestTime - message->arrival) {
@@ -84,17 +89,17 @@ std::vector<std::string> RecordedMessages::unseen_fields() const {
 }
 
 std::string RecordedMessages::edited(std::string_view json, const std::string& pointer, int depth) {
-  const auto parts = depth < kDeepestField ? json_parts(json) : std::nullopt;
+  const auto parts = depth < kDeepestField ? ingest::json_parts(json) : std::nullopt;
   if (!parts) return std::string(json);
   const bool is_array = trimmed(json).starts_with('[');
   // The replay of a CSV log has its stamp under two keys.
-  const auto stamp = std::ranges::find(*parts, fields_.front().name, &JsonPart::key);
-  const auto is_copy = [&](const JsonPart& part) {
+  const auto stamp = std::ranges::find(*parts, fields_.front().name, &ingest::JsonPart::key);
+  const auto is_copy = [&](const ingest::JsonPart& part) {
     return stamp != parts->end() && part.value == stamp->value && part.value.starts_with('"');
   };
   std::string out;
   const char* copied_to = json.data();
-  for (const JsonPart& part : *parts) {
+  for (const ingest::JsonPart& part : *parts) {
     // An array at the top is a batch, and a pointer starts at each of its elements.
     const std::string here = is_array && depth == 0 ? "" : pointer + pointer_step(part.key);
     const auto field = std::ranges::find_if(fields_, [&](const Field& candidate) {
@@ -120,8 +125,8 @@ std::string RecordedMessages::edited(std::string_view json, const std::string& p
 }
 
 std::string RecordedMessages::moved_stamp(std::string_view value) const {
-  const std::string text = json_unquote(value).value_or(std::string(value));
-  const std::optional<Stamp> stamp = parse_stamp(text, {});
+  const std::string text = ingest::json_unquote(value).value_or(std::string(value));
+  const std::optional<ingest::Stamp> stamp = ingest::parse_stamp(text, {});
   if (!stamp) return std::string(value);
   // An uptime says nothing of the date, and a twin learns its offset.
   const Duration shift = (stamp->plain ? Duration{} : *shift_) + clock_offset_;
@@ -129,9 +134,9 @@ std::string RecordedMessages::moved_stamp(std::string_view value) const {
       shift <= kLatestTime - stamp->time && shift >= Time(-kLongestDuration) - stamp->time;
   if (shift == Duration{} || !in_range) return std::string(value);
   const Time time = stamp->time + shift;
-  const std::string moved =
-      is_numeral(text) ? in_same_unit(time, text, *stamp) : in_same_zone(time, text, *stamp);
+  const std::string moved = ingest::is_numeral(text) ? in_same_unit(time, text, *stamp)
+                                                     : in_same_zone(time, text, *stamp);
   return value.starts_with('"') ? '"' + moved + '"' : moved;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

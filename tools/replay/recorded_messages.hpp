@@ -8,7 +8,7 @@
 #include "ingest/logs/recording.hpp"
 #include "tools/replay/faults.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// A MessageStream of a recording, with its arrivals and its payloads' stamps moved on by the same
 /// whole number of seconds, so that stamps keep their precision. It applies the noise and the clock
@@ -17,10 +17,10 @@ class RecordedMessages {
  public:
   /// The first message is sent within a second after `start`. A field is a JSON Pointer, or a key
   /// at any depth. The reader must outlive this object.
-  RecordedMessages(RecordingReader& reader, std::string time_field, const Faults& faults,
+  RecordedMessages(ingest::RecordingReader& reader, std::string time_field, const Faults& faults,
                    Time start);
 
-  std::optional<Message> operator()();
+  std::optional<ingest::Message> operator()();
 
   /// The time field and noisy fields that no payload has had so far.
   std::vector<std::string> unseen_fields() const;
@@ -36,11 +36,11 @@ class RecordedMessages {
   std::string edited(std::string_view json, const std::string& pointer, int depth);
   std::string moved_stamp(std::string_view value) const;
 
-  RecordingReader* reader_;
+  ingest::RecordingReader* reader_;
   std::vector<Field> fields_;
   Duration clock_offset_;
   std::optional<Duration> shift_;
   Time latest_;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -7,7 +7,7 @@
 
 #include "ingest/payload/source.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// The flags of `twind replay`, as typed (docs/logs.md).
 struct ReplayOptions {
@@ -28,7 +28,7 @@ struct ReplayOptions {
   std::string clock_offset{};                    ///< --clock-offset D, which may be negative.
   std::uint64_t seed = 1;                        ///< --seed
   std::string out{};                             ///< --out FILE; "-" is standard output.
-  std::vector<Source> sources{};                 ///< Of the twin file that --twin names.
+  std::vector<ingest::Source> sources{};         ///< Of the twin file that --twin names.
   std::string id_field{};                        ///< Likewise.
 };
 
@@ -36,4 +36,4 @@ struct ReplayOptions {
 /// Throws InputError for a bad flag or file.
 int replay(const ReplayOptions& options, const std::atomic<bool>& stop);
 
-}  // namespace twind
+}  // namespace twind::tools

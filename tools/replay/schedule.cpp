@@ -6,7 +6,7 @@
 
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 Schedule::Schedule(MessageStream source, Faults faults)
     : source_(std::move(source)),
@@ -18,10 +18,10 @@ Schedule::Schedule(MessageStream source, Faults faults)
   std::ranges::sort(faults_.outages, {}, &Outage::start);
 }
 
-std::optional<Message> Schedule::operator()() {
+std::optional<ingest::Message> Schedule::operator()() {
   while (under_way_.empty() || under_way_.begin()->first > source_time_) {
     if (source_time_ == kNever) return std::nullopt;
-    std::optional<Message> message = source_();
+    std::optional<ingest::Message> message = source_();
     source_time_ = message ? message->arrival : kNever;
     if (message) admit(std::move(*message));
   }
@@ -30,7 +30,7 @@ std::optional<Message> Schedule::operator()() {
   return std::move(node.mapped());
 }
 
-void Schedule::admit(Message message) {
+void Schedule::admit(ingest::Message message) {
   if (!first_) first_ = message.arrival;
   // Every draw is made for every message, so that no fault moves another's stream.
   const bool dropped = drop_.chance(faults_.drop);
@@ -64,4 +64,4 @@ std::optional<Time> Schedule::end_of_outage(Time time) const {
   return *first_ + end > time ? std::optional(*first_ + end) : std::nullopt;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -8,7 +8,7 @@
 
 #include "ingest/logs/recording.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -35,16 +35,16 @@ Time replay_start() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
 }
 
-bool wait_for_broker(MqttLink& link, const std::atomic<bool>& stop) {
+bool wait_for_broker(ingest::MqttLink& link, const std::atomic<bool>& stop) {
   return wait_unless_stopped(stop, [&] { return link.wait_until_up(kStopCheck); });
 }
 
-std::uint64_t publish_paced(const MessageStream& messages, MqttLink& link, Time start, double speed,
-                            const std::atomic<bool>& stop) {
+std::uint64_t publish_paced(const MessageStream& messages, ingest::MqttLink& link, Time start,
+                            double speed, const std::atomic<bool>& stop) {
   const Clock::time_point began = Clock::now();
   const std::uint64_t dropped_before = link.dropped();
   std::uint64_t count = 0;
-  while (std::optional<Message> message = messages()) {
+  while (std::optional<ingest::Message> message = messages()) {
     const auto due = began + from_seconds(to_seconds(message->arrival - start) / speed);
     // The link lets a retained message replace an unsent one, so those wait for an empty outbox.
     const auto ready = [&] {
@@ -67,7 +67,7 @@ std::uint64_t publish_paced(const MessageStream& messages, MqttLink& link, Time 
 
 std::uint64_t write_recording(const MessageStream& messages, const std::string& path,
                               const std::atomic<bool>& stop) {
-  RecordingWriter writer(path);
+  ingest::RecordingWriter writer(path);
   std::uint64_t count = 0;
   for (auto message = messages(); message && !stop; message = messages(), ++count) {
     writer.write(*message);
@@ -76,4 +76,4 @@ std::uint64_t write_recording(const MessageStream& messages, const std::string& 
   return count;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

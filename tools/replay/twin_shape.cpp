@@ -9,15 +9,15 @@
 #include "ingest/payload/field_path.hpp"
 #include "sim_core/base/text.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using Payload = nlohmann::ordered_json;
 
 /// A step of a pointer becomes a key, even if it is a number: `field` finds it there as well.
-void put_at(Payload& payload, const FieldPath& path, Payload value) {
+void put_at(Payload& payload, const ingest::FieldPath& path, Payload value) {
   Payload* place = &payload;
-  for (const FieldPath::Step& step : path.steps()) {
+  for (const ingest::FieldPath::Step& step : path.steps()) {
     if (!place->is_object()) *place = Payload::object();
     place = &(*place)[step.key];
   }
@@ -32,9 +32,9 @@ class TwinShape {
       columns_.try_emplace(lower_case(column), column);
     }
     add(options.id_field);
-    for (const Source& source : options.sources) {
+    for (const ingest::Source& source : options.sources) {
       add(source.field);
-      for (const Condition& condition : source.where) add(condition.field);
+      for (const ingest::Condition& condition : source.where) add(condition.field);
       copies_.try_emplace(source.time.field, "timestamp");
       if (!source.each.empty()) arrays_.insert(source.each);
     }
@@ -44,17 +44,18 @@ class TwinShape {
     const Payload row = Payload::parse(flat);
     Payload element = row;
     for (const auto& [field, column] : copies_) {
-      if (row.contains(column)) put_at(element, FieldPath(field), row[column]);
+      if (row.contains(column)) put_at(element, ingest::FieldPath(field), row[column]);
     }
     Payload message = element;
     for (const std::string& each : arrays_)
-      put_at(message, FieldPath(each), Payload::array({element}));
+      put_at(message, ingest::FieldPath(each), Payload::array({element}));
     return message.dump();
   }
 
  private:
   void add(const std::string& field) {
-    for (const std::string& name : {field, last_part(field), lower_case(last_part(field))}) {
+    for (const std::string& name :
+         {field, ingest::last_part(field), lower_case(ingest::last_part(field))}) {
       const auto column = columns_.find(name);
       if (column == columns_.end()) continue;
       if (column->second != field || field.starts_with('/'))
@@ -74,10 +75,10 @@ MessageStream shaped_for_twin(MessageStream rows, std::span<const std::string> c
                               const ReplayOptions& options) {
   if (options.sources.empty()) return rows;
   return [rows = std::move(rows), shape = TwinShape(columns, options)] {
-    std::optional<Message> message = rows();
+    std::optional<ingest::Message> message = rows();
     if (message) message->payload = shape(message->payload);
     return message;
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

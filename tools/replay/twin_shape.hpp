@@ -6,7 +6,7 @@
 #include "tools/replay/replay.hpp"
 #include "tools/replay/schedule.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// Puts the cells of each flat message also where the twin of `options` looks for them: under its
 /// own spelling of a key, at its JSON Pointers, and in the array of its `each`. `columns` are the
@@ -14,4 +14,4 @@ namespace twind {
 MessageStream shaped_for_twin(MessageStream rows, std::span<const std::string> columns,
                               const ReplayOptions& options);
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -11,7 +11,7 @@
 #include "tests/estimation/bench_twin.hpp"
 #include "tests/support/run.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using namespace std::chrono_literals;
@@ -267,7 +267,7 @@ TEST(Forecast, RefusesAtOnceAndStopsWhenCancelled) {
 }
 
 TEST(Forecast, EveryWidthOfVectorGivesTheSameBits) {
-  const CompiledModel compiled(load_model("pendulum"));
+  const CompiledModel compiled(service::load_model("pendulum"));
   const auto step = [&](Vectors vectors) {
     Block block = make_block(compiled, vectors);
     BlockLengths lengths;
@@ -346,4 +346,4 @@ TEST(Forecast, OfARealHeaterBeatsPersistenceTwentyfold) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

@@ -10,7 +10,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using Eigen::Matrix2d;
@@ -155,4 +155,4 @@ TEST(Covariance, CanBeFactoredAfterAMillionUpdatesWithTinyNoise) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

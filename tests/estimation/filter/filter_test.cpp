@@ -5,7 +5,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using testing::HasSubstr;
@@ -123,4 +123,4 @@ TEST(Filter, KeepsTheLastGoodStateWhenAnEquationFailsAndGoesOnAfterwards) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

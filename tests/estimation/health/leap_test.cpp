@@ -10,7 +10,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 constexpr std::array kSentinels{1.7e308, 1e300, -1e30, 3.4e38, 65535.0, -9999.0, 999.0};
@@ -188,4 +188,4 @@ TEST(Leap, ATrialOutlastsARestart) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

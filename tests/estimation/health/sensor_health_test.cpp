@@ -7,7 +7,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using testing::ElementsAre;
@@ -311,4 +311,4 @@ TEST(Health, AFlawedButSteadySensorStaysQuietForAMillionReadings) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

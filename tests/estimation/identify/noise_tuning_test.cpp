@@ -13,7 +13,7 @@
 #include "tests/support/run.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::estimation {
 namespace {
 
 using testing::AllOf;
@@ -32,7 +32,7 @@ struct Lag {
   int rows = 3000;
 };
 
-std::vector<LogSegment> up_to(Time until, const History& history) {
+std::vector<LogSegment> up_to(Time until, const service::History& history) {
   LogSegment log = history.segment();
   std::erase_if(log.samples, [&](const Sample& sample) { return sample.time > until; });
   return {log};
@@ -62,23 +62,24 @@ class NoiseTuning : public testing::Test {
                   "inputs.u.unit = 'm'\nparameters.tau = { value = 1, unit = 's' }\n"
                   "states.y = { unit = 'm', rate = '(u - y) / tau' }\n"
                   "states.unseen = { unit = 'm', rate = 'y / tau' }");
-    const auto spec =
-        parse_twin(fmt::format("model = 'lag.toml'\ninputs.u = {{}}\nsensors.y = {{ {} }}", sensor),
-                   folder_.file("twin.toml"), TwinUse::csv);
-    const auto history = read_history(*spec, InputFile(folder_.write("log.csv", log_of(lag))));
+    const auto spec = service::parse_twin(
+        fmt::format("model = 'lag.toml'\ninputs.u = {{}}\nsensors.y = {{ {} }}", sensor),
+        folder_.file("twin.toml"), service::TwinUse::csv);
+    const auto history =
+        service::read_history(*spec, ingest::InputFile(folder_.write("log.csv", log_of(lag))));
     tuned_ = tune_noise(*spec->filter, up_to(until, *history),
                         [&](double done) { progress_.push_back(done); });
   }
 
   double edited(const std::string& key) const {
-    const std::vector<TwinEdit> edits = tuned_edits(tuned_);
-    const auto edit = std::ranges::find(edits, key, &TwinEdit::key);
+    const std::vector<service::TwinEdit> edits = service::tuned_edits(tuned_);
+    const auto edit = std::ranges::find(edits, key, &service::TwinEdit::key);
     return edit == edits.end() ? kNoValue : edit->value;
   }
   double noise() const { return edited("noise"); }
   double drift() const { return edited("drift"); }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
   TunedNoise tuned_;
   std::vector<double> progress_;
 };
@@ -96,7 +97,7 @@ TEST_F(NoiseTuning, FindsNoDriftWhereThereIsNoneAndLeavesWhatNoSensorSees) {
   tune({});
   EXPECT_NEAR(noise(), 0.5, 0.025);
   EXPECT_LT(drift(), 0.15);  // It would add 2% to the sd of a forecast reading.
-  EXPECT_EQ(tuned_edits(tuned_).size(), 2);
+  EXPECT_EQ(service::tuned_edits(tuned_).size(), 2);
   EXPECT_TRUE(std::ranges::is_sorted(progress_));
   EXPECT_EQ(progress_.back(), 1);
 }
@@ -140,26 +141,27 @@ TEST_F(NoiseTuning, SeesNothingOfTheHeldOutPart) {
 TEST_F(NoiseTuning, SaysWhenReadingsAreTooFewOrAllTheSame) {
   for (const Lag& lag : {Lag{.rows = 19}, Lag{.step = 1000}}) {
     tune(lag);
-    EXPECT_TRUE(tuned_edits(tuned_).empty());
+    EXPECT_TRUE(service::tuned_edits(tuned_).empty());
     EXPECT_THAT(tuned_.warnings, ElementsAre(HasSubstr("'y' keeps its noise")));
   }
 }
 
 /// Tunes an example on the first half of its log, and checks nis on the second.
 void expect_honest(const std::string& example, const std::string& log_name,
-                   const std::vector<TwinEdit>& fitted = {}) {
+                   const std::vector<service::TwinEdit>& fitted = {}) {
   const auto log = measured_data(log_name);
   if (!log) GTEST_SKIP() << log_name << " is absent";
   const std::string path = fmt::format(TWIND_SOURCE_DIR "/examples/{0}/{0}.toml", example);
-  const std::string text = rewrite_twin(read_toml_text(path), path, fitted);
-  const auto spec = parse_twin(text, path, TwinUse::csv);
-  const auto history = read_history(*spec, InputFile(log->string()));
+  const std::string text = service::rewrite_twin(service::read_toml_text(path), path, fitted);
+  const auto spec = service::parse_twin(text, path, service::TwinUse::csv);
+  const auto history = service::read_history(*spec, ingest::InputFile(log->string()));
   const Time half = history->first + (history->last - history->first) / 2;
   const TunedNoise result = tune_noise(*spec->filter, up_to(half, *history));
 
-  const auto tuned = parse_twin(rewrite_twin(text, path, tuned_edits(result)), path, TwinUse::csv);
-  Scores scores(*tuned, half);
-  run_pass(*tuned, *history, {&scores});
+  const auto tuned = service::parse_twin(
+      service::rewrite_twin(text, path, service::tuned_edits(result)), path, service::TwinUse::csv);
+  service::Scores scores(*tuned, half);
+  service::run_pass(*tuned, *history, {&scores});
   EXPECT_THAT(scores.nis(1), AllOf(Gt(0.5), Lt(2)));
 }
 
@@ -170,4 +172,4 @@ TEST(NoiseOfRealLogs, Undc) { expect_honest("undc", "motor-undc/DCmotor_prbs_ope
 TEST(NoiseOfRealLogs, Tclab) { expect_honest("tclab", "tclab/tclab_sine_test_5min_period.csv"); }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::estimation

@@ -6,7 +6,7 @@
 
 #include "ingest/payload/value.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -188,4 +188,4 @@ TEST(Value, TellsNumbersFromMissingFromNonsense) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

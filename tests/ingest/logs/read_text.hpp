@@ -6,10 +6,10 @@
 #include "ingest/logs/log.hpp"
 #include "tests/support/run.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 inline Log read_text(std::string_view text, const LogRequest& request = {.columns = {"speed"}}) {
-  const TempFolder folder;
+  const tools::TempFolder folder;
   return read_log(InputFile(folder.write("log.csv", text)), request);
 }
 
@@ -23,4 +23,4 @@ inline std::string error_of(std::string_view text,
   return "no error";
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

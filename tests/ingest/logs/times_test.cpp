@@ -6,7 +6,7 @@
 
 #include "tests/ingest/logs/read_text.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -201,4 +201,4 @@ TEST(LogTimes, ALocalTimeThatIsNoOneInstantIsRefused) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

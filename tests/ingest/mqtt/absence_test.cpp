@@ -9,7 +9,7 @@
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -133,8 +133,8 @@ class LinkAway : public Link {
             .is_request = [](std::string_view topic) { return topic == "set"; }};
   }
 
-  static void send(const PrivateBroker& broker, const std::string& topic, const std::string& lines,
-                   const std::string& qos = "1") {
+  static void send(const tools::PrivateBroker& broker, const std::string& topic,
+                   const std::string& lines, const std::string& qos = "1") {
     ASSERT_EQ(
         run({"mosquitto_pub", "-L", broker.url() + "/" + topic, "-q", qos, "-l"}, lines).status, 0);
   }
@@ -167,7 +167,7 @@ class LinkAway : public Link {
 };
 
 TEST_F(LinkAway, MarksReadingsAndRequestsThatWereKeptAndNoOthers) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   {
     MqttLink first(options_for(broker.url()));
     EXPECT_EQ(queued_of_echo(first, "in a new session"), 0s);
@@ -183,7 +183,7 @@ TEST_F(LinkAway, MarksReadingsAndRequestsThatWereKeptAndNoOthers) {
 }
 
 TEST_F(LinkAway, CountsAReconnectFromTheLastConnection) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   std::atomic<bool> held = false, released = false;
   LinkOptions options = options_for(broker.url());
   // The first request stops Paho's thread, so that the link cannot come back before its time.
@@ -212,7 +212,7 @@ TEST_F(LinkAway, CountsAReconnectFromTheLastConnection) {
 }
 
 TEST_F(LinkAway, WhatTheOwnerPublishesStandsInForAMarkerThatAFullQueueDropped) {
-  const PrivateBroker broker("max_queued_messages 50\nmax_inflight_messages 1");
+  const tools::PrivateBroker broker("max_queued_messages 50\nmax_inflight_messages 1");
   ASSERT_TRUE(MqttLink(options_for(broker.url())).wait_until_up(kPatience));
   send(broker, "kept", numbers_up_to(100));
   MqttLink link(options_for(broker.url()));
@@ -223,7 +223,7 @@ TEST_F(LinkAway, WhatTheOwnerPublishesStandsInForAMarkerThatAFullQueueDropped) {
 
 TEST_F(LinkAway, ADeniedMarkerDoesNoHarm) {
   const std::string rules = folder_.write("acl", "topic readwrite kept\ntopic read marker\n");
-  const PrivateBroker broker("acl_file " + rules);
+  const tools::PrivateBroker broker("acl_file " + rules);
   ASSERT_TRUE(MqttLink(options_for(broker.url())).wait_until_up(kPatience));
   send(broker, "kept", "old\n");
   MqttLink link(options_for(broker.url()));
@@ -263,4 +263,4 @@ TEST_F(LinkAway, SendsNoMarkerAtQos0) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

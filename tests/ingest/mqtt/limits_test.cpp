@@ -11,7 +11,7 @@
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 constexpr auto kVersion5 = MockBroker::OnVersion5::accept;
@@ -32,7 +32,7 @@ std::multiset<std::string> first_payloads(MqttLink& link, std::size_t count) {
 }
 
 TEST_F(Link, GivesUpRetainingAndQos1IfTheBrokerHasNeither) {
-  const PrivateBroker broker("retain_available false\nmax_qos 0");
+  const tools::PrivateBroker broker("retain_available false\nmax_qos 0");
   MqttLink link({.broker = broker.url(), .will = Message{"s", "will", true, 1}, .filters = {"t"}});
   ASSERT_TRUE(link.wait_until_up(kPatience));
   link.publish({"t", "state", true, 1});
@@ -128,7 +128,7 @@ TEST_F(Link, SlowsDownAndSendsAgainWhatWasThrottled) {
 }
 
 TEST_F(Link, KeepsToAStatedRateAndLeavesItsWillIfThatCutsItShort) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   MqttLink link({.broker = broker.url(),
                  .will = Message{"s", "offline", true, 1},
                  .rates = {.publish = 0.1}});
@@ -142,7 +142,7 @@ TEST_F(Link, KeepsToAStatedRateAndLeavesItsWillIfThatCutsItShort) {
 }
 
 TEST_F(Link, TakesOneCopyUnderOverlappingFiltersButEveryRepeat) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   std::vector<std::string> filters = numbered_filters(100);  // So many go in batches.
   filters.insert(filters.end(), {"p/kiln/+", "p/+/t", "+/kiln/t"});
   MqttLink link({.broker = broker.url(), .filters = filters});
@@ -201,4 +201,4 @@ TEST(PacketPace, HalvesDownToAFloorAndRecovers) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

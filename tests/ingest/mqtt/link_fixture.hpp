@@ -7,7 +7,7 @@
 #include "tests/support/client.hpp"
 #include "tools/process/private_broker.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// Keeps all that is logged, down to the trace level.
 class Link : public testing::Test {
@@ -27,12 +27,12 @@ class Link : public testing::Test {
   }
 
   // What mosquitto's own client prints for the first message on a topic.
-  static std::string first_on(const PrivateBroker& broker, const std::string& topic) {
+  static std::string first_on(const tools::PrivateBroker& broker, const std::string& topic) {
     return run({"mosquitto_sub", "-L", broker.url() + "/" + topic, "-C", "1", "-W", "20"}).out;
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
   std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

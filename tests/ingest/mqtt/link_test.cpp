@@ -12,13 +12,13 @@
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using testing::HasSubstr;
 
 TEST_F(Link, SpeaksVersion5WithItsProperties) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   Client client(broker.url(), {"a/+"});
   EXPECT_THAT(broker.log(), HasSubstr("(p5, c1"));
   const Time before = std::chrono::system_clock::now();
@@ -32,7 +32,7 @@ TEST_F(Link, SpeaksVersion5WithItsProperties) {
 }
 
 TEST_F(Link, TurnsOffNaglesAlgorithm) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   const Client client(broker.url());
   int sockets_without_delay = 0;
   for (int descriptor = 0; descriptor < 256; ++descriptor) {
@@ -45,13 +45,13 @@ TEST_F(Link, TurnsOffNaglesAlgorithm) {
 }
 
 TEST_F(Link, IgnoresAWebProxy) {
-  const PrivateBroker broker;
-  setenv("http_proxy", ("http://127.0.0.1:" + std::to_string(free_port())).c_str(), 1);
+  const tools::PrivateBroker broker;
+  setenv("http_proxy", ("http://127.0.0.1:" + std::to_string(tools::free_port())).c_str(), 1);
   EXPECT_TRUE(MqttLink({.broker = broker.url()}).wait_until_up(kPatience));
 }
 
 TEST_F(Link, MarksOnlyStoredMessagesAsRetained) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   ASSERT_EQ(run({"mosquitto_pub", "-L", broker.url() + "/t", "-m", "old", "-r", "-q", "1"}).status,
             0);
   Client client(broker.url(), {"t", "t"});
@@ -62,7 +62,7 @@ TEST_F(Link, MarksOnlyStoredMessagesAsRetained) {
 
 TEST_F(Link, LosesNothingAndKeepsOrderInABurst) {
   constexpr int kCount = 5000;
-  const PrivateBroker broker("max_inflight_messages 5");
+  const tools::PrivateBroker broker("max_inflight_messages 5");
   Client client(broker.url(), {"t"});
   for (const int qos : {0, 1}) {
     for (int i = 0; i < kCount; ++i) {
@@ -77,7 +77,7 @@ TEST_F(Link, LosesNothingAndKeepsOrderInABurst) {
 }
 
 TEST_F(Link, WakesOnceABatchAndKeepsRequestsOutOfAFlood) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   std::atomic<int> wakes = 0;
   std::atomic<bool> last_came = false;
   MqttLink link({.broker = broker.url(),
@@ -106,7 +106,7 @@ TEST_F(Link, WakesOnceABatchAndKeepsRequestsOutOfAFlood) {
 }
 
 TEST_F(Link, WakesAPollingOwnerOnlyForRequestsUntilReadingsStop) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   std::atomic<int> wakes = 0, arrived = 0;
   MqttLink link({.broker = broker.url(),
                  .filters = {"#"},
@@ -132,7 +132,7 @@ TEST_F(Link, WakesAPollingOwnerOnlyForRequestsUntilReadingsStop) {
 }
 
 TEST_F(Link, WaitsForABrokerAndSubscribesOnEveryConnect) {
-  PrivateBroker broker;
+  tools::PrivateBroker broker;
   broker.stop();
   MqttLink link({.broker = broker.url(), .filters = {"t"}});
   ASSERT_TRUE(logs("start a broker there"));
@@ -157,7 +157,7 @@ TEST_F(Link, WaitsForABrokerAndSubscribesOnEveryConnect) {
 }
 
 TEST_F(Link, FlushesOnCloseAndLeavesNoWill) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   MqttLink link({.broker = broker.url(), .client_id = "me", .will = Message{"s", "will", true, 1}});
   link.publish({"s", "goodbye", true, 1});
   EXPECT_TRUE(link.close(kPatience));
@@ -167,7 +167,7 @@ TEST_F(Link, FlushesOnCloseAndLeavesNoWill) {
 }
 
 TEST_F(Link, LeavesItsWillWhenDisplaced) {
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   MqttLink link({.broker = broker.url(), .client_id = "me", .will = Message{"s", "will", true, 1}});
   ASSERT_TRUE(link.wait_until_up(kPatience));
   run({"mosquitto_pub", "-L", broker.url() + "/t", "-n", "-i", "me"});
@@ -176,7 +176,8 @@ TEST_F(Link, LeavesItsWillWhenDisplaced) {
 }
 
 TEST_F(Link, CountsMessagesThatTheBrokerRefuses) {
-  const PrivateBroker broker("max_packet_size 200\nacl_file " + folder_.write("acl", "topic t\n"));
+  const tools::PrivateBroker broker("max_packet_size 200\nacl_file " +
+                                    folder_.write("acl", "topic t\n"));
   Client client(broker.url(), {"t"});
   client.publish("forbidden", "");
   client.publish("t", std::string(300, 'x'));
@@ -206,7 +207,7 @@ TEST_F(Link, IsNotUpUntilEverySubscriptionIsGranted) {
 }
 
 TEST_F(Link, RefusesBadOptions) {
-  const std::string address = "127.0.0.1:" + std::to_string(free_port());
+  const std::string address = "127.0.0.1:" + std::to_string(tools::free_port());
   const std::string file = folder_.write("ca.pem", "");
   for (const LinkOptions& options :
        {LinkOptions{.broker = address, .cafile = file},
@@ -221,4 +222,4 @@ TEST_F(Link, RefusesBadOptions) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 #include "ingest/mqtt/address.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 // The payloads of all that may go now, joined.
@@ -118,4 +118,4 @@ TEST(MqttTopics, FollowTheStandard) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 enum Packet { connect = 1, publish = 3, subscribe = 8, ping = 12, disconnect = 14 };
@@ -50,7 +50,7 @@ MockBroker::MockBroker(OnVersion5 manner, MockRules rules)
 
 void MockBroker::serve(const std::stop_token& stop) {
   while (becomes_readable(listener_.get(), stop)) {
-    const Descriptor client(accept(listener_.get(), nullptr, nullptr), "accept");
+    const tools::Descriptor client(accept(listener_.get(), nullptr, nullptr), "accept");
     while (becomes_readable(client.get(), stop) && answer_packet(client.get())) {
     }
   }
@@ -158,4 +158,4 @@ bool MockBroker::answer_publish(int client, unsigned char header, const std::str
   return true;
 }
 
-}  // namespace twind
+}  // namespace twind::ingest

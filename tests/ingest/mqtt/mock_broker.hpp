@@ -9,7 +9,7 @@
 
 #include "tools/process/descriptor.hpp"
 
-namespace twind {
+namespace twind::ingest {
 
 /// What a mock that speaks MQTT 5 announces, and what it does to a client that goes too far.
 struct MockRules {
@@ -51,9 +51,9 @@ class MockBroker {
   OnVersion5 manner_;
   MockRules rules_;
   std::deque<std::chrono::steady_clock::time_point> subscribes_;  ///< Of the last second.
-  Descriptor listener_;
+  tools::Descriptor listener_;
   int port_ = 0;
   std::jthread thread_;
 };
 
-}  // namespace twind
+}  // namespace twind::ingest

@@ -5,7 +5,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using testing::HasSubstr;
@@ -14,7 +14,7 @@ using testing::ThrowsMessage;
 /// NAME.pem and NAME.key: "ca" has signed "good" and "expired", and "stranger" only itself. All
 /// are for 127.0.0.1.
 std::string credential(std::string_view file) {
-  static const TempFolder folder;
+  static const tools::TempFolder folder;
   static const RunResult made = run({"sh", "-ec", R"(cd "$0"
     new='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1'
     for name in ca stranger; do
@@ -37,7 +37,7 @@ std::string tls_settings(const std::string& name = "good") {
 
 const std::string kWebSockets = "protocol websockets\nsocket_domain ipv4\n";
 
-std::string url_of(const char* scheme, const PrivateBroker& broker) {
+std::string url_of(const char* scheme, const tools::PrivateBroker& broker) {
   return fmt::format("{}://127.0.0.1:{}", scheme, broker.port());
 }
 
@@ -45,7 +45,7 @@ class Guarded : public Link {
  protected:
   /// A mosquitto whose second listener, on `port_`, has these settings.
   void listen(const std::string& settings) {
-    port_ = free_port();
+    port_ = tools::free_port();
     broker_.emplace(fmt::format("listener {} 127.0.0.1\n{}", port_, settings));
   }
 
@@ -84,7 +84,7 @@ class Guarded : public Link {
   }
 
   int port_ = 0;
-  std::optional<PrivateBroker> broker_;
+  std::optional<tools::PrivateBroker> broker_;
 };
 
 TEST_F(Guarded, VerifiesTheBrokersCertificate) {
@@ -108,7 +108,7 @@ TEST_F(Guarded, ShowsAClientCertificate) {
 TEST_F(Guarded, RefusesTlsFilesThatCannotWork) {
   const auto opening = [&](const char* cafile, const char* cert, const char* key) {
     return [=] {
-      MqttLink({.broker = "mqtts://127.0.0.1:" + std::to_string(free_port()),
+      MqttLink({.broker = "mqtts://127.0.0.1:" + std::to_string(tools::free_port()),
                 .cafile = credential(cafile),
                 .cert = credential(cert),
                 .key = credential(key)});
@@ -172,7 +172,8 @@ TEST_F(Guarded, NamesTheDeniedOneAmongManySubscriptions) {
     "groups": [{"groupname": "all", "roles": [{"rolename": "reader"}]}],
     "roles": [{"rolename": "reader",
                "acls": [{"acltype": "subscribePattern", "topic": "+/open", "allow": true}]}]})");
-  const PrivateBroker broker(fmt::format("plugin {}\nplugin_opt_config_file {}", plugin, rules));
+  const tools::PrivateBroker broker(
+      fmt::format("plugin {}\nplugin_opt_config_file {}", plugin, rules));
   LinkOptions options{.broker = broker.url(), .filters = std::vector<std::string>(200)};
   for (std::size_t i = 0; i < 200; ++i) options.filters[i] = fmt::format("{}/open", i);
   options.filters[50] = "50/shut";
@@ -180,8 +181,8 @@ TEST_F(Guarded, NamesTheDeniedOneAmongManySubscriptions) {
 }
 
 TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
-  const PrivateBroker broker(logins({"twind", "motor1", "dashboard", "operator"}) +
-                             "acl_file " TWIND_SOURCE_DIR "/deploy/mosquitto.acl");
+  const tools::PrivateBroker broker(logins({"twind", "motor1", "dashboard", "operator"}) +
+                                    "acl_file " TWIND_SOURCE_DIR "/deploy/mosquitto.acl");
   const std::vector<std::string> topics{
       "plant/dashboard/t", "plant/motor1/t",      "plant/motor2/t",       "plant/operator/t",
       "plant/twind/t",     "replies/dashboard/1", "twind/_service/twind", "twind/m/forecasts/f",
@@ -217,4 +218,4 @@ TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

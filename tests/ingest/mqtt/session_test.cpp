@@ -8,7 +8,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using Payloads = std::vector<std::string>;
@@ -44,24 +44,24 @@ void expect_backlog_but_no_stale_filter(const std::string& broker, int version) 
 }
 
 TEST_F(Link, ResumesASessionInVersion5) {
-  expect_backlog_but_no_stale_filter(PrivateBroker().url(), 5);
+  expect_backlog_but_no_stale_filter(tools::PrivateBroker().url(), 5);
 }
 
 TEST_F(Link, ResumesASessionInVersion311OnNats) {
-  const std::string address = "127.0.0.1:" + std::to_string(free_port());
+  const std::string address = "127.0.0.1:" + std::to_string(tools::free_port());
   const std::string settings = folder_.write(
       "nats.conf", fmt::format("server_name: one\nlisten: \"127.0.0.1:-1\"\n"
                                "jetstream {{ store_dir: \"{}\" }}\nmqtt {{ listen: \"{}\" }}\n",
                                folder_.file("store"), address));
-  const ChildProcess nats({"/usr/sbin/nats-server", "-c", settings},
-                          {.errors = folder_.file("nats.log")});
+  const tools::ChildProcess nats({"/usr/sbin/nats-server", "-c", settings},
+                                 {.errors = folder_.file("nats.log")});
   expect_backlog_but_no_stale_filter("mqtt://" + address, 4);
 }
 
 TEST_F(Link, LosesNothingOfABacklogBeyondItsInboxOrAtAClose) {
   constexpr std::size_t kFitting = 64;
   constexpr std::size_t kCount = 2 * kFitting + 10;
-  const PrivateBroker broker;
+  const tools::PrivateBroker broker;
   std::atomic<std::size_t> seen = 0;
   const LinkOptions options{.broker = broker.url(),
                             .client_id = "me",
@@ -95,7 +95,7 @@ TEST_F(Link, LosesNothingOfABacklogBeyondItsInboxOrAtAClose) {
 }
 
 TEST_F(Link, ChangesThousandsOfFiltersWithoutGoingDown) {
-  const PrivateBroker broker("log_type all");
+  const tools::PrivateBroker broker("log_type all");
   std::vector<std::string> filters(5000);
   for (std::size_t i = 0; i < filters.size(); ++i) filters[i] = fmt::format("a/{}", i);
   MqttLink link({.broker = broker.url(), .filters = filters});
@@ -115,10 +115,10 @@ TEST_F(Link, ChangesThousandsOfFiltersWithoutGoingDown) {
 }
 
 TEST_F(Link, TurnsToTheNextBrokerAndComesRoundAgain) {
-  PrivateBroker first, second;
-  const std::string absent = "127.0.0.1:" + std::to_string(free_port());
+  tools::PrivateBroker first, second;
+  const std::string absent = "127.0.0.1:" + std::to_string(tools::free_port());
   MqttLink link({.brokers = {absent, first.url(), second.url()}, .filters = {"t"}});
-  const auto expect_on = [&](const PrivateBroker& broker) {
+  const auto expect_on = [&](const tools::PrivateBroker& broker) {
     ASSERT_TRUE(eventually([&] { return link.drain().came_up; }));
     send_lines(broker.url(), "t", "here\nend\n");
     EXPECT_EQ(until_end(link), Payloads{"here"});
@@ -133,4 +133,4 @@ TEST_F(Link, TurnsToTheNextBrokerAndComesRoundAgain) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

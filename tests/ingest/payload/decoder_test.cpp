@@ -10,7 +10,7 @@
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 using testing::ElementsAre;
@@ -250,4 +250,4 @@ TEST(TopicPattern, AnIdIsOneSafeLevel) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

@@ -9,7 +9,7 @@
 
 #include "ingest/payload/decoder.hpp"
 
-namespace twind {
+namespace twind::ingest {
 namespace {
 
 class Dice {
@@ -139,4 +139,4 @@ TEST(ManySignals, OnlyCoveredFiltersAreLeftOut) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::ingest

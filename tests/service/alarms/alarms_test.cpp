@@ -7,7 +7,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::ElementsAre;
@@ -35,7 +35,7 @@ class Tank : public FakeHost {
   /// Of the last message on that topic.
   double time_of(const std::string& leaf) const {
     const std::string text = on("twind/m/" + leaf).back()["time"];
-    return to_seconds(parse_stamp(text, {}).value().time - kStart);
+    return to_seconds(ingest::parse_stamp(text, {}).value().time - kStart);
   }
 
   bool submit(const Job& job) override {
@@ -183,7 +183,7 @@ TEST(RecurringForecasts, AreRetainedAndSpreadOverThePeriod) {
   for (int tenth = 1; tenth <= 10; ++tenth) {
     fleet.published.clear();
     fleet.run_until(10.1 + 10 * tenth);
-    const auto count = std::ranges::count_if(fleet.published, [](const Message& message) {
+    const auto count = std::ranges::count_if(fleet.published, [](const ingest::Message& message) {
       return message.retained && message.topic.ends_with("/forecasts/next");
     });
     EXPECT_NEAR(static_cast<double>(count), 20, 15);  // 3.5 sd of a binomial.
@@ -316,7 +316,7 @@ TEST(Alarms, MistakesAreRefusedAtLoadWithTheirLine) {
            {"forecasts.a = { horizn = 5 }", "'horizon'"},
            {"forecasts.'a/b' = { horizon = 5 }", "topic"},
            {"forecasts.a = { horizon = 5, plan = [{ after = 1, values.flwo = 1 }] }", "'flow'"}}) {
-    const auto load = [&line = line] { FakeHost::load(tank_twin(line), kTank); };
+    const auto load = [twin = tank_twin(line)] { FakeHost::load(twin, kTank); };
     EXPECT_THAT(load, testing::ThrowsMessage<InputError>(
                           testing::AllOf(HasSubstr("twin.toml:6"), HasSubstr(remedy))))
         << line;
@@ -324,4 +324,4 @@ TEST(Alarms, MistakesAreRefusedAtLoadWithTheirLine) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

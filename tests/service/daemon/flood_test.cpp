@@ -3,7 +3,7 @@
 #include "service/daemon/backlog.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -13,8 +13,8 @@ class Flood : public testing::Test {
  protected:
   void offer(std::size_t each_tick, int ticks, int qos = 0) {
     for (int tick = 0; tick < ticks; ++tick) {
-      refused_ +=
-          backlog_.add(std::vector(each_tick, Message{.qos = qos, .arrival = now_}), terms_);
+      refused_ += backlog_.add(std::vector(each_tick, ingest::Message{.qos = qos, .arrival = now_}),
+                               terms_);
       for (int i = 0; i < 100 && !backlog_.empty(); ++i, ++taken_) backlog_.take();
       now_ += 10ms;
     }
@@ -86,7 +86,8 @@ TEST(Expendable, ReadingsAreWorkedOffAsTheyComeAndGiveTheSameState) {
     FakeHost host;
     host.send(0, 0, {{"voltage", 0}, {"speed", 0}});
     for (int i = 1; i < 900; ++i) {
-      const Json reading{{"timestamp", format_time(FakeHost::at(i / 1e3))}, {"speed", i % 3 - 1}};
+      const Json reading{{"timestamp", ingest::format_time(FakeHost::at(i / 1e3))},
+                         {"speed", i % 3 - 1}};
       host.receive(i / 1e3, {.topic = "plant/m", .payload = reading.dump(), .qos = qos});
     }
     pending.push_back(host.service.find("m")->timeline().pending());
@@ -110,4 +111,4 @@ TEST(StateMessages, OfDifferentFilesKeepNothingOfEachOther) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "sim_core/kernel/branch.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -77,7 +77,7 @@ set = { x = "1" }
 
 TEST(Workers, BranchesRunBesideTheirTwinAndGiveTheSameBitsAsAlone) {
   constexpr std::size_t kBranches = 12;
-  BenchTwin twin(kModel);
+  estimation::BenchTwin twin(kModel);
   twin.tune("k", {.sd = 0.05}).tune("x", {.sd = 0.1, .drift = 0.05}).input("u").sensor("x", 1);
   const ForecastSpec forecast_spec{
       .horizon = 3s, .after = {0s, 1s, 3s}, .members = 20, .watches = {{"high", "twice > 4"}}};
@@ -109,7 +109,7 @@ TEST(Workers, BranchesRunBesideTheirTwinAndGiveTheSameBitsAsAlone) {
 
 TEST(Workers, CopiesOfOneTwinMoveOnManyThreadsToTheSameBits) {
   constexpr std::size_t kCopies = 8;
-  BenchTwin twin(kModel);
+  estimation::BenchTwin twin(kModel);
   twin.tune("k", {.sd = 0.05}).tune("x", {.sd = 0.1, .drift = 0.05}).input("u").sensor("x", 1);
   const auto run = [](State& state, Report& report) {
     Notices notices;
@@ -135,4 +135,4 @@ TEST(Workers, CopiesOfOneTwinMoveOnManyThreadsToTheSameBits) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 #include "service/files/twin_equations.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -47,7 +47,7 @@ class TwinFile : public testing::Test {
     }
   }
 
-  TempFolder folder_;
+  tools::TempFolder folder_;
 };
 
 TEST_F(TwinFile, FillsInTheDefaults) {
@@ -83,7 +83,7 @@ timeout = "5min"
 dropout = "stale"
 [inputs]
 voltage = { timeout = false, invalid = 0 })");
-  const Source& source = spec->sources.at(1);
+  const ingest::Source& source = spec->sources.at(1);
   EXPECT_EQ(source.topic, "gateway/+");
   EXPECT_EQ(source.each, "/values");
   EXPECT_EQ(source.field, "v");
@@ -96,7 +96,7 @@ voltage = { timeout = false, invalid = 0 })");
   EXPECT_THAT(source.invalid, ElementsAre(85, -127));
   EXPECT_EQ(spec->silences[1].timeout, 5min);
   EXPECT_EQ(spec->silences[1].dropout, Dropout::stale);
-  EXPECT_FALSE(spec->silences[0].watched);
+  EXPECT_FALSE(spec->silences[0].times_out);
   EXPECT_THAT(spec->sources[0].invalid, ElementsAre(0));
 }
 
@@ -138,7 +138,7 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
   TwinSpec spec;
   SignalCollector signals(file, TwinUse::csv, spec);
   const auto model = load_model("dc_motor");
-  const FilterSettings settings = read_filter_settings(file, model, signals);
+  const estimation::FilterSettings settings = read_filter_settings(file, model, signals);
 
   using testing::_, testing::FieldsAre, std::nullopt;
   const auto at = [&](const char* name) { return model->find(name).value(); };
@@ -163,18 +163,18 @@ d = { measures = "speed", noise = 1, time = false }
 e = { measures = "speed", noise = 1, time = { period = "100ms" } })");
   const auto time = [&](std::size_t signal) { return spec->sources.at(signal).time; };
   EXPECT_EQ(time(0).field, "ts");
-  EXPECT_EQ(time(0).format.unit, StampUnit::ms);
+  EXPECT_EQ(time(0).format.unit, ingest::StampUnit::ms);
   EXPECT_TRUE(time(0).device_clock);
   EXPECT_EQ(time(1).field, "Time");
   EXPECT_FALSE(time(1).format.unit || time(1).device_clock);
   const auto utc = [&](std::size_t signal, const char* stamp) {
-    return format_time(parse_stamp(stamp, time(signal).format).value().time);
+    return ingest::format_time(ingest::parse_stamp(stamp, time(signal).format).value().time);
   };
   EXPECT_EQ(utc(1, "2026-03-01T03:00:00"), "2026-03-01T10:00:00.000Z");
   EXPECT_EQ(time(2).field, "ts");
   EXPECT_EQ(utc(2, "1/3/2026 11:00:00"), "2026-03-01T10:00:00.000Z");
-  EXPECT_EQ(time(3).kind, TimeSource::Kind::arrival);
-  EXPECT_EQ(time(4).kind, TimeSource::Kind::period);
+  EXPECT_EQ(time(3).kind, ingest::TimeSource::Kind::arrival);
+  EXPECT_EQ(time(4).kind, ingest::TimeSource::Kind::period);
   EXPECT_EQ(time(4).period, 100ms);
 }
 
@@ -347,4 +347,4 @@ TEST_F(TwinFile, RefusesBadSync) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -6,7 +6,7 @@
 #include "service/files/twin_file.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::ElementsAre;
@@ -94,7 +94,7 @@ TEST(TwinRewrite, ReplacesItsOwnRemarksAndKeepsTheAuthors) {
 }
 
 TEST(TwinRewrite, AFleetLoadsFromAnyFolderAndHearsOfItsOverrides) {
-  const TempFolder folder;
+  const tools::TempFolder folder;
   folder.write("it's \"é\"/lág.toml", "parameters = { k = 1, c = 0 }\nstates.y.rate = 'c - k*y'");
   folder.write("it's \"é\"/twins/list.csv", "id,k\np1,5\np2,\n");
   const std::string text =
@@ -112,4 +112,4 @@ TEST(TwinRewrite, AFleetLoadsFromAnyFolderAndHearsOfItsOverrides) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -5,7 +5,7 @@
 
 #include "tests/service/fleet/subjects.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -25,7 +25,7 @@ class StoringGateway {
                    : pick<Duration>(random_, {100ms, 1s});
     const std::uint32_t laggard = random_.bits() % spec.sources.size();
     const Duration lag =
-        spec.silences[laggard].watched && !spec.blueprint->channels[laggard].optional
+        spec.silences[laggard].times_out && !spec.blueprint->channels[laggard].optional
             ? pick<Duration>(random_, {0s, 0s, 30s, calm ? 15min : 1min})
             : 0s;
     for (int i = 1; i <= kInstants; ++i) {
@@ -125,7 +125,7 @@ class UnsteadyHost : public Host {
     ++seen["jobs"];
     return true;
   }
-  void publish(Message message) override {
+  void publish(ingest::Message message) override {
     unanswered_ -= message.topic == "twind/m/reply" ? 1 : 0;
   }
   void enlisted(Twin& twin) override { twin.record_past(); }
@@ -205,7 +205,8 @@ class UnsteadyHost : public Host {
     seen["rows"] += std::ssize(minutes);
     orderly.trace(minutes).run([&](Time time, const State& state) {
       state.report(expected);
-      EXPECT_TRUE(same_bits(rows_[time], expected.values)) << "the row of " << format_time(time);
+      EXPECT_TRUE(same_bits(rows_[time], expected.values))
+          << "the row of " << ingest::format_time(time);
       return !testing::Test::HasFailure();
     });
   }
@@ -245,4 +246,4 @@ TEST(Simulation, WithNoSyncNothingDeliveredIsRefused) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

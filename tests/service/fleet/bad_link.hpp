@@ -9,7 +9,7 @@
 #include "sim_core/base/random.hpp"
 #include "sim_core/base/time.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// A twin file, and what its asset sends. The twin's id is "m" and its topic "plant/m".
 struct Subject {
@@ -103,4 +103,4 @@ class BadLink {
   std::vector<Parcel> parcels_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

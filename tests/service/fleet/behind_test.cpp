@@ -4,7 +4,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -73,7 +73,7 @@ TEST_F(BesideAHeavyTwin, ItSaysThatItIsBehindAndTheOtherStaysOnTime) {
   EXPECT_THAT(events("h"), ElementsAre("behind state"));
   const Json stale = on("twind/h/state").back();
   EXPECT_EQ(stale["status"], "degraded");
-  EXPECT_EQ(stale["time"], format_time(at(0)));
+  EXPECT_EQ(stale["time"], ingest::format_time(at(0)));
   EXPECT_EQ(stale["behind"], 29);
   EXPECT_EQ(stale["alarms"]["far"]["active"], nullptr);
 
@@ -134,4 +134,4 @@ TEST_F(BesideAHeavyTwin, AReloadCancelsItsJobAndLosesNoSample) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::Contains;
@@ -35,7 +35,7 @@ std::uint32_t owner_among(std::uint32_t count, const std::string& id) {
 /// The topics whose retained message the last word has removed.
 std::set<std::string> cleared_topics(const FakeHost& host) {
   std::set<std::string> cleared;
-  for (const Message& message : host.published) {
+  for (const ingest::Message& message : host.published) {
     cleared.erase(message.topic);
     if (message.retained && message.payload.empty()) cleared.insert(message.topic);
   }
@@ -181,11 +181,11 @@ TEST(Requests, RepliesStayUnderTheReplyPrefix) {
   };
   EXPECT_EQ(reply_to("replies/me").topic, "replies/me");
   for (const char* bad : {"valve/open", "replies2/me", "replies/#", "$SYS/x", "plant/m"}) {
-    const Message reply = reply_to(bad);
+    const ingest::Message reply = reply_to(bad);
     EXPECT_EQ(reply.topic, "twind/m/reply");
     EXPECT_THAT(reply.payload, HasSubstr("cannot take a reply"));
   }
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -8,16 +8,16 @@
 #include "ingest/mqtt/mailboxes.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// Its messages wait in the link's outbox, as they do while the broker is away.
 class CutOffHost : public FakeHost {
  public:
-  MqttOutbox outbox;
+  ingest::MqttOutbox outbox;
 
  private:
-  void publish(Message message) override { outbox.push(std::move(message)); }
+  void publish(ingest::Message message) override { outbox.push(std::move(message)); }
 };
 
 class MuteHost : public FakeHost {
@@ -25,7 +25,7 @@ class MuteHost : public FakeHost {
   using FakeHost::FakeHost;
 
  private:
-  void publish(Message /*message*/) override {}
+  void publish(ingest::Message /*message*/) override {}
 };
 
 TEST(Load, TenMinutesWithNoBrokerQueueOneStateAndTheTwinPredictsOn) {
@@ -42,7 +42,7 @@ TEST(Load, TenMinutesWithNoBrokerQueueOneStateAndTheTwinPredictsOn) {
   EXPECT_EQ(host.outbox.dropped(), 0U);
 
   const Json state = Json::parse(host.outbox.next().value().payload);
-  EXPECT_GE(state["time"], format_time(FakeHost::at(550)));
+  EXPECT_GE(state["time"], ingest::format_time(FakeHost::at(550)));
   EXPECT_EQ(state["signals"]["speed"]["status"], "predicted");
   // The motor's steady speed is V / (K + R b / K).
   const double friction = state["values"]["b"];
@@ -72,4 +72,4 @@ TEST(Load, EndlessNewIdsMeetACapACountAndOneLogLine) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

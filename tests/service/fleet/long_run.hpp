@@ -6,7 +6,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The motor twin, sent a message a second for as long as is asked. A tenth of them are up to 8 s
 /// late. Nothing that it publishes is kept.
@@ -33,11 +33,11 @@ class LongRun : public FakeHost {
   std::size_t journal() { return service.find("m")->timeline().journal().size(); }
 
  private:
-  void publish(Message /*message*/) override {}
+  void publish(ingest::Message /*message*/) override {}
 
   Random random_{1};
   std::int64_t second_ = 0;
   std::multimap<double, Time> on_the_way_;  ///< Stamps, by arrival.
 };
 
-}  // namespace twind
+}  // namespace twind::service

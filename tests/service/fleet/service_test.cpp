@@ -4,7 +4,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::HasSubstr;
@@ -107,11 +107,11 @@ speed = { noise = 2.0 })");
   for (const char* id : {"a/set", "#", "+", "$SYS", "a\nb", "_service", "m"}) {
     host.send(0, 0, {{"id", id}, {"speed", 1}});
   }
-  const std::string padding(kMaxPayloadBytes, ' ');
+  const std::string padding(ingest::kMaxPayloadBytes, ' ');
   host.receive(0, {.topic = "plant/m", .payload = R"({"id": "big", "speed": 1})" + padding});
   EXPECT_EQ(host.counts().malformed, 7);
   EXPECT_EQ(host.ask("get", R"({"token": "/#\n\""})")["token"], "/#\n\"");
-  for (const Message& message : host.published) {
+  for (const ingest::Message& message : host.published) {
     EXPECT_THAT(message.topic, testing::MatchesRegex("twind/m/[a-z]+"));
   }
 }
@@ -126,7 +126,7 @@ TEST(Service, IgnoresRetainedRequestsAndThoseAnotherDaemonMayAnswer) {
 }
 
 TEST(Service, SpellsOutListedTwinsForABrokerWithNoWildcards) {
-  const TempFolder folder;
+  const tools::TempFolder folder;
   const std::string list = folder.write("assets.csv", "id\na\nb\n");
   const FakeHost host("assets = '" + list + R"('
 model = "cooling"
@@ -159,4 +159,4 @@ TEST(Service, HistoryGivesSampleTimesOrAGrid) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "tests/service/fleet/subjects.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -72,7 +72,7 @@ std::shared_ptr<const TwinSpec> with_random_settings(TwinSpec spec, Random rando
                .publish_each = random.chance(0.2),
                .realtime = random.chance(0.5) ? RealTime::soft : RealTime::firm};
   for (Silence& silence : spec.silences) {
-    silence = {.watched = random.chance(0.9), .dropout = static_cast<Dropout>(random.bits() % 3)};
+    silence = {.times_out = random.chance(0.9), .dropout = static_cast<Dropout>(random.bits() % 3)};
     if (random.chance(0.5)) silence.timeout = one_of({200ms, 1s});
   }
   return std::make_shared<const TwinSpec>(std::move(spec));
@@ -122,12 +122,12 @@ class Trial : public FakeHost {
     if (random_.chance(0.5)) service.run();
   }
 
-  void publish(Message message) override {
+  void publish(ingest::Message message) override {
     if (message.topic == "twind/m/reply") reply_ = message.payload;
     if (message.topic != "twind/m/state") return;
     const std::size_t from = message.payload.find(R"("time":")") + 8;
     const std::string text = message.payload.substr(from, message.payload.find('"', from) - from);
-    const Time time = parse_stamp(text, {}).value().time;
+    const Time time = ingest::parse_stamp(text, {}).value().time;
     EXPECT_GE(time, std::exchange(published_time_, time));
   }
 
@@ -150,9 +150,9 @@ class Trial : public FakeHost {
   void check_history() {
     const Time time = clock - from_seconds(random_.uniform(0, 2));
     ++rules_.counts.requests;
-    service.receive(
-        {.topic = "twind/m/history",
-         .payload = fmt::format(R"({{"from":"{0}","to":"{0}","step":1}})", format_time(time))});
+    service.receive({.topic = "twind/m/history",
+                     .payload = fmt::format(R"({{"from":"{0}","to":"{0}","step":1}})",
+                                            ingest::format_time(time))});
     const Json reply = Json::parse(reply_);
     if (reply.at("time").empty()) return;
     Notices unused;
@@ -221,4 +221,4 @@ TEST(Simulation, NoLinkChangesTheResult) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

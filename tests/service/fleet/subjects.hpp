@@ -13,7 +13,7 @@
 #include "tests/service/fake_host.hpp"
 #include "tests/service/fleet/bad_link.hpp"
 
-namespace twind {
+namespace twind::service {
 
 inline std::vector<Subject> subjects() {
   const auto motor = [](std::uint32_t signal, double seconds, Random& random) {
@@ -72,13 +72,13 @@ inline bool same_bits(const std::vector<double>& a, const std::vector<double>& b
 inline std::string payload_of(const Parcel& parcel, const TwinSpec& spec) {
   std::string text;
   for (const auto& [stamp, signal, value] : parcel.readings) {
-    const Source& source = spec.sources[signal];
+    const ingest::Source& source = spec.sources[signal];
     Json reading{{"timestamp", stamp.time_since_epoch().count()},
                  {source.field, value ? Json(*value) : Json()}};
     for (const auto& [word, number] : source.words) {
       if (value == number) reading[source.field] = word;
     }
-    for (const Condition& condition : source.where)
+    for (const ingest::Condition& condition : source.where)
       reading[condition.field] = std::get<std::string>(condition.equals);
     text += (text.empty() ? '[' : ',') + reading.dump();
   }
@@ -119,4 +119,4 @@ class StandingEvents {
   Notices standing_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -9,7 +9,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// The ways in which twin files and their messages grow wide.
 enum class Width { keys, sparse_keys, topics, each, where, ids, inputs, outputs, files };
@@ -20,7 +20,7 @@ class WidePlant {
   WidePlant(Width width, int count) : width_(width), count_(count) {}
 
   std::vector<std::shared_ptr<const TwinSpec>> load() const {
-    const TempFolder folder;
+    const tools::TempFolder folder;
     std::filesystem::path path = folder.write("model.toml", model());
     path.replace_filename("twin.toml");
     std::vector<std::shared_ptr<const TwinSpec>> specs;
@@ -32,12 +32,13 @@ class WidePlant {
   }
 
   /// A reading of each, stamped at this second.
-  std::vector<Message> messages(int second) const {
+  std::vector<ingest::Message> messages(int second) const {
     const auto message = [&](const std::string& topic, const std::string& fields) {
       const Time time = FakeHost::at(second);
-      return Message{.topic = topic,
-                     .payload = fmt::format(R"({{{}"timestamp":"{}"}})", fields, format_time(time)),
-                     .arrival = time};
+      return ingest::Message{
+          .topic = topic,
+          .payload = fmt::format(R"({{{}"timestamp":"{}"}})", fields, ingest::format_time(time)),
+          .arrival = time};
     };
     const auto text = [&](const char* format, int i) {
       return fmt::format(fmt::runtime(format), i, 20 + std::sin(i + 0.1 * second) / 2);
@@ -48,7 +49,7 @@ class WidePlant {
       return fields;
     };
     const auto one_for_each = [&](const char* topic, const char* fields) {
-      std::vector<Message> all;
+      std::vector<ingest::Message> all;
       all.reserve(static_cast<std::size_t>(count_));
       for (int i = 0; i < count_; ++i) all.push_back(message(text(topic, i), text(fields, i)));
       return all;
@@ -115,4 +116,4 @@ class WidePlant {
   int count_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

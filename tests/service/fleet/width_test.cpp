@@ -7,7 +7,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fleet/wide_plant.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr int kWide = 5000;
@@ -20,7 +20,7 @@ Report after_traffic(Width width, const std::string& id = "m") {
   for (int second = 0; second < 3; ++second) {
     host.run_until(second - 0.001);
     host.clock = FakeHost::at(second);
-    for (const Message& message : plant.messages(second)) host.service.receive(message);
+    for (const ingest::Message& message : plant.messages(second)) host.service.receive(message);
   }
   host.service.reload(specs);
   EXPECT_EQ(host.counts().accepted, 3 * kWide);
@@ -50,12 +50,12 @@ TEST(Widths, AnIdInAKeyGetsWhatAFileOfItsOwnDoes) {
 TEST(Widths, EachInputIsPublishedUnderItsOwnName) {
   const WidePlant plant(Width::inputs, kWide);
   FakeHost host(plant.load());
-  const Message message = plant.messages(0)[0];
+  const ingest::Message message = plant.messages(0)[0];
   host.receive(0, message);
   host.run_until(1.5);
   const auto sent = nlohmann::json::parse(message.payload);
   const auto last = std::ranges::find(host.published.rbegin(), host.published.rend(),
-                                      "twind/m/state", &Message::topic);
+                                      "twind/m/state", &ingest::Message::topic);
   const auto state = nlohmann::json::parse(last->payload);
   ASSERT_EQ(state["signals"].size(), kWide);
   for (const auto& [name, signal] : state["signals"].items()) {
@@ -66,11 +66,11 @@ TEST(Widths, EachInputIsPublishedUnderItsOwnName) {
 
 TEST(Widths, SignalsThatTakeTurnsOnATopicAreNotCalledAbsent) {
   const WidePlant plant(Width::where, 100);
-  Decoder decoder(plant.load()[0]->sources);
+  ingest::Decoder decoder(plant.load()[0]->sources);
   Absences absences(decoder);
   std::vector<std::uint32_t> overdue;
   for (int second = 0; second < 3; ++second) {
-    for (const Message& message : plant.messages(second)) {
+    for (const ingest::Message& message : plant.messages(second)) {
       if (message.payload.find(R"("s7")") != std::string::npos) continue;
       std::ranges::copy(absences.note(decoder, decoder.decode(message)),
                         std::back_inserter(overdue));
@@ -95,4 +95,4 @@ TEST(Widths, TimersRingByTimeAndThenBySubject) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

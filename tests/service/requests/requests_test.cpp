@@ -6,7 +6,7 @@
 #include "service/forecast/forecast.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::HasSubstr;
@@ -244,4 +244,4 @@ TEST(SetRequest, IsPublishedCountsAsNoSampleAndSurvivesARollback) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -8,7 +8,7 @@
 #include "service/twin/twin.hpp"
 #include "tools/process/temp_folder.hpp"
 
-namespace twind {
+namespace twind::service {
 
 /// Motor twins and their store writer, on a clock that moves by one StoreWriter::kPeriod a tick.
 class KeptMotors {
@@ -27,7 +27,7 @@ class KeptMotors {
   }
 
   static const TwinSpec& spec() {
-    static const auto kSpec = load_twin(TempFolder().write("motor.toml", R"(
+    static const auto kSpec = load_twin(tools::TempFolder().write("motor.toml", R"(
       model = "dc_motor"
       id = "m"
       topic = "plant/m"
@@ -41,8 +41,9 @@ class KeptMotors {
   /// One message, with voltage and speed, to each twin.
   void send() {
     const double phase = to_seconds(now - kStart);
-    const std::array readings{Reading{"", 0, Stamp{now}, 12.0},
-                              Reading{"", 1, Stamp{now}, 171.4 + 2 * std::sin(7 * phase)}};
+    const std::array readings{
+        ingest::Reading{"", 0, ingest::Stamp{now}, 12.0},
+        ingest::Reading{"", 1, ingest::Stamp{now}, 171.4 + 2 * std::sin(7 * phase)}};
     for (auto& [id, twin] : twins) {
       std::vector<Sample> entered;
       twin.receive(readings, {.time = now}, entered);
@@ -82,4 +83,4 @@ class KeptMotors {
   Counts counts_;
 };
 
-}  // namespace twind
+}  // namespace twind::service

@@ -15,7 +15,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/service/store/kept_motors.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -91,7 +91,7 @@ class Store : public testing::Test {
     return seconds;
   }
 
-  TempFolder folder;
+  tools::TempFolder folder;
   StoreOptions options{folder.file("store")};
 };
 
@@ -135,7 +135,7 @@ TEST_F(Store, AnEventIsSavedAtOnceAndAnIdleTwinNeverAgain) {
     KeptMotors motors(options, {"a"});
     motors.run(20);
     motors.run(50, false);
-    const Json events = history(motors, {{"from", format_time(kBegin)}})["events"];
+    const Json events = history(motors, {{"from", ingest::format_time(kBegin)}})["events"];
     ASSERT_GT(events.size(), 0U);
     EXPECT_EQ(events[0]["event"], "dropout");
     announced = motors.now;
@@ -205,7 +205,7 @@ TEST_F(Store, ABackupTakenWhileItIsWrittenIsAStore) {
 
 TEST_F(Store, HistoryHasNoGapOrOverlapAcrossAKill) {
   Json early;
-  const Json request{{"from", format_time(kBegin + 1s)}, {"step", 1}};
+  const Json request{{"from", ingest::format_time(kBegin + 1s)}, {"step", 1}};
   {
     KeptMotors motors(options, {"a"});
     motors.run(40);
@@ -219,12 +219,12 @@ TEST_F(Store, HistoryHasNoGapOrOverlapAcrossAKill) {
   const Json reply = history(motors, request);
   ASSERT_EQ(reply["time"].size(), 65U);
   for (std::size_t i = 0; i < 65; ++i) {
-    EXPECT_EQ(reply["time"][i], format_time(kBegin + std::chrono::seconds(i + 1)));
+    EXPECT_EQ(reply["time"][i], ingest::format_time(kBegin + std::chrono::seconds(i + 1)));
     if (i >= early["time"].size()) continue;
     EXPECT_EQ(reply["values"]["speed"][i], early["values"]["speed"][i]);
     EXPECT_EQ(reply["sd"]["b"][i], early["sd"]["b"][i]);
   }
-  const Json all = history(motors, {{"from", format_time(kBegin)}})["time"];
+  const Json all = history(motors, {{"from", ingest::format_time(kBegin)}})["time"];
   EXPECT_EQ(all[0], reply["time"][0]);
   EXPECT_EQ(std::adjacent_find(all.begin(), all.end(), std::greater_equal<>()), all.end());
   Json window = history(motors, Json::object());
@@ -341,7 +341,7 @@ TEST_F(Store, OutlastsAFullDisk) {
     setrlimit(RLIMIT_FSIZE, &full);
     motors.run(400);  // More than the queue holds.
     const bool failing = motors.store_writer.failing();
-    const Json during = history(motors, {{"from", format_time(kBegin + 1s)}, {"step", 1}});
+    const Json during = history(motors, {{"from", ingest::format_time(kBegin + 1s)}, {"step", 1}});
     setrlimit(RLIMIT_FSIZE, &usual);
     EXPECT_TRUE(failing);
     EXPECT_EQ(during["time"].size(), 84U);
@@ -382,10 +382,10 @@ TEST_F(Store, ReadsFormat1) {
   unbroken.run(static_cast<int>((motors.now - kBegin) / StoreWriter::kPeriod));
   EXPECT_THAT(motors.look("a").values,
               testing::Pointwise(testing::DoubleNear(1e-6), unbroken.look("a").values));
-  const Json reply = history(motors, {{"from", format_time(kBegin + 1s)}, {"step", 1}});
+  const Json reply = history(motors, {{"from", ingest::format_time(kBegin + 1s)}, {"step", 1}});
   EXPECT_EQ(reply["time"].size(), 23U);
   EXPECT_EQ(reply["events"].back()["message"], "too hot");
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -7,7 +7,7 @@
 
 #include "tests/service/fleet/long_run.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -129,7 +129,8 @@ TEST_F(Faults, AStepOfTheHostClockLosesNothingWhetherOrNotTheDeviceFollows) {
       stream(host, 2, 4, followed);
       EXPECT_EQ(host.counts().accepted, 80);
       EXPECT_THAT(host.events(), IsEmpty());
-      EXPECT_EQ(host.on("twind/m/state").back()["time"], format_time(FakeHost::at(3 + step)));
+      EXPECT_EQ(host.on("twind/m/state").back()["time"],
+                ingest::format_time(FakeHost::at(3 + step)));
     }
   }
 }
@@ -147,7 +148,7 @@ TEST_F(Faults, AShuffledBatchSentTwiceGivesTheOrderlyState) {
   Json batch;
   for (const int i : {1, 2, 3, 4}) orderly.send(4, i, {{"speed", i}});
   for (const int i : {4, 1, 3, 2}) {
-    batch.push_back({{"timestamp", format_time(FakeHost::at(i))}, {"speed", i}});
+    batch.push_back({{"timestamp", ingest::format_time(FakeHost::at(i))}, {"speed", i}});
   }
   send_text(shuffled, 4, batch.dump());
   send_text(shuffled, 4, batch.dump());
@@ -183,7 +184,7 @@ TEST_F(Faults, ABatchEachMinuteIsNoDropoutInEitherOrder) {
       Json batch;
       for (int i = 0; i < 60; ++i) {
         const Time stamp = FakeHost::at(end - (newest_first ? i : 59 - i));
-        batch.push_back({{"timestamp", format_time(stamp)}, {"speed", 0}});
+        batch.push_back({{"timestamp", ingest::format_time(stamp)}, {"speed", 0}});
       }
       send_text(host, end, batch.dump());
     }
@@ -328,9 +329,9 @@ TEST_F(Faults, AMissedDeadlineIsLateDroppedOrFatal) {
 
 TEST_F(Faults, AFullJournalRefusesAndCounts) {
   FakeHost host;
-  std::vector<Reading> readings(kMostJournalSamples + 3, {.value = 0});
+  std::vector<ingest::Reading> readings(kMostJournalSamples + 3, {.value = 0});
   Time stamp = FakeHost::at(-1);
-  for (Reading& reading : readings) reading.stamp = Stamp{stamp += 1ns};
+  for (ingest::Reading& reading : readings) reading.stamp = ingest::Stamp{stamp += 1ns};
   std::vector<Sample> entered;
   host.service.find("m")->receive(readings, {host.clock}, entered);
   EXPECT_EQ(entered.size(), kMostJournalSamples);
@@ -350,4 +351,4 @@ TEST(Snapshot, JournalAndHeapStayFlat) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

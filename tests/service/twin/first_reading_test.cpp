@@ -2,7 +2,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::ElementsAre;
@@ -140,4 +140,4 @@ TEST(FirstReading, AQueueWithALevelSensorIsNotTakenForEmpty) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -10,7 +10,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 
 using namespace std::chrono_literals;
 
@@ -96,8 +96,8 @@ struct Life {
 
   void deliver(int sent, Time arrival) {
     Random random(static_cast<std::uint64_t>(sent));
-    const Stamp stamp{uptime ? Time(1000s + sent * 100ms) : time_of(sent), uptime};
-    std::vector<Reading> readings;
+    const ingest::Stamp stamp{uptime ? Time(1000s + sent * 100ms) : time_of(sent), uptime};
+    std::vector<ingest::Reading> readings;
     readings.reserve(spec->sources.size());
     for (std::uint32_t i = 0; i < spec->sources.size(); ++i) {
       readings.push_back(
@@ -160,4 +160,4 @@ std::vector<Item> between(const std::vector<Item>& items, std::size_t from, std:
           items.begin() + static_cast<std::ptrdiff_t>(to)};
 }
 
-}  // namespace twind
+}  // namespace twind::service

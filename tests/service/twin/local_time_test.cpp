@@ -2,7 +2,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::AllOf;
@@ -61,4 +61,4 @@ TEST(LocalTime, OneThatTheClocksSkipOrRepeatIsRefused) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

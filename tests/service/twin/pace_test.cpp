@@ -4,7 +4,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 constexpr double kHour = 3600, kDay = 24 * kHour;
@@ -64,4 +64,4 @@ TEST(Pace, AnHourlySignalKeepsAFreshTwinLive) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

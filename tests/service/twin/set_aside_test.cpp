@@ -2,7 +2,7 @@
 
 #include "tests/service/twin/lives.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 /// The motor's file, as it is when all from `words` on is lost.
@@ -116,4 +116,4 @@ TEST(SetAside, TheOldestOutlastsAnyNumberOfEdits) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

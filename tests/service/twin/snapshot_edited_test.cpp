@@ -2,7 +2,7 @@
 
 #include "tests/service/twin/lives.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::Contains;
@@ -151,4 +151,4 @@ TEST(RecallDamaged, NonsenseIsDroppedWithALine) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "tests/service/twin/lives.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::IsEmpty;
@@ -147,4 +147,4 @@ TEST(PastRows, ALongSilenceHasARowAMinuteAndWaitsForThemToBeTaken) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -13,7 +13,7 @@
 #include "tests/service/fake_host.hpp"
 #include "tests/support/run.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 std::string example(const std::string& name) {
@@ -22,7 +22,7 @@ std::string example(const std::string& name) {
 }
 
 /// The RMS error of the published speed against readings that are withheld 2 s in every 10.
-double withheld_error(const Log& log, const std::string& dropout) {
+double withheld_error(const ingest::Log& log, const std::string& dropout) {
   std::string twin = "id = 'm'\ntopic = 'plant/m'\n" + example("undc.toml");
   twin.replace(twin.rfind("predict"), 7, dropout).replace(twin.find("first_order"), 11, "model");
   FakeHost host(twin, example("first_order.toml"));
@@ -43,7 +43,7 @@ double withheld_error(const Log& log, const std::string& dropout) {
 TEST(Strategies, OnARealMotorPredictingIsFourTimesCloserThanHolding) {
   const auto file = measured_data("motor-undc/DCmotor_prbs_open_exp.csv");
   if (!file) GTEST_SKIP() << "the measurements of motor-undc are absent";
-  const Log log = read_log(InputFile(*file), {.columns = {"u", "y"}});
+  const ingest::Log log = ingest::read_log(ingest::InputFile(*file), {.columns = {"u", "y"}});
   const double predict = withheld_error(log, "predict"), hold = withheld_error(log, "hold");
   std::cout << fmt::format("predict {:.2f}, hold {:.2f} deg/s\n", predict, hold);
   EXPECT_GE(hold, 4 * predict);
@@ -118,4 +118,4 @@ TEST(Strategies, EachWayOfTakingLateSamplesImprovesOnTheLast) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -4,7 +4,7 @@
 
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using namespace std::chrono_literals;
@@ -41,7 +41,8 @@ TEST(Window, AWeekOfBacklogIsTakenNewestFirstWhileLiveReadingsGoOn) {
   for (int minute = kWeek + 10; minute > 10; --minute, now += 0.125) {
     if (std::fmod(now, 60) == 0) meter.send(now, now, {{"flow", 0}});
     meter.clock = FakeHost::at(now);
-    meter.receive_queued({{"flow", 2}, {"timestamp", format_time(FakeHost::at(60 * minute))}}, {});
+    meter.receive_queued(
+        {{"flow", 2}, {"timestamp", ingest::format_time(FakeHost::at(60 * minute))}}, {});
   }
   EXPECT_EQ(meter.counts().accepted, meter.counts().samples);
   EXPECT_NEAR(meter.total(), 10 + 2 * kWeek, 1e-3);
@@ -125,7 +126,7 @@ TEST(Window, AFleetWithDeadSensorsKeepsNoMoreThanItsShare) {
     Report report;
     for (int i = 0; i < 5000; ++i) {
       const Time now = FakeHost::at(i);
-      twin.receive(std::array{Reading{"", 0, Stamp{now}, 12.0}}, {now}, entered);
+      twin.receive(std::array{ingest::Reading{"", 0, ingest::Stamp{now}, 12.0}}, {now}, entered);
       twin.present(now, now, report);
     }
     const std::size_t kept = twin.timeline().journal().size();
@@ -192,4 +193,4 @@ TEST(Queued, ASetExpiresAndAGetDoesNot) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

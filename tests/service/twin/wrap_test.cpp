@@ -6,7 +6,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::ElementsAre;
@@ -132,4 +132,4 @@ TEST(Wrap, WhatDisagreesIsRefused) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

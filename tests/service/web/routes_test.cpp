@@ -8,7 +8,7 @@
 #include "sim_core/base/random.hpp"
 #include "tests/service/fake_host.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::ElementsAre;
@@ -52,7 +52,7 @@ class Served : public FakeHost {
     }
   }
 
-  void publish(Message message) override {
+  void publish(ingest::Message message) override {
     routes.sent(message);
     FakeHost::publish(std::move(message));
   }
@@ -81,7 +81,7 @@ class Served : public FakeHost {
   Routes routes{service, *this, [this] { return connected; }};
 };
 
-std::string iso(double seconds) { return format_time(FakeHost::at(seconds)); }
+std::string iso(double seconds) { return ingest::format_time(FakeHost::at(seconds)); }
 
 TEST(Api, AnswersAsRequestsOverMqttAre) {
   Served site;
@@ -280,4 +280,4 @@ TEST(Api, ServesThePageAndTheProbes) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

@@ -12,7 +12,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "tests/support/http_client.hpp"
 
-namespace twind {
+namespace twind::service {
 namespace {
 
 using testing::HasSubstr;
@@ -228,4 +228,4 @@ TEST(WebServing, APortInUseIsNamed) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::service

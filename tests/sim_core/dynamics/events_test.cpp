@@ -22,7 +22,7 @@ using testing::HasSubstr;
 class Journey {
  public:
   explicit Journey(std::string_view text, Method method = Method::automatic, Duration step = 1ms)
-      : model_(read_model(parse_toml(text, "m.toml"))),
+      : model_(service::read_model(service::parse_toml(text, "m.toml"))),
         compiled_(std::make_shared<CompiledModel>(model_)),
         locator_(compiled_, [this](const std::string& line) { warnings.push_back(line); }),
         integrator_(compiled_) {
@@ -197,8 +197,8 @@ TEST(Event, ThatChattersIsNamed) {
 }
 
 /// A minute at 10 Hz of a motor with dry friction, whose speed is read with noise.
-BenchTwin dry_motor(double volts, double speed) {
-  BenchTwin twin(R"toml(inputs.u = 0
+estimation::BenchTwin dry_motor(double volts, double speed) {
+  estimation::BenchTwin twin(R"toml(inputs.u = 0
     states.i.rate = "(u - 2*i - 0.05*w) / 0.004"
     states.w.rate = "(0.05*i - 5e-4*w - 0.01*sign(w)) / 5e-4")toml");
   twin.tune("w", {.sd = 1, .drift = 0.1}).input("u").sensor("w", 2);
@@ -209,7 +209,7 @@ BenchTwin dry_motor(double volts, double speed) {
 }
 
 TEST(DryFrictionInATwin, HoldsTheShaftAgainstNoiseAndKeepsItsDoubt) {
-  BenchTwin parked = dry_motor(0.2, 0);
+  estimation::BenchTwin parked = dry_motor(0.2, 0);
   EXPECT_EQ(parked.value("w"), 0);
   EXPECT_NEAR(parked.value("i"), 0.1, 1e-9);
   EXPECT_GT(parked.sd("w"), 0.1);
@@ -230,7 +230,7 @@ TEST(EventInATwin, CarriesTheDoubtAcross) {
     const double fall = std::sqrt(drop / 5), since = seconds - fall;
     return 5 * fall * since - 5 * since * since;
   };
-  BenchTwin twin("inputs.u = 0\n" + ball(0.5));
+  estimation::BenchTwin twin("inputs.u = 0\n" + ball(0.5));
   twin.tune("h", {.sd = 0.01}).input("u");
   twin.take(0, 0, 0);
   twin.take(1.8, 0, 0);
@@ -241,7 +241,8 @@ TEST(EventInATwin, CarriesTheDoubtAcross) {
 }
 
 TEST(EventInATwin, SeesAllSamplesOfItsInstant) {
-  BenchTwin twin("inputs.u = 0\nstates.T = { rate = 'u' }\nevents.cold = { when = 'T < 10' }");
+  estimation::BenchTwin twin(
+      "inputs.u = 0\nstates.T = { rate = 'u' }\nevents.cold = { when = 'T < 10' }");
   twin.input("u").sensor("T", 1, std::nullopt);
   for (int second = 0; second < 40; ++second) {
     twin.take(second, 0, 0);
@@ -255,7 +256,7 @@ TEST(EventInATwin, SeesAllSamplesOfItsInstant) {
 
 TEST(EventInATwin, WakeUpsChangeNoBit) {
   const auto run = [](Duration wake) {
-    BenchTwin twin(
+    estimation::BenchTwin twin(
         "inputs.u = 1\nstates.on = 1\nstates.T = { rate = 'on * u(t - 0.7) - T(t - 0.2)/3' }\n"
         "events.hot = { when = 'T > 1.2', set = { on = '0' } }\n"
         "events.cold = { when = 'T < 0.8', set = { on = '1' } }\n"

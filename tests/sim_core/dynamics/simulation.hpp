@@ -11,7 +11,7 @@ namespace twind {
 /// A model on its way from time 0.
 struct Simulation {
   explicit Simulation(std::string_view text, absl::TimeZone zone = absl::UTCTimeZone())
-      : model(read_model(parse_toml(text, "m.toml"))),
+      : model(service::read_model(service::parse_toml(text, "m.toml"))),
         compiled(std::make_shared<CompiledModel>(model, std::span<const std::size_t>(), zone)),
         integrator(compiled),
         context{{}, {}, model->default_values()} {}

@@ -20,7 +20,7 @@ using testing::HasSubstr;
 /// A model's whole graph, run on chosen values.
 struct Probe {
   explicit Probe(std::string_view text, const std::string& file = "m.toml")
-      : model(read_model(parse_toml(text, file))),
+      : model(service::read_model(service::parse_toml(text, file))),
         graph(model->graph()),
         values(model->default_values()) {}
 
@@ -263,16 +263,16 @@ TEST(Fields, AreReadAnywhereEvenInALoopThroughAnEnd) {
 
 TEST(Fields, AreTunedAndMeasuredInATwinFile) {
   write_file("rod.toml", pipe_of(5, "unit = 'K'\nrate = '0'\nleft.value = 0"));
-  const auto spec =
-      load_twin(write_file("rod_twin.toml",
-                           "model = 'rod.toml'\nid = 'rod'\ntopic = 'rod'\n"
-                           "[states]\nC = { sd = 2 }\n'C.4' = { sd = 3 }\n[sensors]\ntip = { "
-                           "measures = 'C[0.8]', noise = 1, unit = 'mK' }"),
-                TwinUse::broker);
-  const FilterDesign& design = filter_design_of(*spec->blueprint);
+  const auto spec = service::load_twin(
+      write_file("rod_twin.toml",
+                 "model = 'rod.toml'\nid = 'rod'\ntopic = 'rod'\n"
+                 "[states]\nC = { sd = 2 }\n'C.4' = { sd = 3 }\n[sensors]\ntip = { "
+                 "measures = 'C[0.8]', noise = 1, unit = 'mK' }"),
+      service::TwinUse::broker);
+  const estimation::FilterDesign& design = estimation::filter_design_of(*spec->blueprint);
   EXPECT_EQ(design.model().variable(design.settings.signals[0].variable).name, "C[0.8]");
   EXPECT_NEAR(design.settings.signals[0].noise, 1e-3, 1e-15);
-  const Covariance doubt = design.first_belief({}).covariance;
+  const estimation::Covariance doubt = design.first_belief({}).covariance;
   EXPECT_NEAR(doubt.sd(1), 2, 1e-12);
   EXPECT_NEAR(doubt.sd(3), 3, 1e-12);
   EXPECT_NEAR(doubt(1, 3), 2 * 3 * std::exp(-1), 1e-12);

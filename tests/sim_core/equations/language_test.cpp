@@ -21,7 +21,7 @@ double calculate(std::string_view text) {
 }
 
 std::shared_ptr<const Model> parsed_model(std::string_view text) {
-  return read_model(parse_toml(text, "m.toml"));
+  return service::read_model(service::parse_toml(text, "m.toml"));
 }
 
 template <class Action>
@@ -158,7 +158,7 @@ TEST(Derivatives, AreZeroAtSingularPoints) {
 }
 
 TEST(Derivatives, OfTheMotorAreSparse) {
-  const auto motor = load_model("dc_motor");
+  const auto motor = service::load_model("dc_motor");
   const CompiledModel plain(motor), learning(motor, std::array{*motor->find("b")});
   EXPECT_EQ(plain.jacobian().size(), 4U);
   EXPECT_EQ(learning.jacobian().size(), 5U);
@@ -216,21 +216,24 @@ TEST(ModelFiles, AreRefusedWithLineAndRemedy) {
 }
 
 TEST(ModelFiles, LoadByNameOrPath) {
-  for (const BundledModel& bundled : bundled_models()) {
+  for (const service::BundledModel& bundled : service::bundled_models()) {
     const auto from_file =
-        load_model(std::string(bundled.name) + ".toml", TWIND_SOURCE_DIR "/models");
+        service::load_model(std::string(bundled.name) + ".toml", TWIND_SOURCE_DIR "/models");
     EXPECT_EQ(from_file->description(), bundled.description());
-    EXPECT_EQ(from_file->default_values(), load_model(bundled.name)->default_values());
+    EXPECT_EQ(from_file->default_values(), service::load_model(bundled.name)->default_values());
   }
-  EXPECT_THAT(error_from([] { load_model("dc_moter"); }), HasSubstr("did you mean 'dc_motor'?"));
-  EXPECT_THAT(error_from([] { load_model("none.toml", {}, {"t.toml", 1}); }),
+  EXPECT_THAT(error_from([] { service::load_model("dc_moter"); }),
+              HasSubstr("did you mean 'dc_motor'?"));
+  EXPECT_THAT(error_from([] { service::load_model("none.toml", {}, {"t.toml", 1}); }),
               HasSubstr("t.toml:1: cannot read 'none.toml': No such file"));
-  EXPECT_THAT(error_from([] { load_model(TWIND_SOURCE_DIR); }), HasSubstr("Is a directory"));
-  EXPECT_THAT(error_from([] { load_model("/dev/zero"); }), HasSubstr("larger than 4 MiB"));
+  EXPECT_THAT(error_from([] { service::load_model(TWIND_SOURCE_DIR); }),
+              HasSubstr("Is a directory"));
+  EXPECT_THAT(error_from([] { service::load_model("/dev/zero"); }), HasSubstr("larger than 4 MiB"));
 }
 
 TEST(TomlFiles, GiveTypedValues) {
-  const TomlValue file = parse_toml("a = '50ms'\nb = 1.5\nc = [true, 12]\nd = -1", "t.toml");
+  const service::TomlValue file =
+      service::parse_toml("a = '50ms'\nb = 1.5\nc = [true, 12]\nd = -1", "t.toml");
   EXPECT_EQ(file.at("a").duration(), std::chrono::milliseconds(50));
   EXPECT_EQ(file.at("b").duration(), std::chrono::milliseconds(1500));
   EXPECT_TRUE(file.at("c").elements()[0].boolean());

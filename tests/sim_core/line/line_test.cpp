@@ -18,7 +18,7 @@ using testing::Contains;
 using testing::HasSubstr;
 
 Layout layout_of(const std::string& text) {
-  return read_line(parse_toml("kind = 'line'\n" + text, "line.toml"));
+  return service::read_line(service::parse_toml("kind = 'line'\n" + text, "line.toml"));
 }
 
 /// Orders, a queue, one machine and a sink.
@@ -116,7 +116,8 @@ void expect_consistent(const Floor& floor) {
 }
 
 TEST(Line, PartsAreConservedUnderAnyMessages) {
-  Layout layout = read_line(read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"));
+  Layout layout =
+      service::read_line(service::read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"));
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
     layout.stores[2].capacity = seed % 3;
@@ -147,7 +148,8 @@ TEST(Line, PartsAreConservedUnderAnyMessages) {
 }
 
 TEST(Line, WarnsOfDeadEndsLocksAndOverload) {
-  EXPECT_THAT(warnings_of(read_line(read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"))),
+  EXPECT_THAT(warnings_of(service::read_line(
+                  service::read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"))),
               testing::IsEmpty());
   const auto warnings =
       warnings_of(layout_of("sources.orders = { every = 5, to = 'a' }\nsinks.done = {}\n"
@@ -189,18 +191,18 @@ class LiveLine : public testing::Test {
     host_->send(arrival, stamp, {{"machine_id", machine}, {"new_status", status}});
   }
 
-  Json at(double seconds) {
+  service::Json at(double seconds) {
     host_->run_until(seconds);
     return host_->ask("get")["values"];
   }
 
-  std::optional<FakeHost> host_;
+  std::optional<service::FakeHost> host_;
 };
 
 TEST_F(LiveLine, RunsFromLaunchByItsOwnEvents) {
   start();
   EXPECT_EQ(at(105)["done.count"], 10);
-  const Json state = host_->on("twind/m/state").back();
+  const service::Json state = host_->on("twind/m/state").back();
   EXPECT_EQ(state["time"], "2026-03-01T10:01:45.000Z");
   EXPECT_EQ(state["status"], "live");
   EXPECT_EQ(state["values"]["pack.status"], "idle");
@@ -212,7 +214,7 @@ TEST_F(LiveLine, AFailureSpreadsUpTheLineUntilItIsToldOfTheRepair) {
   start();
   tell(12, 12, "pack", "FAILED");
   tell(13, 13, "pack", "failed");
-  Json values = at(500);
+  service::Json values = at(500);
   EXPECT_EQ(values["pack.status"], "failed");
   EXPECT_EQ(values["press.status"], "blocked");
   EXPECT_EQ(values["rework.length"], 1);
@@ -242,7 +244,8 @@ TEST_F(LiveLine, NewsFromBeforeLaunchSetsTheStatusAndMakesNoPast) {
 }
 
 TEST(Line, ACounterThatStandsStillUndoesOnlyWhatCameAfterIt) {
-  const Layout layout = read_line(read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"));
+  const Layout layout =
+      service::read_line(service::read_toml(TWIND_SOURCE_DIR "/examples/line/line.toml"));
   Floor floor(layout, 1, Time());
   floor.run(Time(600s));
   const std::int64_t count = floor.stations()[4].count;
@@ -305,7 +308,7 @@ TEST_F(LiveLine, AForecastSaysWhenAnOrderWillBeDone) {
 TEST_F(LiveLine, AForecastDrawsTheFutureAgain) {
   start("", "uniform(10, 30)");
   host_->run_until(8);
-  const Json first = host_->ask("forecast", R"({"horizon": 30, "step": 30, "members": 1000,
+  const service::Json first = host_->ask("forecast", R"({"horizon": 30, "step": 30, "members": 1000,
       "watch": {"first": "press.count >= 1"}})")["watch"]["first"];
   EXPECT_NEAR(first["p05"], 3, 0.5);
   EXPECT_NEAR(first["p50"], 12, 1);

@@ -7,7 +7,7 @@ namespace {
 
 /// The parts of a machine whose model makes 5 between two readings: at the end, and at the most.
 std::pair<int, int> parts_counted(const std::vector<double>& readings) {
-  FakeHost host(
+  service::FakeHost host(
       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\nsync.publish = '1h'\n"
       "sensors.n = { measures = 'saw.count' }",
       "kind = 'line'\nmachines.saw = { to = 'out', cycle = 4 }\nsinks.out = {}");

@@ -150,7 +150,8 @@ TEST(Units, GiveOneAnswerHoweverAModelIsWritten) {
   for (std::uint64_t seed = 0; seed < kModels * kWritings; ++seed) {
     const auto [text, expected] = Author(Random(seed / kWritings), Random(~seed)).model();
     try {
-      const double result = result_of(*read_model(parse_toml(text, "m.toml")), "y");
+      const double result =
+          result_of(*service::read_model(service::parse_toml(text, "m.toml")), "y");
       ASSERT_NEAR(result, expected, 1e-7 * std::abs(expected)) << text;
       ++accepted;
     } catch (const InputError& error) {

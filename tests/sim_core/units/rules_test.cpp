@@ -64,7 +64,7 @@ drag = "0.6*a^2"
 /// A model whose last variable is an output, or a state if `text` starts with a prime.
 std::shared_ptr<const Model> model_of(const std::string& text, const std::string& unit) {
   const bool is_rate = text.starts_with('\'');
-  return read_model(parse_toml(
+  return service::read_model(service::parse_toml(
       fmt::format("{}{}\ny = {{ unit = '{}', {} = '{}' }}", kParameters, is_rate ? "[states]" : "",
                   unit, is_rate ? "value = 4, rate" : "equals", text.substr(is_rate ? 1 : 0)),
       "m.toml"));
@@ -326,7 +326,7 @@ TEST(Units, HoldInTheConditionOfAnAlarm) {
 }
 
 TEST(Units, APositionTakesTheUnitOfItsEnd) {
-  const auto model = read_model(parse_toml(R"([parameters]
+  const auto model = service::read_model(service::parse_toml(R"([parameters]
 L = { value = 100, unit = "cm" }
 a = { value = 1e4, unit = "mm2/s" }
 [fields.T]
@@ -339,7 +339,7 @@ rate = "a*T_xx"
 left = { value = 100 }
 right = { value = 20 }
 )",
-                                           "m.toml"));
+                                                             "m.toml"));
   EXPECT_THAT(model->notes(), Contains(HasSubstr("by * 0.01")));
 }
 

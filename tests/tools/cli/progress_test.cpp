@@ -7,7 +7,7 @@
 #include <pty.h>
 #include <unistd.h>
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -60,4 +60,4 @@ TEST(Progress, NeverWraps) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

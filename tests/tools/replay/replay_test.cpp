@@ -13,7 +13,7 @@
 #include "tools/replay/recorded_messages.hpp"
 #include "tools/replay/schedule.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using namespace std::chrono_literals;
@@ -24,15 +24,15 @@ using testing::HasSubstr;
 constexpr Time kStart{1'772'359'200s};  // 2026-03-01T10:00:00Z
 const std::atomic<bool> kGoOn{false};
 
-std::vector<Message> all_of(const MessageStream& stream) {
-  std::vector<Message> messages;
+std::vector<ingest::Message> all_of(const MessageStream& stream) {
+  std::vector<ingest::Message> messages;
   while (auto message = stream()) messages.push_back(std::move(*message));
   return messages;
 }
 
 /// A log at 100 Hz whose column `n` is the number of the row.
-std::vector<Message> play(int rows, const Faults& faults, int assets = 1) {
-  Log log{.names = {"n"}, .columns = {{}}};
+std::vector<ingest::Message> play(int rows, const Faults& faults, int assets = 1) {
+  ingest::Log log{.names = {"n"}, .columns = {{}}};
   for (int row = 0; row < rows; ++row) {
     log.times.emplace_back(5s + row * 10ms);
     log.columns[0].push_back(row);
@@ -40,20 +40,20 @@ std::vector<Message> play(int rows, const Faults& faults, int assets = 1) {
   return all_of(Schedule(LogMessages(log, "m/{id}", assets, faults, kStart), faults));
 }
 
-double field(const Message& message, std::string_view key) {
-  const std::vector<JsonPart> parts = json_parts(message.payload).value();
-  const auto part = std::ranges::find(parts, key, &JsonPart::key);
+double field(const ingest::Message& message, std::string_view key) {
+  const std::vector<ingest::JsonPart> parts = ingest::json_parts(message.payload).value();
+  const auto part = std::ranges::find(parts, key, &ingest::JsonPart::key);
   return part == parts.end() ? std::nan("") : std::stod(std::string(part->value));
 }
 
-double delay(const Message& message) {
+double delay(const ingest::Message& message) {
   return to_seconds(message.arrival - kStart) - field(message, "n") / 100;
 }
 
 template <typename Function>
-double mean(const std::vector<Message>& messages, Function of) {
+double mean(const std::vector<ingest::Message>& messages, Function of) {
   double sum = 0;
-  for (const Message& message : messages) sum += of(message);
+  for (const ingest::Message& message : messages) sum += of(message);
   return sum / static_cast<double>(messages.size());
 }
 
@@ -66,28 +66,29 @@ TEST(Schedule, StampsKeepTheSpacingAndTakeTheClockOffset) {
 // The bounds below are four standard errors.
 TEST(Schedule, FaultsHaveTheirStatedRates) {
   const auto jittered = play(10'000, {.jitter = 100ms});
-  EXPECT_TRUE(std::ranges::is_sorted(jittered, {}, &Message::arrival));
+  EXPECT_TRUE(std::ranges::is_sorted(jittered, {}, &ingest::Message::arrival));
   EXPECT_NEAR(mean(jittered, delay), 0.05, 4 * 0.1 / std::sqrt(12 * 10'000));
-  EXPECT_TRUE(std::ranges::all_of(
-      jittered, [](const Message& message) { return std::abs(delay(message) - 0.05) <= 0.05; }));
+  EXPECT_TRUE(std::ranges::all_of(jittered, [](const ingest::Message& message) {
+    return std::abs(delay(message) - 0.05) <= 0.05;
+  }));
   EXPECT_NEAR(static_cast<double>(play(10'000, {.drop = 0.1}).size()), 9000, 120);
   EXPECT_NEAR(static_cast<double>(play(10'000, {.duplicate = 0.1}).size()), 11'000, 120);
   EXPECT_NEAR(mean(play(10'000, {.late_share = 0.1, .late_by = 2s}),
-                   [](const Message& message) { return delay(message) > 1e-6; }),
+                   [](const ingest::Message& message) { return delay(message) > 1e-6; }),
               0.1, 0.012);
 }
 
 TEST(Schedule, NoiseHasItsSdAndIgnoresOtherFaults) {
   Faults faults{.noise = {{"n", 2}}};
   const auto calm = play(5000, faults, 2);
-  const auto squared_error = [](const Message& message) {
+  const auto squared_error = [](const ingest::Message& message) {
     return std::pow(field(message, "n") - field(message, "n_true"), 2);
   };
   EXPECT_NEAR(mean(calm, squared_error), 4, 4 * 4 * std::sqrt(2.0 / 10'000));
   EXPECT_NE(calm[0].payload, calm[1].payload);
   faults.drop = faults.duplicate = 0.2;
   faults.jitter = 1s;
-  for (const Message& message : play(100, faults, 3)) {
+  for (const ingest::Message& message : play(100, faults, 3)) {
     if (message.topic == "m/3") continue;
     const auto row = static_cast<std::size_t>(field(message, "n_true"));
     EXPECT_EQ(message.payload, calm[2 * row + (message.topic == "m/2" ? 1 : 0)].payload);
@@ -102,7 +103,7 @@ TEST(Schedule, AnOutageLosesItsMessagesOrSendsThemAtItsEnd) {
   Faults faults{.outages = {{20ms, 20ms}, {10ms, 15ms}}};
   const auto sent = [&] {
     std::vector<std::string> rows;
-    for (const Message& message : play(5, faults)) {
+    for (const ingest::Message& message : play(5, faults)) {
       rows.push_back(std::to_string(std::lround(field(message, "n"))) + "@" +
                      exact_seconds(message.arrival - kStart));
     }
@@ -127,18 +128,18 @@ TEST(RecordedMessages, StampsMoveWithTheArrivalsAndKeepTheirForm) {
       {"ON", "ON"}};
   const TempFolder folder;
   for (const auto& [before, after] : cases) {
-    RecordingWriter writer(folder.file("r.jsonl"));
+    ingest::RecordingWriter writer(folder.file("r.jsonl"));
     writer.write({.topic = "a", .payload = before, .arrival = kStart - 24h + 120ms});
     writer.finish();
-    RecordingReader reader{InputFile(folder.file("r.jsonl"))};
-    const Message message = RecordedMessages(reader, "t", {}, kStart)().value();
+    ingest::RecordingReader reader{ingest::InputFile(folder.file("r.jsonl"))};
+    const ingest::Message message = RecordedMessages(reader, "t", {}, kStart)().value();
     EXPECT_EQ(message.payload, after);
     EXPECT_EQ(message.arrival, kStart + 120ms);
   }
 }
 
-std::vector<Message> recorded(const std::string& path) {
-  RecordingReader reader{InputFile(path)};
+std::vector<ingest::Message> recorded(const std::string& path) {
+  ingest::RecordingReader reader{ingest::InputFile(path)};
   return all_of([&] { return reader.next(); });
 }
 
@@ -154,7 +155,7 @@ TEST(Replay, WritesARecordingThatReplaysInTurn) {
 
   replay({.log = folder.file("1.jsonl"), .noise = {"Speed=1"}, .out = folder.file("2.jsonl")},
          kGoOn);
-  const Message noisy = recorded(folder.file("2.jsonl")).at(0);
+  const ingest::Message noisy = recorded(folder.file("2.jsonl")).at(0);
   EXPECT_EQ(field(noisy, "Speed_true"), 1.5);
   EXPECT_NE(field(noisy, "Speed"), 1.5);
 }
@@ -211,4 +212,4 @@ TEST(Replay, ABrokerDeliversEveryRowInOrder) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools

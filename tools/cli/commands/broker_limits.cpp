@@ -4,7 +4,7 @@
 
 #include "sim_core/base/input_error.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr double kLeastPacketRate = 0.1;
@@ -41,11 +41,11 @@ std::vector<Flag> BrokerLimitFlags::flags() {
   };
 }
 
-void BrokerLimitFlags::apply_to(LinkOptions& link) const {
+void BrokerLimitFlags::apply_to(ingest::LinkOptions& link) const {
   check_packet_rate("--max-publish-rate", rates_.publish);
   check_packet_rate("--max-subscribe-rate", rates_.subscribe);
   check_limit("--max-packet", static_cast<double>(max_packet_), kSmallestPacketLimit,
-              kLargestMqttPacket, "bytes");
+              ingest::kLargestMqttPacket, "bytes");
   check_limit("--max-qos", max_qos_, 0, 1, "a QoS");
   check_limit("--keep-alive", to_seconds(keep_alive_), 1, kLongestKeepAlive, "seconds");
   link.rates = rates_;
@@ -55,4 +55,4 @@ void BrokerLimitFlags::apply_to(LinkOptions& link) const {
   link.terms.keep_alive = std::chrono::floor<std::chrono::seconds>(keep_alive_);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

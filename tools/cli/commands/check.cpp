@@ -14,18 +14,18 @@
 #include "tools/cli/logging.hpp"
 #include "tools/cli/simulate/scenario.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct CheckOptions {
-  CheckRequest request;
+  estimation::CheckRequest request;
   std::vector<std::string> settings;
   std::string solver = "auto";
   std::optional<Duration> step;
   bool json = false;
 };
 
-Stepping read_stepping(const CheckOptions& options) {
+estimation::Stepping read_stepping(const CheckOptions& options) {
   const Method method = parse_method(options.solver);
   if (method == Method::automatic && options.step) {
     tell_warning("the default solver chooses its own steps; add --solver euler or rk4");
@@ -38,27 +38,28 @@ Stepping read_stepping(const CheckOptions& options) {
 
 /// The one place that tells the kinds of file apart.
 std::string report_on(const CheckOptions& options) {
-  CheckRequest request = options.request;
+  estimation::CheckRequest request = options.request;
   const auto of_line = [&](const line::Layout& layout, const std::vector<std::string>& warnings) {
-    if (options.settings.empty()) return line_report(request.file, layout, warnings, options.json);
+    if (options.settings.empty())
+      return service::line_report(request.file, layout, warnings, options.json);
     throw InputError("a line is checked as its file has it; try --set with twind simulate");
   };
-  const auto written = options.json ? json_report : text_report;
-  if (!is_twin_file(request.file)) {
-    if (const auto layout = load_line(request.file))
+  const auto written = options.json ? service::json_report : service::text_report;
+  if (!service::is_twin_file(request.file)) {
+    if (const auto layout = service::load_line(request.file))
       return of_line(*layout, line::warnings_of(*layout));
-    const auto model = load_model(request.file);
+    const auto model = service::load_model(request.file);
     request.settings = read_settings(*model, options.settings);
-    return written(assess_model(request, model));
+    return written(estimation::assess_model(request, model));
   }
-  const auto spec = load_twin(request.file, TwinUse::csv);
+  const auto spec = service::load_twin(request.file, service::TwinUse::csv);
   if (const auto* line = dynamic_cast<const line::LineBlueprint*>(spec->blueprint.get())) {
     return of_line(line->layout(), spec->warnings);
   }
-  const FilterDesign& design = filter_design_of(*spec->blueprint);
+  const estimation::FilterDesign& design = estimation::filter_design_of(*spec->blueprint);
   request.settings = read_settings(design.model(), options.settings);
   const Asset asset = spec->assets.empty() ? Asset{} : spec->assets.front();
-  return written(assess_twin(request, design, asset, spec->warnings));
+  return written(estimation::assess_twin(request, design, asset, spec->warnings));
 }
 
 int run_check(CheckOptions options) {
@@ -66,12 +67,12 @@ int run_check(CheckOptions options) {
   if (options.request.until == Duration::zero()) {
     throw InputError(fmt::format("--until must be longer than 0; {}", kDurationHelp));
   }
-  OutputFile("-").write_and_flush(report_on(options));
+  ingest::OutputFile("-").write_and_flush(report_on(options));
   return 0;
 }
 
 std::vector<Flag> check_flags(CheckOptions& options) {
-  CheckRequest& request = options.request;
+  estimation::CheckRequest& request = options.request;
   return {
       {"FILE", &request.file, "A bundled model's name, a model file or a twin file", true},
       {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
@@ -96,4 +97,4 @@ Command check_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

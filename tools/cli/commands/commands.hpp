@@ -4,7 +4,7 @@
 
 #include "tools/cli/command_line.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 // Each is defined in the file of its name, and described in docs/commands.md.
 Command demo_command();
@@ -26,4 +26,4 @@ inline std::vector<Command> all_commands() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

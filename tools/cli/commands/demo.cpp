@@ -5,7 +5,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/stop_signal.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 Command demo_command() {
   const auto options = std::make_shared<DemoOptions>();
@@ -28,4 +28,4 @@ Command demo_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -11,7 +11,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct EstimateOptions {
@@ -22,31 +22,32 @@ struct EstimateOptions {
   std::optional<std::string> plot;
 };
 
-void write_results(const EstimateOptions& options, const TwinSpec& spec, const History& history) {
+void write_results(const EstimateOptions& options, const service::TwinSpec& spec,
+                   const service::History& history) {
   // Both files are made first, so that a wrong path shows before the work and not after it.
-  std::optional<OutputFile> report, plot;
+  std::optional<ingest::OutputFile> report, plot;
   if (options.report) report.emplace(*options.report);
   if (options.plot) plot.emplace(*options.plot);
-  std::optional<EstimateChart> chart;
+  std::optional<service::EstimateChart> chart;
   if (plot) chart.emplace(spec, history);
 
-  Table table(spec, history);
-  Scores scores(spec);
+  service::Table table(spec, history);
+  service::Scores scores(spec);
   PassProgress progress(history);
-  std::vector<Observer*> observers{&table, &scores};
-  LogAlarms alarms(spec, history);
+  std::vector<service::Observer*> observers{&table, &scores};
+  service::LogAlarms alarms(spec, history);
   if (report || plot) observers.push_back(&alarms);
   if (chart) observers.push_back(&*chart);
   // Rows that scroll by are progress enough, and the line would tear them.
   if (isatty(STDOUT_FILENO) == 0) observers.push_back(&progress);
-  const PassResult result = run_pass(spec, history, observers);
+  const service::PassResult result = service::run_pass(spec, history, observers);
 
   if (report || plot) print_warnings(alarms.warnings());
-  if (result.events.size() >= kMostLogEvents) {
+  if (result.events.size() >= service::kMostLogEvents) {
     print_warnings(
-        {fmt::format("only the first {} events are kept; split the log", kMostLogEvents)});
+        {fmt::format("only the first {} events are kept; split the log", service::kMostLogEvents)});
   }
-  if (report) report->write_and_flush(report_text(spec, history, result, scores));
+  if (report) report->write_and_flush(service::report_text(spec, history, result, scores));
   if (plot) plot->write_and_flush(plot::to_svg(chart->figure()));
 }
 
@@ -78,4 +79,4 @@ Command estimate_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -15,7 +15,7 @@
 #include "tools/cli/commands/log_run.hpp"
 #include "tools/cli/logging.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct FitOptions {
@@ -27,21 +27,21 @@ struct FitOptions {
 };
 
 /// Scores the training part and the held-out part of any number of logs.
-struct SplitScores final : Observer {
-  explicit SplitScores(const TwinSpec& spec) : training(spec), held_out(spec) {}
+struct SplitScores final : service::Observer {
+  explicit SplitScores(const service::TwinSpec& spec) : training(spec), held_out(spec) {}
 
-  void see(const Row& row) override { (row.time <= until ? training : held_out).see(row); }
+  void see(const service::Row& row) override { (row.time <= until ? training : held_out).see(row); }
 
-  Scores training, held_out;
+  service::Scores training, held_out;
   Time until{};
 };
 
-void require_fittable(const TwinSpec& spec) {
+void require_fittable(const service::TwinSpec& spec) {
   if (!spec.filter) {
     throw InputError({spec.file},
                      "a production line cannot be fitted; give the twin of a model of equations");
   }
-  if (std::ranges::none_of(spec.filter->signals, [](const SignalSettings& signal) {
+  if (std::ranges::none_of(spec.filter->signals, [](const estimation::SignalSettings& signal) {
         return signal.kind == SampleKind::sensor && signal.fuse;
       })) {
     throw InputError({spec.file},
@@ -50,26 +50,29 @@ void require_fittable(const TwinSpec& spec) {
   }
 }
 
-std::unique_ptr<History> read_fit_log(const FitOptions& options, const TwinSpec& spec,
-                                      const std::string& path) {
+std::unique_ptr<service::History> read_fit_log(const FitOptions& options,
+                                               const service::TwinSpec& spec,
+                                               const std::string& path) {
   Progress reading("Reading");
-  InputFile file(path, [&](double share) { reading.update(share); });
-  if (is_recording(file)) load_twin(options.twin, TwinUse::broker);  // It must name its topics.
-  auto history = read_history(spec, std::move(file), options.id);
+  ingest::InputFile file(path, [&](double share) { reading.update(share); });
+  if (ingest::is_recording(file))
+    service::load_twin(options.twin, service::TwinUse::broker);  // It must name its topics.
+  auto history = service::read_history(spec, std::move(file), options.id);
   reading.wipe();
   print_remarks(*history);
   return history;
 }
 
-using Histories = std::vector<std::unique_ptr<History>>;
+using Histories = std::vector<std::unique_ptr<service::History>>;
 
-FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec, Histories& histories) {
-  const auto names = read_free_names(*spec.filter, "--free", options.free);
-  const auto per_log = read_free_names(*spec.filter, "--per-log", options.per_log);
-  std::vector<FitLog> logs;
-  std::size_t room = kMostFitSamples;
+estimation::FitTask read_fit_task(const FitOptions& options, const service::TwinSpec& spec,
+                                  Histories& histories) {
+  const auto names = estimation::read_free_names(*spec.filter, "--free", options.free);
+  const auto per_log = estimation::read_free_names(*spec.filter, "--per-log", options.per_log);
+  std::vector<estimation::FitLog> logs;
+  std::size_t room = estimation::kMostFitSamples;
   for (const std::string& path : options.logs) {
-    const History& history = *histories.emplace_back(read_fit_log(options, spec, path));
+    const service::History& history = *histories.emplace_back(read_fit_log(options, spec, path));
     logs.push_back({history.segment(room), history.name});
     room -= std::min(room, logs.back().samples.size());
   }
@@ -77,7 +80,8 @@ FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec, Histories
 }
 
 /// The asset of one log, with the fitted values.
-Asset fitted_asset(const FitTask& task, const Calibration& fit, std::size_t log) {
+Asset fitted_asset(const estimation::FitTask& task, const estimation::Calibration& fit,
+                   std::size_t log) {
   Asset asset = task.logs()[log].asset;
   for (const auto& [variable, value] : task.given(log, fit.values)) {
     asset.parameters[task.model().variable(variable).name] = value;
@@ -85,9 +89,10 @@ Asset fitted_asset(const FitTask& task, const Calibration& fit, std::size_t log)
   return asset;
 }
 
-std::vector<LogSegment> training_parts(const FitTask& task, const Calibration& fit) {
+std::vector<LogSegment> training_parts(const estimation::FitTask& task,
+                                       const estimation::Calibration& fit) {
   std::vector<LogSegment> parts;
-  for (const FitLog& log : task.logs()) {
+  for (const estimation::FitLog& log : task.logs()) {
     const auto samples = std::span(log.samples).first(log.training);
     parts.push_back({fitted_asset(task, fit, parts.size()), {samples.begin(), samples.end()}});
   }
@@ -95,16 +100,17 @@ std::vector<LogSegment> training_parts(const FitTask& task, const Calibration& f
 }
 
 /// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
-void score_tuned_twin(TwinSpec spec, const Histories& histories, FitFindings& findings) {
+void score_tuned_twin(service::TwinSpec spec, const Histories& histories,
+                      service::FitFindings& findings) {
   std::vector<std::string> said_at_load;
-  spec.blueprint = make_filter_blueprint(findings.tuned.settings, said_at_load);
+  spec.blueprint = estimation::make_filter_blueprint(findings.tuned.settings, said_at_load);
   SplitScores scores(spec);
   for (std::size_t k = 0; k < histories.size(); ++k) {
-    History& history = *histories[k];
+    service::History& history = *histories[k];
     history.twins.front() = fitted_asset(findings.task, findings.fit, k);
     scores.until = findings.task.logs()[k].until;
     PassProgress progress(history);
-    run_pass(spec, history, {&scores, &progress});
+    service::run_pass(spec, history, {&scores, &progress});
   }
   for (std::size_t signal = 0; signal < spec.sources.size(); ++signal) {
     findings.nis.push_back(scores.training.nis(signal));
@@ -118,39 +124,41 @@ int fit(const FitOptions& options) {
                                                 "to below 1, such as 0.5",
                                                 options.holdout));
   }
-  const std::string twin_text = read_toml_text(options.twin);
-  const auto spec = parse_twin(twin_text, options.twin, TwinUse::csv);
+  const std::string twin_text = service::read_toml_text(options.twin);
+  const auto spec = service::parse_twin(twin_text, options.twin, service::TwinUse::csv);
   require_fittable(*spec);
   Histories histories;
-  const FitTask task = read_fit_task(options, *spec, histories);
+  const estimation::FitTask task = read_fit_task(options, *spec, histories);
   for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
-  std::optional<OutputFile> report, plot;
+  std::optional<ingest::OutputFile> report, plot;
   if (options.report) report.emplace(*options.report);
   if (options.plot) plot.emplace(*options.plot);
 
   Progress fitting("Fitting");
-  const Calibration fitted = calibrate(task, [&] { fitting.update(); });
+  const estimation::Calibration fitted = estimation::calibrate(task, [&] { fitting.update(); });
   fitting.wipe();
   Progress tuning("Tuning noise");
-  const TunedNoise tuned = tune_noise(*spec->filter, training_parts(task, fitted),
-                                      [&](double share) { tuning.update(share); });
+  const estimation::TunedNoise tuned = estimation::tune_noise(
+      *spec->filter, training_parts(task, fitted), [&](double share) { tuning.update(share); });
   tuning.wipe();
 
-  std::vector<TwinEdit> edits = fitted_edits(task, fitted);
-  std::ranges::copy(tuned_edits(tuned), std::back_inserter(edits));
-  FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
-  for (const auto& more : {tuned.warnings, overridden_edits(task.logs()[0].asset, edits)}) {
+  std::vector<service::TwinEdit> edits = service::fitted_edits(task, fitted);
+  std::ranges::copy(service::tuned_edits(tuned), std::back_inserter(edits));
+  service::FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
+  for (const auto& more :
+       {tuned.warnings, service::overridden_edits(task.logs()[0].asset, edits)}) {
     findings.warnings.insert(findings.warnings.end(), more.begin(), more.end());
   }
   score_tuned_twin(*spec, histories, findings);
 
-  if (report) report->write_and_flush(fit_json(findings));
+  if (report) report->write_and_flush(service::fit_json(findings));
   if (plot)
-    plot->write_and_flush(plot::to_svg(fit_chart(task, fitted, histories[0]->plain_seconds)));
-  OutputFile("-").write_and_flush(rewrite_twin(twin_text, options.twin, edits));
-  tell(fit_summary(findings));
+    plot->write_and_flush(
+        plot::to_svg(service::fit_chart(task, fitted, histories[0]->plain_seconds)));
+  ingest::OutputFile("-").write_and_flush(service::rewrite_twin(twin_text, options.twin, edits));
+  tell(service::fit_summary(findings));
   print_warnings(findings.warnings);
   return 0;
 }
@@ -181,4 +189,4 @@ Command fit_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -12,7 +12,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr Duration kProgressPeriod = std::chrono::milliseconds(20);
@@ -26,9 +26,9 @@ struct ForecastOptions {
 };
 
 /// Of a file that is too long, enough to be refused.
-std::string read_request(InputFile& file) {
+std::string read_request(ingest::InputFile& file) {
   std::string text;
-  while (text.size() <= kLongestRequest) {
+  while (text.size() <= service::kLongestRequest) {
     const auto line = file.read_line();
     if (!line) break;
     text.append(text.empty() ? "" : "\n").append(*line);
@@ -37,7 +37,7 @@ std::string read_request(InputFile& file) {
 }
 
 /// Names the request's file in any error.
-auto blaming(const InputFile& file, const auto& step) {
+auto blaming(const ingest::InputFile& file, const auto& step) {
   try {
     return step();
   } catch (const InputError& error) {
@@ -45,20 +45,22 @@ auto blaming(const InputFile& file, const auto& step) {
   }
 }
 
-Forecast await_forecast(const State& state, const Question& question, const Blueprint& blueprint) {
+service::Forecast await_forecast(const State& state, const service::Question& question,
+                                 const Blueprint& blueprint) {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + question.deadline.value_or(kLongestDuration);
   const std::unique_ptr<Branch> branch = state.branch(question.forecast_spec);
   std::atomic<bool> cancelled = false;
-  auto result = std::async(std::launch::async,
-                           [&] { return run_forecast(*branch, question, blueprint, cancelled); });
+  auto result = std::async(std::launch::async, [&] {
+    return service::run_forecast(*branch, question, blueprint, cancelled);
+  });
   Progress progress("Forecasting");
   while (result.wait_for(kProgressPeriod) == std::future_status::timeout) {
     progress.update();
     cancelled = Clock::now() > deadline;
   }
-  if (Clock::now() > deadline) throw InputError(std::string(kTooLate));
-  Forecast forecast = result.get();
+  if (Clock::now() > deadline) throw InputError(std::string(service::kTooLate));
+  service::Forecast forecast = result.get();
   if (!forecast.error.empty()) throw InputError(forecast.error);
   return forecast;
 }
@@ -67,33 +69,33 @@ int forecast(const ForecastOptions& options) {
   if (options.log == "-" && options.request == "-") {
     throw InputError("LOG and REQUEST cannot both be standard input; put one in a file");
   }
-  InputFile file(options.request);
+  ingest::InputFile file(options.request);
   const std::string text = read_request(file);
-  const Json request = blaming(file, [&] { return parse_request(text); });
+  const service::Json request = blaming(file, [&] { return service::parse_request(text); });
   const LogRun run = read_log_run(options.twin, options.log, options.id);
-  const History& history = *run.history;
+  const service::History& history = *run.history;
   const Blueprint& blueprint = *run.spec->blueprint;
   const std::string& id = history.twins.front().id;
   if (history.twins.size() > 1) {
     throw InputError({history.name}, fmt::format("it has {} assets; pick one, as with --id {}",
                                                  history.twins.size(), in_quotes(id)));
   }
-  const Question question =
-      blaming(file, [&] { return read_question(request, *run.spec, id, history.last); });
+  const service::Question question =
+      blaming(file, [&] { return service::read_question(request, *run.spec, id, history.last); });
 
   PassProgress progress(history);
-  std::vector<Observer*> observers{&progress};
-  std::optional<OutputFile> plot;
-  std::optional<FanChart> chart;
+  std::vector<service::Observer*> observers{&progress};
+  std::optional<ingest::OutputFile> plot;
+  std::optional<service::FanChart> chart;
   if (options.plot) {
     plot.emplace(*options.plot);
     observers.push_back(&chart.emplace(*run.spec, history, question));
   }
-  const PassResult result = run_pass(*run.spec, history, observers);
-  const Forecast future = blaming(
+  const service::PassResult result = service::run_pass(*run.spec, history, observers);
+  const service::Forecast future = blaming(
       file, [&] { return await_forecast(*result.endings.front().state, question, blueprint); });
   if (plot && chart) plot->write_and_flush(plot::to_svg(chart->complete(future)));
-  OutputFile("-").write_and_flush(future.reply + '\n');
+  ingest::OutputFile("-").write_and_flush(future.reply + '\n');
   return 0;
 }
 
@@ -119,4 +121,4 @@ Command forecast_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

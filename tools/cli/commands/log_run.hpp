@@ -10,53 +10,54 @@
 #include "tools/cli/logging.hpp"
 #include "tools/cli/progress.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 inline void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) tell_warning(warning);
 }
 
-inline void print_remarks(const History& history) {
+inline void print_remarks(const service::History& history) {
   for (const std::string& note : history.notes) tell_note(note);
   print_warnings(history.warnings);
 }
 
 struct LogRun {
-  std::shared_ptr<const TwinSpec> spec;
-  std::unique_ptr<History> history;
+  std::shared_ptr<const service::TwinSpec> spec;
+  std::unique_ptr<service::History> history;
 };
 
 /// Reads both files, with progress, notes and warnings on stderr. `id` is as for read_history().
 inline LogRun read_log_run(const std::string& twin, const std::string& log, const std::string& id) {
   Progress reading("Reading");
-  InputFile file(log, [&](double share) { reading.update(share); });
-  auto spec = load_twin(twin, is_recording(file) ? TwinUse::broker : TwinUse::csv);
+  ingest::InputFile file(log, [&](double share) { reading.update(share); });
+  auto spec = service::load_twin(
+      twin, ingest::is_recording(file) ? service::TwinUse::broker : service::TwinUse::csv);
   for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
-  auto history = read_history(*spec, std::move(file), id);
+  auto history = service::read_history(*spec, std::move(file), id);
   reading.wipe();
   print_remarks(*history);
   return {std::move(spec), std::move(history)};
 }
 
-class PassProgress final : public Observer {
+class PassProgress final : public service::Observer {
  public:
-  explicit PassProgress(const History& history) : history_(history) {}
+  explicit PassProgress(const service::History& history) : history_(history) {}
 
-  void see(const Row& row) override {
+  void see(const service::Row& row) override {
     if (++rows_ % kRowsPerUpdate != 0) return;
     const Duration whole = history_.last - history_.first + Duration(1);
     progress_.update(to_seconds(row.time - history_.first) / to_seconds(whole));
   }
 
-  void finish(const PassResult& /*result*/) override { progress_.wipe(); }
+  void finish(const service::PassResult& /*result*/) override { progress_.wipe(); }
 
  private:
   static constexpr std::uint64_t kRowsPerUpdate = 16;
 
-  const History& history_;
+  const service::History& history_;
   Progress progress_{"Estimating"};
   std::uint64_t rows_ = 0;
 };
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -8,22 +8,23 @@
 #include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 void list_models() {
   std::size_t width = 0;
-  for (const BundledModel& model : bundled_models()) width = std::max(width, model.name.size());
-  for (const BundledModel& model : bundled_models()) {
+  for (const service::BundledModel& model : service::bundled_models())
+    width = std::max(width, model.name.size());
+  for (const service::BundledModel& model : service::bundled_models()) {
     fmt::print("{:{}}  {}\n", model.name, width, model.description());
   }
 }
 
 void print_model(const std::string& name) {
-  const BundledModel* model = find_bundled_model(name);
+  const service::BundledModel* model = service::find_bundled_model(name);
   if (model == nullptr) {
     throw InputError(fmt::format("no bundled model is called {}; {}", in_quotes(name),
-                                 suggest(name, bundled_model_names())));
+                                 suggest(name, service::bundled_model_names())));
   }
   fmt::print("{}", model->text);
 }
@@ -45,4 +46,4 @@ Command models_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

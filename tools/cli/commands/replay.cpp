@@ -6,7 +6,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/stop_signal.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct ReplayFlags : ReplayOptions {
@@ -16,7 +16,7 @@ struct ReplayFlags : ReplayOptions {
 ReplayOptions with_twin(const ReplayFlags& flags) {
   ReplayOptions options = flags;
   if (flags.twin.empty()) return options;
-  const auto spec = load_twin(flags.twin, TwinUse::csv);
+  const auto spec = service::load_twin(flags.twin, service::TwinUse::csv);
   options.sources = spec->sources;
   options.id_field = spec->id_field.value_or("");
   return options;
@@ -59,4 +59,4 @@ Command replay_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -9,7 +9,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/logging.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct ReshardOptions {
@@ -23,11 +23,11 @@ int move_twins(const ReshardOptions& options) {
                      fmt::format("{} cannot be used; give 1 or more", options.shards));
   }
   const auto shards = static_cast<std::uint32_t>(options.shards);
-  const std::vector<StoreMoves> moves = reshard(options.stores, shards);
+  const std::vector<service::StoreMoves> moves = service::reshard(options.stores, shards);
   for (std::uint32_t i = 0; i < moves.size(); ++i) {
     fmt::print("{}: {}; twins: {}, came: {}, left: {}\n", options.stores[i],
-               i < shards ? "shard " + Shard{i, shards}.text() : "no longer needed", moves[i].held,
-               moves[i].came, moves[i].left);
+               i < shards ? "shard " + service::Shard{i, shards}.text() : "no longer needed",
+               moves[i].held, moves[i].came, moves[i].left);
     if (moves[i].doubles == 0) continue;
     tell_warning(
         fmt::format("{}: {} of the twins that came were here too; each goes on from the "
@@ -52,4 +52,4 @@ Command reshard_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -15,7 +15,7 @@
 #include "tools/cli/commands/broker_limits.hpp"
 #include "tools/cli/commands/commands.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr double kSlowest = 1e-3;
@@ -23,23 +23,23 @@ constexpr double kFastest = 1e6;
 
 struct RunOptions {
   std::vector<std::string> files{};
-  LinkOptions link{};
+  ingest::LinkOptions link{};
   BrokerLimitFlags limits{};
   std::string name = "twind";
   std::string prefix = "twind";
   std::string password_file{};
   std::string reply_prefix{};
   std::string shard{};
-  StoreOptions store{};
+  service::StoreOptions store{};
   std::optional<Duration> keep{};
-  WebOptions web{};
+  service::WebOptions web{};
   std::string token_file{};
   double speed = 1;
   bool allow_set = false;
 };
 
 std::vector<Flag> run_flags(RunOptions& options) {
-  LinkOptions& link = options.link;
+  ingest::LinkOptions& link = options.link;
   std::vector<Flag> flags{
       {"TWIN", &options.files, "Twin files, each for one asset or a fleet, or folders of them",
        true},
@@ -86,7 +86,7 @@ std::string read_secret(const std::string& path, const char* variable) {
     const char* value = std::getenv(variable);
     return value == nullptr ? "" : value;
   }
-  InputFile file(path);
+  ingest::InputFile file(path);
   const std::string_view secret = file.read_line().value_or("");
   if (secret.empty()) throw InputError({path, 1}, "this line is empty; put the secret on it");
   return std::string(secret);
@@ -106,10 +106,11 @@ std::set<std::filesystem::path> twin_files_at(const std::string& path) {
   return files;
 }
 
-TwinSpecs load_twins(const std::vector<std::string>& paths) {
-  TwinSpecs specs;
+service::TwinSpecs load_twins(const std::vector<std::string>& paths) {
+  service::TwinSpecs specs;
   for (const std::string& path : paths) {
-    for (const auto& file : twin_files_at(path)) specs.push_back(load_twin(file, TwinUse::broker));
+    for (const auto& file : twin_files_at(path))
+      specs.push_back(service::load_twin(file, service::TwinUse::broker));
   }
   for (const auto& spec : specs) {
     for (const std::string& note : spec->notes) spdlog::info("{}", note);
@@ -131,19 +132,20 @@ int run(RunOptions options) {
   options.limits.apply_to(options.link);
   options.link.client_id = options.name;
   options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
-  DaemonOptions daemon{.load = [&options] { return load_twins(options.files); },
-                       .link = options.link,
-                       .topics = Topics(options.prefix, options.name, options.reply_prefix),
-                       .shard = options.shard.empty() ? Shard() : Shard::parse(options.shard),
-                       .speed = options.speed,
-                       .allow_set = options.allow_set};
+  service::DaemonOptions daemon{
+      .load = [&options] { return load_twins(options.files); },
+      .link = options.link,
+      .topics = service::Topics(options.prefix, options.name, options.reply_prefix),
+      .shard = options.shard.empty() ? service::Shard() : service::Shard::parse(options.shard),
+      .speed = options.speed,
+      .allow_set = options.allow_set};
   options.store.shard = daemon.shard;
   if (!options.store.path.empty()) daemon.store = options.store;
   if (!options.web.address.empty()) {
     options.web.token = read_secret(options.token_file, "TWIND_HTTP_TOKEN");
     daemon.web.emplace(options.web);
   }
-  return run_daemon(std::move(daemon));
+  return service::run_daemon(std::move(daemon));
 }
 
 }  // namespace
@@ -162,4 +164,4 @@ Command run_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

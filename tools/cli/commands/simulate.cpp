@@ -20,7 +20,7 @@
 #include "tools/cli/simulate/simulation.hpp"
 #include "tools/cli/simulate/step_warning.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 struct SimulateOptions {
@@ -108,7 +108,7 @@ void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
 
 /// A twin's model runs with the twin's values, and takes its inputs where the twin finds them.
 Scenario twin_scenario(const SimulateOptions& options) {
-  const auto spec = load_twin(options.model, TwinUse::csv);
+  const auto spec = service::load_twin(options.model, service::TwinUse::csv);
   if (!spec->filter) {
     throw InputError({spec->file}, "is the twin of a line; simulate the line's own file");
   }
@@ -120,7 +120,8 @@ Scenario twin_scenario(const SimulateOptions& options) {
 }
 
 Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
-  Scenario scenario = is_twin ? twin_scenario(options) : Scenario{load_model(options.model)};
+  Scenario scenario =
+      is_twin ? twin_scenario(options) : Scenario{service::load_model(options.model)};
   for (const std::string& note : scenario.model->notes()) tell_note(note);
   for (const std::string& warning : scenario.model->warnings()) tell_warning(warning);
   scenario.until = options.until;
@@ -150,18 +151,18 @@ int run_line(const line::Layout& layout, const SimulateOptions& options) {
 
 int run_simulate(const SimulateOptions& options) {
   check_simulation(options);
-  const bool is_twin = is_twin_file(options.model);
+  const bool is_twin = service::is_twin_file(options.model);
   if (!is_twin && !options.id.empty()) throw InputError("--id is for a twin file; leave it out");
-  if (const auto layout = is_twin ? std::nullopt : load_line(options.model))
+  if (const auto layout = is_twin ? std::nullopt : service::load_line(options.model))
     return run_line(*layout, options);
   if (options.messages) throw InputError("--messages is for a production line; leave it out");
   const Scenario scenario = read_scenario(options, is_twin);
   if (const auto warning = step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
-  std::optional<SimulationChart> plot;
+  std::optional<service::SimulationChart> plot;
   if (options.plot) plot.emplace(model, options.model, *options.plot);
 
-  CsvWriter csv;
+  ingest::CsvWriter csv;
   csv.text("time");
   for (const std::string& name : model.names().subspan(model.first_input())) csv.text(name);
   csv.end_row();
@@ -217,4 +218,4 @@ Command simulate_command() {
   };
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -14,7 +14,7 @@
 #include "tools/cli/logging.hpp"
 #include "tools/cli/progress.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using line::Floor;
@@ -44,7 +44,7 @@ class StatusLog {
   void finish() { csv_.finish(); }
 
  private:
-  CsvWriter csv_;
+  ingest::CsvWriter csv_;
   std::vector<std::optional<line::Mode>> told_;
 };
 
@@ -54,14 +54,14 @@ Sample read_line_setting(const Blueprint& blueprint, std::string_view text) {
     throw InputError({"--set"}, in_quotes(text) + " has no value; write NAME=VALUE");
   }
   const std::string name(trimmed(text.substr(0, mark))), word(trimmed(text.substr(mark + 1)));
-  const Value value = parse_value(word);
-  if (value.kind == Value::Kind::number && !name.ends_with(".status")) {
+  const ingest::Value value = ingest::parse_value(word);
+  if (value.kind == ingest::Value::Kind::number && !name.ends_with(".status")) {
     return blueprint.setting(name, value.number, {});
   }
   return blueprint.setting(name, word, {});
 }
 
-void print_row(CsvWriter& csv, const std::vector<Gauge>& gauges, const Floor& floor) {
+void print_row(ingest::CsvWriter& csv, const std::vector<Gauge>& gauges, const Floor& floor) {
   csv.text(exact_seconds(floor.now() - floor.start()));
   for (const auto& [quantity, read] : gauges) {
     const double value = read(floor);
@@ -134,7 +134,7 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
   std::optional<StatusLog> messages;
   if (run.messages) messages.emplace(*run.messages).see(floor);
   LinePlot picture(blueprint.gauges(), run, layout.description);
-  CsvWriter csv;
+  ingest::CsvWriter csv;
   csv.text("time");
   for (const Quantity& quantity : blueprint.quantities) csv.text(quantity.name);
   csv.end_row();
@@ -160,4 +160,4 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
   print_summary(blueprint.gauges(), floor);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

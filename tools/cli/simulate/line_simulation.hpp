@@ -7,7 +7,7 @@
 #include "sim_core/base/time.hpp"
 #include "sim_core/line/layout.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 struct LineRun {
   std::string name;  ///< Of the model, as the user gave it.
@@ -21,4 +21,4 @@ struct LineRun {
 /// Runs a line alone, with random failures: CSV on stdout, and a summary on stderr.
 void simulate_line(const line::Layout& layout, const LineRun& run);
 
-}  // namespace twind
+}  // namespace twind::tools

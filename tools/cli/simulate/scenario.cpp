@@ -14,7 +14,7 @@
 #include "tools/cli/logging.hpp"
 #include "tools/cli/progress.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 std::string beyond_bounds(const Variable& variable, double value) {
@@ -36,8 +36,8 @@ std::pair<std::size_t, double> read_setting(const Model& model, std::string_view
   if (variable.role == Role::output) {
     throw InputError(place, "an output follows from the rest; set a parameter, input or state");
   }
-  const Value value = parse_value(text.substr(equals + 1));
-  if (value.kind != Value::Kind::number) {
+  const ingest::Value value = ingest::parse_value(text.substr(equals + 1));
+  if (value.kind != ingest::Value::Kind::number) {
     throw InputError(place, "write the value as a number with no unit, such as 2.5 or 1e-3");
   }
   if (value.number < variable.min || value.number > variable.max) {
@@ -48,7 +48,7 @@ std::pair<std::size_t, double> read_setting(const Model& model, std::string_view
 
 /// A column may differ in letter case, unless it is another variable's, or stands first, where
 /// `t` is the time and not the temperature `T`.
-bool has_column(const CsvTable& table, const Model& model, const Variable& variable) {
+bool has_column(const ingest::CsvTable& table, const Model& model, const Variable& variable) {
   if (std::ranges::count(table.header(), variable.name) > 0) return true;
   const auto column = table.find(variable.name);
   return column > 0U && !model.find(table.header()[*column]);
@@ -81,16 +81,17 @@ std::map<std::size_t, double> read_settings(const Model& model,
 Feed read_feed(const Model& model, const std::string& path) {
   Progress progress("Reading");
   const auto names = model.names().first(model.first_state());
-  CsvTable table(InputFile(path, [&progress](double share) { progress.update(share); }), names,
-                 {.home = "in a twin file, and simulate that"});
+  ingest::CsvTable table(
+      ingest::InputFile(path, [&progress](double share) { progress.update(share); }), names,
+      {.home = "in a twin file, and simulate that"});
   Feed feed;
-  LogRequest request;
+  ingest::LogRequest request;
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (!has_column(table, model, model.variable(index))) continue;
     feed.variables.push_back(index);
     request.columns.push_back(names[index]);
-    require_header_unit(table, table.column(names[index]), model.variable(index).unit,
-                        names[index] + "'s unit", false);
+    service::require_header_unit(table, table.column(names[index]), model.variable(index).unit,
+                                 names[index] + "'s unit", false);
   }
   if (feed.variables.empty()) {
     throw InputError(table.place(),
@@ -98,7 +99,7 @@ Feed read_feed(const Model& model, const std::string& path) {
                                  suggest(table.header().back(), names),
                                  table.setting("each input's `field` and `where`")));
   }
-  const Log log = read_log(table, request);
+  const ingest::Log log = ingest::read_log(table, request);
   progress.wipe();
   for (const std::string& note : log.notes) tell_note(note);
   for (std::size_t row = 0; row < log.rows(); ++row) {
@@ -113,18 +114,19 @@ Feed read_feed(const Model& model, const std::string& path) {
   return feed;
 }
 
-Feed read_feed(const TwinSpec& spec, const std::string& path, std::string& id) {
-  const std::vector<SignalSettings>& signals = spec.filter->signals;
+Feed read_feed(const service::TwinSpec& spec, const std::string& path, std::string& id) {
+  const std::vector<estimation::SignalSettings>& signals = spec.filter->signals;
   Feed feed;
-  for (const SignalSettings& signal : signals) {
+  for (const estimation::SignalSettings& signal : signals) {
     if (signal.kind == SampleKind::input) feed.variables.push_back(signal.variable);
   }
   if (feed.variables.empty()) {
     throw InputError({spec.file}, "it has no [inputs] to feed; add some, or leave out --inputs");
   }
   Progress progress("Reading");
-  const auto history = read_history(
-      spec, InputFile(path, [&](double share) { progress.update(share); }), id, Signals::inputs);
+  const auto history = service::read_history(
+      spec, ingest::InputFile(path, [&](double share) { progress.update(share); }), id,
+      service::Signals::inputs);
   progress.wipe();
   for (const std::string& note : history->notes) tell_note(note);
   for (const std::string& warning : history->warnings) tell_warning(warning);
@@ -139,13 +141,13 @@ Feed read_feed(const TwinSpec& spec, const std::string& path, std::string& id) {
   return feed;
 }
 
-std::map<std::size_t, double> settings_of(const TwinSpec& spec, const std::string& id) {
+std::map<std::size_t, double> settings_of(const service::TwinSpec& spec, const std::string& id) {
   std::map<std::size_t, double> settings;
-  for (const Tuning& tuning : spec.filter->tunings) {
+  for (const estimation::Tuning& tuning : spec.filter->tunings) {
     if (tuning.value) settings[tuning.variable] = *tuning.value;
   }
   if (id.empty()) return settings;
-  const std::optional<Asset> asset = find_asset(spec, id);
+  const std::optional<Asset> asset = service::find_asset(spec, id);
   if (!asset)
     throw InputError({spec.file}, fmt::format("no asset {}; give one of its ids", in_quotes(id)));
   for (const auto& [name, value] : asset->parameters) {
@@ -154,4 +156,4 @@ std::map<std::size_t, double> settings_of(const TwinSpec& spec, const std::strin
   return settings;
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -12,9 +12,11 @@
 #include "sim_core/dynamics/method.hpp"
 #include "sim_core/equations/model/model.hpp"
 
-namespace twind {
-
+namespace twind::service {
 struct TwinSpec;
+}  // namespace twind::service
+
+namespace twind::tools {
 
 /// The most rows that one simulation may print.
 inline constexpr std::int64_t kMostSimulatedRows = 100'000'000;
@@ -53,9 +55,9 @@ Feed read_feed(const Model& model, const std::string& path);
 
 /// The same for a twin of equations, whose inputs are found as `twind estimate` finds them. `id`
 /// picks the asset of a fleet, and is set to it if the log has only one.
-Feed read_feed(const TwinSpec& spec, const std::string& path, std::string& id);
+Feed read_feed(const service::TwinSpec& spec, const std::string& path, std::string& id);
 
 /// The values that a twin file gives its model's variables, with those of the asset `id`.
-std::map<std::size_t, double> settings_of(const TwinSpec& spec, const std::string& id);
+std::map<std::size_t, double> settings_of(const service::TwinSpec& spec, const std::string& id);
 
-}  // namespace twind
+}  // namespace twind::tools

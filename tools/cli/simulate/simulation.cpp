@@ -7,7 +7,7 @@
 #include "sim_core/dynamics/solvers/integrator.hpp"
 #include "sim_core/equations/compiled/evaluator.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 constexpr std::int64_t kStepsPerProgress = 256;
@@ -135,4 +135,4 @@ std::optional<Failure> simulate(const Scenario& scenario, const Audience& audien
   return Simulation(scenario, audience).run();
 }
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -7,7 +7,7 @@
 #include "sim_core/equations/compiled/diagnosis.hpp"
 #include "tools/cli/simulate/scenario.hpp"
 
-namespace twind {
+namespace twind::tools {
 
 /// The most solver steps from one row, or one sample of the feed, to the next.
 inline constexpr std::int64_t kMostStepsBetweenRows = 10'000'000;
@@ -29,4 +29,4 @@ struct Audience {
 /// row at that instant. Stops at the first failure.
 [[nodiscard]] std::optional<Failure> simulate(const Scenario& scenario, const Audience& audience);
 
-}  // namespace twind
+}  // namespace twind::tools

@@ -3,14 +3,14 @@
 #include "estimation/analysis/step_limits.hpp"
 #include "sim_core/dynamics/start.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 using Settings = std::map<std::size_t, double>;
 
 /// The scenario as the default solver runs it, as far as most_steps() reach.
-Trajectory true_trajectory(const std::shared_ptr<const CompiledModel>& compiled,
-                           const Scenario& scenario) {
+estimation::Trajectory true_trajectory(const std::shared_ptr<const CompiledModel>& compiled,
+                                       const Scenario& scenario) {
   const Feed& feed = scenario.feed;
   const Time end = feed.start + scenario.until;
   Settings settings = scenario.settings;
@@ -22,8 +22,8 @@ Trajectory true_trajectory(const std::shared_ptr<const CompiledModel>& compiled,
   };
   take_until(feed.start);
 
-  Driver driver(compiled, start_of(compiled, settings, feed.start));
-  Trajectory trajectory(driver.context());
+  estimation::Driver driver(compiled, start_of(compiled, settings, feed.start));
+  estimation::Trajectory trajectory(driver.context());
   while (next != feed.changes.end() && next->time < end) {
     if (!trajectory.follow(driver, next->time)) return trajectory;
     settings.clear();
@@ -40,11 +40,11 @@ std::optional<std::string> step_warning(const Scenario& scenario) {
   if (scenario.method == Method::automatic) return std::nullopt;
   const auto compiled = std::make_shared<const CompiledModel>(
       scenario.model, std::span<const std::size_t>(), scenario.zone);
-  const StepLimits limits =
-      find_step_limits(compiled, true_trajectory(compiled, scenario).contexts(), scenario.method);
+  const estimation::StepLimits limits = estimation::find_step_limits(
+      compiled, true_trajectory(compiled, scenario).contexts(), scenario.method);
   const Duration step = scenario.step > Duration::zero() ? scenario.step : scenario.every;
   if (!limits.invents_instability(step) && !limits.invents_oscillation(step)) return std::nullopt;
   return limits.verdict(step);
 }
 
-}  // namespace twind
+}  // namespace twind::tools

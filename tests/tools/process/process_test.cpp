@@ -8,7 +8,7 @@
 #include "tests/support/run.hpp"
 #include "tools/process/private_broker.hpp"
 
-namespace twind {
+namespace twind::tools {
 namespace {
 
 TEST(ChildProcess, PassesArgumentsStreamsAndStatus) {
@@ -50,4 +50,4 @@ TEST(PrivateBroker, PassesOnWhyMosquittoWouldNotStart) {
 }
 
 }  // namespace
-}  // namespace twind
+}  // namespace twind::tools
