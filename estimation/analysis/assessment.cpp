@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "sim_core/dynamics/start.hpp"
-
 namespace twind::estimation {
 namespace {
 
@@ -14,22 +12,23 @@ constexpr double kLargeError = 0.01;
 void examine(Assessment& found) {
   Stepping& stepping = found.request.stepping;
   const Model& model = found.model();
-  found.behaviour = find_long_run_behaviour(found.compiled, found.start);
+  found.behaviour = find_long_run_behaviour(*found.dynamics, found.start);
   found.horizon = found.request.until.value_or(found.behaviour.horizon());
   if (stepping.step == Duration::zero()) stepping.step = std::max(found.horizon / 100, Duration(1));
   if (const auto& rest = found.behaviour.rest) {
     found.rest = rest->values;
     found.rest.resize(model.variables().size());
-    Evaluator(found.compiled).outputs(*rest, std::span(found.rest).last(model.output_count()));
+    found.dynamics->make_evaluator()->outputs(*rest,
+                                              std::span(found.rest).last(model.output_count()), {});
   }
   if (found.behaviour.kind != LongRunBehaviour::Kind::still && model.state_count() > 0) {
-    found.refinement = refine(found.compiled, found.start, stepping, found.horizon);
+    found.refinement = refine(*found.dynamics, found.start, stepping, found.horizon);
   }
   if (stepping.method != Method::automatic) {
-    Driver driver(found.compiled, found.start);
-    Trajectory trajectory(driver.context());
-    trajectory.follow(driver, found.start.time + found.horizon);
-    found.limits = find_step_limits(found.compiled, trajectory.contexts(), stepping.method);
+    TrialRun trial(*found.dynamics, found.start);
+    Trajectory trajectory(trial.context());
+    trajectory.follow(trial, found.start.time + found.horizon);
+    found.limits = find_step_limits(*found.dynamics, trajectory.contexts(), stepping.method);
   }
 }
 
@@ -101,9 +100,9 @@ std::vector<std::string> Assessment::concerns() const {
 }
 
 Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const Model>& model) {
-  Assessment found{request, std::make_shared<const CompiledModel>(model)};
+  Assessment found{request, model->compile({}, absl::UTCTimeZone())};
   found.warnings.assign(model->warnings().begin(), model->warnings().end());
-  found.start = start_of(found.compiled, request.settings);
+  found.start = found.dynamics->start(request.settings);
   examine(found);
   std::vector<std::optional<Wrap>> wraps;
   for (const Variable& variable : model->variables()) wraps.push_back(variable.wrap);
@@ -114,7 +113,7 @@ Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const
 Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, Asset asset,
                        std::vector<std::string> warnings) {
   const Model& model = design.model();
-  Assessment found{request, design.compiled};
+  Assessment found{request, design.dynamics};
   found.warnings = std::move(warnings);
   for (const std::string& warning : model.warnings()) {
     if (std::ranges::count(found.warnings, warning) == 0) found.warnings.push_back(warning);

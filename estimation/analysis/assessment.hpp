@@ -25,7 +25,7 @@ struct CheckRequest {
 /// All that `twind check` finds out about a model of equations, alone or in a twin.
 struct Assessment {
   CheckRequest request;
-  std::shared_ptr<const CompiledModel> compiled{};
+  std::shared_ptr<const Dynamics> dynamics{};
   Context start{};
   std::vector<std::string> warnings{};  ///< From loading the files.
   LongRunBehaviour behaviour{};
@@ -35,7 +35,7 @@ struct Assessment {
   std::optional<StepLimits> limits{};            ///< Of a fixed step.
   std::optional<Observability> observability{};  ///< Of a twin.
 
-  const Model& model() const { return compiled->model(); }
+  const Model& model() const { return dynamics->model(); }
 
   /// The fastest mode over the slowest that decays, at the start or at rest; 1 if there are none.
   double stiffness() const;

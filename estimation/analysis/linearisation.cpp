@@ -63,18 +63,19 @@ bool Modes::grow() const {
   return std::ranges::any_of(values, [](Eigenvalue value) { return value.real() > 0; });
 }
 
-Linearisation::Linearisation(const std::shared_ptr<const CompiledModel>& compiled)
-    : compiled_(compiled),
-      evaluator_(compiled),
-      pattern_(compiled->stages().state_jacobian),
-      rates_(compiled->model().state_count()),
-      dense_(rates_.size() * compiled->columns().size()) {}
+Linearisation::Linearisation(const Dynamics& dynamics)
+    : dynamics_(dynamics),
+      evaluator_(dynamics.make_evaluator()),
+      pattern_(dynamics.structure().state_jacobian),
+      lu_(dynamics.model().state_count(), pattern_),
+      rates_(dynamics.model().state_count()),
+      dense_(rates_.size() * dynamics.columns().size()) {}
 
 bool Linearisation::move_to(const Context& context) {
-  evaluator_.rates(context, rates_, dense_);
+  evaluator_->rates(context, rates_, dense_);
   Vector slopes;
-  for (const Partial& entry : pattern_) {
-    const double slope = dense_[entry.row * compiled_->columns().size() + entry.column];
+  for (const Entry& entry : pattern_) {
+    const double slope = dense_[entry.row * dynamics_.columns().size() + entry.column];
     slopes.push_back(std::isfinite(slope) ? slope : 0);
   }
   slopes.swap(slopes_);
@@ -82,7 +83,7 @@ bool Linearisation::move_to(const Context& context) {
 }
 
 void Linearisation::drop_states_near_bounds(const Context& context) {
-  const Model& model = compiled_->model();
+  const Model& model = dynamics_.model();
   std::vector<bool> dropped(rates_.size());
   for (std::size_t i = 0; i < pattern_.size(); ++i) {
     const std::size_t state = pattern_[i].row;
@@ -142,11 +143,10 @@ Modes Linearisation::modes() const {
 
 /// Of `shift` times the identity, less the slopes.
 Vector Linearisation::factors(double shift) const {
-  const SparseLu& lu = compiled_->stages().lu;
-  Vector matrix(lu.slot_count());
+  Vector matrix(lu_.slot_count());
   std::fill_n(matrix.begin(), rates_.size(), shift);
-  for (std::size_t i = 0; i < slopes_.size(); ++i) matrix[lu.slots()[i]] -= slopes_[i];
-  lu.factorise<1>(matrix.data());
+  for (std::size_t i = 0; i < slopes_.size(); ++i) matrix[lu_.slots()[i]] -= slopes_[i];
+  lu_.factorise<1>(matrix.data());
   return matrix;
 }
 
@@ -161,7 +161,7 @@ std::vector<Eigenvalue> Linearisation::extreme_eigenvalues() const {
   const Eigenvalue fastest = outermost(rates_.size(), multiply).front();
   const double shift = 1e-8 * std::abs(fastest);
   const auto divide = [this, matrix = factors(shift)](Vector x) {
-    compiled_->stages().lu.solve<1>(matrix.data(), x.data());
+    lu_.solve<1>(matrix.data(), x.data());
     return x;
   };
   std::vector<Eigenvalue> values{fastest, std::conj(fastest)};
@@ -175,14 +175,14 @@ std::vector<Eigenvalue> Linearisation::extreme_eigenvalues() const {
 }
 
 bool Linearisation::find_rest(Context& context, const Vector& sizes) {
-  const Model& model = compiled_->model();
+  const Model& model = dynamics_.model();
   move_to(context);
   // Without a shift, a model that conserves something would have a singular matrix.
   const double slowest = modes().slowest();
   const double shift = 1e-3 * (slowest > 0 ? slowest : 1);
   for (int step = 0; step < kMostNewtonSteps; ++step) {
     Vector change = rates_;
-    compiled_->stages().lu.solve<1>(factors(shift).data(), change.data());
+    lu_.solve<1>(factors(shift).data(), change.data());
     bool converged = true;
     for (std::size_t i = 0; i < change.size(); ++i) {
       if (!std::isfinite(change[i])) return false;

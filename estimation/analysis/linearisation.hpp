@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "estimation/analysis/matrix.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
+#include "sim_core/dynamics/solvers/sparse_lu.hpp"
 
 namespace twind::estimation {
 
@@ -26,7 +27,8 @@ struct Modes {
 /// A model's rates and their slopes in the states, at one instant. Delayed values count as given.
 class Linearisation {
  public:
-  explicit Linearisation(const std::shared_ptr<const CompiledModel>& compiled);
+  /// The dynamics must outlive it.
+  explicit Linearisation(const Dynamics& dynamics);
 
   /// Returns whether the slopes differ from those before. One that is not finite counts as 0.
   bool move_to(const Context& context);
@@ -45,9 +47,10 @@ class Linearisation {
   std::vector<double> factors(double shift) const;
   std::vector<Eigenvalue> extreme_eigenvalues() const;
 
-  std::shared_ptr<const CompiledModel> compiled_;
-  Evaluator evaluator_;
-  const std::vector<Partial>& pattern_;
+  const Dynamics& dynamics_;
+  std::unique_ptr<Evaluator> evaluator_;
+  const Sparsity& pattern_;
+  SparseLu lu_;
   std::vector<double> rates_, dense_, slopes_;  ///< A slope for each entry of the pattern.
 };
 

@@ -44,29 +44,29 @@ struct Window {
 
 class Search {
  public:
-  Search(const std::shared_ptr<const CompiledModel>& compiled, const Context& start)
-      : compiled_(*compiled),
-        model_(compiled->model()),
+  Search(const Dynamics& dynamics, const Context& start)
+      : dynamics_(dynamics),
+        model_(dynamics.model()),
         start_(start),
-        driver_(compiled, start),
-        linear_(compiled),
-        trajectory_(driver_.context()),
+        trial_(dynamics, start),
+        linear_(dynamics),
+        trajectory_(trial_.context()),
         moved_(model_.state_count()) {
     window_ = before_ = open_window(0);
   }
 
   LongRunBehaviour run() {
-    linear_.move_to(driver_.context());
+    linear_.move_to(trial_.context());
     behaviour_.start_modes = linear_.modes();
     const bool timed =
-        compiled_.rates_use_time() || !model_.remembered().empty() || !model_.events().empty();
+        dynamics_.structure().rates_use_time || model_.has_delays() || !model_.events().empty();
     const double first = std::clamp(1 / behaviour_.start_modes.fastest(), 1e-6, 1.0);
     for (double end = first; end < kLongestWait && follow_until(end); end *= 2) {
       if (is_quiet() ? !timed || end > kWaitForClock : repeats()) break;
     }
-    behaviour_.seconds = driver_.seconds();
+    behaviour_.seconds = trial_.seconds();
     judge();
-    if (!compiled_.rates_use_time() && model_.remembered().empty()) seek_rest();
+    if (!dynamics_.structure().rates_use_time && !model_.has_delays()) seek_rest();
     if (behaviour_.ends_at_rest()) describe_rest();
     if (behaviour_.rest) {
       linear_.move_to(*behaviour_.rest);
@@ -78,18 +78,18 @@ class Search {
  private:
   Window open_window(double length) const {
     Window window{length, {}, std::vector<Beat>(model_.events().size())};
-    for (const double x : driver_.states()) window.states.push_back({x, x, x});
+    for (const double x : trial_.states()) window.states.push_back({x, x, x});
     return window;
   }
 
   /// Whether it got there. If not, the windows stay as they were.
   bool follow_until(double end) {
-    Window window = open_window(end - driver_.seconds());
-    for (const Time limit = start_.start + from_seconds(end); driver_.context().time < limit;) {
-      const double from = driver_.seconds();
-      if (!driver_.step(limit)) return false;
-      trajectory_.add(driver_.context());
-      for (const std::size_t event : driver_.fired()) window.events[event].add(driver_.seconds());
+    Window window = open_window(end - trial_.seconds());
+    for (const Time limit = start_.start + from_seconds(end); trial_.context().time < limit;) {
+      const double from = trial_.seconds();
+      if (!trial_.step(limit)) return false;
+      trajectory_.add(trial_.context());
+      for (const std::size_t event : trial_.fired()) window.events[event].add(trial_.seconds());
       for (std::size_t i = 0; i < moved_.size(); ++i) note(i, from, window.states[i]);
       if (runaway()) return false;
     }
@@ -98,7 +98,7 @@ class Search {
   }
 
   void note(std::size_t state, double from, Swing& swing) {
-    const double x = driver_.states()[state], length = driver_.seconds() - from;
+    const double x = trial_.states()[state], length = trial_.seconds() - from;
     if (const double level = window_.states[state].middle(); swing.last < level && x >= level) {
       swing.rises.add(from + length * (level - swing.last) / (x - swing.last));
     }
@@ -159,9 +159,9 @@ class Search {
 
   void judge() {
     using enum LongRunBehaviour::Kind;
-    if (const auto stop = driver_.stopped_by()) return conclude(stops, model_.events()[*stop].name);
+    if (const auto stop = trial_.halt().stop) return conclude(stops, model_.events()[*stop].name);
     if (const auto state = runaway()) return conclude(runs_away, name(*state));
-    if (const auto& failure = driver_.failure()) return conclude(fails, failure->message);
+    if (const auto& failure = trial_.halt().failure) return conclude(fails, failure->message);
     if (is_quiet()) return conclude(settles, "");
     if (const auto event = recurring(kFewestCycles)) {
       behaviour_.period = window_.events[*event].period();
@@ -184,7 +184,7 @@ class Search {
     using enum LongRunBehaviour::Kind;
     if (behaviour_.kind == stops || behaviour_.kind == cycles) return;
     const bool bounded = behaviour_.kind == settles || behaviour_.kind == oscillates;
-    Context guess = bounded ? driver_.context() : start_;
+    Context guess = bounded ? trial_.context() : start_;
     for (std::size_t i = 0; behaviour_.kind == oscillates && i < moved_.size(); ++i) {
       guess.values[model_.first_state() + i] = window_.states[i].area / window_.length;
     }
@@ -192,7 +192,7 @@ class Search {
     for (std::size_t i = 0; bounded && i < moved_.size(); ++i) {
       double& value = guess.values[model_.first_state() + i];
       if (behaviour_.kind == settles &&
-          std::abs(value - driver_.states()[i]) > 1e-3 * moved_[i] + 1e-9 * std::abs(value)) {
+          std::abs(value - trial_.states()[i]) > 1e-3 * moved_[i] + 1e-9 * std::abs(value)) {
         return;  // Newton's method has found another one.
       }
       if (std::abs(value) < 1e-9 * moved_[i]) value = 0;
@@ -204,10 +204,10 @@ class Search {
   }
 
   void describe_rest() {
-    if (!behaviour_.rest) behaviour_.rest = driver_.context();
+    if (!behaviour_.rest) behaviour_.rest = trial_.context();
     behaviour_.seconds = 0;
     bool was_away = false;
-    trajectory_.end_with(driver_.context());
+    trajectory_.end_with(trial_.context());
     for (const Context& context : trajectory_.contexts()) {
       if (was_away) behaviour_.seconds = to_seconds(context.time - context.start);
       was_away = false;
@@ -220,10 +220,10 @@ class Search {
     if (behaviour_.seconds == 0) behaviour_.kind = LongRunBehaviour::Kind::still;
   }
 
-  const CompiledModel& compiled_;
+  const Dynamics& dynamics_;
   const Model& model_;
   const Context& start_;
-  Driver driver_;
+  TrialRun trial_;
   Linearisation linear_;
   Trajectory trajectory_;
   std::vector<double> moved_;  ///< The furthest that each state has been from its start.
@@ -255,9 +255,8 @@ Duration LongRunBehaviour::horizon() const {
   return from_seconds(unit * rounded_up(length / unit));
 }
 
-LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledModel>& compiled,
-                                         const Context& start) {
-  return Search(compiled, start).run();
+LongRunBehaviour find_long_run_behaviour(const Dynamics& dynamics, const Context& start) {
+  return Search(dynamics, start).run();
 }
 
 }  // namespace twind::estimation

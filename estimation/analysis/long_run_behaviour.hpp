@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "estimation/analysis/driver.hpp"
 #include "estimation/analysis/linearisation.hpp"
+#include "estimation/analysis/trial_run.hpp"
 
 namespace twind::estimation {
 
@@ -29,7 +29,6 @@ struct LongRunBehaviour {
 };
 
 /// Follows the model over windows of time that double, and judges the last one.
-LongRunBehaviour find_long_run_behaviour(const std::shared_ptr<const CompiledModel>& compiled,
-                                         const Context& start);
+LongRunBehaviour find_long_run_behaviour(const Dynamics& dynamics, const Context& start);
 
 }  // namespace twind::estimation

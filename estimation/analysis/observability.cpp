@@ -5,7 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "estimation/analysis/input_delay.hpp"
 #include "estimation/analysis/long_run_behaviour.hpp"
 #include "estimation/analysis/sensitivity.hpp"
 #include "sim_core/base/random.hpp"
@@ -27,11 +26,16 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
 bool is_known_switch(const FilterDesign& design, std::size_t state) {
   const AugmentedState& column = design.augmented[state];
   if (column.sd > 0 || column.starts_from_reading || design.drift[state] > 0) return false;
-  if (std::ranges::count(design.compiled->jacobian(), state, &Partial::row) > 0) return false;
+  const Sparsity& jacobian = design.dynamics->structure().jacobian;
+  if (std::ranges::count(jacobian, state, &Entry::row) > 0) return false;
   return std::ranges::any_of(design.model().events(), [&](const ModelEvent& event) {
-    return std::ranges::count(event.assignments, column.variable,
-                              &ModelEvent::Assignment::variable) > 0;
+    return std::ranges::count(event.assigned, column.variable) > 0;
   });
+}
+
+/// The readings do depend on such a parameter, but the filter finds no slope to follow.
+bool only_delays_inputs(const FilterDesign& design, std::size_t parameter) {
+  return design.dynamics->only_delays_inputs(parameter, design.measured());
 }
 
 std::vector<Unknown> unknowns_of(const FilterDesign& design) {
@@ -198,10 +202,10 @@ std::optional<std::vector<BlindSpot>> blind_spots(const FilterDesign& design,
                                                   const Exercise& exercise,
                                                   std::span<const Unknown> unknowns) {
   if (unknowns.empty()) return std::vector<BlindSpot>();
-  Coverage coverage(design);
-  auto effects = find_sensitivities(design, exercise, unknowns, coverage);
+  const auto coverage = design.dynamics->make_coverage(design.measured(), design.shown);
+  auto effects = find_sensitivities(design, exercise, unknowns, *coverage);
   if (!effects) return std::nullopt;
-  return Grouping(design.model(), unknowns, std::move(*effects), coverage).blind_spots();
+  return Grouping(design.model(), unknowns, std::move(*effects), *coverage).blind_spots();
 }
 
 bool is_in(std::span<const BlindSpot> spots, const std::string& name) {
@@ -227,7 +231,7 @@ Observability find_observability(const FilterDesign& design, const Context& star
   for (const auto& [variable, value] : draw_stir(design, start, random).values) {
     exercise.start.values[variable] = value;
   }
-  const LongRunBehaviour behaviour = find_long_run_behaviour(design.compiled, exercise.start);
+  const LongRunBehaviour behaviour = find_long_run_behaviour(*design.dynamics, exercise.start);
   found.trial = exercise.length = std::max(behaviour.horizon(), least);
   for (int i = 1; i < kStirs && !found.stirred.empty(); ++i) {
     exercise.stirs.push_back(

@@ -14,13 +14,13 @@ struct Rows {
   std::optional<std::string> failure;
 };
 
-Rows tabulate(Driver driver, Duration every, std::int64_t count) {
+Rows tabulate(TrialRun&& trial, Duration every, std::int64_t count) {
   Rows rows;
-  const Time start = driver.context().time;
-  for (std::int64_t row = 0; row <= count && driver.advance(start + row * every); ++row) {
-    rows.states.emplace_back(driver.states().begin(), driver.states().end());
+  const Time start = trial.context().time;
+  for (std::int64_t row = 0; row <= count && trial.advance(start + row * every); ++row) {
+    rows.states.emplace_back(trial.states().begin(), trial.states().end());
   }
-  if (driver.failure()) rows.failure = driver.failure()->message;
+  if (trial.halt().failure) rows.failure = trial.halt().failure->message;
   return rows;
 }
 
@@ -53,9 +53,9 @@ RunError compare(const Model& model, const Rows& rows, const Rows& exact) {
 
 }  // namespace
 
-Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Context& start,
-                  const Stepping& stepping, Duration horizon) {
-  const Model& model = compiled->model();
+Refinement refine(const Dynamics& dynamics, const Context& start, const Stepping& stepping,
+                  Duration horizon) {
+  const Model& model = dynamics.model();
   const bool fixed = stepping.method != Method::automatic;
   Duration every = std::max(horizon / kComparisons, Duration(1));
   if (fixed) {
@@ -64,10 +64,10 @@ Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Co
     horizon = std::max(steps * stepping.step, every);
   }
   const std::int64_t count = horizon / every;
-  const Rows exact = tabulate({compiled, start, {.tolerance = kReferenceTolerance}}, every, count);
+  const Rows exact = tabulate({dynamics, start, {.tolerance = kReferenceTolerance}}, every, count);
   const std::int64_t reached = std::max<std::int64_t>(std::ssize(exact.states) - 1, 0);
-  const auto error_of = [&](const Stepping& trial) {
-    return compare(model, tabulate({compiled, start, trial}, every, reached), exact);
+  const auto error_of = [&](const Stepping& tried) {
+    return compare(model, tabulate({dynamics, start, tried}, every, reached), exact);
   };
   Refinement refinement{reached * every, error_of(stepping)};
   if (fixed) refinement.halved = error_of({stepping.method, (stepping.step + Duration(1)) / 2});

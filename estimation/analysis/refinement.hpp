@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "estimation/analysis/driver.hpp"
+#include "estimation/analysis/trial_run.hpp"
 
 namespace twind::estimation {
 
@@ -25,7 +25,7 @@ struct Refinement {
 inline constexpr double kReferenceTolerance = 1e-11;
 
 /// Measures the error of a way of stepping. The model has at least one state.
-Refinement refine(const std::shared_ptr<const CompiledModel>& compiled, const Context& start,
-                  const Stepping& stepping, Duration horizon);
+Refinement refine(const Dynamics& dynamics, const Context& start, const Stepping& stepping,
+                  Duration horizon);
 
 }  // namespace twind::estimation

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "estimation/analysis/trial_run.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -28,7 +29,10 @@ struct Record {
 class Bench {
  public:
   Bench(const FilterDesign& design, const Exercise& exercise)
-      : design_(design), model_(design.model()), exercise_(exercise), evaluator_(design.compiled) {
+      : design_(design),
+        model_(design.model()),
+        exercise_(exercise),
+        evaluator_(design.dynamics->make_evaluator()) {
     for (const SignalSettings& signal : design.settings.signals) {
       if (signal.kind == SampleKind::sensor && signal.fuse) sensors_.push_back(&signal);
     }
@@ -39,26 +43,25 @@ class Bench {
   bool plan(std::size_t runs, Coverage& coverage) {
     const auto share = std::max<std::size_t>(runs / 10, 1);
     const std::size_t most = static_cast<std::size_t>(most_steps(model_)) / share;
-    Driver driver(design_.compiled, exercise_.start, {.tolerance = kTolerance});
+    TrialRun trial(*design_.dynamics, exercise_.start, {.tolerance = kTolerance});
     const Time start = exercise_.start.time, end = start + exercise_.length;
     const Duration longest = std::max(exercise_.length / kFewestSteps, Duration(1));
     stops_.push_back({start});
-    for (auto stir = exercise_.stirs.begin();
-         driver.context().time < end && stops_.size() < most;) {
+    for (auto stir = exercise_.stirs.begin(); trial.context().time < end && stops_.size() < most;) {
       const Time next = stir == exercise_.stirs.end() ? end : start + stir->after;
-      if (!driver.step(std::min(next, driver.context().time + longest))) break;
-      coverage.see(driver);
-      stops_.push_back({driver.context().time, driver.fired().empty()});
-      if (driver.context().time == next && stir != exercise_.stirs.end()) {
+      if (!trial.step(std::min(next, trial.context().time + longest))) break;
+      coverage.see(trial.context(), trial.fired());
+      stops_.push_back({trial.context().time, trial.fired().empty()});
+      if (trial.context().time == next && stir != exercise_.stirs.end()) {
         stops_.back().stir = &*stir++;
-        driver.set(stops_.back().stir->values);
+        trial.set(stops_.back().stir->values);
       }
       for (std::size_t i = 0; i < sizes_.size(); ++i) {
-        sizes_[i] = std::max(sizes_[i], std::abs(driver.context().values[i]));
+        sizes_[i] = std::max(sizes_[i], std::abs(trial.context().values[i]));
       }
     }
     // A nudged run may meet the same end a little sooner.
-    const Time last = driver.context().time;
+    const Time last = trial.context().time;
     if (last < end) {
       std::erase_if(stops_,
                     [&](const Stop& stop) { return stop.time > last - (last - start) / 20; });
@@ -95,19 +98,20 @@ class Bench {
       double& value = start.values[unknown.first + i];
       value = std::clamp(value + nudge * unknown.shape[i], variable.min, variable.max);
     }
-    Driver driver(design_.compiled, start, {.tolerance = kAnyError});
+    TrialRun trial(*design_.dynamics, start, {.tolerance = kAnyError});
     Record record;
     const std::size_t stride = 1 + stops_.size() * sensors_.size() / kMostReadings;
     for (std::size_t i = 0; i < stops_.size(); ++i) {
-      if (!driver.advance(stops_[i].time)) return std::nullopt;
-      if (stops_[i].stir != nullptr) driver.set(stops_[i].stir->values);
+      if (!trial.advance(stops_[i].time)) return std::nullopt;
+      if (stops_[i].stir != nullptr) trial.set(stops_[i].stir->values);
       if (!stops_[i].read || i % stride != 0) continue;
       for (const SignalSettings* sensor : sensors_) {
-        const double reading = evaluator_.read(driver.context(), sensor->variable) / sensor->noise;
+        const double reading =
+            evaluator_->read(trial.context(), sensor->variable, {}) / sensor->noise;
         record.readings.push_back(std::isfinite(reading) ? reading : 0);
       }
     }
-    record.last_states.assign(driver.states().begin(), driver.states().end());
+    record.last_states.assign(trial.states().begin(), trial.states().end());
     return record;
   }
 
@@ -127,7 +131,7 @@ class Bench {
   const FilterDesign& design_;
   const Model& model_;
   const Exercise& exercise_;
-  Evaluator evaluator_;
+  std::unique_ptr<Evaluator> evaluator_;
   std::vector<const SignalSettings*> sensors_;
   std::vector<double> sizes_;
   std::vector<Stop> stops_;

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "estimation/analysis/coverage.hpp"
 #include "estimation/filter/filter_design.hpp"
 
 namespace twind::estimation {

@@ -119,14 +119,14 @@ std::string StepLimits::verdict(Duration step) const {
                      seconds > 0 ? ", set at t = " + describe(from_seconds(seconds)) : "");
 }
 
-StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
-                            std::span<const Context> trajectory, Method method) {
-  const Model& model = compiled->model();
+StepLimits find_step_limits(const Dynamics& dynamics, std::span<const Context> trajectory,
+                            Method method) {
+  const Model& model = dynamics.model();
   const double work =
       std::pow(std::clamp<double>(static_cast<double>(model.state_count()), 1, 1e3), 3);
   const std::size_t count = std::min(
       trajectory.size(), std::max(kFewestExamined, static_cast<std::size_t>(kMostWork / work)));
-  Linearisation linear(compiled);
+  Linearisation linear(dynamics);
   std::vector<Sighting> sightings;
   for (std::size_t i = 0; i < count; ++i) {
     const Context& context = trajectory[i == 0 ? 0 : i * (trajectory.size() - 1) / (count - 1)];

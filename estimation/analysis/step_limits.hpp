@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "estimation/analysis/driver.hpp"
+#include "estimation/analysis/trial_run.hpp"
 
 namespace twind::estimation {
 
@@ -26,7 +26,7 @@ struct StepLimits {
 
 /// The limits of euler or rk4 over the contexts of a true trajectory, of which there is at least
 /// one.
-StepLimits find_step_limits(const std::shared_ptr<const CompiledModel>& compiled,
-                            std::span<const Context> trajectory, Method method);
+StepLimits find_step_limits(const Dynamics& dynamics, std::span<const Context> trajectory,
+                            Method method);
 
 }  // namespace twind::estimation

@@ -42,14 +42,14 @@ Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
     : design_(design),
       filter_(design.filter),
       budget_(cancelled),
-      batch_(filter_.compiled, design.first_passage, budget_, design.step_cost),
-      evaluator_(filter_.compiled),
-      projection_(filter_),
+      batch_(*design.batch),
+      evaluator_(filter_.dynamics->make_evaluator()),
+      projection_(*filter_.dynamics, *evaluator_),
       members_(design.spec.members,
                {design.belief.context, std::vector(design.spec.watches.size(), kNever)}),
       plan_(design.spec.plan),
       absolute_(filter_.model().state_count()) {
-  if (design.drifts) noise_.emplace(filter_, design.belief.context, design.step_cost);
+  if (design.drifts) noise_.emplace(filter_, design.belief, batch_.step_cost());
 }
 
 EnsembleResult Ensemble::run() {
@@ -81,7 +81,7 @@ EnsembleResult Ensemble::run() {
 }
 
 void Ensemble::advance(Time until) {
-  batch_.advance(members_, until, tolerance());
+  batch_.advance(members_, until, tolerance(), budget_);
   if (noise_) noise_->advance(until, budget_);
 }
 
@@ -126,7 +126,7 @@ void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
     for (std::size_t c = 0; c < offsets.size(); ++c) {
       values[c] = context.values[filter_.augmented[c].variable] + offsets[c];
     }
-    if (cell > 0 && projection_.project(context, covariance, values)) {
+    if (cell > 0 && projection_.project(context, covariance, design_.belief.drift, values)) {
       for (std::size_t c = 0; c < offsets.size(); ++c) {
         offsets[c] = values[c] - context.values[filter_.augmented[c].variable];
       }
@@ -148,11 +148,11 @@ void Ensemble::follow_plan(Time now) {
       if (member.status == Status::moving) member.context.values[change.signal] = change.value;
     }
   }
-  for (EnsembleMember& member : members_) batch_.settle(member);
+  batch_.fire_events(members_);
 }
 
 void Ensemble::check_memory() const {
-  if (filter_.model().remembered().empty()) return;
+  if (!filter_.model().has_delays()) return;
   std::size_t pieces = 0;
   for (const EnsembleMember& member : members_) pieces += pieces_of(member.context);
   if (pieces <= members_.size() * pieces_of(design_.belief.context) + kMostAddedPieces) return;
@@ -167,7 +167,8 @@ void Ensemble::record(std::size_t output, EnsembleResult& result) {
   for (std::size_t m = 0; m < members_.size(); ++m) {
     if (members_[m].status == Status::diverged) continue;
     std::ranges::copy(members_[m].context.values, variables.begin());
-    evaluator_.outputs(members_[m].context, std::span(variables).subspan(model.first_output()));
+    evaluator_->outputs(members_[m].context, std::span(variables).subspan(model.first_output()),
+                        {});
     for (std::size_t q = 0; q < filter_.shown.size(); ++q) {
       const double value = variables[filter_.shown[q]];
       if (result.values[q].empty() || !std::isfinite(value)) continue;
@@ -186,7 +187,7 @@ void Ensemble::conclude(EnsembleResult& result) {
     for (std::size_t watch = 0; watch < watches; ++watch) {
       if (status != Status::diverged) {
         result.first[watch][m] = std::numeric_limits<double>::infinity();
-        result.at_end[watch][m] = design_.first_passage.holds(watch, context) ? 1 : 0;
+        result.at_end[watch][m] = batch_.holds(watch, context) ? 1 : 0;
       }
       if (first[watch] == kNever) continue;
       result.first[watch][m] = to_seconds(first[watch] - design_.belief.context.time);

@@ -2,11 +2,10 @@
 
 #include <vector>
 
-#include "estimation/ensemble/batch_integrator.hpp"
 #include "estimation/ensemble/gaussian_sampler.hpp"
 #include "estimation/ensemble/process_noise.hpp"
 #include "estimation/filter/surface_projection.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 
@@ -24,9 +23,8 @@ struct EnsembleDesign {
   FilterDesign filter;
   Belief belief;
   ForecastSpec spec;
-  FirstPassage first_passage;
+  std::unique_ptr<BatchIntegrator> batch;
   std::vector<NoiseCell> cells;  ///< The first is the start, and has no length.
-  double step_cost = 0;          ///< In operations, for one member.
   bool drifts = false;           ///< The members feel process noise.
 };
 
@@ -52,8 +50,8 @@ class Ensemble {
   EnsembleDesign& design_;
   const FilterDesign& filter_;
   WorkBudget budget_;
-  BatchIntegrator batch_;
-  Evaluator evaluator_;
+  BatchIntegrator& batch_;
+  std::unique_ptr<Evaluator> evaluator_;
   SurfaceProjection projection_;
   std::optional<ProcessNoise> noise_;
   GaussianSampler sampler_;

@@ -13,7 +13,7 @@ constexpr double kCells = 300;
 // The most numbers in the members and their record: 200 MB.
 constexpr double kMostNumbers = 25e6;
 
-// What a member costs beyond its model: operations in a step, and numbers in memory.
+// The numbers that a member holds beyond its model's.
 constexpr std::size_t kOverhead = 20;
 
 std::vector<NoiseCell> noise_grid(const ForecastSpec& spec) {
@@ -53,7 +53,8 @@ void check_size(const EnsembleDesign& design) {
         "longer step",
         numbers, kMostNumbers));
   }
-  double operations = std::ceil(members / kBlockLanes) * kBlockLanes * design.step_cost *
+  const auto lanes = static_cast<double>(design.batch->lanes());
+  double operations = std::ceil(members / lanes) * lanes * design.batch->step_cost() *
                       static_cast<double>(design.cells.size() + spec.plan.size());
   if (design.drifts) operations += ProcessNoise::matrix_cost(design.filter.augmented.size());
   if (operations > kMostOperations) {
@@ -85,7 +86,7 @@ class EnsembleBranch : public Branch {
     const Footing too_weak = design_.spec.for_alarm ? Footing::assumed : Footing::unknown;
     const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
     for (std::size_t watch = 0; watch < result.first.size(); ++watch) {
-      if (std::ranges::none_of(design_.first_passage.variables(watch), is_too_weak)) continue;
+      if (std::ranges::none_of(design_.batch->variables(watch), is_too_weak)) continue;
       std::ranges::fill(result.first[watch], kNoValue);
       std::ranges::fill(result.at_end[watch], kNoValue);
     }
@@ -101,7 +102,7 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked)
     : filter(std::move(of)),
       belief(std::move(from)),
       spec(std::move(asked)),
-      first_passage(filter.compiled, spec.watches, filter.wraps),
+      batch(filter.dynamics->make_batch(spec.watches, filter.wraps)),
       cells(noise_grid(spec)) {
   if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
   for (const Sample& sample : spec.plan) {
@@ -110,17 +111,8 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked)
     throw InputError("a plan can only set inputs, parameters and states");
   }
   belief.context.steps = 0;
-  drifts = spec.members > 1 && std::ranges::any_of(filter.drift, [](double d) { return d > 0; });
+  drifts = spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; });
 
-  // Events and watches are followed one lane at a time, at several points of each step.
-  const CompiledModel::Stages& stages = filter.compiled->stages();
-  const std::size_t alone = filter.compiled->zero_crossings().program.size() +
-                            first_passage.size() +
-                            spec.watches.size() * (filter.model().state_count() + 1);
-  const auto& [rates, linearise, features] = stages.general;
-  step_cost = static_cast<double>(stages.fixed.size() + rates.size() + features.size() +
-                                  linearise.size() + stages.lu.slot_count() +
-                                  filter.model().variables().size() + 5 * alone + kOverhead);
   check_size(*this);
 }
 

@@ -12,18 +12,16 @@ constexpr double kReferenceTolerance = 1e-4;
 
 }  // namespace
 
-ProcessNoise::ProcessNoise(const FilterDesign& design, Context reference, double step_cost)
+ProcessNoise::ProcessNoise(const FilterDesign& design, const Belief& start, double step_cost)
     : design_(design),
-      reference_(std::move(reference)),
+      reference_(*design.dynamics, start.context,
+                 {.stepping = {.tolerance = kReferenceTolerance}, .linearises = true}),
+      drift_(start.drift.begin(), start.drift.end()),
       step_cost_(step_cost),
-      integrator_(design.compiled),
-      locator_(design.compiled),
-      tolerance_(kReferenceTolerance),
-      transition_(design.drift, design.mixing),
-      noise_(std::vector<double>(design.augmented.size())),
-      jacobian_(design.model().state_count() * design.augmented.size()),
-      next_jacobian_(jacobian_.size()),
-      time_(reference_.time) {}
+      transition_(drift_.size(), design.mixing),
+      noise_(std::vector<double>(drift_.size())),
+      jacobian_(reference_.jacobian()),
+      time_(start.context.time) {}
 
 double ProcessNoise::matrix_cost(std::size_t columns) {
   return std::pow(static_cast<double>(columns), 3);
@@ -32,28 +30,18 @@ double ProcessNoise::matrix_cost(std::size_t columns) {
 void ProcessNoise::advance(Time until, WorkBudget& budget) {
   while (time_ < until && !budget.cancelled()) {
     budget.spend(step_cost_);
-    moving_ = moving_ && step(until);
-    if (moving_ && next_jacobian_ != jacobian_ &&
-        std::ranges::all_of(next_jacobian_, [](double x) { return std::isfinite(x); })) {
+    const bool moving = reference_.step(until);
+    const std::vector<double>& next = reference_.jacobian();
+    if (moving && next != jacobian_ &&
+        std::ranges::all_of(next, [](double x) { return std::isfinite(x); })) {
       carry(budget);
-      jacobian_ = next_jacobian_;
+      jacobian_ = next;
       computed_ = {};
     }
-    const Time reached = moving_ ? reference_.time : until;
+    const Time reached = moving ? reference_.context().time : until;
     behind_ += reached - std::exchange(time_, reached);
   }
   carry(budget);
-}
-
-bool ProcessNoise::step(Time limit) {
-  const Model& model = design_.model();
-  bool stopped = false;
-  const auto on_event = [&](std::size_t event) { stopped = stopped || model.events()[event].stop; };
-  if (locator_.settle(reference_, on_event) || stopped) return false;
-  const auto states = std::span(reference_.values).subspan(model.first_state());
-  if (integrator_.step(reference_, limit, tolerance_(states))) return false;
-  integrator_.midpoint_jacobian(next_jacobian_);
-  return true;
 }
 
 void ProcessNoise::carry(WorkBudget& budget) {
@@ -62,7 +50,7 @@ void ProcessNoise::carry(WorkBudget& budget) {
   // Even cells differ by a nanosecond of rounding, which is not worth a new transition.
   if (computed_ == Duration::zero() || std::chrono::abs(length - computed_) > Duration(1)) {
     budget.spend(matrix_cost(noise_.size()));
-    transition_.compute(jacobian_, to_seconds(length));
+    transition_.compute(jacobian_, drift_, to_seconds(length));
     computed_ = length;
   }
   if (std::exchange(collected_, false)) {
@@ -74,7 +62,7 @@ void ProcessNoise::carry(WorkBudget& budget) {
 }
 
 void ProcessNoise::set(std::size_t variable, double value) {
-  reference_.values[variable] = value;
+  reference_.context().values[variable] = value;
   if (const auto column = design_.column_of(variable)) noise_.restart(*column, 0);
 }
 

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "estimation/ensemble/work_budget.hpp"
 #include "estimation/filter/filter_design.hpp"
 #include "estimation/filter/transition.hpp"
-#include "sim_core/dynamics/solvers/integrator.hpp"
+#include "sim_core/dynamics/simulation.hpp"
+#include "sim_core/dynamics/work_budget.hpp"
 
 namespace twind::estimation {
 
@@ -14,7 +14,7 @@ namespace twind::estimation {
 class ProcessNoise {
  public:
   /// `design` must outlive this. A solver step costs `step_cost` operations.
-  ProcessNoise(const FilterDesign& design, Context reference, double step_cost);
+  ProcessNoise(const FilterDesign& design, const Belief& start, double step_cost);
 
   /// The operations in one transition, or one factorisation, of this many columns.
   static double matrix_cost(std::size_t columns);
@@ -28,22 +28,19 @@ class ProcessNoise {
   const Covariance& collect();
 
  private:
-  bool step(Time limit);
   void carry(WorkBudget& budget);
 
   const FilterDesign& design_;
-  Context reference_;
+  Simulation reference_;
+  std::vector<double> drift_;
   double step_cost_;
-  Integrator integrator_;
-  EventLocator locator_;
-  PeakTolerance tolerance_;
   Transition transition_;
   Covariance noise_;
-  std::vector<double> jacobian_, next_jacobian_;
+  std::vector<double> jacobian_;
   Time time_;
   Duration behind_{};    ///< How long `jacobian_` has held, and is not yet in `noise_`.
   Duration computed_{};  ///< The stretch that `transition_` has for `jacobian_`, or 0.
-  bool moving_ = true, collected_ = true;
+  bool collected_ = true;
 };
 
 }  // namespace twind::estimation

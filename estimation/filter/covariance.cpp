@@ -53,10 +53,10 @@ void Covariance::add(std::span<const double> direction, double variance) {
   }
 }
 
-// (I - KH) P (I - KH)' + K R K', a row at a time, with K = cross / innovation_variance.
-void Covariance::joseph_update(std::span<const double> gradient, double noise,
-                               std::span<const double> cross, double innovation_variance) {
-  const double weight = 1 / innovation_variance;
+// (I - KH) P (I - KH)' + K R K', a row at a time, with the Kalman gain K = P H' / S.
+void Covariance::joseph_update(const Innovation& innovation) {
+  const std::span<const double> gradient = innovation.gradient, cross = innovation.cross;
+  const double noise = innovation.noise_variance, weight = 1 / innovation.variance();
   for (std::size_t i = 0; i < size_; ++i) {
     const double gain = cross[i] * weight;
     for (std::size_t j = 0; j < size_; ++j) at(i, j) -= gain * cross[j];

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "estimation/filter/innovation.hpp"
+
 namespace twind::estimation {
 
 /// The joint uncertainty about some variables: a symmetric matrix that is never negative.
@@ -30,11 +32,8 @@ class Covariance {
   /// Adds a new cause of uncertainty, of this variance, that moves the variables along `direction`.
   void add(std::span<const double> direction, double variance);
 
-  /// The measurement update, for a reading with this gradient and noise variance, given its `cross`
-  /// covariance and the variance of its innovation. Joseph's form, which stays positive through
-  /// rounding.
-  void joseph_update(std::span<const double> gradient, double noise, std::span<const double> cross,
-                     double innovation_variance);
+  /// The measurement update in Joseph's form, which stays positive through rounding.
+  void joseph_update(const Innovation& innovation);
 
   /// Undoes what rounding does to symmetry, and keeps each correlation short of 1, so that a very
   /// exact reading cannot leave another variable with no uncertainty at all. Call it after each

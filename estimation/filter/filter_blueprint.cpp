@@ -1,3 +1,5 @@
+#include "estimation/filter/filter_blueprint.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,21 +15,27 @@ namespace {
 
 class FilterBlueprint : public Blueprint {
  public:
-  explicit FilterBlueprint(const FilterSettings& settings)
-      : design_(settings), kalman_([this] {
+  explicit FilterBlueprint(std::shared_ptr<const FilterDesign> design)
+      : design_(std::move(design)), kalman_([this] {
           return std::make_unique<Kalman>(
-              design_, [](const std::string& line) { spdlog::warn("{}", line); });
+              *design_, [](const std::string& line) { spdlog::warn("{}", line); });
         }) {
-    std::vector<std::size_t> quantity_at(design_.model().variables().size());
-    for (const std::size_t variable : design_.shown) {
+    kind_name = "equations";
+    routine_events = true;
+    std::vector<std::size_t> quantity_at(design_->model().variables().size());
+    for (const std::size_t variable : design_->shown) {
       quantity_at[variable] = quantities.size();
       quantities.push_back(quantity_of(variable));
     }
-    for (const SignalSettings& signal : settings.signals) {
+    for (const SignalSettings& signal : design_->settings.signals) {
       channels.push_back({signal.name, signal.kind, quantity_at[signal.variable], !signal.fuse});
     }
-    for (std::uint32_t v = 0; v < design_.model().value_count(); ++v) {
-      settables.push_back({design_.model().names()[v], v});
+    for (std::uint32_t v = 0; v < design_->model().value_count(); ++v) {
+      const Variable& variable = design_->model().variable(v);
+      settables.push_back({.name = variable.name,
+                           .signal = v,
+                           .unit = variable.unit,
+                           .value = design_->tuning_of(v).value.value_or(variable.value)});
     }
   }
 
@@ -37,7 +45,7 @@ class FilterBlueprint : public Blueprint {
 
   Sample setting(const std::string& name, const std::variant<double, std::string>& value,
                  Time time) const override {
-    const Model& model = design_.model();
+    const Model& model = design_->model();
     const auto index = model.find(name);
     if (!index) {
       throw InputError(fmt::format("unknown name {}; {}", in_quotes(name),
@@ -53,7 +61,7 @@ class FilterBlueprint : public Blueprint {
     }
     const double number = std::get<double>(value);
     const Variable& variable = model.variable(*index);
-    const bool strictly = design_.role_of(*index) == Role::parameter;
+    const bool strictly = design_->role_of(*index) == Role::parameter;
     if (!std::isfinite(number) || number < variable.min || number > variable.max ||
         (strictly && (number == variable.min || number == variable.max))) {
       throw InputError(fmt::format("{} cannot be {}; give a number {}between {} and {}",
@@ -67,32 +75,23 @@ class FilterBlueprint : public Blueprint {
     return {time, SampleKind::setting, FilterState::kEverything};
   }
 
-  const FilterDesign& design() const { return design_; }
-
  private:
   Quantity quantity_of(std::size_t index) const {
-    const Variable& variable = design_.model().variable(index);
-    const Role role = design_.role_of(index);
+    const Variable& variable = design_->model().variable(index);
+    const Role role = design_->role_of(index);
     return {
-        variable.name,       variable.unit, std::string(role_name(role)), role != Role::input, {},
-        design_.wraps[index]};
+        variable.name,        variable.unit, std::string(role_name(role)), role != Role::input, {},
+        design_->wraps[index]};
   }
 
-  FilterDesign design_;
+  std::shared_ptr<const FilterDesign> design_;
   PerThread<Kalman> kalman_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& settings,
-                                                       std::vector<std::string>& warnings) {
-  auto blueprint = std::make_shared<FilterBlueprint>(settings);
-  std::ranges::copy(blueprint->design().warnings(), std::back_inserter(warnings));
-  return blueprint;
-}
-
-const FilterDesign& filter_design_of(const Blueprint& blueprint) {
-  return dynamic_cast<const FilterBlueprint&>(blueprint).design();
+std::shared_ptr<const Blueprint> make_filter_blueprint(std::shared_ptr<const FilterDesign> design) {
+  return std::make_shared<FilterBlueprint>(std::move(design));
 }
 
 }  // namespace twind::estimation

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -94,24 +94,6 @@ void choose_shown(FilterDesign& design) {
   }
 }
 
-/// For each state that an event sets, the columns that its new value is computed from.
-std::vector<Partial> event_links(const FilterDesign& design) {
-  const Model& model = design.model();
-  std::vector<Partial> links;
-  for (const ModelEvent& event : model.events()) {
-    for (const auto& [state, value] : event.assignments) {
-      for (const NodeId id : model.graph().needed_for({&value, 1})) {
-        const auto column = id < model.value_count() ? design.column_of(id) : std::nullopt;
-        if (!column) continue;
-        Partial& link = links.emplace_back();
-        link.row = static_cast<std::uint32_t>(state - model.first_state());
-        link.column = static_cast<std::uint32_t>(*column);
-      }
-    }
-  }
-  return links;
-}
-
 /// The columns that start with some uncertainty, gain some, or inherit it through equations and
 /// events.
 std::vector<bool> uncertain_columns(const FilterDesign& design) {
@@ -120,12 +102,11 @@ std::vector<bool> uncertain_columns(const FilterDesign& design) {
     const AugmentedState& column = design.augmented[c];
     uncertain.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
   }
-  const std::vector<Partial> jumps = event_links(design);
+  const Dynamics::Structure& structure = design.dynamics->structure();
   for (bool grew = true; grew;) {
     grew = false;
-    for (const auto links :
-         {design.compiled->jacobian(), design.compiled->start_gradients(), std::span(jumps)}) {
-      for (const Partial& link : links) {
+    for (const Sparsity* links : {&structure.jacobian, &structure.jumps}) {
+      for (const Entry& link : *links) {
         if (uncertain[link.column] && !uncertain[link.row]) uncertain[link.row] = grew = true;
       }
     }
@@ -148,7 +129,7 @@ FilterDesign::FilterDesign(FilterSettings from)
   for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {
     extra.push_back(augmented[c].variable);
   }
-  compiled = std::make_shared<CompiledModel>(settings.model, extra, settings.zone);
+  dynamics = settings.model->compile(extra, settings.zone);
   for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
   for (const auto& [variable, wrap] : settings.wraps) wraps[variable] = wrap;
   first_samples = std::make_shared<FirstSamples>(*this);
@@ -165,6 +146,13 @@ Role FilterDesign::role_of(std::size_t variable) const {
   return column && augmented[*column].learned ? Role::parameter : Role::input;
 }
 
+std::vector<std::size_t> FilterDesign::measured() const {
+  std::vector<std::size_t> variables;
+  variables.reserve(fused.size());
+  for (const std::size_t signal : fused) variables.push_back(settings.signals[signal].variable);
+  return variables;
+}
+
 double FilterDesign::starting_sd(std::size_t column) const {
   if (!augmented[column].starts_from_reading) return augmented[column].sd;
   return mentions[augmented[column].variable].sensor_noise.value_or(0);
@@ -178,7 +166,7 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
   std::vector<double> values = model().default_values();
   for (std::size_t v = 0; v < model().first_state(); ++v) values[v] = given[v].value_or(values[v]);
   std::vector<double> gradients(model().state_count() * augmented.size());
-  Evaluator(compiled).start_states(values, gradients);
+  dynamics->make_evaluator()->start_states(values, gradients);
 
   // Each column's uncertainty is a cause of its own, which also moves the states that start from
   // it.
@@ -205,7 +193,9 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
     direction[c] = 1;
     covariance.add(direction, column.sd * column.sd);
   }
-  return {Context{.start = {}, .time = {}, .values = std::move(values)}, std::move(covariance)};
+  return {Context{.start = {}, .time = {}, .values = std::move(values)},
+          std::move(covariance),
+          {drift.begin(), drift.end()}};
 }
 
 std::vector<std::string> FilterDesign::warnings() const {

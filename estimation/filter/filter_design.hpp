@@ -4,11 +4,13 @@
 #include <optional>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 #include "estimation/filter/covariance.hpp"
 #include "estimation/filter/filter_settings.hpp"
 #include "estimation/filter/footing.hpp"
 #include "sim_core/dynamics/context.hpp"
-#include "sim_core/equations/compiled/compiled_model.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 
@@ -16,6 +18,9 @@ namespace twind::estimation {
 struct Belief {
   Context context;
   Covariance covariance;  ///< Over FilterDesign::augmented.
+
+  /// The process noise: for each column, its sd per sqrt(second).
+  absl::InlinedVector<double, 4> drift{};
 
   /// A large covariance may be `behind` the context, by steps that all had this Jacobian, until
   /// Kalman::catch_up.
@@ -55,6 +60,9 @@ struct FilterDesign {
   /// parameter, and a fed parameter an input. Of the variables that are `shown`.
   Role role_of(std::size_t variable) const;
 
+  /// The variable of each sensor in `fused`.
+  std::vector<std::size_t> measured() const;
+
   /// A column's uncertainty at the start, or after the reading that it starts from.
   double starting_sd(std::size_t column) const;
 
@@ -67,7 +75,7 @@ struct FilterDesign {
   FilterSettings settings;
   std::vector<Mention> mentions;          ///< For each variable.
   std::vector<AugmentedState> augmented;  ///< The states, then learned parameters and noisy inputs.
-  std::vector<double> drift;              ///< For each column, as sd per sqrt(second).
+  std::vector<double> drift;              ///< Belief::drift at the start.
 
   /// Uncertainty and drift are alike at neighbouring points of a field. Row c says how much of each
   /// column's comes from the independent cause c. Empty, for the identity, if there is no field.
@@ -77,11 +85,8 @@ struct FilterDesign {
   std::vector<std::size_t> fused;          ///< The signal of each sensor that corrects the belief.
   std::vector<std::size_t> shown;          ///< The variable of each Quantity.
   std::vector<std::optional<Wrap>> wraps;  ///< For each variable: its own, or its sensors'.
-  std::shared_ptr<const CompiledModel> compiled;
+  std::shared_ptr<const Dynamics> dynamics;
   std::shared_ptr<const FirstSamples> first_samples;
 };
-
-/// The design behind a result of make_filter_blueprint. Throws std::bad_cast for any other.
-const FilterDesign& filter_design_of(const Blueprint& blueprint);
 
 }  // namespace twind::estimation

@@ -153,70 +153,6 @@ void serialise_covariance(Archive& archive, const FilterDesign& design,
                   "jacobian");
 }
 
-void serialise_triggers(Archive& archive, const CompiledModel& compiled, Context& context) {
-  const std::span<const ModelEvent> events = compiled.model().events();
-  if (!archive.reading() && context.triggers.empty()) return;
-  archive.group("events", [&](Archive& all) {
-    context.triggers.resize(events.size());
-    for (std::size_t i = 0; i < events.size(); ++i) {
-      all.group(events[i].name, [&, &trigger = context.triggers[i]](Archive& one) {
-        one.serialise("holds", trigger.holds);
-        one.serialise("fired", trigger.fired);
-        one.serialise("interval", trigger.interval);
-        one.serialise("hurried", trigger.hurried);
-        one.serialise("quickened", trigger.quickened);
-      });
-    }
-  });
-  const std::size_t comparisons = compiled.zero_crossings().comparisons.size();
-  std::uint64_t crossing = context.crossing.value_or(comparisons);
-  if (!archive.same("comparisons", static_cast<std::int64_t>(comparisons))) return;
-  archive.serialise("crossing", crossing);
-  if (crossing < comparisons) context.crossing = crossing;
-}
-
-// A variable whose past is not known is taken to have been steady, as at the start.
-void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& context) {
-  const Model& model = compiled.model();
-  if (model.remembered().empty() || (!archive.reading() && context.past.buffers.empty())) return;
-  archive.group("past", [&](Archive& past) {
-    if (past.reading()) {
-      std::vector<double> registers = make_registers(compiled.graph());
-      std::ranges::copy(context.values, registers.begin());
-      registers[model.time_node()] = to_seconds(context.time - context.start);
-      registers[model.hour_node()] = compiled.hour(context.time);
-      context.past = steady_past(compiled, registers);
-    }
-    Duration kept = context.past.kept;
-    past.serialise("kept", kept);
-    past.require(kept >= Duration(), "kept");
-    if (!past.same("wanted", model.history(context.values)) && context.past.kept > kept) {
-      past.losses().lines.emplace_back(
-          "the past of delayed variables is dropped: the model now looks further back");
-      return;
-    }
-    context.past.kept = kept;
-    past.group("tracks", [&](Archive& buffers) {
-      for (std::size_t i = 0; i < context.past.buffers.size(); ++i) {
-        const Variable& variable = model.variable(model.remembered()[i]);
-        buffers.group(variable.name, [&](Archive& one) {
-          if (one.same("unit", variable.unit)) context.past.buffers[i].serialise(one);
-        });
-      }
-    });
-  });
-}
-
-void serialise_pace(Archive& archive, Context& context) {
-  archive.serialise("start", context.start);
-  archive.serialise("time", context.time);
-  archive.serialise("step", context.step);
-  archive.serialise("steps", context.steps);
-  archive.serialise("rejections", context.rejections);
-  archive.require(context.start <= context.time, "start");
-  archive.require(context.step > Duration(), "step");
-}
-
 }  // namespace
 
 void FilterState::serialise_awaited(Archive& archive, std::size_t variable, bool unread) {
@@ -252,24 +188,11 @@ void FilterState::serialise(Archive& archive) {
   std::erase_if(awaited_, [](const Awaited& one) { return one.footing == Footing::known; });
   if (!started_) return;
 
-  serialise_pace(archive, belief_.context);
+  design().dynamics->serialise(archive, belief_.context);
   serialise_covariance(archive, design(), kept, belief_);
-  serialise_triggers(archive, *design().compiled, belief_.context);
-  serialise_delays(archive, *design().compiled, belief_.context);
   archive.serialise("stalled", stalled_);
   archive.serialise("samples_to_forget", samples_to_forget_);
-  archive.group("sensors", [&](Archive& sensors) {
-    for (std::size_t i = 0; i < health_.size(); ++i) {
-      const SignalSettings& signal = design().settings.signals[design().fused[i]];
-      const Variable& variable = model.variable(signal.variable);
-      sensors.group(stored_name(signal.kind, signal.name, variable.name, variable.unit),
-                    [&](Archive& one) {
-                      if (signal.gate) one.serialise("gate", health_[i].gate);
-                      one.serialise("episode", health_[i].episode);
-                    });
-      note_dissent(i);
-    }
-  });
+  archive.group("sensors", [&](Archive& sensors) { health_.serialise(sensors, design()); });
   trial_.serialise(archive, *this);
 }
 

@@ -58,12 +58,4 @@ struct FilterSettings {
   }
 };
 
-/// The blueprint of extended Kalman filters for these settings. Its quantities are the inputs,
-/// states, outputs and learned parameters, in that order. Adds to `warnings` if no reading
-/// could ever correct some state.
-///
-/// Its states share one workspace, so they all belong to one thread.
-std::shared_ptr<const Blueprint> make_filter_blueprint(const FilterSettings& settings,
-                                                       std::vector<std::string>& warnings);
-
 }  // namespace twind::estimation

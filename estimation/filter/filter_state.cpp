@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "estimation/ensemble/ensemble.hpp"
-#include "sim_core/base/time_slice.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -14,28 +13,8 @@ namespace {
 // Failures closer together than this many samples are one episode, and one event.
 constexpr int kSamplesInAnEpisode = 100;
 
-// After a change, the learned parameters are this many times as uncertain as at the start, and
-// twice that each time the error comes back.
-constexpr double kInflationAfterAChange = 3;
-
 // A starting value no longer counts as assumed once its sd has fallen to this share.
 constexpr double kForgottenStart = 0.5;
-
-Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fault fault) {
-  Notice notice{sample.time, NoticeKind::sensor_fault, signal.name};
-  if (fault == Gate::Fault::stuck) {
-    notice.message = fmt::format("{} is stuck at {:g}, and is ignored until it moves", signal.name,
-                                 sample.value);
-  } else if (fault == Gate::Fault::erratic) {
-    notice.message = fmt::format(
-        "{} readings of {} in a row were refused; check the sensor, or raise its noise from {:g}",
-        Gate::kRefusalsOfAnErraticProbe, signal.name, signal.noise);
-  } else {
-    notice.kind = NoticeKind::recovered;
-    notice.message = fmt::format("{} is believed again", signal.name);
-  }
-  return notice;
-}
 
 }  // namespace
 
@@ -45,40 +24,32 @@ FilterState::FilterState(const PerThread<Kalman>& kalman, const Asset& asset)
       asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
       awaited_(design().first_samples->awaited(design(), asset)),
-      health_(design().fused.size()) {
+      health_(design()) {
   for (const AugmentedState& column : design().augmented)
     unread_.push_back(column.starts_from_reading);
 }
 
 void FilterState::advance(Time until, Notices& notices) {
-  const Context& context = belief_.context;
-  while (started_ && context.time <= until && fire_events(notices) &&
-         context.step <= until - context.time) {
-    step(until, notices);
-  }
+  if (started_ && !stalled_)
+    stall_on(kalman()->predict_whole_steps(belief_, until, notices), notices);
 }
 
 void FilterState::land(Time time, Notices& notices) {
   if (!started_) return;
   reach(time, notices);
-  fire_events(notices);
+  if (!stalled_) stall_on(kalman()->fire_events(belief_, notices), notices);
 }
 
 // The events of `time` itself are left until its samples are in.
 void FilterState::reach(Time time, Notices& notices) {
-  while (belief_.context.time < time && fire_events(notices)) step(time, notices);
-  kalman()->catch_up(belief_);
+  if (!stalled_) stall_on(kalman()->predict(belief_, time, notices), notices);
   if (stalled_) kalman()->wait(belief_, time);
 }
 
-/// False if the equations have failed.
-bool FilterState::fire_events(Notices& notices) {
-  if (stalled_) return false;
-  if (const auto failure = kalman()->settle(belief_, notices)) {
-    stalled_ = true;
-    fail(*failure, notices);
-  }
-  return !stalled_;
+void FilterState::stall_on(const std::optional<Failure>& failure, Notices& notices) {
+  if (!failure) return;
+  stalled_ = true;
+  fail(*failure, notices);
 }
 
 Verdict FilterState::take(const Sample& sample, Notices& notices) {
@@ -135,9 +106,13 @@ void FilterState::stop_awaiting(const Sample& sample) {
 void FilterState::report(Report& report) const {
   report_values(report);
   report.signals.assign(design().settings.signals.size(), {});
-  for (std::size_t i = 0; i < health_.size(); ++i) {
-    report.signals[design().fused[i]].faulty = health_[i].gate.fault() != Gate::Fault::none;
+  for (std::size_t i = 0; i < design().fused.size(); ++i) {
+    report.signals[design().fused[i]].faulty = health_.is_faulty(i);
   }
+}
+
+Lifetime FilterState::lifetime() const {
+  return started_ ? Lifetime{belief_.context.start, belief_.context.time} : Lifetime{};
 }
 
 double FilterState::value_of(std::size_t quantity) const {
@@ -147,7 +122,7 @@ double FilterState::value_of(std::size_t quantity) const {
     return State::value_of(quantity);
   }
   const std::size_t variable = design().shown[quantity];
-  const double value = kalman()->expect(belief_, variable).value;
+  const double value = kalman()->value_of(belief_, variable);
   const auto& wrap = design().wraps[variable];
   return wrap ? (*wrap)(value) : value;
 }
@@ -170,22 +145,8 @@ void FilterState::report_values(Report& report) const {
   report.signals.clear();
 }
 
-FilterState::SensorHealth& FilterState::health_of(std::size_t signal) {
-  const std::vector<std::size_t>& fused = design().fused;
-  return health_[static_cast<std::size_t>(std::ranges::lower_bound(fused, signal) - fused.begin())];
-}
-
 std::unique_ptr<Branch> FilterState::branch(const ForecastSpec& spec) const {
   return make_ensemble(design(), belief_, spec, awaited_);
-}
-
-void FilterState::step(Time limit, Notices& notices) {
-  TimeSlice::interruption_point(kOperationsOfASmallStep *
-                                std::max(1.0, static_cast<double>(unread_.size()) / 4));
-  if (const auto failure = kalman()->predict(belief_, limit)) {
-    stalled_ = true;
-    fail(*failure, notices);
-  }
 }
 
 void FilterState::fail(const Failure& failure, Notices& notices) {
@@ -240,82 +201,23 @@ void FilterState::take_input(const SignalSettings& signal, double value) {
 Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
   const SignalSettings& signal = design().settings.signals[sample.signal];
   if (signal.fuse ? start_from(signal, sample.value) : signal.noise == 0) return {};
-  const Expectation expected = kalman()->expect(belief_, signal.variable);
-  double innovation = sample.value - expected.value;
-  if (signal.wrap) innovation = std::remainder(innovation, *signal.wrap);
-  const double sd = std::sqrt(expected.variance + signal.noise * signal.noise);
-  const double normalised_innovation = innovation / sd;
-  if (!signal.fuse) return {.normalised_innovation = normalised_innovation};
-
-  if (std::isfinite(normalised_innovation)) {
-    const Gate::Ruling ruling = screen(sample, innovation, sd, notices);
-    if (ruling == Gate::Ruling::refuse) return {.refused = true};
-    adapt(sample, innovation, sd, ruling == Gate::Ruling::lock_on, notices);
-    if (kalman()->correct(belief_, innovation, signal.noise))
-      return {.normalised_innovation = normalised_innovation};
+  Kalman& filter = *kalman();
+  thread_local Innovation innovation;  // Only its memory is reused.
+  filter.innovation(belief_, signal, sample.value, innovation);
+  const Verdict taken{.normalised_innovation = innovation.normalised()};
+  if (!signal.fuse) return taken;
+  if (std::isfinite(taken.normalised_innovation)) {
+    const Screening screening = health_.screen(design(), sample, innovation, notices);
+    if (screening.refused) return {.refused = true};
+    if (screening.fresh_change) trial_.reconsider();
+    if (screening.parameter_inflation > 0) {
+      filter.unlearn(belief_, innovation, screening.parameter_inflation);
+    }
+    if (screening.extra_variance > 0) filter.inflate(belief_, innovation, screening.extra_variance);
+    if (filter.update(belief_, innovation)) return taken;
   }
-  if (const auto failure = kalman()->diagnose(belief_)) fail(*failure, notices);
+  if (const auto failure = filter.diagnose(belief_)) fail(*failure, notices);
   return {.refused = true};
-}
-
-Gate::Ruling FilterState::screen(const Sample& sample, double innovation, double sd,
-                                 Notices& notices) {
-  const std::vector<SignalSettings>& signals = design().settings.signals;
-  const SignalSettings& signal = signals[sample.signal];
-  if (!signal.gate) return Gate::Ruling::fuse;
-  SensorHealth& health = health_of(sample.signal);
-  auto& [gate, episode] = health;
-  const double width = *signal.gate * sd;
-  const Gate::Fault before = gate.fault();
-  const Gate::Ruling ruling =
-      gate.judge({sample.value, innovation, signal.noise, episode.admits(innovation, width)});
-  if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
-  note_dissent(static_cast<std::size_t>(&health - health_.data()));
-  if (ruling != Gate::Ruling::fuse) return ruling;
-  std::erase_if(dissenters_, [&](std::size_t other) {
-    const bool rival = signals[design().fused[other]].variable == signal.variable;
-    if (rival) health_[other].gate.contradict(width);
-    return !health_[other].gate.dissents();
-  });
-  return ruling;
-}
-
-void FilterState::note_dissent(std::size_t sensor) {
-  if (!health_[sensor].gate.dissents()) return;
-  const std::size_t variable = design().settings.signals[design().fused[sensor]].variable;
-  const auto place = std::ranges::lower_bound(dissenters_, sensor);
-  const bool listed = place != dissenters_.end() && *place == sensor;
-  if (!listed && design().mentions[variable].sensors > 1) dissenters_.insert(place, sensor);
-}
-
-void FilterState::adapt(const Sample& sample, double innovation, double sd, bool jumped,
-                        Notices& notices) {
-  const SignalSettings& signal = design().settings.signals[sample.signal];
-  const auto is_announced = [&](const SensorHealth& health) {
-    return health.gate.fault() == Gate::Fault::none && health.episode.is_open(sample.time);
-  };
-  SensorHealth& own = health_of(sample.signal);
-  const bool announced = is_announced(own);
-  Episode& episode = own.episode;
-  const Episode::Change change = episode.add(sample.time, innovation, sd, jumped);
-  const auto by_another = [&](const SensorHealth& other) {
-    return &other != &own && is_announced(other);
-  };
-  if (change == Episode::Change::fresh && !announced && std::ranges::none_of(health_, by_another)) {
-    const auto& wrap = design().wraps[signal.variable];
-    const auto shown = [&](double value) { return wrap ? (*wrap)(value) : value; };
-    notices.push_back(
-        {sample.time, NoticeKind::mismatch, signal.name,
-         fmt::format("{} has stopped following the model: it reads {:g}, and {:g} "
-                     "was expected",
-                     signal.name, shown(sample.value), shown(sample.value - innovation))});
-  }
-  if (!signal.gate) return;
-  if (change == Episode::Change::fresh) trial_.reconsider();
-  if (change != Episode::Change::none) {
-    kalman()->unlearn(belief_, std::ldexp(kInflationAfterAChange, episode.relapses()));
-  }
-  if (episode.extra_variance() > 0) kalman()->inflate(belief_, episode.extra_variance());
 }
 
 bool FilterState::start_from(const SignalSettings& signal, double value) {

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "estimation/filter/kalman.hpp"
-#include "estimation/health/episode.hpp"
-#include "estimation/health/gate.hpp"
 #include "estimation/health/leap_trial.hpp"
+#include "estimation/health/sensor_health.hpp"
 #include "sim_core/base/per_thread.hpp"
 #include "sim_core/kernel/state.hpp"
 
@@ -28,6 +27,8 @@ class FilterState : public CopyableState<FilterState> {
   void report(Report& report) const override;
   void report_values(Report& report) const override;
   double value_of(std::size_t quantity) const override;
+  double setting(std::uint32_t signal) const override { return belief_.context.values[signal]; }
+  Lifetime lifetime() const override;
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
   void serialise(Archive& archive) override;
 
@@ -36,25 +37,15 @@ class FilterState : public CopyableState<FilterState> {
  private:
   friend class LeapTrial;
 
-  struct SensorHealth {
-    Gate gate;
-    Episode episode;
-  };
-
   const FilterDesign& design() const { return *design_; }
   const PerThread<Kalman>& kalman() const { return *kalman_; }
-  SensorHealth& health_of(std::size_t signal);
   void reach(Time time, Notices& notices);
-  bool fire_events(Notices& notices);
-  void step(Time limit, Notices& notices);
+  void stall_on(const std::optional<Failure>& failure, Notices& notices);
   void fail(const Failure& failure, Notices& notices);
   void start_afresh(Notices& notices);
   void take_setting(std::size_t variable, double value);
   void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
-  Gate::Ruling screen(const Sample& sample, double innovation, double sd, Notices& notices);
-  void note_dissent(std::size_t sensor);
-  void adapt(const Sample& sample, double innovation, double sd, bool jumped, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
   void stop_awaiting(const Sample& sample);
   void serialise_awaited(Archive& archive, std::size_t variable, bool unread);
@@ -65,8 +56,7 @@ class FilterState : public CopyableState<FilterState> {
   Belief belief_;
   std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
   std::vector<Awaited> awaited_;
-  std::vector<SensorHealth> health_;     ///< For each of FilterDesign::fused.
-  std::vector<std::size_t> dissenters_;  ///< Those whose gate dissents, and that have a rival.
+  SensorHealth health_;
   LeapTrial trial_;
   bool started_ = false;
   bool is_alternative_ = false;  ///< It is the other side of a trial, and holds none itself.

@@ -7,7 +7,7 @@
 namespace twind::estimation {
 
 FirstSamples::FirstSamples(const FilterDesign& design)
-    : model_(design.model()), influence_(model_), tellers_(model_.value_count()) {
+    : model_(design.model()), influence_(model_.influence()), tellers_(model_.value_count()) {
   const std::vector<SignalSettings>& signals = design.settings.signals;
   std::vector<bool> has_own(model_.value_count());
   for (std::size_t i = 0; i < signals.size(); ++i) {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "estimation/filter/influence.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind {
 struct Asset;

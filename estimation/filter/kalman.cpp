@@ -3,21 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
-
-#include <fmt/core.h>
 
 namespace twind::estimation {
 namespace {
-
-// A step's error may be this share of a state's sd: accuracy far below the uncertainty is wasted.
-constexpr double kShareOfSd = 1e-4;
-constexpr double kRelativeTolerance = 1e-8;
-constexpr double kLeastTolerance = 1e-14;
-
-// With more columns than this, a transition costs more than a solver step. It is then made once for
-// a run of steps with one Jacobian, and not at all if that run is as long as the one before.
-constexpr std::size_t kSmallFilter = 8;
 
 bool is_inside(const Variable& variable, double value) {
   return value > variable.min && value < variable.max;
@@ -35,152 +23,83 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
 
 }  // namespace
 
-Kalman::Kalman(const FilterDesign& design, EventLocator::OnWarning on_warning)
+Kalman::Kalman(const FilterDesign& design, OnWarning on_warning)
     : design_(design),
-      integrator_(design.compiled),
-      evaluator_(design.compiled),
-      locator_(design.compiled, std::move(on_warning)),
-      saltation_(design, evaluator_),
-      projection_(design),
+      simulator_(*design.dynamics,
+                 {.follows_asset = true, .linearises = true, .on_warning = std::move(on_warning)}),
+      evaluator_(design.dynamics->make_evaluator()),
+      saltation_(design, *evaluator_),
+      projection_(*design.dynamics, *evaluator_),
+      transition_(design.augmented.size(), design.mixing),
       guesses_(design.augmented.size()),
-      jacobian_(design.model().state_count() * design.augmented.size()),
-      gradient_(design.augmented.size()),
-      cross_(design.augmented.size()),
-      direction_(design.augmented.size()),
       absolute_(design.model().state_count()),
       outputs_(design.model().output_count()),
       output_gradients_(outputs_.size() * design.augmented.size()) {}
 
-Tolerance Kalman::tolerance_for(const Belief& belief) {
-  for (std::size_t s = 0; s < absolute_.size(); ++s) {
-    // A vague first guess says nothing of how well the state will soon be known.
-    const double sd = belief.covariance.sd(s);
-    const double size = std::abs(belief.context.values[design_.augmented[s].variable]);
-    absolute_[s] = kShareOfSd * std::min(sd, size + kShareOfSd * sd) + kLeastTolerance;
-  }
-  return {kRelativeTolerance, absolute_, kMostSteps};
+void Kalman::innovation(const Belief& belief, const SignalSettings& sensor, double reading,
+                        Innovation& into) {
+  into.gradient.resize(guesses_.size());
+  into.cross.resize(guesses_.size());
+  into.value = reading - evaluator_->read(belief.context, sensor.variable, into.gradient);
+  if (sensor.wrap) into.value = std::remainder(into.value, *sensor.wrap);
+  into.predicted_variance = belief.covariance.variance_of(into.gradient, into.cross);
+  into.noise_variance = sensor.noise * sensor.noise;
 }
 
-std::optional<Failure> Kalman::settle(Belief& belief, Notices& notices) {
-  if (locator_.idle()) return std::nullopt;
-  const std::optional<std::size_t> crossing = belief.context.crossing;
-  bool fired = false;
-  auto failure = locator_.settle(belief.context, [&](std::size_t event) {
-    if (!std::exchange(fired, true)) {
-      catch_up(belief);
-      saltation_.begin(belief, crossing);
-    }
-    saltation_.pass(belief.context, event);
-    const std::string& name = design_.model().events()[event].name;
-    notices.push_back({belief.context.time, NoticeKind::model, name,
-                       fmt::format("the model's event {} has fired", name)});
-  });
-  if (fired) saltation_.end(belief);
-  return failure;
-}
-
-std::optional<Failure> Kalman::predict(Belief& belief, Time limit) {
-  const Time from = belief.context.time;
-  if (auto failure = integrator_.step(belief.context, limit, tolerance_for(belief))) return failure;
-  integrator_.midpoint_jacobian(jacobian_);
-  const Duration length = belief.context.time - from;
-  if (design_.augmented.size() <= kSmallFilter) {
-    carry(belief.covariance, jacobian_, length);
-    return std::nullopt;
-  }
-  if (jacobian_ != belief.jacobian) {
-    catch_up(belief);
-    belief.jacobian = jacobian_;
-  }
-  belief.behind += length;
-  return std::nullopt;
-}
-
-void Kalman::catch_up(Belief& belief) {
-  if (belief.behind == Duration::zero()) return;
-  carry(belief.covariance, belief.jacobian, std::exchange(belief.behind, {}));
-}
-
-void Kalman::carry(Covariance& covariance, std::span<const double> jacobian, Duration length) {
-  trial_ = covariance;
-  transition_.compute(jacobian, to_seconds(length));
-  transition_.apply(trial_.entries());
-  trial_.symmetrise();
-  // Of an unstable model resting on its balance point, the guess is fine and the uncertainty
-  // boundless.
-  if (trial_.is_finite()) std::swap(covariance, trial_);
-}
-
-void Kalman::wait(Belief& belief, Time time) const {
-  if (time == belief.context.time) return;
-  const std::size_t size = design_.augmented.size();
-  const double seconds = to_seconds(time - belief.context.time);
-  for (std::size_t c = 0; c < size; ++c) {
-    belief.covariance.entries()[c * size + c] += design_.drift[c] * design_.drift[c] * seconds;
-  }
-  const Duration since = belief.context.time - belief.context.start;
-  for (DelayBuffer& buffer : belief.context.past.buffers) {
-    buffer.add({since, {buffer.value(to_seconds(since))}});
-  }
-  belief.context.time = time;
-}
-
-Expectation Kalman::expect(const Belief& belief, std::size_t variable) {
-  const double value = evaluator_.read(belief.context, variable, gradient_);
-  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
-  return {value, expected_variance_};
+double Kalman::value_of(const Belief& belief, std::size_t variable) {
+  return evaluator_->read(belief.context, variable, {});
 }
 
 // Half goes to the states that the variable is made of. The other half moves all states as they
 // are known to move with it, which reaches those upstream: uncertainty about a fast state alone,
 // such as a motor's current, would be gone by the next reading. Later readings tell the two causes
 // apart.
-void Kalman::inflate(Belief& belief, double variance) {
+void Kalman::inflate(Belief& belief, Innovation& innovation, double variance) {
   const auto states = static_cast<std::ptrdiff_t>(design_.model().state_count());
   const auto add_along = [&](std::vector<double>& direction, double share) {
     std::fill(direction.begin() + states, direction.end(), 0.0);
     const double effect =
-        std::inner_product(direction.begin(), direction.end(), gradient_.begin(), 0.0);
+        std::inner_product(direction.begin(), direction.end(), innovation.gradient.begin(), 0.0);
     if (!std::isnormal(effect)) return false;
     for (double& entry : direction) entry /= effect;
     belief.covariance.add(direction, share * variance);
     return true;
   };
-  direction_ = gradient_;
+  direction_ = innovation.gradient;
   std::fill(direction_.begin() + states, direction_.end(), 0.0);
-  belief.covariance.variance_of(direction_, cross_);
+  belief.covariance.variance_of(direction_, innovation.cross);
   for (std::size_t c = 0; c < direction_.size(); ++c) direction_[c] *= belief.covariance(c, c);
   if (add_along(direction_, 0.5)) {
-    add_along(cross_, 0.5);
+    add_along(innovation.cross, 0.5);
   } else {  // Nothing is uncertain yet.
-    add_along(direction_ = gradient_, 1);
+    add_along(direction_ = innovation.gradient, 1);
   }
   belief.covariance.symmetrise();
-  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
+  innovation.predicted_variance =
+      belief.covariance.variance_of(innovation.gradient, innovation.cross);
 }
 
-void Kalman::unlearn(Belief& belief, double factor) {
+void Kalman::unlearn(Belief& belief, Innovation& innovation, double factor) const {
   for (std::size_t c = 0; c < design_.augmented.size(); ++c) {
     const AugmentedState& column = design_.augmented[c];
-    if (!column.learned || cross_[c] == 0) continue;
+    if (!column.learned || innovation.cross[c] == 0) continue;
     belief.covariance.restart(c, std::max(belief.covariance.sd(c), factor * column.sd));
   }
-  expected_variance_ = belief.covariance.variance_of(gradient_, cross_);
+  innovation.predicted_variance =
+      belief.covariance.variance_of(innovation.gradient, innovation.cross);
 }
 
-bool Kalman::correct(Belief& belief, double innovation, double noise_sd) {
-  const double noise = noise_sd * noise_sd;
-  const double total = expected_variance_ + noise;
+bool Kalman::update(Belief& belief, const Innovation& innovation) {
   std::vector<double>& values = belief.context.values;
   double sum = 0;
   for (std::size_t c = 0; c < guesses_.size(); ++c) {
     const std::size_t v = design_.augmented[c].variable;
-    sum += guesses_[c] = values[v] + cross_[c] / total * innovation;
+    sum += guesses_[c] = values[v] + innovation.cross[c] / innovation.variance() * innovation.value;
   }
   trial_ = belief.covariance;
-  trial_.joseph_update(gradient_, noise, cross_, total);
+  trial_.joseph_update(innovation);
   if (!std::isfinite(sum) || !trial_.is_finite()) return false;
-  projection_.project(belief.context, trial_, guesses_);
+  projection_.project(belief.context, trial_, belief.drift, guesses_);
   for (std::size_t c = 0; c < guesses_.size(); ++c) {
     if (is_inside(design_.model().variable(design_.augmented[c].variable), guesses_[c])) continue;
     keep_within_bounds(belief.context);
@@ -213,7 +132,7 @@ void Kalman::keep_within_bounds(const Context& before) {
 void Kalman::describe(const Belief& belief, Report& report) {
   const std::size_t first_output = design_.model().first_output();
   const std::size_t size = design_.augmented.size();
-  evaluator_.outputs(belief.context, outputs_, output_gradients_);
+  evaluator_->outputs(belief.context, outputs_, output_gradients_);
   report.values.clear();
   report.sd.clear();
   for (const std::size_t v : design_.shown) {
@@ -230,7 +149,7 @@ void Kalman::describe(const Belief& belief, Report& report) {
 }
 
 std::optional<Failure> Kalman::diagnose(const Belief& belief) {
-  return evaluator_.diagnose(belief.context);
+  return evaluator_->diagnose(belief.context);
 }
 
 }  // namespace twind::estimation

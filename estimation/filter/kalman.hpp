@@ -1,65 +1,71 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "estimation/filter/filter_design.hpp"
+#include "estimation/filter/innovation.hpp"
 #include "estimation/filter/saltation.hpp"
 #include "estimation/filter/surface_projection.hpp"
 #include "estimation/filter/transition.hpp"
-#include "sim_core/dynamics/solvers/integrator.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
-#include "sim_core/kernel/notice.hpp"
+#include "sim_core/dynamics/simulator.hpp"
+#include "sim_core/kernel/state.hpp"
 
 namespace twind::estimation {
 
-/// What a belief says a variable is.
-struct Expectation {
-  double value = 0;
-  double variance = 0;
-};
-
-/// The steps of the extended Kalman filter, each from one belief to the next. A workspace: it
-/// keeps nothing that shapes a result, so one serves a whole fleet, and a step does not allocate.
+/// The steps of the continuous-discrete extended Kalman filter, each from one belief to the next:
+///
+///     kalman.predict(belief, stamp, notices);
+///     kalman.innovation(belief, sensor, reading, innovation);
+///     kalman.update(belief, innovation);
+///
+/// A workspace: it keeps nothing that shapes a result, so one serves a whole fleet on one thread,
+/// and a step does not allocate.
 class Kalman {
  public:
   /// The limit on solver steps between two samples.
   static constexpr std::int64_t kMostSteps = 1'000'000;
 
-  /// `design` must outlive this. `on_warning` hears once of each table out of range.
-  explicit Kalman(const FilterDesign& design, EventLocator::OnWarning on_warning = {});
+  /// `design` must outlive this.
+  explicit Kalman(const FilterDesign& design, OnWarning on_warning = {});
 
   const FilterDesign& design() const { return design_; }
 
-  /// Fires the model's events that are due, with a notice for each. Call it before each predict().
-  [[nodiscard]] std::optional<Failure> settle(Belief& belief, Notices& notices);
+  /// The time update, to exactly `until`, with a notice for each of the model's events on the way.
+  /// Those of `until` itself are left. On failure the belief is as far as it got.
+  [[nodiscard]] std::optional<Failure> predict(Belief& belief, Time until, Notices& notices);
 
-  /// One solver step towards `limit`, as Integrator::step. On failure the time and values stay.
-  [[nodiscard]] std::optional<Failure> predict(Belief& belief, Time limit);
+  /// The same by whole solver steps, and with the events of where they end. So where it is called
+  /// changes no bit of what follows. Only predict() may come next.
+  [[nodiscard]] std::optional<Failure> predict_whole_steps(Belief& belief, Time until,
+                                                           Notices& notices);
 
-  /// Brings the covariance level with the context. All below need that.
-  void catch_up(Belief& belief);
+  /// Fires the events that predict() has left.
+  [[nodiscard]] std::optional<Failure> fire_events(Belief& belief, Notices& notices);
 
-  /// Moves to `time` without the equations: the values stay, and the uncertainty grows by its
-  /// drift.
-  void wait(Belief& belief, Time time) const;
+  /// Moves to `time` without the equations: the values stay, and the process noise builds up.
+  void wait(Belief& belief, Time time);
 
-  /// Of any variable. correct() then refers to this one.
-  Expectation expect(const Belief& belief, std::size_t variable);
+  /// Reuses the memory of `into`.
+  void innovation(const Belief& belief, const SignalSettings& sensor, double reading,
+                  Innovation& into);
 
-  /// The gradient of the variable last expected, over the design's columns.
-  std::span<const double> gradient() const { return gradient_; }
+  /// The measurement update, for an innovation of this belief. Changes nothing, and returns false,
+  /// if the result would not be finite.
+  bool update(Belief& belief, const Innovation& innovation);
 
-  /// Adds this much variance to what was just expected, by inflating the states behind it.
-  void inflate(Belief& belief, double variance);
+  /// Covariance inflation: adds this much variance to the prediction, through the states behind it.
+  /// This and the next keep the innovation true of the belief.
+  void inflate(Belief& belief, Innovation& innovation, double variance);
 
-  /// Unlearns the parameters that bear on what was just expected: each keeps its value, becomes
-  /// independent, and has at least `factor` times its starting sd.
-  void unlearn(Belief& belief, double factor);
+  /// Covariance resetting, for the parameters that bear on the prediction: each keeps its value,
+  /// becomes independent, and has at least `factor` times its starting sd.
+  void unlearn(Belief& belief, Innovation& innovation, double factor) const;
 
-  /// Fuses a reading that is `innovation` above what was just expected. Changes nothing, and
-  /// returns false, if the result would not be finite.
-  bool correct(Belief& belief, double innovation, double noise_sd);
+  /// The best guess of any variable.
+  double value_of(const Belief& belief, std::size_t variable);
 
   /// Fills the report's values and sd.
   void describe(const Belief& belief, Report& report);
@@ -68,22 +74,21 @@ class Kalman {
   std::optional<Failure> diagnose(const Belief& belief);
 
  private:
-  void carry(Covariance& covariance, std::span<const double> jacobian, Duration length);
-  Tolerance tolerance_for(const Belief& belief);
+  class TimeUpdate;
+
+  void catch_up(Belief& belief);
+  void propagate(Belief& belief, std::span<const double> jacobian, Duration length);
   void keep_within_bounds(const Context& before);
 
   const FilterDesign& design_;
-  Integrator integrator_;
-  Evaluator evaluator_;
-  EventLocator locator_;
+  Simulator simulator_;
+  std::unique_ptr<Evaluator> evaluator_;
   Saltation saltation_;
   SurfaceProjection projection_;
-  Transition transition_{design_.drift, design_.mixing};
+  Transition transition_;
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.
-  std::vector<double> jacobian_, gradient_, cross_, direction_;
-  std::vector<double> absolute_, outputs_, output_gradients_;
-  double expected_variance_ = 0;
+  std::vector<double> direction_, absolute_, outputs_, output_gradients_;
 };
 
 }  // namespace twind::estimation

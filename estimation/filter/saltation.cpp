@@ -49,7 +49,7 @@ void Saltation::find_timing(const Belief& belief, std::size_t crossing) {
 }
 
 void Saltation::pass(const Context& context, std::size_t event) {
-  const auto& assignments = design_.model().events()[event].assignments;
+  const auto& assignments = design_.model().events()[event].assigned;
   gradients_.resize(assignments.size() * (size_ + 1));
   evaluator_.effect_gradients(context, event, gradients_);
   scratch_.assign(assignments.size() * size_, 0);
@@ -62,13 +62,12 @@ void Saltation::pass(const Context& context, std::size_t event) {
     add(assigned(i), gradient.back(), timing_);
   }
   for (std::size_t i = 0; i < assignments.size(); ++i) {
-    std::ranges::copy(assigned(i),
-                      row(assignments[i].variable - design_.model().first_state()).begin());
+    std::ranges::copy(assigned(i), row(assignments[i] - design_.model().first_state()).begin());
   }
 }
 
 void Saltation::end(Belief& belief) {
-  evaluator_.rates(belief.context, rates_);
+  evaluator_.rates(belief.context, rates_, {});
   for (std::size_t s = 0; s < rates_.size(); ++s) add(row(s), -rates_[s], timing_);
   Covariance after = belief.covariance;
   scratch_.resize(size_);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "estimation/filter/filter_design.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 

@@ -13,17 +13,19 @@ namespace twind::estimation {
 /// workspace.
 class SurfaceProjection {
  public:
-  /// `design` must outlive this.
-  explicit SurfaceProjection(const FilterDesign& design);
+  /// Both must outlive this.
+  SurfaceProjection(const Dynamics& dynamics, Evaluator& evaluator)
+      : can_slide_(dynamics.structure().can_slide), evaluator_(evaluator) {}
 
   /// Puts `corrected`, a value for each column, back on the surfaces of `before`, unless it is
   /// clearly off them, or the drift is too strong for the switch to hold. Tells whether it did.
-  bool project(const Context& before, const Covariance& covariance, std::vector<double>& corrected);
+  bool project(const Context& before, const Covariance& covariance, std::span<const double> drift,
+               std::span<double> corrected);
 
  private:
-  const FilterDesign& design_;
-  const Switches& switches_;
-  std::vector<double> registers_;
+  bool can_slide_;
+  Evaluator& evaluator_;
+  std::vector<SlidingState> held_;
 };
 
 }  // namespace twind::estimation

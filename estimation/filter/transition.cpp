@@ -106,19 +106,34 @@ double scaled_norm(const auto& a, double seconds, auto scale, auto gain) {
 
 }  // namespace
 
-Transition::Transition(std::span<const double> drift, std::span<const double> mixing)
-    : size_(std::ssize(drift)),
-      intensity_(drift.size() * drift.size()),
+Transition::Transition(std::size_t size, std::span<const double> mixing)
+    : size_(static_cast<std::ptrdiff_t>(size)),
+      mixing_(mixing.begin(), mixing.end()),
+      drift_(size),
+      intensity_(size * size),
       jacobian_(intensity_.size()),
       flow_(intensity_.size()),
-      noise_(intensity_.size()) {
-  Eigen::MatrixXd root = Eigen::Map<const Eigen::VectorXd>(drift.data(), size_).asDiagonal();
-  if (!mixing.empty()) root *= Eigen::Map<const Eigen::MatrixXd>(mixing.data(), size_, size_);
-  Dense(intensity_.data(), size_, size_).noalias() = root * root.transpose();
+      noise_(intensity_.size()) {}
+
+std::span<const double> Transition::intensity(std::span<const double> drift) {
+  if (std::ranges::equal(drift, drift_)) return intensity_;
+  std::ranges::copy(drift, drift_.begin());
+  seconds_ = -1;
+  const Eigen::Map<const Eigen::VectorXd> sd(drift.data(), size_);
+  Dense result(intensity_.data(), size_, size_);
+  if (mixing_.empty()) {
+    result.diagonal() = sd.cwiseAbs2();
+  } else {
+    const Eigen::MatrixXd root = sd.asDiagonal() * Dense(mixing_.data(), size_, size_);
+    result.noalias() = root * root.transpose();
+  }
+  return intensity_;
 }
 
-void Transition::compute(std::span<const double> jacobian, double seconds) {
+void Transition::compute(std::span<const double> jacobian, std::span<const double> drift,
+                         double seconds) {
   if (size_ == 0) return;
+  intensity(drift);
   if (seconds == seconds_ && std::equal(jacobian.begin(), jacobian.end(), jacobian_.begin()))
     return;
   std::ranges::copy(jacobian, jacobian_.begin());

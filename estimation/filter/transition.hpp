@@ -14,13 +14,15 @@ namespace twind::estimation {
 /// question, but gives the same bits whether it does or not.
 class Transition {
  public:
-  /// `drift` is the sd of each entry of w, per sqrt(second), and its length is the size of z.
-  /// `mixing` is FilterDesign::mixing, and correlates the drifts.
-  explicit Transition(std::span<const double> drift, std::span<const double> mixing = {});
+  /// `size` is that of z. `mixing` is FilterDesign::mixing, and correlates the drifts.
+  explicit Transition(std::size_t size, std::span<const double> mixing = {});
+
+  /// The covariance that w adds in a second, if `drift` is the sd of each entry per sqrt(second).
+  std::span<const double> intensity(std::span<const double> drift);
 
   /// `jacobian` holds the first rows of A, row by row, and as many in every call. The other rows
   /// are zero.
-  void compute(std::span<const double> jacobian, double seconds);
+  void compute(std::span<const double> jacobian, std::span<const double> drift, double seconds);
 
   /// Carries a symmetric matrix across the stretch.
   void apply(std::span<double> covariance);
@@ -35,7 +37,8 @@ class Transition {
   void apply_in(Matrices shape, std::span<double> covariance);
 
   std::ptrdiff_t size_, rows_ = 0;
-  std::vector<double> intensity_;  ///< The covariance that w adds in a second.
+  std::vector<double> mixing_, drift_;
+  std::vector<double> intensity_;  ///< Of drift_.
   std::vector<double> jacobian_;   ///< All of A, row by row.
   double seconds_ = -1;
   std::vector<double> flow_, noise_;  ///< The first rows of F, and Q, column by column.

@@ -46,12 +46,6 @@ struct Misfit {
   }
 };
 
-Misfit misfit_of(const Expectation& expected, const SignalSettings& sensor, double value) {
-  const double off = value - expected.value;
-  return {std::abs(sensor.wrap ? std::remainder(off, *sensor.wrap) : off),
-          std::sqrt(expected.variance + sensor.noise * sensor.noise)};
-}
-
 bool can_judge(const FilterDesign& design) {
   return std::ranges::any_of(design.fused, [&](std::size_t signal) {
     return design.settings.signals[signal].gate.has_value();
@@ -221,7 +215,9 @@ void LeapTrial::open(const FilterState& state) {
 void LeapTrial::weigh(FilterState& state, const Sample& sample, Notices& notices) {
   const SignalSettings& sensor = state.design().settings.signals[sample.signal];
   const auto misfit = [&](const FilterState& side) {
-    return misfit_of(side.kalman()->expect(side.belief_, sensor.variable), sensor, sample.value);
+    Innovation innovation;
+    side.kalman()->innovation(side.belief_, sensor, sample.value, innovation);
+    return Misfit{std::abs(innovation.value), innovation.sd()};
   };
   Notices unheard;
   case_->without.advance(sample.time - Duration(1), unheard);

@@ -8,7 +8,7 @@
 
 #include "estimation/identify/log_residuals.hpp"
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::estimation {
 namespace {

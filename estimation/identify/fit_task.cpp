@@ -7,16 +7,13 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::estimation {
 namespace {
 
 bool starts_from_a_number(const FilterSettings& settings, std::size_t state) {
-  const Model& model = *settings.model;
-  const NodeId start = model.starts()[state - model.first_state()];
-  return settings.tuning_of(state).value ||
-         model.graph().is_constant(start, model.variable(state).value);
+  return settings.tuning_of(state).value || settings.model->starts_from_a_number(state);
 }
 
 /// A log seldom begins where the files say. But a start may be declared exact, a switch that only

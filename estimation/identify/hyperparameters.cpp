@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::estimation {
 namespace {

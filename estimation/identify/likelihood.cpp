@@ -48,17 +48,16 @@ struct Contender {
   Miss miss(FilterState& state, const Sample& reading) {
     Notices notices;
     state.land(reading.time, notices);
-    const SignalSettings& signal = design.settings.signals[reading.signal];
-    const Expectation expected = kalman->expect(state.belief(), signal.variable);
-    const double error = reading.value - expected.value;
-    return {signal.wrap ? std::remainder(error, *signal.wrap) : error,
-            expected.variance + signal.noise * signal.noise};
+    kalman->innovation(state.belief(), design.settings.signals[reading.signal], reading.value,
+                       innovation);
+    return {innovation.value, innovation.variance()};
   }
 
   FilterDesign design;
   PerThread<Kalman> kalman = workspace_for(design);
   FilterState filter{kalman, {}};
   FilterState forecast{filter};
+  Innovation innovation;
 };
 
 /// Runs the variants side by side, so that no innovation has to be kept.

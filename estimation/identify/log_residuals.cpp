@@ -6,7 +6,7 @@
 #include <future>
 #include <thread>
 
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::estimation {
 namespace {

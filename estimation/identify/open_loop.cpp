@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "estimation/filter/filter_state.hpp"
-#include "sim_core/dynamics/solvers/integrator.hpp"
-#include "sim_core/dynamics/start.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
+#include "sim_core/dynamics/simulation.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -25,33 +24,28 @@ void reset_context(const FilterSettings& settings, Context start, Context& conte
 }  // namespace
 
 OpenLoop::OpenLoop(const FilterSettings& settings)
-    : settings_(settings),
-      compiled_(std::make_shared<CompiledModel>(settings.model, std::span<const std::size_t>(),
-                                                settings.zone)) {}
+    : settings_(settings), dynamics_(settings.model->compile({}, settings.zone)) {}
 
 // As in the filter, the events of an instant fire once its samples are in.
 OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> samples) const {
   OpenLoopErrors result{Numbers(samples.size(), kNoValue)};
   if (samples.empty()) return result;
   const Model& model = *settings_.model;
-  Evaluator evaluator(compiled_);
-  Integrator integrator(compiled_);
-  PeakTolerance peaks(kOpenLoopTolerance);
-  Context context = start_of(compiled_, given, samples.front().time);
+  const auto evaluator = dynamics_->make_evaluator();
+  Simulation simulation(*dynamics_, dynamics_->start(given, samples.front().time),
+                        {.stepping = {.tolerance = kOpenLoopTolerance}, .follows_asset = true},
+                        kOpenLoopSteps + kOpenLoopStepsPerSample * std::ssize(samples));
+  Context& context = simulation.context();
   std::vector<bool> unread(model.variables().size());  // States that start again from a reading.
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
-    while (context.time < sample.time) {
-      Tolerance tolerance = peaks(std::span(context.values).subspan(model.first_state()));
-      tolerance.most_steps = kOpenLoopSteps + kOpenLoopStepsPerSample * std::ssize(samples);
-      if (auto failure = integrator.step(context, sample.time, tolerance)) {
-        result.failure = std::move(failure->message);
-        return result;
-      }
+    if (!simulation.advance(sample.time)) {
+      result.failure = simulation.halt().failure->message;
+      return result;
     }
     if (sample.kind == SampleKind::setting) {
       if (sample.signal == FilterState::kEverything) {
-        reset_context(settings_, start_of(compiled_, given, sample.time), context);
+        reset_context(settings_, dynamics_->start(given, sample.time), context);
         std::fill_n(unread.begin(), model.first_output(), true);
       } else {
         context.values[sample.signal] = sample.value;
@@ -69,11 +63,11 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
       context.values[signal.variable] = sample.value;
       unread[signal.variable] = false;
     }
-    const double error = sample.value - evaluator.read(context, signal.variable);
+    const double error = sample.value - evaluator->read(context, signal.variable, {});
     if (std::isfinite(error)) {
       result.errors[i] = signal.wrap ? std::remainder(error, *signal.wrap) : error;
     } else if (signal.fuse) {
-      const auto failure = evaluator.diagnose(context);
+      const auto failure = evaluator->diagnose(context);
       result.failure = failure ? failure->message : signal.name + " is not finite";
       return result;
     }

@@ -7,7 +7,7 @@
 #include "estimation/identify/fit_task.hpp"
 
 namespace twind {
-class CompiledModel;
+class Dynamics;
 }  // namespace twind
 
 namespace twind::estimation {
@@ -34,7 +34,7 @@ class OpenLoop {
 
  private:
   const FilterSettings& settings_;
-  std::shared_ptr<const CompiledModel> compiled_;
+  std::shared_ptr<const Dynamics> dynamics_;
 };
 
 }  // namespace twind::estimation

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "service/alarms/latch.hpp"
+#include "service/twin/state_decorator.hpp"
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/archive.hpp"
 #include "sim_core/base/hour_of_day.hpp"
@@ -39,44 +40,38 @@ Duration wait_to_change(const PresentAlarm& alarm, bool active) {
   return alarm.wait > Duration() ? alarm.wait : kDefaultCalm;
 }
 
-class AlarmedState : public State {
+class AlarmedState : public StateDecorator<AlarmedState> {
  public:
-  AlarmedState(const TwinSpec& spec, std::unique_ptr<State> inner, const Asset& asset)
-      : spec_(&spec), inner_(std::move(inner)) {
-    vigil_.latches.resize(alarms().list.size());
-    for (const AlarmConstant& constant : alarms().constants) {
-      const auto own = asset.parameters.find(constant.name);
-      vigil_.constants.push_back(own == asset.parameters.end() ? constant.value : own->second);
-    }
-    vigil_.first_constants = vigil_.constants;
+  AlarmedState(const TwinSpec& spec, std::unique_ptr<State> inner)
+      : StateDecorator(std::move(inner)), spec_(&spec) {
+    own_.latches.resize(alarms().list.size());
   }
 
   AlarmedState(const AlarmedState& other)
-      : spec_(other.spec_), inner_(other.inner_->clone()), vigil_(other.vigil_) {}
+      : StateDecorator(other), spec_(other.spec_), own_(other.own_) {}
 
-  std::unique_ptr<State> clone() const override { return std::make_unique<AlarmedState>(*this); }
-
-  void assign(const State& other) override {
-    const auto& from = static_cast<const AlarmedState&>(other);
-    inner_->assign(*from.inner_);
-    vigil_ = from.vigil_;
+  AlarmedState& operator=(const AlarmedState& other) {
+    if (this == &other) return *this;
+    StateDecorator::operator=(other);
+    own_ = other.own_;
+    return *this;
   }
 
   void advance(Time until, Notices& notices) override {
-    vigil_.calendar.run(until, [&](const auto& event) { look(event.time, notices); });
+    own_.calendar.run(until, [&](const auto& event) { look(event.time, notices); });
     inner_->advance(until, notices);
   }
 
   void land(Time time, Notices& notices) override {
     inner_->land(time, notices);
-    vigil_.landed = time;
+    own_.landed = time;
   }
 
   // The look is an event of the sample's instant, so it follows every sample of that stamp.
   Verdict take(const Sample& sample, Notices& notices) override {
-    if (sample.kind == SampleKind::setting) follow(sample);
-    vigil_.start = std::min(vigil_.start, sample.time);
-    vigil_.newest = vigil_.landed = sample.time;
+    if (sample == spec_->blueprint->reset(sample.time)) own_.start = sample.time;
+    own_.start = std::min(own_.start, sample.time);
+    own_.newest = own_.landed = sample.time;
     look_next_at(sample.time);
     return inner_->take(sample, notices);
   }
@@ -84,35 +79,29 @@ class AlarmedState : public State {
   void report(Report& report) const override {
     inner_->report(report);
     report.alarms.clear();
-    for (const Latch& latch : vigil_.latches) {
+    for (const Latch& latch : own_.latches) {
       AlarmReport& alarm = report.alarms.emplace_back();
       alarm.active = latch.active();
       alarm.judged = latch.judged();
-      if (latch.due() != kNever) alarm.in = to_seconds(latch.due() - vigil_.landed);
+      if (latch.due() != kNever) alarm.in = to_seconds(latch.due() - own_.landed);
     }
-  }
-
-  double value_of(std::size_t quantity) const override { return inner_->value_of(quantity); }
-
-  std::unique_ptr<Branch> branch(const ForecastSpec& forecast_spec) const override {
-    return inner_->branch(forecast_spec);
   }
 
   void serialise(Archive& archive) override {
     inner_->serialise(archive);
-    if (archive.reading()) join(archive);
+    if (archive.reading()) join();
     archive.group("alarms", [&](Archive& own) {
-      const Time earliest = vigil_.calendar.next_time();
+      const Time earliest = own_.calendar.next_time();
       Time look = earliest;
-      own.serialise("start", vigil_.start);
-      own.serialise("newest", vigil_.newest);
-      own.serialise("landed", vigil_.landed);
+      own.serialise("start", own_.start);
+      own.serialise("newest", own_.newest);
+      own.serialise("landed", own_.landed);
       own.serialise("look", look);
-      own.require(look >= earliest && (look == kNever || vigil_.newest <= look), "look");
+      own.require(look >= earliest && (look == kNever || own_.newest <= look), "look");
       if (look != kNever) look_next_at(look);
       own.group("latches", [&](Archive& latches) {
-        for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
-          latches.serialise(alarms().list[i].name, vigil_.latches[i]);
+        for (std::size_t i = 0; i < own_.latches.size(); ++i) {
+          latches.serialise(alarms().list[i].name, own_.latches[i]);
         }
       });
     });
@@ -121,10 +110,9 @@ class AlarmedState : public State {
  private:
   enum class Kind { look };
 
-  struct Vigil {
+  struct Own {
     Calendar<Kind> calendar;
     std::vector<Latch> latches;
-    std::vector<double> constants, first_constants;
     Time start = kNever;
     Time newest = kDawn;
     Time landed{};
@@ -132,45 +120,27 @@ class AlarmedState : public State {
 
   const PresentAlarms& alarms() const { return *spec_->present_alarms; }
 
-  // What the inner state saved tells how things stand, also to a twin that had no alarms then.
-  void join(Archive& archive) {
-    Time time = kDawn;
-    archive.serialise("time", time);
-    if (time == kDawn) return;
-    vigil_.start = vigil_.newest = vigil_.landed = time;
-    archive.serialise("start", vigil_.start);
-    look_next_at(time);
-    archive.group("variables", [&](Archive& variables) {
-      for (std::size_t i = 0; i < vigil_.constants.size(); ++i) {
-        const std::string& name = alarms().constants[i].name;
-        if (archive.losses().variables.contains(name)) continue;
-        variables.group(name, [&](Archive& one) { one.serialise("value", vigil_.constants[i]); });
-      }
-    });
-  }
-
-  void follow(const Sample& setting) {
-    if (setting == spec_->blueprint->reset(setting.time)) {
-      vigil_.constants = vigil_.first_constants;
-      vigil_.start = setting.time;
-    }
-    for (std::size_t i = 0; i < vigil_.constants.size(); ++i) {
-      if (alarms().constants[i].setting == setting.signal) vigil_.constants[i] = setting.value;
-    }
+  // The inner state tells how things stand, also to a twin that had no alarms when it was saved.
+  void join() {
+    const auto [start, now] = lifetime();
+    if (now == kDawn) return;
+    own_.start = start;
+    own_.newest = own_.landed = now;
+    look_next_at(now);
   }
 
   void look_next_at(Time time) {
-    vigil_.calendar.cancel(Kind::look, 0);
-    vigil_.calendar.schedule({time, Kind::look});
+    own_.calendar.cancel(Kind::look, 0);
+    own_.calendar.schedule({time, Kind::look});
   }
 
   void look(Time time, Notices& notices) {
     inner_->advance(time, notices);
     read_values(time);
-    Time next = time + time_to_next_look(time - vigil_.newest);
-    for (std::size_t i = 0; i < vigil_.latches.size(); ++i) {
+    Time next = time + time_to_next_look(time - own_.newest);
+    for (std::size_t i = 0; i < own_.latches.size(); ++i) {
       const PresentAlarm& alarm = alarms().list[i];
-      Latch& latch = vigil_.latches[i];
+      Latch& latch = own_.latches[i];
       if (latch.judge(time, reason_to_change(alarm, latch.active(), values_),
                       wait_to_change(alarm, latch.active()))) {
         notices.push_back(notice_of(alarm, latch.active(), time));
@@ -193,9 +163,9 @@ class AlarmedState : public State {
     apply_dropouts(*spec_, report_);
     values_ = report_.values;
     for (const std::size_t quantity : report_.assumed) values_[quantity] = kNoValue;
-    values_.insert(values_.end(), vigil_.constants.begin(), vigil_.constants.end());
+    for (const Settable& constant : alarms().constants) values_.push_back(setting(constant.signal));
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
-    values_.push_back(to_seconds(time - vigil_.start));
+    values_.push_back(to_seconds(time - own_.start));
     values_.push_back(hour_of_day(time, alarms().zone));
   }
 
@@ -212,8 +182,7 @@ class AlarmedState : public State {
   }
 
   const TwinSpec* spec_;
-  std::unique_ptr<State> inner_;
-  Vigil vigil_;
+  Own own_;
   std::unique_ptr<State> scratch_;  // These three are scratch, and no copy has them.
   Report report_;
   std::vector<double> values_;
@@ -222,20 +191,19 @@ class AlarmedState : public State {
 }  // namespace
 
 std::vector<std::string> condition_names(const Blueprint& blueprint,
-                                         const std::vector<AlarmConstant>& constants) {
+                                         const std::vector<Settable>& constants) {
   std::vector<std::string> names;
   names.reserve(2 * blueprint.quantities.size() + constants.size() + 2);
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name);
-  for (const AlarmConstant& constant : constants) names.push_back(constant.name);
+  for (const Settable& constant : constants) names.push_back(constant.name);
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name + "_sd");
   names.insert(names.end(), {"t", "hour"});
   return names;
 }
 
-std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
-                                   std::unique_ptr<State> state) {
+std::unique_ptr<State> with_alarms(const TwinSpec& spec, std::unique_ptr<State> state) {
   if (!spec.present_alarms) return state;
-  return std::make_unique<AlarmedState>(spec, std::move(state), asset);
+  return std::make_unique<AlarmedState>(spec, std::move(state));
 }
 
 void Latch::serialise(Archive& archive) {

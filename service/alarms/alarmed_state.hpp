@@ -21,28 +21,20 @@ struct PresentAlarm {
   Duration wait{};  ///< Its `for`.
 };
 
-/// A number that a condition may use, though no Report has it.
-struct AlarmConstant {
-  std::string name;
-  double value = 0;           ///< Unless the asset has its own.
-  std::uint32_t setting = 0;  ///< The `signal` of the samples that change it.
-};
-
 struct PresentAlarms {
   std::vector<PresentAlarm> list;
-  std::vector<AlarmConstant> constants;
-  absl::TimeZone zone;  ///< Of `hour`.
+  std::vector<Settable> constants;  ///< Numbers that conditions use, though no Report has them.
+  absl::TimeZone zone;              ///< Of `hour`.
 };
 
 /// The quantities, the constants, each quantity's NAME_sd, `t` and `hour`. Of two that are the
 /// same, the first counts.
 std::vector<std::string> condition_names(const Blueprint& blueprint,
-                                         const std::vector<AlarmConstant>& constants);
+                                         const std::vector<Settable>& constants);
 
 /// `state` with the spec's alarms on the present, which change no bit of it. They are judged by
 /// events in a calendar, so they are replayed, and undone, like everything else. In a report,
 /// an alarm's `in` is the time until it changes, if its condition stays as it is.
-std::unique_ptr<State> with_alarms(const TwinSpec& spec, const Asset& asset,
-                                   std::unique_ptr<State> state);
+std::unique_ptr<State> with_alarms(const TwinSpec& spec, std::unique_ptr<State> state);
 
 }  // namespace twind::service

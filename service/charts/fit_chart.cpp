@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "service/charts/heights.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::service {
 namespace {

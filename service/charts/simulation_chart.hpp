@@ -6,7 +6,7 @@
 
 #include "ingest/logs/output_file.hpp"
 #include "service/plot/figure.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::service {
 

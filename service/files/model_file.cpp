@@ -103,7 +103,7 @@ EventDeclaration read_event(const TomlValue& entry) {
 
 }  // namespace
 
-std::shared_ptr<const Model> read_model(const TomlValue& file) {
+std::shared_ptr<const EquationModel> read_model(const TomlValue& file) {
   if (const TomlValue* model = file.find("model")) {
     model->refuse("makes this a twin file; give a model file or a bundled model's name instead");
   }
@@ -127,7 +127,7 @@ std::shared_ptr<const Model> read_model(const TomlValue& file) {
   if (const TomlValue* text = file.find("description")) source.description = text->string();
   if (const TomlValue* history = file.find("history"))
     source.history = to_seconds(history->duration());
-  return std::make_shared<const Model>(std::move(source));
+  return std::make_shared<const EquationModel>(std::move(source));
 }
 
 TomlValue open_model(std::string_view name_or_path, const std::filesystem::path& base_folder,
@@ -145,9 +145,9 @@ TomlValue open_model(std::string_view name_or_path, const std::filesystem::path&
   return read_toml(path, named_at);
 }
 
-std::shared_ptr<const Model> load_model(std::string_view name_or_path,
-                                        const std::filesystem::path& base_folder,
-                                        const Place& named_at) {
+std::shared_ptr<const EquationModel> load_model(std::string_view name_or_path,
+                                                const std::filesystem::path& base_folder,
+                                                const Place& named_at) {
   return read_model(open_model(name_or_path, base_folder, named_at));
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "estimation/filter/filter_settings.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 #include "service/alarms/alarmed_state.hpp"
 #include "service/forecast/forecast_scheduler.hpp"
@@ -134,7 +134,7 @@ RecurringForecast read_future_alarm(const TomlValue& entry, const TwinSpec& spec
 }
 
 PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::string> names,
-                                const Model* model) {
+                                const EquationModel* model) {
   for (const std::string_view key : {"probability", "every", "members", "plan"}) {
     if (const auto* value = entry.find(key)) {
       value->refuse(R"(is for an alarm on the future; say how far to look, as in within = "30s")");
@@ -152,22 +152,25 @@ PresentAlarm read_present_alarm(const TomlValue& entry, std::span<const std::str
 
 }  // namespace
 
-void read_alarms(const TomlValue& file, const std::map<std::string, double>& constants,
-                 absl::TimeZone zone, TwinSpec& spec) {
+void read_alarms(const TomlValue& file, const EquationModel* model, absl::TimeZone zone,
+                 TwinSpec& spec) {
   const Blueprint& blueprint = *spec.blueprint;
   const auto alarms = tables_of(file, "alarms", R"({ when = "speed > 250" })");
   PresentAlarms present{{}, {}, zone};
-  for (const auto& [name, value] : constants) {
+  std::set<std::string_view> shown;
+  for (const Quantity& quantity : blueprint.quantities) shown.insert(quantity.name);
+  for (const Settable& settable : blueprint.settables) {
+    const std::string& name = settable.name;
+    if (!settable.value || shown.contains(name)) continue;
     const auto uses_it = [&name](const TomlValue& alarm) {
       return std::ranges::any_of(alarm.entries(), [&name](const TomlValue& key) {
         return key.text().find(name) != std::string::npos;
       });
     };
     if (std::ranges::none_of(alarms, uses_it)) continue;
-    present.constants.push_back({name, value, blueprint.setting(name, value, Time()).signal});
+    present.constants.push_back(settable);
   }
   const std::vector<std::string> names = condition_names(blueprint, present.constants);
-  const Model* model = spec.filter ? spec.filter->model.get() : nullptr;
 
   RecurringForecasts recurring_forecasts;
   for (const TomlValue& entry : alarms) {

@@ -54,28 +54,6 @@ std::string output_name(const TomlValue& sensor, const std::string& expression) 
   return fits ? expression : sensor.key() + ".measured";
 }
 
-/// The model with an output for each expression that a sensor measures.
-std::shared_ptr<const Model> with_measures(const TomlValue& file,
-                                           std::shared_ptr<const Model> model) {
-  ModelSource source = model->source();
-  std::set<std::string> added;
-  for (const TomlValue& sensor : entries_of(file, "sensors")) {
-    const TomlValue* measures = sensor.is_table() ? sensor.find("measures") : nullptr;
-    if (measures == nullptr || model->find(measures->string())) continue;
-    const Expression expression{measures->string(), measures->place()};
-    const bool is_misspelt = parse_expression(expression).front().token.text == expression.text &&
-                             !model->find_field(expression.text);
-    const std::string name = output_name(sensor, expression.text);
-    if (is_misspelt || !added.insert(name).second) continue;
-    source.declarations.push_back(
-        {.variable = {.name = name, .role = Role::output, .unit = {}, .place = expression.place},
-         .equation = expression,
-         .start = {},
-         .takes_unit = true});
-  }
-  return added.empty() ? std::move(model) : std::make_shared<const Model>(std::move(source));
-}
-
 std::size_t read_measured(const TomlValue& entry, const Model& model) {
   const TomlValue* measures = entry.find("measures");
   if (measures == nullptr && !model.find(entry.key())) {
@@ -144,11 +122,32 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 
 }  // namespace
 
+std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
+                                                   std::shared_ptr<const EquationModel> model) {
+  ModelSource source = model->source();
+  std::set<std::string> added;
+  for (const TomlValue& sensor : entries_of(file, "sensors")) {
+    const TomlValue* measures = sensor.is_table() ? sensor.find("measures") : nullptr;
+    if (measures == nullptr || model->find(measures->string())) continue;
+    const Expression expression{measures->string(), measures->place()};
+    const bool is_misspelt = parse_expression(expression).front().token.text == expression.text &&
+                             !model->find_field(expression.text);
+    const std::string name = output_name(sensor, expression.text);
+    if (is_misspelt || !added.insert(name).second) continue;
+    source.declarations.push_back(
+        {.variable = {.name = name, .role = Role::output, .unit = {}, .place = expression.place},
+         .equation = expression,
+         .start = {},
+         .takes_unit = true});
+  }
+  return added.empty() ? std::move(model)
+                       : std::make_shared<const EquationModel>(std::move(source));
+}
+
 estimation::FilterSettings read_filter_settings(const TomlValue& file,
                                                 std::shared_ptr<const Model> model,
                                                 SignalCollector& signals) {
-  estimation::FilterSettings settings{.model = with_measures(file, std::move(model)),
-                                      .zone = signals.zone()};
+  estimation::FilterSettings settings{.model = std::move(model), .zone = signals.zone()};
   settings.tunings = read_tunings(file, *settings.model);
   const std::map<std::size_t, long> learned = learning_lines(settings);
   std::map<std::string_view, long> inputs;  // The line of each.

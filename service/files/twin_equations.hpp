@@ -6,8 +6,13 @@
 
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/twin_signals.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind::service {
+
+/// The model with an output for each expression that a sensor measures.
+std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
+                                                   std::shared_ptr<const EquationModel> model);
 
 /// What is particular to a twin of equations: [parameters], [states], [inputs] and [sensors].
 /// Adds each signal to `signals` too, inputs first.

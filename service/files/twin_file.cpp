@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "estimation/filter/filter_blueprint.hpp"
 #include "service/files/bundled_models.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
@@ -43,21 +44,6 @@ void check_top_level(const TomlValue& file, const Place& top) {
   }
 }
 
-/// The parameters and inputs that the twin neither learns nor is fed.
-std::map<std::string, double> constants_of(const estimation::FilterSettings& settings,
-                                           const Blueprint& blueprint) {
-  const Model& model = *settings.model;
-  std::map<std::string, double> constants;
-  for (const Variable& variable : model.variables().first(model.first_state())) {
-    constants[variable.name] = variable.value;
-  }
-  for (const estimation::Tuning& tuning : settings.tunings) {
-    if (tuning.value) constants[model.variable(tuning.variable).name] = *tuning.value;
-  }
-  for (const Quantity& quantity : blueprint.quantities) constants.erase(quantity.name);
-  return constants;
-}
-
 }  // namespace
 
 bool is_twin_file(const std::string& name) {
@@ -83,10 +69,11 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
     return spec;
   }
   check_equation_keys(file);
-  const auto model = load_model(spec->model, path.parent_path(), file.at("model").place());
-  spec->description = model->description();
+  const auto written = load_model(spec->model, path.parent_path(), file.at("model").place());
+  spec->description = written->description();
 
   SignalCollector signals(file, use, *spec);
+  const auto model = with_measures(file, written);
   const estimation::FilterSettings settings = read_filter_settings(file, model, signals);
   std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));
   std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
@@ -94,9 +81,11 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   if (file.find("zone")) spec->zone = signals.zone();
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
-  spec->blueprint = estimation::make_filter_blueprint(settings, spec->warnings);
-  spec->filter = std::make_shared<const estimation::FilterSettings>(settings);
-  read_alarms(file, constants_of(settings, *spec->blueprint), settings.zone, *spec);
+  const auto design = std::make_shared<const estimation::FilterDesign>(settings);
+  std::ranges::move(design->warnings(), std::back_inserter(spec->warnings));
+  spec->design = design;
+  spec->blueprint = estimation::make_filter_blueprint(design);
+  read_alarms(file, model.get(), settings.zone, *spec);
   return spec;
 }
 

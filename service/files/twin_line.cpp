@@ -110,7 +110,8 @@ void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, Twi
   if (file.find("zone")) spec.zone = signals.zone();
   spec.sync = read_sync(file, {.rollback = std::chrono::minutes(10)});
   spec.blueprint = blueprint;
-  read_alarms(file, {}, signals.zone(), spec);
+  spec.design = std::shared_ptr<const line::Layout>(blueprint, &blueprint->layout());
+  read_alarms(file, nullptr, signals.zone(), spec);
 }
 
 }  // namespace twind::service

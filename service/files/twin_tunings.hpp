@@ -6,7 +6,7 @@
 
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/twin_values.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::service {
 

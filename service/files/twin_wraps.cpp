@@ -6,7 +6,7 @@
 
 #include "service/files/wrap_key.hpp"
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 
 namespace twind::service {
 namespace {

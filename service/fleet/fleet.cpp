@@ -48,7 +48,7 @@ Time retirement_of(const Fleet::Member& member) {
 
 bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
   if (!report.started) return true;
-  if (blueprint.launch(now)) return false;
+  if (blueprint.runs_by_itself()) return false;
   return !report.signals.empty() && std::ranges::all_of(report.signals, [&](const auto& signal) {
     return signal.last == kDawn || (signal.silent && now - signal.last >= kRest);
   });

@@ -55,7 +55,7 @@ Json time_constants_json(const estimation::Assessment& found) {
   return {{"start", modes_json(behaviour.start_modes)},
           {"steady_state", behaviour.rest ? modes_json(behaviour.rest_modes) : Json()},
           {"complete", behaviour.start_modes.complete && behaviour.rest_modes.complete},
-          {"delays_left_out", !found.model().remembered().empty()},
+          {"delays_left_out", found.model().has_delays()},
           {"stiffness", found.stiffness()},
           {"stiff", found.stiffness() > estimation::kStiff}};
 }
@@ -68,7 +68,7 @@ Json error_json(const Model& model, const estimation::RunError& error) {
 }
 
 Json solver_json(const estimation::Assessment& found) {
-  const estimation::Stepping& stepping = found.request.stepping;
+  const Stepping& stepping = found.request.stepping;
   Json json{{"name", name_of(stepping.method)}, {"error", nullptr}};
   if (const auto& refinement = found.refinement) {
     json["horizon"] = to_seconds(refinement->horizon);

@@ -143,7 +143,7 @@ Lines steady_state(const estimation::Assessment& found) {
   }
   if (!held.empty()) lines.push_back("Inputs are held at " + listed(held) + ".");
   lines.push_back(story(found));
-  if (behaviour.ends_at_rest() && found.compiled->steps_use_time()) {
+  if (behaviour.ends_at_rest() && found.dynamics->structure().steps_use_time) {
     lines.emplace_back(
         "That holds for the first month or so. The equations read the time, and may "
         "move it later.");
@@ -198,7 +198,7 @@ Lines time_constants(const estimation::Assessment& found) {
         "It is stiff: the slowest is {:.0f} times the fastest, so prefer the default solver.",
         found.stiffness()));
   }
-  if (!found.model().remembered().empty()) {
+  if (found.model().has_delays()) {
     lines.emplace_back(
         "Delays are left out of these figures. A delay in a loop can add an oscillation.");
   }

@@ -25,10 +25,6 @@ constexpr std::size_t kMostRecalledSamples = 2 * kMostJournalSamples;
 // No variable can have these names.
 constexpr std::string_view kResetName = "(reset)", kLaunchName = "(launch)";
 
-std::string kind_of(const Blueprint& blueprint) {
-  return blueprint.launch({}) ? "line" : "equations";
-}
-
 /// What the samples of one twin stand for, in terms that outlast an edit of its files.
 class Legend {
  public:
@@ -134,7 +130,7 @@ Snapshot Twin::remember(Time now) const {
   const auto save = [&](std::string_view name, auto copy) { archive.serialise(name, copy); };
   save("format", kSnapshotFormat);
   save("file", spec_->file);
-  save("kind", kind_of(*spec_->blueprint));
+  save("kind", spec_->blueprint->kind_name);
   save("reached", timeline_.start_reached());
   archive.serialise("state", *timeline_.start().clone());
   save("legend", Legend(*spec_->blueprint));
@@ -152,7 +148,7 @@ void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   archive.serialise("format", format);
   if (format > kSnapshotFormat) throw InputError("it was saved by a newer release");
   archive.require(format > 0, "format");
-  if (!archive.same("kind", kind_of(blueprint))) throw InputError("its model is of another kind");
+  if (!archive.same("kind", blueprint.kind_name)) throw InputError("its model is of another kind");
 
   Time reached = kDawn, time = kDawn;
   std::unique_ptr<State> start = timeline_.start().clone();

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "service/twin/state_decorator.hpp"
 #include "service/twin/timers.hpp"
 #include "service/twin/usual_gap.hpp"
 #include "sim_core/base/archive.hpp"
@@ -20,31 +21,18 @@ constexpr Duration kFirstTimeout = std::chrono::days(8);
 // A stored count beyond this is damaged, and would overflow a sum.
 constexpr std::uint64_t kMostRefused = std::uint64_t{1} << 48;
 
-class TimeoutState : public State {
+class TimeoutState : public StateDecorator<TimeoutState> {
  public:
   TimeoutState(const TwinSpec& spec, std::unique_ptr<State> inner)
-      : spec_(&spec),
-        inner_(std::move(inner)),
+      : StateDecorator(std::move(inner)),
+        spec_(&spec),
         timeouts_{Timers(spec.silences.size()), std::vector<Signal>(spec.silences.size())} {}
-
-  TimeoutState(const TimeoutState& other)
-      : spec_(other.spec_), inner_(other.inner_->clone()), timeouts_(other.timeouts_) {}
-
-  std::unique_ptr<State> clone() const override { return std::make_unique<TimeoutState>(*this); }
-
-  void assign(const State& other) override {
-    const auto& from = static_cast<const TimeoutState&>(other);
-    inner_->assign(*from.inner_);
-    timeouts_ = from.timeouts_;
-  }
 
   void advance(Time until, Notices& notices) override {
     timeouts_.timers.run(until,
                          [&](std::uint32_t index, Time time) { ring(index, time, notices); });
     inner_->advance(until, notices);
   }
-
-  void land(Time time, Notices& notices) override { inner_->land(time, notices); }
 
   Verdict take(const Sample& sample, Notices& notices) override {
     const Verdict verdict = inner_->take(sample, notices);
@@ -70,10 +58,6 @@ class TimeoutState : public State {
     if (timeouts_.telling_dropouts > 0) return report(into);
     inner_->report_values(into);
     into.signals.clear();
-  }
-
-  std::unique_ptr<Branch> branch(const ForecastSpec& forecast_spec) const override {
-    return inner_->branch(forecast_spec);
   }
 
   void serialise(Archive& archive) override {
@@ -162,7 +146,6 @@ class TimeoutState : public State {
   }
 
   const TwinSpec* spec_;
-  std::unique_ptr<State> inner_;
   Timeouts timeouts_;
 };
 

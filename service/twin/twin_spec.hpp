@@ -9,8 +9,12 @@
 #include "sim_core/kernel/blueprint.hpp"
 
 namespace twind::estimation {
-struct FilterSettings;
+struct FilterDesign;
 }  // namespace twind::estimation
+
+namespace twind::line {
+struct Layout;
+}  // namespace twind::line
 
 namespace twind::service {
 
@@ -51,8 +55,10 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::string model;  ///< As the file names it.
   std::string description;
   std::shared_ptr<const Blueprint> blueprint;
-  std::shared_ptr<const estimation::FilterSettings>
-      filter;  ///< Behind the blueprint. Null for a line.
+
+  /// What is behind the blueprint, for the commands that study a model. The service never looks.
+  std::variant<std::shared_ptr<const estimation::FilterDesign>, std::shared_ptr<const line::Layout>>
+      design;
 
   /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
   /// appear as their messages do.
@@ -70,6 +76,10 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::vector<std::string> warnings;     ///< Each with its file and line.
   std::vector<std::string> notes;        ///< Likewise, for what loading did unasked.
 };
+
+/// For what only a twin with a filter can do. Throws InputError with `refusal` for any other.
+const estimation::FilterDesign& filter_of(const TwinSpec& spec,
+                                          std::string_view refusal = "has no filter");
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its
 /// signals watched for silence and its alarms on the present. The spec must outlive it.

@@ -23,9 +23,8 @@ bool says_the_same(Json status, const Json& last) {
   return status == last;
 }
 
-/// The events of equations are routine. A line has only one of its own: that a queue overflows.
 bool is_routine(NoticeKind kind, const TwinSpec& spec) {
-  if (kind == NoticeKind::model) return spec.filter != nullptr;
+  if (kind == NoticeKind::model) return spec.blueprint->routine_events;
   return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
          kind == NoticeKind::retracted || kind == NoticeKind::caught_up;
 }

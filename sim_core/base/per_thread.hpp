@@ -19,6 +19,7 @@ class PerThread {
     find();
   }
 
+  Workspace& operator*() const { return *operator->(); }
   Workspace* operator->() const {
     // A later PerThread may have this one's address, but never its serial number.
     thread_local std::pair<std::uint64_t, Workspace*> last{};

@@ -3,10 +3,18 @@
 #include <cstdint>
 #include <string_view>
 
+#include "sim_core/base/time.hpp"
+
 namespace twind {
 
 /// How a model is solved: by the default solver, which chooses its steps, or at a fixed step.
 enum class Method : std::uint8_t { automatic, euler, rk4 };
+
+struct Stepping {
+  Method method = Method::automatic;
+  Duration step{};          ///< Of euler and rk4.
+  double tolerance = 1e-8;  ///< Relative, of a model that runs alone.
+};
 
 /// Reads "auto", "euler" or "rk4", as given to --solver. Throws InputError.
 Method parse_method(std::string_view name);

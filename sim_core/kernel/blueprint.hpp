@@ -46,6 +46,24 @@ struct Settable {
   std::string name;
   std::uint32_t signal = 0;
   std::vector<std::string> words{};  ///< If there are any, a value is a position among them.
+  std::string unit{};
+  std::optional<double> value{};  ///< As the files give it, if it is a number that states hold.
+};
+
+/// A model's places, and the ways between them, for a client to draw. Most kinds have none.
+struct Flow {
+  struct Node {
+    std::string name, kind;
+    std::optional<std::int64_t> capacity{};
+  };
+  struct Link {
+    std::string from, to;
+    double chance = 1;
+    bool on_failure = false;
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Link> links;
 };
 
 /// What sets one asset of a fleet apart from the rest.
@@ -74,6 +92,11 @@ class Blueprint {
   /// signal.
   virtual std::optional<Sample> launch(Time /*time*/) const { return std::nullopt; }
 
+  bool runs_by_itself() const { return launch({}).has_value(); }
+
+  std::string kind_name;        ///< A stored word: no state goes on from one of another kind.
+  bool routine_events = false;  ///< Its own events are part of normal running, not trouble.
+  Flow flow;
   std::vector<Quantity> quantities;
   std::vector<Channel> channels;
   std::vector<Settable> settables;  ///< Other than the reset and the launch.

@@ -65,6 +65,11 @@ struct Verdict {
       kNoValue;  ///< Innovation over its sd; kNoValue where nothing was expected.
 };
 
+/// Where a state's `t` is 0, if it has one, and how far it has got. kDawn before its first sample.
+struct Lifetime {
+  Time start = kDawn, now = kDawn;
+};
+
 /// All that timeline and service know of a model. Everything that shapes the future is inside,
 /// so a snapshot, a restore and a clone are each one assignment.
 ///
@@ -104,6 +109,11 @@ class State {
     return all.values[quantity];
   }
 
+  /// The present value of a Settable that has a `value`, by its `signal`.
+  virtual double setting(std::uint32_t /*signal*/) const { return kNoValue; }
+
+  virtual Lifetime lifetime() const { return {}; }
+
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.
   virtual std::unique_ptr<Branch> branch(const ForecastSpec& spec) const = 0;
@@ -125,9 +135,9 @@ class CopyableState : public State {
     static_cast<Derived&>(*this) = static_cast<const Derived&>(other);
   }
 
- private:
-  CopyableState() = default;
-  friend Derived;
+ protected:
+  CopyableState() =
+      default;  // NOLINT(bugprone-crtp-constructor-accessibility): a decorator is between.
 };
 
 /// The engine: a sample is an external event, ahead of the state's own events of that instant.

@@ -50,6 +50,37 @@ double mean_of(const Handle& handle, const Distribution& usual, const std::strin
                                in_quotes(handle.name), given.mean()));
 }
 
+std::vector<Flow::Node> flow_nodes(const Layout& layout) {
+  std::vector<Flow::Node> nodes;
+  nodes.reserve(layout.sources.size() + layout.stores.size() + layout.machines.size());
+  for (const Supply& source : layout.sources) nodes.push_back({source.name, "source"});
+  for (const Store& store : layout.stores) {
+    nodes.push_back({store.name, store.sink ? "sink" : "queue"});
+    if (!store.sink && store.capacity < kMostQueued) nodes.back().capacity = store.capacity;
+  }
+  for (const Machine& machine : layout.machines) nodes.push_back({machine.name, "machine"});
+  return nodes;
+}
+
+std::vector<Flow::Link> flow_links(const Layout& layout) {
+  std::vector<Flow::Link> links;
+  const auto send = [&](const std::string& from, const std::vector<Route>& routes) {
+    for (const Route& route : routes) {
+      links.push_back({from, layout.stores[route.store].name, route.chance});
+    }
+  };
+  for (const Supply& source : layout.sources) send(source.name, source.to);
+  for (const Machine& machine : layout.machines) {
+    for (const std::uint32_t store : machine.from) {
+      links.push_back({layout.stores[store].name, machine.name});
+    }
+    send(machine.name, machine.to);
+    if (!machine.on_failure) continue;
+    links.push_back({machine.name, layout.stores[*machine.on_failure].name, 1, true});
+  }
+  return links;
+}
+
 }  // namespace
 
 LineBlueprint::LineBlueprint(Layout layout, std::optional<std::uint64_t> seed)
@@ -57,6 +88,8 @@ LineBlueprint::LineBlueprint(Layout layout, std::optional<std::uint64_t> seed)
       seed_(seed),
       gauges_(gauges_of(layout_)),
       settings_{{Kind::launch}, {Kind::reset}} {
+  kind_name = "line";
+  flow = {flow_nodes(layout_), flow_links(layout_)};
   for (const Gauge& gauge : gauges_) quantities.push_back(gauge.quantity);
   for (std::uint32_t m = 0; m < layout_.machines.size(); ++m) {
     const std::string& name = layout_.machines[m].name;

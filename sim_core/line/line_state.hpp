@@ -18,6 +18,9 @@ class LineState : public CopyableState<LineState> {
   void land(Time time, Notices& notices) override { advance(time, notices); }
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
+  Lifetime lifetime() const override {
+    return started_ ? Lifetime{floor_.now(), floor_.now()} : Lifetime{};
+  }
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
   void serialise(Archive& archive) override;
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_state.hpp"
 #include "service/files/model_file.hpp"
 
@@ -38,7 +39,9 @@ class BenchTwin {
 
   FilterState& state() {
     if (!state_) {
-      blueprint_ = make_filter_blueprint(settings_, warnings);
+      design_ = std::make_shared<FilterDesign>(settings_);
+      warnings = design_->warnings();
+      blueprint_ = make_filter_blueprint(design_);
       state_ = blueprint_->make_state({"bench"});
     }
     return static_cast<FilterState&>(*state_);
@@ -57,6 +60,10 @@ class BenchTwin {
   double value(const std::string& name) { return report().values.at(quantity(name)); }
   double sd(const std::string& name) { return report().sd.at(quantity(name)); }
 
+  const FilterDesign& design() {
+    state();
+    return *design_;
+  }
   const Blueprint& blueprint() {
     state();
     return *blueprint_;
@@ -77,6 +84,7 @@ class BenchTwin {
   }
 
   FilterSettings settings_;
+  std::shared_ptr<const FilterDesign> design_;
   std::shared_ptr<const Blueprint> blueprint_;
   std::unique_ptr<State> state_;
 };

@@ -9,7 +9,7 @@
 
 #include "sim_core/equations/graph/derivatives.hpp"
 #include "sim_core/equations/graph/program.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
 namespace {
@@ -47,11 +47,11 @@ ModelSource source_with(const Expression& expression, std::size_t slot) {
   return source;
 }
 
-void exercise(const Model& model) {
+void exercise(const EquationModel& model) {
   Graph graph = model.graph();
   std::vector<NodeId> roots(model.rates().begin(), model.rates().end());
   roots.insert(roots.end(), model.outputs().begin(), model.outputs().end());
-  roots.push_back(model.events().front().condition);
+  roots.push_back(model.equation_events().front().condition);
   const std::vector<Seed> seeds{{static_cast<NodeId>(model.first_state()), 0},
                                 {model.time_node(), 1}};
   for (const Partial& partial : differentiate(graph, roots, seeds)) roots.push_back(partial.node);
@@ -67,7 +67,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size == 0) return 0;
   try {
     const twind::Expression expression{std::string(data + 1, data + size), {"fuzz", 1}};
-    twind::exercise(twind::Model(twind::source_with(expression, data[0])));
+    twind::exercise(twind::EquationModel(twind::source_with(expression, data[0])));
   } catch (const twind::InputError&) {
     return 0;
   }

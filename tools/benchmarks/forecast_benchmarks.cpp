@@ -7,6 +7,7 @@
 #include <benchmark/benchmark.h>
 
 #include "estimation/ensemble/gaussian_sampler.hpp"
+#include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/model_file.hpp"
 #include "sim_core/kernel/branch.hpp"
@@ -38,8 +39,8 @@ void forecast(benchmark::State& timer) {
   settings.tunings = {{.variable = variable("b"), .sd = 1e-5, .drift = 1e-7},
                       {.variable = variable("current"), .value = kSpeed / 100, .sd = 0.1},
                       {.variable = variable("speed"), .value = kSpeed, .sd = 1, .drift = 0.1}};
-  std::vector<std::string> warnings;
-  const auto blueprint = estimation::make_filter_blueprint(settings, warnings);
+  const auto blueprint =
+      estimation::make_filter_blueprint(std::make_shared<estimation::FilterDesign>(settings));
   const auto twin = blueprint->make_state({"motor"});
   Notices notices;
   feed(*twin, blueprint->setting("voltage", 12.0, {}), notices);

@@ -4,10 +4,11 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_settings.hpp"
 #include "service/files/model_file.hpp"
 #include "sim_core/base/random.hpp"
-#include "sim_core/dynamics/solvers/integrator.hpp"
+#include "sim_core/dynamics/simulation.hpp"
 
 namespace twind::tools {
 namespace {
@@ -23,14 +24,12 @@ void chain_step(benchmark::State& timer) {
     text += fmt::format("x{0} = {{ rate = '1e4*(x{1} - 2*x{0} + x{2})' }}\n", i, i - 1, i + 1);
   }
   const auto model = service::read_model(service::parse_toml(text, "chain"));
-  Integrator integrator(std::make_shared<CompiledModel>(model));
-  const Context start{.start = {}, .time = {}, .values = model->default_values()};
-  Context context = start;
-  PeakTolerance tolerance;
+  const auto dynamics = model->compile({}, {});
+  const Context start = dynamics->start({});
+  Simulation simulation(*dynamics, start);
   for ([[maybe_unused]] auto round : timer) {
-    if (context.time == Time(10s)) context = start;
-    const auto states = std::span(context.values).subspan(model->first_state());
-    if (integrator.step(context, Time(10s), tolerance(states))) timer.SkipWithError("it failed");
+    if (simulation.context().time == Time(10s)) simulation.context() = start;
+    if (!simulation.step(Time(10s))) timer.SkipWithError("it failed");
   }
 }
 BENCHMARK(chain_step)->Unit(benchmark::kMicrosecond);
@@ -39,16 +38,10 @@ BENCHMARK(chain_step)->Unit(benchmark::kMicrosecond);
 void whole_run(benchmark::State& timer, std::string_view text, Duration until) {
   for ([[maybe_unused]] auto round : timer) {
     const auto model = service::read_model(service::parse_toml(text, "model"));
-    Integrator integrator(std::make_shared<CompiledModel>(model));
-    Context context{.start = {}, .time = {}, .values = model->default_values()};
-    PeakTolerance tolerance;
-    while (context.time < Time(until)) {
-      const auto states = std::span(context.values).subspan(model->first_state());
-      if (integrator.step(context, Time(until), tolerance(states))) {
-        return timer.SkipWithError("it failed");
-      }
-    }
-    timer.counters["steps"] = static_cast<double>(context.steps);
+    const auto dynamics = model->compile({}, {});
+    Simulation simulation(*dynamics, dynamics->start({}));
+    if (!simulation.advance(Time(until))) return timer.SkipWithError("it failed");
+    timer.counters["steps"] = static_cast<double>(simulation.context().steps);
   }
 }
 
@@ -75,8 +68,8 @@ void field_filter_step(benchmark::State& timer) {
     settings.tunings.push_back({.variable = state, .sd = 0.1, .drift = 0.01});
   }
   settings.signals = {{.name = "tank", .variable = model->find("tank").value(), .noise = 0.01}};
-  std::vector<std::string> warnings;
-  const auto blueprint = estimation::make_filter_blueprint(settings, warnings);
+  const auto blueprint =
+      estimation::make_filter_blueprint(std::make_shared<estimation::FilterDesign>(settings));
   const auto state = blueprint->make_state({"pipe"});
   Random random(1);
   Notices notices;

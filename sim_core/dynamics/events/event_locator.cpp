@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/equations/compiled/equation_evaluator.hpp"
 
 namespace twind {
 
@@ -46,7 +46,7 @@ void EventLocator::look(const Context& context, const TrialView& trial, double f
 }
 
 // The loop ends, as `fire` refuses an event that keeps coming back at one instant.
-std::optional<Failure> EventLocator::settle_crossings(Context& context, const OnEvent& on_event) {
+std::optional<Failure> EventLocator::settle_crossings(Context& context, OnEvent on_event) {
   context.triggers.resize(crossings_->conditions.size());
   context.crossing.reset();
   if (context.past.buffers.size() != remembered_.size()) {

@@ -11,6 +11,7 @@
 
 #include "sim_core/dynamics/context.hpp"
 #include "sim_core/dynamics/events/cubic.hpp"
+#include "sim_core/dynamics/solver.hpp"
 #include "sim_core/dynamics/tolerance.hpp"
 #include "sim_core/equations/compiled/compiled_model.hpp"
 #include "sim_core/equations/compiled/diagnosis.hpp"
@@ -36,20 +37,14 @@ class TrialView {
 /// order. For a model with none of these things, each call returns at once.
 class EventLocator {
  public:
-  /// Is told the index of an event, just before its assignments are made.
-  using OnEvent = std::function<void(std::size_t)>;
-  using OnWarning = std::function<void(const std::string&)>;
-
   /// `on_warning` hears of each table out of range, once in the life of this workspace.
   explicit EventLocator(std::shared_ptr<const CompiledModel> compiled, OnWarning on_warning = {});
 
   /// Whether the model gives it nothing to do.
   bool idle() const { return idle_; }
 
-  /// Takes note of the context's present values, and fires the events whose conditions have turned
-  /// true, and those that they set off. A second call changes nothing. Values that change at one
-  /// instant should all be set first.
-  [[nodiscard]] std::optional<Failure> settle(Context& context, const OnEvent& on_event = {}) {
+  /// As Solver::fire_events.
+  [[nodiscard]] std::optional<Failure> settle(Context& context, OnEvent on_event) {
     return idle_ ? std::nullopt : settle_crossings(context, on_event);
   }
 
@@ -73,7 +68,7 @@ class EventLocator {
 
  private:
   // event_locator.cpp
-  std::optional<Failure> settle_crossings(Context& context, const OnEvent& on_event);
+  std::optional<Failure> settle_crossings(Context& context, OnEvent on_event);
   double error_inside(const Context& context, const TrialView& trial, const Tolerance& tolerance);
   void load(const Context& context, Duration ahead = {});
   void look(const Context& context);
@@ -89,7 +84,7 @@ class EventLocator {
   void record(Context& context, Duration length) const;
 
   // event_locator_firing.cpp
-  std::optional<Failure> fire(Context& context, std::size_t event, const OnEvent& on_event);
+  std::optional<Failure> fire(Context& context, std::size_t event, OnEvent on_event);
   Failure blame_event(std::size_t event, Failure::Kind kind, std::string_view what) const;
   double condition_error() const;
   void choose_probes(Duration length);
@@ -98,7 +93,7 @@ class EventLocator {
   Duration locate(Context& context, const TrialView& trial);
 
   std::shared_ptr<const CompiledModel> compiled_;
-  const Model* model_;
+  const EquationModel* model_;
   const ZeroCrossings* crossings_;
   OnWarning on_warning_;
   bool looks_inside_, idle_;

@@ -47,16 +47,15 @@ bool chatters(Trigger& trigger, Time now) {
 
 Failure EventLocator::blame_event(std::size_t event, Failure::Kind kind,
                                   std::string_view what) const {
-  const ModelEvent& declared = model_->events()[event];
+  const EquationEvent& declared = model_->equation_events()[event];
   return {kind, declared.assignments.empty() ? 0 : declared.assignments.front().variable,
           declared.place.say(fmt::format("at t = {:g} s the event {} {}",
                                          registers_[model_->time_node()], in_quotes(declared.name),
                                          what))};
 }
 
-std::optional<Failure> EventLocator::fire(Context& context, std::size_t event,
-                                          const OnEvent& on_event) {
-  const ModelEvent& declared = model_->events()[event];
+std::optional<Failure> EventLocator::fire(Context& context, std::size_t event, OnEvent on_event) {
+  const EquationEvent& declared = model_->equation_events()[event];
   if (chatters(context.triggers[event], context.time)) {
     return blame_event(event, Failure::Kind::too_many_steps,
                        "chatters: it fires again and again with next to no time between; leave a "
@@ -69,7 +68,7 @@ std::optional<Failure> EventLocator::fire(Context& context, std::size_t event,
     return blame_event(event, Failure::Kind::not_finite,
                        explain(model_->graph(), registers_, value));
   }
-  if (on_event) on_event(event);
+  on_event(event);
   for (const auto& [variable, value] : declared.assignments) {
     context.values[variable] = registers_[value];
   }

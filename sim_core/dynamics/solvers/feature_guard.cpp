@@ -95,7 +95,7 @@ FeatureGuard::FeatureGuard(std::shared_ptr<const CompiledModel> compiled)
 }
 
 void FeatureGuard::load(const Context& context, const SampledTrial& trial, Duration ahead) {
-  const Model& model = compiled_->model();
+  const EquationModel& model = compiled_->model();
   std::ranges::copy(context.values, registers_.begin());
   if (ahead > Duration()) {
     trial.states_at(to_seconds(ahead) / to_seconds(trial.length()),

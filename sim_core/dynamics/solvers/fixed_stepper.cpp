@@ -33,21 +33,23 @@ std::size_t stages_of(Method method) {
 
 }  // namespace
 
-FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, Method method,
-                           Duration step)
+FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, const Stepping& stepping,
+                           OnWarning on_warning)
     : compiled_(std::move(compiled)),
-      method_(method),
-      stages_(stages_of(method)),
-      step_(step),
+      method_(stepping.method),
+      stages_(stages_of(method_)),
+      step_(stepping.step),
       evaluator_(compiled_),
-      locator_(compiled_),
+      locator_(compiled_, std::move(on_warning)),
       from_(compiled_->model().state_count()),
       to_(from_.size()) {
   rates_.fill(from_);
 }
 
-std::optional<Failure> FixedStepper::step(Context& context, Time limit) {
-  if (auto failure = locator_.settle(context)) return failure;
+std::optional<Failure> FixedStepper::step(Context& context, Time limit,
+                                          const Tolerance& /*tolerance*/,
+                                          std::span<double> jacobian) {
+  if (!jacobian.empty()) evaluator_.rates(context, rates_[0], jacobian);
   context.step = step_;
   length_ = std::min({step_ - (context.time - context.start) % step_, limit - context.time,
                       locator_.room(context)});
@@ -76,7 +78,7 @@ std::optional<Failure> FixedStepper::find_rates(Context& context, std::size_t st
     const double seconds = to_seconds(length_) * (stage < 3 ? 0.5 : 1);
     for (std::size_t i = 0; i < states.size(); ++i) states[i] += seconds * rates_[stage - 1][i];
   }
-  evaluator_.rates(context, rates_[stage]);
+  evaluator_.rates(context, rates_[stage], {});
   std::optional<Failure> failure;
   if (!all_finite(rates_[stage])) failure = evaluator_.diagnose(context);
   context.time = time;
@@ -86,7 +88,7 @@ std::optional<Failure> FixedStepper::find_rates(Context& context, std::size_t st
 
 std::optional<Failure> FixedStepper::check_growth(const Context& context,
                                                   std::span<const double> states) const {
-  const Model& model = compiled_->model();
+  const EquationModel& model = compiled_->model();
   for (std::size_t i = 0; i < states.size(); ++i) {
     if (std::abs(states[i]) < kBlownUp) continue;
     const std::size_t variable = model.first_state() + i;
@@ -101,7 +103,7 @@ std::optional<Failure> FixedStepper::check_growth(const Context& context,
 
 // Within its step, Euler's method is a line, and the other has a cubic of third order.
 void FixedStepper::states_at(double fraction, std::span<double> states) const {
-  const Model& model = compiled_->model();
+  const EquationModel& model = compiled_->model();
   const double s = fraction, seconds = to_seconds(length_);
   const double middle = s * s * (3 - 2 * s) / 3, last = s * s * (4 * s - 3) / 6;
   const double first = s - 2 * middle - last;

@@ -7,20 +7,25 @@
 
 #include "sim_core/dynamics/events/event_locator.hpp"
 #include "sim_core/dynamics/method.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/equations/compiled/equation_evaluator.hpp"
 
 namespace twind {
 
-/// Moves a Context by Euler's method or the classical Runge-Kutta one, with no control of the
-/// error. A workspace, like an Integrator.
-class FixedStepper : private TrialView {
+/// Euler's method or the classical Runge-Kutta one, with no control of the error.
+class FixedStepper final : public Solver, private TrialView {
  public:
-  /// `method` is euler or rk4, and `step` is above 0.
-  FixedStepper(std::shared_ptr<const CompiledModel> compiled, Method method, Duration step);
+  /// The method is euler or rk4, and the step is above 0.
+  FixedStepper(std::shared_ptr<const CompiledModel> compiled, const Stepping& stepping,
+               OnWarning on_warning);
+
+  std::optional<Failure> fire_events(Context& context, OnEvent on_event) override {
+    return locator_.settle(context, on_event);
+  }
 
   /// Steps to the next multiple of the step, counted from the context's start, unless `limit`, an
-  /// event or a delay comes first. `limit` must be ahead. On failure the time stays as it was.
-  [[nodiscard]] std::optional<Failure> step(Context& context, Time limit);
+  /// event or a delay comes first. The Jacobian is that at its start.
+  std::optional<Failure> step(Context& context, Time limit, const Tolerance& tolerance,
+                              std::span<double> jacobian) override;
 
  private:
   Duration length() const override { return length_; }
@@ -32,7 +37,7 @@ class FixedStepper : private TrialView {
   Method method_;
   std::size_t stages_;
   Duration step_, length_{};
-  Evaluator evaluator_;
+  EquationEvaluator evaluator_;
   EventLocator locator_;
   std::vector<double> from_, to_;
   std::array<std::vector<double>, 4> rates_;

@@ -13,26 +13,28 @@ namespace {
 
 constexpr int kFewSteps = 100;
 
-Failure blame_state(const Model& model, const Context& context, Failure::Kind kind,
+Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,
                     std::size_t state, std::string_view what) {
   const std::size_t variable = model.first_state() + state;
   return blame(model, kind, variable, to_seconds(context.time - context.start),
                fmt::format("{} {}", in_quotes(model.variable(variable).name), what));
 }
 
-Failure blame_growth(const Model& model, const Context& context, std::size_t state) {
+Failure blame_growth(const EquationModel& model, const Context& context, std::size_t state) {
   return blame_state(model, context, Failure::Kind::not_finite, state,
                      "grows without bound; check the signs in its rate, or give it a min or max");
 }
 
 }  // namespace
 
-Integrator::Integrator(std::shared_ptr<const CompiledModel> compiled)
-    : compiled_(std::move(compiled)), method_(*compiled_), locator_(compiled_), guard_(compiled_) {}
+Integrator::Integrator(std::shared_ptr<const CompiledModel> compiled, OnWarning on_warning)
+    : compiled_(std::move(compiled)),
+      method_(*compiled_),
+      locator_(compiled_, std::move(on_warning)),
+      guard_(compiled_) {}
 
-std::optional<Failure> Integrator::step(Context& context, Time limit, const Tolerance& tolerance) {
-  if (limit <= context.time) return std::nullopt;
-  if (auto failure = locator_.settle(context)) return failure;
+std::optional<Failure> Integrator::step(Context& context, Time limit, const Tolerance& tolerance,
+                                        std::span<double> jacobian) {
   method_.load(0, context);
   method_.linearise();
   Lane<1> lane(method_, 0, locator_, guard_);
@@ -45,7 +47,7 @@ std::optional<Failure> Integrator::step(Context& context, Time limit, const Tole
     outcome = lane.judge(context, control, tolerance);
     if (outcome == StepOutcome::not_finite) return explain_not_finite(context);
   }
-  taken_ = context.time - method_.time(0);
+  if (!jacobian.empty()) midpoint_jacobian(context.time - method_.time(0), jacobian);
   return std::nullopt;
 }
 
@@ -61,29 +63,22 @@ std::optional<Failure> Integrator::check_progress(const Context& context,
   return std::nullopt;
 }
 
-std::optional<Failure> Integrator::advance(Context& context, Time until,
-                                           const Tolerance& tolerance) {
-  while (context.time < until) {
-    if (auto failure = step(context, until, tolerance)) return failure;
-  }
-  return locator_.settle(context);
-}
-
 void Integrator::interpolate(Time time, std::span<double> states) const {
   const double fraction = to_seconds(time - method_.time(0)) / to_seconds(method_.length(0));
   for (std::size_t i = 0; i < states.size(); ++i) states[i] = method_.interpolate(0, i, fraction);
 }
 
-void Integrator::midpoint_jacobian(std::span<double> jacobian) {
+// `taken` is less than the whole trial if a switch or an event cut it.
+void Integrator::midpoint_jacobian(Duration taken, std::span<double> jacobian) {
   const Program& program = compiled_->stages().jacobian;
   if (!program.empty()) {
-    method_.evaluate_within(program, 0.5 * to_seconds(taken_) / to_seconds(method_.length(0)));
+    method_.evaluate_within(program, 0.5 * to_seconds(taken) / to_seconds(method_.length(0)));
   }
   scatter(compiled_->jacobian(), method_.registers(), compiled_->columns().size(), jacobian);
 }
 
 Failure Integrator::explain_not_finite(const Context& context) {
-  const Model& model = compiled_->model();
+  const EquationModel& model = compiled_->model();
   const std::span<const NodeId> rates = compiled_->switches().rates;
   const auto first_fault = [&] {
     return std::ranges::find_if(
@@ -112,7 +107,7 @@ Failure Integrator::explain_not_finite(const Context& context) {
 }
 
 Failure Integrator::explain_too_many_steps(const Context& context, std::size_t worst) const {
-  const Model& model = compiled_->model();
+  const EquationModel& model = compiled_->model();
   const std::string effort =
       fmt::format("{} steps, now of {} each", context.steps, describe(method_.length(0)));
   for (std::size_t i = 0; i < context.triggers.size(); ++i) {
@@ -124,8 +119,7 @@ Failure Integrator::explain_too_many_steps(const Context& context, std::size_t w
     }
     const ModelEvent& event = model.events()[i];
     return {
-        Failure::Kind::too_many_steps,
-        event.assignments.empty() ? 0 : event.assignments.front().variable,
+        Failure::Kind::too_many_steps, event.assigned.empty() ? 0 : event.assigned.front(),
         event.place.say(fmt::format("at t = {:g} s the event {} fires every {}, and the model "
                                     "has taken {}; make it rarer, or ask for a shorter interval",
                                     to_seconds(context.time - context.start), in_quotes(event.name),

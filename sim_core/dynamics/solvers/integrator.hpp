@@ -15,37 +15,27 @@
 
 namespace twind {
 
-/// Moves a Context by the default solver. A workspace: it keeps nothing that shapes a result, so
-/// one serves a whole fleet on one thread. Only a failure and a growing past allocate.
-class Integrator {
+/// The default solver: RODAS, with control of the error. Only a failure and a growing past
+/// allocate.
+class Integrator final : public Solver {
  public:
-  explicit Integrator(std::shared_ptr<const CompiledModel> compiled);
+  explicit Integrator(std::shared_ptr<const CompiledModel> compiled, OnWarning on_warning = {});
 
-  /// Makes one accepted step of min(context.step, limit - context.time), or a shorter one if the
-  /// error, a switch, a delay or an event demands it. Does nothing unless `limit` is ahead.
-  /// Events that are due fire first, untold; to hear of them, call EventLocator::settle beforehand.
-  ///
-  /// A step is never stretched, and a limit that does not clip it has no effect. So a caller that
-  /// steps only while time + step <= now gets the same bits whenever it wakes. A clipped step does
-  /// not shrink the next one.
-  ///
-  /// On failure the time and values stay as they were; a step never ends where a rate is not
-  /// finite.
-  [[nodiscard]] std::optional<Failure> step(Context& context, Time limit,
-                                            const Tolerance& tolerance);
+  std::optional<Failure> fire_events(Context& context, OnEvent on_event) override {
+    return locator_.settle(context, on_event);
+  }
 
-  /// Steps until the context is exactly at `until`, and fires the events that are due there.
-  [[nodiscard]] std::optional<Failure> advance(Context& context, Time until,
-                                               const Tolerance& tolerance);
+  /// The step is min(context.step, limit - context.time), or shorter if the error, a switch, a
+  /// delay or an event demands it. A clipped step does not shrink the next one, and none ends where
+  /// a rate is not finite. The Jacobian is that halfway through it.
+  std::optional<Failure> step(Context& context, Time limit, const Tolerance& tolerance,
+                              std::span<double> jacobian) override;
 
   /// The states at a time within the step that has just been accepted, to third order.
   void interpolate(Time time, std::span<double> states) const;
 
-  /// The rates' Jacobian halfway through the step that has just been accepted: dense and row-major,
-  /// with a row for each state and CompiledModel::columns().
-  void midpoint_jacobian(std::span<double> jacobian);
-
  private:
+  void midpoint_jacobian(Duration taken, std::span<double> jacobian);
   std::optional<Failure> check_progress(const Context& context, const Tolerance& tolerance) const;
   Failure explain_not_finite(const Context& context);
   Failure explain_too_many_steps(const Context& context, std::size_t worst) const;
@@ -54,7 +44,6 @@ class Integrator {
   Rodas4<1> method_;
   EventLocator locator_;
   FeatureGuard guard_;
-  Duration taken_{};  ///< Of the last trial: less than all of it, if a switch or event cut it.
 };
 
 }  // namespace twind

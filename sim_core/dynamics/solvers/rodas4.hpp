@@ -266,7 +266,7 @@ class Rodas4 {
   }
 
   void set_clocks(double fraction) {
-    const Model& model = compiled_->model();
+    const EquationModel& model = compiled_->model();
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
       const double ahead = fraction * seconds_[lane];
       registers_[model.time_node() * Lanes + lane] =

@@ -32,9 +32,9 @@ struct Pattern {
 
 }  // namespace
 
-SparseLu::SparseLu(std::size_t size, std::span<const Partial> pattern) : size_(size) {
+SparseLu::SparseLu(std::size_t size, std::span<const Entry> pattern) : size_(size) {
   Pattern rest(size);
-  for (const Partial& entry : pattern) slots_.push_back(rest.slot(entry.row, entry.column));
+  for (const Entry& entry : pattern) slots_.push_back(rest.slot(entry.row, entry.column));
   std::vector<std::uint32_t> candidates(size);
   std::iota(candidates.begin(), candidates.end(), 0U);
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim_core/equations/graph/derivatives.hpp"
+#include "sim_core/dynamics/sparsity.hpp"
 
 namespace twind {
 
@@ -25,7 +25,7 @@ class SparseLu {
   SparseLu() = default;
 
   /// Throws InputError beyond kMostEliminations.
-  SparseLu(std::size_t size, std::span<const Partial> pattern);
+  SparseLu(std::size_t size, std::span<const Entry> pattern);
 
   std::size_t slot_count() const { return slot_count_; }
 

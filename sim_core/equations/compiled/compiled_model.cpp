@@ -19,7 +19,7 @@ bool any_marked(std::span<const NodeId> nodes, const std::vector<bool>& marks) {
   return std::ranges::any_of(nodes, [&](NodeId node) { return marks[node]; });
 }
 
-std::vector<NodeId> state_leaves(const Model& model) {
+std::vector<NodeId> state_leaves(const EquationModel& model) {
   std::vector<NodeId> leaves;
   for (std::size_t i = model.first_state(); i < model.first_output(); ++i) {
     leaves.push_back(static_cast<NodeId>(i));
@@ -27,13 +27,13 @@ std::vector<NodeId> state_leaves(const Model& model) {
   return leaves;
 }
 
-std::array<Seed, 2> time_seeds(const Model& model, std::uint32_t column = 0) {
+std::array<Seed, 2> time_seeds(const EquationModel& model, std::uint32_t column = 0) {
   return {{{model.time_node(), column}, {model.hour_node(), column, 1 / kSecondsPerHour}}};
 }
 
 }  // namespace
 
-CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
+CompiledModel::CompiledModel(std::shared_ptr<const EquationModel> model,
                              std::span<const std::size_t> extra_columns, absl::TimeZone zone)
     : model_(std::move(model)), zone_(zone), graph_(model_->graph()) {
   for (const NodeId state : state_leaves(*model_)) columns_.push_back(state);
@@ -51,9 +51,10 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
 
   const std::vector<bool> on_hour = graph_.affected_by(std::array{model_->hour_node()});
   const std::vector<bool> on_t = graph_.affected_by(std::array{model_->time_node()});
-  rates_use_time_ = any_marked(model_->rates(), on_hour) || any_marked(model_->rates(), on_t);
+  structure_.rates_use_time =
+      any_marked(model_->rates(), on_hour) || any_marked(model_->rates(), on_t);
   steps_use_hour_ = any_marked(followed, on_hour);
-  steps_use_time_ = steps_use_hour_ || any_marked(followed, on_t);
+  structure_.steps_use_time = steps_use_hour_ || any_marked(followed, on_t);
   outputs_use_hour_ = any_marked(model_->outputs(), on_hour);
 
   switches_ = Switches(*model_, graph_,
@@ -63,11 +64,9 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
   output_gradients_ = differentiate(graph_, switches_.outputs, seeds);
   start_gradients_ = differentiate(graph_, model_->starts(), seeds);
   stages_.time_slopes = differentiate(graph_, switches_.rates, time_seeds(*model_));
-  for (const Partial& partial : jacobian_) {
-    if (partial.column < model_->state_count()) stages_.state_jacobian.push_back(partial);
-  }
+  find_structure();
   try {
-    stages_.lu = SparseLu(model_->state_count(), stages_.state_jacobian);
+    stages_.lu = SparseLu(model_->state_count(), structure_.state_jacobian);
   } catch (const InputError& error) {
     throw InputError(graph_.place(), error.what());
   }
@@ -77,6 +76,28 @@ CompiledModel::CompiledModel(std::shared_ptr<const Model> model,
 }
 
 double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
+
+void CompiledModel::find_structure() {
+  structure_.can_slide = !switches_.landings.empty();
+  for (const Partial& partial : jacobian_) {
+    structure_.jacobian.push_back({partial.row, partial.column});
+    if (partial.column >= model_->state_count()) continue;
+    stages_.state_jacobian.push_back(partial);
+    structure_.state_jacobian.push_back(structure_.jacobian.back());
+  }
+  for (const Partial& start : start_gradients_)
+    structure_.jumps.push_back({start.row, start.column});
+  std::vector<std::optional<std::uint32_t>> column_of(model_->value_count());
+  for (std::uint32_t c = 0; c < columns_.size(); ++c) column_of[columns_[c]] = c;
+  for (const EquationEvent& event : model_->equation_events()) {
+    for (const auto& [state, value] : event.assignments) {
+      for (const NodeId id : model_->graph().needed_for({&value, 1})) {
+        if (id >= column_of.size() || !column_of[id]) continue;
+        structure_.jumps.push_back({*column_of[state], *column_of[id]});
+      }
+    }
+  }
+}
 
 void CompiledModel::find_time_switches(std::span<const NodeId> followed) {
   const std::vector<bool> on_states = graph_.affected_by(state_leaves(*model_));

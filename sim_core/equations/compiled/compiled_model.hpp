@@ -8,12 +8,13 @@
 #include <absl/time/time.h>
 
 #include "sim_core/base/time.hpp"
+#include "sim_core/dynamics/dynamics.hpp"
 #include "sim_core/dynamics/solvers/sparse_lu.hpp"
 #include "sim_core/equations/compiled/features.hpp"
 #include "sim_core/equations/compiled/zero_crossings.hpp"
 #include "sim_core/equations/graph/derivatives.hpp"
 #include "sim_core/equations/graph/program.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
 
@@ -23,11 +24,9 @@ struct TimeSwitch {
   NodeId gap, slope, curvature;
 };
 
-/// A model with its derivatives and programs. Immutable, and shared by a whole fleet; an Evaluator
-/// or an Integrator holds the registers to run it.
-///
-/// Derivatives are taken in *columns*: the states in order, then the `extra_columns`.
-class CompiledModel {
+/// The Dynamics of equations: their derivatives, and programs to compute them. An EquationEvaluator
+/// or an Integrator holds the registers to run those.
+class CompiledModel final : public Dynamics {
  public:
   /// What a solver runs, in stages, so that nothing is computed more often than it can change.
   struct Stages {
@@ -48,26 +47,38 @@ class CompiledModel {
     SparseLu lu;  ///< For the pattern of `state_jacobian`.
   };
 
-  /// What an Evaluator runs. Each program needs only the leaves and the modes.
+  /// What an EquationEvaluator runs. Each program needs only the leaves and the modes.
   struct Readings {
-    Program starts;                   ///< With their gradients.
-    Program outputs;                  ///< Without gradients.
-    Program outputs_with_gradients;   ///< All of them.
-    Program as_written;               ///< The rates and outputs of the Model, to explain a fault.
-    std::vector<Program> one_output;  ///< With its gradient.
+    Program starts;                  ///< With their gradients.
+    Program outputs;                 ///< Without gradients.
+    Program outputs_with_gradients;  ///< All of them.
+    Program as_written;  ///< The rates and outputs of the EquationModel, to explain a fault.
+    std::vector<Program> one_output;                     ///< With its gradient.
     std::vector<std::vector<NodeId>> one_output_values;  ///< Those of a Context that it reads.
   };
 
-  /// `extra_columns` are indices of distinct parameters or inputs. `hour` is told in `zone`.
-  /// Throws InputError if the model is too large.
-  explicit CompiledModel(std::shared_ptr<const Model> model,
+  /// As Model::compile.
+  explicit CompiledModel(std::shared_ptr<const EquationModel> model,
                          std::span<const std::size_t> extra_columns = {},
                          absl::TimeZone zone = absl::UTCTimeZone());
 
-  const Model& model() const { return *model_; }
+  const EquationModel& model() const override { return *model_; }
+  std::span<const std::size_t> columns() const override { return columns_; }
+  const Structure& structure() const override { return structure_; }
 
-  /// The variable of each column.
-  std::span<const std::size_t> columns() const { return columns_; }
+  // equation_dynamics.cpp
+  std::unique_ptr<Evaluator> make_evaluator() const override;
+  std::unique_ptr<Solver> make_solver(const Stepping& stepping,
+                                      OnWarning on_warning) const override;
+  std::unique_ptr<BatchIntegrator> make_batch(
+      std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const override;
+  std::unique_ptr<Coverage> make_coverage(std::span<const std::size_t> measured,
+                                          std::span<const std::size_t> changing) const override;
+  void serialise(Archive& archive, Context& context) const override;
+
+  // input_delay.cpp
+  bool only_delays_inputs(std::size_t parameter,
+                          std::span<const std::size_t> measured) const override;
 
   /// The entries that can be other than zero, ordered by row and column. Rows count from the first
   /// state, or from the first output.
@@ -75,9 +86,9 @@ class CompiledModel {
   std::span<const Partial> output_gradients() const { return output_gradients_; }
   std::span<const Partial> start_gradients() const { return start_gradients_; }
 
-  bool rates_use_time() const { return rates_use_time_; }  ///< `t` or `hour`.
+  bool rates_use_time() const { return structure_.rates_use_time; }  ///< `t` or `hour`.
   /// The same, of the rates, the events' conditions or the remembered variables.
-  bool steps_use_time() const { return steps_use_time_; }
+  bool steps_use_time() const { return structure_.steps_use_time; }
   bool steps_use_hour() const { return steps_use_hour_; }
   /// Whether time alone can make one of those jump.
   bool jumps_in_time() const {
@@ -98,10 +109,11 @@ class CompiledModel {
 
  private:
   void find_time_switches(std::span<const NodeId> followed);
+  void find_structure();
   void compile_stages();
   void compile_readings();
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const EquationModel> model_;
   absl::TimeZone zone_;
   Graph graph_;
   std::vector<std::size_t> columns_;
@@ -111,8 +123,8 @@ class CompiledModel {
   Switches switches_;
   Features features_;
   Readings readings_;
-  bool rates_use_time_ = false, steps_use_time_ = false, steps_use_hour_ = false;
-  bool outputs_use_hour_ = false;
+  Structure structure_;
+  bool steps_use_hour_ = false, outputs_use_hour_ = false;
 };
 
 }  // namespace twind

@@ -84,8 +84,8 @@ std::string explain(const Graph& graph, std::span<const double> registers, NodeI
   return cause(graph[trail(graph, registers, node).back()], registers);
 }
 
-Failure diagnose(const Model& model, std::span<const double> registers, std::size_t variable,
-                 NodeId node) {
+Failure diagnose(const EquationModel& model, std::span<const double> registers,
+                 std::size_t variable, NodeId node) {
   const double seconds = registers[model.time_node()];
   const std::vector<NodeId> nodes = trail(model.graph(), registers, node);
   if (const NodeId origin = nodes.back(); origin < model.value_count()) {
@@ -105,7 +105,7 @@ Failure diagnose(const Model& model, std::span<const double> registers, std::siz
                            in_quotes(culprit.name), cause(model.graph()[nodes.back()], registers)));
 }
 
-Failure blame(const Model& model, Failure::Kind kind, std::size_t variable, double seconds,
+Failure blame(const EquationModel& model, Failure::Kind kind, std::size_t variable, double seconds,
               std::string_view what) {
   return {kind, variable,
           model.variable(variable).place.say(fmt::format("at t = {:g} s {}", seconds, what))};

@@ -15,7 +15,7 @@ namespace {
 constexpr double kLowPower = 4;
 
 /// For each node, whether it bends as the states and the time move. One that does not cannot dip.
-std::vector<bool> bending(const Model& model, const std::vector<bool>& moves) {
+std::vector<bool> bending(const EquationModel& model, const std::vector<bool>& moves) {
   const Graph& graph = model.graph();
   std::vector<bool> bends(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -35,7 +35,7 @@ std::vector<bool> bending(const Model& model, const std::vector<bool>& moves) {
 
 }  // namespace
 
-Features::Features(const Model& model, Graph& graph, const Switches& switches,
+Features::Features(const EquationModel& model, Graph& graph, const Switches& switches,
                    std::span<const NodeId> followed) {
   std::vector<Seed> seeds;
   std::vector<NodeId> moving{model.time_node(), model.hour_node()};

@@ -26,7 +26,7 @@ struct Features {
   Features() = default;
 
   /// Extends `graph`. Looks in all that `followed`, which are nodes of the model, need.
-  Features(const Model& model, Graph& graph, const Switches& switches,
+  Features(const EquationModel& model, Graph& graph, const Switches& switches,
            std::span<const NodeId> followed);
 
   std::vector<NodeId> nodes() const;

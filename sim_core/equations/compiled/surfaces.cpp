@@ -58,7 +58,7 @@ NodeId side_in_step(Graph& graph, const Switches& switches, std::size_t index, N
 
 }  // namespace
 
-std::vector<bool> moved_by_states(const Model& model, const Graph& graph) {
+std::vector<bool> moved_by_states(const EquationModel& model, const Graph& graph) {
   std::vector<bool> moved(graph.size());
   for (std::size_t state = 0; state < model.state_count(); ++state) {
     moved[model.first_state() + state] = !graph.is_constant(model.free_rates()[state], 0);
@@ -73,7 +73,7 @@ std::vector<bool> moved_by_states(const Model& model, const Graph& graph) {
   return moved;
 }
 
-void hold_switches(const Model& model, Graph& graph, Switches& switches) {
+void hold_switches(const EquationModel& model, Graph& graph, Switches& switches) {
   const std::vector<bool> moved = moved_by_states(model, graph);
   std::vector<NodeId>& held = switches.held_nodes;
   held.resize(model.graph().size());

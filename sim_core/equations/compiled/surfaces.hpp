@@ -9,10 +9,10 @@
 namespace twind {
 
 /// For each node, whether it depends on a state that has a rate.
-std::vector<bool> moved_by_states(const Model& model, const Graph& graph);
+std::vector<bool> moved_by_states(const EquationModel& model, const Graph& graph);
 
 /// Finds the surfaces, with their gaps and leaves, and fills in Switches::held_nodes.
-void hold_switches(const Model& model, Graph& graph, Switches& switches);
+void hold_switches(const EquationModel& model, Graph& graph, Switches& switches);
 
 /// Tells how some nodes change when a switch goes from one side to the other.
 class JumpFinder {

@@ -46,7 +46,7 @@ std::vector<NodeId> parts_of(const Switches& switches, NodeId Switches::Surface:
 
 class SlidingBuilder {
  public:
-  SlidingBuilder(const Model& model, Graph& graph, Switches& switches)
+  SlidingBuilder(const EquationModel& model, Graph& graph, Switches& switches)
       : model_(model), graph_(graph), switches_(switches), states_(model.state_count()) {}
 
   void build(std::span<const Seed> time_seeds) {
@@ -241,7 +241,7 @@ class SlidingBuilder {
     }
   }
 
-  const Model& model_;
+  const EquationModel& model_;
   Graph& graph_;
   Switches& switches_;
   std::size_t states_;
@@ -252,7 +252,7 @@ class SlidingBuilder {
 
 }  // namespace
 
-Switches::Switches(const Model& model, Graph& graph, std::span<const Seed> time_seeds)
+Switches::Switches(const EquationModel& model, Graph& graph, std::span<const Seed> time_seeds)
     : rates(model.rates().begin(), model.rates().end()),
       outputs(model.outputs().begin(), model.outputs().end()) {
   hold_switches(model, graph, *this);

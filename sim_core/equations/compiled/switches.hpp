@@ -6,7 +6,7 @@
 
 #include "sim_core/equations/graph/derivatives.hpp"
 #include "sim_core/equations/graph/program.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
 
@@ -42,7 +42,7 @@ struct Switches {
   Switches() = default;
 
   /// Extends `graph`, a copy of the model's. `time_seeds` are in the column after the states.
-  Switches(const Model& model, Graph& graph, std::span<const Seed> time_seeds);
+  Switches(const EquationModel& model, Graph& graph, std::span<const Seed> time_seeds);
 
   /// A node of the model as it is computed during a step.
   NodeId held(NodeId node) const { return node < held_nodes.size() ? held_nodes[node] : node; }

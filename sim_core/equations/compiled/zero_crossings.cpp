@@ -22,7 +22,7 @@ std::vector<NodeId> recalls_in(const Graph& graph, std::span<const NodeId> roots
 
 }  // namespace
 
-ZeroCrossings::ZeroCrossings(const Model& model, Graph& graph, std::span<const Seed> seeds,
+ZeroCrossings::ZeroCrossings(const EquationModel& model, Graph& graph, std::span<const Seed> seeds,
                              std::span<const Seed> time_seeds) {
   std::vector<Seed> all_seeds(seeds.begin(), seeds.end());
   all_seeds.insert(all_seeds.end(), time_seeds.begin(), time_seeds.end());
@@ -31,7 +31,7 @@ ZeroCrossings::ZeroCrossings(const Model& model, Graph& graph, std::span<const S
                              ? static_cast<NodeId>(variable)
                              : model.outputs()[variable - model.first_output()]);
   }
-  for (const ModelEvent& event : model.events()) {
+  for (const EquationEvent& event : model.equation_events()) {
     conditions.push_back(event.condition);
     std::vector<NodeId> values;
     values.reserve(event.assignments.size());
@@ -61,13 +61,13 @@ ZeroCrossings::ZeroCrossings(const Model& model, Graph& graph, std::span<const S
     roots.insert(roots.end(), {check.outside, check.argument});
   }
   program = compile(graph, roots);
-  for (const ModelEvent& event : model.events()) {
+  for (const EquationEvent& event : model.equation_events()) {
     for (const auto& assignment : event.assignments) roots.push_back(assignment.value);
   }
   uses_hour = std::ranges::binary_search(graph.needed_for(roots), model.hour_node());
 }
 
-void ZeroCrossings::find_delays(const Model& model, Graph& graph,
+void ZeroCrossings::find_delays(const EquationModel& model, Graph& graph,
                                 std::span<const Seed> time_seeds) {
   std::vector<NodeId> steering(model.rates().begin(), model.rates().end());
   steering.insert(steering.end(), remembered.begin(), remembered.end());

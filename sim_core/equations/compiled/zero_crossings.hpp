@@ -6,7 +6,7 @@
 
 #include "sim_core/equations/graph/derivatives.hpp"
 #include "sim_core/equations/graph/program.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
 
@@ -31,10 +31,10 @@ struct ZeroCrossings {
   ZeroCrossings() = default;
 
   /// Extends `graph`, a copy of the model's. `time_seeds` are in the column after `seeds`.
-  ZeroCrossings(const Model& model, Graph& graph, std::span<const Seed> seeds,
+  ZeroCrossings(const EquationModel& model, Graph& graph, std::span<const Seed> seeds,
                 std::span<const Seed> time_seeds);
 
-  std::vector<NodeId> remembered;  ///< For each of Model::remembered().
+  std::vector<NodeId> remembered;  ///< For each of EquationModel::remembered().
   std::vector<NodeId> conditions;
   std::vector<Delay> delays;
   std::vector<Comparison> comparisons;       ///< All that the conditions rest on.
@@ -46,7 +46,7 @@ struct ZeroCrossings {
   bool uses_hour = false;
 
  private:
-  void find_delays(const Model& model, Graph& graph, std::span<const Seed> time_seeds);
+  void find_delays(const EquationModel& model, Graph& graph, std::span<const Seed> time_seeds);
 };
 
 }  // namespace twind

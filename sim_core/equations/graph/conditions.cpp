@@ -14,7 +14,7 @@ namespace {
 
 /// Whether the two sides of a comparison glide past each other. They do not if they only jump, or
 /// if one comes to rest on the other, as a state does on its bound.
-bool sides_glide(const Model& model, const Graph& graph, NodeId comparison) {
+bool sides_glide(const EquationModel& model, const Graph& graph, NodeId comparison) {
   const std::span<const NodeId> sides = graph[comparison].used_operands();
   std::set<NodeId> gliding{model.time_node(), model.hour_node()};
   for (std::size_t state = 0; state < model.state_count(); ++state) {
@@ -36,7 +36,7 @@ bool sides_glide(const Model& model, const Graph& graph, NodeId comparison) {
 }
 
 /// Of `NAME == NUMBER`, either way round. A value may come to rest on 0, as by dry friction.
-void refuse_instant_of(const Model& model, const Term& first, const Term& second,
+void refuse_instant_of(const EquationModel& model, const Term& first, const Term& second,
                        const Expression& source) {
   const auto& [name, number] =
       first.is_variable() ? std::tie(first, second) : std::tie(second, first);
@@ -54,7 +54,7 @@ void refuse_instant_of(const Model& model, const Term& first, const Term& second
 
 }  // namespace
 
-void refuse_instants(const Model& model, const Graph& graph, NodeId condition,
+void refuse_instants(const EquationModel& model, const Graph& graph, NodeId condition,
                      const Expression& source) {
   for (const NodeId id : graph.needed_for(std::array{condition})) {
     if (graph[id].operation != Operation::equal || !sides_glide(model, graph, id)) continue;
@@ -65,7 +65,7 @@ void refuse_instants(const Model& model, const Graph& graph, NodeId condition,
   }
 }
 
-Syntax parse_condition(const Expression& source, const Model& model) {
+Syntax parse_condition(const Expression& source, const EquationModel& model) {
   const Syntax syntax = parse_expression(source);
   for (std::size_t i = 2; i < syntax.size(); ++i) {
     if (syntax[i].token.text != "==" || syntax[i].token.kind != Token::Kind::symbol) continue;

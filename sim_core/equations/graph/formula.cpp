@@ -33,7 +33,7 @@ std::string with_backticks(std::string text, std::span<const std::string> names)
 }  // namespace
 
 Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place,
-                 const Model* model) {
+                 const EquationModel* model) {
   const Expression source{with_backticks(std::string(text), names), place};
   const Syntax syntax = model ? parse_condition(source, *model) : parse_expression(source);
   std::map<std::string, NodeId> leaves;

@@ -11,7 +11,7 @@
 
 namespace twind {
 
-class Model;
+class EquationModel;
 
 /// One expression over a list of names, outside any model: the condition of an alarm, say. It knows
 /// `t` and `hour` only if they are among the names.
@@ -20,7 +20,7 @@ class Formula {
   /// The names that are variables of `model`, if there is one, have their units. Throws InputError
   /// for bad syntax, an unknown name or units that do not fit.
   Formula(std::string_view text, std::span<const std::string> names, const Place& place,
-          const Model* model = nullptr);
+          const EquationModel* model = nullptr);
 
   /// `values` has an entry for each name. A condition gives 1 or 0, or NaN if it rests on one.
   double operator()(std::span<const double> values) const;

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
 namespace {

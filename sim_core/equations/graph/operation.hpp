@@ -47,7 +47,8 @@ enum class Operation : std::uint8_t {
   table_x,    ///< The entries of the row that the first operand gives.
   table_y,
   /// A remembered variable at another time. Operands: that time and the present one, in seconds
-  /// since the start, are first and third; the second is its position in Model::remembered().
+  /// since the start, are first and third; the second is its position in
+  /// EquationModel::remembered().
   recall,
   recall_slope,  ///< The same variable's derivative in time there.
 };

@@ -33,7 +33,7 @@ bool uses(const Syntax& syntax, const std::string& name) {
 
 }  // namespace
 
-ModelBuilder::ModelBuilder(Model& model)
+ModelBuilder::ModelBuilder(EquationModel& model)
     : model_(model),
       source_(model.source_),
       graph_(model.graph_),
@@ -45,7 +45,8 @@ void ModelBuilder::build() {
   lower_starts();
   lower_definitions();
   lower_rates();
-  for (const EventDeclaration& event : source_.events) model_.events_.push_back(lower_event(event));
+  for (const EventDeclaration& event : source_.events)
+    model_.equation_events_.push_back(lower_event(event));
   model_.history_ = (source_.history ? number(*source_.history) : longest_delay_).node();
   settle_defaults();
   if (model_.state_count() > 0) graph_.blame(model_.variable(model_.first_state()).place);
@@ -55,7 +56,7 @@ void ModelBuilder::build() {
 void ModelBuilder::lay_grids() {
   for (std::size_t i = 0; i < source_.fields.size(); ++i) {
     const FieldDeclaration& declared = source_.fields[i];
-    ModelField& field = model_.fields_[i];
+    const ModelField& field = model_.fields_[i];
     const auto lower_end = [&](const Expression& source) {
       Site site = prepare(source, {names_.units(field.name).argument});
       site.is_start = true;
@@ -68,8 +69,6 @@ void ModelBuilder::lay_grids() {
              {declared.left.kind, declared.right.kind},
              [this, &field](std::size_t point) { return variable(field.points[point]); },
              [this, i](std::size_t end) { return given(i, end); }});
-    field.from = grid.from.node();
-    field.to = grid.to.node();
     rules_.push_back(
         {(number(1) - (grid.from < grid.to)).node(), declared.to.place,
          fmt::format("{} runs from {} to {}; make `from` the smaller", in_quotes(field.name),
@@ -235,9 +234,9 @@ Symbolic ModelBuilder::carried_slope(Site site, std::size_t field) {
   return grid.carried_slope(site.point, velocity, coefficient(curvature));
 }
 
-ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
+EquationEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
   check_name(declared.name, declared.place);
-  ModelEvent event{.name = declared.name, .place = declared.place, .stop = declared.stop};
+  EquationEvent event{.name = declared.name, .place = declared.place, .stop = declared.stop};
   Symbolic condition = lower_at(prepare(declared.when, {}));
   if (!is_comparison(graph_[condition.node()].operation)) {
     condition = condition.apply(Operation::not_equal, number(0));
@@ -252,7 +251,7 @@ ModelEvent ModelBuilder::lower_event(const EventDeclaration& declared) {
   return event;
 }
 
-void ModelBuilder::lower_setting(const EventDeclaration::Setting& setting, ModelEvent& event) {
+void ModelBuilder::lower_setting(const EventDeclaration::Setting& setting, EquationEvent& event) {
   const Meaning* target = names_.find(setting.state);
   const bool is_field = target && target->kind == Meaning::Kind::field && target->order == 0;
   if (!is_field && (!target || target->kind != Meaning::Kind::variable ||

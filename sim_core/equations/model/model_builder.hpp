@@ -21,7 +21,7 @@ inline constexpr std::size_t kMostTerms = 5'000'000;
 class ModelBuilder {
  public:
   /// The model has its source and variables.
-  explicit ModelBuilder(Model& model);
+  explicit ModelBuilder(EquationModel& model);
   void build();
 
  private:
@@ -59,8 +59,8 @@ class ModelBuilder {
   void lower_rates();
   void lower_field_rates(std::size_t field);
   Symbolic carried_slope(Site site, std::size_t field);
-  ModelEvent lower_event(const EventDeclaration& declared);
-  void lower_setting(const EventDeclaration::Setting& setting, ModelEvent& event);
+  EquationEvent lower_event(const EventDeclaration& declared);
+  void lower_setting(const EventDeclaration::Setting& setting, EquationEvent& event);
   void settle_defaults();
 
   Site parse(const Expression& source, Wanted wanted, std::optional<std::size_t> field = {}) const;
@@ -85,7 +85,7 @@ class ModelBuilder {
   bool is_fixed(NodeId id) { return !sources_of(id).any; }
   void warn(const std::string& warning);
 
-  Model& model_;
+  EquationModel& model_;
   const ModelSource& source_;
   Graph& graph_;
   ModelNames names_;

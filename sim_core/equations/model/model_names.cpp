@@ -18,7 +18,7 @@ void check_name(const std::string& name, const Place& place) {
                                       in_quotes(name), kLongestName));
 }
 
-ModelNames::ModelNames(const Model& model) {
+ModelNames::ModelNames(const EquationModel& model) {
   const ModelSource& source = model.source();
   for (std::size_t i = 0; i < model.variables().size(); ++i) {
     const Variable& variable = model.variable(i);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 #include "sim_core/units/unit_check.hpp"
 
 namespace twind {
@@ -26,7 +26,7 @@ struct Meaning {
 class ModelNames {
  public:
   /// Throws InputError for a name that is malformed or taken, and for a bad unit.
-  explicit ModelNames(const Model& model);
+  explicit ModelNames(const EquationModel& model);
 
   const Meaning* find(const std::string& name) const;
   const NameUnits& units(const std::string& name) const { return meanings_.at(name).units; }

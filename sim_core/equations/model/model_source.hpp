@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,27 +8,11 @@
 #include <vector>
 
 #include "sim_core/base/input_error.hpp"
-#include "sim_core/base/wrap.hpp"
+#include "sim_core/dynamics/model.hpp"
 #include "sim_core/equations/graph/lookup_table.hpp"
 #include "sim_core/equations/syntax/tokens.hpp"
 
 namespace twind {
-
-enum class Role { parameter, input, state, output };
-
-/// "parameter", "input", "state" or "output".
-std::string_view role_name(Role role);
-
-struct Variable {
-  std::string name;
-  Role role = Role::parameter;
-  std::string unit;  ///< Empty if there is none.
-  double value = 0;  ///< The default. Of a state, its start given the default parameters.
-  double min = -std::numeric_limits<double>::infinity();
-  double max = std::numeric_limits<double>::infinity();
-  Place place;
-  std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
-};
 
 /// A variable and its expressions, before they are compiled.
 struct Declaration {

@@ -298,7 +298,7 @@ TEST(Setting, MakesAValueSoAndResetStartsAfresh) {
   EXPECT_DOUBLE_EQ(twin.sd("speed"), 2);
   feed(twin.state(), twin.blueprint().reset(Time(101s)), twin.notices);
   EXPECT_EQ(twin.value("b"), 5e-4);
-  const Model& motor = filter_design_of(twin.blueprint()).model();
+  const Model& motor = twin.design().model();
   EXPECT_EQ(twin.state().belief().context.values[motor.find("speed").value()], 0);
   EXPECT_TRUE(std::isnan(twin.value("speed")));  // Until it is read again.
   EXPECT_EQ(twin.value("voltage"), 12);

@@ -95,8 +95,8 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
     std::vector<double> jacobian(size * size), drift(size);
     jacobian[1] = jacobian[size + 2] = 1;
     drift[2] = 1;
-    Transition transition(drift);
-    transition.compute(jacobian, 10);
+    Transition transition(drift.size());
+    transition.compute(jacobian, drift, 10);
     EXPECT_NEAR(transition.noise()[0] / (1e5 / 20), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[1] / (1e4 / 8), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[2 * size + 2], 10, 1e-12);
@@ -124,8 +124,8 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
       const MatrixXd expected = flow * (p * flow.transpose() + sum.topRightCorner(size, size));
 
       const auto entries = [](auto& matrix) { return std::span(matrix.data(), matrix.size()); };
-      Transition transition(entries(drift), entries(mixing));
-      transition.compute(entries(rates), 1.5);
+      Transition transition(entries(drift).size(), entries(mixing));
+      transition.compute(entries(rates), entries(drift), 1.5);
       transition.apply(entries(p));
       EXPECT_TRUE(p.isApprox(expected, 1e-6)) << rows << " rates of " << size;
     }
@@ -134,8 +134,8 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
 
 TEST(Transition, CopesWithStatesTenOrdersApart) {
   // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
-  Transition transition(std::vector{0.0, 0.0});
-  transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, 2);
+  Transition transition(2);
+  transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, std::vector{0.0, 0.0}, 2);
   std::vector<double> p{1e20, 0, 0, 0};
   transition.apply(p);
   EXPECT_NEAR(p[0] / 1e20, std::pow(std::cos(2), 2), 1e-6);

@@ -67,7 +67,7 @@ class NoiseTuning : public testing::Test {
         folder_.file("twin.toml"), service::TwinUse::csv);
     const auto history =
         service::read_history(*spec, ingest::InputFile(folder_.write("log.csv", log_of(lag))));
-    tuned_ = tune_noise(*spec->filter, up_to(until, *history),
+    tuned_ = tune_noise(service::filter_of(*spec).settings, up_to(until, *history),
                         [&](double done) { progress_.push_back(done); });
   }
 
@@ -156,7 +156,7 @@ void expect_honest(const std::string& example, const std::string& log_name,
   const auto spec = service::parse_twin(text, path, service::TwinUse::csv);
   const auto history = service::read_history(*spec, ingest::InputFile(log->string()));
   const Time half = history->first + (history->last - history->first) / 2;
-  const TunedNoise result = tune_noise(*spec->filter, up_to(half, *history));
+  const TunedNoise result = tune_noise(service::filter_of(*spec).settings, up_to(half, *history));
 
   const auto tuned = service::parse_twin(
       service::rewrite_twin(text, path, service::tuned_edits(result)), path, service::TwinUse::csv);

@@ -6,8 +6,8 @@
 #include <gmock/gmock.h>
 
 #include "sim_core/base/random.hpp"
-#include "sim_core/dynamics/solvers/fixed_stepper.hpp"
 #include "tests/estimation/bench_twin.hpp"
+#include "tests/sim_core/dynamics/journey.hpp"
 
 namespace twind {
 namespace {
@@ -17,50 +17,6 @@ using testing::AllOf;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// A model on its way from time 0, by any solver.
-class Journey {
- public:
-  explicit Journey(std::string_view text, Method method = Method::automatic, Duration step = 1ms)
-      : model_(service::read_model(service::parse_toml(text, "m.toml"))),
-        compiled_(std::make_shared<CompiledModel>(model_)),
-        locator_(compiled_, [this](const std::string& line) { warnings.push_back(line); }),
-        integrator_(compiled_) {
-    context.values = model_->default_values();
-    if (method != Method::automatic) fixed_.emplace(compiled_, method, step);
-  }
-
-  /// The failure's message, or nothing.
-  std::string run_to(Duration until) {
-    const auto note = [&](std::size_t) { firings.push_back(to_seconds(context.time - Time())); };
-    while (true) {
-      if (auto failure = locator_.settle(context, note)) return failure->message;
-      if (context.time == Time(until)) return "";
-      const auto states = std::span(context.values).subspan(model_->first_state());
-      const auto failure = fixed_ ? fixed_->step(context, Time(until))
-                                  : integrator_.step(context, Time(until), tolerance_(states));
-      if (failure) return failure->message;
-    }
-  }
-
-  double at(Duration time, std::string_view name) {
-    EXPECT_EQ(run_to(time), "");
-    return Evaluator(compiled_).read(context, model_->find(name).value());
-  }
-  void set(std::string_view name, double to) { context.values[model_->find(name).value()] = to; }
-
-  Context context;
-  std::vector<double> firings;
-  std::vector<std::string> warnings;
-
- private:
-  std::shared_ptr<const Model> model_;
-  std::shared_ptr<const CompiledModel> compiled_;
-  EventLocator locator_;
-  Integrator integrator_;
-  std::optional<FixedStepper> fixed_;
-  PeakTolerance tolerance_;
-};
 
 std::string ball(double bounciness) {
   return fmt::format(
@@ -74,7 +30,7 @@ constexpr std::string_view kLagging = "states.x = { value = 1, rate = '-x(t - 1)
 TEST(FixedStep, EulerHasOrderOneAndRk4OrderFour) {
   const auto order = [](Method method) {
     const auto error = [&](Duration step) {
-      Journey journey("states.x = { value = 0.5, rate = 'x^2 * cos(t)' }", method, step);
+      Journey journey("states.x = { value = 0.5, rate = 'x^2 * cos(t)' }", {method, step});
       return journey.at(1s, "x") - 1 / (2 - std::sin(1.0));
     };
     return std::log2(error(20ms) / error(10ms));
@@ -84,18 +40,18 @@ TEST(FixedStep, EulerHasOrderOneAndRk4OrderFour) {
 }
 
 TEST(FixedStep, NamesTheStepOfABlowUpAndKeepsBounds) {
-  EXPECT_THAT(Journey("states.x = { value = 1, rate = '-x' }", Method::euler, 3s).run_to(1h),
+  EXPECT_THAT(Journey("states.x = { value = 1, rate = '-x' }", {Method::euler, 3s}).run_to(1h),
               AllOf(HasSubstr("'x' blows up"), HasSubstr("step of 3 s")));
-  EXPECT_EQ(Journey("states.x = { value = 1, min = 0, rate = '-1' }", Method::rk4, 3s).at(6s, "x"),
-            0);
+  EXPECT_EQ(
+      Journey("states.x = { value = 1, min = 0, rate = '-1' }", {Method::rk4, 3s}).at(6s, "x"), 0);
 }
 
 TEST(Delay, FollowsTheMethodOfSteps) {
   // x = 1 - t + (t - 1)^2 / 2 - (t - 2)^3 / 6 + ..., each term from where it is 0.
   const double exact = 1 - 5 + 16.0 / 2 - 27.0 / 6 + 16.0 / 24 - 1.0 / 120;
   EXPECT_NEAR(Journey(kLagging).at(5s, "x"), exact, 1e-7);
-  EXPECT_NEAR(Journey(kLagging, Method::rk4, 10ms).at(5s, "x"), exact, 1e-7);
-  EXPECT_NEAR(Journey(kLagging, Method::euler).at(5s, "x"), exact, 2e-3);
+  EXPECT_NEAR(Journey(kLagging, {Method::rk4, 10ms}).at(5s, "x"), exact, 1e-7);
+  EXPECT_NEAR(Journey(kLagging, {Method::euler, 1ms}).at(5s, "x"), exact, 2e-3);
 }
 
 TEST(Delay, MayBeZeroOrTiny) {
@@ -150,13 +106,13 @@ TEST(Delay, KeepsNoMoreThanItNeeds) {
 
 TEST(Event, IsLocatedByEverySolver) {
   for (const Method method : {Method::automatic, Method::rk4}) {
-    Journey journey(ball(0.5), method, 300ms);
+    Journey journey(ball(0.5), {method, 300ms});
     EXPECT_EQ(journey.run_to(2600ms), "");
     EXPECT_THAT(journey.firings,
                 ElementsAre(DoubleNear(1, 2e-9), DoubleNear(2, 1e-8), DoubleNear(2.5, 2e-8)));
   }
   Journey euler("states.x = { rate = '1' }\nevents.full = { when = 'x > 0.7', set = { x = '0' } }",
-                Method::euler, 1s);
+                {Method::euler, 1s});
   EXPECT_NEAR(euler.at(2s, "x"), 0.6, 1e-8);
 }
 

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/random.hpp"
-#include "tests/sim_core/dynamics/simulation.hpp"
+#include "tests/sim_core/dynamics/journey.hpp"
 
 namespace twind {
 namespace {
@@ -40,12 +40,12 @@ void expect_integrals(std::string_view clock) {
   for (const auto& [pulse, integral] : kPulses) {
     for (int trial = 0; trial < 10; ++trial) {
       const double centre = random.uniform(2e4, 8e4), width = std::pow(10, random.uniform(-2, 1));
-      Simulation simulation(
+      Journey journey(
           fmt::format("tables.spike = {{ x = [-1e7, -1, 0, 1, 1e7], y = [0, 0, 1, 0, 0] }}\n"
                       "outputs.u = '({} - {})/{}'\nstates.x.rate = '1'\nstates.y.rate = '{}'",
                       clock, centre, width, pulse));
-      EXPECT_NEAR(simulation.at(48h, "y") / width, integral, 1e-5 * integral) << pulse;
-      EXPECT_LT(simulation.trials(), 5000) << pulse;
+      EXPECT_NEAR(journey.at(48h, "y") / width, integral, 1e-5 * integral) << pulse;
+      EXPECT_LT(journey.trials(), 5000) << pulse;
     }
   }
 }
@@ -55,22 +55,22 @@ TEST(Pulse, InTimeIsNotSteppedOver) { expect_integrals("t"); }
 TEST(Pulse, InAStateIsNotSteppedOver) { expect_integrals("x"); }
 
 TEST(Pulse, IsSeenEachTimeItComes) {
-  Simulation daily("states.y.rate = 'exp(-((hour - 12.3)/0.01)^2)'");
+  Journey daily("states.y.rate = 'exp(-((hour - 12.3)/0.01)^2)'");
   EXPECT_NEAR(daily.at(240h, "y"), 10 * 36 * std::sqrt(pi), 1e-3);
   // By Wallis's product, a half period of 1000 s has this integral.
-  Simulation peaks("states.y.rate = 'sin(pi*t/1000)^2000'");
+  Journey peaks("states.y.rate = 'sin(pi*t/1000)^2000'");
   const double each = 1000 / std::sqrt(pi) * std::exp(std::lgamma(1000.5) - std::lgamma(1001));
   EXPECT_NEAR(peaks.at(20'000s, "y"), 20 * each, 1e-3);
 }
 
 TEST(Pulse, CostsAModelAtRestNothing) {
-  Simulation simulation(
+  Journey journey(
       "states.v = { value = 1, rate = '-1000*v - v*abs(v) - tanh(v/0.01) - max(v, 0)' }\n"
       "states.a = { value = 1, rate = 'b - a - abs(a - b)/2' }\nstates.b.rate = 'a - b'");
-  ASSERT_EQ(simulation.run_to(1min), "");
-  const std::int64_t before = simulation.trials();
-  ASSERT_EQ(simulation.run_to(240h), "");
-  EXPECT_LT(simulation.trials() - before, 20);
+  ASSERT_EQ(journey.run_to(1min), "");
+  const std::int64_t before = journey.trials();
+  ASSERT_EQ(journey.run_to(240h), "");
+  EXPECT_LT(journey.trials() - before, 20);
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "tests/sim_core/dynamics/simulation.hpp"
+#include "sim_core/dynamics/solvers/rodas4.hpp"
+#include "tests/sim_core/dynamics/journey.hpp"
 
 namespace twind {
 namespace {
@@ -17,7 +18,7 @@ TEST(DryFriction, SticksExactlyHoweverItIsWritten) {
        {"2*sign(v)", "if(v > 0, 2, -2)", "2*(v > 0) - 2*(0 > v)", "2*v/abs(v)",
         "sign(v) - sign(-3*v)", "if(v == 0 and abs(push) < 2, push, 2*sign(v))"}) {
     SCOPED_TRACE(friction);
-    Simulation block(
+    Journey block(
         fmt::format("inputs.push = 1\nstates.x.rate = 'v'\n"
                     "states.v = {{ value = 3, rate = 'push - ({})' }}",
                     friction));
@@ -30,7 +31,7 @@ TEST(DryFriction, SticksExactlyHoweverItIsWritten) {
 }
 
 TEST(DryFriction, BreaksAwayWhenThePushExceedsIt) {
-  Simulation block("states.v.rate = 't/100 - 2*sign(v)'\noutputs.friction = '2*sign(v)'");
+  Journey block("states.v.rate = 't/100 - 2*sign(v)'\noutputs.friction = '2*sign(v)'");
   EXPECT_EQ(block.at(150s, "v"), 0);
   EXPECT_NEAR(block.at(150s, "friction"), 1.5, 1e-12);
   EXPECT_NEAR(block.at(300s, "v"), 50, 1e-6);
@@ -38,20 +39,20 @@ TEST(DryFriction, BreaksAwayWhenThePushExceedsIt) {
 }
 
 TEST(DryFriction, CanBeStrongerAtRest) {
-  Simulation block("states.v = { value = 5, rate = 'if(v == 0 and t < 100, 0, -1.5 - sign(v))' }");
+  Journey block("states.v = { value = 5, rate = 'if(v == 0 and t < 100, 0, -1.5 - sign(v))' }");
   EXPECT_EQ(block.at(99s, "v"), 0);
   EXPECT_NEAR(block.at(110s, "v"), -5, 1e-6);
 }
 
 // Each half swing of a spring loses twice the friction, until that holds it.
 TEST(DryFriction, StopsASpringAfterItsLastSwing) {
-  Simulation spring("states.x = { value = 10.5, rate = 'v' }\nstates.v.rate = '-x - sign(v)'");
+  Journey spring("states.x = { value = 10.5, rate = 'v' }\nstates.v.rate = '-x - sign(v)'");
   EXPECT_NEAR(spring.at(1h, "x"), -0.5, 1e-6);
   EXPECT_EQ(spring.at(2h, "v"), 0);
 }
 
 TEST(DryFriction, LocksAClutchAndThenBothShafts) {
-  Simulation shafts(R"toml(
+  Journey shafts(R"toml(
     states.a = { value = 9, rate = "-4*sign(a - b)" }
     states.b = { rate = "(4*sign(a - b) - sign(b)) / 2" })toml");
   for (const char* shaft : {"a", "b"}) EXPECT_NEAR(shafts.at(6s, shaft), 1, 1e-7);
@@ -60,7 +61,7 @@ TEST(DryFriction, LocksAClutchAndThenBothShafts) {
 }
 
 TEST(Relay, HoldsItsSetPointWithTheMeanPower) {
-  Simulation heater(R"toml(outputs.power = "if(T < 60, 0.1, 0)"
+  Journey heater(R"toml(outputs.power = "if(T < 60, 0.1, 0)"
     states.T = { value = 20, rate = "power - (T - 20)/1000" }
     states.used = { rate = "power" })toml");
   const double used = heater.at(1h, "used");
@@ -72,26 +73,26 @@ TEST(Relay, HoldsItsSetPointWithTheMeanPower) {
 }
 
 TEST(Relay, FollowsAMovingSetPointAtTheCostOfAnOrdinaryModel) {
-  Simulation relay("states.T = { value = 60, rate = 'if(T < 60 + sin(t/100), 1, 0) - T/200' }");
-  Simulation plain("states.T = { value = 60, rate = 'cos(t/100)/100' }");
+  Journey relay("states.T = { value = 60, rate = 'if(T < 60 + sin(t/100), 1, 0) - T/200' }");
+  Journey plain("states.T = { value = 60, rate = 'cos(t/100)/100' }");
   EXPECT_NEAR(relay.at(2h, "T"), 60 + std::sin(72), 1e-5);
   ASSERT_EQ(plain.run_to(2h), "");
   EXPECT_LT(relay.trials(), 2 * plain.trials());
 }
 
 TEST(Relay, HasToClimbToASetPointThatJumps) {
-  Simulation relay("states.T = { value = 18, rate = '(T < if(t > 10, 30, 16)) - 0.1' }");
+  Journey relay("states.T = { value = 18, rate = '(T < if(t > 10, 30, 16)) - 0.1' }");
   EXPECT_NEAR(relay.at(20s, "T"), 26, 1e-7);
 }
 
 TEST(Switch, IsFoundAtEachOfManyCrossings) {
-  Simulation cam("states.x.rate = '1'\nstates.y.rate = 'sin(x) > 0.5'");
+  Journey cam("states.x.rate = '1'\nstates.y.rate = 'sin(x) > 0.5'");
   EXPECT_NEAR(cam.at(from_seconds(2000 * std::numbers::pi), "y"), 2000 * std::numbers::pi / 3,
               1e-4);
 }
 
 TEST(Switch, AndATableSeeAnAngleWithinItsTurn) {
-  Simulation cam(R"toml(tables.lift = { x = [0, 180, 360], y = [0, 2, 0] }
+  Journey cam(R"toml(tables.lift = { x = [0, 180, 360], y = [0, 2, 0] }
     states.angle = { rate = "36", wrap = 360 }
     states.open = { rate = "abs(angle - 45) < 9" }
     states.late = { rate = "angle > 359" }
@@ -105,12 +106,12 @@ TEST(Switch, AndATableSeeAnAngleWithinItsTurn) {
 }
 
 TEST(Switch, WithinAnothersConditionIsSlidAlong) {
-  Simulation nested("states.x = { value = 1, rate = 'if(x + sign(x) > 0.5, -1, 1)' }");
+  Journey nested("states.x = { value = 1, rate = 'if(x + sign(x) > 0.5, -1, 1)' }");
   EXPECT_EQ(nested.at(1h, "x"), 0);
   EXPECT_LT(nested.trials(), 40);
   // x is dragged along by z until the outer condition fails, at t = 0.6.
   for (const char* inner : {">", ">="}) {
-    Simulation dragged(
+    Journey dragged(
         fmt::format("states.x = {{ value = 0.1, rate = '(z {} x) - x > t' }}\n"
                     "states.z = {{ value = 0.04, rate = '0.6' }}",
                     inner));
@@ -119,7 +120,7 @@ TEST(Switch, WithinAnothersConditionIsSlidAlong) {
 }
 
 TEST(Relay, ComesToRestThroughASensorsLag) {
-  Simulation heater(R"toml(outputs.power = "if(probe < 200, 40, 0)"
+  Journey heater(R"toml(outputs.power = "if(probe < 200, 40, 0)"
     states.block = { value = 20, rate = "(power - 0.15*(block - 20)) / 12" }
     states.probe = { value = 20, rate = "(block - probe) / 4" })toml");
   EXPECT_NEAR(heater.at(1h, "probe"), 200, 1e-6);
@@ -129,7 +130,7 @@ TEST(Relay, ComesToRestThroughASensorsLag) {
 }
 
 TEST(Relay, KeepsASwingThatDoesNotDieOut) {
-  Simulation swing("states.x = { value = 2, rate = 'v' }\nstates.v.rate = '-sign(x)'");
+  Journey swing("states.x = { value = 2, rate = 'v' }\nstates.v.rate = '-sign(x)'");
   EXPECT_NEAR(swing.at(800s, "x"), 2, 1e-5);
 }
 
@@ -139,13 +140,13 @@ TEST(Relay, InEachOfManyRoomsHoldsItsOwn) {
     text += fmt::format("states.T{0}.rate = '(T{0} < 20 + {0}/100) + (T{1} - 2*T{0})/100'\n", i,
                         (i + 1) % 50);
   }
-  Simulation house(text);
+  Journey house(text);
   EXPECT_NEAR(house.at(24h, "T37"), 20.37, 1e-9);
   EXPECT_LT(house.trials(), 400);
 }
 
 TEST(FloatValve, PassesWhatIsDrawn) {
-  Simulation tank(R"toml(outputs.in = "if(level < 2, 0.01, 0)"
+  Journey tank(R"toml(outputs.in = "if(level < 2, 0.01, 0)"
     states.level = { min = 0, rate = "in - 0.002*sqrt(level)" })toml");
   EXPECT_NEAR(tank.at(24h, "level"), 2, 1e-9);
   EXPECT_NEAR(tank.at(24h, "in"), 0.002 * std::sqrt(2), 1e-12);
@@ -153,7 +154,7 @@ TEST(FloatValve, PassesWhatIsDrawn) {
 }
 
 TEST(FloatValve, OnAnEmptyTankDeliversOnlyWhatComesIn) {
-  Simulation tank(R"toml(outputs.out = "if(level > 0, 3, 0)"
+  Journey tank(R"toml(outputs.out = "if(level > 0, 3, 0)"
     states.level = { value = 10, min = 0, rate = "1 - out" }
     states.delivered = { rate = "out" })toml");
   EXPECT_EQ(tank.at(6s, "level"), 0);
@@ -163,15 +164,14 @@ TEST(FloatValve, OnAnEmptyTankDeliversOnlyWhatComesIn) {
 }
 
 TEST(Switch, GuardsTheBranchThatWouldFail) {
-  Simulation simulation(
-      "states.x = { value = 4, rate = '-1' }\nstates.y.rate = 'if(x > 0, sqrt(x), 0)'");
-  EXPECT_NEAR(simulation.at(1h, "y"), 16.0 / 3, 1e-6);
+  Journey journey("states.x = { value = 4, rate = '-1' }\nstates.y.rate = 'if(x > 0, sqrt(x), 0)'");
+  EXPECT_NEAR(journey.at(1h, "y"), 16.0 / 3, 1e-6);
 }
 
 TEST(Switch, SlidesInOneLaneWithoutTouchingAnother) {
-  const Simulation simulation("states.v.rate = '0.5 - sign(v) - v'\nstates.x.rate = 'v'");
-  Rodas4<4> block(*simulation.compiled);
-  Rodas4<1> alone(*simulation.compiled);
+  const Journey journey("states.v.rate = '0.5 - sign(v) - v'\nstates.x.rate = 'v'");
+  Rodas4<4> block(*journey.compiled);
+  Rodas4<1> alone(*journey.compiled);
   const std::array speeds{0.0, 1.0, -1e-12, -2.0};
   for (std::size_t lane = 0; lane < 4; ++lane) block.load(lane, {{}, {}, {speeds[lane], 0}});
   block.linearise();

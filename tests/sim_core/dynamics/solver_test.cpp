@@ -5,7 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "sim_core/base/random.hpp"
-#include "tests/sim_core/dynamics/simulation.hpp"
+#include "sim_core/dynamics/solvers/integrator.hpp"
+#include "tests/sim_core/dynamics/journey.hpp"
 
 namespace twind {
 namespace {
@@ -17,19 +18,25 @@ using testing::HasSubstr;
 constexpr std::string_view kDriven = "states.x = { value = 0.5, rate = 'x^2 * cos(t)' }";
 double driven_solution(double t) { return 1 / (2 - std::sin(t)); }
 
+/// At the plain relative tolerance, with no floor.
+void land(Solver& solver, Context& context, Time until) {
+  while (context.time < until) ASSERT_FALSE(solver.step(context, until, {}, {}));
+}
+
 TEST(Solver, ConvergesAtOrderFourWithDenseOutputOfOrderThree) {
   const auto errors = [](Duration step) {
-    Simulation simulation(kDriven);
+    Journey journey(kDriven);
+    Integrator integrator(journey.compiled);
     double within = 0;
     for (Time time(step); time <= Time(1s); time += step) {
-      simulation.context.step = step;
-      EXPECT_FALSE(simulation.integrator.step(simulation.context, time, {.relative = 1}));
+      journey.context.step = step;
+      EXPECT_FALSE(integrator.step(journey.context, time, {.relative = 1}, {}));
       double x = 0;
       const Time inside = time - step * 3 / 10;
-      simulation.integrator.interpolate(inside, {&x, 1});
+      integrator.interpolate(inside, {&x, 1});
       within = std::max(within, std::abs(x - driven_solution(to_seconds(inside - Time()))));
     }
-    return std::pair(std::abs(simulation.context.values[0] - driven_solution(1)), within);
+    return std::pair(std::abs(journey.context.values[0] - driven_solution(1)), within);
   };
   const auto coarse = errors(20ms), fine = errors(10ms);
   EXPECT_NEAR(std::log2(coarse.first / fine.first), 4, 0.2);
@@ -37,24 +44,24 @@ TEST(Solver, ConvergesAtOrderFourWithDenseOutputOfOrderThree) {
 }
 
 TEST(Solver, GivesTheJacobianAtTheMidpoint) {
-  Simulation simulation(kDriven);
-  simulation.context.step = 100ms;
-  ASSERT_FALSE(simulation.integrator.step(simulation.context, kNever, {.relative = 1e-3}));
+  Journey journey(kDriven);
+  journey.context.step = 100ms;
   double jacobian = 0;
-  simulation.integrator.midpoint_jacobian({&jacobian, 1});
+  ASSERT_FALSE(Integrator(journey.compiled)
+                   .step(journey.context, kNever, {.relative = 1e-3}, {&jacobian, 1}));
   EXPECT_NEAR(jacobian, 2 * driven_solution(0.05) * std::cos(0.05), 1e-6);
 }
 
 TEST(Solver, SolvesRobertsonsStiffProblem) {
-  Simulation simulation(R"([states]
+  Journey journey(R"([states]
     a = { value = 1, rate = "-0.04*a + 1e4*b*c" }
     b = { rate = "0.04*a - 1e4*b*c - 3e7*b^2" }
     c = { rate = "3e7*b^2" })");
-  ASSERT_EQ(simulation.run_to(40s), "");
-  EXPECT_NEAR(simulation.context.values[0], 0.7158270687, 1e-8);
-  EXPECT_NEAR(simulation.context.values[1], 9.185534765e-6, 1e-12);
-  EXPECT_NEAR(simulation.context.values[2], 0.2841637457, 1e-8);
-  EXPECT_LT(simulation.context.steps, 2000);
+  ASSERT_EQ(journey.run_to(40s), "");
+  EXPECT_NEAR(journey.context.values[0], 0.7158270687, 1e-8);
+  EXPECT_NEAR(journey.context.values[1], 9.185534765e-6, 1e-12);
+  EXPECT_NEAR(journey.context.values[2], 0.2841637457, 1e-8);
+  EXPECT_LT(journey.context.steps, 2000);
 }
 
 TEST(Solver, FollowsADiffusionChainWithoutFillIn) {
@@ -65,21 +72,21 @@ TEST(Solver, FollowsADiffusionChainWithoutFillIn) {
     text += fmt::format("x{0} = {{ value = {3}, rate = '1e4*(x{1} - 2*x{0} + x{2})' }}\n", i, i - 1,
                         i + 1, std::sin(wave * i));
   }
-  Simulation simulation(text);
-  EXPECT_EQ(simulation.compiled->stages().lu.slot_count(), 598U);
-  ASSERT_EQ(simulation.run_to(1s), "");
+  Journey journey(text);
+  EXPECT_EQ(journey.compiled->stages().lu.slot_count(), 598U);
+  ASSERT_EQ(journey.run_to(1s), "");
   const double decay = std::exp(-2e4 * (1 - std::cos(wave)));
-  EXPECT_NEAR(simulation.context.values[101], decay * std::sin(wave * 100), 1e-8);
+  EXPECT_NEAR(journey.context.values[101], decay * std::sin(wave * 100), 1e-8);
 }
 
 TEST(Solver, FollowsARingWhoseFactorsFillIn) {
-  Simulation simulation(R"([states]
+  Journey journey(R"([states]
     a = { value = 1, rate = "d - a" }
     b = { rate = "a - b" }
     c = { rate = "b - c" }
     d = { rate = "c - d" })");
-  ASSERT_EQ(simulation.run_to(2s), "");
-  EXPECT_NEAR(simulation.context.values[0], std::exp(-2) * (std::cosh(2) + std::cos(2)) / 2, 1e-8);
+  ASSERT_EQ(journey.run_to(2s), "");
+  EXPECT_NEAR(journey.context.values[0], std::exp(-2) * (std::cosh(2) + std::cos(2)) / 2, 1e-8);
 }
 
 TEST(Solver, BringsTheMotorToItsSteadySpeedAndCrossesADayInFewSteps) {
@@ -87,28 +94,29 @@ TEST(Solver, BringsTheMotorToItsSteadySpeedAndCrossesADayInFewSteps) {
   Integrator integrator(std::make_shared<CompiledModel>(motor));
   Context context{{}, {}, motor->default_values()};
   context.values[*motor->find("voltage")] = 12;
-  ASSERT_FALSE(integrator.advance(context, Time(10s), {}));
+  land(integrator, context, Time(10s));
   context = {{}, context.time, context.values};
-  ASSERT_FALSE(integrator.advance(context, Time(24h), {}));
+  land(integrator, context, Time(24h));
   EXPECT_NEAR(context.values[*motor->find("speed")], 0.05 * 12 / (2 * 5e-4 + 0.05 * 0.05), 1e-9);
   EXPECT_LT(context.steps, 24);
 }
 
 TEST(Solver, GivesTheSameBitsWheneverItWakes) {
   const auto run = [](std::uint64_t seed) {
-    Simulation simulation("inputs.u = 0\nstates.x.rate = '50*(u + (sin(9*t) > 0) - x^3)'");
-    Context& context = simulation.context;
+    Journey journey("inputs.u = 0\nstates.x.rate = '50*(u + (sin(9*t) > 0) - x^3)'");
+    Context& context = journey.context;
+    Integrator integrator(journey.compiled);
     Random random(seed);
     for (Time sample(370ms); sample < Time(5s); sample += 370ms) {
       for (Time now = context.time; seed != 0 && now < sample;) {
         now = std::min(sample, now + from_seconds(random.uniform(0, 0.1)));
         while (context.time + context.step <= now) {
-          EXPECT_FALSE(simulation.integrator.step(context, now, {}));
+          EXPECT_FALSE(integrator.step(context, now, {}, {}));
         }
         Context report = context;
-        EXPECT_FALSE(simulation.integrator.advance(report, now, {}));
+        land(integrator, report, now);
       }
-      EXPECT_FALSE(simulation.integrator.advance(context, sample, {}));
+      land(integrator, context, sample);
       context.values[0] = 1 - context.values[0];
     }
     return context;
@@ -118,15 +126,15 @@ TEST(Solver, GivesTheSameBitsWheneverItWakes) {
 }
 
 TEST(Solver, KeepsItsStepWhenClipped) {
-  Simulation simulation(kDriven);
-  ASSERT_EQ(simulation.run_to(1ns), "");
-  EXPECT_EQ(simulation.context.step, Context().step);
+  Journey journey(kDriven);
+  ASSERT_EQ(journey.run_to(1ns), "");
+  EXPECT_EQ(journey.context.step, Context().step);
 }
 
 TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
-  const Simulation simulation("[states]\nx = { rate = 'y*cos(t)' }\ny = { rate = '-sin(x) - y' }");
-  Rodas4<4> block(*simulation.compiled);
-  Rodas4<1> alone(*simulation.compiled);
+  const Journey journey("[states]\nx = { rate = 'y*cos(t)' }\ny = { rate = '-sin(x) - y' }");
+  Rodas4<4> block(*journey.compiled);
+  Rodas4<1> alone(*journey.compiled);
   const std::array<Duration, 4> lengths{1ms, 20ms, 300ms, 4s};
   const auto context = [&](std::size_t lane) {
     return Context{{}, Time(lengths[lane]), {to_seconds(lengths[lane]), 1}};
@@ -144,16 +152,15 @@ TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
 }
 
 TEST(Solver, EmptiesATankAndHoldsItAtItsBounds) {
-  Simulation simulation(
-      "inputs.q = 0\nstates.h = { value = 4, min = 0, max = 5, rate = 'q - sqrt(h)' }");
-  ASSERT_EQ(simulation.run_to(3s), "");
-  EXPECT_NEAR(simulation.context.values[1], 0.25, 1e-7);
-  ASSERT_EQ(simulation.run_to(24h), "");
-  EXPECT_EQ(simulation.context.values[1], 0);
-  simulation.context.values[0] = 3;
-  ASSERT_EQ(simulation.run_to(48h), "");
-  EXPECT_EQ(simulation.context.values[1], 5);
-  EXPECT_LT(simulation.context.steps, 1000);
+  Journey journey("inputs.q = 0\nstates.h = { value = 4, min = 0, max = 5, rate = 'q - sqrt(h)' }");
+  ASSERT_EQ(journey.run_to(3s), "");
+  EXPECT_NEAR(journey.context.values[1], 0.25, 1e-7);
+  ASSERT_EQ(journey.run_to(24h), "");
+  EXPECT_EQ(journey.context.values[1], 0);
+  journey.context.values[0] = 3;
+  ASSERT_EQ(journey.run_to(48h), "");
+  EXPECT_EQ(journey.context.values[1], 5);
+  EXPECT_LT(journey.context.steps, 1000);
 }
 
 TEST(Solver, MissesNoPulseInTime) {
@@ -161,18 +168,17 @@ TEST(Solver, MissesNoPulseInTime) {
                                                           {"hour >= 3 and hour < 3.5", 3600},
                                                           {"sin(2*pi*t/3600) > 0.5", 57600}};
   for (const auto& [condition, seconds] : cases) {
-    Simulation simulation(fmt::format("states.x.rate = '{}'", condition));
-    ASSERT_EQ(simulation.run_to(48h), "");
-    EXPECT_NEAR(simulation.context.values[0], seconds, seconds * 1e-7) << condition;
+    Journey journey(fmt::format("states.x.rate = '{}'", condition));
+    ASSERT_EQ(journey.run_to(48h), "");
+    EXPECT_NEAR(journey.context.values[0], seconds, seconds * 1e-7) << condition;
   }
 }
 
 TEST(Solver, TellsTheHourInItsZone) {
-  Simulation simulation("states.x.rate = 'hour'\noutputs.h = 'hour'",
-                        absl::FixedTimeZone(-7 * 3600));
-  ASSERT_EQ(simulation.run_to(30min), "");
-  EXPECT_NEAR(simulation.context.values[0], 17.25 * 1800, 1e-6);
-  EXPECT_EQ(Evaluator(simulation.compiled).read(simulation.context, 1), 17.5);
+  Journey journey("states.x.rate = 'hour'\noutputs.h = 'hour'", {}, absl::FixedTimeZone(-7 * 3600));
+  ASSERT_EQ(journey.run_to(30min), "");
+  EXPECT_NEAR(journey.context.values[0], 17.25 * 1800, 1e-6);
+  EXPECT_EQ(journey.at(30min, "h"), 17.5);
 }
 
 TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
@@ -187,18 +193,18 @@ TEST(Solver, NamesTheEquationAndCauseOfAFailure) {
       {"states.x = { value = 1, rate = '100*x' }", "check its"},
       {"states.x = { value = 1, rate = 'cos(1e6*t)' }", "'x' has taken 50000 steps"}};
   for (const auto& [text, message] : cases) {
-    Simulation simulation(text);
-    EXPECT_THAT(simulation.run_to(10s), HasSubstr(message));
-    for (const double value : simulation.context.values) EXPECT_TRUE(std::isfinite(value)) << text;
+    Journey journey(text);
+    EXPECT_THAT(journey.run_to(10s), HasSubstr(message));
+    for (const double value : journey.context.values) EXPECT_TRUE(std::isfinite(value)) << text;
   }
 }
 
 TEST(Solver, RunsAModelWithNoStates) {
-  Simulation simulation("outputs.z = '1/(t - 2)'");
-  Evaluator evaluator(simulation.compiled);
-  EXPECT_FALSE(evaluator.diagnose(simulation.context));
-  ASSERT_EQ(simulation.run_to(2s), "");
-  EXPECT_THAT(evaluator.diagnose(simulation.context).value().message,
+  Journey journey("outputs.z = '1/(t - 2)'");
+  const auto evaluator = journey.compiled->make_evaluator();
+  EXPECT_FALSE(evaluator->diagnose(journey.context));
+  ASSERT_EQ(journey.run_to(2s), "");
+  EXPECT_THAT(evaluator->diagnose(journey.context).value().message,
               HasSubstr("at t = 2 s the output 'z' divides by zero"));
 }
 

@@ -9,7 +9,7 @@
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/dynamics/delay_buffer.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/equations/compiled/equation_evaluator.hpp"
 
 namespace twind {
 namespace {
@@ -62,7 +62,7 @@ struct Probe {
     }
   }
 
-  std::shared_ptr<const Model> model;
+  std::shared_ptr<const EquationModel> model;
   Graph graph;
   std::vector<double> values;
   double seconds = 0;
@@ -170,7 +170,7 @@ TEST(ModelEvents, ReadBeforeTheySet) {
   const Probe probe(
       "states = { a = 1, b = { value = 5, min = 2 } }\n"
       "events.swap = { when = 'a < 4 and not b > 7', set = { a = 'b', b = 'a' }, stop = true }");
-  const ModelEvent& event = probe.model->events()[0];
+  const EquationEvent& event = probe.model->equation_events()[0];
   EXPECT_EQ(probe.at(event.condition), 1);
   std::vector<double> numbers;
   numbers.reserve(event.assignments.size());
@@ -269,7 +269,7 @@ TEST(Fields, AreTunedAndMeasuredInATwinFile) {
                  "[states]\nC = { sd = 2 }\n'C.4' = { sd = 3 }\n[sensors]\ntip = { "
                  "measures = 'C[0.8]', noise = 1, unit = 'mK' }"),
       service::TwinUse::broker);
-  const estimation::FilterDesign& design = estimation::filter_design_of(*spec->blueprint);
+  const estimation::FilterDesign& design = service::filter_of(*spec);
   EXPECT_EQ(design.model().variable(design.settings.signals[0].variable).name, "C[0.8]");
   EXPECT_NEAR(design.settings.signals[0].noise, 1e-3, 1e-15);
   const estimation::Covariance doubt = design.first_belief({}).covariance;

@@ -6,7 +6,7 @@
 
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_file.hpp"
-#include "sim_core/equations/compiled/evaluator.hpp"
+#include "sim_core/equations/compiled/equation_evaluator.hpp"
 #include "sim_core/equations/graph/formula.hpp"
 
 namespace twind {
@@ -20,7 +20,7 @@ double calculate(std::string_view text) {
   return Formula(text, names, {"f.toml", 3})(std::array{2.0, -3.0, 7.0, 1.0, std::nan("")});
 }
 
-std::shared_ptr<const Model> parsed_model(std::string_view text) {
+std::shared_ptr<const EquationModel> parsed_model(std::string_view text) {
   return service::read_model(service::parse_toml(text, "m.toml"));
 }
 
@@ -129,7 +129,8 @@ TEST(Derivatives, MatchCentralDifferences) {
         fmt::format("parameters.p = 1.3\n[states]\nx = {{ value = 0.4, rate = '{0}' }}\ny = 0.7\n"
                     "[outputs]\nz = '{0}'",
                     text));
-    Evaluator evaluator(std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{0}));
+    EquationEvaluator evaluator(
+        std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{0}));
     const Context context{{}, {}, model->default_values()};
     std::array<double, 3> gradient{}, all_gradients{};
     std::array<double, 2> results{};
@@ -143,7 +144,7 @@ TEST(Derivatives, MatchCentralDifferences) {
       Context above = context, below = context;
       above.values[(column + 1) % 3] += 1e-6;
       below.values[(column + 1) % 3] -= 1e-6;
-      const double slope = (evaluator.read(above, 3) - evaluator.read(below, 3)) / 2e-6;
+      const double slope = (evaluator.read(above, 3, {}) - evaluator.read(below, 3, {})) / 2e-6;
       EXPECT_NEAR(gradient[column], slope, 1e-8) << text << ", column " << column;
     }
   }
@@ -153,7 +154,7 @@ TEST(Derivatives, AreZeroAtSingularPoints) {
   const auto model =
       parsed_model("states.x = 0\noutputs.z = 'sqrt(x) + x^0.5 + atan2(x, x) + 3*x'");
   std::array<double, 1> gradient{};
-  Evaluator(std::make_shared<CompiledModel>(model)).read({{}, {}, {0}}, 1, gradient);
+  EquationEvaluator(std::make_shared<CompiledModel>(model)).read({{}, {}, {0}}, 1, gradient);
   EXPECT_EQ(gradient[0], 3);
 }
 
@@ -178,9 +179,10 @@ TEST(ModelFiles, KeepFileOrderAndResolveOutputsInAnyOrder) {
     pi = 3)");
   EXPECT_THAT(model->names(), ElementsAre("t", "pi", "s", "z", "y"));
   EXPECT_EQ(model->variable(2).place.line, 5);
-  Evaluator evaluator(std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{1}));
+  EquationEvaluator evaluator(
+      std::make_shared<CompiledModel>(model, std::array<std::size_t, 1>{1}));
   Context context{{}, {}, model->default_values()};
-  EXPECT_EQ(evaluator.read(context, 3), 31);
+  EXPECT_EQ(evaluator.read(context, 3, {}), 31);
   context.values[1] = 4;
   std::array<double, 2> gradient{};
   evaluator.start_states(context.values, gradient);

@@ -9,7 +9,7 @@
 namespace twind {
 
 /// The value of an output, or the rate of a state, at the defaults of its model.
-inline double result_of(const Model& model, std::string_view name) {
+inline double result_of(const EquationModel& model, std::string_view name) {
   const std::size_t variable = model.find(name).value();
   const NodeId node = variable < model.first_output()
                           ? model.rates()[variable - model.first_state()]

@@ -62,7 +62,7 @@ drag = "0.6*a^2"
 )toml";
 
 /// A model whose last variable is an output, or a state if `text` starts with a prime.
-std::shared_ptr<const Model> model_of(const std::string& text, const std::string& unit) {
+std::shared_ptr<const EquationModel> model_of(const std::string& text, const std::string& unit) {
   const bool is_rate = text.starts_with('\'');
   return service::read_model(service::parse_toml(
       fmt::format("{}{}\ny = {{ unit = '{}', {} = '{}' }}", kParameters, is_rate ? "[states]" : "",

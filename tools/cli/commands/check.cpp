@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <boost/hana/functional/overload.hpp>
 #include <fmt/core.h>
 
 #include "ingest/logs/output_file.hpp"
@@ -9,10 +10,9 @@
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/reports/check_report.hpp"
-#include "sim_core/line/line_blueprint.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/logging.hpp"
-#include "tools/cli/simulate/scenario.hpp"
+#include "tools/cli/simulate/scenario_flags.hpp"
 
 namespace twind::tools {
 namespace {
@@ -25,7 +25,7 @@ struct CheckOptions {
   bool json = false;
 };
 
-estimation::Stepping read_stepping(const CheckOptions& options) {
+Stepping read_stepping(const CheckOptions& options) {
   const Method method = parse_method(options.solver);
   if (method == Method::automatic && options.step) {
     tell_warning("the default solver chooses its own steps; add --solver euler or rk4");
@@ -53,13 +53,15 @@ std::string report_on(const CheckOptions& options) {
     return written(estimation::assess_model(request, model));
   }
   const auto spec = service::load_twin(request.file, service::TwinUse::csv);
-  if (const auto* line = dynamic_cast<const line::LineBlueprint*>(spec->blueprint.get())) {
-    return of_line(line->layout(), spec->warnings);
-  }
-  const estimation::FilterDesign& design = estimation::filter_design_of(*spec->blueprint);
-  request.settings = read_settings(design.model(), options.settings);
-  const Asset asset = spec->assets.empty() ? Asset{} : spec->assets.front();
-  return written(estimation::assess_twin(request, design, asset, spec->warnings));
+  const auto of_layout = [&](const std::shared_ptr<const line::Layout>& layout) {
+    return of_line(*layout, spec->warnings);
+  };
+  const auto of_filter = [&](const std::shared_ptr<const estimation::FilterDesign>& design) {
+    request.settings = read_settings(design->model(), options.settings);
+    const Asset asset = spec->assets.empty() ? Asset{} : spec->assets.front();
+    return written(estimation::assess_twin(request, *design, asset, spec->warnings));
+  };
+  return std::visit(boost::hana::overload(of_layout, of_filter), spec->design);
 }
 
 int run_check(CheckOptions options) {

@@ -4,13 +4,14 @@
 
 #include <fmt/core.h>
 
+#include "estimation/filter/filter_blueprint.hpp"
 #include "ingest/logs/output_file.hpp"
 #include "service/charts/fit_chart.hpp"
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/reports/fit_report.hpp"
 #include "service/reports/scores.hpp"
-#include "sim_core/equations/model/model.hpp"
+#include "sim_core/dynamics/model.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
 #include "tools/cli/logging.hpp"
@@ -37,13 +38,9 @@ struct SplitScores final : service::Observer {
 };
 
 void require_fittable(const service::TwinSpec& spec) {
-  if (!spec.filter) {
-    throw InputError({spec.file},
-                     "a production line cannot be fitted; give the twin of a model of equations");
-  }
-  if (std::ranges::none_of(spec.filter->signals, [](const estimation::SignalSettings& signal) {
-        return signal.kind == SampleKind::sensor && signal.fuse;
-      })) {
+  const estimation::FilterDesign& design = service::filter_of(
+      spec, "a production line cannot be fitted; give the twin of a model of equations");
+  if (design.fused.empty()) {
     throw InputError({spec.file},
                      "there is no fused sensor to fit to; add one with a `noise` under [sensors], "
                      "or remove fuse = false");
@@ -67,8 +64,9 @@ using Histories = std::vector<std::unique_ptr<service::History>>;
 
 estimation::FitTask read_fit_task(const FitOptions& options, const service::TwinSpec& spec,
                                   Histories& histories) {
-  const auto names = estimation::read_free_names(*spec.filter, "--free", options.free);
-  const auto per_log = estimation::read_free_names(*spec.filter, "--per-log", options.per_log);
+  const estimation::FilterSettings& settings = service::filter_of(spec).settings;
+  const auto names = estimation::read_free_names(settings, "--free", options.free);
+  const auto per_log = estimation::read_free_names(settings, "--per-log", options.per_log);
   std::vector<estimation::FitLog> logs;
   std::size_t room = estimation::kMostFitSamples;
   for (const std::string& path : options.logs) {
@@ -76,7 +74,7 @@ estimation::FitTask read_fit_task(const FitOptions& options, const service::Twin
     logs.push_back({history.segment(room), history.name});
     room -= std::min(room, logs.back().samples.size());
   }
-  return {*spec.filter, std::move(logs), names, per_log, options.holdout};
+  return {settings, std::move(logs), names, per_log, options.holdout};
 }
 
 /// The asset of one log, with the fitted values.
@@ -102,8 +100,8 @@ std::vector<LogSegment> training_parts(const estimation::FitTask& task,
 /// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
 void score_tuned_twin(service::TwinSpec spec, const Histories& histories,
                       service::FitFindings& findings) {
-  std::vector<std::string> said_at_load;
-  spec.blueprint = estimation::make_filter_blueprint(findings.tuned.settings, said_at_load);
+  spec.blueprint = estimation::make_filter_blueprint(
+      std::make_shared<estimation::FilterDesign>(findings.tuned.settings));
   SplitScores scores(spec);
   for (std::size_t k = 0; k < histories.size(); ++k) {
     service::History& history = *histories[k];
@@ -141,7 +139,7 @@ int fit(const FitOptions& options) {
   fitting.wipe();
   Progress tuning("Tuning noise");
   const estimation::TunedNoise tuned = estimation::tune_noise(
-      *spec->filter, training_parts(task, fitted), [&](double share) { tuning.update(share); });
+      task.settings(), training_parts(task, fitted), [&](double share) { tuning.update(share); });
   tuning.wipe();
 
   std::vector<service::TwinEdit> edits = service::fitted_edits(task, fitted);

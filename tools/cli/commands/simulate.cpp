@@ -6,19 +6,20 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "estimation/filter/filter_settings.hpp"
+#include "estimation/filter/filter_design.hpp"
 #include "ingest/logs/csv_writer.hpp"
 #include "service/charts/simulation_chart.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
+#include "service/offline/scenario.hpp"
+#include "service/offline/step_warning.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/simulate/line_simulation.hpp"
-#include "tools/cli/simulate/simulation.hpp"
-#include "tools/cli/simulate/step_warning.hpp"
+#include "tools/cli/simulate/scenario_flags.hpp"
 
 namespace twind::tools {
 namespace {
@@ -86,9 +87,9 @@ void check_simulation(const SimulateOptions& options) {
 }
 
 /// A misspelt column, or a log that starts late, would otherwise pass for an input at rest.
-void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
+void warn_of_unused_feed(const service::Scenario& scenario, const Place& file) {
   const Model& model = *scenario.model;
-  const Feed& feed = scenario.feed;
+  const service::Feed& feed = scenario.feed;
   for (std::size_t index = model.first_input(); index < model.first_state(); ++index) {
     if (std::ranges::count(feed.variables, index) > 0 || scenario.settings.contains(index))
       continue;
@@ -107,21 +108,20 @@ void warn_of_unused_feed(const Scenario& scenario, const Place& file) {
 }
 
 /// A twin's model runs with the twin's values, and takes its inputs where the twin finds them.
-Scenario twin_scenario(const SimulateOptions& options) {
+service::Scenario twin_scenario(const SimulateOptions& options) {
   const auto spec = service::load_twin(options.model, service::TwinUse::csv);
-  if (!spec->filter) {
-    throw InputError({spec->file}, "is the twin of a line; simulate the line's own file");
-  }
-  Scenario scenario{.model = spec->filter->model, .zone = spec->filter->zone};
+  const estimation::FilterSettings& settings =
+      service::filter_of(*spec, "is the twin of a line; simulate the line's own file").settings;
+  service::Scenario scenario{.model = settings.model, .zone = settings.zone};
   std::string id = options.id;
   if (options.inputs) scenario.feed = read_feed(*spec, *options.inputs, id);
   scenario.settings = settings_of(*spec, id);
   return scenario;
 }
 
-Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
-  Scenario scenario =
-      is_twin ? twin_scenario(options) : Scenario{service::load_model(options.model)};
+service::Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
+  service::Scenario scenario =
+      is_twin ? twin_scenario(options) : service::Scenario{service::load_model(options.model)};
   for (const std::string& note : scenario.model->notes()) tell_note(note);
   for (const std::string& warning : scenario.model->warnings()) tell_warning(warning);
   scenario.until = options.until;
@@ -156,8 +156,8 @@ int run_simulate(const SimulateOptions& options) {
   if (const auto layout = is_twin ? std::nullopt : service::load_line(options.model))
     return run_line(*layout, options);
   if (options.messages) throw InputError("--messages is for a production line; leave it out");
-  const Scenario scenario = read_scenario(options, is_twin);
-  if (const auto warning = step_warning(scenario)) tell_warning(*warning);
+  const service::Scenario scenario = read_scenario(options, is_twin);
+  if (const auto warning = service::step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
   std::optional<service::SimulationChart> plot;
   if (options.plot) plot.emplace(model, options.model, *options.plot);
@@ -180,7 +180,8 @@ int run_simulate(const SimulateOptions& options) {
   };
 
   // What led up to a failure is what explains it, so rows and plot are written either way.
-  const auto failure = simulate(scenario, {print_row, show_progress, EventTeller(), tell_warning});
+  const auto failure =
+      service::simulate(scenario, {print_row, show_progress, EventTeller(), tell_warning});
   csv.finish();
   if (plot) plot->write();
   if (failure) throw std::runtime_error(failure->message);

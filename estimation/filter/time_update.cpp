@@ -1,0 +1,136 @@
+// The prediction step of the filter.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "estimation/filter/kalman.hpp"
+#include "sim_core/base/time_slice.hpp"
+
+namespace twind::estimation {
+
+namespace {
+
+// A step's error may be this share of a state's sd: accuracy far below the uncertainty is wasted.
+constexpr double kShareOfSd = 1e-4;
+constexpr double kRelativeTolerance = 1e-8;
+constexpr double kLeastTolerance = 1e-14;
+
+// With more columns than this, a transition costs more than a solver step. It is then made once for
+// a run of steps with one Jacobian, and not at all if that run is as long as the one before.
+constexpr std::size_t kSmallFilter = 8;
+
+}  // namespace
+
+/// Carries the covariance along as the simulator moves the mean.
+class Kalman::TimeUpdate final : public Simulator::Monitor {
+ public:
+  /// No step is taken that would have to be cut short to end by `whole_until`.
+  TimeUpdate(Kalman& kalman, Belief& belief, Notices& notices,
+             std::optional<Time> whole_until = std::nullopt)
+      : kalman_(kalman), belief_(belief), notices_(notices), whole_until_(whole_until) {}
+
+  std::optional<Tolerance> before_step(const Context& context) override {
+    if (whole_until_ && context.step > *whole_until_ - context.time) return std::nullopt;
+    const std::vector<AugmentedState>& augmented = kalman_.design_.augmented;
+    TimeSlice::interruption_point(kOperationsOfASmallStep *
+                                  std::max(1.0, static_cast<double>(augmented.size()) / 4));
+    std::vector<double>& absolute = kalman_.absolute_;
+    for (std::size_t s = 0; s < absolute.size(); ++s) {
+      // A vague first guess says nothing of how well the state will soon be known.
+      const double sd = belief_.covariance.sd(s);
+      const double size = std::abs(context.values[augmented[s].variable]);
+      absolute[s] = kShareOfSd * std::min(sd, size + kShareOfSd * sd) + kLeastTolerance;
+    }
+    return Tolerance{kRelativeTolerance, absolute, kMostSteps};
+  }
+
+  bool after_step(Duration length) override {
+    const std::vector<double>& jacobian = kalman_.simulator_.jacobian();
+    if (belief_.covariance.size() <= kSmallFilter) {
+      kalman_.propagate(belief_, jacobian, length);
+      return true;
+    }
+    if (jacobian != belief_.jacobian) {
+      kalman_.catch_up(belief_);
+      belief_.jacobian = jacobian;
+    }
+    belief_.behind += length;
+    return true;
+  }
+
+  void before_event(std::size_t event, std::optional<std::size_t> crossing) override {
+    if (!std::exchange(jumping_, true)) {
+      kalman_.catch_up(belief_);
+      kalman_.saltation_.begin(belief_, crossing);
+    }
+    kalman_.saltation_.pass(belief_.context, event);
+    const std::string& name = kalman_.design_.model().events()[event].name;
+    notices_.push_back({belief_.context.time, NoticeKind::model, name,
+                        fmt::format("the model's event {} has fired", name)});
+  }
+
+  void after_events() override {
+    kalman_.saltation_.end(belief_);
+    jumping_ = false;
+  }
+
+ private:
+  Kalman& kalman_;
+  Belief& belief_;
+  Notices& notices_;
+  std::optional<Time> whole_until_;
+  bool jumping_ = false;
+};
+
+std::optional<Failure> Kalman::predict(Belief& belief, Time until, Notices& notices) {
+  TimeUpdate monitor(*this, belief, notices);
+  Halt halt = simulator_.advance(belief.context, until, monitor);
+  catch_up(belief);
+  return std::move(halt.failure);
+}
+
+std::optional<Failure> Kalman::predict_whole_steps(Belief& belief, Time until, Notices& notices) {
+  TimeUpdate monitor(*this, belief, notices, until);
+  Halt halt = simulator_.advance(belief.context, until, monitor);
+  if (halt || belief.context.time != until) return std::move(halt.failure);
+  return fire_events(belief, notices);
+}
+
+std::optional<Failure> Kalman::fire_events(Belief& belief, Notices& notices) {
+  TimeUpdate monitor(*this, belief, notices);
+  return simulator_.fire_events(belief.context, monitor).failure;
+}
+
+void Kalman::catch_up(Belief& belief) {
+  if (belief.behind == Duration::zero()) return;
+  propagate(belief, belief.jacobian, std::exchange(belief.behind, {}));
+}
+
+void Kalman::propagate(Belief& belief, std::span<const double> jacobian, Duration length) {
+  trial_ = belief.covariance;
+  transition_.compute(jacobian, belief.drift, to_seconds(length));
+  transition_.apply(trial_.entries());
+  trial_.symmetrise();
+  // Of an unstable model resting on its balance point, the mean is fine and the variance boundless.
+  if (trial_.is_finite()) std::swap(belief.covariance, trial_);
+}
+
+void Kalman::wait(Belief& belief, Time time) {
+  catch_up(belief);
+  if (time == belief.context.time) return;
+  const double seconds = to_seconds(time - belief.context.time);
+  const std::span<const double> intensity = transition_.intensity(belief.drift);
+  for (std::size_t i = 0; i < intensity.size(); ++i) {
+    belief.covariance.entries()[i] += intensity[i] * seconds;
+  }
+  const Duration since = belief.context.time - belief.context.start;
+  for (DelayBuffer& buffer : belief.context.past.buffers) {
+    buffer.add({since, {buffer.value(to_seconds(since))}});
+  }
+  belief.context.time = time;
+}
+
+}  // namespace twind::estimation
