@@ -11,43 +11,55 @@ twind_batch(twind_test_support support)
 target_link_libraries(twind_test_support PUBLIC twind_mqtt twind_process twind_service)
 target_compile_definitions(twind_test_support PUBLIC TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# twind_tests(NAME LIBRARY...) makes one test program, and registers its tests.
-function(twind_tests name)
+# twind_tests(NAME GROUP LIBRARY...) makes one test program. It is built with the target GROUP_tests,
+# and `ctest -L GROUP` runs it.
+add_custom_target(unit_tests)
+add_custom_target(program_tests)
+function(twind_tests name group)
   add_executable(${name})
   target_link_libraries(${name}
     PRIVATE ${ARGN} twind_test_support spdlog::spdlog GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
   target_precompile_headers(${name} REUSE_FROM twind_test_headers)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+  if(TARGET ${group}_tests)
+    add_dependencies(${group}_tests ${name})
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS ${group})
+  endif()
 endfunction()
 
-twind_tests(sim_core_tests)
+twind_tests(sim_core_tests unit)
 twind_batch(sim_core_tests sim_core/kernel sim_core/equations sim_core/units)
 twind_batch(sim_core_tests sim_core/dynamics sim_core/line)
 
-twind_tests(estimation_tests twind_offline Eigen3::Eigen)
+twind_tests(estimation_tests unit twind_offline Eigen3::Eigen)
 twind_batch(estimation_tests estimation/*)
 # It uses Eigen, and tests are not optimised: see cmake/precompile.cmake.
 set_source_files_properties(estimation/filter/closed_form_test.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
-twind_tests(ingest_tests)
+twind_tests(ingest_tests unit)
 twind_batch(ingest_tests ingest/payload ingest/clocks ingest/logs)
 twind_batch(ingest_tests ingest/mqtt)
 
-twind_tests(service_tests twind_daemon twind_offline Boost::headers SQLiteCpp)
+twind_tests(service_tests unit twind_daemon twind_offline Boost::headers SQLiteCpp)
 twind_batch(service_tests service/twin)
 twind_batch(service_tests service/fleet)
 twind_batch(service_tests service/alarms service/requests service/daemon service/files)
 twind_batch(service_tests service/store service/web service/plot)
 
-twind_tests(tools_tests twind_tools)
+twind_tests(tools_tests unit twind_tools)
 twind_batch(tools_tests tools/*)
 
-twind_tests(end_to_end_tests)
+twind_tests(end_to_end_tests program)
 twind_batch(end_to_end_tests end_to_end)
 target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
 add_dependencies(end_to_end_tests twind)
+
+# What a sanitizer would hide: the size of the heap, and vectorised loops.
+if(NOT TWIND_SANITIZE)
+  twind_tests(release_tests program)
+  twind_batch(release_tests release)
+endif()
 
 string(LENGTH "${TWIND_SANITIZE}" sanitized)
 # Short forms of the long trials. How much a kill loses depends on how busy the machine is, so
@@ -58,6 +70,6 @@ add_test(NAME Soak.Kill COMMAND ${soak} kill ${small_fleet} --rounds 3 --most-lo
 add_test(NAME Soak.Endure COMMAND ${soak} endure ${small_fleet} --for 12s --restarts 4
   $<$<BOOL:${sanitized}>:--ignore-memory> COMMAND_EXPAND_LISTS)
 set_tests_properties(Soak.Kill Soak.Endure PROPERTIES
-  TIMEOUT 900 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  TIMEOUT 900 LABELS program WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(fuzz)

@@ -109,10 +109,4 @@ void append_json_string(std::string& out, std::string_view bytes) {
   out += '"';
 }
 
-bool is_utf8(std::string_view bytes) {
-  std::string quoted;
-  append_json_string(quoted, bytes);
-  return nlohmann::json::accept(quoted);
-}
-
 }  // namespace twind::ingest

@@ -26,7 +26,4 @@ std::optional<std::string> json_unquote(std::string_view quoted);
 /// Appends the bytes as a quoted JSON string.
 void append_json_string(std::string& out, std::string_view bytes);
 
-/// Whether a JSON parser would take these bytes as a string.
-bool is_utf8(std::string_view bytes);
-
 }  // namespace twind::ingest

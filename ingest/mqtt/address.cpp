@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -13,7 +12,6 @@
 namespace twind::ingest {
 namespace {
 
-constexpr std::size_t kLongestMqttString = 65535;
 constexpr int kHighestPort = 65535;
 constexpr auto kNowhere = std::string_view::npos;
 
@@ -52,22 +50,6 @@ int read_port(std::string_view text, std::string_view url) {
     refuse(url, "needs a port from 1 to 65535");
   }
   return port;
-}
-
-// Removes the first character from the text. Gives 0 for bytes that are not UTF-8.
-char32_t take_character(std::string_view& text) {
-  constexpr std::array<char32_t, 5> kLeastOfLength{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if (std::countl_one(next) != 1) return 0;
-    code = (code << 6U) | (next & 0x3FU);
-  }
-  text.remove_prefix(std::max<std::size_t>(length, 1));
-  return code < kLeastOfLength[length] ? 0 : code;
 }
 
 }  // namespace
@@ -109,18 +91,6 @@ BrokerAddress parse_broker_url(std::string_view url) {
   if (!is_host(rest)) refuse(url, "needs a host name or address (IPv6 in brackets)");
   address.host = rest;
   return address;
-}
-
-bool is_mqtt_string(std::string_view text) {
-  if (text.size() > kLongestMqttString) return false;
-  while (!text.empty()) {
-    const char32_t code = take_character(text);
-    const bool control = code < 0x20 || (code >= 0x7F && code <= 0x9F);
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    const bool non_character = (code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFEU) == 0xFFFE;
-    if (control || surrogate || non_character || code > 0x10FFFF) return false;
-  }
-  return true;
 }
 
 bool can_publish_to(std::string_view topic) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "ingest/topics/topic_pattern.hpp"
+
 namespace twind::ingest {
 
 struct BrokerAddress {
@@ -21,10 +23,6 @@ struct BrokerAddress {
 /// Reads mqtt://, mqtts://, ws://, wss:// (also tcp:// and ssl://) or a bare HOST[:PORT].
 /// Throws InputError.
 BrokerAddress parse_broker_url(std::string_view url);
-
-/// Whether text may stand in an MQTT packet: at most 65,535 bytes of UTF-8, with no control
-/// characters or non-characters. A broker hangs up on a client that sends anything else.
-bool is_mqtt_string(std::string_view text);
 
 /// An MQTT string that is not empty and has no wildcard.
 bool can_publish_to(std::string_view topic);

@@ -179,11 +179,6 @@ Time MqttLink::heard_until() const {
   return impl_->absence.since();
 }
 
-int MqttLink::protocol_version() const {
-  const std::lock_guard lock(impl_->mutex);
-  return impl_->version;
-}
-
 bool MqttLink::wait_until_up(Duration timeout) {
   return impl_->wait(timeout, [&] { return impl_->up; });
 }
@@ -205,7 +200,7 @@ bool MqttLink::close(Duration timeout) {
   impl_->changed.notify_all();
   // The goodbye has a time limit. Only a persistent session can deliver while it connects.
   impl_->changed.wait(
-      lock, [&] { return impl_->finished || (impl_->version == 0 && !impl_->options.persistent); });
+      lock, [&] { return impl_->finished || (!impl_->connected && !impl_->options.persistent); });
   return flushed;
 }
 

@@ -116,8 +116,6 @@ class MqttLink {
 
   /// Of a persistent session: all that the broker had for us before this time has come.
   Time heard_until() const;
-  /// 5, or 4 for MQTT 3.1.1; 0 while down.
-  int protocol_version() const;
 
   /// Each of these is false if the time ran out first.
   bool wait_until_up(Duration timeout);

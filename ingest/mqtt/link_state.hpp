@@ -51,7 +51,7 @@ struct LinkState {
   std::set<std::string> stale;       ///< Once wanted, so a persistent session may still hold them.
   bool filters_changed = false;
   BrokerTerms terms = options.terms;
-  int version = 0;  ///< Of the connection; 0 without one.
+  bool connected = false;
   bool up = false;
   bool came_up = false;
   bool broker_absent = false;  ///< The last attempt failed at every broker.

@@ -32,7 +32,7 @@ MqttSession::MqttSession(LinkState& state, PahoClient& client, BrokerManners& ma
 
 std::optional<BrokerAnswer> MqttSession::run() {
   state_.update([&] {
-    state_.version = client_.version();
+    state_.connected = true;
     state_.terms = client_.terms();
     state_.broker_absent = false;
     state_.filters_changed = true;
@@ -65,7 +65,7 @@ std::optional<BrokerAnswer> MqttSession::run() {
   }
   state_.update([&] {
     state_.outbox.rewind();
-    state_.version = 0;
+    state_.connected = false;
     state_.up = false;
   });
   return failure_;

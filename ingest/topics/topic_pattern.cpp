@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 #include "ingest/topics/topic_levels.hpp"
@@ -14,18 +13,6 @@ namespace twind::ingest {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-/// Valid UTF-8 with no control characters or non-characters: a broker hangs up on anything else.
-bool fit_for_a_topic(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (auto next = text.begin(); next != text.end();) {
-    const utf::code_point c = utf::utf_traits<char>::decode(next, text.end());
-    const bool control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
-    const bool non_character = (c >= 0xfdd0 && c <= 0xfdef) || (c & 0xfffe) == 0xfffe;
-    if (c == utf::illegal || c == utf::incomplete || control || non_character) return false;
-  }
-  return true;
-}
 
 bool has_wildcard(std::string_view text) {
   return std::ranges::any_of(text, [](char c) { return c == '+' || c == '#'; });
@@ -48,9 +35,17 @@ bool covers(std::string_view wide, std::string_view narrow) {
 
 }  // namespace
 
+bool is_mqtt_string(std::string_view text) {
+  if (text.size() > kLongestMqttString) return false;
+  while (!text.empty()) {
+    if (!is_printable(take_character(text).value_or(0))) return false;
+  }
+  return true;
+}
+
 bool valid_id(std::string_view id) {
   return !id.empty() && id.size() <= kMaxIdBytes && !id.starts_with('$') && id != "_service" &&
-         id.find('/') == kNowhere && !has_wildcard(id) && fit_for_a_topic(id);
+         id.find('/') == kNowhere && !has_wildcard(id) && is_mqtt_string(id);
 }
 
 bool has_id(std::string_view pattern) { return pattern.find(kIdMark) != kNowhere; }
@@ -85,7 +80,7 @@ std::optional<std::string> TopicPattern::fault(std::string_view text) {
   if (text.size() > kMaxTopicBytes) {
     return say(fmt::format("is longer than the {} bytes that MQTT allows", kMaxTopicBytes));
   }
-  if (!fit_for_a_topic(text)) return say("holds a control character or is not UTF-8; remove that");
+  if (!is_mqtt_string(text)) return say("holds a control character or is not UTF-8; remove that");
   if (text.starts_with("$share/")) {
     return say(
         "is a shared subscription, which would split a twin's samples; drop '$share/GROUP/'");

@@ -32,6 +32,12 @@ std::string fill_id(std::string_view pattern, std::string_view id);
 /// "pump-7". Empty if the rest differs, or nothing stands there.
 std::optional<std::string_view> capture_id(std::string_view pattern, std::string_view text);
 
+inline constexpr std::size_t kLongestMqttString = 65'535;
+
+/// Whether text may stand in an MQTT packet: at most 65,535 bytes of UTF-8, with no control
+/// characters or non-characters. A broker hangs up on a client that sends anything else.
+bool is_mqtt_string(std::string_view text);
+
 /// An MQTT topic filter that may also hold one {id}, as a level or as part of one.
 class TopicPattern {
  public:

@@ -5,28 +5,18 @@
 
 #include <fmt/format.h>
 
+#include "sim_core/base/text.hpp"
+
 namespace twind::plot {
 namespace {
 
 constexpr std::string_view kReplacement = "\uFFFD";
 
 /// Removes the first character of a text that is not empty, and returns it if XML can show it.
-std::string_view take_character(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 1;
-  char32_t code = length == 1 ? lead : lead & (0xFFU >> length);
-  std::size_t taken = 1;
-  for (; taken < length && taken < text.size() && (text[taken] & 0xC0) == 0x80; ++taken) {
-    code = code << 6U | (static_cast<unsigned char>(text[taken]) & 0x3FU);
-  }
-  const std::string_view character = text.substr(0, taken);
-  text.remove_prefix(taken);
-
-  const bool printable =
-      (length == 1 && code >= 0x20 && code < 0x7F) || (length == 2 && code >= 0xA0) ||
-      (length == 3 && code >= 0x800 && code < 0xFFFE && (code < 0xD800 || code > 0xDFFF)) ||
-      (length == 4 && code >= 0x10000 && code <= 0x10FFFF);
-  return taken == length && printable ? character : kReplacement;
+std::string_view take_shown(std::string_view& text) {
+  const std::string_view whole = text;
+  const bool printable = is_printable(take_character(text).value_or(0));
+  return printable ? whole.substr(0, whole.size() - text.size()) : kReplacement;
 }
 
 /// In units of the font's size.
@@ -45,7 +35,7 @@ long tenths(double pixels) { return std::lround(10 * pixels); }
 std::string escaped(std::string_view text) {
   std::string xml;
   while (!text.empty()) {
-    const std::string_view character = take_character(text);
+    const std::string_view character = take_shown(text);
     if (character.find_first_of("<>&\"'") == 0) {
       xml += fmt::format("&#{};", static_cast<int>(character.front()));
     } else {
@@ -57,7 +47,7 @@ std::string escaped(std::string_view text) {
 
 double Font::width(std::string_view text) const {
   double total = 0;
-  while (!text.empty()) total += advance(take_character(text));
+  while (!text.empty()) total += advance(take_shown(text));
   return total * size * (bold ? 1.13 : 1.0);
 }
 
@@ -65,7 +55,7 @@ std::string Font::fitted(std::string_view text, double room) const {
   if (width(text) <= room) return std::string(text);
   std::string kept;
   for (room -= width("…"); !text.empty();) {
-    const std::string_view character = take_character(text);
+    const std::string_view character = take_shown(text);
     room -= width(character);
     if (room < 0) break;
     kept += character;

@@ -139,6 +139,7 @@ std::string json_report(const estimation::Assessment& assessment) {
   if (assessment.observability) json["sensors"] = sensors_json(*assessment.observability);
   json["warnings"] = assessment.concerns();
   json["caveat"] = kCaveat;
+  json["caution"] = kCaveat;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -39,6 +39,7 @@ std::string line_report(const std::string& file, const line::Layout& layout,
                     {"machines", machines},
                     {"bottleneck", layout.machines[busiest].name},
                     {"warnings", warnings},
+                    {"caveat", kCaution},
                     {"caution", kCaution}}) +
            "\n";
   }

@@ -61,8 +61,10 @@ struct RequestHandler::Retelling {
                                 "less time",
                                 describe(kLongestHistory)),
                     body);
-  } catch (const std::exception& error) {
+  } catch (const InputError& error) {
     answer = failed(Answer::Kind::bad_request, error.what(), body);
+  } catch (const std::exception& error) {
+    answer = failed(Answer::Kind::our_fault, error.what(), body);
   }
 };
 

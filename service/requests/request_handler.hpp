@@ -21,7 +21,7 @@ struct Request {
 };
 
 struct Answer {
-  enum class Kind { fine, bad_request, forbidden, unknown_twin, busy };
+  enum class Kind { fine, bad_request, forbidden, unknown_twin, busy, our_fault };
 
   Kind kind = Kind::fine;
   std::string text{};  ///< JSON; `{"error": ...}` unless all is fine.

@@ -226,7 +226,7 @@ StoredPast read_stored_past(const std::string& path, const PastQuery& query,
     const SQLite::Transaction one_view(sql.database());
     return select_past(sql, query, unwritten, last_batch);
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("the stored history cannot be read: {}", error.what()));
+    throw std::runtime_error(fmt::format("the stored history cannot be read: {}", error.what()));
   }
 }
 

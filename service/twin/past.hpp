@@ -39,7 +39,7 @@ struct StoredPast {
   Notices events;
 };
 
-/// Reads the disk, so it belongs in a Job's `work`. Throws InputError if the store cannot be read.
+/// Reads the disk, so it belongs in a Job's `work`. Throws if the store cannot be read.
 using PastReader = std::function<StoredPast()>;
 
 }  // namespace twind::service

@@ -48,7 +48,7 @@ std::size_t whole_number(const HttpQuery& query, const std::string& key, std::si
 }
 
 HttpReply to_reply(Answer answer) {
-  constexpr std::array kCodes{200U, 400U, 403U, 404U, 429U};  // In the order of Answer::Kind.
+  constexpr std::array kCodes{200U, 400U, 403U, 404U, 429U, 500U};  // In the order of Answer::Kind.
   return {kCodes.at(static_cast<std::size_t>(answer.kind)), std::move(answer.text)};
 }
 

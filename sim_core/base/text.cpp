@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include <absl/strings/ascii.h>
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 namespace twind {
@@ -37,11 +39,30 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  return absl::AsciiStrToLower({text.data(), text.size()});
+}
+
+std::optional<char32_t> take_character(std::string_view& text) {
+  using Utf8 = boost::locale::utf::utf_traits<char>;
+  auto next = text.begin();
+  const char32_t code = Utf8::decode(next, text.end());
+  const bool valid = boost::locale::utf::is_valid_codepoint(code);
+  // The decoder may have eaten the start of the next character.
+  if (!valid) next = std::find_if_not(text.begin() + 1, text.end(), Utf8::is_trail);
+  text = {next, text.end()};
+  return valid ? std::optional(code) : std::nullopt;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (!take_character(text)) return false;
   }
-  return lower;
+  return true;
+}
+
+bool is_printable(char32_t c) {
+  const bool control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
+  return !control && !(c >= 0xfdd0 && c <= 0xfdef) && (c & 0xfffeU) != 0xfffe;
 }
 
 std::string in_quotes(std::string_view text) {

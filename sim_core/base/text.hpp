@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,14 @@ std::string_view trimmed(std::string_view text);
 
 /// ASCII letters only; other bytes stay as they are.
 std::string lower_case(std::string_view text);
+
+/// Removes the first character of a text that is not empty. Nothing if it was not UTF-8.
+std::optional<char32_t> take_character(std::string_view& text);
+
+bool is_utf8(std::string_view text);
+
+/// Whether a character is neither a control nor a non-character, as MQTT and XML demand.
+bool is_printable(char32_t character);
 
 /// Outside text made safe for one line of a log or error: in single quotes, with control
 /// characters escaped, and cut after 80 bytes.

@@ -231,5 +231,13 @@ TEST_F(Check, RefusesBadFilesAndFlags) {
   EXPECT_TRUE(refused(run_twind({"check", "cooling", "--until", "0"}), {"--until"}));
 }
 
+TEST(CheckJson, GivesEveryKindItsCaveatUnderBothNames) {
+  for (const std::string file : {"cooling", TWIND_SOURCE_DIR "/examples/line/line.toml"}) {
+    const auto report = nlohmann::json::parse(run_twind({"check", file, "--json"}).out);
+    EXPECT_THAT(report.at("caveat").get<std::string>(), testing::HasSubstr("the equipment"));
+    EXPECT_EQ(report.at("caution"), report.at("caveat"));
+  }
+}
+
 }  // namespace
 }  // namespace twind

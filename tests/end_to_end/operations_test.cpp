@@ -36,7 +36,7 @@ class Operations : public Live {
   Json teach() {
     const Time origin = ago(10min);
     for (int k = 0; k < 100; ++k) {
-      Json reading{{"timestamp", format_time(origin + k * 1s)}, {"x", 3 + k % 2 - 0.5}};
+      Json reading{{"timestamp", ingest::format_time(origin + k * 1s)}, {"x", 3 + k % 2 - 0.5}};
       if (k < 50) reading["y"] = 4 + k % 2 - 0.5;
       client().publish("plant/m", reading.dump());
     }
@@ -44,7 +44,7 @@ class Operations : public Live {
     // A twin holds readings for a minute after they arrive, and those of y would teach it again.
     // A high --speed makes that minute short.
     EXPECT_TRUE(eventually(
-        [&] { return ask("m", "history").at("time").at(0) > format_time(origin + 50s); }));
+        [&] { return ask("m", "history").at("time").at(0) > ingest::format_time(origin + 50s); }));
     return ask("m", "get");
   }
 

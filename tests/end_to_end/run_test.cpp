@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-constexpr const char* kMotor = TWIND_SOURCE_DIR "/examples/motor/motor.toml";
+constexpr const char* kLiveMotor = TWIND_SOURCE_DIR "/examples/motor/motor.toml";
 constexpr const char* kTelemetry = "plant/motor1/telemetry";
 constexpr const char* kState = "twind/motor1/state";
 constexpr const char* kAtRest = R"({"voltage": 0, "speed": 0, "speed_true": 0})";
@@ -45,7 +45,7 @@ class Run : public Live {
 };
 
 TEST_F(Run, AgreesBitForBitWithEstimateOnARecording) {
-  start({kMotor});
+  start({kLiveMotor});
   client().publish("other/ready", "{}", true);
   const std::string recording = folder_.file("recording.jsonl");
   tools::ChildProcess recorder(
@@ -63,7 +63,7 @@ TEST_F(Run, AgreesBitForBitWithEstimateOnARecording) {
   recorder.stop();
 
   const Json live = ask("motor1", "history");
-  const RunResult offline = run_twind({"estimate", kMotor, recording});
+  const RunResult offline = run_twind({"estimate", kLiveMotor, recording});
   ASSERT_EQ(offline.status, 0) << offline.err;
   const Words rows = split(offline.out, '\n');
   ASSERT_EQ(rows.size(), 1 + 201U);
@@ -95,7 +95,7 @@ TEST_F(Run, AFleetGrowsATwinForEachId) {
 }
 
 TEST_F(Run, AnswersRequests) {
-  start({kMotor});
+  start({kLiveMotor});
   EXPECT_EQ(ask("motor1", "get", "")["status"], "waiting");
 
   client().publish(kTelemetry, kAtRest);
@@ -119,7 +119,7 @@ TEST_F(Run, AnswersRequests) {
 }
 
 TEST_F(Run, BadPayloadsAreCountedLoggedSparinglyAndSurvived) {
-  start({kMotor});
+  start({kLiveMotor});
   const Words payloads{"{\"speed\": 1", "\xff\xfe{", std::string(100'000, '['),
                        R"({"timestamp": "yesterday", "speed": 1})"};
   for (std::size_t i = 0; i < 200; ++i) {
@@ -137,7 +137,7 @@ TEST_F(Run, BadPayloadsAreCountedLoggedSparinglyAndSurvived) {
 
 TEST_F(Run, WaitsForABrokerAndIntroducesItselfToEachNewOne) {
   broker_.stop();
-  launch({TWIND_BINARY, "run", kMotor, "--broker", broker_.url()});
+  launch({TWIND_BINARY, "run", kLiveMotor, "--broker", broker_.url()});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "cannot connect") > 0; }));
   EXPECT_THAT(log(), HasSubstr("listening to plant/motor1/telemetry;"));
   broker_.restart();
@@ -153,7 +153,7 @@ TEST_F(Run, WaitsForABrokerAndIntroducesItselfToEachNewOne) {
 
 TEST_F(Run, StopsCleanlyWithNoBroker) {
   broker_.stop();
-  launch({TWIND_BINARY, "run", kMotor, "--broker", broker_.url()});
+  launch({TWIND_BINARY, "run", kLiveMotor, "--broker", broker_.url()});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "cannot connect") > 0; }));
   EXPECT_EQ(daemon_->stop(kPatience), 0);
 }
@@ -177,7 +177,7 @@ TEST_F(Run, AMessageWakesTheLoopAtOnce) {
 
 TEST_F(Run, SaysOfflineHoweverItEnds) {
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
-    start({kMotor});
+    start({kLiveMotor});
     daemon_->signal(signal);
     EXPECT_EQ(daemon_->wait(kPatience), signal == SIGKILL ? 128 + SIGKILL : 0);
     expect_status("offline");
@@ -202,7 +202,7 @@ TEST_F(Run, AMissedHardDeadlineStopsItAfterTheEvent) {
 }
 
 TEST_F(Run, KeepsPaceWithAFasterReplay) {
-  start({kMotor, "--speed", "10"});
+  start({kLiveMotor, "--speed", "10"});
   replay({truth("20s"), "--topic", kTelemetry, "--noise", "speed=2", "--speed", "10"});
   const Json counts = counts_after(2001);
   EXPECT_EQ(counts["accepted"], 3 * 2001) << counts;
@@ -213,7 +213,7 @@ TEST_F(Run, KeepsPaceWithAFasterReplay) {
 }
 
 TEST_F(Run, AtAnotherSpeedTimeRunsFromTheFirstStamp) {
-  start({kMotor, "--speed", "2"});
+  start({kLiveMotor, "--speed", "2"});
   client().publish(kTelemetry, R"({"timestamp": "2001-02-03T04:00:00Z", "speed": 0})");
   EXPECT_THAT(next(kState, has_started).value("time", ""), testing::StartsWith("2001-02-03T04:0"));
   EXPECT_EQ(counts_after(1)["accepted"], 1);
@@ -222,7 +222,7 @@ TEST_F(Run, AtAnotherSpeedTimeRunsFromTheFirstStamp) {
 TEST_F(Run, TakesItsFlagsFromVariables) {
   client();
   launch({"env", "TWIND_BROKER=" + broker_.url(), "TWIND_NAME=lost", "TWIND_PREFIX=other/site",
-          TWIND_BINARY, "run", kMotor, "--name", "won"});
+          TWIND_BINARY, "run", kLiveMotor, "--name", "won"});
   EXPECT_EQ(next("other/site/_service/won")["status"], "online");
   EXPECT_EQ(next("other/site/motor1/state")["status"], "waiting");
 }
@@ -232,7 +232,7 @@ TEST_F(Run, LogsInWithAPasswordFile) {
   ASSERT_EQ(run({"mosquitto_passwd", "-b", users, "twin", "two words"}).status, 0);
   const tools::PrivateBroker guarded("password_file " + users + "\n");
   const auto log_in = [&](const std::string& password) {
-    launch({TWIND_BINARY, "run", kMotor, "--broker", guarded.url(), "--username", "twin",
+    launch({TWIND_BINARY, "run", kLiveMotor, "--broker", guarded.url(), "--username", "twin",
             "--password-file", folder_.write("password", password)});
   };
   log_in("wrong\n");
@@ -250,13 +250,13 @@ TEST_F(Run, RefusesBadArguments) {
   EXPECT_TRUE(refused(run_with({}), {"TWIN"}));
   EXPECT_TRUE(refused(run_with({folder_.file("absent.toml")}), {"absent.toml"}));
   EXPECT_TRUE(refused(run_with({small_motor("bufer = 0")}), {"twin.toml:9", "'buffer'"}));
-  EXPECT_TRUE(refused(run_with({kMotor, kMotor}), {"motor1"}));
-  EXPECT_TRUE(refused(run_with({kMotor, "--speed", "0"}), {"--speed"}));
-  EXPECT_TRUE(refused(run_with({kMotor, "--prefix", "a/#"}), {"--prefix"}));
-  EXPECT_TRUE(refused(run_with({kMotor, "--name", "a/b"}), {"--name"}));
-  EXPECT_TRUE(refused(run_with({kMotor, "--cafile", kMotor}), {"--cafile", "mqtts://"}));
+  EXPECT_TRUE(refused(run_with({kLiveMotor, kLiveMotor}), {"motor1"}));
+  EXPECT_TRUE(refused(run_with({kLiveMotor, "--speed", "0"}), {"--speed"}));
+  EXPECT_TRUE(refused(run_with({kLiveMotor, "--prefix", "a/#"}), {"--prefix"}));
+  EXPECT_TRUE(refused(run_with({kLiveMotor, "--name", "a/b"}), {"--name"}));
+  EXPECT_TRUE(refused(run_with({kLiveMotor, "--cafile", kLiveMotor}), {"--cafile", "mqtts://"}));
   EXPECT_TRUE(
-      refused(run_with({kMotor, "--password-file", folder_.write("blank", "\n")}), {"blank"}));
+      refused(run_with({kLiveMotor, "--password-file", folder_.write("blank", "\n")}), {"blank"}));
 }
 
 TEST_F(Run, FollowsARealMotorAtAKilohertz) {

@@ -52,7 +52,7 @@ void require_numbers(const ingest::Log& log, const Noise& noise) {
 void require_utf8(const ingest::Log& log, const std::vector<std::string>& time_names,
                   const std::string& file) {
   const auto check = [&](const std::string& text) {
-    if (ingest::is_utf8(text)) return;
+    if (is_utf8(text)) return;
     throw InputError({file}, in_quotes(text) + " is not UTF-8; save the file as UTF-8");
   };
   for (const std::string& name : log.names) check(name);

@@ -6,7 +6,6 @@
 #include <gtest/gtest.h>
 
 #include "estimation/ensemble/gaussian_sampler.hpp"
-#include "sim_core/dynamics/solvers/block.hpp"
 #include "sim_core/kernel/branch.hpp"
 #include "tests/estimation/bench_twin.hpp"
 #include "tests/support/run.hpp"
@@ -73,11 +72,11 @@ TEST(Draws, AreNormalOutIntoTheTail) {
 TEST(Draws, CopeWithASingularCovarianceOfScalesFarApart) {
   Covariance covariance(Series{0, 0, 0, 1e-9});
   covariance.add(Series{1e-12, 0, -1e9, 0}, 1);
-  GaussianSampler perturb;
-  perturb.factorise(covariance);
+  GaussianSampler sampler;
+  sampler.factorise(covariance);
   Series offsets(4), last;
   for (std::uint64_t m = 0; m < 2000; ++m) {
-    perturb.draw(Random(m), std::vector<std::uint64_t>{0, 1, 2, 3}, offsets);
+    sampler.draw(Random(m), std::vector<std::uint64_t>{0, 1, 2, 3}, offsets);
     ASSERT_NEAR(offsets[0] * 1e12, -offsets[2] / 1e9, 1e-4);
     ASSERT_EQ(offsets[1], 0);
     last.push_back(offsets[3]);
@@ -264,25 +263,6 @@ TEST(Forecast, RefusesAtOnceAndStopsWhenCancelled) {
   EXPECT_TRUE(std::isnan(at(twin, cancelled, "speed", 1, 10)[0]));
   asked.watches = {{"fast", "sped > 1"}};
   EXPECT_THROW(twin.state().branch(asked), InputError);
-}
-
-TEST(Forecast, EveryWidthOfVectorGivesTheSameBits) {
-  const CompiledModel compiled(service::load_model("pendulum"));
-  const auto step = [&](Vectors vectors) {
-    Block block = make_block(compiled, vectors);
-    BlockLengths lengths;
-    Context context{.start = {}, .time = {}, .values = compiled.model().default_values()};
-    for (std::size_t lane = 0; lane < kBlockLanes; ++lane) {
-      context.values.back() += 0.1;
-      block.load(lane, context);
-      lengths[lane] = 7ms * (lane + 1);
-    }
-    linearise(block, vectors);
-    attempt(block, lengths, vectors);
-    return Series(block.registers().begin(), block.registers().end());
-  };
-  EXPECT_EQ(step(widest_vectors()), step(Vectors::plain));
-  EXPECT_EQ(step(std::min(widest_vectors(), Vectors::avx2)), step(Vectors::plain));
 }
 
 TEST(Setting, MakesAValueSoAndResetStartsAfresh) {

@@ -140,7 +140,8 @@ TEST_F(Link, WaitsForABrokerAndSubscribesOnEveryConnect) {
     link.publish({"t", "queued", false, 1});
     broker.restart();
     ASSERT_TRUE(link.wait_until_up(kPatience));
-    EXPECT_EQ(link.protocol_version(), 5);
+    EXPECT_TRUE(logs("with MQTT 5"));
+    EXPECT_THAT(folder_.read("log"), testing::Not(testing::HasSubstr("with MQTT 3.1.1")));
     bool came_up = false;
     ASSERT_TRUE(eventually([&] {
       const Arrivals arrivals = link.drain();
@@ -191,7 +192,7 @@ TEST_F(Link, FallsBackToVersion311) {
   for (const auto manner : {MockBroker::OnVersion5::refuse, MockBroker::OnVersion5::hang_up}) {
     const MockBroker broker(manner);
     Client client(broker.url(), {"t"});
-    EXPECT_EQ(client.link().protocol_version(), 4);
+    EXPECT_TRUE(logs(broker.url() + " with MQTT 3.1.1"));
     client.publish({.topic = "t", .payload = "hello", .response_topic = "left/out"});
     EXPECT_EQ(client.wait_for("t").value().payload, "hello");
   }

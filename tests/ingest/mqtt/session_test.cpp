@@ -28,7 +28,7 @@ Payloads until_end(MqttLink& link) {
   return all;
 }
 
-void expect_backlog_but_no_stale_filter(const std::string& broker, int version) {
+void expect_backlog_but_no_stale_filter(const std::string& broker) {
   LinkOptions options{
       .broker = broker, .client_id = "me", .filters = {"a/+", "old"}, .persistent = true};
   ASSERT_TRUE(MqttLink(options).wait_until_up(kPatience));
@@ -37,14 +37,14 @@ void expect_backlog_but_no_stale_filter(const std::string& broker, int version) 
   MqttLink link(options);
   EXPECT_EQ(until_end(link), (Payloads{"1", "2"}));
   ASSERT_TRUE(link.wait_until_up(kPatience));
-  EXPECT_EQ(link.protocol_version(), version);
   send_lines(broker, "old", "unwanted\n");
   send_lines(broker, "a/b", "3\nend\n");
   EXPECT_EQ(until_end(link), Payloads{"3"});
 }
 
 TEST_F(Link, ResumesASessionInVersion5) {
-  expect_backlog_but_no_stale_filter(tools::PrivateBroker().url(), 5);
+  expect_backlog_but_no_stale_filter(tools::PrivateBroker().url());
+  EXPECT_TRUE(logs("with MQTT 5"));
 }
 
 TEST_F(Link, ResumesASessionInVersion311OnNats) {
@@ -55,7 +55,8 @@ TEST_F(Link, ResumesASessionInVersion311OnNats) {
                                folder_.file("store"), address));
   const tools::ChildProcess nats({"/usr/sbin/nats-server", "-c", settings},
                                  {.errors = folder_.file("nats.log")});
-  expect_backlog_but_no_stale_filter("mqtt://" + address, 4);
+  expect_backlog_but_no_stale_filter("mqtt://" + address);
+  EXPECT_TRUE(logs("with MQTT 3.1.1"));
 }
 
 TEST_F(Link, LosesNothingOfABacklogBeyondItsInboxOrAtAClose) {

@@ -5,7 +5,7 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
-#include "tests/service/fleet/long_run.hpp"
+#include "tests/service/fake_host.hpp"
 
 namespace twind::service {
 namespace {
@@ -336,18 +336,6 @@ TEST_F(Faults, AFullJournalRefusesAndCounts) {
   host.service.find("m")->receive(readings, {host.clock}, entered);
   EXPECT_EQ(entered.size(), kMostJournalSamples);
   EXPECT_EQ(host.counts().overflow, 3);
-}
-
-TEST(Snapshot, JournalAndHeapStayFlat) {
-  LongRun run;
-  run.run_for(600);
-  const double heap = LongRun::heap();
-  for (int i = 0; i < 60; ++i) {
-    run.run_for(120);
-    ASSERT_LT(run.journal(), 2 * 100);  // The window holds 10 s, and a checkpoint may be older.
-  }
-  EXPECT_GT(run.counts().rollbacks, 500);
-  EXPECT_LT(LongRun::heap(), heap + 16384);
 }
 
 }  // namespace

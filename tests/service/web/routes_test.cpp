@@ -279,5 +279,18 @@ TEST(Api, ServesThePageAndTheProbes) {
   EXPECT_EQ(site.call("GET", "/healthz").status, 200);
 }
 
+TEST(Api, AStoreThatCannotBeReadIsOurFaultAndNotTheClients) {
+  struct Unreadable : Served {
+    PastReader read_past(const PastQuery& /*query*/) override {
+      return []() -> StoredPast { throw std::runtime_error("disk I/O error"); };
+    }
+  } served;
+  served.spin(0, 2);
+  const HttpReply reply = served.call("GET", "/api/twins/m/history");
+  EXPECT_EQ(reply.status, 500);
+  EXPECT_THAT(reply.body, HasSubstr("disk I/O error"));
+  EXPECT_EQ(served.call("GET", "/api/twins/m/history", "step=-1").status, 400);
+}
+
 }  // namespace
 }  // namespace twind::service

@@ -175,6 +175,15 @@ TEST(DryFrictionInATwin, LetsGoOfAShaftThatIsSeenToTurn) {
   EXPECT_NEAR(dry_motor(0.2, 50).value("w"), 50, 10);
 }
 
+TEST(Event, WithStopEndsARunUnlessThatFollowsAnAsset) {
+  Journey alone("states.x.rate = '1'\nevents.done = { when = 'x > 2', stop = true }");
+  Simulation following(*alone.compiled, alone.context, {.follows_asset = true});
+  EXPECT_NEAR(alone.at(5s, "x"), 2, 1e-8);
+  EXPECT_EQ(alone.simulation.halt().stop, 0);
+  EXPECT_TRUE(following.advance(Time(5s)));
+  EXPECT_NEAR(following.states()[0], 5, 1e-8);
+}
+
 TEST(Table, OutOfRangeWarnsOnce) {
   Journey journey("tables.R = { x = [0, 1], y = [0, 1] }\nstates.x = { rate = 'R(t)' }");
   EXPECT_NEAR(journey.at(3s, "x"), 2.5, 1e-7);
