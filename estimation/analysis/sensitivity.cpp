@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "estimation/analysis/trial_run.hpp"
-#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 namespace {

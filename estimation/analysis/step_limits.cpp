@@ -1,6 +1,5 @@
 #include "estimation/analysis/step_limits.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 

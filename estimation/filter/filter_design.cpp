@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
-#include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 namespace {

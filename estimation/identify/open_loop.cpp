@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "estimation/filter/filter_state.hpp"
-#include "sim_core/dynamics/dynamics.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 
 namespace twind::estimation {

@@ -1,6 +1,5 @@
 // Dates that are written as numbers: the rest of ingest/clocks/written_date.hpp.
 
-#include <algorithm>
 #include <cmath>
 #include <string>
 

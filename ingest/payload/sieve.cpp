@@ -1,7 +1,5 @@
 #include "ingest/payload/sieve.hpp"
 
-#include <string>
-
 namespace twind::ingest {
 namespace {
 

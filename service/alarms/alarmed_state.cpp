@@ -10,7 +10,6 @@
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/archive.hpp"
 #include "sim_core/base/hour_of_day.hpp"
-#include "sim_core/kernel/branch.hpp"
 #include "sim_core/kernel/calendar.hpp"
 
 namespace twind::service {

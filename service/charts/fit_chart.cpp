@@ -1,7 +1,5 @@
 #include "service/charts/fit_chart.hpp"
 
-#include <cmath>
-
 #include <fmt/core.h>
 
 #include "service/charts/heights.hpp"

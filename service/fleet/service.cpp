@@ -1,6 +1,5 @@
 #include "service/fleet/service.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include <fmt/core.h>

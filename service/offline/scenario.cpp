@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim_core/dynamics/dynamics.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 
 namespace twind::service {

@@ -9,7 +9,6 @@
 #include "service/twin/timers.hpp"
 #include "service/twin/usual_gap.hpp"
 #include "sim_core/base/archive.hpp"
-#include "sim_core/kernel/branch.hpp"
 
 namespace twind::service {
 namespace {

@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include <absl/strings/str_split.h>
-#include <nlohmann/json.hpp>
 
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/input_error.hpp"

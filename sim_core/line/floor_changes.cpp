@@ -1,7 +1,6 @@
 // What plans and readings do to a floor. Each leaves it as consistent as its own events do.
 
 #include <algorithm>
-#include <utility>
 
 #include "sim_core/line/floor.hpp"
 

@@ -1,7 +1,6 @@
 #include "sim_core/units/scaling.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <utility>

@@ -1,7 +1,6 @@
 #include "sim_core/units/unit_words.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numbers>
 

@@ -1,7 +1,6 @@
 #include "tools/demo/demo.hpp"
 
 #include <cstdlib>
-#include <optional>
 #include <stdexcept>
 #include <vector>
 

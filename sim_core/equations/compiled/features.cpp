@@ -1,7 +1,6 @@
 #include "sim_core/equations/compiled/features.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <set>
 #include <utility>
 

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <memory>
 
 #include <boost/hana/functional/overload.hpp>

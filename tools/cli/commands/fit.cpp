@@ -11,7 +11,6 @@
 #include "service/files/twin_file.hpp"
 #include "service/reports/fit_report.hpp"
 #include "service/reports/scores.hpp"
-#include "sim_core/dynamics/model.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
 #include "tools/cli/logging.hpp"
