@@ -1,6 +1,11 @@
 # Compiler settings shared by every target.
 
-if(NOT CMAKE_BUILD_TYPE)
+# A sanitizer gets a build type of its own, so that no release flag overrides -Og, which builds twice
+# as fast as -O1.
+set(CMAKE_CXX_FLAGS_SANITIZE -Og)
+if(NOT CMAKE_BUILD_TYPE AND TWIND_SANITIZE)
+  set(CMAKE_BUILD_TYPE Sanitize CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -24,10 +29,9 @@ if(TWIND_SANITIZE)
   add_link_options(-fsanitize=${TWIND_SANITIZE})
 endif()
 
-# The sanitizers' builds use -Og, which compiles quickly. Numerical code that is not inlined runs
-# so slowly, though, that optimising it pays.
+# Numerical code that is not inlined runs so slowly that optimising it pays, where most tests run.
 function(twind_optimise_when_sanitized)
-  if(TWIND_SANITIZE)
+  if(TWIND_SANITIZE MATCHES address)
     set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O1)
   endif()
 endfunction()

@@ -1,31 +1,55 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Optimising test bodies costs more build time than it saves in running them.
+# Optimising test bodies costs more build time than it saves in running them. So does checking each
+# of their pointers for undefined behaviour, which AddressSanitizer mostly sees as well.
+add_compile_options(-O0)
+if(TWIND_SANITIZE MATCHES undefined)
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
+endif()
 twind_precompile(twind_test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
-target_compile_options(twind_test_headers PRIVATE -O0)
 target_link_libraries(twind_test_headers PRIVATE GTest::gmock)
 
 add_library(twind_test_support STATIC)
 twind_batch(twind_test_support support)
-target_link_libraries(twind_test_support PUBLIC twind_mqtt twind_process twind_service)
+target_link_libraries(twind_test_support PUBLIC twind_mqtt twind_process twind_service GTest::gmock)
 target_compile_definitions(twind_test_support PUBLIC TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(twind_test_support REUSE_FROM twind_test_headers)
 
-# twind_tests(NAME GROUP LIBRARY...) makes one test program. It is built with the target GROUP_tests,
-# and `ctest -L GROUP` runs it.
+# tools/test.sh builds each group once: `unit` under the sanitizers, and `release` without.
 add_custom_target(unit_tests)
-add_custom_target(program_tests)
+add_custom_target(release_tests)
+
+# twind_tests(NAME GROUP LIBRARY...) makes one test program. The target GROUP_tests builds it, and
+# `ctest -L GROUP` runs it.
 function(twind_tests name group)
   add_executable(${name})
   target_link_libraries(${name}
-    PRIVATE ${ARGN} twind_test_support spdlog::spdlog GTest::gmock GTest::gtest_main)
-  target_compile_options(${name} PRIVATE -O0)
+    PRIVATE ${ARGN} twind_test_support spdlog::spdlog GTest::gtest_main)
   target_precompile_headers(${name} REUSE_FROM twind_test_headers)
   if(TARGET ${group}_tests)
     add_dependencies(${group}_tests ${name})
-    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900 LABELS ${group})
   endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
+    PROPERTIES TIMEOUT 900 LABELS ${group}.${name})
 endfunction()
+
+# These take minutes under a sanitizer, or look at what it hides: the heap, and vectorised loops.
+set(optimised
+  estimation/ensemble/bands_test.cpp
+  ingest/payload/many_signals_test.cpp
+  service/fleet/heap_test.cpp
+  service/fleet/load_test.cpp
+  service/fleet/width_test.cpp
+  service/twin/strategies_test.cpp
+  sim_core/dynamics/vectors_test.cpp
+  sim_core/units/invariance_test.cpp)
+list(TRANSFORM optimised PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set_property(DIRECTORY PROPERTY TWIND_ELSEWHERE ${optimised})
+if(NOT TWIND_SANITIZE)
+  twind_tests(optimised_tests release)
+  target_sources(optimised_tests PRIVATE ${optimised})
+endif()
 
 twind_tests(sim_core_tests unit)
 twind_batch(sim_core_tests sim_core/kernel sim_core/equations sim_core/units)
@@ -42,34 +66,41 @@ twind_batch(ingest_tests ingest/payload ingest/clocks ingest/logs)
 twind_batch(ingest_tests ingest/mqtt)
 
 twind_tests(service_tests unit twind_daemon twind_offline Boost::headers SQLiteCpp)
-twind_batch(service_tests service/twin)
-twind_batch(service_tests service/fleet)
+twind_batch(service_tests service/twin service/fleet)
 twind_batch(service_tests service/alarms service/requests service/daemon service/files)
 twind_batch(service_tests service/store service/web service/plot)
 
 twind_tests(tools_tests unit twind_tools)
 twind_batch(tools_tests tools/*)
 
-twind_tests(end_to_end_tests program)
+twind_tests(end_to_end_tests release)
 twind_batch(end_to_end_tests end_to_end)
 target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
 add_dependencies(end_to_end_tests twind)
 
-# What a sanitizer would hide: the size of the heap, and vectorised loops.
-if(NOT TWIND_SANITIZE)
-  twind_tests(release_tests program)
-  twind_batch(release_tests release)
+# All that has threads: the MQTT link, the store's writer, the workers and `fit`.
+if(TWIND_SANITIZE STREQUAL thread)
+  twind_tests(threads threads twind_store SQLiteCpp)
+  target_sources(threads PRIVATE
+    estimation/identify/calibration_test.cpp
+    ingest/mqtt/absence_test.cpp
+    ingest/mqtt/link_test.cpp
+    ingest/mqtt/mock_broker.cpp
+    ingest/mqtt/session_test.cpp
+    service/daemon/workers_test.cpp
+    service/store/store_test.cpp
+    ${PROJECT_SOURCE_DIR}/service/daemon/workers.cpp)
 endif()
 
-string(LENGTH "${TWIND_SANITIZE}" sanitized)
 # Short forms of the long trials. How much a kill loses depends on how busy the machine is, so
 # only the long form holds that to a second.
 set(soak /usr/bin/python3 -B -m tools.soak)
 set(small_fleet --twind $<TARGET_FILE:twind> --twins 10)
+string(LENGTH "${TWIND_SANITIZE}" sanitized)
 add_test(NAME Soak.Kill COMMAND ${soak} kill ${small_fleet} --rounds 3 --most-lost 1min)
 add_test(NAME Soak.Endure COMMAND ${soak} endure ${small_fleet} --for 12s --restarts 4
   $<$<BOOL:${sanitized}>:--ignore-memory> COMMAND_EXPAND_LISTS)
 set_tests_properties(Soak.Kill Soak.Endure PROPERTIES
-  TIMEOUT 900 LABELS program WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  TIMEOUT 900 LABELS release.soak WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(fuzz)

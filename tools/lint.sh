@@ -31,7 +31,7 @@ tidy() {
   local record=$build/lint/passed/${key%% *}
   [[ ! -f $record ]] || return 0
   echo "clang-tidy ${batch##*/CMakeFiles/}"
-  if ! output=$(clang-tidy-19 --quiet -p "$build/lint" "$batch" 2>&1); then
+  if ! output=$(clang-tidy-22 --quiet -p "$build/lint" "$batch" 2>&1); then
     echo "$output"
     return 1
   fi

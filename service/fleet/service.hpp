@@ -116,7 +116,7 @@ class Service {
                const ingest::Message& message);
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const ingest::Reading> readings);
   void note_peer(std::string_view name, const std::string& status);
-  void answer(const Topics::Request& request, const ingest::Message& message);
+  void answer(const Topics::Request& asked, const ingest::Message& message);
   std::string fault_of_reply_topic(const std::string& topic) const;
 
   Host& host_;

@@ -46,9 +46,9 @@ class TimeSlice {
 
   /// Call it before a piece of work of roughly so many arithmetic operations. Throws Interrupted.
   static void interruption_point(double operations) {
-    if (current_ != nullptr && (current_->unmetered_ += operations) >= kOperationsBetweenLooks) {
-      current_->look(operations);
-    }
+    if (current_ == nullptr) return;
+    current_->unmetered_ += operations;
+    if (current_->unmetered_ >= kOperationsBetweenLooks) current_->look(operations);
   }
 
  private:

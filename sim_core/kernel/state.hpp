@@ -136,8 +136,8 @@ class CopyableState : public State {
   }
 
  protected:
-  CopyableState() =
-      default;  // NOLINT(bugprone-crtp-constructor-accessibility): a decorator is between.
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): a decorator may stand between.
+  CopyableState() = default;
 };
 
 /// The engine: a sample is an external event, ahead of the state's own events of that instant.

@@ -16,7 +16,7 @@ class AnyBroker : public Live {
 TEST_F(AnyBroker, AReplyThatIsTooLargeBecomesAnErrorWithItsToken) {
   const tools::PrivateBroker small("max_packet_size 2000\nretain_available false\nmax_qos 0");
   client_.emplace(small.url(), Words{"twind/#"});
-  launch({TWIND_BINARY, "run", "--broker", small.url(), kiln("kiln", "plant/kiln")});
+  launch({tested_twind(), "run", "--broker", small.url(), kiln("kiln", "plant/kiln")});
   expect_status("online");
   for (int i = 0; i < 200; ++i) client().publish("plant/kiln", Json{{"T", 40 + i / 7e3}}.dump());
   counts_after(200);
@@ -62,7 +62,7 @@ TEST_F(AnyBroker, AWillThatComesLateIsPutRight) {
 }
 
 TEST_F(AnyBroker, AResumedSessionIsMarkedOnTheStatusTopicBeforeItIsOnline) {
-  const Words command{TWIND_BINARY,
+  const Words command{tested_twind(),
                       "run",
                       "--broker",
                       broker_.url(),

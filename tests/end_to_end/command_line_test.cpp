@@ -82,7 +82,7 @@ TEST(CommandLine, RefusesValuesOfTheWrongType) {
 RunResult run_with_variables(std::vector<std::string> variables,
                              const std::vector<std::string>& arguments) {
   variables.insert(variables.begin(), "env");
-  variables.emplace_back(TWIND_BINARY);
+  variables.emplace_back(tested_twind());
   variables.insert(variables.end(), arguments.begin(), arguments.end());
   return run(variables);
 }
@@ -158,7 +158,7 @@ TEST(ManualPage, HasEveryFlagOfEveryCommand) {
 
 TEST(Install, PutsAWorkingTreeUnderAnyPrefix) {
   const tools::TempFolder prefix;
-  const std::string build = std::filesystem::path(TWIND_BINARY).parent_path();
+  const std::string build = std::filesystem::path(tested_twind()).parent_path();
   const RunResult install = run({"cmake", "--install", build, "--prefix", prefix.path()});
   ASSERT_EQ(install.status, 0) << install.err;
 

@@ -11,7 +11,8 @@ class Demo : public testing::Test {
  protected:
   /// Runs in a folder of its own, which is then the working folder of all that it starts.
   void begin(const Words& arguments) {
-    Words argv{"env", "-C", folder_.path(), "TWIND_PREFIX=not/for/the/demo", TWIND_BINARY, "demo"};
+    Words argv{"env",          "-C",  folder_.path(), "TWIND_PREFIX=not/for/the/demo",
+               tested_twind(), "demo"};
     argv.insert(argv.end(), arguments.begin(), arguments.end());
     demo_.emplace(
         argv, tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
@@ -174,9 +175,9 @@ TEST_F(Demo, ALatheOfTheLineFails) {
 
 TEST_F(Demo, KilledItLeavesNoProcess) {
   // It cannot remove its broker's folder, so that is put inside ours.
-  demo_.emplace(
-      Words{"env", "-C", folder_.path(), "TMPDIR=" + folder_.path().string(), TWIND_BINARY, "demo"},
-      tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
+  demo_.emplace(Words{"env", "-C", folder_.path(), "TMPDIR=" + folder_.path().string(),
+                      tested_twind(), "demo"},
+                tools::ChildStreams{.output = folder_.file("out"), .errors = folder_.file("err")});
   const std::vector<fs::path> parts = parts_at_work();
   EXPECT_EQ(parts.size(), 2U);
   demo_->signal(SIGKILL);

@@ -206,9 +206,6 @@ TEST_F(FitCommand, RefusesWhatCannotBeFitted) {
 }
 
 TEST_F(FitCommand, LabEcaMotor) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "50,000 rows take minutes under the sanitizers";
-#endif
   const auto log = measured_data("motor-labeca/WV_2O_5.CSV");
   if (!log) GTEST_SKIP() << "the lab-eca log is absent";
   const auto report = fitted(R"(model = "dc_motor"

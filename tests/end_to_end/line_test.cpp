@@ -97,7 +97,7 @@ TEST(LineCommands, CheckGivesEachMachinesLoad) {
 TEST(LineCommands, TheExampleAgreesWithSimPy) {
   const RunResult result =
       run({"/usr/bin/python3", TWIND_SOURCE_DIR "/tools/benchmarks/baselines/line_simpy.py",
-           TWIND_BINARY, "6"});
+           tested_twind(), "6"});
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 

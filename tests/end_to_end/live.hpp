@@ -72,7 +72,7 @@ class Live : public testing::Test {
   /// Starts `twind run`, and returns once it is online.
   void start(Words arguments) {
     client();
-    arguments.insert(arguments.begin(), {TWIND_BINARY, "run", "--broker", broker_.url()});
+    arguments.insert(arguments.begin(), {tested_twind(), "run", "--broker", broker_.url()});
     launch(arguments);
     expect_status("online");
   }

@@ -22,7 +22,7 @@ class Manual : public Live {
   /// Makes the folder look like a checkout that has been built.
   Manual() {
     fs::create_directory(folder_.file("build"));
-    fs::create_symlink(TWIND_BINARY, folder_.file("build/twind"));
+    fs::create_symlink(tested_twind(), folder_.file("build/twind"));
     fs::create_directory_symlink(TWIND_SOURCE_DIR "/examples", folder_.file("examples"));
   }
 

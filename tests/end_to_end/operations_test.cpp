@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include "tests/end_to_end/meters.hpp"
+#include "tests/end_to_end/twind_program.hpp"
 #include "tools/process/descriptor.hpp"
 
 namespace twind {
@@ -164,7 +165,7 @@ TEST_F(Operations, TellsSystemdHowItIsDoingEvenWithNoBroker) {
   };
 
   broker_.stop();
-  launch({"env", "NOTIFY_SOCKET=" + path, "WATCHDOG_USEC=2000000", TWIND_BINARY, "run",
+  launch({"env", "NOTIFY_SOCKET=" + path, "WATCHDOG_USEC=2000000", tested_twind(), "run",
           write_meter(folder_, kOneMeter), "--broker", broker_.url()});
   ASSERT_TRUE(hears("READY=1"));
   ASSERT_TRUE(hears("WATCHDOG=1"));
@@ -208,7 +209,8 @@ TEST_F(Operations, ABrokerThatHasForgottenEverythingIsToldAgain) {
 }
 
 TEST_F(Operations, TwoDaemonsOfOneNameBackOffAndSayWhy) {
-  const Words argv{TWIND_BINARY, "run", write_meter(folder_, kOneMeter), "--broker", broker_.url()};
+  const Words argv{tested_twind(), "run", write_meter(folder_, kOneMeter), "--broker",
+                   broker_.url()};
   launch(argv);
   const tools::ChildProcess rival(argv, {.errors = folder_.file("rival")});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "named 'twind'") > 0; }));

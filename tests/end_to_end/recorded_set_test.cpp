@@ -34,7 +34,7 @@ class RecordedSet : public testing::Test {
   }
 
   double last_level(const std::string& middle, const std::string& prefix = "") {
-    result_ = run({"/usr/bin/env", "TWIND_PREFIX=" + prefix, TWIND_BINARY, "estimate", twin(),
+    result_ = run({"/usr/bin/env", "TWIND_PREFIX=" + prefix, tested_twind(), "estimate", twin(),
                    recording(middle), "--report", folder_.file("report.json"), "--plot",
                    folder_.file("plot.svg")});
     if (result_.status != 0) return -1;

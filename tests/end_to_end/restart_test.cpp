@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "tests/end_to_end/meters.hpp"
+#include "tests/end_to_end/twind_program.hpp"
 
 namespace twind {
 namespace {
@@ -199,7 +200,7 @@ TEST_F(Restart, AnotherNumberOfShardsIsRefusedTheStoreUntilItsTwinsAreMoved) {
 TEST_F(Restart, AStartOnAFullDiskEndsSoAsToBeRetried) {
   const std::string twin = write_meter(folder_, kOneMeter);
   const auto expect_retry = [&] {
-    const RunResult full = run({"prlimit", "--fsize=4096", TWIND_BINARY, "run", twin, "--broker",
+    const RunResult full = run({"prlimit", "--fsize=4096", tested_twind(), "run", twin, "--broker",
                                 broker_.url(), "--store", store_});
     EXPECT_EQ(full.status, 1);
     EXPECT_THAT(full.err, HasSubstr("see that its disk has room"));
@@ -217,7 +218,7 @@ TEST_F(Restart, AStartOnAFullDiskEndsSoAsToBeRetried) {
 TEST_F(Restart, AFullDiskIsReportedWhileTwinsGoOnAndNothingIsLostOnceItHasRoom) {
   const std::string twin = write_meter(folder_, kOneMeter);
   client();
-  launch({"env", "--ignore-signal=XFSZ", TWIND_BINARY, "run", twin, "--broker", broker_.url(),
+  launch({"env", "--ignore-signal=XFSZ", tested_twind(), "run", twin, "--broker", broker_.url(),
           "--store", store_});
   expect_store("ok");
   limit_files(4096);  // Room for the log, but not for a page of the store.

@@ -137,7 +137,7 @@ TEST_F(Run, BadPayloadsAreCountedLoggedSparinglyAndSurvived) {
 
 TEST_F(Run, WaitsForABrokerAndIntroducesItselfToEachNewOne) {
   broker_.stop();
-  launch({TWIND_BINARY, "run", kLiveMotor, "--broker", broker_.url()});
+  launch({tested_twind(), "run", kLiveMotor, "--broker", broker_.url()});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "cannot connect") > 0; }));
   EXPECT_THAT(log(), HasSubstr("listening to plant/motor1/telemetry;"));
   broker_.restart();
@@ -153,7 +153,7 @@ TEST_F(Run, WaitsForABrokerAndIntroducesItselfToEachNewOne) {
 
 TEST_F(Run, StopsCleanlyWithNoBroker) {
   broker_.stop();
-  launch({TWIND_BINARY, "run", kLiveMotor, "--broker", broker_.url()});
+  launch({tested_twind(), "run", kLiveMotor, "--broker", broker_.url()});
   ASSERT_TRUE(eventually([&] { return lines_with(log(), "cannot connect") > 0; }));
   EXPECT_EQ(daemon_->stop(kPatience), 0);
 }
@@ -222,7 +222,7 @@ TEST_F(Run, AtAnotherSpeedTimeRunsFromTheFirstStamp) {
 TEST_F(Run, TakesItsFlagsFromVariables) {
   client();
   launch({"env", "TWIND_BROKER=" + broker_.url(), "TWIND_NAME=lost", "TWIND_PREFIX=other/site",
-          TWIND_BINARY, "run", kLiveMotor, "--name", "won"});
+          tested_twind(), "run", kLiveMotor, "--name", "won"});
   EXPECT_EQ(next("other/site/_service/won")["status"], "online");
   EXPECT_EQ(next("other/site/motor1/state")["status"], "waiting");
 }
@@ -232,7 +232,7 @@ TEST_F(Run, LogsInWithAPasswordFile) {
   ASSERT_EQ(run({"mosquitto_passwd", "-b", users, "twin", "two words"}).status, 0);
   const tools::PrivateBroker guarded("password_file " + users + "\n");
   const auto log_in = [&](const std::string& password) {
-    launch({TWIND_BINARY, "run", kLiveMotor, "--broker", guarded.url(), "--username", "twin",
+    launch({tested_twind(), "run", kLiveMotor, "--broker", guarded.url(), "--username", "twin",
             "--password-file", folder_.write("password", password)});
   };
   log_in("wrong\n");

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "tests/end_to_end/meters.hpp"
+#include "tests/end_to_end/twind_program.hpp"
 
 namespace twind {
 namespace {
@@ -64,11 +65,11 @@ class Shards : public Live {
   /// owner.
   void launch_shards(const Words& arguments) {
     for (std::size_t shard = 0; shard < 2; ++shard) {
-      Words argv{TWIND_BINARY, "run",
-                 "--shard",    fmt::format("{}/2", shard),
-                 "--name",     name(shard),
-                 "--prefix",   "twind/" + name(shard),
-                 "--store",    folder_.file(name(shard) + ".db")};
+      Words argv{tested_twind(), "run",
+                 "--shard",      fmt::format("{}/2", shard),
+                 "--name",       name(shard),
+                 "--prefix",     "twind/" + name(shard),
+                 "--store",      folder_.file(name(shard) + ".db")};
       argv.insert(argv.end(), arguments.begin(), arguments.end());
       shards_.at(shard).emplace(argv, tools::ChildStreams{.errors = folder_.file(name(shard))});
     }

@@ -50,7 +50,7 @@ class Simulate : public testing::Test {
   /// `ending` follows a long simulation in a shell command.
   static RunResult redirect(const std::string& ending) {
     const std::string command = "\"$0\" simulate dc_motor --until 1h --every 1ms " + ending;
-    return run({"bash", "-o", "pipefail", "-c", command, TWIND_BINARY});
+    return run({"bash", "-o", "pipefail", "-c", command, tested_twind()});
   }
 
   tools::TempFolder folder_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,15 @@
 
 namespace twind {
 
-/// Runs the binary under test.
+/// The binary under test: that of this build, unless TESTED_TWIND names another.
+inline const char* tested_twind() {
+  const char* named = std::getenv("TESTED_TWIND");
+  return named == nullptr ? TWIND_BINARY : named;
+}
+
+/// Runs it.
 inline RunResult run_twind(std::vector<std::string> arguments, std::string_view input = {}) {
-  arguments.insert(arguments.begin(), TWIND_BINARY);
+  arguments.insert(arguments.begin(), tested_twind());
   return run(arguments, input);
 }
 

@@ -90,7 +90,7 @@ void forecast_by_hand(benchmark::State& timer) {
   for ([[maybe_unused]] const auto round : timer) {
     Random random(1);
     const auto shake = [&](Values& values, double sd) {
-      for (double& value : values) value += sd * quick_normal(Random(random.bits()));
+      for (double& value : values) value += sd * estimation::quick_normal(Random(random.bits()));
     };
     Motors motors{};
     motors.current.fill(kSpeed / 100);

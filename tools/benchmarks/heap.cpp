@@ -18,4 +18,4 @@ extern "C" void* malloc(std::size_t size) noexcept {
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-std::int64_t twind::allocations() { return calls_of_malloc; }
+std::int64_t twind::tools::allocations() { return calls_of_malloc; }

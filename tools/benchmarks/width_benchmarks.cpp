@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kSecondsOfTraffic = 20;
 
-struct Unheard : FakeHost {
+struct Unheard : service::FakeHost {
   using FakeHost::FakeHost;
   void publish(ingest::Message /*message*/) override {}
 };

@@ -27,7 +27,7 @@ struct SlowMeter : FakeHost {
     }
   }
 
-  void receive_queued(Json fields, Duration queued) {
+  void receive_queued(const Json& fields, Duration queued) {
     service.receive(
         {.topic = "plant/m", .payload = fields.dump(), .arrival = clock, .queued = queued});
   }
