@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -12,7 +11,6 @@
 #include "service/daemon/daemon.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/input_error.hpp"
-#include "tools/cli/commands/broker_limits.hpp"
 #include "tools/cli/commands/commands.hpp"
 
 namespace twind::tools {
@@ -20,11 +18,16 @@ namespace {
 
 constexpr double kSlowest = 1e-3;
 constexpr double kFastest = 1e6;
+constexpr double kLeastPacketRate = 0.1;
+constexpr double kMostPacketRate = 1e6;
+constexpr double kSmallestPacketLimit = 256;
+constexpr double kLongestKeepAlive = 65'535;
 
 struct RunOptions {
   std::vector<std::string> files{};
   ingest::LinkOptions link{};
-  BrokerLimitFlags limits{};
+  bool no_retain = false;
+  Duration keep_alive = link.terms.keep_alive;
   std::string name = "twind";
   std::string prefix = "twind";
   std::string password_file{};
@@ -40,7 +43,7 @@ struct RunOptions {
 
 std::vector<Flag> run_flags(RunOptions& options) {
   ingest::LinkOptions& link = options.link;
-  std::vector<Flag> flags{
+  return {
       {"TWIN", &options.files, "Twin files, each for one asset or a fleet, or folders of them",
        true},
       {"--broker URL", &link.brokers,
@@ -75,9 +78,41 @@ std::vector<Flag> run_flags(RunOptions& options) {
        "TWIND_CAFILE"},
       {"--cert FILE", &link.cert, "Our certificate, if the broker asks", false, "TWIND_CERT"},
       {"--key FILE", &link.key, "The certificate's private key", false, "TWIND_KEY"},
+      {"--max-publish-rate N", &link.rates.publish,
+       "The most messages to publish in a second; 0 is no limit", false, "TWIND_MAX_PUBLISH_RATE"},
+      {"--max-subscribe-rate N", &link.rates.subscribe,
+       "The most SUBSCRIBE packets to send in a second; 0 is no limit", false,
+       "TWIND_MAX_SUBSCRIBE_RATE"},
+      {"--max-packet BYTES", &link.terms.largest_packet, "The largest packet that the broker takes",
+       false, "TWIND_MAX_PACKET"},
+      {"--max-qos QOS", &link.terms.max_qos, "The highest QoS to publish at, 0 or 1", false,
+       "TWIND_MAX_QOS"},
+      {"--no-retain", &options.no_retain, "Publish nothing as retained", false, "TWIND_NO_RETAIN"},
+      {"--keep-alive D", &options.keep_alive, "Ping the broker after this much silence", false,
+       "TWIND_KEEP_ALIVE"},
   };
-  std::ranges::move(options.limits.flags(), std::back_inserter(flags));
-  return flags;
+}
+
+void check_limit(const char* flag, double value, double least, double most, const char* what) {
+  if (value >= least && value <= most) return;
+  throw InputError(
+      {flag}, fmt::format("{} cannot be used; give {} from {} to {}", value, what, least, most));
+}
+
+void check_packet_rate(const char* flag, double rate) {
+  if (rate == 0) return;
+  check_limit(flag, rate, kLeastPacketRate, kMostPacketRate, "0 for no limit, or a rate");
+}
+
+/// The flags for limits that a broker does not announce.
+void check_broker_limits(const RunOptions& options) {
+  const ingest::LinkOptions& link = options.link;
+  check_packet_rate("--max-publish-rate", link.rates.publish);
+  check_packet_rate("--max-subscribe-rate", link.rates.subscribe);
+  check_limit("--max-packet", static_cast<double>(link.terms.largest_packet), kSmallestPacketLimit,
+              ingest::kLargestMqttPacket, "bytes");
+  check_limit("--max-qos", link.terms.max_qos, 0, 1, "a QoS");
+  check_limit("--keep-alive", to_seconds(options.keep_alive), 1, kLongestKeepAlive, "seconds");
 }
 
 /// The first line of the file, or else the variable. Never a flag, which any user could see.
@@ -120,16 +155,15 @@ service::TwinSpecs load_twins(const std::vector<std::string>& paths) {
 }
 
 int run(RunOptions options) {
-  if (options.speed < kSlowest || options.speed > kFastest) {
-    throw InputError({"--speed"}, fmt::format("{} cannot be used; give a factor from {} to {}",
-                                              options.speed, kSlowest, kFastest));
-  }
+  check_limit("--speed", options.speed, kSlowest, kFastest, "a factor");
   if (options.keep == Duration()) throw InputError({"--keep"}, "must be above 0, such as 7d");
   if (options.keep && options.store.path.empty()) {
     spdlog::warn("--keep (or TWIND_KEEP) has no effect without a store; add --store FILE");
   }
   options.store.keep = options.keep.value_or(options.store.keep);
-  options.limits.apply_to(options.link);
+  check_broker_limits(options);
+  options.link.terms.retain = !options.no_retain;
+  options.link.terms.keep_alive = std::chrono::floor<std::chrono::seconds>(options.keep_alive);
   options.link.client_id = options.name;
   options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
   service::DaemonOptions daemon{
