@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/clocks/stamp.hpp"
+#include "service/alarms/alarmed_state.hpp"
 #include "service/twin/timeout_state.hpp"
-#include "service/wire/alarm_payload.hpp"
 
 namespace twind::service {
 
@@ -44,6 +44,23 @@ std::vector<bool> followed_quantities(const TwinSpec& spec, const Report& report
     if (!channel.reference && sound) followed[channel.quantity] = true;
   }
   return followed;
+}
+
+/// The `alarms` object of a state message. Only an alarm that is judged is shown as not active.
+Json alarms_payload(const TwinSpec& spec, const Report& report) {
+  const std::size_t on_the_present = spec.present_alarms ? spec.present_alarms->list.size() : 0;
+  Json alarms = Json::object();
+  for (std::size_t i = 0; i < report.alarms.size(); ++i) {
+    const AlarmReport& alarm = report.alarms[i];
+    Json& shown = alarms[spec.alarm_names[i]];
+    shown["active"] = alarm.active || alarm.judged ? Json(alarm.active) : Json();
+    if (alarm.active && !alarm.judged) shown["judged"] = false;
+    if (i >= on_the_present) shown["age"] = alarm.age;
+    if (std::isnan(alarm.probability)) continue;
+    shown["probability"] = alarm.probability;
+    shown["in"] = alarm.in;
+  }
+  return alarms;
 }
 
 /// The value of the member at this place in the object. Just past its end, that is a new one.
