@@ -46,11 +46,13 @@ Publisher::Publisher(Topics topics, Host& host)
 
 Publisher::~Publisher() = default;
 
+void Publisher::retain(std::string topic, std::string payload) {
+  host_.publish(
+      {.topic = std::move(topic), .payload = std::move(payload), .retained = true, .qos = 1});
+}
+
 void Publisher::publish_info(const Twin& twin) {
-  host_.publish({.topic = topics_.of(twin.id(), "info"),
-                 .payload = to_text(info_payload(twin.spec(), twin.id())),
-                 .retained = true,
-                 .qos = 1});
+  retain(topics_.of(twin.id(), "info"), to_text(info_payload(twin.spec(), twin.id())));
 }
 
 // At QoS 0, since the next state replaces a lost one.
@@ -64,10 +66,7 @@ void Publisher::publish_state(const Twin& twin, Time now, const Report& report) 
 }
 
 void Publisher::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
-  host_.publish({.topic = topics_.of(twin.id(), fmt::format("forecasts/{}", name)),
-                 .payload = std::move(reply),
-                 .retained = true,
-                 .qos = 1});
+  retain(topics_.of(twin.id(), fmt::format("forecasts/{}", name)), std::move(reply));
 }
 
 void Publisher::publish_reply(ingest::Message reply, std::string_view request) {
@@ -96,15 +95,13 @@ void Publisher::refresh_status(const Json& status) {
 void Publisher::publish_status(const Json& status) {
   status_ = std::make_unique<Json>(status);
   status_time_ = host_.now();
-  host_.publish(
-      {.topic = topics_.status(), .payload = to_text(status), .retained = true, .qos = 1});
+  retain(topics_.status(), to_text(status));
 }
 
 void Publisher::clear_retained(const Twin& twin, const Twin* heir) {
   const std::set<std::string> kept = heir ? retained_leaves(*heir) : std::set<std::string>();
   for (const std::string& leaf : retained_leaves(twin)) {
-    if (kept.contains(leaf)) continue;
-    host_.publish({.topic = topics_.of(twin.id(), leaf), .retained = true, .qos = 1});
+    if (!kept.contains(leaf)) retain(topics_.of(twin.id(), leaf), "");
   }
 }
 
@@ -118,7 +115,7 @@ void Publisher::publish_events(Twin& twin) {
     const std::string_view kind = name_of(notice.kind);
     const std::string line = fmt::format("{}: {}: {}", twin.id(), kind, notice.message);
     if (is_routine(notice.kind, twin.spec())) {
-      log_.inform(kind, host_.now(), line);
+      inform(kind, line);
     } else {
       warn(kind, line);
     }

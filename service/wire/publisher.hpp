@@ -44,6 +44,8 @@ class Publisher {
   }
 
  private:
+  void retain(std::string topic, std::string payload);
+
   Topics topics_;
   Host& host_;
   LimitedLog log_;
