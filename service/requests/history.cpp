@@ -46,45 +46,27 @@ std::vector<Time> grid_times(Time origin, Time from, Time to, Duration step) {
   return times;
 }
 
-/// The columns of a reply, one for each of the twin's quantities.
-class HistoryColumns {
- public:
-  explicit HistoryColumns(const std::vector<Quantity>& quantities)
-      : quantities_(quantities), values_(quantities.size(), Json::array()), sd_(values_) {}
-
-  /// A quantity that has changed its unit or its kind since these rows is another one.
-  void append(const std::vector<Quantity>& then, const PastRows& rows) {
-    std::map<std::string_view, std::size_t> columns;
-    for (std::size_t i = 0; i < then.size(); ++i) columns[then[i].name] = i;
-    for (std::size_t i = 0; i < quantities_.size(); ++i) {
-      const Quantity& quantity = quantities_[i];
-      const auto found = columns.find(quantity.name);
-      const std::size_t column = found == columns.end() ? 0 : found->second;
-      const bool same = found != columns.end() && then[column].unit == quantity.unit &&
-                        then[column].words.empty() == quantity.words.empty();
-      for (std::size_t row = 0; row < rows.times.size(); ++row) {
-        // A stored row may be from before its variable had this wrap.
-        values_[i].push_back(
-            same ? value_payload(then[column], quantity.shown(rows.values[row][column])) : Json());
-        if (quantity.estimated) sd_[i].push_back(same ? Json(rows.sd[row][column]) : Json());
-      }
+/// Adds rows to the columns of a reply, which are one for each of `quantities`. A quantity that has
+/// changed its unit or its kind since `then` is another one.
+void append_rows(const std::vector<Quantity>& then, const PastRows& rows,
+                 const std::vector<Quantity>& quantities, std::vector<Json>& values,
+                 std::vector<Json>& sd) {
+  std::map<std::string_view, std::size_t> columns;
+  for (std::size_t i = 0; i < then.size(); ++i) columns[then[i].name] = i;
+  for (std::size_t i = 0; i < quantities.size(); ++i) {
+    const Quantity& quantity = quantities[i];
+    const auto found = columns.find(quantity.name);
+    const std::size_t column = found == columns.end() ? 0 : found->second;
+    const bool same = found != columns.end() && then[column].unit == quantity.unit &&
+                      then[column].words.empty() == quantity.words.empty();
+    for (std::size_t row = 0; row < rows.times.size(); ++row) {
+      // A stored row may be from before its variable had this wrap.
+      values[i].push_back(
+          same ? value_payload(then[column], quantity.shown(rows.values[row][column])) : Json());
+      if (quantity.estimated) sd[i].push_back(same ? Json(rows.sd[row][column]) : Json());
     }
   }
-
-  void move_to(Json& payload) {
-    Json values = Json::object(), sd = Json::object();
-    for (std::size_t i = 0; i < quantities_.size(); ++i) {
-      add_member(values, quantities_[i].name, std::move(values_[i]));
-      if (quantities_[i].estimated) add_member(sd, quantities_[i].name, std::move(sd_[i]));
-    }
-    payload["values"] = std::move(values);
-    if (!sd.empty()) payload["sd"] = std::move(sd);
-  }
-
- private:
-  const std::vector<Quantity>& quantities_;
-  std::vector<Json> values_, sd_;
-};
+}
 
 }  // namespace
 
@@ -123,29 +105,38 @@ bool HistoryAnswer::run() {
   return window_.done();
 }
 
-Json HistoryAnswer::reply() const { return rows_payload({}); }
+Json HistoryAnswer::reply() const {
+  return rows_payload(query_.id, blueprint_->quantities, {}, window_.rows, skew_);
+}
 
 Json HistoryAnswer::reply(const StoredPast& stored) const {
   std::size_t rows = 0;
   for (const PastChunk& chunk : stored.chunks) rows += chunk.rows.times.size();
   if (rows > query_.most_rows) refuse_rows();
-  Json payload = rows_payload(stored.chunks);
+  Json payload =
+      rows_payload(query_.id, blueprint_->quantities, stored.chunks, window_.rows, skew_);
   Json& events = payload["events"] = Json::array();
   for (const Notice& notice : stored.events) events.push_back(event_payload(query_.id, notice));
   return payload;
 }
 
-Json HistoryAnswer::rows_payload(const std::vector<PastChunk>& earlier) const {
-  Json payload{{"id", query_.id}, {"time", Json::array()}};
-  Json& times = payload["time"];
-  HistoryColumns columns(blueprint_->quantities);
-  const auto append = [&](const std::vector<Quantity>& quantities, const PastRows& rows) {
-    for (const Time time : rows.times) times.push_back(ingest::format_time(time + skew_));
-    columns.append(quantities, rows);
+Json rows_payload(const std::string& id, const std::vector<Quantity>& quantities,
+                  const std::vector<PastChunk>& earlier, const PastRows& latest, Duration skew) {
+  Json payload{{"id", id}, {"time", Json::array()}, {"values", Json::object()}};
+  std::vector<Json> values(quantities.size(), Json::array()), sd = values;
+  const auto append = [&](const std::vector<Quantity>& then, const PastRows& rows) {
+    for (const Time time : rows.times) payload["time"].push_back(ingest::format_time(time + skew));
+    append_rows(then, rows, quantities, values, sd);
   };
   for (const PastChunk& chunk : earlier) append(*chunk.quantities, chunk.rows);
-  append(blueprint_->quantities, window_.rows);
-  columns.move_to(payload);
+  append(quantities, latest);
+
+  Json all_sd = Json::object();
+  for (std::size_t i = 0; i < quantities.size(); ++i) {
+    add_member(payload["values"], quantities[i].name, std::move(values[i]));
+    if (quantities[i].estimated) add_member(all_sd, quantities[i].name, std::move(sd[i]));
+  }
+  if (!all_sd.empty()) payload["sd"] = std::move(all_sd);
   return payload;
 }
 

@@ -8,6 +8,10 @@ namespace twind::service {
 
 class Twin;
 
+/// `id`, `time`, `values` and any `sd` of the rows, as columns. `latest` has those of `quantities`.
+Json rows_payload(const std::string& id, const std::vector<Quantity>& quantities,
+                  const std::vector<PastChunk>& earlier, const PastRows& latest, Duration skew);
+
 /// A `history` request under way. It does not refer to its twin, so all after its construction can
 /// be done on any thread. Times in request and reply have `skew` added.
 class HistoryAnswer {
@@ -33,7 +37,6 @@ class HistoryAnswer {
 
  private:
   std::vector<Time> plan(const Twin& twin, const Json& request, Time now);
-  Json rows_payload(const std::vector<PastChunk>& earlier) const;
 
   PastQuery query_;
   Duration skew_;

@@ -21,10 +21,7 @@ constexpr std::int64_t kMostThinnedChunks = 256;
 template <typename Wanted>
 void copy_rows(const PastRows& from, PastRows& to, Wanted wanted) {
   for (std::size_t i = 0; i < from.times.size(); ++i) {
-    if (!wanted(from.times[i])) continue;
-    to.times.push_back(from.times[i]);
-    to.values.push_back(from.values[i]);
-    to.sd.push_back(from.sd[i]);
+    if (wanted(from.times[i])) to.add(from.times[i], from.values[i], from.sd[i]);
   }
 }
 

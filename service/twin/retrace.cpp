@@ -9,9 +9,7 @@ void Retrace::run(std::size_t most_rows) {
   trace_.run([&](Time time, const State& state) {
     state.report(report);
     apply_dropouts(*spec_, report);
-    rows.times.push_back(time);
-    rows.values.push_back(report.values);
-    rows.sd.push_back(report.sd);
+    rows.add(time, report.values, report.sd);
     return rows.times.size() < most_rows;
   });
 }

@@ -31,6 +31,12 @@ struct Snapshot {
 struct PastRows {
   std::vector<Time> times{};
   std::vector<std::vector<double>> values{}, sd{};  ///< For each time, one for each quantity.
+
+  void add(Time time, const std::vector<double>& its_values, const std::vector<double>& its_sd) {
+    times.push_back(time);
+    values.push_back(its_values);
+    sd.push_back(its_sd);
+  }
 };
 
 }  // namespace twind::service

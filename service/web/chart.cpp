@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/clocks/stamp.hpp"
+#include "service/requests/history.hpp"
 
 namespace twind::service {
 namespace {
@@ -38,12 +39,12 @@ Slots slots_for(Time from, Time to, std::size_t points) {
   return {from, to, step};
 }
 
-std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail, const Slots& slots,
-                                       Time window) {
-  std::vector<TwinTrail::Row> rows;
+PastRows chart_rows(const Twin& twin, const TwinTrail& trail, const Slots& slots, Time window) {
+  PastRows rows;
   for (const TwinTrail::Row& row : trail.rows) {
     if (row.time < slots.from || row.time >= window) continue;
-    if (rows.empty() || slots.of(rows.back().time) != slots.of(row.time)) rows.push_back(row);
+    if (!rows.times.empty() && slots.of(rows.times.back()) == slots.of(row.time)) continue;
+    rows.add(row.time, row.values, row.sd);
   }
   if (window > slots.to) return rows;
   std::vector<Time> times;
@@ -52,33 +53,10 @@ std::vector<TwinTrail::Row> chart_rows(const Twin& twin, const TwinTrail& trail,
     times.push_back(time);
   }
   times.push_back(slots.to);
-  Report report;
-  twin.timeline().trace(std::move(times)).run([&](Time time, const State& state) {
-    state.report(report);
-    apply_dropouts(twin.spec(), report);
-    rows.push_back({time, report.values, report.sd});
-    return true;
-  });
-  return rows;
-}
-
-void add_rows(Json& chart, const std::vector<TwinTrail::Row>& rows, const Blueprint& blueprint,
-              Duration skew) {
-  Json times = Json::array(), all_values = Json::object(), all_sd = Json::object();
-  for (const TwinTrail::Row& row : rows) times.push_back(ingest::format_time(row.time + skew));
-  for (std::size_t i = 0; i < blueprint.quantities.size(); ++i) {
-    const Quantity& quantity = blueprint.quantities[i];
-    Json values = Json::array(), sd = Json::array();
-    for (const TwinTrail::Row& row : rows) {
-      values.push_back(value_payload(quantity, row.values[i]));
-      sd.push_back(row.sd[i]);
-    }
-    all_values[quantity.name] = std::move(values);
-    if (quantity.estimated) all_sd[quantity.name] = std::move(sd);
-  }
-  chart["time"] = std::move(times);
-  chart["values"] = std::move(all_values);
-  chart["sd"] = std::move(all_sd);
+  Retrace retrace(twin.spec(), twin.timeline(), std::move(times));
+  retrace.rows = std::move(rows);
+  retrace.run();
+  return std::move(retrace.rows);
 }
 
 /// For each signal in order of time: the trail's, the journal's, and those that were refused.
@@ -158,9 +136,10 @@ Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartReq
   const Time from = std::min(std::max(request.since, first), now);
   const std::size_t rows =
       std::min(request.points, kMostChartValues / (blueprint.quantities.size() + 1) + 2);
-  Json chart{{"id", twin.id()}};
   const Time replayed = request.corrected ? replayed_from(twin) : kNever;
-  add_rows(chart, chart_rows(twin, trail, slots_for(from, now, rows), replayed), blueprint, skew);
+  Json chart = rows_payload(twin.id(), blueprint.quantities, {},
+                            chart_rows(twin, trail, slots_for(from, now, rows), replayed), skew);
+  if (!chart.contains("sd")) chart["sd"] = Json::object();
   chart["readings"] =
       readings_payload(twin, trail, slots_for(from, now, request.points), replayed, skew);
   add_events(chart, twin.id(), trail, request.since, skew);
