@@ -147,10 +147,15 @@ void StoreFile::shelve_all(Time now) {
   sql_->run("DELETE FROM batches");
 }
 
-void StoreFile::save(const Snapshot& snapshot, std::int64_t batch) {
-  sql_->run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
-            snapshot.id, AsBlob{encode_twin(batch, snapshot)});
-  sql_->run("DELETE FROM dormant WHERE twin = ?", snapshot.id);
+void StoreFile::save(const Snapshot& snapshot, std::int64_t batch,
+                     std::optional<Time> dormant_since) {
+  const std::string& id = snapshot.id;
+  sql_->run("INSERT INTO twins VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data", id,
+            AsBlob{encode_twin(batch, snapshot)});
+  sql_->run("DELETE FROM dormant WHERE twin = ?", id);
+  if (!dormant_since) return;
+  sql_->run("INSERT INTO dormant VALUES (?, ?, ?)", id, *dormant_since,
+            AsBlob{encode_log({{id, {}}})});
 }
 
 void StoreFile::write(const Batch& batch) {
@@ -179,10 +184,7 @@ void StoreFile::write(const Batch& batch) {
     sql.run("DELETE FROM twins WHERE twin = ?", id);
     sql.run("DELETE FROM dormant WHERE twin = ?", id);
   }
-  for (const auto& [id, snapshot] : batch.shelved) {
-    save(snapshot, batch.number);
-    sql.run("INSERT INTO dormant VALUES (?, ?, ?)", id, batch.now, AsBlob{encode_log({{id, {}}})});
-  }
+  for (const auto& [id, snapshot] : batch.shelved) save(snapshot, batch.number, batch.now);
   for (const Snapshot& snapshot : batch.snapshots) save(snapshot, batch.number);
   for (const KeptPast& past : batch.pasts) append_past(sql, past.id, past.chunk);
   for (const KeptEvent& event : batch.events) {

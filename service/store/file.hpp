@@ -43,10 +43,10 @@ class StoreFile {
   Sql& sql() { return *sql_; }
   std::map<std::string, std::vector<Sample>>& later() { return later_; }
   void begin_writing();
+  void save(const Snapshot& snapshot, std::int64_t batch, std::optional<Time> dormant_since = {});
 
  private:
   void load();
-  void save(const Snapshot& snapshot, std::int64_t batch);
   void shelve_all(Time now);
 
   StoreLock lock_;  ///< First, so that it is the last to go.

@@ -64,7 +64,8 @@ class MovingStore {
       moves.doubles += ours ? 1 : 0;
       // The one that was running wins: a newer one is of a shard that started before its time.
       if (ours && theirs->dormant_since && ours->snapshot.time > theirs->snapshot.time) continue;
-      put(*theirs);
+      // The snapshot counts as of our last batch, so that only the samples of the next are added.
+      file_.save(theirs->snapshot, clock_.batch, theirs->dormant_since);
       log.push_back({id, theirs->snapshot.later});
     }
     // Our clock must not stand before anything that the twins have seen.
@@ -97,17 +98,6 @@ class MovingStore {
     Sql::Rows dormant = sql_.query("SELECT since FROM dormant WHERE twin = ?", id);
     if (dormant.next()) twin.dormant_since = dormant.time(0);
     return twin;
-  }
-
-  /// The snapshot counts as of our last batch, so that only the samples of the next are added.
-  void put(const HeldTwin& twin) {
-    const std::string& id = twin.snapshot.id;
-    sql_.run("REPLACE INTO twins VALUES (?, ?)", id,
-             AsBlob{encode_twin(clock_.batch, twin.snapshot)});
-    sql_.run("DELETE FROM dormant WHERE twin = ?", id);
-    if (!twin.dormant_since) return;
-    sql_.run("INSERT INTO dormant VALUES (?, ?, ?)", id, *twin.dormant_since,
-             AsBlob{encode_log({{id, {}}})});
   }
 
   /// All but what we have already: chunks never overlap, and no event is there twice.
