@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "service/twin/time_grid.hpp"
+
 namespace twind::service {
 namespace {
 
@@ -55,11 +57,6 @@ bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
 }
 
 }  // namespace
-
-/// The first of `due` plus whole periods that is after `now`: missed turns are not made up for.
-Time Fleet::next_turn(Time due, Duration period, Time now) {
-  return due + ((now - due) / period + 1) * period;
-}
 
 Fleet::Fleet(Host& host, Publisher& publisher, Counts& counts, Forecaster& forecaster)
     : host_(host), publisher_(publisher), counts_(counts), forecaster_(forecaster) {}
@@ -266,7 +263,8 @@ void Fleet::carry_on(Member& member, const State& state, Time now) {
   if (periodic && member.publish_at == kNever) member.publish_at = now;
   if (member.publish_at <= now) {
     if (may_publish(twin, member.publish_at)) publish(member, now);
-    member.publish_at = periodic ? next_turn(member.publish_at, period, now) : kNever;
+    // Missed turns are not made up for.
+    member.publish_at = periodic ? TimeGrid{period, member.publish_at}.first_after(now) : kNever;
   } else if (member.owed || status_changed(member)) {
     publish(member, now);
   }

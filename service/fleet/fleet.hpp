@@ -118,7 +118,6 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
-  static Time next_turn(Time due, Duration period, Time now);
   void keep_up(Member& member, const Arrival& arrival);
   void introduce_until(Time end);
   void introduce(Member& member);

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "service/fleet/fleet.hpp"
+#include "service/twin/time_grid.hpp"
 
 namespace twind::service {
 namespace {
@@ -216,7 +217,7 @@ void Fleet::wait_on(Member& member, Time now) {
   if (member.publish_at == kNever) member.publish_at = now;
   if (member.publish_at <= now) {
     member.owed = may_publish(twin, member.publish_at) || member.owed;
-    member.publish_at = next_turn(member.publish_at, twin.spec().sync.publish, now);
+    member.publish_at = TimeGrid{twin.spec().sync.publish, member.publish_at}.first_after(now);
   }
   if (member.owed && overrun_.empty()) publish(member, last_sight(member, now).time);
   dismiss_viewers(member);

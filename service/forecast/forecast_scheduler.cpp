@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/alarms/alarmed_state.hpp"
+#include "service/twin/time_grid.hpp"
 #include "sim_core/base/archive.hpp"
 #include "sim_core/base/random.hpp"
 
@@ -35,7 +36,7 @@ std::uint64_t fingerprint_of(const RecurringForecast& recurring) {
 /// The first time after `now` that is the hash's own in each period.
 Time turn_after(Time now, Duration period, std::uint64_t hash) {
   const Duration phase(hash % static_cast<std::uint64_t>(period.count()));
-  return now + period - ((now.time_since_epoch() - phase) % period + period) % period;
+  return TimeGrid{period, Time(phase)}.first_after(now);
 }
 
 bool forecast_says_change(const FutureAlarm& alarm, bool active,

@@ -8,6 +8,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 #include "service/requests/request_fields.hpp"
+#include "service/twin/time_grid.hpp"
 #include "service/twin/twin.hpp"
 #include "sim_core/base/input_error.hpp"
 
@@ -38,11 +39,7 @@ std::vector<Time> grid_times(Time origin, Time from, Time to, Duration step) {
   if (from > to) return {};
   if ((to - from) / step >= static_cast<std::int64_t>(kMostHistoryRows)) refuse_rows();
   std::vector<Time> times;
-  const Duration past_grid = (from - origin) % step;
-  for (Time time = past_grid == Duration() ? from : from - past_grid + step; time <= to;
-       time += step) {
-    times.push_back(time);
-  }
+  TimeGrid{step, origin}.append(times, from, to + Duration(1));
   return times;
 }
 

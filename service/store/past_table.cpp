@@ -8,6 +8,7 @@
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
 #include "service/store/sql.hpp"
+#include "service/twin/time_grid.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::service {
@@ -51,11 +52,6 @@ bool same_columns(const PastChunk& a, const PastChunk& b) {
   });
 }
 
-/// The start of the step after the one that holds `time`, which is not before `origin`.
-Time next_step(Time origin, Duration step, Time time) {
-  return time - (time - origin) % step + step;
-}
-
 /// The first row of each step. A chunk that has none of them is not read.
 std::vector<PastChunk> stepped_rows(Sql& sql, const PastQuery& query, Duration step,
                                     const std::vector<PastChunk>& unwritten) {
@@ -67,7 +63,7 @@ std::vector<PastChunk> stepped_rows(Sql& sql, const PastQuery& query, Duration s
     copy_rows(chunk.rows, chunks.emplace_back(PastChunk{chunk.quantities, {}}).rows,
               [&](Time time) {
                 if (done() || time < wanted || time > query.rows_to) return false;
-                wanted = next_step(query.from, step, time);
+                wanted = TimeGrid{step, query.from}.first_after(time);
                 ++count;
                 return true;
               });

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "service/twin/time_grid.hpp"
+
 namespace twind::service {
 namespace {
 
@@ -13,19 +15,11 @@ constexpr std::size_t kFewestPastRows = 16, kMostPastRows = 2'048;
 // After a stop of more than ten weeks, its rows are further apart than kThinStep.
 constexpr std::int64_t kMostThinRows = 100'000;
 
-/// Appends the whole multiples of `step` from `from` to before `until`.
-void add_multiples(std::vector<Time>& times, Duration step, Time from, Time until) {
-  for (Time time = from + (step - from.time_since_epoch() % step) % step; time < until;
-       time += step) {
-    times.push_back(time);
-  }
-}
-
 std::vector<Time> row_times(Time from, Time until, Time now) {
   std::vector<Time> times;
   const Time fine = std::clamp(now - kFineSpan, from, until);
-  add_multiples(times, kThinStep * (1 + (fine - from) / kThinStep / kMostThinRows), from, fine);
-  add_multiples(times, kFineStep, fine, until);
+  TimeGrid{kThinStep * (1 + (fine - from) / kThinStep / kMostThinRows)}.append(times, from, fine);
+  TimeGrid{kFineStep}.append(times, fine, until);
   return times;
 }
 
