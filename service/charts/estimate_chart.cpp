@@ -84,10 +84,9 @@ void EstimateChart::add_panel(std::size_t quantity) {
     fed = fed || channel.kind == SampleKind::input;
     panel.height = fed ? kInputHeight : kMeasuredHeight;
   }
-  curves_.push_back({quantity, &panel});
-  if (fed) return;
-  curves_.back().estimate =
-      &panel.add_series(plot::Style::estimate, "twin", fmt::format("±{} sd", kBandInSd));
+  if (fed) return;  // An input is known exactly.
+  estimates_.emplace_back(
+      quantity, &panel.add_series(plot::Style::estimate, "twin", fmt::format("±{} sd", kBandInSd)));
 }
 
 /// Across a gap that is wide enough to see, draws what the twin would have published meanwhile.
@@ -136,11 +135,8 @@ void EstimateChart::finish(const PassResult& result) {
 }
 
 void EstimateChart::draw_estimates(Time time, const Report& report) {
-  for (const Curve& curve : curves_) {
-    if (!curve.estimate) continue;
-    const double value = report.values[curve.quantity];
-    const double margin = kBandInSd * report.sd[curve.quantity];
-    curve.estimate->add(time, value, value - margin, value + margin);
+  for (const auto& [quantity, series] : estimates_) {
+    series->add_within(time, report.values[quantity], kBandInSd * report.sd[quantity]);
   }
 }
 

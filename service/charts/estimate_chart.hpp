@@ -26,12 +26,6 @@ class EstimateChart final : public Observer {
   void finish(const PassResult& result) override;
 
  private:
-  struct Curve {
-    std::size_t quantity = 0;
-    plot::Panel* panel = nullptr;
-    plot::Series* estimate = nullptr;  ///< Null for an input that is known exactly.
-  };
-
   /// How far a value has moved in all, up and down.
   struct Travel {
     double latest = kNoValue;
@@ -56,7 +50,7 @@ class EstimateChart final : public Observer {
   const TwinSpec& spec_;
   Duration pixel_;  ///< About the time that one pixel covers.
   plot::Figure figure_;
-  std::vector<Curve> curves_;
+  std::vector<std::pair<std::size_t, plot::Series*>> estimates_;  ///< Each with its quantity.
   std::vector<Signal> signals_;
 };
 

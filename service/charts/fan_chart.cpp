@@ -71,9 +71,8 @@ void FanChart::see(const Row& row) {
   for (std::size_t i = 0; i < curves_.size(); ++i) {
     if (!curves_[i].twin) continue;
     const double value = row.report.values[i];
-    const double margin = kFanInSd * row.report.sd[i];
     if (blueprint_.quantities[i].estimated) {
-      curves_[i].twin->add(row.time, value, value - margin, value + margin);
+      curves_[i].twin->add_within(row.time, value, kFanInSd * row.report.sd[i]);
     } else {
       curves_[i].twin->add(row.time, value);
     }

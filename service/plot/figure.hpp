@@ -61,6 +61,10 @@ struct Series {
   /// With a band, which NaN at either edge breaks. For a band alone, give NaN as the value. An
   /// angle's edges lie either side of its value, past the seam if need be.
   void add(Time time, double value, double low, double high);
+  /// With a band that reaches `margin` to either side.
+  void add_within(Time time, double value, double margin) {
+    add(time, value, value - margin, value + margin);
+  }
 };
 
 /// A horizontal line, such as an alarm's threshold.

@@ -27,10 +27,6 @@ std::size_t position_of(const Blueprint& blueprint, std::string_view name) {
   return static_cast<std::size_t>(std::ranges::find(all, name, &Quantity::name) - all.begin());
 }
 
-void add_with_band(plot::Series& series, Time time, double value, double sd) {
-  series.add(time, value, value - kBandInSd * sd, value + kBandInSd * sd);
-}
-
 class Picture final : public service::Observer {
  public:
   Picture(const Blueprint& blueprint, const service::History& history, const Experiment& experiment)
@@ -42,23 +38,10 @@ class Picture final : public service::Observer {
     findings_.length = history.last - history.first;
     findings_.scored_from = findings_.length / 3;
 
-    plot::Panel& speed = figure_.add_panel("speed", "rad/s");
-    speed_panel_ = &speed;
-    speed.height = 1.5;
-    truth_line_ = &speed.add_series(Style::reference, "truth");
-    sensor_dots_ = &speed.add_series(Style::readings, "sensor");
-    twin_line_ = &speed.add_series(Style::estimate, "twin", kBand);
-
-    plot::Panel& error = figure_.add_panel("error of the twin's speed", "rad/s");
-    error.height = 0.8;
-    error.fixed_range = {-kLargestErrorShown, kLargestErrorShown};
-    error_line_ = &error.add_series(Style::estimate, "twin − truth", kBand);
-    zero_line_ = &error.add_series(Style::reference, "");
-
-    friction_panel_ = &figure_.add_panel("friction", "N m s/rad");
-    friction_panel_->fixed_range = kFrictionShown;
-    true_friction_line_ = &friction_panel_->add_series(Style::reference, "truth");
-    friction_line_ = &friction_panel_->add_series(Style::estimate, "twin", kBand);
+    speed_panel_.height = 1.5;
+    error_panel_.height = 0.8;
+    error_panel_.fixed_range = {-kLargestErrorShown, kLargestErrorShown};
+    friction_panel_.fixed_range = kFrictionShown;
   }
 
   /// Draws what the twin predicted across a gap.
@@ -85,11 +68,11 @@ class Picture final : public service::Observer {
       const Channel& channel = channels_[taken.sample.signal];
       if (channel.quantity != speed_ || channel.reference) continue;
       if (taken.verdict.refused) {
-        speed_panel_->mark(plot::Mark::refused, time, taken.sample.value);
+        speed_panel_.mark(plot::Mark::refused, time, taken.sample.value);
         continue;
       }
-      sensor_dots_->add(time, taken.sample.value);
-      if (taken.late) speed_panel_->mark(plot::Mark::late, time, taken.sample.value);
+      sensor_dots_.add(time, taken.sample.value);
+      if (taken.late) speed_panel_.mark(plot::Mark::late, time, taken.sample.value);
       if (time.time_since_epoch() < findings_.scored_from) continue;
       const double truth = truth_.speed(time.time_since_epoch());
       sensor_squares_ += std::pow(taken.sample.value - truth, 2);
@@ -101,7 +84,7 @@ class Picture final : public service::Observer {
   void finish(const service::PassResult& /*result*/) override {
     findings_.sensor_error = std::sqrt(sensor_squares_ / scored_);
     findings_.twin_error = std::sqrt(twin_squares_ / scored_);
-    friction_panel_->add_level(findings_.first_friction, "the twin's first guess");
+    friction_panel_.add_level(findings_.first_friction, "the twin's first guess");
     figure_.subtitle = fmt::format(
         "Voltage and noisy speed over MQTT at {} Hz. Speed error from {} on: sensor {:.2f} rad/s, "
         "twin {:.2f} rad/s (RMS).",
@@ -115,12 +98,12 @@ class Picture final : public service::Observer {
  private:
   void draw_twin(Time time, const Report& report) {
     const double truth = truth_.speed(time.time_since_epoch());
-    truth_line_->add(time, truth);
-    add_with_band(*twin_line_, time, report.values[speed_], report.sd[speed_]);
-    add_with_band(*error_line_, time, report.values[speed_] - truth, report.sd[speed_]);
-    zero_line_->add(time, 0);
-    true_friction_line_->add(time, kTrueFriction);
-    add_with_band(*friction_line_, time, report.values[friction_], report.sd[friction_]);
+    truth_line_.add(time, truth);
+    twin_line_.add_within(time, report.values[speed_], kBandInSd * report.sd[speed_]);
+    error_line_.add_within(time, report.values[speed_] - truth, kBandInSd * report.sd[speed_]);
+    zero_line_.add(time, 0);
+    true_friction_line_.add(time, kTrueFriction);
+    friction_line_.add_within(time, report.values[friction_], kBandInSd * report.sd[friction_]);
   }
 
   Truth truth_;
@@ -128,10 +111,16 @@ class Picture final : public service::Observer {
   std::size_t speed_, friction_;
   Time start_;
   plot::Figure figure_{"The twin of a motor tracks its speed and learns its friction"};
-  plot::Panel *speed_panel_, *friction_panel_;
-  plot::Series *truth_line_, *sensor_dots_, *twin_line_;
-  plot::Series *error_line_, *zero_line_;
-  plot::Series *true_friction_line_, *friction_line_;
+  plot::Panel& speed_panel_ = figure_.add_panel("speed", "rad/s");
+  plot::Series& truth_line_ = speed_panel_.add_series(Style::reference, "truth");
+  plot::Series& sensor_dots_ = speed_panel_.add_series(Style::readings, "sensor");
+  plot::Series& twin_line_ = speed_panel_.add_series(Style::estimate, "twin", kBand);
+  plot::Panel& error_panel_ = figure_.add_panel("error of the twin's speed", "rad/s");
+  plot::Series& error_line_ = error_panel_.add_series(Style::estimate, "twin − truth", kBand);
+  plot::Series& zero_line_ = error_panel_.add_series(Style::reference, "");
+  plot::Panel& friction_panel_ = figure_.add_panel("friction", "N m s/rad");
+  plot::Series& true_friction_line_ = friction_panel_.add_series(Style::reference, "truth");
+  plot::Series& friction_line_ = friction_panel_.add_series(Style::estimate, "twin", kBand);
   double sensor_squares_ = 0, twin_squares_ = 0, scored_ = 0;
   Findings findings_;
 };
