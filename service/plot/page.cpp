@@ -45,10 +45,8 @@ std::vector<ValueTick> ticks_of(const Panel& panel) {
   return value_ticks(value_range(panel), std::max(5, static_cast<int>(height_of(panel) / 26)));
 }
 
-std::string across(const Frame& frame, double y, std::string_view colour) {
-  const double crisp = std::floor(y) + 0.5;
-  return Path().move(frame.left, crisp).line(frame.right, crisp).stroked(colour, 1);
-}
+/// The middle of its pixel, where a thin line is sharp.
+double crisp(double place) { return std::floor(place) + 0.5; }
 
 /// Writes the page from top to bottom.
 class Page {
@@ -171,7 +169,7 @@ class Page {
     std::ranges::stable_sort(events, {}, &Event::time);
     taken_to = 0;
     for (const Event& event : events) {
-      const double x = std::floor(frame_.x(event.time)) + 0.5;
+      const double x = crisp(frame_.x(event.time));
       const bool labelled = add_note(event.label, x, taken_to);
       if (labelled) lines.move(x, 0).line(x, 1);
       stubs.move(x, labelled ? y_ + 3 : y_ + kRow - 2).line(x, y_ + kRow);
@@ -189,15 +187,17 @@ class Page {
     frame_.values = value_range(panel);
     Path grid;
     for (const TimeTick& tick : time_ticks_) {
-      const double x = std::floor(frame_.x(tick.time)) + 0.5;
+      const double x = crisp(frame_.x(tick.time));
       grid.move(x, frame_.top).line(x, frame_.bottom);
     }
     for (const ValueTick& tick : ticks_of(panel)) {
-      const double y = std::floor(frame_.y(tick.value)) + 0.5;
+      const double y = crisp(frame_.y(tick.value));
       grid.move(frame_.left, y).line(frame_.right, y);
       body_ += kLabelFont.write(tick.label, frame_.left - 8, y + 4, Anchor::end);
     }
-    body_ += grid.stroked(kGridColour, 1) + across(frame_, frame_.bottom, kAxisColour);
+    const double base = crisp(frame_.bottom);
+    body_ += grid.stroked(kGridColour, 1);
+    body_ += Path().move(frame_.left, base).line(frame_.right, base).stroked(kAxisColour, 1);
     if (is_empty(panel)) {
       body_ += kLabelFont.write("no data", (frame_.left + frame_.right) / 2,
                                 (frame_.top + frame_.bottom) / 2, Anchor::middle);
@@ -213,7 +213,7 @@ class Page {
   void add_time_axis() {
     Path marks;
     for (const TimeTick& tick : time_ticks_) {
-      const double x = std::floor(frame_.x(tick.time)) + 0.5;
+      const double x = crisp(frame_.x(tick.time));
       const double half = kLabelFont.width(tick.label) / 2 + 2;
       marks.move(x, y_ + 0.5).line(x, y_ + 5);
       body_ += kLabelFont.write(tick.label, std::clamp(x, half, kPageWidth - half), y_ + 20,
