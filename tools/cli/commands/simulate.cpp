@@ -8,12 +8,13 @@
 
 #include "estimation/filter/filter_design.hpp"
 #include "ingest/logs/csv_writer.hpp"
-#include "service/charts/simulation_chart.hpp"
+#include "ingest/logs/output_file.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/offline/scenario.hpp"
 #include "service/offline/step_warning.hpp"
+#include "service/plot/figure.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/logging.hpp"
@@ -138,6 +139,23 @@ service::Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
   return scenario;
 }
 
+/// A panel for each column of a row, as far as plot::kMostPanels allows.
+std::vector<plot::Series*> add_column_panels(const Model& model, plot::Figure& figure) {
+  auto shown = model.variables().subspan(model.first_input());
+  if (shown.size() > plot::kMostPanels) {
+    figure.subtitle +=
+        fmt::format(": the first {} of {} variables", plot::kMostPanels, shown.size());
+    shown = shown.first(plot::kMostPanels);
+  }
+  std::vector<plot::Series*> series;
+  for (const Variable& variable : shown) {
+    const auto style = variable.role == Role::input ? plot::Style::steps : plot::Style::estimate;
+    series.push_back(
+        &figure.add_panel(variable.name, variable.unit, variable.wrap).add_series(style, ""));
+  }
+  return series;
+}
+
 int run_line(const line::Layout& layout, const SimulateOptions& options) {
   if (options.inputs || options.solver != "auto") {
     throw InputError("a line has no inputs and no solver; leave out --inputs and --solver");
@@ -159,8 +177,12 @@ int run_simulate(const SimulateOptions& options) {
   const service::Scenario scenario = read_scenario(options, is_twin);
   if (const auto warning = service::step_warning(scenario)) tell_warning(*warning);
   const Model& model = *scenario.model;
-  std::optional<service::SimulationChart> plot;
-  if (options.plot) plot.emplace(model, options.model, *options.plot);
+  // The file is made first, so that a wrong path shows before the work and not after it.
+  std::optional<ingest::OutputFile> plot;
+  if (options.plot) plot.emplace(*options.plot);
+  plot::Figure figure(model.description().empty() ? options.model : model.description(),
+                      "The model alone");
+  const auto series = plot ? add_column_panels(model, figure) : std::vector<plot::Series*>();
 
   ingest::CsvWriter csv;
   csv.text("time");
@@ -170,7 +192,7 @@ int run_simulate(const SimulateOptions& options) {
     csv.text(exact_seconds(time));
     for (const double value : row) csv.number(value);
     csv.end_row();
-    if (plot) plot->add(time, row);
+    for (std::size_t i = 0; i < series.size(); ++i) series[i]->add(Time(time), row[i]);
   };
 
   Progress progress("Simulating");
@@ -183,7 +205,7 @@ int run_simulate(const SimulateOptions& options) {
   const auto failure =
       service::simulate(scenario, {print_row, show_progress, EventTeller(), tell_warning});
   csv.finish();
-  if (plot) plot->write();
+  if (plot) plot->write_and_flush(plot::to_svg(figure));
   if (failure) throw std::runtime_error(failure->message);
   return 0;
 }

@@ -94,31 +94,21 @@ void print_summary(const std::vector<Gauge>& gauges, const Floor& floor) {
   }
 }
 
+using Curves = std::vector<std::pair<const Gauge*, plot::Series*>>;
+
 /// A panel for each queue and sink.
-class LinePlot {
- public:
-  LinePlot(const std::vector<Gauge>& gauges, const LineRun& run, const std::string& description)
-      : figure_(run.name, description) {
-    for (const Gauge& gauge : gauges) {
-      const Quantity& quantity = gauge.quantity;
-      if (quantity.role != "state" || !quantity.estimated || curves_.size() == plot::kMostPanels)
-        continue;
-      plot::Panel& panel = figure_.add_panel(quantity.name, "parts");
-      panel.height = 0.6;
-      curves_.emplace_back(&gauge, &panel.add_series(plot::Style::steps, ""));
-    }
+Curves add_store_panels(const std::vector<Gauge>& gauges, plot::Figure& figure) {
+  Curves curves;
+  for (const Gauge& gauge : gauges) {
+    const Quantity& quantity = gauge.quantity;
+    if (quantity.role != "state" || !quantity.estimated || curves.size() == plot::kMostPanels)
+      continue;
+    plot::Panel& panel = figure.add_panel(quantity.name, "parts");
+    panel.height = 0.6;
+    curves.emplace_back(&gauge, &panel.add_series(plot::Style::steps, ""));
   }
-
-  void see(const Floor& floor) {
-    for (const auto& [gauge, series] : curves_) series->add(floor.now(), gauge->read(floor));
-  }
-
-  const plot::Figure& figure() const { return figure_; }
-
- private:
-  plot::Figure figure_;
-  std::vector<std::pair<const Gauge*, plot::Series*>> curves_;
-};
+  return curves;
+}
 
 }  // namespace
 
@@ -133,7 +123,8 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
   }
   std::optional<StatusLog> messages;
   if (run.messages) messages.emplace(*run.messages).see(floor);
-  LinePlot picture(blueprint.gauges(), run, layout.description);
+  plot::Figure figure(run.name, layout.description);
+  const Curves curves = run.plot ? add_store_panels(blueprint.gauges(), figure) : Curves();
   ingest::CsvWriter csv;
   csv.text("time");
   for (const Quantity& quantity : blueprint.quantities) csv.text(quantity.name);
@@ -150,13 +141,13 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
       return true;
     });
     print_row(csv, blueprint.gauges(), floor);
-    if (run.plot) picture.see(floor);
+    for (const auto& [gauge, series] : curves) series->add(floor.now(), gauge->read(floor));
     if (time == end) break;
   }
   progress.wipe();
   csv.finish();
   if (messages) messages->finish();
-  if (run.plot) plot::write_svg(picture.figure(), *run.plot);
+  if (run.plot) plot::write_svg(figure, *run.plot);
   print_summary(blueprint.gauges(), floor);
 }
 
