@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "ingest/clocks/stamp.hpp"
@@ -18,9 +19,7 @@ namespace {
 constexpr int kDeepestField = 16;
 
 std::string pointer_step(std::string_view key) {
-  std::string step = "/";
-  for (const char c : key) step += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
-  return step;
+  return "/" + absl::StrReplaceAll(std::string(key), {{"~", "~0"}, {"/", "~1"}});
 }
 
 /// `time` as a number in the unit that makes `text` the stamp `was`.

@@ -10,6 +10,7 @@
 #include "service/reports/table.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
+#include "tools/cli/logging.hpp"
 
 namespace twind::tools {
 namespace {
@@ -22,8 +23,11 @@ struct EstimateOptions {
   std::optional<std::string> plot;
 };
 
-void write_results(const EstimateOptions& options, const service::TwinSpec& spec,
-                   const service::History& history) {
+int estimate(const EstimateOptions& options) {
+  const LogRun run = read_log_run(options.twin, options.log, options.id);
+  const service::TwinSpec& spec = *run.spec;
+  const service::History& history = *run.history;
+
   // Both files are made first, so that a wrong path shows before the work and not after it.
   std::optional<ingest::OutputFile> report, plot;
   if (options.report) report.emplace(*options.report);
@@ -44,16 +48,11 @@ void write_results(const EstimateOptions& options, const service::TwinSpec& spec
 
   if (report || plot) print_warnings(alarms.warnings());
   if (result.events.size() >= service::kMostLogEvents) {
-    print_warnings(
-        {fmt::format("only the first {} events are kept; split the log", service::kMostLogEvents)});
+    tell_warning(
+        fmt::format("only the first {} events are kept; split the log", service::kMostLogEvents));
   }
   if (report) report->write_and_flush(service::report_text(spec, history, result, scores));
   if (plot) plot->write_and_flush(plot::to_svg(chart->figure()));
-}
-
-int estimate(const EstimateOptions& options) {
-  const auto [spec, history] = read_log_run(options.twin, options.log, options.id);
-  write_results(options, *spec, *history);
   return 0;
 }
 

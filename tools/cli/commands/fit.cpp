@@ -144,10 +144,9 @@ int fit(const FitOptions& options) {
   std::vector<service::TwinEdit> edits = service::fitted_edits(task, fitted);
   std::ranges::copy(service::tuned_edits(tuned), std::back_inserter(edits));
   service::FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
-  for (const auto& more :
-       {tuned.warnings, service::overridden_edits(task.logs()[0].asset, edits)}) {
-    findings.warnings.insert(findings.warnings.end(), more.begin(), more.end());
-  }
+  std::ranges::copy(tuned.warnings, std::back_inserter(findings.warnings));
+  std::ranges::move(service::overridden_edits(task.logs()[0].asset, edits),
+                    std::back_inserter(findings.warnings));
   score_tuned_twin(*spec, histories, findings);
 
   if (report) report->write_and_flush(service::fit_json(findings));
