@@ -14,6 +14,8 @@
 namespace twind::service {
 namespace {
 
+using estimation::FilterSettings;
+
 double read_noise(const TomlValue& value) { return read_size(value, "the sd of one reading"); }
 
 void require_table(const TomlValue& entry, std::string_view example) {
@@ -23,7 +25,7 @@ void require_table(const TomlValue& entry, std::string_view example) {
 }
 
 /// The line on which each parameter is learned, by variable.
-std::map<std::size_t, long> learning_lines(const estimation::FilterSettings& settings) {
+std::map<std::size_t, long> learning_lines(const FilterSettings& settings) {
   std::map<std::size_t, long> lines;
   for (const estimation::Tuning& tuning : settings.tunings) {
     if (is_learned(tuning)) lines.emplace(tuning.variable, tuning.place.line);
@@ -31,8 +33,7 @@ std::map<std::size_t, long> learning_lines(const estimation::FilterSettings& set
   return lines;
 }
 
-estimation::SignalSettings read_input(const TomlValue& entry,
-                                      const estimation::FilterSettings& settings,
+estimation::SignalSettings read_input(const TomlValue& entry, const FilterSettings& settings,
                                       const std::map<std::size_t, long>& learned) {
   estimation::SignalSettings input{
       .name = entry.key(),
@@ -82,8 +83,7 @@ estimation::SignalSettings read_sensor(const TomlValue& entry, const Model& mode
 }
 
 /// Brings the signal read last from its `unit` to that of its variable.
-void apply_unit(const TomlValue& entry, estimation::FilterSettings& settings,
-                SignalCollector& signals) {
+void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollector& signals) {
   const TomlValue* given = entry.find("unit");
   const auto from = given ? parse_unit(given->string(), given->place()) : std::nullopt;
   if (!from) return;
@@ -144,10 +144,9 @@ std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
                        : std::make_shared<const EquationModel>(std::move(source));
 }
 
-estimation::FilterSettings read_filter_settings(const TomlValue& file,
-                                                std::shared_ptr<const Model> model,
-                                                SignalCollector& signals) {
-  estimation::FilterSettings settings{.model = std::move(model), .zone = signals.zone()};
+FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
+                                    SignalCollector& signals) {
+  FilterSettings settings{.model = std::move(model), .zone = signals.zone()};
   settings.tunings = read_tunings(file, *settings.model);
   const std::map<std::size_t, long> learned = learning_lines(settings);
   std::map<std::string_view, long> inputs;  // The line of each.
@@ -173,8 +172,7 @@ estimation::FilterSettings read_filter_settings(const TomlValue& file,
   return settings;
 }
 
-std::vector<std::string> idle_inputs(const TomlValue& file,
-                                     const estimation::FilterSettings& settings,
+std::vector<std::string> idle_inputs(const TomlValue& file, const FilterSettings& settings,
                                      const std::vector<Asset>& assets) {
   std::vector<std::string> warnings;
   const Model& model = *settings.model;

@@ -18,6 +18,9 @@
 namespace twind::tools {
 namespace {
 
+using estimation::FitTask;
+using service::TwinSpec;
+
 struct FitOptions {
   std::string twin;
   std::vector<std::string> logs, free, per_log;
@@ -28,7 +31,7 @@ struct FitOptions {
 
 /// Scores the training part and the held-out part of any number of logs.
 struct SplitScores final : service::Observer {
-  explicit SplitScores(const service::TwinSpec& spec) : training(spec), held_out(spec) {}
+  explicit SplitScores(const TwinSpec& spec) : training(spec), held_out(spec) {}
 
   void see(const service::Row& row) override { (row.time <= until ? training : held_out).see(row); }
 
@@ -36,7 +39,7 @@ struct SplitScores final : service::Observer {
   Time until{};
 };
 
-void require_fittable(const service::TwinSpec& spec) {
+void require_fittable(const TwinSpec& spec) {
   const estimation::FilterDesign& design = service::filter_of(
       spec, "a production line cannot be fitted; give the twin of a model of equations");
   if (design.fused.empty()) {
@@ -46,8 +49,7 @@ void require_fittable(const service::TwinSpec& spec) {
   }
 }
 
-std::unique_ptr<service::History> read_fit_log(const FitOptions& options,
-                                               const service::TwinSpec& spec,
+std::unique_ptr<service::History> read_fit_log(const FitOptions& options, const TwinSpec& spec,
                                                const std::string& path) {
   Progress reading("Reading");
   ingest::InputFile file(path, [&](double share) { reading.update(share); });
@@ -61,8 +63,7 @@ std::unique_ptr<service::History> read_fit_log(const FitOptions& options,
 
 using Histories = std::vector<std::unique_ptr<service::History>>;
 
-estimation::FitTask read_fit_task(const FitOptions& options, const service::TwinSpec& spec,
-                                  Histories& histories) {
+FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec, Histories& histories) {
   const estimation::FilterSettings& settings = service::filter_of(spec).settings;
   const auto names = estimation::read_free_names(settings, "--free", options.free);
   const auto per_log = estimation::read_free_names(settings, "--per-log", options.per_log);
@@ -77,8 +78,7 @@ estimation::FitTask read_fit_task(const FitOptions& options, const service::Twin
 }
 
 /// The asset of one log, with the fitted values.
-Asset fitted_asset(const estimation::FitTask& task, const estimation::Calibration& fit,
-                   std::size_t log) {
+Asset fitted_asset(const FitTask& task, const estimation::Calibration& fit, std::size_t log) {
   Asset asset = task.logs()[log].asset;
   for (const auto& [variable, value] : task.given(log, fit.values)) {
     asset.parameters[task.model().variable(variable).name] = value;
@@ -86,8 +86,7 @@ Asset fitted_asset(const estimation::FitTask& task, const estimation::Calibratio
   return asset;
 }
 
-std::vector<LogSegment> training_parts(const estimation::FitTask& task,
-                                       const estimation::Calibration& fit) {
+std::vector<LogSegment> training_parts(const FitTask& task, const estimation::Calibration& fit) {
   std::vector<LogSegment> parts;
   for (const estimation::FitLog& log : task.logs()) {
     const auto samples = std::span(log.samples).first(log.training);
@@ -97,8 +96,7 @@ std::vector<LogSegment> training_parts(const estimation::FitTask& task,
 }
 
 /// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
-void score_tuned_twin(service::TwinSpec spec, const Histories& histories,
-                      service::FitFindings& findings) {
+void score_tuned_twin(TwinSpec spec, const Histories& histories, service::FitFindings& findings) {
   spec.blueprint = estimation::make_filter_blueprint(
       std::make_shared<estimation::FilterDesign>(findings.tuned.settings));
   SplitScores scores(spec);
@@ -125,7 +123,7 @@ int fit(const FitOptions& options) {
   const auto spec = service::parse_twin(twin_text, options.twin, service::TwinUse::csv);
   require_fittable(*spec);
   Histories histories;
-  const estimation::FitTask task = read_fit_task(options, *spec, histories);
+  const FitTask task = read_fit_task(options, *spec, histories);
   for (const std::string& note : spec->notes) tell_note(note);
   print_warnings(spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
