@@ -31,17 +31,15 @@ void check_equation_keys(const TomlValue& file) {
 }
 
 void check_top_level(const TomlValue& file, const Place& top) {
-  const bool names_a_model = file.find("model") != nullptr;
-  if (!names_a_model && looks_like_a_model(file)) {
+  if (file.find("model")) return;
+  if (looks_like_a_model(file)) {
     throw InputError(top,
                      "this is a model file, not a twin file; write a twin file that names it in "
                      "`model` and lists its [inputs] and [sensors]");
   }
-  if (!names_a_model) {
-    check_equation_keys(file);  // It may be misspelt.
-    throw InputError(
-        top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
-  }
+  check_equation_keys(file);  // It may be misspelt.
+  throw InputError(
+      top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
 }
 
 }  // namespace
