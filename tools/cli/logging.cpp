@@ -89,9 +89,12 @@ void prefer_log_level(std::string_view level) {
 
 void tell(std::string_view text) { tell_at(spdlog::level::info, "", text); }
 
-void tell_note(std::string_view text) { tell_at(spdlog::level::info, "twind: note: ", text); }
-
 void tell_warning(std::string_view text) { tell_at(spdlog::level::warn, "twind: warning: ", text); }
+
+void tell_remarks(std::span<const std::string> notes, std::span<const std::string> warnings) {
+  for (const std::string& note : notes) tell_at(spdlog::level::info, "twind: note: ", note);
+  for (const std::string& warning : warnings) tell_warning(warning);
+}
 
 void tell_failure(std::string_view text) {
   spdlog::set_level(spdlog::level::err);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 // All that twind says on standard error. The daemon logs through spdlog, with the time on each
@@ -22,8 +24,8 @@ void prefer_log_level(std::string_view level);
 
 /// One or more lines of news, as they are.
 void tell(std::string_view text);
-void tell_note(std::string_view text);
 void tell_warning(std::string_view text);
+void tell_remarks(std::span<const std::string> notes, std::span<const std::string> warnings);
 
 /// Why the program ends. No level hides it.
 void tell_failure(std::string_view text);

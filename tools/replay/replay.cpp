@@ -171,7 +171,7 @@ int replay(const ReplayOptions& options, const std::atomic<bool>& stop) {
   std::vector<std::string> time_names;
   const ingest::Log log = read_whole_log(std::move(file), options, faults, time_names);
   reading.reset();
-  for (const std::string& note : log.notes) tell_note(note);
+  tell_remarks(log.notes, {});
   const auto begin = [&](Time start) {
     const LogMessages rows(log, options.topic, options.assets, faults, start, time_names);
     return shaped_for_twin(rows, log.names, options);

@@ -46,7 +46,7 @@ int estimate(const EstimateOptions& options) {
   if (isatty(STDOUT_FILENO) == 0) observers.push_back(&progress);
   const service::PassResult result = service::run_pass(spec, history, observers);
 
-  if (report || plot) print_warnings(alarms.warnings());
+  if (report || plot) tell_remarks({}, alarms.warnings());
   if (result.events.size() >= service::kMostLogEvents) {
     tell_warning(
         fmt::format("only the first {} events are kept; split the log", service::kMostLogEvents));

@@ -57,7 +57,7 @@ std::unique_ptr<service::History> read_fit_log(const FitOptions& options, const 
     service::load_twin(options.twin, service::TwinUse::broker);  // It must name its topics.
   auto history = service::read_history(spec, std::move(file), options.id);
   reading.wipe();
-  print_remarks(*history);
+  tell_remarks(history->notes, history->warnings);
   return history;
 }
 
@@ -124,8 +124,7 @@ int fit(const FitOptions& options) {
   require_fittable(*spec);
   Histories histories;
   const FitTask task = read_fit_task(options, *spec, histories);
-  for (const std::string& note : spec->notes) tell_note(note);
-  print_warnings(spec->warnings);
+  tell_remarks(spec->notes, spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
   std::optional<ingest::OutputFile> report, plot;
   if (options.report) report.emplace(*options.report);
@@ -153,7 +152,7 @@ int fit(const FitOptions& options) {
         plot::to_svg(service::fit_chart(task, fitted, histories[0]->plain_seconds)));
   ingest::OutputFile("-").write_and_flush(service::rewrite_twin(twin_text, options.twin, edits));
   tell(service::fit_summary(findings));
-  print_warnings(findings.warnings);
+  tell_remarks({}, findings.warnings);
   return 0;
 }
 

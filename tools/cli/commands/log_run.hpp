@@ -2,8 +2,6 @@
 
 /// What the commands that run a twin over a log have in common.
 
-#include <fmt/core.h>
-
 #include "ingest/logs/recording.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/offline/pass.hpp"
@@ -11,15 +9,6 @@
 #include "tools/cli/progress.hpp"
 
 namespace twind::tools {
-
-inline void print_warnings(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) tell_warning(warning);
-}
-
-inline void print_remarks(const service::History& history) {
-  for (const std::string& note : history.notes) tell_note(note);
-  print_warnings(history.warnings);
-}
 
 struct LogRun {
   std::shared_ptr<const service::TwinSpec> spec;
@@ -32,11 +21,10 @@ inline LogRun read_log_run(const std::string& twin, const std::string& log, cons
   ingest::InputFile file(log, [&](double share) { reading.update(share); });
   auto spec = service::load_twin(
       twin, ingest::is_recording(file) ? service::TwinUse::broker : service::TwinUse::csv);
-  for (const std::string& note : spec->notes) tell_note(note);
-  print_warnings(spec->warnings);
+  tell_remarks(spec->notes, spec->warnings);
   auto history = service::read_history(*spec, std::move(file), id);
   reading.wipe();
-  print_remarks(*history);
+  tell_remarks(history->notes, history->warnings);
   return {std::move(spec), std::move(history)};
 }
 

@@ -123,8 +123,7 @@ service::Scenario twin_scenario(const SimulateOptions& options) {
 service::Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
   service::Scenario scenario =
       is_twin ? twin_scenario(options) : service::Scenario{service::load_model(options.model)};
-  for (const std::string& note : scenario.model->notes()) tell_note(note);
-  for (const std::string& warning : scenario.model->warnings()) tell_warning(warning);
+  tell_remarks(scenario.model->notes(), scenario.model->warnings());
   scenario.until = options.until;
   scenario.every = options.every;
   scenario.method = parse_method(options.solver);

@@ -118,9 +118,7 @@ void simulate_line(const line::Layout& layout, const LineRun& run) {
   for (const std::string& text : run.settings)
     blueprint.apply(read_line_setting(blueprint, text), floor);
   floor.allow_failures();
-  for (const std::string& warning : line::warnings_of(layout)) {
-    tell_warning(warning);
-  }
+  tell_remarks({}, line::warnings_of(layout));
   std::optional<StatusLog> messages;
   if (run.messages) messages.emplace(*run.messages).see(floor);
   plot::Figure figure(run.name, layout.description);

@@ -101,7 +101,7 @@ service::Feed read_feed(const Model& model, const std::string& path) {
   }
   const ingest::Log log = ingest::read_log(table, request);
   progress.wipe();
-  for (const std::string& note : log.notes) tell_note(note);
+  tell_remarks(log.notes, {});
   for (std::size_t row = 0; row < log.rows(); ++row) {
     for (std::size_t column = 0; column < log.columns.size(); ++column) {
       const double value = log.columns[column][row];
@@ -129,8 +129,7 @@ service::Feed read_feed(const service::TwinSpec& spec, const std::string& path, 
       spec, ingest::InputFile(path, [&](double share) { progress.update(share); }), id,
       service::Signals::inputs);
   progress.wipe();
-  for (const std::string& note : history->notes) tell_note(note);
-  for (const std::string& warning : history->warnings) tell_warning(warning);
+  tell_remarks(history->notes, history->warnings);
   const LogSegment log = history->segment();
   id = log.asset.id;
   for (const Sample& sample : log.samples) {
