@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "service/fleet/shard.hpp"
 #include "service/store/batch.hpp"
