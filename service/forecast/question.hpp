@@ -33,7 +33,7 @@ struct Question {
 };
 
 /// Reads a request put to twin `id` at `now`. Its times have `skew` added. Throws InputError.
-/// ZeroCrossings are left for State::branch() to check.
+/// Conditions are left for State::branch() to check.
 Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
                        Duration skew = {});
 

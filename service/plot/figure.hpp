@@ -8,7 +8,7 @@
 ///     twin.add(time, mean, mean - 2 * sd, mean + 2 * sd);  // any number of times
 ///     plot::write_svg(figure, "motor.svg");
 ///
-/// Names and labels may hold any bytes. Snapshot stays bounded however much is added.
+/// Names and labels may hold any bytes. Memory stays bounded however much is added.
 
 #include <cstddef>
 #include <deque>

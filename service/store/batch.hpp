@@ -51,7 +51,7 @@ struct Batch {
   std::vector<Snapshot> snapshots;
   std::vector<KeptPast> pasts;
   std::vector<KeptEvent> events;
-  std::size_t bytes = 0;  ///< Roughly what it takes in snapshot.
+  std::size_t bytes = 0;  ///< Roughly what it takes in memory.
 };
 
 }  // namespace twind::service

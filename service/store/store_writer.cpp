@@ -44,7 +44,7 @@ bool has_news(const Batch& batch) {
 }  // namespace
 
 StoreWriter::StoreWriter(const StoreOptions& options)
-    // SQLite gives a meaning of its own to some relative names, such as ":snapshot:".
+    // SQLite gives a meaning of its own to some relative names, such as ":memory:".
     : path_(std::filesystem::absolute(options.path)),
       writer_(std::make_unique<WriterThread>(path_, options.keep)),
       resumption_(writer_->file().resumption()),
