@@ -8,7 +8,7 @@
 ///     twin.add(time, mean, mean - 2 * sd, mean + 2 * sd);  // any number of times
 ///     plot::write_svg(figure, "motor.svg");
 ///
-/// Names and labels may hold any bytes. Snapshot stays bounded however much is added.
+/// Names and labels may hold any bytes. Memory stays bounded however much is added.
 
 #include <cstddef>
 #include <deque>
@@ -61,6 +61,10 @@ struct Series {
   /// With a band, which NaN at either edge breaks. For a band alone, give NaN as the value. An
   /// angle's edges lie either side of its value, past the seam if need be.
   void add(Time time, double value, double low, double high);
+  /// With a band that reaches `margin` to either side.
+  void add_within(Time time, double value, double margin) {
+    add(time, value, value - margin, value + margin);
+  }
 };
 
 /// A horizontal line, such as an alarm's threshold.
