@@ -31,7 +31,8 @@ function(twind_tests name group)
     add_dependencies(${group}_tests ${name})
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
-    PROPERTIES TIMEOUT 900 LABELS ${group}.${name})
+    PROPERTIES TIMEOUT 900 LABELS ${group}.${name}
+    ENVIRONMENT TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/ingest/mqtt/paho.supp)
 endfunction()
 
 # These take minutes under a sanitizer, or look at what it hides: the heap, and vectorised loops.
