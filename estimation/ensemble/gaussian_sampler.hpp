@@ -27,7 +27,7 @@ class GaussianSampler {
 
  private:
   Covariance covariance_;
-  std::vector<double> factor_;  ///< AugmentedState by column.
+  std::vector<double> factor_;  ///< Column by column.
 };
 
 }  // namespace twind::estimation

@@ -59,7 +59,7 @@ std::string bare_host(const BrokerAddress& address) {
 }
 
 /// Throws std::runtime_error with the cause and remedy.
-Stream hyperparameter(const BrokerAddress& address) {
+Stream dial(const BrokerAddress& address) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
@@ -129,7 +129,7 @@ struct Sounding {
 Sounding sound_with_tls(const BrokerAddress& address, const LinkOptions& options) {
   const TlsContext context = tls_context(options);
   const Stream stream(BIO_new_ssl(context.get(), 1), BIO_free_all);
-  BIO_push(stream.get(), hyperparameter(address).release());
+  BIO_push(stream.get(), dial(address).release());
   SSL* tls = nullptr;
   BIO_get_ssl(stream.get(), &tls);
   const std::string host = bare_host(address);
@@ -167,8 +167,7 @@ std::optional<std::string> transport_fault(const BrokerAddress& address,
     return "it does not answer TLS on this port; use its TLS port, or mqtt:// or ws://";
   }
   if (secure.fault) return secure.fault;
-  const bool http =
-      address.tls ? secure.http : answers_http(hyperparameter(address).get(), address);
+  const bool http = address.tls ? secure.http : answers_http(dial(address).get(), address);
   const char* s = address.tls ? "s" : "";
   if (http == address.websocket) return std::nullopt;
   if (http) return fmt::format("it speaks HTTP on this port; for WebSockets use ws{}://", s);
