@@ -83,7 +83,7 @@ std::optional<Failure> EventLocator::fault() const {
     return twind::diagnose(*model_, registers_, model_->remembered()[i], crossings_->remembered[i]);
   }
   for (const std::size_t output : crossings_->delayed_outputs) {
-    const NodeId node = model_->outputs()[output - model_->first_output()];
+    const NodeId node = model_->node_of(output);
     if (std::isnan(registers_[node])) return twind::diagnose(*model_, registers_, output, node);
   }
   for (std::size_t event = 0; event < crossings_->conditions.size(); ++event) {

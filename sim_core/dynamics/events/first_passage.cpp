@@ -55,9 +55,7 @@ FirstPassage::Condition FirstPassage::lower_watch(const Watch& watch,
     if (!term.is_variable()) return std::nullopt;
     if (const auto variable = model.find(term.token.text)) {
       condition.variables.push_back(*variable);
-      const NodeId node = *variable < model.first_output()
-                              ? static_cast<NodeId>(*variable)
-                              : model.outputs()[*variable - model.first_output()];
+      const NodeId node = model.node_of(*variable);
       const std::optional<Wrap>& wrap = wraps[*variable];
       if (!wrap) return node;
       condition.angles.push_back({node, graph.placeholder(), *wrap});

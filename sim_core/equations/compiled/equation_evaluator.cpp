@@ -167,10 +167,7 @@ std::optional<Failure> EquationEvaluator::diagnose(const Context& context) {
     if (failure || std::isfinite(registers_[node])) return;
     failure = twind::diagnose(model, registers_, variable, node);
   };
-  for (NodeId i = 0; i < model.value_count(); ++i) check(i, i);
-  for (std::size_t i = 0; i < model.output_count(); ++i) {
-    check(model.first_output() + i, model.outputs()[i]);
-  }
+  for (std::size_t i = 0; i < model.variables().size(); ++i) check(i, model.node_of(i));
   for (std::size_t i = 0; i < model.state_count(); ++i) {
     check(model.first_state() + i, model.rates()[i]);
   }

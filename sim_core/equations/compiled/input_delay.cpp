@@ -19,8 +19,7 @@ std::vector<NodeId> telling_nodes(const CompiledModel& compiled,
                            &EquationEvent::Assignment::value);
   }
   for (const std::size_t variable : measured) {
-    if (variable < model.first_output()) continue;
-    nodes.push_back(model.outputs()[variable - model.first_output()]);
+    if (variable >= model.first_output()) nodes.push_back(model.node_of(variable));
   }
   return nodes;
 }

@@ -6,12 +6,11 @@
 namespace twind {
 namespace {
 
-ZeroCrossings::Gradients with_gradients(Graph& graph, std::vector<NodeId> roots,
+ZeroCrossings::Gradients with_gradients(Graph& graph, std::span<const NodeId> roots,
                                         std::span<const Seed> seeds) {
   if (roots.empty()) return {};
   std::vector<Partial> partials = differentiate(graph, roots, seeds);
-  for (const Partial& partial : partials) roots.push_back(partial.node);
-  return {compile(graph, roots), std::move(partials)};
+  return {compile(graph, nodes_of(partials, roots)), std::move(partials)};
 }
 
 std::vector<NodeId> recalls_in(const Graph& graph, std::span<const NodeId> roots) {
@@ -26,11 +25,8 @@ ZeroCrossings::ZeroCrossings(const EquationModel& model, Graph& graph, std::span
                              std::span<const Seed> time_seeds) {
   std::vector<Seed> all_seeds(seeds.begin(), seeds.end());
   all_seeds.insert(all_seeds.end(), time_seeds.begin(), time_seeds.end());
-  for (const std::size_t variable : model.remembered()) {
-    remembered.push_back(variable < model.first_output()
-                             ? static_cast<NodeId>(variable)
-                             : model.outputs()[variable - model.first_output()]);
-  }
+  for (const std::size_t variable : model.remembered())
+    remembered.push_back(model.node_of(variable));
   for (const EquationEvent& event : model.equation_events()) {
     conditions.push_back(event.condition);
     std::vector<NodeId> values;
@@ -54,9 +50,7 @@ ZeroCrossings::ZeroCrossings(const EquationModel& model, Graph& graph, std::span
     roots.push_back(model.history_node());
   }
   for (const Delay& delay : delays) roots.insert(roots.end(), {delay.value, delay.pace});
-  for (const std::size_t output : delayed_outputs) {
-    roots.push_back(model.outputs()[output - model.first_output()]);
-  }
+  for (const std::size_t output : delayed_outputs) roots.push_back(model.node_of(output));
   for (const RangeCheck& check : model.range_checks()) {
     roots.insert(roots.end(), {check.outside, check.argument});
   }

@@ -45,9 +45,7 @@ void refuse_instant_of(const EquationModel& model, const Term& first, const Term
   const Variable& declared = model.variable(*variable);
   if (number.token.number == declared.min || number.token.number == declared.max) return;
   Graph graph = model.graph();
-  const NodeId value = *variable < model.first_output()
-                           ? static_cast<NodeId>(*variable)
-                           : model.outputs()[*variable - model.first_output()];
+  const NodeId value = model.node_of(*variable);
   const NodeId test = graph.make(Operation::equal, value, graph.constant(number.token.number));
   refuse_instants(model, graph, test, source);
 }

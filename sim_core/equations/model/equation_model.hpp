@@ -77,6 +77,10 @@ class EquationModel final : public Model {
   std::span<const NodeId> starts() const { return starts_; }
   /// A node for each output.
   std::span<const NodeId> outputs() const { return outputs_; }
+  /// A value's leaf, or an output's node.
+  NodeId node_of(std::size_t index) const {
+    return index < first_output() ? static_cast<NodeId>(index) : outputs_[index - first_output()];
+  }
 
   /// Whether a node is an operator or a function of the user's, and not part of a bound, a table or
   /// a field's differences.
