@@ -23,10 +23,7 @@ EventLocator::EventLocator(std::shared_ptr<const CompiledModel> compiled, OnWarn
       truths_(gaps_.size()) {}
 
 void EventLocator::load(const Context& context, Duration ahead) {
-  std::ranges::copy(context.values, registers_.begin());
-  const Time time = context.time + ahead;
-  registers_[model_->time_node()] = to_seconds(time - context.start);
-  if (crossings_->uses_hour) registers_[model_->hour_node()] = compiled_->hour(time);
+  compiled_->load(context, registers_, crossings_->uses_hour, ahead);
 }
 
 void EventLocator::look(const Context& context) {

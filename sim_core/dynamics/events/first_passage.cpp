@@ -79,9 +79,7 @@ std::size_t FirstPassage::size() const {
 }
 
 void FirstPassage::evaluate(const Condition& condition, const Context& context, Time time) {
-  const EquationModel& model = compiled_->model();
-  registers_[model.time_node()] = to_seconds(time - context.start);
-  if (condition.uses_hour) registers_[model.hour_node()] = compiled_->hour(time);
+  compiled_->load_time(context, registers_, condition.uses_hour, time - context.time);
   run(condition.angle_program, registers_.data(), {&context.past});
   for (const auto& [continuous, shown, wrap] : condition.angles) {
     registers_[shown] = wrap(registers_[continuous]);

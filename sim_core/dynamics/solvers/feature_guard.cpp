@@ -96,14 +96,11 @@ FeatureGuard::FeatureGuard(std::shared_ptr<const CompiledModel> compiled)
 
 void FeatureGuard::load(const Context& context, const SampledTrial& trial, Duration ahead) {
   const EquationModel& model = compiled_->model();
-  std::ranges::copy(context.values, registers_.begin());
+  compiled_->load(context, registers_, compiled_->steps_use_hour(), ahead);
   if (ahead > Duration()) {
     trial.states_at(to_seconds(ahead) / to_seconds(trial.length()),
                     std::span(registers_).subspan(model.first_state(), model.state_count()));
   }
-  registers_[model.time_node()] = to_seconds(context.time + ahead - context.start);
-  if (compiled_->steps_use_hour())
-    registers_[model.hour_node()] = compiled_->hour(context.time + ahead);
   for (const Switches::Surface& surface : compiled_->switches().surfaces) {
     registers_[surface.side] = trial.mode(surface.side);
     registers_[surface.sliding] = trial.mode(surface.sliding);

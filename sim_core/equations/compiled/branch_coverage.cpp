@@ -56,9 +56,7 @@ BranchCoverage::BranchCoverage(std::shared_ptr<const CompiledModel> compiled,
 }
 
 void BranchCoverage::see(const Context& context, std::span<const std::size_t> fired) {
-  std::ranges::copy(context.values, registers_.begin());
-  registers_[model_.time_node()] = to_seconds(context.time - context.start);
-  registers_[model_.hour_node()] = compiled_->hour(context.time);
+  compiled_->load(context, registers_, true);
   run(program_, registers_.data(), {&context.past});
   for (const Instruction& node : program_) tried_[node.result] |= in_use(node, registers_);
   for (const std::size_t event : fired) fired_[event] = true;

@@ -77,6 +77,18 @@ CompiledModel::CompiledModel(std::shared_ptr<const EquationModel> model,
 
 double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
 
+void CompiledModel::load(const Context& context, std::span<double> registers, bool with_hour,
+                         Duration ahead) const {
+  std::ranges::copy(context.values, registers.begin());
+  load_time(context, registers, with_hour, ahead);
+}
+
+void CompiledModel::load_time(const Context& context, std::span<double> registers, bool with_hour,
+                              Duration ahead) const {
+  registers[model_->time_node()] = to_seconds(context.time + ahead - context.start);
+  if (with_hour) registers[model_->hour_node()] = hour(context.time + ahead);
+}
+
 void CompiledModel::find_structure() {
   structure_.can_slide = !switches_.landings.empty();
   for (const Partial& partial : jacobian_) {

@@ -99,6 +99,14 @@ class CompiledModel final : public Dynamics {
   /// The hour of the day on a clock in the zone, from 0 to below 24.
   double hour(Time time) const;
 
+  /// Sets the leaves to a context's values, and its clocks to `ahead` of it. `hour` is slow to
+  /// find, so it is left as it was unless asked for.
+  void load(const Context& context, std::span<double> registers, bool with_hour,
+            Duration ahead = {}) const;
+  /// The same for the clocks alone.
+  void load_time(const Context& context, std::span<double> registers, bool with_hour,
+                 Duration ahead = {}) const;
+
   /// The model's graph, extended by the derivatives.
   const Graph& graph() const { return graph_; }
   const Stages& stages() const { return stages_; }

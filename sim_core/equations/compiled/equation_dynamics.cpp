@@ -1,7 +1,5 @@
 // What equations put behind the Dynamics interface.
 
-#include <algorithm>
-
 #include "sim_core/base/archive.hpp"
 #include "sim_core/dynamics/solvers/fixed_stepper.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
@@ -45,9 +43,7 @@ void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& 
   archive.group("past", [&](Archive& past) {
     if (past.reading()) {
       std::vector<double> registers = make_registers(compiled.graph());
-      std::ranges::copy(context.values, registers.begin());
-      registers[model.time_node()] = to_seconds(context.time - context.start);
-      registers[model.hour_node()] = compiled.hour(context.time);
+      compiled.load(context, registers, true);
       context.past = steady_past(compiled, registers);
     }
     Duration kept = context.past.kept;

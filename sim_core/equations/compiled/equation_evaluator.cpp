@@ -34,21 +34,11 @@ Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
 EquationEvaluator::EquationEvaluator(std::shared_ptr<const CompiledModel> compiled)
     : compiled_(std::move(compiled)), registers_(make_registers(compiled_->graph())) {}
 
-void EquationEvaluator::load_time(const Context& context, bool with_hour) {
-  const EquationModel& model = compiled_->model();
-  registers_[model.time_node()] = to_seconds(context.time - context.start);
-  if (with_hour) registers_[model.hour_node()] = compiled_->hour(context.time);
-  past_ = &context.past;
-}
-
 void EquationEvaluator::load(const Context& context, bool with_hour) {
-  const EquationModel& model = compiled_->model();
-  std::ranges::copy(context.values, registers_.begin());
-  load_time(context, with_hour);
-  if (context.past.buffers.size() == model.remembered().size()) return;
-  registers_[model.hour_node()] = compiled_->hour(context.time);
-  steady_ = steady_past(*compiled_, registers_);
-  past_ = &steady_;
+  const bool has_past = context.past.buffers.size() == compiled_->model().remembered().size();
+  compiled_->load(context, registers_, with_hour || !has_past);
+  if (!has_past) steady_ = steady_past(*compiled_, registers_);
+  past_ = has_past ? &context.past : &steady_;
 }
 
 void EquationEvaluator::load_with_modes(const Context& context, bool with_hour) {
@@ -67,7 +57,8 @@ void EquationEvaluator::load_for_output(const Context& context, std::size_t row)
   for (const NodeId id : compiled_->readings().one_output_values[row]) {
     registers_[id] = context.values[id];
   }
-  load_time(context, compiled_->outputs_use_hour());
+  compiled_->load_time(context, registers_, compiled_->outputs_use_hour());
+  past_ = &context.past;
 }
 
 double EquationEvaluator::read(const Context& context, std::size_t variable,

@@ -37,7 +37,6 @@ class EquationEvaluator final : public Evaluator {
 
  private:
   void load(const Context& context, bool with_hour);
-  void load_time(const Context& context, bool with_hour);
   void load_for_output(const Context& context, std::size_t row);
   void load_with_modes(const Context& context, bool with_hour);
   void run(const Program& program) { twind::run(program, registers_.data(), {past_}); }
