@@ -83,6 +83,11 @@ class Model : public std::enable_shared_from_this<Model> {
   std::size_t state_count() const { return first_output_ - first_state_; }
   std::size_t output_count() const { return variables_.size() - first_output_; }
 
+  /// The states among values, or among registers that begin with the values.
+  std::span<double> states_in(std::span<double> values) const {
+    return values.subspan(first_state_, state_count());
+  }
+
   /// Each Variable::value before the outputs. With other parameters, use Dynamics::start.
   std::vector<double> default_values() const;
 

@@ -37,8 +37,7 @@ void EventLocator::look(const Context& context, const TrialView& trial, double f
   // A sample for a fit lies between nanoseconds; the end is exactly where the context will be.
   if (fraction < 1)
     registers_[model_->time_node()] = to_seconds(context.time - context.start) + ahead;
-  trial.states_at(fraction,
-                  std::span(registers_).subspan(model_->first_state(), model_->state_count()));
+  trial.states_at(fraction, model_->states_in(registers_));
   run(crossings_->program, registers_.data(), {&context.past});
 }
 
@@ -136,8 +135,7 @@ void EventLocator::accept(Context& context, const TrialView& trial) {
     if (!gaps_.empty()) taken = locate(context, trial);
     record(context, length);
   }
-  trial.states_at(taken == length ? 1 : to_seconds(taken) / to_seconds(length),
-                  std::span(context.values).subspan(model_->first_state()));
+  trial.states_after(taken, model_->states_in(context.values));
   context.time += taken;
   ++context.steps;
 }

@@ -26,6 +26,10 @@ class TrialView {
 
   /// The states, within their bounds, at a fraction of the trial. Exact at 0 and 1.
   virtual void states_at(double fraction, std::span<double> states) const = 0;
+
+  void states_after(Duration ahead, std::span<double> states) const {
+    states_at(to_seconds(ahead) / to_seconds(length()), states);
+  }
 };
 
 /// All that happens round a step, whatever the method: events, delays and the ranges of tables.

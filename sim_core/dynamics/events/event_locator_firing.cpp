@@ -138,8 +138,7 @@ Duration EventLocator::locate(Context& context, const TrialView& trial) {
   const Duration length = trial.length();
   const auto flip_at = [&](Duration ahead) {
     load(context, ahead);
-    trial.states_at(to_seconds(ahead) / to_seconds(length),
-                    std::span(registers_).subspan(model_->first_state(), model_->state_count()));
+    trial.states_after(ahead, model_->states_in(registers_));
     run(crossings_->program, registers_.data(), {&context.past});
     return first_flip();
   };

@@ -94,9 +94,7 @@ bool FirstPassage::holds(std::size_t watch, const Context& context) {
 }
 
 void FirstPassage::look(const Stretch& stretch, Time time) {
-  const EquationModel& model = compiled_->model();
-  stretch.trial.states_at(to_seconds(time - stretch.start) / to_seconds(stretch.trial.length()),
-                          std::span(registers_).subspan(model.first_state(), model.state_count()));
+  stretch.trial.states_after(time - stretch.start, compiled_->model().states_in(registers_));
   evaluate(stretch.condition, stretch.context, time);
 }
 

@@ -95,12 +95,8 @@ FeatureGuard::FeatureGuard(std::shared_ptr<const CompiledModel> compiled)
 }
 
 void FeatureGuard::load(const Context& context, const SampledTrial& trial, Duration ahead) {
-  const EquationModel& model = compiled_->model();
   compiled_->load(context, registers_, compiled_->steps_use_hour(), ahead);
-  if (ahead > Duration()) {
-    trial.states_at(to_seconds(ahead) / to_seconds(trial.length()),
-                    std::span(registers_).subspan(model.first_state(), model.state_count()));
-  }
+  if (ahead > Duration()) trial.states_after(ahead, compiled_->model().states_in(registers_));
   for (const Switches::Surface& surface : compiled_->switches().surfaces) {
     registers_[surface.side] = trial.mode(surface.side);
     registers_[surface.sliding] = trial.mode(surface.sliding);
@@ -216,8 +212,7 @@ void FeatureGuard::calm(Context& context, const SampledTrial& trial, std::size_t
   if (changes.empty() || trial.mode(crossed.near) == 1) return;  // It is leaving.
   load(context, trial, {});
   run(compiled_->switches().calming, registers_.data(), {&context.past});
-  const std::span<double> states =
-      std::span(context.values).subspan(compiled_->model().first_state());
+  const std::span<double> states = compiled_->model().states_in(context.values);
   const auto is_small = [&](const Partial& change) {
     if (crossed.is_direct) return registers_[crossed.near] == 1;  // Not if the gap has jumped.
     const double allowed =
