@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 namespace twind {
 
@@ -24,10 +23,8 @@ const ModelField* Model::field_of(std::size_t variable) const {
 }
 
 std::optional<std::size_t> Model::find(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(
-      by_name_, name, {}, [this](std::size_t index) { return std::string_view(names_[index]); });
-  if (found == by_name_.end() || names_[*found] != name) return std::nullopt;
-  return *found;
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<double> Model::default_values() const {
@@ -37,18 +34,12 @@ std::vector<double> Model::default_values() const {
 }
 
 void Model::adopt(const Variable& variable) {
+  by_name_.emplace(variable.name, variables_.size());
   variables_.push_back(variable);
   names_.push_back(variable.name);
   if (variable.role < Role::input) ++first_input_;
   if (variable.role < Role::state) ++first_state_;
   if (variable.role < Role::output) ++first_output_;
-}
-
-void Model::index_names() {
-  by_name_.resize(names_.size());
-  std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::ranges::stable_sort(by_name_, {},
-                           [this](std::size_t index) { return std::string_view(names_[index]); });
 }
 
 }  // namespace twind

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -112,9 +114,8 @@ class Model : public std::enable_shared_from_this<Model> {
   std::span<const std::string> warnings() const { return warnings_; }
 
  protected:
-  /// Variables must be adopted in the order of their roles, and then indexed.
+  /// Variables must be adopted in the order of their roles.
   void adopt(const Variable& variable);
-  void index_names();
 
   std::string description_;
   std::vector<Variable> variables_;
@@ -124,7 +125,7 @@ class Model : public std::enable_shared_from_this<Model> {
 
  private:
   std::vector<std::string> names_;
-  std::vector<std::size_t> by_name_;  ///< The variables, in the order of their names.
+  std::map<std::string, std::size_t, std::less<>> by_name_;
   std::size_t first_input_ = 0, first_state_ = 0, first_output_ = 0;
 };
 

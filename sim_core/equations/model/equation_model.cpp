@@ -136,7 +136,6 @@ void EquationModel::adopt_variables() {
   }
   check_count(variables(), kMostVariables, "variables");
   check_count(variables().subspan(first_state(), state_count()), kMostStates, "states");
-  index_names();
 }
 
 }  // namespace twind
