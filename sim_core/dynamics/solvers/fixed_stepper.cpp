@@ -7,8 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/base/text.hpp"
-
 namespace twind {
 namespace {
 
@@ -61,7 +59,13 @@ std::optional<Failure> FixedStepper::step(Context& context, Time limit,
     }
   }
   states_at(1, to_);
-  if (auto failure = check_growth(context, to_)) return failure;
+  for (std::size_t i = 0; i < to_.size(); ++i) {
+    if (std::abs(to_[i]) < kBlownUp) continue;
+    return blame_state(compiled_->model(), context, Failure::Kind::not_finite, i,
+                       fmt::format("blows up under {} with a step of {}; shorten --step, or use "
+                                   "--solver auto",
+                                   name_of(method_), describe(step_)));
+  }
   if (auto failure = locator_.diagnose(context, *this)) return failure;
   locator_.accept(context, *this);
   return std::nullopt;
@@ -84,21 +88,6 @@ std::optional<Failure> FixedStepper::find_rates(Context& context, std::size_t st
   context.time = time;
   std::ranges::copy(from_, states.begin());
   return failure;
-}
-
-std::optional<Failure> FixedStepper::check_growth(const Context& context,
-                                                  std::span<const double> states) const {
-  const EquationModel& model = compiled_->model();
-  for (std::size_t i = 0; i < states.size(); ++i) {
-    if (std::abs(states[i]) < kBlownUp) continue;
-    const std::size_t variable = model.first_state() + i;
-    return blame(
-        model, Failure::Kind::not_finite, variable, to_seconds(context.time - context.start),
-        fmt::format("{} blows up under {} with a step of {}; shorten --step, or use "
-                    "--solver auto",
-                    in_quotes(model.variable(variable).name), name_of(method_), describe(step_)));
-  }
-  return std::nullopt;
 }
 
 // Within its step, Euler's method is a line, and the other has a cubic of third order.

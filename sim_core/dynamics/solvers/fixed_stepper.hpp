@@ -31,7 +31,6 @@ class FixedStepper final : public Solver, private TrialView {
   Duration length() const override { return length_; }
   void states_at(double fraction, std::span<double> states) const override;
   std::optional<Failure> find_rates(Context& context, std::size_t stage);
-  std::optional<Failure> check_growth(const Context& context, std::span<const double> states) const;
 
   std::shared_ptr<const CompiledModel> compiled_;
   Method method_;

@@ -13,13 +13,6 @@ namespace {
 
 constexpr int kFewSteps = 100;
 
-Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,
-                    std::size_t state, std::string_view what) {
-  const std::size_t variable = model.first_state() + state;
-  return blame(model, kind, variable, to_seconds(context.time - context.start),
-               fmt::format("{} {}", in_quotes(model.variable(variable).name), what));
-}
-
 Failure blame_growth(const EquationModel& model, const Context& context, std::size_t state) {
   return blame_state(model, context, Failure::Kind::not_finite, state,
                      "grows without bound; check the signs in its rate, or give it a min or max");

@@ -78,6 +78,12 @@ std::string cause(const Node& node, std::span<const double> registers) {
   return "overflows; check its signs and scale";
 }
 
+Failure blame(const EquationModel& model, Failure::Kind kind, std::size_t variable, double seconds,
+              std::string_view what) {
+  return {kind, variable,
+          model.variable(variable).place.say(fmt::format("at t = {:g} s {}", seconds, what))};
+}
+
 }  // namespace
 
 std::string explain(const Graph& graph, std::span<const double> registers, NodeId node) {
@@ -105,10 +111,11 @@ Failure diagnose(const EquationModel& model, std::span<const double> registers,
                            in_quotes(culprit.name), cause(model.graph()[nodes.back()], registers)));
 }
 
-Failure blame(const EquationModel& model, Failure::Kind kind, std::size_t variable, double seconds,
-              std::string_view what) {
-  return {kind, variable,
-          model.variable(variable).place.say(fmt::format("at t = {:g} s {}", seconds, what))};
+Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,
+                    std::size_t state, std::string_view what) {
+  const std::size_t variable = model.first_state() + state;
+  return blame(model, kind, variable, to_seconds(context.time - context.start),
+               fmt::format("{} {}", in_quotes(model.variable(variable).name), what));
 }
 
 }  // namespace twind

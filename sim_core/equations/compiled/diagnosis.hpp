@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "sim_core/dynamics/context.hpp"
 #include "sim_core/dynamics/failure.hpp"
 #include "sim_core/equations/model/equation_model.hpp"
 
@@ -17,8 +18,9 @@ std::string explain(const Graph& graph, std::span<const double> registers, NodeI
 Failure diagnose(const EquationModel& model, std::span<const double> registers,
                  std::size_t variable, NodeId node);
 
-/// A failure that says "PLACE: at t = TIME s " and then `what`.
-Failure blame(const EquationModel& model, Failure::Kind kind, std::size_t variable, double seconds,
-              std::string_view what);
+/// A failure that says "PLACE: at t = TIME s 'STATE' " and then `what`. States count from the
+/// first.
+Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,
+                    std::size_t state, std::string_view what);
 
 }  // namespace twind
