@@ -57,10 +57,7 @@ void Floor::imagine(Random luck, bool average) {
 void Floor::draw_again(Random luck) {
   seed(luck);
   calendar_ = {};
-  for (std::uint32_t s = 0; s < inlets_.size(); ++s) {
-    Inlet& inlet = inlets_[s];
-    calendar_.schedule({now_ + draw(inlet.every, inlet.gaps, now_ - inlet.last), Kind::arrived, s});
-  }
+  for (std::uint32_t s = 0; s < inlets_.size(); ++s) schedule_arrival(s);
   for (std::uint32_t m = 0; m < stations_.size(); ++m) {
     Station& station = stations_[m];
     if (!station.part || station.bound_for) continue;
@@ -101,10 +98,16 @@ void Floor::handle(const Event& event) {
   }
 }
 
+void Floor::schedule_arrival(std::uint32_t source) {
+  Inlet& inlet = inlets_[source];
+  calendar_.schedule(
+      {now_ + draw(inlet.every, inlet.gaps, now_ - inlet.last), Kind::arrived, source});
+}
+
 void Floor::arrive(std::uint32_t source) {
   Inlet& inlet = inlets_[source];
   inlet.last = now_;
-  calendar_.schedule({now_ + draw(inlet.every, inlet.gaps), Kind::arrived, source});
+  schedule_arrival(source);
   const std::uint32_t store = choose(layout_->sources[source].to, inlet.routes);
   if (has_room(store)) {
     ++inlet.count;

@@ -124,6 +124,7 @@ class Floor {
   void draw_again(Random luck);
   Duration draw(const Distribution& time, Random& random, Duration elapsed = {}) const;
   void handle(const Event& event);
+  void schedule_arrival(std::uint32_t source);
   void arrive(std::uint32_t source);
   void schedule_mode_change(std::uint32_t machine);
   void set_status(Station& station, Status status) const;

@@ -18,11 +18,9 @@ void Floor::set_cycle(std::uint32_t machine, double mean) {
 }
 
 void Floor::set_gap(std::uint32_t source, double mean) {
-  Inlet& inlet = inlets_[source];
-  inlet.every = layout_->sources[source].every.with_mean(mean);
+  inlets_[source].every = layout_->sources[source].every.with_mean(mean);
   calendar_.cancel(Kind::arrived, source);
-  calendar_.schedule(
-      {now_ + draw(inlet.every, inlet.gaps, now_ - inlet.last), Kind::arrived, source});
+  schedule_arrival(source);
 }
 
 // Parts beyond a smaller capacity stay where they are, and the queue is full until they have gone.
