@@ -156,9 +156,8 @@ void serialise_covariance(Archive& archive, const FilterDesign& design,
 }  // namespace
 
 void FilterState::serialise_awaited(Archive& archive, std::size_t variable, bool unread) {
-  const auto found = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
-  if (found == awaited_.end() || found->variable != variable || found->footing == Footing::known)
-    return;
+  Awaited* found = awaiting(variable);
+  if (found == nullptr) return;
   bool awaited = !archive.reading() || unread;
   archive.serialise("awaited", awaited);
   if (!awaited) found->footing = Footing::known;

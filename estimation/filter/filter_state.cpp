@@ -81,12 +81,18 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   return verdict;
 }
 
+/// Null unless the variable still waits.
+Awaited* FilterState::awaiting(std::size_t variable) {
+  const auto one = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
+  const bool listed = one != awaited_.end() && one->variable == variable;
+  return listed && one->footing != Footing::known ? &*one : nullptr;
+}
+
 // Erasing an entry would move all those after it, so it is marked, and only the last ones go.
 void FilterState::stop_awaiting(const Sample& sample) {
   if (awaited_.empty()) return;
   const auto stop_if = [&](std::size_t variable, bool told) {
-    const auto one = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
-    if (told && one != awaited_.end() && one->variable == variable) one->footing = Footing::known;
+    if (Awaited* one = awaiting(variable); one && told) one->footing = Footing::known;
   };
   const bool set = sample.kind == SampleKind::setting;
   const SignalSettings* signal = set ? nullptr : &design().settings.signals[sample.signal];
@@ -168,10 +174,7 @@ void FilterState::start_afresh(Notices& notices) {
     context.values[variable] = belief_.context.values[variable];
   }
   std::erase_if(fresh.awaited_, [&](const Awaited& one) {
-    const auto own = std::ranges::lower_bound(awaited_, one.variable, {}, &Awaited::variable);
-    return design().role_of(one.variable) == Role::input &&
-           (own == awaited_.end() || own->variable != one.variable ||
-            own->footing == Footing::known);
+    return design().role_of(one.variable) == Role::input && !awaiting(one.variable);
   });
   fresh.started_ = true;
   notices.push_back({context.time, NoticeKind::reset, asset_->id,

@@ -47,6 +47,7 @@ class FilterState : public CopyableState<FilterState> {
   void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
   bool start_from(const SignalSettings& signal, double value);
+  Awaited* awaiting(std::size_t variable);
   void stop_awaiting(const Sample& sample);
   void serialise_awaited(Archive& archive, std::size_t variable, bool unread);
 
