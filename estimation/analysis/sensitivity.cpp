@@ -32,9 +32,7 @@ class Bench {
         model_(design.model()),
         exercise_(exercise),
         evaluator_(design.dynamics->make_evaluator()) {
-    for (const SignalSettings& signal : design.settings.signals) {
-      if (signal.kind == SampleKind::sensor && signal.fuse) sensors_.push_back(&signal);
-    }
+    for (const std::size_t i : design.fused) sensors_.push_back(&design.settings.signals[i]);
     for (const double value : exercise.start.values) sizes_.push_back(std::abs(value));
   }
 

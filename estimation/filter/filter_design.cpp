@@ -120,10 +120,7 @@ FilterDesign::FilterDesign(FilterSettings from)
   choose_columns(*this);
   correlate_fields(*this);
   choose_shown(*this);
-  for (std::size_t i = 0; i < settings.signals.size(); ++i) {
-    const SignalSettings& signal = settings.signals[i];
-    if (signal.kind == SampleKind::sensor && signal.fuse) fused.push_back(i);
-  }
+  fused = settings.fused_sensors();
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {
     extra.push_back(augmented[c].variable);

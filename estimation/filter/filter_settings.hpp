@@ -51,6 +51,15 @@ struct FilterSettings {
   std::vector<SignalSettings> signals{};  ///< In the order of the Blueprint's channels.
   std::map<std::size_t, Wrap> wraps{};    ///< Of the angles that sensors measure, by variable.
 
+  /// The positions among `signals` of the sensors that correct the belief.
+  std::vector<std::size_t> fused_sensors() const {
+    std::vector<std::size_t> fused;
+    for (std::size_t i = 0; i < signals.size(); ++i) {
+      if (signals[i].kind == SampleKind::sensor && signals[i].fuse) fused.push_back(i);
+    }
+    return fused;
+  }
+
   /// One with nothing in it, if the twin file does not mention the variable.
   Tuning tuning_of(std::size_t variable) const {
     const auto found = std::ranges::find(tunings, variable, &Tuning::variable);

@@ -15,25 +15,22 @@ FirstSamples::FirstSamples(const FilterDesign& design)
     tellers_[signals[i].variable].push_back(i);
     has_own[signals[i].variable] = true;
   }
-  std::vector<std::size_t> measured;
   for (const std::size_t i : design.fused) {
-    measured.push_back(signals[i].variable);
-    if (measured.back() < model_.first_output()) continue;
-    const std::vector<bool> parts = influence_.upstream({&measured.back(), 1}, Influence::never);
+    if (signals[i].variable < model_.first_output()) continue;
+    const std::vector<bool> parts =
+        influence_.upstream({&signals[i].variable, 1}, Influence::never);
     for (std::size_t v = model_.first_state(); v < model_.first_output(); ++v) {
       if (parts[v] && !has_own[v] && !model_.is_switch(v)) tellers_[v].push_back(i);
     }
   }
-  sensed_ = influence_.upstream(measured, Influence::always);
+  sensed_ = influence_.upstream(design.measured(), Influence::always);
 }
 
 std::vector<Awaited> FirstSamples::awaited(const FilterDesign& design, const Asset& asset) const {
-  std::vector<Tuning> tunings(model_.value_count());
-  for (const Tuning& tuning : design.settings.tunings) tunings[tuning.variable] = tuning;
   std::vector<Awaited> all;
   for (const std::size_t v : design.shown) {
     if (v >= model_.first_output()) continue;
-    const Tuning& tuning = tunings[v];
+    const Tuning tuning = design.tuning_of(v);
     const bool stated = tuning.value || asset.parameters.contains(model_.names()[v]);
     const bool read = !tellers_[v].empty();
     const Role role = design.role_of(v);

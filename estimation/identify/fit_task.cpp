@@ -80,7 +80,10 @@ std::vector<std::size_t> read_free_names(const FilterSettings& settings, const s
 FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
                  const std::vector<std::size_t>& names, const std::vector<std::size_t>& per_log,
                  double holdout)
-    : settings_(settings), holdout_(holdout), logs_(std::move(logs)) {
+    : settings_(settings),
+      holdout_(holdout),
+      logs_(std::move(logs)),
+      fused_(settings.fused_sensors()) {
   std::size_t samples = 0;
   for (FitLog& log : logs_) {
     samples += log.samples.size();
@@ -91,10 +94,6 @@ FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
     }
     log.name = std::filesystem::path(log.path).filename().string();
     hold_out(log, holdout);
-  }
-  for (std::size_t s = 0; s < settings.signals.size(); ++s) {
-    const SignalSettings& signal = settings.signals[s];
-    if (signal.kind == SampleKind::sensor && signal.fuse) fused_.push_back(s);
   }
   for (const std::size_t variable : names) {
     if (variable >= model().first_state() || std::ranges::count(per_log, variable) > 0) {

@@ -107,9 +107,8 @@ std::vector<Hyperparameter> choose_hyperparameters(const FilterSettings& setting
                                                    std::span<const LogSegment> segments,
                                                    std::vector<std::string>& warnings) {
   std::vector<Hyperparameter> hyperparameters;
-  for (std::size_t index = 0; index < settings.signals.size(); ++index) {
+  for (const std::size_t index : settings.fused_sensors()) {
     const SignalSettings& signal = settings.signals[index];
-    if (signal.kind != SampleKind::sensor || !signal.fuse) continue;
     if (const auto hyperparameter = noise_hyperparameter(signal, index, segments)) {
       hyperparameters.push_back(*hyperparameter);
     } else {
