@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kLargeError = 0.01;
 
-void examine(Assessment& found) {
+void examine(Assessment& found, std::span<const std::optional<Wrap>> wraps) {
   Stepping& stepping = found.request.stepping;
   const Model& model = found.model();
   found.behaviour = find_long_run_behaviour(*found.dynamics, found.start);
@@ -20,6 +20,9 @@ void examine(Assessment& found) {
     found.rest.resize(model.variables().size());
     found.dynamics->make_evaluator()->outputs(*rest,
                                               std::span(found.rest).last(model.output_count()), {});
+    for (std::size_t v = 0; v < found.rest.size(); ++v) {
+      if (const std::optional<Wrap>& wrap = wraps[v]) found.rest[v] = (*wrap)(found.rest[v]);
+    }
   }
   if (found.behaviour.kind != LongRunBehaviour::Kind::still && model.state_count() > 0) {
     found.refinement = refine(*found.dynamics, found.start, stepping, found.horizon);
@@ -29,12 +32,6 @@ void examine(Assessment& found) {
     Trajectory trajectory(trial.context());
     trajectory.follow(trial, found.start.time + found.horizon);
     found.limits = find_step_limits(*found.dynamics, trajectory.contexts(), stepping.method);
-  }
-}
-
-void wrap_rest(std::span<const std::optional<Wrap>> wraps, Assessment& found) {
-  for (std::size_t v = 0; v < found.rest.size(); ++v) {
-    if (const std::optional<Wrap>& wrap = wraps[v]) found.rest[v] = (*wrap)(found.rest[v]);
   }
 }
 
@@ -103,10 +100,9 @@ Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const
   Assessment found{request, model->compile({}, absl::UTCTimeZone())};
   found.warnings.assign(model->warnings().begin(), model->warnings().end());
   found.start = found.dynamics->start(request.settings);
-  examine(found);
   std::vector<std::optional<Wrap>> wraps;
   for (const Variable& variable : model->variables()) wraps.push_back(variable.wrap);
-  wrap_rest(wraps, found);
+  examine(found, wraps);
   return found;
 }
 
@@ -122,9 +118,8 @@ Assessment assess_twin(const CheckRequest& request, const FilterDesign& design, 
     asset.parameters[model.names()[variable]] = value;
   }
   found.start = design.first_belief(asset).context;
-  examine(found);
+  examine(found, design.wraps);
   found.observability = find_observability(design, found.start, request.until.value_or(Duration()));
-  wrap_rest(design.wraps, found);
   return found;
 }
 

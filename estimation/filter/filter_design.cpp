@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/base/archive.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::estimation {
@@ -147,6 +148,12 @@ std::vector<std::size_t> FilterDesign::measured() const {
   variables.reserve(fused.size());
   for (const std::size_t signal : fused) variables.push_back(settings.signals[signal].variable);
   return variables;
+}
+
+std::string FilterDesign::stored_name_of(std::size_t signal) const {
+  const SignalSettings& own = settings.signals[signal];
+  const Variable& variable = model().variable(own.variable);
+  return stored_name(own.kind, own.name, variable.name, variable.unit);
 }
 
 double FilterDesign::starting_sd(std::size_t column) const {

@@ -63,6 +63,14 @@ struct FilterDesign {
   /// The variable of each sensor in `fused`.
   std::vector<std::size_t> measured() const;
 
+  /// The name under which what is known of a signal is saved.
+  std::string stored_name_of(std::size_t signal) const;
+
+  /// A variable's value as it is shown: an angle's is within its turn.
+  double wrapped(std::size_t variable, double value) const {
+    return wraps[variable] ? (*wraps[variable])(value) : value;
+  }
+
   /// A column's uncertainty at the start, or after the reading that it starts from.
   double starting_sd(std::size_t column) const;
 

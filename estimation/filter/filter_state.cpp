@@ -128,9 +128,7 @@ double FilterState::value_of(std::size_t quantity) const {
     return State::value_of(quantity);
   }
   const std::size_t variable = design().shown[quantity];
-  const double value = kalman()->value_of(belief_, variable);
-  const auto& wrap = design().wraps[variable];
-  return wrap ? (*wrap)(value) : value;
+  return design().wrapped(variable, kalman()->value_of(belief_, variable));
 }
 
 void FilterState::report_values(Report& report) const {
@@ -138,7 +136,7 @@ void FilterState::report_values(Report& report) const {
   kalman()->describe(belief_, report);
   const std::vector<std::size_t>& shown = design().shown;
   for (std::size_t q = 0; q < shown.size(); ++q) {
-    if (const auto& wrap = design().wraps[shown[q]]) report.values[q] = (*wrap)(report.values[q]);
+    report.values[q] = design().wrapped(shown[q], report.values[q]);
   }
   report.assumed.clear();
   if (!awaited_.empty()) {

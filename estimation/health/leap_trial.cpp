@@ -52,12 +52,6 @@ bool can_judge(const FilterDesign& design) {
   });
 }
 
-std::string stored_name_of(const FilterDesign& design, std::size_t index) {
-  const SignalSettings& signal = design.settings.signals[index];
-  const Variable& variable = design.model().variable(signal.variable);
-  return stored_name(signal.kind, signal.name, variable.name, variable.unit);
-}
-
 }  // namespace
 
 /// A signal that has leapt.
@@ -283,7 +277,7 @@ void LeapTrial::serialise(Archive& archive, const FilterState& state) {
     for (std::size_t i = 0; i < signals.size(); ++i) {
       if (signals[i].kind != SampleKind::input) continue;
       inputs_.resize(std::max(inputs_.size(), i + 1));
-      all.group(stored_name_of(state.design(), i), [&](Archive& one) {
+      all.group(state.design().stored_name_of(i), [&](Archive& one) {
         one.serialise("largest", inputs_[i].largest);
         one.serialise("refused", inputs_[i].refused);
         one.require(inputs_[i].largest >= 0 && !std::isinf(inputs_[i].refused), "largest");
@@ -311,7 +305,7 @@ void LeapTrial::serialise_case(Archive& archive, const FilterState& state) {
   archive.group("suspects", [&](Archive& all) {
     for (std::uint32_t i = 0; i < state.design().settings.signals.size(); ++i) {
       if (!all.reading() && !case_->suspects.contains(i)) continue;
-      all.group(stored_name_of(state.design(), i), [&](Archive& one) {
+      all.group(state.design().stored_name_of(i), [&](Archive& one) {
         Suspect& kept = case_->suspects[i];
         one.serialise("peak", kept.peak);
         one.serialise("latest", kept.latest);

@@ -33,8 +33,7 @@ Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fa
 
 Notice mismatch_notice(const FilterDesign& design, const Sample& sample, double innovation) {
   const SignalSettings& signal = design.settings.signals[sample.signal];
-  const auto& wrap = design.wraps[signal.variable];
-  const auto shown = [&](double value) { return wrap ? (*wrap)(value) : value; };
+  const auto shown = [&](double value) { return design.wrapped(signal.variable, value); };
   return {sample.time, NoticeKind::mismatch, signal.name,
           fmt::format("{} has stopped following the model: it reads {:g}, and {:g} was expected",
                       signal.name, shown(sample.value), shown(sample.value - innovation))};
@@ -105,12 +104,10 @@ void SensorHealth::note_dissent(const FilterDesign& design, std::size_t sensor) 
 void SensorHealth::serialise(Archive& archive, const FilterDesign& design) {
   for (std::size_t i = 0; i < records_.size(); ++i) {
     const SignalSettings& signal = design.settings.signals[design.fused[i]];
-    const Variable& variable = design.model().variable(signal.variable);
-    archive.group(stored_name(signal.kind, signal.name, variable.name, variable.unit),
-                  [&](Archive& one) {
-                    if (signal.gate) one.serialise("gate", records_[i].gate);
-                    one.serialise("episode", records_[i].episode);
-                  });
+    archive.group(design.stored_name_of(design.fused[i]), [&](Archive& one) {
+      if (signal.gate) one.serialise("gate", records_[i].gate);
+      one.serialise("episode", records_[i].episode);
+    });
     note_dissent(design, i);
   }
 }
