@@ -7,6 +7,7 @@
 
 #include "estimation/analysis/long_run_behaviour.hpp"
 #include "estimation/analysis/sensitivity.hpp"
+#include "estimation/identify/connected_sets.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {
@@ -122,20 +123,9 @@ class Grouping {
 
   std::vector<BlindSpot> blind_spots() const {
     std::vector<BlindSpot> spots;
-    std::vector<bool> taken(unknowns_.size());
-    for (std::size_t seed = 0; seed < taken.size(); ++seed) {
-      if (taken[seed] || !takes_part(seed)) continue;
-      std::vector<std::size_t> group{seed};
-      taken[seed] = true;
-      for (std::size_t next = 0; next < group.size(); ++next) {
-        for (std::size_t other = 0; other < taken.size(); ++other) {
-          if (taken[other] || !takes_part(other) || !linked(group[next], other)) continue;
-          taken[other] = true;
-          group.push_back(other);
-        }
-      }
-      std::ranges::sort(group);
-      spots.push_back(describe_group(group));
+    const auto links = [this](std::size_t a, std::size_t b) { return linked(a, b); };
+    for (const std::vector<std::size_t>& group : connected_sets(unknowns_.size(), links)) {
+      if (takes_part(group.front())) spots.push_back(describe_group(group));
     }
     return spots;
   }
@@ -144,6 +134,7 @@ class Grouping {
   double weight(std::size_t a, std::size_t b) const { return projector_[a * unknowns_.size() + b]; }
   bool takes_part(std::size_t a) const { return weight(a, a) > kTakesPart * kTakesPart; }
   bool linked(std::size_t a, std::size_t b) const {
+    if (!takes_part(a) || !takes_part(b)) return false;
     return unknowns_[a].name == unknowns_[b].name ||
            std::abs(weight(a, b)) > kTakesPart * std::sqrt(std::max(weight(a, a), weight(b, b)));
   }

@@ -5,6 +5,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "estimation/identify/connected_sets.hpp"
 #include "estimation/identify/products.hpp"
 
 namespace twind::estimation {
@@ -80,27 +81,6 @@ Eigen::MatrixXd gradient_covariance(const FitProblem& problem, const FitPoint& p
   return products_of(slopes) + products_of(before);
 }
 
-/// The sets of two or more that `linked` connects.
-std::vector<std::vector<std::size_t>> connected_sets(
-    std::size_t count, const std::function<bool(std::size_t, std::size_t)>& linked) {
-  std::vector<std::vector<std::size_t>> sets;
-  std::vector<bool> taken(count);
-  for (std::size_t first = 0; first < count; ++first) {
-    if (taken[first]) continue;
-    std::vector<std::size_t> set{first};
-    for (std::size_t k = 0; k < set.size(); ++k) {
-      for (std::size_t other = first + 1; other < count; ++other) {
-        if (taken[other] || !linked(set[k], other)) continue;
-        taken[other] = true;
-        set.push_back(other);
-      }
-    }
-    std::ranges::sort(set);
-    if (set.size() > 1) sets.push_back(std::move(set));
-  }
-  return sets;
-}
-
 double entry_of(const Eigen::MatrixXd& matrix, std::size_t row, std::size_t column) {
   return matrix(static_cast<Eigen::Index>(row), static_cast<Eigen::Index>(column));
 }
@@ -143,6 +123,7 @@ FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point) 
     const double spread = std::sqrt(entry_of(covariance, a, a) * entry_of(covariance, b, b));
     return std::abs(entry_of(covariance, a, b)) > kUnidentifiableCorrelation * spread;
   });
+  std::erase_if(result.unidentifiable_sets, [](const auto& set) { return set.size() == 1; });
   return result;
 }
 
