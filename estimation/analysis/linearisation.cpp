@@ -4,8 +4,8 @@
 #include <bitset>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
+#include "estimation/filter/covariance.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {
@@ -17,10 +17,6 @@ constexpr int kMostNewtonSteps = 40;
 constexpr double kConverged = 1e-10;
 
 using Vector = std::vector<double>;
-
-double dot(const Vector& a, const Vector& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 double size_of(Eigenvalue value) { return std::abs(value); }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "estimation/analysis/long_run_behaviour.hpp"
 #include "estimation/analysis/sensitivity.hpp"
+#include "estimation/filter/covariance.hpp"
 #include "estimation/identify/connected_sets.hpp"
 #include "sim_core/base/random.hpp"
 
@@ -114,8 +114,7 @@ class Grouping {
            const Coverage& coverage)
       : model_(model), coverage_(coverage), unknowns_(unknowns), effects_(std::move(effects)) {
     for (std::vector<double>& column : effects_.readings) {
-      lengths_.push_back(
-          std::sqrt(std::inner_product(column.begin(), column.end(), column.begin(), 0.0)));
+      lengths_.push_back(std::sqrt(dot(column, column)));
       for (double& entry : column) entry = lengths_.back() > 0 ? entry / lengths_.back() : 0;
     }
     projector_ = null_projector(effects_.readings, kCancels);

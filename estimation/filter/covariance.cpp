@@ -13,10 +13,6 @@ constexpr double kInflation = 1 + 1e-13;
 // Below this a variance counts as none, well before arithmetic on it turns slow and inexact.
 constexpr double kLeastVariance = 1e-200;
 
-double dot(std::span<const double> a, const double* b) {
-  return std::inner_product(a.begin(), a.end(), b, 0.0);
-}
-
 }  // namespace
 
 Covariance::Covariance(std::span<const double> sd) : size_(sd.size()), entries_(size_ * size_) {
@@ -32,14 +28,14 @@ bool Covariance::is_finite() const {
 double Covariance::variance_of(std::span<const double> gradient) const {
   double variance = 0;
   for (std::size_t i = 0; i < size_; ++i) {
-    if (gradient[i] != 0) variance += gradient[i] * dot(gradient, &entries_[i * size_]);
+    if (gradient[i] != 0) variance += gradient[i] * dot(gradient, row(i));
   }
   return std::max(variance, 0.0);
 }
 
 double Covariance::variance_of(std::span<const double> gradient, std::span<double> cross) const {
-  for (std::size_t i = 0; i < size_; ++i) cross[i] = dot(gradient, &entries_[i * size_]);
-  return std::max(dot(gradient, cross.data()), 0.0);
+  for (std::size_t i = 0; i < size_; ++i) cross[i] = dot(gradient, row(i));
+  return std::max(dot(gradient, cross), 0.0);
 }
 
 void Covariance::restart(std::size_t i, double sd) {
@@ -60,7 +56,7 @@ void Covariance::joseph_update(const Innovation& innovation) {
   for (std::size_t i = 0; i < size_; ++i) {
     const double gain = cross[i] * weight;
     for (std::size_t j = 0; j < size_; ++j) at(i, j) -= gain * cross[j];
-    const double rest = (gain * noise - dot(gradient, &at(i, 0))) * weight;
+    const double rest = (gain * noise - dot(gradient, row(i))) * weight;
     for (std::size_t j = 0; j < size_; ++j) at(i, j) += rest * cross[j];
   }
   symmetrise();

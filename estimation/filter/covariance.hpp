@@ -1,11 +1,17 @@
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <vector>
 
 #include "estimation/filter/innovation.hpp"
 
 namespace twind::estimation {
+
+/// Summed from left to right. `b` is at least as long as `a`.
+inline double dot(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 /// The joint uncertainty about some variables: a symmetric matrix that is never negative.
 class Covariance {
@@ -43,6 +49,7 @@ class Covariance {
   bool operator==(const Covariance&) const = default;
 
  private:
+  std::span<const double> row(std::size_t i) const { return entries().subspan(i * size_, size_); }
   double& at(std::size_t i, std::size_t j) { return entries_[i * size_ + j]; }
 
   std::size_t size_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace twind::estimation {
 namespace {
@@ -58,8 +57,7 @@ void Kalman::inflate(Belief& belief, Innovation& innovation, double variance) {
   const auto states = static_cast<std::ptrdiff_t>(design_.model().state_count());
   const auto add_along = [&](std::vector<double>& direction, double share) {
     std::fill(direction.begin() + states, direction.end(), 0.0);
-    const double effect =
-        std::inner_product(direction.begin(), direction.end(), innovation.gradient.begin(), 0.0);
+    const double effect = dot(direction, innovation.gradient);
     if (!std::isnormal(effect)) return false;
     for (double& entry : direction) entry /= effect;
     belief.covariance.add(direction, share * variance);

@@ -74,8 +74,7 @@ void Saltation::end(Belief& belief) {
   for (std::size_t i = 0; i < size_; ++i) {
     belief.covariance.variance_of(row(i), scratch_);
     for (std::size_t j = 0; j < size_; ++j) {
-      after.entries()[i * size_ + j] =
-          std::inner_product(scratch_.begin(), scratch_.end(), row(j).begin(), 0.0);
+      after.entries()[i * size_ + j] = dot(scratch_, row(j));
     }
   }
   after.symmetrise();

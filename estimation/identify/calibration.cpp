@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
+#include "estimation/filter/covariance.hpp"
 #include "estimation/identify/log_residuals.hpp"
 #include "sim_core/base/text.hpp"
 #include "sim_core/dynamics/model.hpp"
@@ -60,8 +60,7 @@ Numbers values_by_stages(const FitTask& task, const OpenLoop& model, std::size_t
     const std::vector<Numbers> slopes = weighted_slopes(stage, found->point);
     for (std::size_t j = 0; j < values.size(); ++j) {
       const double move = found->point.values[j] - values[j];
-      const double weight =
-          std::inner_product(slopes[j].begin(), slopes[j].end(), slopes[j].begin(), 0.0);
+      const double weight = dot(slopes[j], slopes[j]);
       if (move * move * weight > 1) values[j] = found->point.values[j];
     }
   }
