@@ -127,8 +127,8 @@ class LongLogReader {
   bool find_id(const Pick& pick, KnownId& id) const {
     if (id_column_) id = id_in(table_, *id_column_);
     return std::ranges::all_of(pick.where, [&](const CellTest& test) {
-      const auto* text = std::get_if<std::string>(&test.condition.equals);
-      return !text || !has_id(*text) || match_id(*text, table_.text(test.column), id);
+      const std::string_view text = test.condition.text();
+      return !has_id(text) || match_id(text, table_.text(test.column), id);
     });
   }
 

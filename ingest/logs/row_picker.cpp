@@ -26,17 +26,16 @@ void RowPicker::add(const std::vector<CellTest>& where) {
   std::vector<Part> parts;
   std::string key;
   for (const auto& [column, condition] : where) {
-    const auto* text = std::get_if<std::string>(&condition.equals);
-    if (text == nullptr) {
-      const auto* flag = std::get_if<bool>(&condition.equals);
+    const std::string_view text = condition.text();
+    if (!condition.is_text()) {
       parts.push_back({column, Part::Kind::number});
-      append_to_key(key, flag ? static_cast<double>(*flag) : std::get<double>(condition.equals));
-    } else if (const std::size_t mark = text->find(kIdMark); mark != std::string::npos) {
-      parts.push_back({column, Part::Kind::pattern, mark, text->size() - mark - kIdMark.size()});
-      key += fill_id(*text, "");
+      append_to_key(key, condition.number());
+    } else if (const std::size_t mark = text.find(kIdMark); mark != std::string::npos) {
+      parts.push_back({column, Part::Kind::pattern, mark, text.size() - mark - kIdMark.size()});
+      key += fill_id(text, "");
     } else {
       parts.push_back({column});
-      append_to_key(key, *text);
+      append_to_key(key, text);
     }
   }
   auto index = std::ranges::find(indexes_, parts, &Index::parts);

@@ -19,11 +19,6 @@ namespace {
 // This many signals on a topic are read more quickly one by one than through a sieve.
 constexpr std::size_t kFewSignals = 4;
 
-std::string_view text_of(const Condition& condition) {
-  const auto* text = std::get_if<std::string>(&condition.equals);
-  return text ? std::string_view(*text) : std::string_view();
-}
-
 /// Whether the Source has {id} where an id can be used but not learned.
 bool uses_id(const Source& source) {
   return has_id(source.time.field) ||
@@ -63,7 +58,7 @@ std::optional<std::string> mapping_fault(const Source& source) {
   for (const Condition& condition : source.where) {
     if (condition.field.empty()) return "`where` has an empty key; name a key or a JSON Pointer";
     if (auto fault = FieldPath::fault(condition.field)) return fault;
-    if (const auto text = text_of(condition); text.find(kIdMark) != text.rfind(kIdMark)) {
+    if (const auto text = condition.text(); text.find(kIdMark) != text.rfind(kIdMark)) {
       return fmt::format("{} in `where` has {{id}} twice; keep one", in_quotes(text));
     }
   }
@@ -72,7 +67,7 @@ std::optional<std::string> mapping_fault(const Source& source) {
 
 bool has_id(const Source& source) {
   return has_id(source.topic) || has_id(source.field) || has_id(source.each) ||
-         std::ranges::any_of(source.where, [](const Condition& c) { return has_id(text_of(c)); });
+         std::ranges::any_of(source.where, [](const Condition& c) { return has_id(c.text()); });
 }
 
 struct Decoder::Work {

@@ -33,9 +33,10 @@ std::uint32_t Sieve::bin_after(std::uint32_t from, const SignalReader::Test& tes
   if (is_new) bin.meshes.push_back({&test});
   Mesh& mesh = bin.meshes[place->second];
   const auto fresh = static_cast<std::uint32_t>(bins_.size());
-  const auto* text = std::get_if<std::string>(&test.condition.equals);
-  const std::uint32_t to = text ? mesh.texts.add(*text, fresh)
-                                : mesh.numbers.try_emplace(test.number(), fresh).first->second;
+  const Condition& wanted = test.condition;
+  const std::uint32_t to = wanted.is_text()
+                               ? mesh.texts.add(wanted.text(), fresh)
+                               : mesh.numbers.try_emplace(wanted.number(), fresh).first->second;
   if (to == fresh) {
     bins_.push_back({.fork = static_cast<std::uint32_t>(forks_.size())});
     forks_.emplace_back();

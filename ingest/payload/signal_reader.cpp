@@ -20,11 +20,10 @@ std::string shown(const JsonDocument& document, Node node) {
 }
 
 /// Text is compared as text, and a number or boolean as a value: "1", 1 and true are one value.
-bool equals(const JsonDocument& document, Node node, const SignalReader::Test& test) {
-  if (const auto* text = std::get_if<std::string>(&test.condition.equals)) {
-    return !document.is_container(node) && document.text(node) == *text;
-  }
-  return document.value(node) == Value{Value::Kind::number, test.number()};
+bool equals(const JsonDocument& document, Node node, const Condition& condition) {
+  if (condition.is_text())
+    return !document.is_container(node) && document.text(node) == condition.text();
+  return document.value(node) == Value{Value::Kind::number, condition.number()};
 }
 
 Value status_of(const JsonDocument& document, Node node, const Source& source) {
@@ -75,8 +74,7 @@ SignalReader::SignalReader(std::uint32_t signal, Source source,
       id_path_(id_field.value_or("")),
       field_has_id_(has_id(source_.field)) {
   for (const Condition& condition : source_.where) {
-    const auto* text = std::get_if<std::string>(&condition.equals);
-    tests_.push_back({FieldPath(condition.field), condition, text && has_id(*text)});
+    tests_.push_back({FieldPath(condition.field), condition, has_id(condition.text())});
   }
   // The other tests may need the id to find their fields.
   std::ranges::stable_partition(tests_, &Test::gives_id);
@@ -85,11 +83,6 @@ SignalReader::SignalReader(std::uint32_t signal, Source source,
 std::optional<Node> SignalReader::Test::find(Decoding& decoding, Scope scope, KnownId id) const {
   if (gives_id) return look_up(decoding, scope, path, id);
   return decoding.finder.find(scope.element, path.steps(), id);
-}
-
-double SignalReader::Test::number() const {
-  const auto* flag = std::get_if<bool>(&condition.equals);
-  return flag ? static_cast<double>(*flag) : std::get<double>(condition.equals);
 }
 
 void SignalReader::read(Decoding& decoding, KnownId id) const {
@@ -219,8 +212,7 @@ bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
   return std::ranges::all_of(tests_, [&](const Test& test) {
     const auto node = test.find(decoding, scope, id);
     if (test.gives_id) {
-      const auto& pattern = std::get<std::string>(test.condition.equals);
-      return node && match_id(pattern, decoding.document.text(*node), id);
+      return node && match_id(test.condition.text(), decoding.document.text(*node), id);
     }
     const std::vector<std::string>& expected = test.condition.expected;
     const std::string_view text = node ? decoding.document.text(*node) : "";
@@ -230,7 +222,7 @@ bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
                            in_quotes(text), suggest(text, expected));
       });
     }
-    return node && equals(decoding.document, *node, test);
+    return node && equals(decoding.document, *node, test.condition);
   });
 }
 

@@ -59,9 +59,6 @@ class SignalReader {
 
     /// The value that it judges.
     std::optional<Node> find(Decoding& decoding, Scope scope, KnownId id) const;
-
-    /// What it wants, unless that is text.
-    double number() const;
   };
 
   using Visit = std::function<void(Scope, KnownId)>;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -35,6 +36,17 @@ struct Condition {
   std::string field{};                               ///< A key or a JSON Pointer.
   std::variant<std::string, double, bool> equals{};  ///< Text may hold {id}.
   std::vector<std::string> expected{};  ///< If any, a message with none of them is malformed.
+
+  bool is_text() const { return std::holds_alternative<std::string>(equals); }
+  /// Empty unless it is text.
+  std::string_view text() const {
+    return is_text() ? std::get<std::string>(equals) : std::string_view();
+  }
+  /// What it wants, unless that is text.
+  double number() const {
+    const auto* flag = std::get_if<bool>(&equals);
+    return flag ? static_cast<double>(*flag) : std::get<double>(equals);
+  }
 };
 
 /// How to find one signal in messages (docs/payloads.md).
