@@ -94,17 +94,11 @@ BrokerAddress parse_broker_url(std::string_view url) {
 }
 
 bool can_publish_to(std::string_view topic) {
-  return !topic.empty() && topic.find_first_of("+#") == kNowhere && is_mqtt_string(topic);
+  return !topic.empty() && !has_wildcard(topic) && is_mqtt_string(topic);
 }
 
 bool can_subscribe_to(std::string_view filter) {
-  for (std::size_t i = 0; i < filter.size(); ++i) {
-    if (filter[i] != '+' && filter[i] != '#') continue;
-    const bool starts_level = i == 0 || filter[i - 1] == '/';
-    const bool ends_well = i + 1 == filter.size() || (filter[i] == '+' && filter[i + 1] == '/');
-    if (!starts_level || !ends_well) return false;
-  }
-  return !filter.empty() && is_mqtt_string(filter);
+  return !filter.empty() && wildcard_fault(filter).empty() && is_mqtt_string(filter);
 }
 
 }  // namespace twind::ingest

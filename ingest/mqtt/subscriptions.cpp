@@ -7,6 +7,7 @@
 
 #include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/reasons.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::ingest {
@@ -32,11 +33,8 @@ MqttSubscriptions::MqttSubscriptions(PahoClient& client, BrokerManners& manners,
 
 void MqttSubscriptions::want(std::vector<std::string> filters) {
   if (!client_.terms().wildcards) {
-    const auto is_wild = [](const std::string& filter) {
-      return filter.find_first_of("+#") != std::string::npos;
-    };
-    std::erase_if(filters, is_wild);
-    std::erase_if(to_drop_, is_wild);
+    std::erase_if(filters, has_wildcard);
+    std::erase_if(to_drop_, has_wildcard);
   }
   std::ranges::set_difference(filters, wanted_, std::back_inserter(to_ask_));
   std::ranges::set_difference(wanted_, filters, std::back_inserter(to_drop_));

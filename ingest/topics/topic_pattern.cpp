@@ -14,23 +14,25 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-bool has_wildcard(std::string_view text) {
-  return std::ranges::any_of(text, [](char c) { return c == '+' || c == '#'; });
+/// Whether a filter reaches over all the levels of a topic, and `fits(level, topic's)` each time.
+template <class Fits>
+bool levels_fit(std::string_view filter, std::string_view topic, const Fits& fits) {
+  // In MQTT, a wildcard does not reach the broker's own topics.
+  if (topic.starts_with('$') && !filter.starts_with('$')) return false;
+  TopicLevels given(topic);
+  for (TopicLevels wanted(filter); !wanted.done();) {
+    const std::string_view level = wanted.next();
+    if (level == "#") return true;
+    if (given.done() || !fits(level, given.next())) return false;
+  }
+  return given.done();
 }
 
 /// Whether the filter `wide` matches every topic that the filter `narrow` does.
 bool covers(std::string_view wide, std::string_view narrow) {
-  if (narrow.starts_with('$') && !wide.starts_with('$')) return false;
-  TopicLevels ours(wide);
-  TopicLevels theirs(narrow);
-  while (!ours.done()) {
-    const std::string_view level = ours.next();
-    if (level == "#") return true;
-    if (theirs.done()) return false;
-    const std::string_view other = theirs.next();
-    if (level == "+" ? other == "#" : level != other) return false;
-  }
-  return theirs.done();
+  return levels_fit(wide, narrow, [](std::string_view level, std::string_view other) {
+    return level == "+" ? other != "#" : level == other;
+  });
 }
 
 }  // namespace
@@ -41,6 +43,21 @@ bool is_mqtt_string(std::string_view text) {
     if (!is_printable(take_character(text).value_or(0))) return false;
   }
   return true;
+}
+
+bool has_wildcard(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) { return c == '+' || c == '#'; });
+}
+
+std::string_view wildcard_fault(std::string_view filter) {
+  for (TopicLevels levels(filter); !levels.done();) {
+    const std::string_view level = levels.next();
+    if (level.size() > 1 && has_wildcard(level)) {
+      return "has a wildcard inside a level; '+' and '#' must stand alone between slashes";
+    }
+    if (level == "#" && !levels.done()) return "goes on after '#'; write '+' for one level";
+  }
+  return {};
 }
 
 bool valid_id(std::string_view id) {
@@ -77,8 +94,8 @@ std::optional<std::string> TopicPattern::fault(std::string_view text) {
     return fmt::format("the topic {} {}", in_quotes(text), what);
   };
   if (text.empty()) return say("is empty; write one such as 'plant/motor1/telemetry'");
-  if (text.size() > kMaxTopicBytes) {
-    return say(fmt::format("is longer than the {} bytes that MQTT allows", kMaxTopicBytes));
+  if (text.size() > kLongestMqttString) {
+    return say(fmt::format("is longer than the {} bytes that MQTT allows", kLongestMqttString));
   }
   if (!is_mqtt_string(text)) return say("holds a control character or is not UTF-8; remove that");
   if (text.starts_with("$share/")) {
@@ -89,13 +106,7 @@ std::optional<std::string> TopicPattern::fault(std::string_view text) {
     return say("has {id} more than once; keep one, and write '+' for the other levels");
   }
   if (!has_id(text) && has_id(lower_case(text))) return say("misspells {id}; use lower case");
-  for (TopicLevels levels(text); !levels.done();) {
-    const std::string_view level = levels.next();
-    if (level.size() > 1 && has_wildcard(level)) {
-      return say("has a wildcard inside a level; '+' and '#' must stand alone between slashes");
-    }
-    if (level == "#" && !levels.done()) return say("goes on after '#'; write '+' for one level");
-  }
+  if (const std::string_view what = wildcard_fault(text); !what.empty()) return say(what);
   return std::nullopt;
 }
 
@@ -116,22 +127,12 @@ std::string TopicPattern::filter() const {
 std::optional<std::string_view> TopicPattern::match(std::string_view topic) const {
   std::string_view id;
   if (literal_) return topic == text_ ? std::optional(id) : std::nullopt;
-  // In MQTT, a wildcard does not reach the broker's own topics.
-  if (topic.starts_with('$') && !text_.starts_with('$')) return std::nullopt;
-  TopicLevels wanted(text_);
-  TopicLevels given(topic);
-  while (!wanted.done()) {
-    const std::string_view level = wanted.next();
-    if (level == "#") return id;
-    if (given.done()) return std::nullopt;
-    const std::string_view other = given.next();
-    if (const auto captured = capture_id(level, other)) {
-      id = *captured;
-    } else if (level != "+" && level != other) {
-      return std::nullopt;
-    }
-  }
-  return given.done() ? std::optional(id) : std::nullopt;
+  const auto fits = [&id](std::string_view level, std::string_view other) {
+    const auto captured = capture_id(level, other);
+    if (captured) id = *captured;
+    return captured || level == "+" || level == other;
+  };
+  return levels_fit(text_, topic, fits) ? std::optional(id) : std::nullopt;
 }
 
 std::vector<std::string> without_covered(std::vector<std::string> filters) {

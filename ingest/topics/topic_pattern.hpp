@@ -12,7 +12,6 @@ namespace twind::ingest {
 inline constexpr std::string_view kIdMark = "{id}";
 
 inline constexpr std::size_t kMaxIdBytes = 128;
-inline constexpr std::size_t kMaxTopicBytes = 65'535;  // MQTT's own limit
 
 /// Whether the text can name a twin, which makes it one level of the twin's topics.
 bool valid_id(std::string_view id);
@@ -37,6 +36,11 @@ inline constexpr std::size_t kLongestMqttString = 65'535;
 /// Whether text may stand in an MQTT packet: at most 65,535 bytes of UTF-8, with no control
 /// characters or non-characters. A broker hangs up on a client that sends anything else.
 bool is_mqtt_string(std::string_view text);
+
+bool has_wildcard(std::string_view text);
+
+/// What is wrong with the places of '+' and '#' in a filter, with the remedy. Empty if nothing is.
+std::string_view wildcard_fault(std::string_view filter);
 
 /// An MQTT topic filter that may also hold one {id}, as a level or as part of one.
 class TopicPattern {
