@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ingest/payload/scanner.hpp"
 #include "ingest/payload/value.hpp"
 
 namespace twind::ingest {
@@ -10,53 +11,42 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-bool take(std::string_view& text, std::string_view start) {
-  if (!text.starts_with(start)) return false;
-  text.remove_prefix(start.size());
-  return true;
+std::size_t take_digits(Scanner& in, std::string& out) {
+  const std::string_view digits = in.digits();
+  out += digits;
+  return digits.size();
 }
 
-std::size_t take_digits(std::string_view& text, std::string& out) {
-  const auto count =
-      static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
-  out += text.substr(0, count);
-  text.remove_prefix(count);
-  return count;
+void take_sign(Scanner& in, std::string& out) {
+  if (in.take("\u2212") || in.sign() < 0) out += '-';
 }
 
-void take_sign(std::string_view& text, std::string& out) {
-  if (take(text, "-") || take(text, "\u2212")) {
-    out += '-';
-  } else {
-    take(text, "+");
-  }
-}
-
-bool take_group_mark(std::string_view& text, char decimal_mark) {
-  return take(text, decimal_mark == '.' ? "," : ".") || take(text, " ") || take(text, "'") ||
-         take(text, "\u00A0") || take(text, "\u202F") || take(text, "\u2019");
+bool take_group_mark(Scanner& in, char decimal_mark) {
+  return in.take(decimal_mark == '.' ? ',' : '.') || in.take(' ') || in.take('\'') ||
+         in.take("\u00A0") || in.take("\u202F") || in.take("\u2019");
 }
 
 /// Appends the plain form of a numeral with this decimal mark. False if it is not one.
 bool respell(std::string_view text, char mark, std::string& out) {
-  take_sign(text, out);
-  const bool leading_zero = text.starts_with('0');
-  std::size_t digits = take_digits(text, out);
+  Scanner in(text);
+  take_sign(in, out);
+  const bool leading_zero = in.peek() == '0';
+  std::size_t digits = take_digits(in, out);
   bool grouped = false;
-  while (digits >= 1 && digits <= 3 && !leading_zero && take_group_mark(text, mark)) {
-    if (take_digits(text, out) != 3) return false;
+  while (digits >= 1 && digits <= 3 && !leading_zero && take_group_mark(in, mark)) {
+    if (take_digits(in, out) != 3) return false;
     grouped = true;
   }
-  if (take(text, {&mark, 1})) {
+  if (in.take(mark)) {
     out += '.';
-    digits += take_digits(text, out);
+    digits += take_digits(in, out);
   }
-  if (!grouped && (take(text, "e") || take(text, "E"))) {
+  if (!grouped && (in.take('e') || in.take('E'))) {
     out += 'e';
-    take_sign(text, out);
-    if (take_digits(text, out) == 0) return false;
+    take_sign(in, out);
+    if (take_digits(in, out) == 0) return false;
   }
-  return digits > 0 && text.empty();
+  return digits > 0 && in.done();
 }
 
 void respell_or_clear(std::string_view text, char mark, std::string& out) {

@@ -173,15 +173,10 @@ std::string_view CsvTable::plain_text(std::size_t column) {
                            in_quotes(text(column)), setting(R"(decimal = "." or decimal = ",")")));
 }
 
-std::optional<double> CsvTable::try_number(std::size_t column) {
-  const Value value = parse_value(plain_text(column));
-  if (value.kind == Value::Kind::not_a_value) return std::nullopt;
-  return value.kind == Value::Kind::number ? value.number
-                                           : std::numeric_limits<double>::quiet_NaN();
-}
-
 double CsvTable::number(std::size_t column) {
-  if (const auto value = try_number(column)) return *value;
+  const Value value = parse_value(plain_text(column));
+  if (value.kind == Value::Kind::number) return value.number;
+  if (value.kind == Value::Kind::missing) return std::numeric_limits<double>::quiet_NaN();
   fail(column, fmt::format("{} is not a number; write a bare number, or leave the cell empty",
                            in_quotes(text(column))));
 }

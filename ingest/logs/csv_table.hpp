@@ -63,9 +63,6 @@ class CsvTable {
   /// A cell as a number, NaN if it is a missing value. Throws if it is neither.
   double number(std::size_t column);
 
-  /// As `number`, but empty if the cell is text.
-  std::optional<double> try_number(std::size_t column);
-
   /// A numeric cell with a decimal point and no digit groups, so that no digit is lost to a double.
   /// Any other cell is as it stands. Valid until the next call.
   std::string_view plain_text(std::size_t column);

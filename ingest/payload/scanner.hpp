@@ -21,6 +21,12 @@ class Scanner {
     return true;
   }
 
+  bool take(std::string_view start) {
+    if (!rest_.starts_with(start)) return false;
+    rest_.remove_prefix(start.size());
+    return true;
+  }
+
   /// -1 for '-', 1 for '+' and 0 for neither.
   int sign() {
     if (take('-')) return -1;
