@@ -1,5 +1,7 @@
 #include "ingest/logs/column_name.hpp"
 
+#include <algorithm>
+
 #include <absl/strings/ascii.h>
 
 #include "sim_core/base/text.hpp"
@@ -34,6 +36,11 @@ std::string_view bracketed_in(std::string_view name) {
 
 bool is_among(std::string_view word, std::string_view list) {
   return list.find(' ' + std::string(word) + ' ') != std::string_view::npos;
+}
+
+bool has_word(std::string_view name, std::string_view list) {
+  return std::ranges::any_of(words_in(name),
+                             [&](const auto& word) { return is_among(word, list); });
 }
 
 }  // namespace twind::ingest

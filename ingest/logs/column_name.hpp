@@ -15,4 +15,7 @@ std::string_view bracketed_in(std::string_view name);
 /// Whether the word is one of a list that has a space before and after each.
 bool is_among(std::string_view word, std::string_view list);
 
+/// Whether any of words_in(name) is.
+bool has_word(std::string_view name, std::string_view list);
+
 }  // namespace twind::ingest

@@ -7,6 +7,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 #include "ingest/clocks/written_date.hpp"
+#include "ingest/logs/column_name.hpp"
 #include "ingest/logs/csv_numbers.hpp"
 #include "ingest/logs/csv_splitter.hpp"
 #include "ingest/payload/value.hpp"
@@ -52,7 +53,7 @@ bool is_unit(std::string_view cell) {
   if (without_brackets(cell).size() != cell.size()) return true;
   const std::string text = lower_case(cell);
   const std::string numerator = text.substr(0, text.find_first_of("/* "));
-  return text.starts_with("yyyy") || kUnits.find(' ' + numerator + ' ') != std::string_view::npos;
+  return text.starts_with("yyyy") || is_among(numerator, kUnits);
 }
 
 /// The first rows that are not empty. A comment is split too, since it may be the header.

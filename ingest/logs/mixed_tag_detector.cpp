@@ -42,11 +42,6 @@ bool is_named_like_tag(std::string_view name) {
   return is_named_tag(name) || (!words.empty() && std::ranges::all_of(words, fits));
 }
 
-bool has_word(std::string_view name, std::string_view list) {
-  return std::ranges::any_of(words_in(name),
-                             [&](const auto& word) { return is_among(word, list); });
-}
-
 bool holds_words(const CsvTable& table, std::size_t column) {
   const auto cells = table.first_cells(column);
   const auto cell = std::ranges::find_if(

@@ -191,10 +191,8 @@ void TimeColumn::require_date_to_turn() const {
 /// Rows that share a date, or all one stamp, have their true times in some other column.
 void TimeColumn::require_distinct_times() const {
   const auto names_hour = [&](const std::string& name) {
-    const auto is_hour = [](const std::string& word) {
-      return is_among(word, " time hour hours hr hh he minute second seconds period interval ");
-    };
-    return name != table_.header()[columns_.main] && std::ranges::any_of(words_in(name), is_hour);
+    return name != table_.header()[columns_.main] &&
+           has_word(name, " time hour hours hr hh he minute second seconds period interval ");
   };
   if (!columns_.guessed && std::ranges::none_of(table_.header(), names_hour)) return;
   const auto is_midnight = [](Time time) {

@@ -123,8 +123,7 @@ void read_header_zone(const std::string& text, std::string_view note, TimeHeader
     if (header.zone) return;
   }
   const std::vector<std::string> words = words_in(text);
-  const auto is_utc = [](const std::string& word) { return is_among(word, " utc gmt z "); };
-  if (std::ranges::any_of(words, is_utc) || parse_utc_offset(note)) {
+  if (has_word(text, " utc gmt z ") || parse_utc_offset(note)) {
     read_offset(absl::StrReplaceAll(lower_case(text), {{"\u2212", "-"}}), note, header);
   }
   if (header.zone && header.zone != absl::UTCTimeZone()) return;
@@ -159,7 +158,7 @@ TimeHeader read_time_header(std::string_view name, std::string_view unit_row) {
   const bool is_labview = lower_case(name) == "x_value";
   header.names_time = is_labview || (std::ranges::any_of(words, is_sure) &&
                                      std::ranges::all_of(words, belongs_with_time));
-  header.mentions_time = std::ranges::any_of(words_in(name), is_time_word);
+  header.mentions_time = has_word(name, kTimeWords);
   // A lone t is the time, but T and "t (degC)" are temperatures.
   if (words == std::vector<std::string>{"t"} && !header.unit &&
       (name.front() == 'T' || !header.unknown_unit.empty())) {

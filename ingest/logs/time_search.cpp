@@ -211,22 +211,19 @@ class TimeSearch {
   }
 
   TimeColumns guess() const {
-    std::vector<std::tuple<Evidence, bool, std::size_t>> found;
+    std::vector<std::pair<Evidence, bool>> ranks;
     bool leads = true;
     for (std::size_t column = 0; column < profiles_.size(); ++column) {
       const Evidence evidence =
           evidence_of(column, !name(column).empty() && std::exchange(leads, false));
       const bool breaks_tie = evidence == constant_dates && profiles_[column].header.names_time;
-      if (evidence != none) found.emplace_back(evidence, breaks_tie, column);
+      ranks.emplace_back(evidence, breaks_tie);
     }
-    if (found.empty()) refuse_absence();
-    const auto rank = [](const auto& one) { return std::pair(std::get<0>(one), std::get<1>(one)); };
-    const auto best = *std::ranges::max_element(found, {}, rank);
-    TimeColumns columns = around(std::get<2>(best));
-    for (const auto& rival : found) {
-      const std::size_t column = std::get<2>(rival);
-      if (rank(rival) != rank(best) || columns.uses(column)) continue;
-      refuse_choice(std::get<2>(best), column);
+    const auto best = static_cast<std::size_t>(std::ranges::max_element(ranks) - ranks.begin());
+    if (ranks[best].first == none) refuse_absence();
+    TimeColumns columns = around(best);
+    for (std::size_t rival = 0; rival < ranks.size(); ++rival) {
+      if (ranks[rival] == ranks[best] && !columns.uses(rival)) refuse_choice(best, rival);
     }
     columns.guessed = true;
     return columns;
