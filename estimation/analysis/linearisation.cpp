@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "estimation/filter/covariance.hpp"
+#include "estimation/identify/connected_sets.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {
@@ -106,19 +107,13 @@ std::vector<std::vector<std::size_t>> Linearisation::loops() const {
       if (row[via]) row |= reads[via];
     }
   }
-  std::vector<std::vector<std::size_t>> groups(size);
-  for (std::size_t state = 0; state < size; ++state) {
-    std::size_t first = 0;
-    while (first < state && !(reads[state][first] && reads[first][state])) ++first;
-    groups[first].push_back(state);
-  }
-  return groups;
+  return connected_sets(size,
+                        [&](std::size_t a, std::size_t b) { return reads[a][b] && reads[b][a]; });
 }
 
 Modes Linearisation::modes() const {
   Modes modes;
   for (const std::vector<std::size_t>& loop : loops()) {
-    if (loop.empty()) continue;
     if (loop.size() > kMostStatesInFull) {
       modes = {extreme_eigenvalues(), false};
       break;
