@@ -19,14 +19,6 @@ constexpr std::int64_t kLargestCount = std::int64_t{1} << 60;
 // Going through this many fields is quicker than sorting them.
 constexpr std::size_t kFewFields = 32;
 
-constexpr auto kNoticeWords = [] {
-  std::array<const char*, static_cast<std::size_t>(NoticeKind::retracted) + 1> words{};
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    words[i] = name_of(static_cast<NoticeKind>(i)).data();
-  }
-  return words;
-}();
-
 bool is_empty_array(const Record::Value& value) {
   return std::visit(
       []<class Held>(const Held& held) {

@@ -26,12 +26,13 @@ enum class NoticeKind {
   retracted,
 };
 
-/// As published in an event's `event` field.
+/// As published in an event's `event` field, and as stored.
+inline constexpr std::array kNoticeWords{
+    "dropout", "recovered", "mismatch", "sensor_fault", "reset", "clock",    "overrun",
+    "behind",  "caught_up", "alarm",    "cleared",      "model", "retracted"};
+
 constexpr std::string_view name_of(NoticeKind kind) {
-  constexpr std::array kNames{"dropout", "recovered", "mismatch", "sensor_fault", "reset",
-                              "clock",   "overrun",   "behind",   "caught_up",    "alarm",
-                              "cleared", "model",     "retracted"};
-  return kNames.at(static_cast<std::size_t>(kind));
+  return kNoticeWords.at(static_cast<std::size_t>(kind));
 }
 
 /// Something a user should hear of. Users call it an event; here that word is the calendar's.
