@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "sim_core/base/archive.hpp"
@@ -33,16 +35,9 @@ const DelayBuffer::Piece& DelayBuffer::operator[](std::size_t index) const {
 
 /// How many pieces start at or before `time`.
 std::size_t DelayBuffer::count_until(Duration time) const {
-  std::size_t low = 0;
-  for (std::size_t high = size(); low < high;) {
-    const std::size_t middle = (low + high) / 2;
-    if ((*this)[middle].from <= time) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  const auto places = std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(size()));
+  const auto has_begun = [&](std::size_t place) { return (*this)[place].from <= time; };
+  return static_cast<std::size_t>(std::ranges::partition_point(places, has_begun) - places.begin());
 }
 
 double DelayBuffer::value(double seconds) const {
