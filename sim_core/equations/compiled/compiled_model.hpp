@@ -72,9 +72,11 @@ class CompiledModel final : public Dynamics {
                                       OnWarning on_warning) const override;
   std::unique_ptr<BatchIntegrator> make_batch(
       std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const override;
+  void serialise(Archive& archive, Context& context) const override;
+
+  // branch_coverage.cpp
   std::unique_ptr<Coverage> make_coverage(std::span<const std::size_t> measured,
                                           std::span<const std::size_t> changing) const override;
-  void serialise(Archive& archive, Context& context) const override;
 
   // input_delay.cpp
   bool only_delays_inputs(std::size_t parameter,

@@ -4,7 +4,6 @@
 #include "sim_core/dynamics/solvers/fixed_stepper.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
 #include "sim_core/dynamics/solvers/lane_batch.hpp"
-#include "sim_core/equations/compiled/branch_coverage.hpp"
 
 namespace twind {
 namespace {
@@ -98,11 +97,6 @@ std::unique_ptr<Solver> CompiledModel::make_solver(const Stepping& stepping,
 std::unique_ptr<BatchIntegrator> CompiledModel::make_batch(
     std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const {
   return std::make_unique<LaneBatch>(share(*this), watches, wraps);
-}
-
-std::unique_ptr<Coverage> CompiledModel::make_coverage(
-    std::span<const std::size_t> measured, std::span<const std::size_t> changing) const {
-  return std::make_unique<BranchCoverage>(share(*this), measured, changing);
 }
 
 void CompiledModel::serialise(Archive& archive, Context& context) const {
