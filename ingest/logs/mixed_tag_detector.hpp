@@ -14,8 +14,8 @@ namespace twind::ingest {
 /// tags, as in a long-form log that is read without `where`.
 class MixedTagDetector {
  public:
-  /// Watches the columns that may hold tags, other than the time and those `taken`. `values`
-  /// are the columns of readings. The table must outlive this object.
+  /// Watches the columns that may hold tags, other than the time and those `taken`. `values` are
+  /// the columns of readings. The table must outlive this object.
   MixedTagDetector(const CsvTable& table, const LogRows& rows, std::span<const std::size_t> taken,
                    std::span<const std::size_t> values);
 

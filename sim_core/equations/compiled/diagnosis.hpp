@@ -18,8 +18,7 @@ std::string explain(const Graph& graph, std::span<const double> registers, NodeI
 Failure diagnose(const EquationModel& model, std::span<const double> registers,
                  std::size_t variable, NodeId node);
 
-/// A failure that says "PLACE: at t = TIME s 'STATE' " and then `what`. States count from the
-/// first.
+/// A failure that says "PLACE: at t = TIME s 'STATE' " and then `what`. The first state is 0.
 Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,
                     std::size_t state, std::string_view what);
 
