@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "sim_core/base/archive.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::estimation {
@@ -120,10 +121,7 @@ FilterDesign::FilterDesign(FilterSettings from)
   choose_columns(*this);
   correlate_fields(*this);
   choose_shown(*this);
-  for (std::size_t i = 0; i < settings.signals.size(); ++i) {
-    const SignalSettings& signal = settings.signals[i];
-    if (signal.kind == SampleKind::sensor && signal.fuse) fused.push_back(i);
-  }
+  fused = settings.fused_sensors();
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {
     extra.push_back(augmented[c].variable);
@@ -150,6 +148,12 @@ std::vector<std::size_t> FilterDesign::measured() const {
   variables.reserve(fused.size());
   for (const std::size_t signal : fused) variables.push_back(settings.signals[signal].variable);
   return variables;
+}
+
+std::string FilterDesign::stored_name_of(std::size_t signal) const {
+  const SignalSettings& own = settings.signals[signal];
+  const Variable& variable = model().variable(own.variable);
+  return stored_name(own.kind, own.name, variable.name, variable.unit);
 }
 
 double FilterDesign::starting_sd(std::size_t column) const {

@@ -23,10 +23,7 @@ EventLocator::EventLocator(std::shared_ptr<const CompiledModel> compiled, OnWarn
       truths_(gaps_.size()) {}
 
 void EventLocator::load(const Context& context, Duration ahead) {
-  std::ranges::copy(context.values, registers_.begin());
-  const Time time = context.time + ahead;
-  registers_[model_->time_node()] = to_seconds(time - context.start);
-  if (crossings_->uses_hour) registers_[model_->hour_node()] = compiled_->hour(time);
+  compiled_->load(context, registers_, crossings_->uses_hour, ahead);
 }
 
 void EventLocator::look(const Context& context) {
@@ -40,8 +37,7 @@ void EventLocator::look(const Context& context, const TrialView& trial, double f
   // A sample for a fit lies between nanoseconds; the end is exactly where the context will be.
   if (fraction < 1)
     registers_[model_->time_node()] = to_seconds(context.time - context.start) + ahead;
-  trial.states_at(fraction,
-                  std::span(registers_).subspan(model_->first_state(), model_->state_count()));
+  trial.states_at(fraction, model_->states_in(registers_));
   run(crossings_->program, registers_.data(), {&context.past});
 }
 
@@ -83,7 +79,7 @@ std::optional<Failure> EventLocator::fault() const {
     return twind::diagnose(*model_, registers_, model_->remembered()[i], crossings_->remembered[i]);
   }
   for (const std::size_t output : crossings_->delayed_outputs) {
-    const NodeId node = model_->outputs()[output - model_->first_output()];
+    const NodeId node = model_->node_of(output);
     if (std::isnan(registers_[node])) return twind::diagnose(*model_, registers_, output, node);
   }
   for (std::size_t event = 0; event < crossings_->conditions.size(); ++event) {
@@ -139,8 +135,7 @@ void EventLocator::accept(Context& context, const TrialView& trial) {
     if (!gaps_.empty()) taken = locate(context, trial);
     record(context, length);
   }
-  trial.states_at(taken == length ? 1 : to_seconds(taken) / to_seconds(length),
-                  std::span(context.values).subspan(model_->first_state()));
+  trial.states_after(taken, model_->states_in(context.values));
   context.time += taken;
   ++context.steps;
 }

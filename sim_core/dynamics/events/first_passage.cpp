@@ -55,9 +55,7 @@ FirstPassage::Condition FirstPassage::lower_watch(const Watch& watch,
     if (!term.is_variable()) return std::nullopt;
     if (const auto variable = model.find(term.token.text)) {
       condition.variables.push_back(*variable);
-      const NodeId node = *variable < model.first_output()
-                              ? static_cast<NodeId>(*variable)
-                              : model.outputs()[*variable - model.first_output()];
+      const NodeId node = model.node_of(*variable);
       const std::optional<Wrap>& wrap = wraps[*variable];
       if (!wrap) return node;
       condition.angles.push_back({node, graph.placeholder(), *wrap});
@@ -81,9 +79,7 @@ std::size_t FirstPassage::size() const {
 }
 
 void FirstPassage::evaluate(const Condition& condition, const Context& context, Time time) {
-  const EquationModel& model = compiled_->model();
-  registers_[model.time_node()] = to_seconds(time - context.start);
-  if (condition.uses_hour) registers_[model.hour_node()] = compiled_->hour(time);
+  compiled_->load_time(context, registers_, condition.uses_hour, time - context.time);
   run(condition.angle_program, registers_.data(), {&context.past});
   for (const auto& [continuous, shown, wrap] : condition.angles) {
     registers_[shown] = wrap(registers_[continuous]);
@@ -98,9 +94,7 @@ bool FirstPassage::holds(std::size_t watch, const Context& context) {
 }
 
 void FirstPassage::look(const Stretch& stretch, Time time) {
-  const EquationModel& model = compiled_->model();
-  stretch.trial.states_at(to_seconds(time - stretch.start) / to_seconds(stretch.trial.length()),
-                          std::span(registers_).subspan(model.first_state(), model.state_count()));
+  stretch.trial.states_after(time - stretch.start, compiled_->model().states_in(registers_));
   evaluate(stretch.condition, stretch.context, time);
 }
 

@@ -72,9 +72,11 @@ class CompiledModel final : public Dynamics {
                                       OnWarning on_warning) const override;
   std::unique_ptr<BatchIntegrator> make_batch(
       std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const override;
+  void serialise(Archive& archive, Context& context) const override;
+
+  // branch_coverage.cpp
   std::unique_ptr<Coverage> make_coverage(std::span<const std::size_t> measured,
                                           std::span<const std::size_t> changing) const override;
-  void serialise(Archive& archive, Context& context) const override;
 
   // input_delay.cpp
   bool only_delays_inputs(std::size_t parameter,
@@ -98,6 +100,14 @@ class CompiledModel final : public Dynamics {
 
   /// The hour of the day on a clock in the zone, from 0 to below 24.
   double hour(Time time) const;
+
+  /// Sets the leaves to a context's values, and its clocks to `ahead` of it. `hour` is slow to
+  /// find, so it is left as it was unless asked for.
+  void load(const Context& context, std::span<double> registers, bool with_hour,
+            Duration ahead = {}) const;
+  /// The same for the clocks alone.
+  void load_time(const Context& context, std::span<double> registers, bool with_hour,
+                 Duration ahead = {}) const;
 
   /// The model's graph, extended by the derivatives.
   const Graph& graph() const { return graph_; }

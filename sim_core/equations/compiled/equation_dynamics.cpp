@@ -1,12 +1,9 @@
 // What equations put behind the Dynamics interface.
 
-#include <algorithm>
-
 #include "sim_core/base/archive.hpp"
 #include "sim_core/dynamics/solvers/fixed_stepper.hpp"
 #include "sim_core/dynamics/solvers/integrator.hpp"
 #include "sim_core/dynamics/solvers/lane_batch.hpp"
-#include "sim_core/equations/compiled/branch_coverage.hpp"
 
 namespace twind {
 namespace {
@@ -45,9 +42,7 @@ void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& 
   archive.group("past", [&](Archive& past) {
     if (past.reading()) {
       std::vector<double> registers = make_registers(compiled.graph());
-      std::ranges::copy(context.values, registers.begin());
-      registers[model.time_node()] = to_seconds(context.time - context.start);
-      registers[model.hour_node()] = compiled.hour(context.time);
+      compiled.load(context, registers, true);
       context.past = steady_past(compiled, registers);
     }
     Duration kept = context.past.kept;
@@ -102,11 +97,6 @@ std::unique_ptr<Solver> CompiledModel::make_solver(const Stepping& stepping,
 std::unique_ptr<BatchIntegrator> CompiledModel::make_batch(
     std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const {
   return std::make_unique<LaneBatch>(share(*this), watches, wraps);
-}
-
-std::unique_ptr<Coverage> CompiledModel::make_coverage(
-    std::span<const std::size_t> measured, std::span<const std::size_t> changing) const {
-  return std::make_unique<BranchCoverage>(share(*this), measured, changing);
 }
 
 void CompiledModel::serialise(Archive& archive, Context& context) const {
