@@ -138,6 +138,7 @@ TEST_F(Shards, EachTwinHasOneOwnerAndAllOutliveANodeOfTheBroker) {
     ++shares[*owners.begin()];
   }
   EXPECT_EQ(shares.size(), 2U);
+  send_to_all(5);  // A status goes out only when it changes.
   for (std::size_t shard = 0; shard < 2; ++shard) {
     const Json payload = status(shard, [](const Json&) { return true; });
     EXPECT_EQ(payload["twins"], shares[name(shard)]);
