@@ -29,7 +29,7 @@ struct Assessment {
   Context start{};
   std::vector<std::string> warnings{};  ///< From loading the files.
   LongRunBehaviour behaviour{};
-  std::vector<double> rest{};  ///< Every variable at the long-run behaviour's rest, if it has one.
+  std::vector<double> rest{};  ///< Every variable at the model's point of rest, if it has one.
   Duration horizon{};
   std::optional<Refinement> refinement{};        ///< If anything moves.
   std::optional<StepLimits> limits{};            ///< Of a fixed step.

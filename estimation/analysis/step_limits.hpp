@@ -24,8 +24,7 @@ struct StepLimits {
   std::string verdict(Duration step) const;
 };
 
-/// The limits of euler or rk4 over the contexts of a true trajectory, of which there is at least
-/// one.
+/// The limits of euler or rk4 at one or more points along a true trajectory.
 StepLimits find_step_limits(const Dynamics& dynamics, std::span<const Context> trajectory,
                             Method method);
 

@@ -61,7 +61,7 @@ class Ensemble {
   std::vector<double> absolute_;
 };
 
-/// The future of a belief whose covariance is level with its context. What rests on an `awaited`
+/// The future of a belief whose covariance does not lag its context. What rests on an `awaited`
 /// value has none, unless the plan begins by setting that. Throws as EnsembleDesign does.
 std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
                                       const ForecastSpec& spec, std::vector<Awaited> awaited);

@@ -22,8 +22,8 @@ struct Belief {
   /// The process noise: for each column, its sd per sqrt(second).
   absl::InlinedVector<double, 4> drift{};
 
-  /// A large covariance may be `behind` the context, by steps that all had this Jacobian, until
-  /// Kalman::catch_up.
+  /// A large covariance may lag the context by `behind`, in steps that all had this Jacobian,
+  /// until Kalman::catch_up.
   Duration behind{};
   std::vector<double> jacobian{};
 

@@ -26,7 +26,7 @@ constexpr double kStatisticsMemory = 1000;
 constexpr double kLeanMemory = 32;
 constexpr double kWarmUp = 16;
 
-// What a sensor may be excused as usual for it.
+// The most that may count as usual for a sensor.
 constexpr double kMostScale = 2;
 constexpr double kMostCorrelation = 0.98;
 constexpr double kMostMean = 1;

@@ -37,16 +37,12 @@ Episode::Change Episode::add(Time time, double innovation, double sd, bool jumpe
   }
   if (extra_variance_ > 0) side_ += bias_;
   // An episode waits one reading short of its end while the bias still leans its way, or until
-  // a sensor that has turned noisier has made that usual.
+  // a sensor's greater noise has come to count as usual.
   const bool leans = (bias_ - detector_.usual_mean() * sd) * side_ > 0;
   const int most = open() && (leans || detector_.loud()) ? kQuietReadings - 1 : kLongAgo;
   quiet_ = extra_variance_ > 0 ? 0 : std::min(quiet_ + 1, most);
   if (!open()) bias_ = 0;
   return Change::none;
-}
-
-bool Episode::admits(double innovation, double width) const {
-  return std::abs(unexplained(innovation)) <= (detector_.suspects(innovation) ? 2 * width : width);
 }
 
 // The bias is a push between two readings, which doubles when one of them is lost.

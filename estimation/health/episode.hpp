@@ -24,9 +24,11 @@ class Episode {
   /// and `jumped` says that the gate has already found a change.
   Change add(Time time, double innovation, double sd, bool jumped);
 
-  /// Whether an innovation is inside a gate of this half-width. The gate allows for the recent
-  /// bias, and is twice as wide on a side that the readings are already moving to.
-  bool admits(double innovation, double width) const;
+  /// What is left of an innovation once the recent bias is allowed for.
+  double unexplained(double innovation) const;
+
+  /// Whether the readings are already moving to the side of this innovation.
+  bool suspects(double innovation) const { return detector_.suspects(innovation); }
 
   /// The variance to add to the sensor's variable before the reading just added is fused.
   double extra_variance() const { return extra_variance_; }
@@ -43,7 +45,6 @@ class Episode {
   static constexpr int kLongAgo = 1000;
 
   bool open() const { return quiet_ < kQuietReadings; }
-  double unexplained(double innovation) const;
   bool creeps_back() const;
   bool lingers(double innovation) const;
   Change begin(double innovation, bool relapse);

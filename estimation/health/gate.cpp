@@ -34,7 +34,8 @@ Gate::Ruling Gate::judge(const Reading& reading) {
   // The gate widens while nothing is fused, and would in the end reach any stuck value.
   const bool was_refused = (repeats && run_.length > 0) || reading.value == run_.stuck_at;
   Ruling ruling = Ruling::fuse;
-  if (was_refused || !reading.inside) {
+  const bool inside = std::abs(reading.unexplained) <= reading.width;
+  if (was_refused || !inside) {
     extend_run(reading);
     ruling = reading.value != run_.stuck_at && shows_a_change() ? Ruling::lock_on : Ruling::refuse;
   }

@@ -21,8 +21,9 @@ class Gate {
   struct Reading {
     double value = 0;
     double innovation = 0;
-    double noise = 0;    ///< The sensor's sd.
-    bool inside = true;  ///< Near enough to the prediction.
+    double noise = 0;        ///< The sensor's sd.
+    double unexplained = 0;  ///< The innovation, less any bias that is allowed for.
+    double width = 0;        ///< The most that that may be.
   };
 
   Ruling judge(const Reading& reading);

@@ -30,7 +30,7 @@ class LeapTrial {
   /// and slow to show. It is tried again at the next sample.
   void reconsider() { reconsiders_ = true; }
 
-  /// After the rest of `state` has been kept.
+  /// After the rest of `state` has been serialised.
   void serialise(Archive& archive, const FilterState& state);
 
  private:

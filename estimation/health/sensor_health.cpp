@@ -80,8 +80,9 @@ Gate::Ruling SensorHealth::apply_gate(const FilterDesign& design, std::size_t se
   auto& [gate, episode] = records_[sensor];
   const double width = *signal.gate * innovation.sd();
   const Gate::Fault before = gate.fault();
-  const Gate::Ruling ruling = gate.judge(
-      {sample.value, innovation.value, signal.noise, episode.admits(innovation.value, width)});
+  const Gate::Ruling ruling = gate.judge({sample.value, innovation.value, signal.noise,
+                                          episode.unexplained(innovation.value),
+                                          episode.suspects(innovation.value) ? 2 * width : width});
   if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
   note_dissent(design, sensor);
   if (ruling != Gate::Ruling::fuse) return ruling;

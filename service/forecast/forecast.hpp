@@ -10,7 +10,7 @@ namespace twind::service {
 inline constexpr std::string_view kTooLate =
     "the forecast was not ready by its deadline; allow longer, or ask for fewer members";
 
-/// One quantity's spread at each of a forecast spec's times, over the members that have a value
+/// One quantity's spread at each of a forecast's times, over the members that have a value
 /// there. An angle's band runs upward from p05 to p95, so p95 is the smaller where it spans the
 /// seam.
 struct Fan {

@@ -9,9 +9,9 @@
 
 namespace twind::service {
 
-/// The line in which recurring forecasts wait for the workers, first come, first served. They wait
+/// Where recurring forecasts wait for the workers, first come, first served. They wait
 /// before they branch, so each starts from a fresh state, and waiting takes next to no memory.
-/// A recurring forecast has one turn at a time, which limits the line.
+/// A recurring forecast has one turn at a time, which limits the queue.
 class ForecastQueue {
  public:
   static constexpr std::size_t kMostCalled = 32;
@@ -34,7 +34,7 @@ class ForecastQueue {
  private:
   std::deque<std::weak_ptr<Turn>> waiting_;
   std::vector<std::weak_ptr<Turn>> called_;
-  std::size_t sweep_at_ = kMostCalled;  ///< The length at which ended turns are taken out of line.
+  std::size_t sweep_at_ = kMostCalled;  ///< The length at which ended turns are swept out.
 };
 
 }  // namespace twind::service

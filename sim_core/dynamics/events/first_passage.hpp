@@ -10,7 +10,7 @@
 
 namespace twind {
 
-/// Finds when the conditions of a forecast spec's watches are first true. A workspace for any
+/// Finds when the conditions of a forecast's watches are first true. A workspace for any
 /// number of contexts.
 class FirstPassage {
  public:
