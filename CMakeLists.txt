@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  # In depend mode, a miss does not run the preprocessor a second time.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 project(twind VERSION 0.1.0 DESCRIPTION "A real-time digital-twin daemon" LANGUAGES CXX)

@@ -38,7 +38,9 @@ endfunction()
 # These take minutes under a sanitizer, or look at what it hides: the heap, and vectorised loops.
 set(optimised
   estimation/ensemble/bands_test.cpp
+  estimation/health/sensor_health_test.cpp
   ingest/payload/many_signals_test.cpp
+  service/fleet/backlog_simulation_test.cpp
   service/fleet/heap_test.cpp
   service/fleet/load_test.cpp
   service/fleet/width_test.cpp
