@@ -3,6 +3,7 @@
 #include <csignal>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -87,7 +88,7 @@ class Live : public testing::Test {
   }
 
   void expect_status(const std::string& status) {
-    next(kStatus, [&](const Json& payload) { return payload.at("status") == status; });
+    status_ = next(kStatus, [&](const Json& payload) { return payload.at("status") == status; });
   }
 
   /// The counts, once the daemon has had this many messages.
@@ -95,7 +96,9 @@ class Live : public testing::Test {
     const auto has_them = [&](const Json& status) {
       return status.contains("counts") && status["counts"]["messages"] >= messages;
     };
-    return next(kStatus, has_them).at("counts");
+    // A backlog may be in before the daemon says that it is online, and then nothing new follows.
+    const Json first = std::exchange(status_, Json());
+    return (has_them(first) ? first : next(kStatus, has_them)).at("counts");
   }
 
   Json ask(const std::string& id, const std::string& verb, const std::string& request = "{}") {
@@ -115,6 +118,9 @@ class Live : public testing::Test {
   tools::PrivateBroker broker_;
   std::optional<Client> client_;
   std::optional<tools::ChildProcess> daemon_;
+
+ private:
+  Json status_;  ///< The one that expect_status() has used up.
 };
 
 }  // namespace twind
