@@ -1,5 +1,6 @@
 add_library(twind_estimation STATIC)
-twind_batch(twind_estimation filter health ensemble)
+twind_batch(twind_estimation filter ensemble)
+twind_batch(twind_estimation adaptation health)
 twind_batch(twind_estimation identify)
 twind_alone(filter/transition.cpp)
 target_link_libraries(twind_estimation

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace twind::estimation {
 namespace {
@@ -45,8 +46,12 @@ Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
       batch_(*design.batch),
       evaluator_(filter_.dynamics->make_evaluator()),
       projection_(*filter_.dynamics, *evaluator_),
+      coupling_(filter_, *evaluator_),
       members_(design.spec.members,
                {design.belief.context, std::vector(design.spec.watches.size(), kNever)}),
+      errors_(design.spec.members, design.belief.errors),
+      planned_(design.belief.errors.size()),
+      now_(design.belief.context.time),
       plan_(design.spec.plan),
       absolute_(filter_.model().state_count()) {
   if (design.drifts) noise_.emplace(filter_, design.belief, batch_.step_cost());
@@ -70,6 +75,9 @@ EnsembleResult Ensemble::run() {
         follow_plan(change);
       }
       advance(end);
+      if (noise_ && filter_.sources.tunes_itself) {
+        widen(design_.track.widening(to_seconds(design_.cells[cell].after)));
+      }
       if (noise_) perturb(noise_->collect(), cell);
     }
     follow_plan(end);
@@ -81,8 +89,61 @@ EnsembleResult Ensemble::run() {
 }
 
 void Ensemble::advance(Time until) {
+  if (!planned_.empty()) disturb(until - std::exchange(now_, until));
   batch_.advance(members_, until, tolerance(), budget_);
   if (noise_) noise_->advance(until, budget_);
+}
+
+/// Gives each member the mean of its errors over the stretch ahead, and lets them decay through it.
+void Ensemble::disturb(Duration length) {
+  std::vector<double> mean(planned_.size()), kept(planned_.size());
+  for (std::size_t k = 0; k < planned_.size(); ++k) {
+    if (planned_[k]) continue;
+    const double fall = design_.belief.decay[design_.belief.first_error() + k] * to_seconds(length);
+    kept[k] = std::exp(-fall);
+    mean[k] = fall > 0 ? -std::expm1(-fall) / fall : 1;
+  }
+  std::vector<SlowError> held;
+  for (std::size_t m = 0; m < members_.size(); ++m) {
+    if (members_[m].status != Status::moving) continue;
+    held = errors_[m];
+    for (std::size_t k = 0; k < held.size(); ++k) {
+      held[k].value *= mean[k];
+      errors_[m][k].value *= kept[k];
+    }
+    coupling_.disturb(members_[m].context, held);
+  }
+}
+
+/// Multiplicative inflation: the members move away from their mean until their spread has had this
+/// factor in all. The noise that is still to come gets it too.
+void Ensemble::widen(double factor) {
+  const double growth = factor / std::exchange(widening_, factor);
+  if (growth == 1) return;
+  const auto spread = [&](const auto& value_of, double low, double high) {
+    double sum = 0, count = 0;
+    for (std::size_t m = 0; m < members_.size(); ++m) {
+      if (members_[m].status != Status::moving) continue;
+      sum += value_of(m);
+      ++count;
+    }
+    for (std::size_t m = 0; m < members_.size(); ++m) {
+      if (members_[m].status != Status::moving) continue;
+      value_of(m) = std::clamp(std::lerp(sum / count, value_of(m), growth), low, high);
+    }
+  };
+  for (const Part& part : filter_.sources.parts) {
+    for (std::size_t s = part.first; s < part.first + part.count; ++s) {
+      const std::size_t v = filter_.augmented[s].variable;
+      if (design_.belief.drift[s] == 0) continue;
+      spread([&](std::size_t m) -> double& { return members_[m].context.values[v]; },
+             filter_.model().variable(v).min, filter_.model().variable(v).max);
+    }
+  }
+  for (std::size_t k = 0; k < planned_.size(); ++k) {
+    spread([&](std::size_t m) -> double& { return errors_[m][k].value; }, -kLargestSize,
+           kLargestSize);
+  }
 }
 
 Tolerance Ensemble::tolerance() {
@@ -114,28 +175,36 @@ Tolerance Ensemble::tolerance() {
 void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
   sampler_.factorise(covariance);
   std::vector<std::uint64_t> keys;
-  keys.reserve(filter_.augmented.size());
+  keys.reserve(covariance.size());
   for (const AugmentedState& column : filter_.augmented)
     keys.push_back(cell * kMostVariables + column.variable);
+  for (const SlowError& error : design_.belief.errors) {
+    const auto kind = static_cast<std::uint64_t>(error.of) + 1;
+    keys.push_back((kind << 56U) + cell * kMostVariables + error.subject);
+  }
   std::vector<double> offsets(keys.size()), values(keys.size());
+  const std::size_t variables = filter_.augmented.size();
   const Random seed(design_.spec.seed);
   for (std::size_t m = 0; m < members_.size() && !budget_.cancelled(); ++m) {
     if (members_[m].status != Status::moving) continue;
     sampler_.draw(seed.fork(m), keys, offsets);
     Context& context = members_[m].context;
+    const auto own = [&](std::size_t c) -> double& {
+      return c < variables ? context.values[filter_.augmented[c].variable]
+                           : errors_[m][c - variables].value;
+    };
     for (std::size_t c = 0; c < offsets.size(); ++c) {
-      values[c] = context.values[filter_.augmented[c].variable] + offsets[c];
+      if (c >= variables || !filter_.augmented[c].learned) offsets[c] *= widening_;
+      values[c] = own(c) + offsets[c];
     }
     if (cell > 0 && projection_.project(context, covariance, design_.belief.drift, values)) {
-      for (std::size_t c = 0; c < offsets.size(); ++c) {
-        offsets[c] = values[c] - context.values[filter_.augmented[c].variable];
-      }
+      for (std::size_t c = 0; c < offsets.size(); ++c) offsets[c] = values[c] - own(c);
     }
-    for (std::size_t c = 0; c < offsets.size(); ++c) {
+    for (std::size_t c = 0; c < variables; ++c) {
       const AugmentedState& column = filter_.augmented[c];
-      double& value = context.values[column.variable];
-      value = moved(filter_.model().variable(column.variable), column.learned, value, offsets[c]);
+      own(c) = moved(filter_.model().variable(column.variable), column.learned, own(c), offsets[c]);
     }
+    for (std::size_t c = variables; c < offsets.size(); ++c) own(c) += offsets[c];
   }
 }
 
@@ -144,6 +213,15 @@ void Ensemble::follow_plan(Time now) {
   for (; !plan_.empty() && plan_.front().time <= now; plan_ = plan_.subspan(1)) {
     const Sample& change = plan_.front();
     if (noise_) noise_->set(change.signal, change.value);
+    for (std::size_t k = 0; k < planned_.size(); ++k) {
+      const SlowError& error = design_.belief.errors[k];
+      if (error.of != SlowError::Of::input ||
+          filter_.settings.signals[error.subject].variable != change.signal) {
+        continue;
+      }
+      planned_[k] = true;
+      if (noise_) noise_->quieten(design_.belief.first_error() + k);
+    }
     for (EnsembleMember& member : members_) {
       if (member.status == Status::moving) member.context.values[change.signal] = change.value;
     }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "estimation/adaptation/track_record.hpp"
 #include "estimation/ensemble/gaussian_sampler.hpp"
 #include "estimation/ensemble/process_noise.hpp"
 #include "estimation/filter/surface_projection.hpp"
@@ -18,10 +19,11 @@ struct NoiseCell {
 /// A forecast that has been checked, and has not begun.
 struct EnsembleDesign {
   /// Throws InputError for a bad watch or plan, or too much work.
-  EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked);
+  EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far, ForecastSpec asked);
 
   FilterDesign filter;
   Belief belief;
+  TrackRecord track;
   ForecastSpec spec;
   std::unique_ptr<BatchIntegrator> batch;
   std::vector<NoiseCell> cells;  ///< The first is the start, and has no length.
@@ -42,6 +44,8 @@ class Ensemble {
   void advance(Time until);
   Tolerance tolerance();
   void perturb(const Covariance& covariance, std::size_t cell);
+  void disturb(Duration length);
+  void widen(double factor);
   void follow_plan(Time now);
   void check_memory() const;
   void record(std::size_t output, EnsembleResult& result);
@@ -53,17 +57,21 @@ class Ensemble {
   BatchIntegrator& batch_;
   std::unique_ptr<Evaluator> evaluator_;
   SurfaceProjection projection_;
+  ErrorCoupling coupling_;
   std::optional<ProcessNoise> noise_;
   GaussianSampler sampler_;
   std::vector<EnsembleMember> members_;
+  std::vector<std::vector<SlowError>> errors_;  ///< Of each member.
+  std::vector<bool> planned_;  ///< For each error: it is of an input that the plan has set.
+  Time now_;
+  double widening_ = 1;           ///< That the members' spread has had so far.
   std::span<const Sample> plan_;  ///< What is still to come.
   PeakTolerance peaks_;
   std::vector<double> absolute_;
 };
 
 /// The future of a belief whose covariance does not lag its context. What rests on an `awaited`
-/// value has none, unless the plan begins by setting that. Throws as EnsembleDesign does.
-std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const ForecastSpec& spec, std::vector<Awaited> awaited);
+/// value has none, unless the plan begins by setting that.
+std::unique_ptr<Branch> make_ensemble(EnsembleDesign design, std::vector<Awaited> awaited);
 
 }  // namespace twind::estimation

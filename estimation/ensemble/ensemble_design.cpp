@@ -44,9 +44,10 @@ void check_size(const EnsembleDesign& design) {
     return design.filter.role_of(variable) != Role::input;
   });
   const double numbers =
-      members * static_cast<double>(spec.after.size() * static_cast<std::size_t>(estimated) +
-                                    design.belief.context.values.size() + 3 * spec.watches.size() +
-                                    kOverhead);
+      members *
+      static_cast<double>(spec.after.size() * static_cast<std::size_t>(estimated) +
+                          design.belief.context.values.size() + 3 * design.belief.errors.size() +
+                          3 * spec.watches.size() + kOverhead);
   if (numbers > kMostNumbers) {
     throw InputError(fmt::format(
         "the forecast would hold {:.3g} numbers, and the limit is {:g}; ask for fewer members or a "
@@ -56,7 +57,7 @@ void check_size(const EnsembleDesign& design) {
   const auto lanes = static_cast<double>(design.batch->lanes());
   double operations = std::ceil(members / lanes) * lanes * design.batch->step_cost() *
                       static_cast<double>(design.cells.size() + spec.plan.size());
-  if (design.drifts) operations += ProcessNoise::matrix_cost(design.filter.augmented.size());
+  if (design.drifts) operations += ProcessNoise::matrix_cost(design.belief.size());
   if (operations > kMostOperations) {
     throw InputError(fmt::format(
         "the forecast would take at least {:.3g} operations, and the limit is {:g}; ask for fewer "
@@ -73,6 +74,7 @@ class EnsembleBranch : public Branch {
   EnsembleResult run(const std::atomic<bool>& cancelled) override {
     EnsembleResult result = Ensemble(design_, cancelled).run();
     if (!awaited_.empty()) blank_the_unknown(result);
+    result.track_record = design_.track.summary();
     return result;
   }
 
@@ -98,9 +100,10 @@ class EnsembleBranch : public Branch {
 
 }  // namespace
 
-EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked)
+EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far, ForecastSpec asked)
     : filter(std::move(of)),
       belief(std::move(from)),
+      track(std::move(so_far)),
       spec(std::move(asked)),
       batch(filter.dynamics->make_batch(spec.watches, filter.wraps)),
       cells(noise_grid(spec)) {
@@ -116,13 +119,12 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, ForecastSpec asked)
   check_size(*this);
 }
 
-std::unique_ptr<Branch> make_ensemble(const FilterDesign& filter, const Belief& belief,
-                                      const ForecastSpec& spec, std::vector<Awaited> awaited) {
-  for (const Sample& change : spec.plan) {
-    if (change.time > belief.context.time) break;
+std::unique_ptr<Branch> make_ensemble(EnsembleDesign design, std::vector<Awaited> awaited) {
+  for (const Sample& change : design.spec.plan) {
+    if (change.time > design.belief.context.time) break;
     std::erase_if(awaited, [&](const Awaited& one) { return one.variable == change.signal; });
   }
-  return std::make_unique<EnsembleBranch>(EnsembleDesign(filter, belief, spec), std::move(awaited));
+  return std::make_unique<EnsembleBranch>(std::move(design), std::move(awaited));
 }
 
 }  // namespace twind::estimation

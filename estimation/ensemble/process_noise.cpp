@@ -16,12 +16,24 @@ ProcessNoise::ProcessNoise(const FilterDesign& design, const Belief& start, doub
     : design_(design),
       reference_(*design.dynamics, start.context,
                  {.stepping = {.tolerance = kReferenceTolerance}, .linearises = true}),
+      evaluator_(design.dynamics->make_evaluator()),
+      coupling_(design, *evaluator_),
+      errors_(start.errors),
       drift_(start.drift.begin(), start.drift.end()),
+      decay_(start.decay),
       step_cost_(step_cost),
-      transition_(drift_.size(), design.mixing),
+      transition_(design.mixing),
       noise_(std::vector<double>(drift_.size())),
-      jacobian_(reference_.jacobian()),
-      time_(start.context.time) {}
+      time_(start.context.time) {
+  for (SlowError& error : errors_) error.value = 0;
+  std::ranges::copy(find_jacobian(), std::back_inserter(jacobian_));
+}
+
+std::span<const double> ProcessNoise::find_jacobian() {
+  if (errors_.empty()) return reference_.jacobian();
+  coupling_.disturb(reference_.context(), errors_);
+  return coupling_.widen(reference_.jacobian());
+}
 
 double ProcessNoise::matrix_cost(std::size_t columns) {
   return std::pow(static_cast<double>(columns), 3);
@@ -31,11 +43,11 @@ void ProcessNoise::advance(Time until, WorkBudget& budget) {
   while (time_ < until && !budget.cancelled()) {
     budget.spend(step_cost_);
     const bool moving = reference_.step(until);
-    const std::vector<double>& next = reference_.jacobian();
-    if (moving && next != jacobian_ &&
+    const std::span<const double> next = find_jacobian();
+    if (moving && !std::ranges::equal(next, jacobian_) &&
         std::ranges::all_of(next, [](double x) { return std::isfinite(x); })) {
       carry(budget);
-      jacobian_ = next;
+      jacobian_.assign(next.begin(), next.end());
       computed_ = {};
     }
     const Time reached = moving ? reference_.context().time : until;
@@ -50,7 +62,7 @@ void ProcessNoise::carry(WorkBudget& budget) {
   // Even cells differ by a nanosecond of rounding, which is not worth a new transition.
   if (computed_ == Duration::zero() || std::chrono::abs(length - computed_) > Duration(1)) {
     budget.spend(matrix_cost(noise_.size()));
-    transition_.compute(jacobian_, drift_, to_seconds(length));
+    transition_.compute({jacobian_, drift_, decay_}, to_seconds(length));
     computed_ = length;
   }
   if (std::exchange(collected_, false)) {
@@ -64,6 +76,12 @@ void ProcessNoise::carry(WorkBudget& budget) {
 void ProcessNoise::set(std::size_t variable, double value) {
   reference_.context().values[variable] = value;
   if (const auto column = design_.column_of(variable)) noise_.restart(*column, 0);
+}
+
+void ProcessNoise::quieten(std::size_t column) {
+  drift_[column] = 0;
+  noise_.restart(column, 0);
+  computed_ = {};
 }
 
 const Covariance& ProcessNoise::collect() {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "estimation/filter/error_coupling.hpp"
 #include "estimation/filter/filter_design.hpp"
 #include "estimation/filter/transition.hpp"
 #include "sim_core/dynamics/simulation.hpp"
@@ -24,15 +25,22 @@ class ProcessNoise {
   /// Makes a variable exactly so, now.
   void set(std::size_t variable, double value);
 
+  /// A column gains no more noise.
+  void quieten(std::size_t column);
+
   /// What has built up since the last call. It lasts until the next advance.
   const Covariance& collect();
 
  private:
   void carry(WorkBudget& budget);
+  std::span<const double> find_jacobian();
 
   const FilterDesign& design_;
   Simulation reference_;
-  std::vector<double> drift_;
+  std::unique_ptr<Evaluator> evaluator_;
+  ErrorCoupling coupling_;
+  std::vector<SlowError> errors_;  ///< The belief's, all at 0.
+  std::vector<double> drift_, decay_;
   double step_cost_;
   Transition transition_;
   Covariance noise_;

@@ -15,6 +15,16 @@ constexpr double kLeastVariance = 1e-200;
 
 }  // namespace
 
+bool is_covariance(std::span<const double> entries, std::size_t size) {
+  if (entries.size() != size * size) return false;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const double most =
+        std::sqrt(entries[i / size * (size + 1)]) * std::sqrt(entries[i % size * (size + 1)]);
+    if (!std::isfinite(most) || !(std::abs(entries[i]) <= 1.01 * most + 1e-150)) return false;
+  }
+  return true;
+}
+
 Covariance::Covariance(std::span<const double> sd) : size_(sd.size()), entries_(size_ * size_) {
   for (std::size_t i = 0; i < size_; ++i) at(i, i) = sd[i] * sd[i];
 }

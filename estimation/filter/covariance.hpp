@@ -13,6 +13,9 @@ inline double dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+/// Whether stored entries could be those of a covariance of this size.
+bool is_covariance(std::span<const double> entries, std::size_t size);
+
 /// The joint uncertainty about some variables: a symmetric matrix that is never negative.
 class Covariance {
  public:
@@ -34,6 +37,9 @@ class Covariance {
 
   /// Makes one variable independent of the others, with this sd.
   void restart(std::size_t i, double sd);
+
+  /// Adds to the variance of one variable alone.
+  void inflate(std::size_t i, double variance) { at(i, i) += variance; }
 
   /// Adds a new cause of uncertainty, of this variance, that moves the variables along `direction`.
   void add(std::span<const double> direction, double variance);

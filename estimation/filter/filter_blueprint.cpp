@@ -28,7 +28,11 @@ class FilterBlueprint : public Blueprint {
       quantities.push_back(quantity_of(variable));
     }
     for (const SignalSettings& signal : design_->settings.signals) {
-      channels.push_back({signal.name, signal.kind, quantity_at[signal.variable], !signal.fuse});
+      channels.push_back({.name = signal.name,
+                          .kind = signal.kind,
+                          .quantity = quantity_at[signal.variable],
+                          .reference = !signal.fuse,
+                          .filtered = signal.fuse && signal.kind == SampleKind::sensor});
     }
     for (std::uint32_t v = 0; v < design_->model().value_count(); ++v) {
       const Variable& variable = design_->model().variable(v);

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
 #include "sim_core/base/archive.hpp"
-#include "sim_core/base/text.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -17,6 +14,9 @@ constexpr double kCorrelatedLength = 0.5;
 // A learned parameter that is given a value on its bound starts this many sd inside it.
 constexpr double kMargin = 1e-6;
 
+// Each input in doubt costs a column, and two more evaluations of the rates in each step.
+constexpr std::size_t kMostWatched = 32;
+
 std::vector<Mention> mentions_in(const FilterSettings& settings) {
   std::vector<Mention> mentions(settings.model->variables().size());
   for (std::size_t i = settings.tunings.size(); i-- > 0;) {
@@ -25,10 +25,11 @@ std::vector<Mention> mentions_in(const FilterSettings& settings) {
   for (const SignalSettings& signal : settings.signals) {
     if (!signal.fuse) continue;
     Mention& mention = mentions[signal.variable];
-    const bool input = signal.kind == SampleKind::input;
-    std::optional<double>& least = input ? mention.input_noise : mention.sensor_noise;
-    least = std::min(signal.noise, least.value_or(signal.noise));
-    mention.sensors += input ? 0 : 1;
+    if (signal.kind == SampleKind::sensor) {
+      ++mention.sensors;
+    } else {
+      mention.input_noise = std::min(signal.noise, mention.input_noise.value_or(signal.noise));
+    }
   }
   return mentions;
 }
@@ -43,8 +44,11 @@ void choose_columns(FilterDesign& design) {
   design.column_at.resize(model.variables().size());
   for (std::size_t v = model.first_state(); v < model.first_output(); ++v) {
     const Tuning tuning = design.tuning_of(v);
-    const auto noise = design.mentions[v].sensor_noise;
-    add({v, tuning.sd.value_or(0), noise && !tuning.sd}, tuning.drift.value_or(noise.value_or(0)));
+    add({.variable = v,
+         .sd = tuning.sd.value_or(0),
+         .starts_from_reading = design.mentions[v].sensors > 0 && !tuning.sd,
+         .sd_is_stated = tuning.sd.has_value()},
+        tuning.drift.value_or(0));
   }
   for (std::size_t v = 0; v < model.first_state(); ++v) {
     const Tuning tuning = design.tuning_of(v);
@@ -94,24 +98,14 @@ void choose_shown(FilterDesign& design) {
   }
 }
 
-/// The columns that start with some uncertainty, gain some, or inherit it through equations and
-/// events.
-std::vector<bool> uncertain_columns(const FilterDesign& design) {
-  std::vector<bool> uncertain;
-  for (std::size_t c = 0; c < design.augmented.size(); ++c) {
-    const AugmentedState& column = design.augmented[c];
-    uncertain.push_back(column.sd > 0 || column.starts_from_reading || design.drift[c] > 0);
+void add_biases(const FilterDesign& design, Belief& belief) {
+  for (const std::size_t signal : design.fused) {
+    const std::optional<Bias>& bias = design.settings.signals[signal].bias;
+    if (!bias) continue;
+    const std::size_t column = belief.add_error(SlowError::Of::bias, signal);
+    belief.covariance.restart(column, bias->sd);
+    if (bias->over) belief.stir(column, 1 / to_seconds(*bias->over), bias->sd);
   }
-  const Dynamics::Structure& structure = design.dynamics->structure();
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const Sparsity* links : {&structure.jacobian, &structure.jumps}) {
-      for (const Entry& link : *links) {
-        if (uncertain[link.column] && !uncertain[link.row]) uncertain[link.row] = grew = true;
-      }
-    }
-  }
-  return uncertain;
 }
 
 }  // namespace
@@ -122,6 +116,13 @@ FilterDesign::FilterDesign(FilterSettings from)
   correlate_fields(*this);
   choose_shown(*this);
   fused = settings.fused_sensors();
+  place_at.resize(settings.signals.size());
+  for (std::size_t place = 0; place < fused.size(); ++place) place_at[fused[place]] = place;
+  for (std::size_t i = 0; i < settings.signals.size() && watched.size() < kMostWatched; ++i) {
+    const SignalSettings& signal = settings.signals[i];
+    if (signal.kind == SampleKind::input && signal.timeout != kLongestDuration)
+      watched.push_back(i);
+  }
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {
     extra.push_back(augmented[c].variable);
@@ -130,6 +131,7 @@ FilterDesign::FilterDesign(FilterSettings from)
   for (const Variable& variable : model().variables()) wraps.push_back(variable.wrap);
   for (const auto& [variable, wrap] : settings.wraps) wraps[variable] = wrap;
   first_samples = std::make_shared<FirstSamples>(*this);
+  sources = ErrorSources(*this);
 }
 
 Tuning FilterDesign::tuning_of(std::size_t variable) const {
@@ -156,9 +158,20 @@ std::string FilterDesign::stored_name_of(std::size_t signal) const {
   return stored_name(own.kind, own.name, variable.name, variable.unit);
 }
 
-double FilterDesign::starting_sd(std::size_t column) const {
+double FilterDesign::starting_sd(const Belief& belief, std::size_t column) const {
   if (!augmented[column].starts_from_reading) return augmented[column].sd;
-  return mentions[augmented[column].variable].sensor_noise.value_or(0);
+  double least = kLargestSize;
+  for (const std::size_t signal : first_samples->readers(augmented[column].variable)) {
+    least = std::min(least, noise_of(belief, signal));
+  }
+  return least;
+}
+
+double FilterDesign::noise_of(const Belief& belief, std::size_t signal) const {
+  const ErrorSources::Sensor& sensor = sources.sensors[signal];
+  if (settings.signals[signal].noise > 0 || !sensor.noise) return settings.signals[signal].noise;
+  return std::sqrt(belief.size_of(*sensor.noise) +
+                   (sensor.ripple ? belief.size_of(*sensor.ripple) : 0));
 }
 
 Belief FilterDesign::first_belief(const Asset& asset) const {
@@ -196,31 +209,11 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
     direction[c] = 1;
     covariance.add(direction, column.sd * column.sd);
   }
-  return {Context{.start = {}, .time = {}, .values = std::move(values)},
-          std::move(covariance),
-          {drift.begin(), drift.end()}};
-}
-
-std::vector<std::string> FilterDesign::warnings() const {
-  std::vector<bool> uncertain = uncertain_columns(*this);
-  // A switch that only events set needs no correcting, nor does a state that is said to be exact.
-  for (std::size_t s = 0; s < model().state_count(); ++s) {
-    const Tuning tuning = tuning_of(augmented[s].variable);
-    if (model().is_switch(augmented[s].variable) || (tuning.sd && tuning.drift))
-      uncertain[s] = true;
-  }
-  const auto first = std::ranges::find(uncertain, false);
-  if (first == uncertain.end()) return {};
-  const std::size_t variable =
-      augmented[static_cast<std::size_t>(first - uncertain.begin())].variable;
-  const auto others = std::ranges::count(uncertain, false) - 1;
-  const Place tuned = tuning_of(variable).place;
-  const Place& place = tuned.file.empty() ? model().variable(variable).place : tuned;
-  return {place.say(
-      fmt::format("state {}{} can never be corrected, since nothing about it is in doubt; give it "
-                  "an sd or a drift under [states] in the twin file",
-                  in_quotes(model().variable(variable).name),
-                  others > 0 ? fmt::format(" (and {} more)", others) : ""))};
+  Belief belief{Context{.start = {}, .time = {}, .values = std::move(values)},
+                std::move(covariance),
+                {drift.begin(), drift.end()}};
+  add_biases(*this, belief);
+  return belief;
 }
 
 }  // namespace twind::estimation

@@ -4,31 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include <absl/container/inlined_vector.h>
-
-#include "estimation/filter/covariance.hpp"
+#include "estimation/adaptation/error_sources.hpp"
+#include "estimation/filter/belief.hpp"
 #include "estimation/filter/filter_settings.hpp"
 #include "estimation/filter/footing.hpp"
-#include "sim_core/dynamics/context.hpp"
 #include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
-
-/// What a twin takes to be so at one instant: the best guess, and the uncertainty about it.
-struct Belief {
-  Context context;
-  Covariance covariance;  ///< Over FilterDesign::augmented.
-
-  /// The process noise: for each column, its sd per sqrt(second).
-  absl::InlinedVector<double, 4> drift{};
-
-  /// A large covariance may lag the context by `behind`, in steps that all had this Jacobian,
-  /// until Kalman::catch_up.
-  Duration behind{};
-  std::vector<double> jacobian{};
-
-  bool operator==(const Belief&) const = default;
-};
 
 /// One variable that the filter estimates: an entry of the augmented state.
 struct AugmentedState {
@@ -36,14 +18,14 @@ struct AugmentedState {
   double sd = 0;                     ///< At the start. Of a noisy input, after each sample.
   bool starts_from_reading = false;  ///< A measured state that was given no sd.
   bool learned = false;              ///< A parameter, as against a state or a noisy input.
+  bool sd_is_stated = true;
 };
 
 /// What a twin file says of one variable.
 struct Mention {
-  std::optional<std::size_t> tuning{};   ///< Its place in FilterSettings::tunings.
-  std::optional<double> input_noise{};   ///< If it is fed.
-  std::optional<double> sensor_noise{};  ///< Of the best of its fused sensors.
-  int sensors = 0;                       ///< How many those are.
+  std::optional<std::size_t> tuning{};  ///< Its place in FilterSettings::tunings.
+  std::optional<double> input_noise{};  ///< If it is fed.
+  int sensors = 0;                      ///< How many fused ones measure it.
 };
 
 /// The constant part of a filter, worked out from its settings. Safe to share between threads.
@@ -72,13 +54,21 @@ struct FilterDesign {
   }
 
   /// A column's uncertainty at the start, or after the reading that it starts from.
-  double starting_sd(std::size_t column) const;
+  double starting_sd(const Belief& belief, std::size_t column) const;
+
+  /// The sd of one reading of a fused sensor, as stated or as learned so far.
+  double noise_of(const Belief& belief, std::size_t signal) const;
+
+  /// A fused sensor's place in `fused`.
+  std::size_t place_of(std::size_t signal) const { return place_at[signal]; }
+
+  /// Of the errors at two points of a field that are so far apart. `first` is its first column.
+  double correlation(std::size_t first, std::size_t apart) const {
+    return apart == 0 ? 1 : mixing[first * (augmented.size() + 1) + apart];
+  }
 
   /// The belief before any sample.
   Belief first_belief(const Asset& asset) const;
-
-  /// A message if there are states that no reading could correct.
-  std::vector<std::string> warnings() const;
 
   FilterSettings settings;
   std::vector<Mention> mentions;          ///< For each variable.
@@ -91,10 +81,13 @@ struct FilterDesign {
 
   std::vector<std::optional<std::size_t>> column_at;  ///< For each variable.
   std::vector<std::size_t> fused;          ///< The signal of each sensor that corrects the belief.
+  std::vector<std::size_t> place_at;       ///< For each signal.
+  std::vector<std::size_t> watched;        ///< The inputs that are in doubt when they fall silent.
   std::vector<std::size_t> shown;          ///< The variable of each Quantity.
   std::vector<std::optional<Wrap>> wraps;  ///< For each variable: its own, or its sensors'.
   std::shared_ptr<const Dynamics> dynamics;
   std::shared_ptr<const FirstSamples> first_samples;
+  ErrorSources sources;
 };
 
 }  // namespace twind::estimation

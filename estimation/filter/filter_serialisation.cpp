@@ -107,48 +107,44 @@ void report_vanished(Archive& variables) {
   }
 }
 
-bool is_covariance(const Record::Numbers& entries, std::size_t size) {
-  if (entries.size() != size * size) return false;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const double most =
-        std::sqrt(entries[i / size * (size + 1)]) * std::sqrt(entries[i % size * (size + 1)]);
-    if (!std::isfinite(most) || !(std::abs(entries[i]) <= 1.01 * most + 1e-150)) return false;
-  }
-  return true;
-}
-
 // What is kept and what starts anew are independent of each other, so the whole stays positive.
-void serialise_covariance(Archive& archive, const FilterDesign& design,
+// True if all of it is kept.
+bool serialise_covariance(Archive& archive, const FilterDesign& design,
                           const std::vector<bool>& kept, Belief& belief) {
   const std::size_t size = design.augmented.size();
   Record::Words names(size);
   for (std::size_t c = 0; c < size; ++c)
     names[c] = design.model().names()[design.augmented[c].variable];
-  const std::span<double> entries = belief.covariance.entries();
+  const auto entry = [&](std::size_t i) -> double& {
+    return belief.covariance.entries()[i / size * belief.size() + i % size];
+  };
   Record::Words saved_names = names;
-  Record::Numbers saved(entries.begin(), entries.end());
+  Record::Numbers saved(size * size);
+  for (std::size_t i = 0; i < saved.size(); ++i) saved[i] = entry(i);
   archive.serialise("columns", saved_names);
   archive.serialise("covariance", saved);
-  if (archive.reading()) {
-    const std::size_t none = saved_names.size();
-    archive.require(is_covariance(saved, none), "covariance");
-    std::vector<std::size_t> from(size, none);
-    for (std::size_t c = 0; c < size; ++c) {
-      if (!kept[design.augmented[c].variable]) continue;
-      from[c] =
-          static_cast<std::size_t>(std::ranges::find(saved_names, names[c]) - saved_names.begin());
-    }
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const std::size_t row = from[i / size], column = from[i % size];
-      if (row == none && column == none) continue;
-      entries[i] = row == none || column == none ? 0 : saved[row * none + column];
-    }
-    if (saved_names != names || std::ranges::count(from, none) > 0) return;
+  if (!archive.reading()) return true;
+  const std::size_t none = saved_names.size();
+  archive.require(is_covariance(saved, none), "covariance");
+  std::vector<std::size_t> from(size, none);
+  for (std::size_t c = 0; c < size; ++c) {
+    if (!kept[design.augmented[c].variable]) continue;
+    from[c] =
+        static_cast<std::size_t>(std::ranges::find(saved_names, names[c]) - saved_names.begin());
   }
+  for (std::size_t i = 0; i < size * size; ++i) {
+    const std::size_t row = from[i / size], column = from[i % size];
+    if (row == none && column == none) continue;
+    entry(i) = row == none || column == none ? 0 : saved[row * none + column];
+  }
+  return saved_names == names && std::ranges::count(from, none) == 0;
+}
+
+void serialise_lag(Archive& archive, const FilterDesign& design, Belief& belief) {
   archive.serialise("behind", belief.behind);
   archive.serialise("jacobian", belief.jacobian);
   archive.require(belief.behind >= Duration() &&
-                      (belief.jacobian.size() == design.model().state_count() * size ||
+                      (belief.jacobian.size() == design.model().state_count() * belief.size() ||
                        (belief.jacobian.empty() && belief.behind == Duration())),
                   "jacobian");
 }
@@ -188,7 +184,8 @@ void FilterState::serialise(Archive& archive) {
   if (!started_) return;
 
   design().dynamics->serialise(archive, belief_.context);
-  serialise_covariance(archive, design(), kept, belief_);
+  const bool whole = serialise_covariance(archive, design(), kept, belief_);
+  if (whole && serialise_learning(archive)) serialise_lag(archive, design(), belief_);
   archive.serialise("stalled", stalled_);
   archive.serialise("samples_to_forget", samples_to_forget_);
   archive.group("sensors", [&](Archive& sensors) { health_.serialise(sensors, design()); });

@@ -31,16 +31,30 @@ struct Tuning {
   Place place{};
 };
 
+/// An error of a sensor that changes slowly or never.
+struct Bias {
+  double sd = 0;
+  std::optional<Duration> over{};  ///< Its time constant, if it changes.
+};
+
+/// What a sensor can read. A reading at an end says only "at least" or "at most".
+struct Range {
+  double low = 0, high = 0;
+};
+
 /// One input or sensor. Its numbers are in the unit of its variable.
 struct SignalSettings {
   std::string name;
   SampleKind kind = SampleKind::sensor;
   std::size_t variable = 0;        ///< Fed by an input; measured by a sensor (a state or output).
-  double noise = 0;                ///< The sd of a reading. Above 0 for a fused sensor.
+  double noise = 0;                ///< The sd of a reading. 0 if the file gives none.
   bool fuse = true;                ///< False for a reference.
   std::optional<double> gate = 5;  ///< In sd. Without one, the filter is the textbook's.
   std::optional<double> wrap{};    ///< The period of its variable, if that is an angle.
   double unit = 1;  ///< The signal's own unit, in which a twin file gives `noise` and `wrap`.
+  std::optional<Bias> bias{};
+  std::optional<Range> range{};
+  std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
 };
 
 /// A twin of equations, with every name resolved and every number checked.

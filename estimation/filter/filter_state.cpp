@@ -24,14 +24,28 @@ FilterState::FilterState(const PerThread<Kalman>& kalman, const Asset& asset)
       asset_(std::make_shared<const Asset>(asset)),
       belief_(design().first_belief(asset)),
       awaited_(design().first_samples->awaited(design(), asset)),
-      health_(design()) {
+      health_(design()),
+      inputs_(design()),
+      learner_(design()) {
   for (const AugmentedState& column : design().augmented)
     unread_.push_back(column.starts_from_reading);
+  // A start that rests on a learned parameter has its doubt from that.
+  for (const Part& part : design().sources.parts) {
+    for (std::size_t c = part.first; c < part.first + part.count; ++c) {
+      const AugmentedState& column = design().augmented[c];
+      const bool vouched_for = !part.direct && design().tuning_of(column.variable).value;
+      if (!column.sd_is_stated && !vouched_for && belief_.covariance(c, c) == 0) unread_[c] = true;
+    }
+  }
 }
 
 void FilterState::advance(Time until, Notices& notices) {
-  if (started_ && !stalled_)
-    stall_on(kalman()->predict_whole_steps(belief_, until, notices), notices);
+  if (!started_) return;
+  while (const auto due = is_alternative_ ? std::nullopt : inputs_.next_due(design(), until)) {
+    reach(std::max(*due, belief_.context.time), notices);
+    inputs_.doubt_overdue(design(), belief_);
+  }
+  if (!stalled_) stall_on(kalman()->predict_whole_steps(belief_, until, notices), notices);
 }
 
 void FilterState::land(Time time, Notices& notices) {
@@ -76,6 +90,7 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
     verdict = take_reading(sample, notices);
   } else {
     take_input(signal, sample.value);
+    inputs_.hear(design(), belief_, sample);
   }
   if (!verdict.refused) stop_awaiting(sample);
   return verdict;
@@ -113,8 +128,14 @@ void FilterState::report(Report& report) const {
   report_values(report);
   report.signals.assign(design().settings.signals.size(), {});
   for (std::size_t i = 0; i < design().fused.size(); ++i) {
-    report.signals[design().fused[i]].faulty = health_.is_faulty(i);
+    const std::size_t signal = design().fused[i];
+    SignalReport& own = report.signals[signal];
+    own.faulty = health_[i].gate.fault() != Gate::Fault::none;
+    own.nis = health_[i].nis;
+    const double noise = design().noise_of(belief_, signal);
+    if (noise > kSmallestSize) own.noise = noise / design().settings.signals[signal].unit;
   }
+  learner_.report_drift(design(), belief_, report.drift);
 }
 
 Lifetime FilterState::lifetime() const {
@@ -150,7 +171,7 @@ void FilterState::report_values(Report& report) const {
 }
 
 std::unique_ptr<Branch> FilterState::branch(const ForecastSpec& spec) const {
-  return make_ensemble(design(), belief_, spec, awaited_);
+  return make_ensemble({design(), belief_, track_, spec}, awaited_);
 }
 
 void FilterState::fail(const Failure& failure, Notices& notices) {
@@ -183,10 +204,12 @@ void FilterState::start_afresh(Notices& notices) {
 // A part was replaced, or a person measured it: what was learned of the old value says nothing.
 void FilterState::take_setting(std::size_t variable, double value) {
   belief_.context.values[variable] = value;
+  if (!trusted_.empty()) trusted_[variable] = value;
   if (const auto column = design().column_of(variable)) {
-    belief_.covariance.restart(*column, design().starting_sd(*column));
+    belief_.restart(*column, design().starting_sd(belief_, *column));
     unread_[*column] = false;
   }
+  SilentInputs::overrule(design(), belief_, variable);
 }
 
 // The error of a noisy input lasts as long as its sample is held, so it is an uncertain variable
@@ -195,45 +218,8 @@ void FilterState::take_input(const SignalSettings& signal, double value) {
   const Variable& variable = design().model().variable(signal.variable);
   belief_.context.values[signal.variable] = std::clamp(value, variable.min, variable.max);
   if (const auto column = design().column_of(signal.variable)) {
-    belief_.covariance.restart(*column, signal.noise);
+    belief_.restart(*column, signal.noise);
   }
-}
-
-Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
-  const SignalSettings& signal = design().settings.signals[sample.signal];
-  if (signal.fuse ? start_from(signal, sample.value) : signal.noise == 0) return {};
-  Kalman& filter = *kalman();
-  thread_local Innovation innovation;  // Only its memory is reused.
-  filter.innovation(belief_, signal, sample.value, innovation);
-  const Verdict taken{.normalised_innovation = innovation.normalised()};
-  if (!signal.fuse) return taken;
-  if (std::isfinite(taken.normalised_innovation)) {
-    const Screening screening = health_.screen(design(), sample, innovation, notices);
-    if (screening.refused) return {.refused = true};
-    if (screening.fresh_change) trial_.reconsider();
-    if (screening.parameter_inflation > 0) {
-      filter.unlearn(belief_, innovation, screening.parameter_inflation);
-    }
-    if (screening.extra_variance > 0) filter.inflate(belief_, innovation, screening.extra_variance);
-    if (filter.update(belief_, innovation)) return taken;
-  }
-  if (const auto failure = filter.diagnose(belief_)) fail(*failure, notices);
-  return {.refused = true};
-}
-
-bool FilterState::start_from(const SignalSettings& signal, double value) {
-  const auto column = design().column_of(signal.variable);
-  if (!column || !unread_[*column]) return false;
-  unread_[*column] = false;
-  const Variable& variable = design().model().variable(signal.variable);
-  if (signal.wrap && (value < variable.min || value > variable.max)) {
-    const double bound = value < variable.min ? variable.min : variable.max;
-    const double inward = value < variable.min ? 1 : -1;
-    const double reach = std::min(*signal.wrap, variable.max - variable.min) / 2;
-    value = Wrap{*signal.wrap}.nearest(value, bound + inward * reach);
-  }
-  take_input(signal, value);
-  return true;
 }
 
 }  // namespace twind::estimation

@@ -4,9 +4,12 @@
 #include <memory>
 #include <vector>
 
+#include "estimation/adaptation/noise_learner.hpp"
+#include "estimation/adaptation/track_record.hpp"
 #include "estimation/filter/kalman.hpp"
 #include "estimation/health/leap_trial.hpp"
 #include "estimation/health/sensor_health.hpp"
+#include "estimation/health/silent_inputs.hpp"
 #include "sim_core/base/per_thread.hpp"
 #include "sim_core/kernel/state.hpp"
 
@@ -36,6 +39,7 @@ class FilterState : public CopyableState<FilterState> {
 
  private:
   friend class LeapTrial;
+  class MeasurementUpdate;
 
   const FilterDesign& design() const { return *design_; }
   const PerThread<Kalman>& kalman() const { return *kalman_; }
@@ -46,22 +50,27 @@ class FilterState : public CopyableState<FilterState> {
   void take_setting(std::size_t variable, double value);
   void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
-  bool start_from(const SignalSettings& signal, double value);
   Awaited* awaiting(std::size_t variable);
   void stop_awaiting(const Sample& sample);
   void serialise_awaited(Archive& archive, std::size_t variable, bool unread);
+  bool serialise_learning(Archive& archive);
 
   const PerThread<Kalman>* kalman_;
   const FilterDesign* design_;
   std::shared_ptr<const Asset> asset_;
   Belief belief_;
-  std::vector<bool> unread_;  ///< Columns still waiting to start from their first reading.
+  std::vector<bool> unread_;  ///< Columns whose start is still to be taken from readings.
   std::vector<Awaited> awaited_;
+  std::vector<double> trusted_;  ///< The values as they were when the last change was found.
   SensorHealth health_;
+  SilentInputs inputs_;
+  NoiseLearner learner_;
+  TrackRecord track_;
   LeapTrial trial_;
   bool started_ = false;
   bool is_alternative_ = false;  ///< It is the other side of a trial, and holds none itself.
   bool stalled_ = false;         ///< The equations have failed since the last sample.
+  int readings_ = 0;             ///< That were fused, within a cycle of finding the dead zone.
   int samples_to_forget_ = 0;    ///< Until a failure is news again.
 };
 

@@ -42,6 +42,9 @@ class FirstSamples {
   /// What a fresh twin waits for, by variable. A value that its files vouch for is left out.
   std::vector<Awaited> awaited(const FilterDesign& design, const Asset& asset) const;
 
+  /// The fused sensors of a state, or with none, those of outputs that are computed from it.
+  std::span<const std::size_t> readers(std::size_t variable) const { return tellers_[variable]; }
+
   /// Whether a reading of this fused sensor, once taken, ends the variable's wait.
   bool tells(std::size_t signal, std::size_t variable) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace twind::estimation {
 namespace {
@@ -20,6 +21,15 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
   return halfway == bound || !std::isnormal(halfway) ? from : halfway;
 }
 
+/// Multiplies the columns of vectors laid end to end, or the rows too of `square` matrices.
+void stretch(std::span<double> entries, std::span<const double> factors, bool square) {
+  const std::size_t size = factors.size();
+  for (std::size_t row = 0; size > 0 && row * size < entries.size(); ++row) {
+    const double own = square ? factors[row % size] : 1;
+    for (std::size_t c = 0; c < size; ++c) entries[row * size + c] *= own * factors[c];
+  }
+}
+
 }  // namespace
 
 Kalman::Kalman(const FilterDesign& design, OnWarning on_warning)
@@ -29,24 +39,60 @@ Kalman::Kalman(const FilterDesign& design, OnWarning on_warning)
       evaluator_(design.dynamics->make_evaluator()),
       saltation_(design, *evaluator_),
       projection_(*design.dynamics, *evaluator_),
-      transition_(design.augmented.size(), design.mixing),
-      guesses_(design.augmented.size()),
+      coupling_(design, *evaluator_),
+      transition_(design.mixing),
+      lookahead_(design.mixing),
       absolute_(design.model().state_count()),
       outputs_(design.model().output_count()),
-      output_gradients_(outputs_.size() * design.augmented.size()) {}
+      output_gradients_(outputs_.size() * design.augmented.size()),
+      rates_(absolute_.size()) {}
 
-void Kalman::innovation(const Belief& belief, const SignalSettings& sensor, double reading,
+void Kalman::innovation(const Belief& belief, std::size_t signal, double reading,
                         Innovation& into) {
-  into.gradient.resize(guesses_.size());
-  into.cross.resize(guesses_.size());
-  into.value = reading - evaluator_->read(belief.context, sensor.variable, into.gradient);
+  const SignalSettings& sensor = design_.settings.signals[signal];
+  into.signal = signal;
+  into.stretch.clear();
+  into.gradient.resize(belief.size());
+  into.cross.resize(belief.size());
+  into.value = reading - expected(belief, signal, into.gradient);
   if (sensor.wrap) into.value = std::remainder(into.value, *sensor.wrap);
   into.predicted_variance = belief.covariance.variance_of(into.gradient, into.cross);
-  into.noise_variance = sensor.noise * sensor.noise;
+  into.noise_variance = design_.sources.white_noise(design_, belief, signal);
+}
+
+/// What the sensor should read, with its errors.
+double Kalman::expected(const Belief& belief, std::size_t signal, std::span<double> gradient) {
+  const std::size_t variable = design_.settings.signals[signal].variable;
+  const std::size_t first_error = belief.first_error();
+  double value = evaluator_->read(belief.context, variable, gradient.first(first_error));
+  if (belief.errors.empty()) return value;
+  value += add_input_errors(belief, variable, gradient);
+  for (std::size_t k = 0; k < belief.errors.size(); ++k) {
+    if (!belief.errors[k].is_of_sensor(signal)) continue;
+    gradient[first_error + k] = 1;
+    value += belief.errors[k].value;
+  }
+  return value;
+}
+
+/// Fills the errors' columns of a variable's gradient, and returns what they add to its value.
+double Kalman::add_input_errors(const Belief& belief, std::size_t variable,
+                                std::span<double> gradient) {
+  double added = 0;
+  for (std::size_t k = 0; k < belief.errors.size(); ++k) {
+    const SlowError& error = belief.errors[k];
+    double& slope = gradient[belief.first_error() + k] = 0;
+    if (error.of != SlowError::Of::input || variable < design_.model().first_output()) continue;
+    slope = coupling_.slope(belief.context, variable, error);
+    added += slope * error.value;
+  }
+  return added;
 }
 
 double Kalman::value_of(const Belief& belief, std::size_t variable) {
-  return evaluator_->read(belief.context, variable, {});
+  scratch_.resize(belief.size());
+  return evaluator_->read(belief.context, variable, {}) +
+         add_input_errors(belief, variable, scratch_);
 }
 
 // Half goes to the states that the variable is made of. The other half moves all states as they
@@ -77,35 +123,41 @@ void Kalman::inflate(Belief& belief, Innovation& innovation, double variance) {
       belief.covariance.variance_of(innovation.gradient, innovation.cross);
 }
 
-void Kalman::unlearn(Belief& belief, Innovation& innovation, double factor) const {
-  for (std::size_t c = 0; c < design_.augmented.size(); ++c) {
-    const AugmentedState& column = design_.augmented[c];
-    if (!column.learned || innovation.cross[c] == 0) continue;
-    belief.covariance.restart(c, std::max(belief.covariance.sd(c), factor * column.sd));
-  }
-  innovation.predicted_variance =
-      belief.covariance.variance_of(innovation.gradient, innovation.cross);
+bool Kalman::update(Belief& belief, const Innovation& innovation) {
+  InnovationSlopes unwanted;
+  return update(belief, innovation, unwanted);
 }
 
-bool Kalman::update(Belief& belief, const Innovation& innovation) {
+bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlopes& slopes) {
   std::vector<double>& values = belief.context.values;
+  const std::size_t size = belief.size(), first_error = belief.first_error();
+  const auto guess = [&](std::size_t c) -> double& {
+    return c < first_error ? values[design_.augmented[c].variable]
+                           : belief.errors[c - first_error].value;
+  };
+  guesses_.resize(size);
+  const double pull = innovation.value / innovation.variance();
   double sum = 0;
-  for (std::size_t c = 0; c < guesses_.size(); ++c) {
-    const std::size_t v = design_.augmented[c].variable;
-    sum += guesses_[c] = values[v] + innovation.cross[c] / innovation.variance() * innovation.value;
-  }
+  for (std::size_t c = 0; c < size; ++c) sum += guesses_[c] = guess(c) + innovation.cross[c] * pull;
   trial_ = belief.covariance;
+  stretch(trial_.entries(), innovation.stretch, true);
   trial_.joseph_update(innovation);
   if (!std::isfinite(sum) || !trial_.is_finite()) return false;
   projection_.project(belief.context, trial_, belief.drift, guesses_);
-  for (std::size_t c = 0; c < guesses_.size(); ++c) {
+  for (std::size_t c = 0; c < first_error; ++c) {
     if (is_inside(design_.model().variable(design_.augmented[c].variable), guesses_[c])) continue;
     keep_within_bounds(belief.context);
     break;
   }
-  for (std::size_t c = 0; c < guesses_.size(); ++c)
-    values[design_.augmented[c].variable] = guesses_[c];
+  for (std::size_t c = 0; c < size; ++c) {
+    const double move = guesses_[c] - std::exchange(guess(c), guesses_[c]);
+    for (std::size_t at = c; at < belief.corrections.size(); at += size)
+      belief.corrections[at] += move;
+  }
   std::swap(belief.covariance, trial_);
+  stretch(belief.covariance_slopes, innovation.stretch, true);
+  stretch(belief.guess_slopes, innovation.stretch, false);
+  if (!belief.guess_slopes.empty()) update_slopes(design_, innovation, belief, slopes, scratch_);
   return true;
 }
 
@@ -117,14 +169,14 @@ void Kalman::keep_within_bounds(const Context& before) {
     const std::size_t v = column.variable;
     return bounded(design_.model().variable(v), column.learned, before.values[v], guesses_[c]);
   };
-  for (std::size_t c = 0; c < guesses_.size(); ++c) {
+  for (std::size_t c = 0; c < design_.augmented.size(); ++c) {
     const double pull = allowed(c) - guesses_[c];
     if (pull == 0 || trial_(c, c) == 0) continue;
     for (std::size_t other = 0; other < guesses_.size(); ++other) {
       guesses_[other] += trial_(other, c) / trial_(c, c) * pull;
     }
   }
-  for (std::size_t c = 0; c < guesses_.size(); ++c) guesses_[c] = allowed(c);
+  for (std::size_t c = 0; c < design_.augmented.size(); ++c) guesses_[c] = allowed(c);
 }
 
 void Kalman::describe(const Belief& belief, Report& report) {
@@ -135,9 +187,10 @@ void Kalman::describe(const Belief& belief, Report& report) {
   report.sd.clear();
   for (const std::size_t v : design_.shown) {
     if (v >= first_output) {
-      const auto gradient = std::span(output_gradients_).subspan((v - first_output) * size, size);
-      report.values.push_back(outputs_[v - first_output]);
-      report.sd.push_back(std::sqrt(belief.covariance.variance_of(gradient)));
+      scratch_.resize(belief.size());
+      std::copy_n(output_gradients_.data() + (v - first_output) * size, size, scratch_.data());
+      report.values.push_back(outputs_[v - first_output] + add_input_errors(belief, v, scratch_));
+      report.sd.push_back(std::sqrt(belief.covariance.variance_of(scratch_)));
     } else {
       const auto column = design_.column_of(v);
       report.values.push_back(belief.context.values[v]);

@@ -5,9 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "estimation/filter/error_coupling.hpp"
 #include "estimation/filter/filter_design.hpp"
 #include "estimation/filter/innovation.hpp"
 #include "estimation/filter/saltation.hpp"
+#include "estimation/filter/sensitivities.hpp"
 #include "estimation/filter/surface_projection.hpp"
 #include "estimation/filter/transition.hpp"
 #include "sim_core/dynamics/simulator.hpp"
@@ -18,7 +20,7 @@ namespace twind::estimation {
 /// The steps of the continuous-discrete extended Kalman filter, each from one belief to the next:
 ///
 ///     kalman.predict(belief, stamp, notices);
-///     kalman.innovation(belief, sensor, reading, innovation);
+///     kalman.innovation(belief, signal, reading, innovation);
 ///     kalman.update(belief, innovation);
 ///
 /// A workspace: it keeps nothing that shapes a result, so one serves a whole fleet on one thread,
@@ -48,21 +50,31 @@ class Kalman {
   /// Moves to `time` without the equations: the values stay, and the process noise builds up.
   void wait(Belief& belief, Time time);
 
-  /// Reuses the memory of `into`.
-  void innovation(const Belief& belief, const SignalSettings& sensor, double reading,
-                  Innovation& into);
+  /// Of a reading of any sensor. Reuses the memory of `into`.
+  void innovation(const Belief& belief, std::size_t signal, double reading, Innovation& into);
+
+  /// The iterated extended Kalman filter. If the update would take the belief to where a sensor of
+  /// an output is not as linearised, finds the likeliest state by damped Gauss-Newton steps, and
+  /// linearises the innovation there.
+  void relinearise(Belief& belief, double reading, Innovation& innovation);
 
   /// The measurement update, for an innovation of this belief. Changes nothing, and returns false,
-  /// if the result would not be finite.
+  /// if the result would not be finite. `slopes` is left alone if the belief learns no error.
+  bool update(Belief& belief, const Innovation& innovation, InnovationSlopes& slopes);
   bool update(Belief& belief, const Innovation& innovation);
 
-  /// Covariance inflation: adds this much variance to the prediction, through the states behind it.
-  /// This and the next keep the innovation true of the belief.
-  void inflate(Belief& belief, Innovation& innovation, double variance);
+  /// The Jacobian where the belief is, in all its columns. It lasts until the next step.
+  std::span<const double> jacobian(Belief& belief);
 
-  /// Covariance resetting, for the parameters that bear on the prediction: each keeps its value,
-  /// becomes independent, and has at least `factor` times its starting sd.
-  void unlearn(Belief& belief, Innovation& innovation, double factor) const;
+  /// The variance of the sensor's innovation after so long with no readings, if that Jacobian held.
+  double variance_ahead(Belief& belief, std::size_t signal, double seconds);
+
+  /// Finds Belief::dead_zone anew.
+  void find_dead_zone(Belief& belief);
+
+  /// Covariance inflation: adds this much variance to the prediction, through the states behind it.
+  /// It keeps the innovation true of the belief.
+  void inflate(Belief& belief, Innovation& innovation, double variance);
 
   /// The best guess of any variable.
   double value_of(const Belief& belief, std::size_t variable);
@@ -75,9 +87,13 @@ class Kalman {
 
  private:
   class TimeUpdate;
+  class Iteration;
 
   void catch_up(Belief& belief);
   void propagate(Belief& belief, std::span<const double> jacobian, Duration length);
+  std::span<const double> prepared(const Belief& belief, std::span<const double> jacobian);
+  double expected(const Belief& belief, std::size_t signal, std::span<double> gradient);
+  double add_input_errors(const Belief& belief, std::size_t variable, std::span<double> gradient);
   void keep_within_bounds(const Context& before);
 
   const FilterDesign& design_;
@@ -85,10 +101,13 @@ class Kalman {
   std::unique_ptr<Evaluator> evaluator_;
   Saltation saltation_;
   SurfaceProjection projection_;
-  Transition transition_;
+  ErrorCoupling coupling_;
+  Transition transition_, lookahead_;
+  Innovation probe_;
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.
-  std::vector<double> direction_, absolute_, outputs_, output_gradients_;
+  std::vector<double> direction_, absolute_, outputs_, output_gradients_, rates_, jacobian_,
+      scratch_;
 };
 
 }  // namespace twind::estimation

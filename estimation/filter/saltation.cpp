@@ -40,9 +40,10 @@ void Saltation::find_timing(const Belief& belief, std::size_t crossing) {
   evaluator_.rates(belief.context, rates_, scratch_);
   const double speed =
       std::inner_product(rates_.begin(), rates_.end(), gradients_.begin(), gradients_.back());
-  std::vector<double> speed_gradient(size_);
+  std::vector<double> speed_gradient(belief.size());
   for (std::size_t s = 0; s < rates_.size(); ++s) {
-    add(speed_gradient, gradients_[s], std::span(scratch_).subspan(s * size_, size_));
+    add(std::span(speed_gradient).first(size_), gradients_[s],
+        std::span(scratch_).subspan(s * size_, size_));
   }
   const double speed_sd = std::sqrt(belief.covariance.variance_of(speed_gradient));
   if (std::abs(speed) > kClearCrossing * speed_sd) add(timing_, -1 / speed, gradients_);
@@ -69,16 +70,7 @@ void Saltation::pass(const Context& context, std::size_t event) {
 void Saltation::end(Belief& belief) {
   evaluator_.rates(belief.context, rates_, {});
   for (std::size_t s = 0; s < rates_.size(); ++s) add(row(s), -rates_[s], timing_);
-  Covariance after = belief.covariance;
-  scratch_.resize(size_);
-  for (std::size_t i = 0; i < size_; ++i) {
-    belief.covariance.variance_of(row(i), scratch_);
-    for (std::size_t j = 0; j < size_; ++j) {
-      after.entries()[i * size_ + j] = dot(scratch_, row(j));
-    }
-  }
-  after.symmetrise();
-  if (after.is_finite()) belief.covariance = std::move(after);
+  belief.transform(matrix_, size_);
 }
 
 }  // namespace twind::estimation

@@ -12,7 +12,8 @@ constexpr double kClearlyOff = 3;  // sd
 
 bool SurfaceProjection::project(const Context& before, const Covariance& covariance,
                                 std::span<const double> drift, std::span<double> corrected) {
-  if (!can_slide_ || !evaluator_.hold_sliding(before, corrected, held_)) return false;
+  if (!can_slide_ || !evaluator_.hold_sliding(before, corrected.first(variables_), held_))
+    return false;
 
   // White noise against a constant pull spreads a state by about drift² / pull.
   const auto is_held = [&](const SlidingState& one) {
@@ -32,7 +33,7 @@ bool SurfaceProjection::project(const Context& before, const Covariance& covaria
     for (std::size_t c = 0; c < corrected.size(); ++c) {
       corrected[c] += covariance(c, state) / covariance(state, state) * change;
     }
-    evaluator_.hold_sliding(before, corrected, held_);
+    evaluator_.hold_sliding(before, corrected.first(variables_), held_);
   }
   for (const SlidingState& one : held_) corrected[one.state] = one.value;
   return true;

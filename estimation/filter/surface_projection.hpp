@@ -15,7 +15,9 @@ class SurfaceProjection {
  public:
   /// Both must outlive this.
   SurfaceProjection(const Dynamics& dynamics, Evaluator& evaluator)
-      : can_slide_(dynamics.structure().can_slide), evaluator_(evaluator) {}
+      : can_slide_(dynamics.structure().can_slide),
+        variables_(dynamics.columns().size()),
+        evaluator_(evaluator) {}
 
   /// Puts `corrected`, a value for each column, back on the surfaces of `before`, unless it is
   /// clearly off them, or the drift is too strong for the switch to hold. Tells whether it did.
@@ -24,6 +26,7 @@ class SurfaceProjection {
 
  private:
   bool can_slide_;
+  std::size_t variables_;  ///< The columns that are the model's own.
   Evaluator& evaluator_;
   std::vector<SlidingState> held_;
 };

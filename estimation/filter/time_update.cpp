@@ -22,6 +22,31 @@ constexpr double kLeastTolerance = 1e-14;
 // a run of steps with one Jacobian, and not at all if that run is as long as the one before.
 constexpr std::size_t kSmallFilter = 8;
 
+// A disturbance is held through a step, so one above this share of its sd keeps the steps to this
+// share of its time constant.
+constexpr double kFeltShare = 1e-2;
+constexpr double kShareOfDecay = 0.25;
+
+void limit_step(Belief& belief) {
+  for (std::size_t column = belief.first_error(); column < belief.size(); ++column) {
+    const SlowError& error = belief.errors[column - belief.first_error()];
+    const double decay = belief.decay[column];
+    if (!error.moves_states() || decay * to_seconds(belief.context.step) <= kShareOfDecay) continue;
+    if (std::abs(error.value) <= kFeltShare * belief.covariance.sd(column)) continue;
+    belief.context.step = std::max(from_seconds(kShareOfDecay / decay), Duration(1));
+  }
+}
+
+void decay_errors(Belief& belief, Duration length) {
+  double decay = 0, kept = 1;
+  for (std::size_t k = 0; k < belief.errors.size(); ++k) {
+    const double own = belief.decay[belief.first_error() + k];
+    if (own != std::exchange(decay, own)) kept = std::exp(-own * to_seconds(length));
+    double& value = belief.errors[k].value;
+    value = std::isnormal(value * kept) ? value * kept : 0;
+  }
+}
+
 }  // namespace
 
 /// Carries the covariance along as the simulator moves the mean.
@@ -33,7 +58,9 @@ class Kalman::TimeUpdate final : public Simulator::Monitor {
       : kalman_(kalman), belief_(belief), notices_(notices), whole_until_(whole_until) {}
 
   std::optional<Tolerance> before_step(const Context& context) override {
+    limit_step(belief_);
     if (whole_until_ && context.step > *whole_until_ - context.time) return std::nullopt;
+    kalman_.coupling_.disturb(belief_.context, belief_.errors);
     const std::vector<AugmentedState>& augmented = kalman_.design_.augmented;
     TimeSlice::interruption_point(kOperationsOfASmallStep *
                                   std::max(1.0, static_cast<double>(augmented.size()) / 4));
@@ -48,14 +75,15 @@ class Kalman::TimeUpdate final : public Simulator::Monitor {
   }
 
   bool after_step(Duration length) override {
-    const std::vector<double>& jacobian = kalman_.simulator_.jacobian();
+    decay_errors(belief_, length);
+    const auto jacobian = kalman_.prepared(belief_, kalman_.simulator_.jacobian());
     if (belief_.covariance.size() <= kSmallFilter) {
       kalman_.propagate(belief_, jacobian, length);
       return true;
     }
-    if (jacobian != belief_.jacobian) {
+    if (!std::ranges::equal(jacobian, belief_.jacobian)) {
       kalman_.catch_up(belief_);
-      belief_.jacobian = jacobian;
+      belief_.jacobian.assign(jacobian.begin(), jacobian.end());
     }
     belief_.behind += length;
     return true;
@@ -109,23 +137,55 @@ void Kalman::catch_up(Belief& belief) {
   propagate(belief, belief.jacobian, std::exchange(belief.behind, {}));
 }
 
+/// The model's Jacobian as the filter uses it, after ErrorCoupling::disturb.
+std::span<const double> Kalman::prepared(const Belief& belief, std::span<const double> jacobian) {
+  if (belief.errors.empty() && belief.dead_zone.empty()) return jacobian;
+  const std::span<double> wide = coupling_.widen(jacobian);
+  const double* zone = belief.dead_zone.data();
+  for (std::size_t s = 0; s < rates_.size() && !belief.dead_zone.empty(); ++s) {
+    for (std::size_t c = rates_.size(); c < design_.augmented.size(); ++c) {
+      double& entry = wide[s * belief.size() + c];
+      if (std::abs(entry) < *zone++ && design_.augmented[c].learned) entry = 0;
+    }
+  }
+  return wide;
+}
+
+std::span<const double> Kalman::jacobian(Belief& belief) {
+  coupling_.disturb(belief.context, belief.errors);
+  jacobian_.resize(rates_.size() * design_.augmented.size());
+  evaluator_->rates(belief.context, rates_, jacobian_);
+  return prepared(belief, jacobian_);
+}
+
+double Kalman::variance_ahead(Belief& belief, std::size_t signal, double seconds) {
+  lookahead_.compute({jacobian(belief), belief.drift, belief.decay}, seconds);
+  trial_ = belief.covariance;
+  lookahead_.apply(trial_.entries());
+  scratch_.resize(belief.size());
+  expected(belief, signal, scratch_);
+  return trial_.variance_of(scratch_) + design_.sources.white_noise(design_, belief, signal);
+}
+
 void Kalman::propagate(Belief& belief, std::span<const double> jacobian, Duration length) {
   trial_ = belief.covariance;
-  transition_.compute(jacobian, belief.drift, to_seconds(length));
+  transition_.compute({jacobian, belief.drift, belief.decay}, to_seconds(length));
   transition_.apply(trial_.entries());
   trial_.symmetrise();
   // Of an unstable model resting on its balance point, the mean is fine and the variance boundless.
-  if (trial_.is_finite()) std::swap(belief.covariance, trial_);
+  if (!trial_.is_finite()) return;
+  std::swap(belief.covariance, trial_);
+  if (!belief.corrections.empty()) transition_.carry_vectors(belief.corrections);
+  if (belief.guess_slopes.empty()) return;
+  propagate_slopes(design_, transition_, jacobian, to_seconds(length), belief);
 }
 
 void Kalman::wait(Belief& belief, Time time) {
   catch_up(belief);
   if (time == belief.context.time) return;
-  const double seconds = to_seconds(time - belief.context.time);
-  const std::span<const double> intensity = transition_.intensity(belief.drift);
-  for (std::size_t i = 0; i < intensity.size(); ++i) {
-    belief.covariance.entries()[i] += intensity[i] * seconds;
-  }
+  decay_errors(belief, time - belief.context.time);
+  jacobian_.assign(rates_.size() * belief.size(), 0);
+  propagate(belief, jacobian_, time - belief.context.time);
   const Duration since = belief.context.time - belief.context.start;
   for (DelayBuffer& buffer : belief.context.past.buffers) {
     buffer.add({since, {buffer.value(to_seconds(since))}});

@@ -8,8 +8,12 @@
 namespace twind::estimation {
 namespace {
 
-// Each sum gathers what exceeds its slack. By Siegmund's approximation, white noise with a bias
-// of 1 sd reaches either of the first two limits less than once in ten million readings.
+// Each sum gathers what exceeds its slack. By Siegmund's approximation, white noise reaches each
+// limit less than once in twenty million readings.
+constexpr double kFaintSlack = 0.15;
+constexpr double kFaintLimit = 52;
+constexpr double kSmallSlack = 0.5;
+constexpr double kSmallLimit = 16;
 constexpr double kBiasSlack = 1.5;
 constexpr double kBiasLimit = 15;
 constexpr double kSuspicion = 2.5;
@@ -29,13 +33,9 @@ constexpr double kWarmUp = 16;
 // The most that may count as usual for a sensor.
 constexpr double kMostScale = 2;
 constexpr double kMostCorrelation = 0.98;
-constexpr double kMostMean = 1;
 
-// A mean of ten or so white innovations seldom lies further from 0, or from a steady bias.
-constexpr double kScatterOfAMean = 0.6;
-
-// Over a few dozen readings, the mean square of usual innovations seldom gets this high.
-constexpr double kLoud = 1.7;
+// Evidence is building up from this share of a limit.
+constexpr double kShareOfSuspicion = 0.25;
 
 }  // namespace
 
@@ -43,13 +43,18 @@ double Cusum::InnovationStatistics::scale() const {
   return std::sqrt(std::clamp(square - mean * mean, 1.0, kMostScale * kMostScale));
 }
 
-double Cusum::InnovationStatistics::stretch() const {
+double Cusum::InnovationStatistics::stretch_by_correlation() const {
   const double variance = std::max(square - mean * mean, 1.0);
   const double correlation = std::clamp((product - mean * mean) / variance, 0.0, kMostCorrelation);
+  return (1 + correlation) / (1 - correlation);
+}
+
+double Cusum::InnovationStatistics::stretch() const {
+  const double variance = std::max(square - mean * mean, 1.0);
   // White noise gives `lean` a variance of 1 / (2 kLeanMemory). Over twice that is slow wander,
   // which counts for more since it comes in bursts.
   const double slow = (wander - mean * mean) * 2 * kLeanMemory / variance;
-  return std::max((1 + correlation) / (1 - correlation), 1 + 3 * (slow - 2));
+  return std::max(stretch_by_correlation(), 1 + 3 * (slow - 2));
 }
 
 double Cusum::Sums::add(double z, double slack) {
@@ -58,47 +63,48 @@ double Cusum::Sums::add(double z, double slack) {
   return std::max(above, below);
 }
 
-bool Cusum::add(double z) {
+Cusum::Alarm Cusum::add(double z) {
   learn(std::clamp(z, -kLargestInnovation, kLargestInnovation));
   const double scaled = std::clamp(z / usual_.scale(), -kLargestInnovation, kLargestInnovation);
-  power_ += (scaled * scaled - power_) / kLeanMemory;
   size_ = std::max(size_ + scaled * scaled - kSizeSlack, 0.0);
-  const double evidence =
-      std::max({bias_.add(scaled, kBiasSlack) / kBiasLimit,
-                jump_.add(scaled, kJumpSlack) / kJumpLimit, size_ / kSizeLimit});
-  if (evidence == 0 || latest_.count <= kWarmUp) usual_ = latest_;
-  return evidence > 1 && evidence > usual_.stretch();  // A stretch is at least 1, and slow to find.
+  const double sudden = std::max({bias_.add(scaled, kBiasSlack) / kBiasLimit,
+                                  jump_.add(scaled, kJumpSlack) / kJumpLimit, size_ / kSizeLimit});
+  const double small = small_.add(scaled - accepted_, kSmallSlack) / kSmallLimit;
+  const double creeping =
+      std::max(small, faint_.add(scaled - accepted_, kFaintSlack) / kFaintLimit);
+  const bool quiet = std::max(sudden, small) <= kShareOfSuspicion && creeping <= 1;
+  // A stretch is at least 1, and slow to find. A small bias hardly adds to the correlation, so the
+  // latest one counts for that.
+  const double stretch = quiet ? 1 : usual_.stretch();
+  const double for_creep = quiet ? 1 : std::max(stretch, latest_.stretch_by_correlation());
+  suspects_ = std::max(sudden / stretch, small / for_creep) > kShareOfSuspicion;
+  if ((sudden == 0 && !suspects_) || latest_.count <= kWarmUp) usual_ = latest_;
+  if (sudden <= stretch && creeping <= for_creep) return Alarm::none;
+  return sudden > kShareOfSuspicion * stretch ? Alarm::sudden : Alarm::creeping;
 }
 
 bool Cusum::suspects(double z) const { return (z > 0 ? bias_.above : bias_.below) > kSuspicion; }
 
-bool Cusum::loud() const { return power_ > kLoud; }
+double Cusum::creep() const { return faint_.above - faint_.below; }
+
+void Cusum::accept_bias() { accepted_ = latest_.lean / usual_.scale(); }
 
 void Cusum::restart() {
-  bias_ = jump_ = {};
+  faint_ = small_ = bias_ = jump_ = {};
   size_ = previous_ = 0;
+  suspects_ = false;
   usual_.lean = usual_.mean;
   latest_ = usual_;
 }
 
-bool Cusum::overhangs(double side) const {
-  return (side > 0 ? usual_.mean : -usual_.mean) > kMostMean;
-}
-
-double Cusum::usual_bias() const {
-  const double scatter = kScatterOfAMean * usual_.scale() * std::sqrt(usual_.stretch());
-  return std::min(std::abs(usual_.mean), kMostMean) + std::min(scatter, 2 * usual_.scale());
-}
-
 void Cusum::learn(double z) {
   latest_.lean += (z - latest_.lean) / kLeanMemory;
-  if (learning_) {
-    latest_.count = std::min(latest_.count + 1, kStatisticsMemory);
-    latest_.mean += (z - latest_.mean) / latest_.count;
-    latest_.square += (z * z - latest_.square) / latest_.count;
-    latest_.wander += (latest_.lean * latest_.lean - latest_.wander) / latest_.count;
-    latest_.product += (z * previous_ - latest_.product) / latest_.count;
-  }
+  latest_.count = std::min(latest_.count + 1, kStatisticsMemory);
+  const double weight = 1 / latest_.count;
+  latest_.mean += (z - latest_.mean) * weight;
+  latest_.square += (z * z - latest_.square) * weight;
+  latest_.wander += (latest_.lean * latest_.lean - latest_.wander) * weight;
+  latest_.product += (z * previous_ - latest_.product) * weight;
   previous_ = z;
 }
 
@@ -114,14 +120,17 @@ void Cusum::serialise(Archive& archive) {
       one.serialise("wander", kept->wander);
     });
   }
+  archive.serialise("faint_above", faint_.above);
+  archive.serialise("faint_below", faint_.below);
+  archive.serialise("small_above", small_.above);
+  archive.serialise("small_below", small_.below);
   archive.serialise("bias_above", bias_.above);
   archive.serialise("bias_below", bias_.below);
   archive.serialise("jump_above", jump_.above);
   archive.serialise("jump_below", jump_.below);
   archive.serialise("previous", previous_);
-  archive.serialise("power", power_);
+  archive.serialise("accepted", accepted_);
   archive.serialise("size", size_);
-  archive.serialise("learning", learning_);
 }
 
 }  // namespace twind::estimation

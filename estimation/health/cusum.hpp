@@ -11,31 +11,27 @@ namespace twind::estimation {
 /// are judged by what this sensor's innovations have been like so far.
 class Cusum {
  public:
-  /// True if the evidence is now enough. Follow that with restart().
-  bool add(double z);
+  enum class Alarm {
+    none,
+    sudden,
+    creeping,  ///< A small bias has lasted for long.
+  };
+
+  /// Follow an alarm with restart().
+  Alarm add(double z);
 
   /// Drops the evidence, and all that was learned while it built up.
   void restart();
 
-  /// While this is off, innovations are tested but do not count as usual.
-  void set_learning(bool learning) { learning_ = learning; }
-
-  /// The mean of the last few dozen innovations before the evidence began to build up.
-  double lean() const { return usual_.lean; }
-
-  /// Whether evidence is building up on the side of this innovation.
+  /// Whether evidence is building up: of any change, or of a large one on the side of `z`.
+  bool suspects() const { return suspects_; }
   bool suspects(double z) const;
 
-  /// Whether the last few dozen innovations were larger than usual.
-  bool loud() const;
+  /// After a creeping alarm, the side of the bias.
+  double creep() const;
 
-  double usual_mean() const { return usual_.mean; }
-
-  /// Whether the innovations usually lie further to this side than a sensor's own bias may.
-  bool overhangs(double side) const;
-
-  /// How far from 0 a mean of ten or so innovations may lie while all is as usual.
-  double usual_bias() const;
+  /// The innovations' usual mean is the sensor's own bias, and no evidence of a creeping one.
+  void accept_bias();
 
   void serialise(Archive& archive);
 
@@ -53,6 +49,7 @@ class Cusum {
     double scale() const;
     /// How many of them tell as much as one independent reading.
     double stretch() const;
+    double stretch_by_correlation() const;
   };
 
   /// The evidence for a bias either way.
@@ -68,10 +65,10 @@ class Cusum {
   InnovationStatistics latest_;
   InnovationStatistics usual_;  ///< As of the last time that there was no evidence of a change.
   double previous_ = 0;
-  double power_ = 1;  ///< The mean square of late, over the usual one.
-  Sums bias_, jump_;
+  double accepted_ = 0;
+  Sums faint_, small_, bias_, jump_;
   double size_ = 0;
-  bool learning_ = true;
+  bool suspects_ = false;
 };
 
 }  // namespace twind::estimation

@@ -2,89 +2,88 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim_core/base/archive.hpp"
 
 namespace twind::estimation {
 namespace {
 
-constexpr double kBiasMemory = 10;  // Readings.
-constexpr int kMostRelapses = 3;
+constexpr int kMostRelapses = 4;
 constexpr int kGapsOfASilence = 20;
+constexpr int kReadingsToSettle = 20;
 
-// The lean is a longer mean than the bias, and scatters less.
-constexpr double kCreep = 0.75;
+// A standing error counts from this many sd of an innovation.
+constexpr double kStanding = 0.5;
+
+// Changes recur once this many have come within about this many readings.
+constexpr double kChangesThatRecur = 2.5;
+constexpr double kReadingsOfARecurrence = 2000;
 
 }  // namespace
 
-Episode::Change Episode::add(Time time, double innovation, double sd, bool jumped) {
-  if (time > last_) gap_ = time - last_;
-  last_ = time;
-  // An error that has come back may be creeping back again, and must not become usual.
-  const int settled = relapses_ == 0 ? kQuietReadings : kLongAgo;
-  detector_.set_learning(quiet_ >= settled || (quiet_ == kQuietReadings - 1 && detector_.loud()));
-  if (jumped) return begin(innovation, open());
-  if (detector_.add(unexplained(innovation) / sd)) {
-    return begin(innovation, open() || lingers(innovation));
-  }
-  if (creeps_back()) return begin(innovation, true);
-
-  if (open()) {
-    const double usual = detector_.usual_bias() * sd;
-    averaged_ = std::min(averaged_ + 1, kBiasMemory);
-    bias_ += (innovation - bias_) / averaged_;
-    extra_variance_ = std::max(bias_ * bias_ - usual * usual, 0.0);
-  }
-  if (extra_variance_ > 0) side_ += bias_;
-  // An episode waits one reading short of its end while the bias still leans its way, or until
-  // a sensor's greater noise has come to count as usual.
-  const bool leans = (bias_ - detector_.usual_mean() * sd) * side_ > 0;
-  const int most = open() && (leans || detector_.loud()) ? kQuietReadings - 1 : kLongAgo;
-  quiet_ = extra_variance_ > 0 ? 0 : std::min(quiet_ + 1, most);
-  if (!open()) bias_ = 0;
-  return Change::none;
+Episode::Change Episode::add(const Reading& reading) {
+  if (reading.time > last_) gap_ = reading.time - last_;
+  last_ = reading.time;
+  changes_ = std::max(changes_ - 1 / kReadingsOfARecurrence, 0.0);
+  const Cusum::Alarm alarm =
+      reading.jumped ? Cusum::Alarm::sudden : detector_.add(reading.innovation / reading.sd);
+  if (alarm != Cusum::Alarm::none) return begin(reading, alarm);
+  quiet_ = std::min(quiet_ + 1, kLongAgo);
+  if (quiet_ != kReadingsToSettle) return Change::none;
+  if (!std::exchange(recovering_, false)) return Change::settled;
+  const bool overshot = reading.standing * side_ < 0 && std::abs(reading.standing) > reading.sd;
+  side_ = overshot ? -side_ : 0;
+  return overshot ? Change::overshot : Change::settled;
 }
 
-// The bias is a push between two readings, which doubles when one of them is lost.
-double Episode::unexplained(double innovation) const {
-  if (extra_variance_ == 0) return innovation;
-  return innovation - std::clamp(innovation, std::min(2 * bias_, 0.0), std::max(2 * bias_, 0.0));
+Episode::Change Episode::begin(const Reading& reading, Cusum::Alarm alarm) {
+  const bool creeps = alarm == Cusum::Alarm::creeping;
+  const double side = creeps ? detector_.creep() : reading.innovation;
+  const bool goes_back = side * side_ < 0 && side * reading.standing < 0 &&
+                         std::abs(reading.standing) > kStanding * reading.sd;
+  Change change = goes_back ? Change::recovery : Change::fresh;
+  if (open() || (creeps && quiet_ < kLongAgo && !goes_back)) change = Change::relapse;
+  relapses_ = change == Change::relapse ? std::min(relapses_ + 1, kMostRelapses) : 0;
+  // Two sensors that differ a little do so whatever the twin does.
+  if (creeps && relapses_ == kMostRelapses) detector_.accept_bias();
+  detector_.restart();
+  if (change == Change::fresh) side_ = side;
+  if (change != Change::relapse) {
+    recovering_ = change == Change::recovery;
+    changes_ = std::min(changes_ + 1, 2 * kChangesThatRecur);
+  }
+  size_ = reading.innovation;
+  jumped_ = reading.jumped;
+  quiet_ = 0;
+  return change;
 }
+
+void Episode::dismiss() {
+  changes_ = std::max(changes_ - 1, 0.0);
+  side_ = 0;
+  relapses_ = 0;
+  quiet_ = kLongAgo;
+  recovering_ = false;
+}
+
+double Episode::allowance(double innovation) const {
+  return quiet_ < kReadingsToSettle && innovation * size_ > 0 ? 2 * std::abs(size_) : 0;
+}
+
+bool Episode::recurs() const { return changes_ > kChangesThatRecur; }
 
 bool Episode::is_open(Time now) const { return open() && (now - last_) / kGapsOfASilence <= gap_; }
-
-// With frequent readings, an error that was only held down takes many of them to show again.
-bool Episode::creeps_back() const {
-  const double lean = side_ > 0 ? detector_.lean() : -detector_.lean();
-  return !open() && quiet_ < kLongAgo && lean > kCreep * detector_.usual_bias();
-}
-
-// An error that has become usual for the sensor cannot be seen to creep back, since it never left.
-bool Episode::lingers(double innovation) const {
-  return quiet_ < kLongAgo && innovation * side_ > 0 && detector_.overhangs(side_);
-}
-
-Episode::Change Episode::begin(double innovation, bool relapse) {
-  relapses_ = relapse ? std::min(relapses_ + 1, kMostRelapses) : 0;
-  detector_.restart();
-  // The error may come back in full by the next reading, or never: that reading will tell.
-  bias_ = innovation;
-  if (!relapse) side_ = innovation;
-  averaged_ = 0;
-  extra_variance_ = innovation * innovation;
-  quiet_ = 0;
-  return relapse ? Change::relapse : Change::fresh;
-}
 
 void Episode::serialise(Archive& archive) {
   archive.serialise("detector", detector_);
   archive.serialise("last", last_);
-  archive.serialise("bias", bias_);
-  archive.serialise("averaged", averaged_);
   archive.serialise("side", side_);
-  archive.serialise("extra_variance", extra_variance_);
+  archive.serialise("size", size_);
+  archive.serialise("changes", changes_);
   archive.serialise("quiet", quiet_);
   archive.serialise("relapses", relapses_);
+  archive.serialise("recovering", recovering_);
   archive.serialise("gap", gap_);
 }
 

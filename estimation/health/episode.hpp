@@ -5,36 +5,48 @@
 
 namespace twind::estimation {
 
-/// Whether the asset is behaving unlike its model as one sensor sees it, and by how much.
-///
-/// An episode opens with a change, and lasts for as long as the twin needs extra process noise to
-/// keep up with the readings. That need not end: a twin may have no parameter that explains it.
+/// The changes of the asset as one sensor sees them, and which of them belong together.
 class Episode {
  public:
-  /// This many readings in a row that need no extra noise end an episode.
-  static constexpr int kQuietReadings = 40;
-
   enum class Change {
     none,
-    relapse,  ///< Of the open episode, or of the last one lingering or creeping back.
     fresh,
+    relapse,   ///< What was done about the last one was not enough.
+    recovery,  ///< The asset is going back to its model.
+    settled,   ///< The twin has had time to size the last one.
+    overshot,  ///< So it has, and what looked like a recovery has gone far past the model.
   };
 
-  /// Takes a reading that is about to be fused. `sd` is its innovation's, before any extra noise,
-  /// and `jumped` says that the gate has already found a change.
-  Change add(Time time, double innovation, double sd, bool jumped);
+  struct Reading {
+    Time time{};
+    double innovation = 0, sd = 0;
+    double standing = 0;  ///< What the twin already adds to its model's prediction.
+    bool jumped = false;  ///< The gate has found a change.
+  };
 
-  /// What is left of an innovation once the recent bias is allowed for.
-  double unexplained(double innovation) const;
+  /// Takes a reading that is about to be fused.
+  Change add(const Reading& reading);
 
-  /// Whether the readings are already moving to the side of this innovation.
+  /// The last change was no news, and the next will be.
+  void dismiss();
+
+  /// How far beyond the gate an innovation may be, as the change that was just found may go on.
+  double allowance(double innovation) const;
+
+  /// Whether the readings may be those of a change that has not been found yet.
+  bool suspects() const { return !open() && detector_.suspects(); }
   bool suspects(double innovation) const { return detector_.suspects(innovation); }
-
-  /// The variance to add to the sensor's variable before the reading just added is fused.
-  double extra_variance() const { return extra_variance_; }
 
   /// How often the error has come back in this episode, up to a few times.
   int relapses() const { return relapses_; }
+
+  /// Whether the last change was too sudden for the gate.
+  bool jumped() const { return jumped_; }
+
+  bool is_recovery() const { return recovering_; }
+
+  /// Whether changes have come so often of late that they are how the asset is.
+  bool recurs() const;
 
   /// False once the sensor has fallen silent, since it could then never end the episode.
   bool is_open(Time now) const;
@@ -42,22 +54,22 @@ class Episode {
   void serialise(Archive& archive);
 
  private:
+  /// This many readings with no alarm end an episode, unless its error creeps back within more.
+  static constexpr int kQuietReadings = 40;
   static constexpr int kLongAgo = 1000;
 
   bool open() const { return quiet_ < kQuietReadings; }
-  bool creeps_back() const;
-  bool lingers(double innovation) const;
-  Change begin(double innovation, bool relapse);
+  Change begin(const Reading& reading, Cusum::Alarm alarm);
 
   Cusum detector_;
   Time last_{};
   Duration gap_{};
-  double bias_ = 0;      ///< The mean of the latest innovations, in an open episode.
-  double averaged_ = 0;  ///< How many that is.
-  double side_ = 0;      ///< The sum of the biases that called for extra noise.
-  double extra_variance_ = 0;
-  int quiet_ = kLongAgo;  ///< Readings since the last that did.
+  double side_ = 0;       ///< Of the change that was last announced, while it stands.
+  double size_ = 0;       ///< The innovation at the last alarm.
+  double changes_ = 0;    ///< A fading count of them.
+  int quiet_ = kLongAgo;  ///< Readings since the last alarm.
   int relapses_ = 0;
+  bool recovering_ = false, jumped_ = false;
 };
 
 }  // namespace twind::estimation

@@ -11,6 +11,10 @@ namespace {
 // In sd of a reading: about three sd of a first difference, and four of a second.
 constexpr double kNoiseInAStep = 4;
 constexpr double kNoiseInABend = 10;
+constexpr double kQuantaInAStep = 1.5;
+
+// A sensor with no noise, such as a counter, that has stood this long at a value may well be right.
+constexpr int kRepeatsAtRest = 20;
 
 // A smooth course may also bend by this share of its distance from the prediction.
 constexpr double kBend = 0.3;
@@ -29,23 +33,25 @@ void count(int& counter) { counter = std::min(counter + 1, kMostCounted); }
 
 }  // namespace
 
-Gate::Ruling Gate::judge(const Reading& reading) {
-  const bool repeats = reading.value == last_value_;
+Gate::Ruling Gate::judge(const Reading& reading, const Repeats& repeats) {
   // The gate widens while nothing is fused, and would in the end reach any stuck value.
-  const bool was_refused = (repeats && run_.length > 0) || reading.value == run_.stuck_at;
+  const bool was_refused = (repeats.run() > 0 && run_.length > 0) || reading.value == run_.stuck_at;
+  const bool is_stale =
+      !reading.saturated && !reading.at_rest && (was_refused || repeats.is_frozen());
   Ruling ruling = Ruling::fuse;
-  const bool inside = std::abs(reading.unexplained) <= reading.width;
-  if (was_refused || !inside) {
-    extend_run(reading);
-    ruling = reading.value != run_.stuck_at && shows_a_change() ? Ruling::lock_on : Ruling::refuse;
+  if (is_stale || reading.impossible || !(std::abs(reading.innovation) <= reading.width)) {
+    extend_run(reading, repeats);
+    ruling = shows_a_change(reading, repeats) ? Ruling::lock_on : Ruling::refuse;
   }
   last_value_ = reading.value;
 
   if (ruling != Ruling::refuse) {
-    quantised_ = quantised_ || repeats;
+    quantised_ = quantised_ || repeats.run() > 0;
     run_ = {};
     fault_ = Fault::none;
-  } else if (run_.repeats >= kRepeatsOfAStuckProbe) {
+  } else if (reading.impossible) {
+    if (fault_ == Fault::none && run_.length >= kRepeatsOfAStuckProbe) fault_ = Fault::impossible;
+  } else if (run_.repeats >= kRepeatsOfAStuckProbe || repeats.is_frozen()) {
     run_.stuck_at = reading.value;
     if (fault_ == Fault::none) fault_ = Fault::stuck;
   } else if (run_.length >= kRefusalsOfAnErraticProbe && fault_ == Fault::none) {
@@ -58,7 +64,7 @@ void Gate::contradict(double tolerance) {
   if (std::abs(run_.innovations[0]) > tolerance) run_.course = 0;
 }
 
-void Gate::extend_run(const Reading& reading) {
+void Gate::extend_run(const Reading& reading, const Repeats& repeats) {
   const double now = reading.innovation;
   const auto [last, before] = run_.innovations;
   const double size = std::max({std::abs(now), std::abs(last), std::abs(before)});
@@ -71,8 +77,13 @@ void Gate::extend_run(const Reading& reading) {
     run_.flicker = false;
   }
   const double step = std::abs(reading.value - last_value_);
-  if (step != 0) {
-    run_.flicker = quantised_ && run_.course > 0 && step <= kNoiseInAStep * reading.noise;
+  if (step != 0 || reading.saturated) {
+    const double usual =
+        std::max(kNoiseInAStep * reading.noise, kQuantaInAStep * repeats.quantum());
+    // One that has stood, and then moves on by as much again, is a coarse one and not stuck.
+    const bool steps_on =
+        run_.repeats > 1 && step <= std::max(usual, kQuantaInAStep * std::abs(last));
+    run_.flicker = run_.course > 0 && (steps_on || (quantised_ && step <= usual));
     // A spell of being stuck is no part of the course that follows it.
     if (run_.repeats >= kRepeatsOfAStuckProbe && !run_.flicker) run_.course = 0;
     run_.repeats = 0;
@@ -83,14 +94,19 @@ void Gate::extend_run(const Reading& reading) {
   count(run_.course);
 }
 
-bool Gate::shows_a_change() const {
+bool Gate::shows_a_change(const Reading& reading, const Repeats& repeats) const {
+  if (reading.impossible || !(std::abs(reading.innovation) < kMostInnovation)) return false;
+  if (reading.value == run_.stuck_at || repeats.is_frozen()) {
+    return run_.repeats >= kRepeatsAtRest && run_.course > 0 &&
+           repeats.may_be_at_rest(kNoiseInAStep * reading.noise);
+  }
   const bool alive = run_.repeats == 1 || run_.flicker;
   const int course = run_.breaks <= kBreaksOfOneJump ? kRefusalsToLockOn : kLongCourse;
-  return alive && std::abs(run_.innovations[0]) < kMostInnovation && run_.course >= course;
+  return alive && run_.course >= course;
 }
 
 void Gate::serialise(Archive& archive) {
-  archive.serialise("fault", fault_, std::array{"none", "stuck", "erratic"});
+  archive.serialise("fault", fault_, std::array{"none", "stuck", "erratic", "impossible"});
   archive.serialise("last_value", last_value_);
   archive.serialise("quantised", quantised_);
   archive.serialise("length", run_.length);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim_core/kernel/state.hpp"
+#include "estimation/health/repeats.hpp"
 
 namespace twind::estimation {
 
@@ -12,7 +12,7 @@ namespace twind::estimation {
 class Gate {
  public:
   enum class Ruling { fuse, refuse, lock_on };
-  enum class Fault { none, stuck, erratic };
+  enum class Fault { none, stuck, erratic, impossible };
 
   static constexpr int kRefusalsToLockOn = 4;
   static constexpr int kRepeatsOfAStuckProbe = 5;
@@ -21,12 +21,17 @@ class Gate {
   struct Reading {
     double value = 0;
     double innovation = 0;
-    double noise = 0;        ///< The sensor's sd.
-    double unexplained = 0;  ///< The innovation, less any bias that is allowed for.
-    double width = 0;        ///< The most that that may be.
+    double noise = 0;         ///< The sensor's sd.
+    double width = 0;         ///< The most that the innovation may be.
+    bool impossible = false;  ///< The variable cannot have such a value.
+    bool saturated = false;   ///< It is an end of the sensor's `range`, and bound to repeat.
+    bool at_rest = false;     ///< It is 0 or a bound, where noise may cease, and the twin agrees.
   };
 
-  Ruling judge(const Reading& reading);
+  Ruling judge(const Reading& reading, const Repeats& repeats);
+
+  /// How many readings in a row have been refused, up to a thousand.
+  int refusals() const { return run_.length; }
 
   /// Another sensor of the same variable agrees with the twin, and would not if the twin were
   /// wrong by more than `tolerance`. Refused readings further off than that show no real change.
@@ -51,8 +56,8 @@ class Gate {
     std::array<double, 2> innovations{};  ///< Newest first.
   };
 
-  void extend_run(const Reading& reading);
-  bool shows_a_change() const;
+  void extend_run(const Reading& reading, const Repeats& repeats);
+  bool shows_a_change(const Reading& reading, const Repeats& repeats) const;
 
   Run run_;
   double last_value_ = kNoValue;

@@ -210,7 +210,7 @@ void LeapTrial::weigh(FilterState& state, const Sample& sample, Notices& notices
   const SignalSettings& sensor = state.design().settings.signals[sample.signal];
   const auto misfit = [&](const FilterState& side) {
     Innovation innovation;
-    side.kalman()->innovation(side.belief_, sensor, sample.value, innovation);
+    side.kalman()->innovation(side.belief_, sample.signal, sample.value, innovation);
     return Misfit{std::abs(innovation.value), innovation.sd()};
   };
   Notices unheard;

@@ -11,19 +11,25 @@ namespace twind::estimation {
 
 namespace {
 
-// After a change, the learned parameters are this many times as uncertain as at the start, and
-// twice that each time the error comes back.
-constexpr double kInflationAfterAChange = 3;
+constexpr int kReadingsOfTheNis = 100;
+constexpr double kSdOfTooLoud = 6;
 
-Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fault fault) {
+Notice fault_notice(const FilterDesign& design, const Sample& sample, Gate::Fault fault) {
+  const SignalSettings& signal = design.settings.signals[sample.signal];
   Notice notice{sample.time, NoticeKind::sensor_fault, signal.name};
   if (fault == Gate::Fault::stuck) {
     notice.message = fmt::format("{} is stuck at {:g}, and is ignored until it moves", signal.name,
                                  sample.value);
   } else if (fault == Gate::Fault::erratic) {
+    notice.message = fmt::format("{} readings of {} in a row were refused; check the sensor",
+                                 Gate::kRefusalsOfAnErraticProbe, signal.name);
+    if (signal.noise > 0)
+      notice.message += fmt::format(", or raise its noise from {:g}", signal.noise / signal.unit);
+  } else if (fault == Gate::Fault::impossible) {
+    const Variable& variable = design.model().variable(signal.variable);
     notice.message = fmt::format(
-        "{} readings of {} in a row were refused; check the sensor, or raise its noise from {:g}",
-        Gate::kRefusalsOfAnErraticProbe, signal.name, signal.noise);
+        "{} reads {:g}, but {} is between {:g} and {:g}; it is ignored until it is back",
+        signal.name, sample.value, variable.name, variable.min, variable.max);
   } else {
     notice.kind = NoticeKind::recovered;
     notice.message = fmt::format("{} is believed again", signal.name);
@@ -31,59 +37,84 @@ Notice fault_notice(const SignalSettings& signal, const Sample& sample, Gate::Fa
   return notice;
 }
 
-Notice mismatch_notice(const FilterDesign& design, const Sample& sample, double innovation) {
+Notice mismatch_notice(const FilterDesign& design, const Sample& sample, double expected) {
   const SignalSettings& signal = design.settings.signals[sample.signal];
   const auto shown = [&](double value) { return design.wrapped(signal.variable, value); };
   return {sample.time, NoticeKind::mismatch, signal.name,
           fmt::format("{} has stopped following the model: it reads {:g}, and {:g} was expected",
-                      signal.name, shown(sample.value), shown(sample.value - innovation))};
+                      signal.name, shown(sample.value), shown(expected))};
 }
 
 }  // namespace
 
-Screening SensorHealth::screen(const FilterDesign& design, const Sample& sample,
-                               const Innovation& innovation, Notices& notices) {
-  const auto sensor = static_cast<std::size_t>(
-      std::ranges::lower_bound(design.fused, sample.signal) - design.fused.begin());
-  const bool gated = design.settings.signals[sample.signal].gate.has_value();
-  const Gate::Ruling ruling =
-      gated ? apply_gate(design, sensor, sample, innovation, notices) : Gate::Ruling::fuse;
-  if (ruling == Gate::Ruling::refuse) return {.refused = true};
-
-  const auto is_announced = [&](const Record& record) {
-    return record.gate.fault() == Gate::Fault::none && record.episode.is_open(sample.time);
-  };
-  Record& own = records_[sensor];
-  const bool announced = is_announced(own);
-  const Episode::Change change = own.episode.add(sample.time, innovation.value, innovation.sd(),
-                                                 ruling == Gate::Ruling::lock_on);
-  const bool fresh = change == Episode::Change::fresh;
-  const auto by_another = [&](const Record& other) {
-    return &other != &own && is_announced(other);
-  };
-  if (fresh && !announced && std::ranges::none_of(records_, by_another)) {
-    notices.push_back(mismatch_notice(design, sample, innovation.value));
-  }
-  if (!gated) return {};
-  const bool changed = change != Episode::Change::none;
-  return {.parameter_inflation =
-              changed ? std::ldexp(kInflationAfterAChange, own.episode.relapses()) : 0,
-          .extra_variance = own.episode.extra_variance(),
-          .fresh_change = fresh};
+void SensorHealth::Record::score(double z) {
+  averaged = std::min(averaged + 1, kReadingsOfTheNis);
+  nis = averaged == 1 ? z * z : nis + (z * z - nis) / averaged;
 }
 
-Gate::Ruling SensorHealth::apply_gate(const FilterDesign& design, std::size_t sensor,
-                                      const Sample& sample, const Innovation& innovation,
-                                      Notices& notices) {
+bool SensorHealth::Record::is_too_loud() const {
+  return nis > 1 && (nis - 1) * (nis - 1) * averaged > 2 * kSdOfTooLoud * kSdOfTooLoud &&
+         averaged >= kReadingsOfTheNis / 4;
+}
+
+bool SensorHealth::is_impossible(const FilterDesign& design, const Sample& sample, double noise) {
+  const SignalSettings& signal = design.settings.signals[sample.signal];
+  const Variable& variable = design.model().variable(signal.variable);
+  const double beyond = std::max(variable.min - sample.value, sample.value - variable.max);
+  if (beyond <= 0 || !signal.gate || signal.wrap) return false;
+  return beyond > *signal.gate * std::hypot(noise, signal.bias ? signal.bias->sd : 0);
+}
+
+Screening SensorHealth::screen(const FilterDesign& design, const Sample& sample,
+                               const Innovation& innovation, const Circumstances& circumstances,
+                               Notices& notices) {
+  const bool gated = design.settings.signals[sample.signal].gate.has_value();
+  const Gate::Ruling ruling =
+      gated ? apply_gate(design, sample, innovation, circumstances, notices) : Gate::Ruling::fuse;
+  if (ruling == Gate::Ruling::refuse) return {.refused = true};
+
+  Record& own = records_[design.place_of(sample.signal)];
+  const Episode::Change change =
+      own.episode.add({sample.time, innovation.value, innovation.sd(), circumstances.standing,
+                       ruling == Gate::Ruling::lock_on});
+  if (change != Episode::Change::fresh && change != Episode::Change::overshot)
+    return {.change = change};
+  const auto has_announced = [&](const Record& other) {
+    return &other != &own && other.gate.fault() == Gate::Fault::none &&
+           other.episode.is_open(sample.time);
+  };
+  if (circumstances.excused) {
+    own.episode.dismiss();
+  } else if (std::ranges::none_of(records_, has_announced)) {
+    notices.push_back(mismatch_notice(design, sample, circumstances.expected));
+  }
+  return {.change = change};
+}
+
+Gate::Ruling SensorHealth::apply_gate(const FilterDesign& design, const Sample& sample,
+                                      const Innovation& innovation,
+                                      const Circumstances& circumstances, Notices& notices) {
   const std::vector<SignalSettings>& signals = design.settings.signals;
   const SignalSettings& signal = signals[sample.signal];
-  auto& [gate, episode] = records_[sensor];
-  const double width = *signal.gate * innovation.sd();
+  const Variable& variable = design.model().variable(signal.variable);
+  const std::size_t sensor = design.place_of(sample.signal);
+  Gate& gate = records_[sensor].gate;
+  const Episode& episode = records_[sensor].episode;
+  const double sds = signal.gate.value_or(0), width = sds * innovation.sd();
+  const bool is_a_stop =
+      sample.value == 0 || sample.value == variable.min || sample.value == variable.max;
   const Gate::Fault before = gate.fault();
-  const Gate::Ruling ruling = gate.judge({sample.value, innovation.value, signal.noise,
-                                          episode.unexplained(innovation.value),
-                                          episode.suspects(innovation.value) ? 2 * width : width});
-  if (gate.fault() != before) notices.push_back(fault_notice(signal, sample, gate.fault()));
+  const Gate::Ruling ruling =
+      gate.judge({.value = sample.value,
+                  .innovation = innovation.value,
+                  .noise = circumstances.noise,
+                  .width = (episode.suspects(innovation.value) ? 2 * width : width) +
+                           episode.allowance(innovation.value),
+                  .impossible = is_impossible(design, sample, circumstances.noise),
+                  .saturated = circumstances.saturated != 0,
+                  .at_rest = is_a_stop && std::abs(innovation.value) <= sds * circumstances.noise},
+                 records_[sensor].repeats);
+  if (gate.fault() != before) notices.push_back(fault_notice(design, sample, gate.fault()));
   note_dissent(design, sensor);
   if (ruling != Gate::Ruling::fuse) return ruling;
   std::erase_if(dissenters_, [&](std::size_t other) {
@@ -108,6 +139,9 @@ void SensorHealth::serialise(Archive& archive, const FilterDesign& design) {
     archive.group(design.stored_name_of(design.fused[i]), [&](Archive& one) {
       if (signal.gate) one.serialise("gate", records_[i].gate);
       one.serialise("episode", records_[i].episode);
+      one.serialise("repeats", records_[i].repeats);
+      one.serialise("nis", records_[i].nis);
+      one.serialise("averaged", records_[i].averaged);
     });
     note_dissent(design, i);
   }

@@ -6,45 +6,62 @@
 #include "estimation/filter/innovation.hpp"
 #include "estimation/health/episode.hpp"
 #include "estimation/health/gate.hpp"
+#include "estimation/health/repeats.hpp"
 #include "sim_core/kernel/notice.hpp"
 
 namespace twind::estimation {
 
+/// What is known of a reading of a fused sensor besides its innovation.
+struct Circumstances {
+  double expected = 0;
+  double noise = 0;      ///< The sensor's sd.
+  double standing = 0;   ///< As in Episode::Reading.
+  int saturated = 0;     ///< 1 or -1 at the top or the bottom of the sensor's `range`.
+  bool excused = false;  ///< A change would be no news: the twin is young, or an input is silent.
+};
+
 /// What to do with a reading.
 struct Screening {
   bool refused = false;
-
-  /// Above 0 if the asset has changed: the `factor` of Kalman::unlearn.
-  double parameter_inflation = 0;
-  double extra_variance = 0;  ///< For Kalman::inflate.
-  bool fresh_change = false;  ///< As against one that has come back.
+  Episode::Change change = Episode::Change::none;
 };
 
-/// A health record for each fused sensor of one twin: its innovation gate, and its test for a
-/// change of the asset. It sees innovations alone, and never touches the belief.
+/// A health record for each fused sensor of one twin: its repeats, its innovation gate, and its
+/// test for a change of the asset. It sees innovations alone, and never touches the belief.
 class SensorHealth {
  public:
+  struct Record {
+    Repeats repeats;
+    Gate gate;
+    Episode episode;
+    double nis = kNoValue;  ///< The mean square of the latest normalised innovations.
+    int averaged = 0;       ///< How many those are.
+
+    void score(double z);
+
+    /// Whether the nis is further above 1 than chance would ever put it.
+    bool is_too_loud() const;
+  };
+
   explicit SensorHealth(const FilterDesign& design) : records_(design.fused.size()) {}
 
-  /// Takes a reading of a fused sensor, whose innovation is finite.
-  Screening screen(const FilterDesign& design, const Sample& sample, const Innovation& innovation,
-                   Notices& notices);
-
   /// Of one of FilterDesign::fused, by its place there.
-  bool is_faulty(std::size_t sensor) const {
-    return records_[sensor].gate.fault() != Gate::Fault::none;
-  }
+  Record& operator[](std::size_t sensor) { return records_[sensor]; }
+  const Record& operator[](std::size_t sensor) const { return records_[sensor]; }
+
+  /// Whether the sensor's variable cannot be anywhere near such a reading.
+  static bool is_impossible(const FilterDesign& design, const Sample& sample, double noise);
+
+  /// Takes a reading whose innovation is finite, and that its Repeats have heard.
+  Screening screen(const FilterDesign& design, const Sample& sample, const Innovation& innovation,
+                   const Circumstances& circumstances, Notices& notices);
 
   void serialise(Archive& archive, const FilterDesign& design);
 
  private:
-  struct Record {
-    Gate gate;
-    Episode episode;
-  };
-
-  Gate::Ruling apply_gate(const FilterDesign& design, std::size_t sensor, const Sample& sample,
-                          const Innovation& innovation, Notices& notices);
+  Gate::Ruling apply_gate(const FilterDesign& design, const Sample& sample,
+                          const Innovation& innovation, const Circumstances& circumstances,
+                          Notices& notices);
   void note_dissent(const FilterDesign& design, std::size_t sensor);
 
   std::vector<Record> records_;

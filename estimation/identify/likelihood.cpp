@@ -48,8 +48,7 @@ struct Contender {
   Miss miss(FilterState& state, const Sample& reading) {
     Notices notices;
     state.land(reading.time, notices);
-    kalman->innovation(state.belief(), design.settings.signals[reading.signal], reading.value,
-                       innovation);
+    kalman->innovation(state.belief(), reading.signal, reading.value, innovation);
     return {innovation.value, innovation.variance()};
   }
 

@@ -66,14 +66,34 @@ std::size_t read_measured(const TomlValue& entry, const Model& model) {
   return find_variable(model, name, {Role::state, Role::output}, measures ? *measures : entry);
 }
 
+estimation::Bias read_bias(const TomlValue& value) {
+  if (!value.is_table()) {
+    value.refuse(
+        R"(must be a table such as { sd = 0.02, over = "20min" }; a known error is an `offset`)");
+  }
+  value.allow_only({"sd", "over"});
+  estimation::Bias bias{.sd = read_size(value.at("sd"), "how far off the sensor may be")};
+  if (const auto* over = value.find("over")) bias.over = read_duration_above_zero(*over);
+  return bias;
+}
+
+estimation::Range read_range(const TomlValue& value) {
+  const auto ends = value.is_array() ? value.elements() : std::span<const TomlValue>();
+  if (ends.size() != 2 || !(ends[0].number() < ends[1].number())) {
+    value.refuse("must be the least and then the most that the sensor can read, such as [0, 4]");
+  }
+  if (ends[1].number() - ends[0].number() > estimation::kLargestSize) {
+    value.refuse(fmt::format("is wider than {:g}; leave it out", estimation::kLargestSize));
+  }
+  return {ends[0].number(), ends[1].number()};
+}
+
 estimation::SignalSettings read_sensor(const TomlValue& entry, const Model& model) {
   estimation::SignalSettings sensor{.name = entry.key(), .variable = read_measured(entry, model)};
   if (const auto* fuse = entry.find("fuse")) sensor.fuse = fuse->boolean();
-  if (const auto* noise = entry.find("noise")) {
-    sensor.noise = read_noise(*noise);
-  } else if (sensor.fuse) {
-    entry.refuse("needs `noise`, the sd of one reading; add it, or fuse = false for a reference");
-  }
+  if (const auto* noise = entry.find("noise")) sensor.noise = read_noise(*noise);
+  if (const auto* bias = entry.find("bias")) sensor.bias = read_bias(*bias);
+  if (const auto* range = entry.find("range")) sensor.range = read_range(*range);
   if (const auto* gate = entry.find("gate")) {
     constexpr std::string_view kMeaning = "a number of sd such as 5";
     sensor.gate.reset();
@@ -109,6 +129,10 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
   signals.convert_last(change);
   signal.unit = change.factor;
   signal.noise *= change.factor;
+  if (signal.bias) signal.bias->sd *= change.factor;
+  if (auto& range = signal.range) {
+    range = {range->low * change.factor + change.shift, range->high * change.factor + change.shift};
+  }
 }
 
 void require_own_name(const TomlValue& sensor, const std::map<std::string_view, long>& inputs) {
@@ -155,12 +179,14 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
     require_table(entry, R"({} or { field = "volts" })");
     signals.add(entry, SampleKind::input, {"noise", "unit"});
     settings.signals.push_back(read_input(entry, settings, learned));
+    settings.signals.back().timeout = signals.last_timeout();
     apply_unit(entry, settings, signals);
   }
   for (const TomlValue& entry : entries_of(file, "sensors")) {
     require_table(entry, "{ noise = 2.0 }");
     require_own_name(entry, inputs);
-    signals.add(entry, SampleKind::sensor, {"noise", "unit", "measures", "fuse", "gate", "wrap"});
+    signals.add(entry, SampleKind::sensor,
+                {"noise", "unit", "measures", "fuse", "gate", "wrap", "bias", "range"});
     settings.signals.push_back(read_sensor(entry, *settings.model));
     apply_unit(entry, settings, signals);
   }

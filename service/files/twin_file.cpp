@@ -80,7 +80,6 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
   const auto design = std::make_shared<const estimation::FilterDesign>(settings);
-  std::ranges::move(design->warnings(), std::back_inserter(spec->warnings));
   spec->design = design;
   spec->blueprint = estimation::make_filter_blueprint(design);
   read_alarms(file, model.get(), settings.zone, *spec);

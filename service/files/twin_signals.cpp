@@ -83,6 +83,11 @@ void SignalCollector::convert_last(const Conversion& conversion) {
   source.offset = source.offset * conversion.factor + conversion.shift;
 }
 
+std::optional<Duration> SignalCollector::last_timeout() const {
+  const Silence& silence = spec_.silences.back();
+  return silence.times_out ? silence.timeout : kLongestDuration;
+}
+
 ingest::Source SignalCollector::read_source(const TomlValue& entry) const {
   ingest::Source source = defaults_;
   const TomlValue* field = entry.find("field");

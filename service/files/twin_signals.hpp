@@ -25,6 +25,9 @@ class SignalCollector {
   /// Converts the readings of the signal added last, after its own scale and offset.
   void convert_last(const Conversion& conversion);
 
+  /// The stated timeout of the signal added last. kLongestDuration if it never times out.
+  std::optional<Duration> last_timeout() const;
+
   absl::TimeZone zone() const { return stamps_.zone; }
 
   /// Where each signal is written.

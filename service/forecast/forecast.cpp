@@ -91,14 +91,18 @@ Json reply_head(const Question& question) {
   return reply;
 }
 
-std::string reply_text(const Forecast& forecast, const std::string& divergence,
+std::string reply_text(const Forecast& forecast, const EnsembleResult& result,
                        const Question& question, const Blueprint& blueprint) {
   const ForecastSpec& forecast_spec = question.forecast_spec;
   Json reply = reply_head(question);
   for (const Duration after : forecast_spec.after) reply["after"].push_back(to_seconds(after));
   reply["members"] = forecast_spec.members;
   reply["diverged"] = forecast.diverged;
-  if (forecast.diverged > 0) reply["divergence"] = divergence;
+  if (forecast.diverged > 0) reply["divergence"] = result.divergence;
+  reply["track_record"] = nullptr;
+  if (const auto& track = result.track_record) {
+    reply["track_record"] = {{"forecasts", track->forecasts}, {"coverage", track->coverage}};
+  }
   reply["values"] = Json::object();
   for (const Fan& fan : forecast.fans) {
     reply["values"][blueprint.quantities[fan.quantity].name] = {
@@ -132,7 +136,7 @@ Forecast run_forecast(Branch& branch, const Question& question, const Blueprint&
     for (std::size_t i = 0; i < result.first.size(); ++i) {
       forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));
     }
-    forecast.reply = reply_text(forecast, result.divergence, question, blueprint);
+    forecast.reply = reply_text(forecast, result, question, blueprint);
     return forecast;
   } catch (const std::exception& error) {
     return failed_forecast(question, error.what());

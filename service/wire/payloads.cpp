@@ -76,6 +76,16 @@ void put(Json& place, std::string_view text) {
   place.get_ref<std::string&>() = text;
 }
 
+void rewrite_drift(Json& drift, const Blueprint& blueprint, const Report& report) {
+  if (drift.is_null()) drift = Json::object();
+  std::size_t state = 0;
+  for (const Quantity& quantity : blueprint.quantities) {
+    if (quantity.role != "state") continue;
+    member_at(drift, state, quantity.name) = report.drift[state];
+    ++state;
+  }
+}
+
 }  // namespace
 
 Json& add_member(Json& object, const std::string& key, Json value) {
@@ -131,10 +141,15 @@ void rewrite_state(Json& state, const TwinSpec& spec, const std::string& id, Tim
   }
   for (std::size_t i = 0; i < report.signals.size(); ++i) {
     const Time last = report.signals[i].last;
-    Json& signal = member_at(signals, i, spec.blueprint->channels[i].name);
+    const Channel& channel = spec.blueprint->channels[i];
+    Json& signal = member_at(signals, i, channel.name);
     put(signal["status"], signal_status(spec, report, i));
     signal["age"] = last == kDawn ? kNoValue : to_seconds(time - last);
+    if (!channel.filtered) continue;
+    signal["noise"] = report.signals[i].noise;
+    signal["nis"] = report.signals[i].nis;
   }
+  if (!report.drift.empty()) rewrite_drift(state["drift"], *spec.blueprint, report);
   if (!report.alarms.empty()) state["alarms"] = alarms_payload(spec, report);
   if (report.behind > 0) {
     state["behind"] = report.behind;

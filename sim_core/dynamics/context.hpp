@@ -22,7 +22,7 @@ struct Trigger {
 };
 
 /// Where a model is and how it will go on: all that shapes its future, as plain data. A caller may
-/// change `values` between steps.
+/// change `values` and `disturbance` between steps.
 struct Context {
   Time start;                  ///< Where `t` is 0.
   Time time;                   ///< The instant that `values` describe.
@@ -38,6 +38,9 @@ struct Context {
   /// Which of ZeroCrossings::comparisons ended the last step, until the events that it set off
   /// fire.
   std::optional<std::size_t> crossing{};
+
+  /// For each state, what is added to its rate if Model::takes_disturbance. Empty for none.
+  std::vector<double> disturbance{};
 
   bool operator==(const Context&) const = default;
 };

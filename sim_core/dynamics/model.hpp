@@ -103,6 +103,10 @@ class Model : public std::enable_shared_from_this<Model> {
   /// Whether this state has no rate, and so is there for events to set.
   virtual bool is_switch(std::size_t variable) const = 0;
 
+  /// Whether this state's rate is one that can be wrong: it has one, and that is not just another
+  /// state, as the rate of a position is.
+  virtual bool takes_disturbance(std::size_t variable) const = 0;
+
   /// Whether this state's start depends on no parameter.
   virtual bool starts_from_a_number(std::size_t variable) const = 0;
 

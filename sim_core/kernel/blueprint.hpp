@@ -39,6 +39,7 @@ struct Channel {
   std::size_t quantity = 0;  ///< What it feeds or measures.
   bool reference = false;    ///< Plotted and scored, never fused.
   bool optional = false;     ///< Nothing is amiss while it has not reported.
+  bool filtered = false;     ///< A sensor that a filter fuses, and so has a noise and a nis.
 };
 
 /// What the settings with one `signal` act on.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,12 @@ struct ForecastSpec {
   bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
 };
 
+/// How a state's own forecasts have held so far.
+struct TrackSummary {
+  std::int64_t forecasts = 0;
+  double coverage = 0;  ///< The share of them whose 5 to 95% band held the reading.
+};
+
 /// What the members did. The entries of one that diverged are NaN from then on, and all
 /// those of a quantity or watch of which nothing is known yet. Angles may be in any turn.
 struct EnsembleResult {
@@ -38,6 +45,7 @@ struct EnsembleResult {
   std::vector<std::vector<double>> at_end;
   std::size_t diverged = 0;
   std::string divergence{};  ///< Why the first of them did.
+  std::optional<TrackSummary> track_record{};
 };
 
 /// A state cut off from its feed, with a question. It shares nothing that changes with the state

@@ -24,6 +24,10 @@ struct SignalReport {
   double held = kNoValue;     ///< A sensor's variable at its newest reading, if that is held.
   std::uint64_t refused = 0;  ///< Readings turned away by the gate so far.
 
+  /// Of a fused sensor: the sd of a reading in the signal's own unit, and the mean square of its
+  /// latest normalised innovations.
+  double noise = kNoValue, nis = kNoValue;
+
   bool operator==(const SignalReport&) const = default;
 };
 
@@ -43,6 +47,10 @@ struct Report {
   std::vector<double> sd;
   std::vector<SignalReport> signals;
   std::vector<AlarmReport> alarms{};
+
+  /// For each quantity that is a state, in order: how far it strays from its equations, as an sd
+  /// per sqrt(second). Only State::report fills it, and only for a kind that has equations.
+  std::vector<double> drift{};
 
   /// The values that are still those of the start, for want of a reading. No alarm rests on them.
   std::vector<std::size_t> assumed{};

@@ -40,7 +40,6 @@ class BenchTwin {
   FilterState& state() {
     if (!state_) {
       design_ = std::make_shared<FilterDesign>(settings_);
-      warnings = design_->warnings();
       blueprint_ = make_filter_blueprint(design_);
       state_ = blueprint_->make_state({"bench"});
     }
@@ -76,7 +75,6 @@ class BenchTwin {
   }
 
   Notices notices;
-  std::vector<std::string> warnings;
 
  private:
   std::size_t variable(const std::string& name) const {

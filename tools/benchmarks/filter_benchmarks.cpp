@@ -42,9 +42,9 @@ void time_steps(benchmark::State& timer, auto step, auto friction) {
 }
 
 /// One prediction and one correction, with the gate and the watch for a mismatch.
-void filter_step(benchmark::State& timer) {
+void time_twin(benchmark::State& timer, const std::string& file) {
   const auto spec =
-      service::load_twin(TWIND_SOURCE_DIR "/tools/benchmarks/motor.toml", service::TwinUse::broker);
+      service::load_twin(TWIND_SOURCE_DIR "/tools/benchmarks/" + file, service::TwinUse::broker);
   const std::vector<Quantity>& quantities = spec->blueprint->quantities;
   const auto state = spec->blueprint->make_state({"motor"});
   Notices notices;
@@ -60,7 +60,12 @@ void filter_step(benchmark::State& timer) {
     return std::pair(report.values[b], report.sd[b]);
   });
 }
+
+void filter_step(benchmark::State& timer) { time_twin(timer, "motor.toml"); }
 BENCHMARK(filter_step);
+
+void filter_step_self_tuning(benchmark::State& timer) { time_twin(timer, "self_tuning.toml"); }
+BENCHMARK(filter_step_self_tuning);
 
 /// The same filter written out, with exact discretisation by doubling.
 class HandFilter {

@@ -57,8 +57,11 @@ class Rodas4 {
     for (std::size_t i = 0; i < context.values.size(); ++i) {
       registers_[i * Lanes + lane] = context.values[i];
     }
+    const std::size_t first_disturbance = compiled_->model().disturbance_node(0);
     for (std::size_t i = 0; i < rate_nodes_.size(); ++i) {
       from_[i * Lanes + lane] = context.values[first_state_ + i];
+      registers_[(first_disturbance + i) * Lanes + lane] =
+          context.disturbance.empty() ? 0 : context.disturbance[i];
     }
     pasts_[lane] = &context.past;
     start_[lane] = context.start;

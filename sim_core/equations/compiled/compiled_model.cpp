@@ -80,6 +80,10 @@ double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
 void CompiledModel::load(const Context& context, std::span<double> registers, bool with_hour,
                          Duration ahead) const {
   std::ranges::copy(context.values, registers.begin());
+  for (std::size_t row = 0; row < model_->state_count(); ++row) {
+    registers[model_->disturbance_node(row)] =
+        context.disturbance.empty() ? 0 : context.disturbance[row];
+  }
   load_time(context, registers, with_hour, ahead);
 }
 

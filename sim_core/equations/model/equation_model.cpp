@@ -61,7 +61,7 @@ EquationModel::EquationModel(ModelSource source) : source_(std::move(source)) {
   }
   description_ = source_.description;
   adopt_variables();
-  graph_ = Graph(hour_node() + std::size_t{1}, source_.tables);
+  graph_ = Graph(disturbance_node(state_count()), source_.tables);
   ModelBuilder(*this).build();
   for (const EquationEvent& event : equation_events_) {
     ModelEvent& shown = events_.emplace_back(ModelEvent{event.name, event.place, {}, event.stop});
@@ -72,6 +72,10 @@ EquationModel::EquationModel(ModelSource source) : source_(std::move(source)) {
 
 bool EquationModel::is_switch(std::size_t variable) const {
   return !events_.empty() && graph_.is_constant(rates_[variable - first_state()], 0);
+}
+
+bool EquationModel::takes_disturbance(std::size_t variable) const {
+  return disturbed_[variable - first_state()];
 }
 
 bool EquationModel::starts_from_a_number(std::size_t index) const {

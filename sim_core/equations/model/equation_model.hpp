@@ -57,6 +57,7 @@ class EquationModel final : public Model {
   std::shared_ptr<const Dynamics> compile(std::span<const std::size_t> extra_columns,
                                           absl::TimeZone zone) const override;
   bool is_switch(std::size_t variable) const override;
+  bool takes_disturbance(std::size_t variable) const override;
   bool starts_from_a_number(std::size_t index) const override;
   bool has_delays() const override { return !remembered_.empty(); }
   Influence influence() const override;
@@ -64,10 +65,14 @@ class EquationModel final : public Model {
   const ModelSource& source() const { return source_; }
   const ModelNames& meanings() const { return *meanings_; }
 
-  /// The graph's leaves are the values, in order, then `t` and `hour`.
+  /// The graph's leaves are the values, in order, then `t` and `hour`, and then the disturbance of
+  /// each state.
   const Graph& graph() const { return graph_; }
   NodeId time_node() const { return static_cast<NodeId>(first_output()); }
   NodeId hour_node() const { return time_node() + 1; }
+  NodeId disturbance_node(std::size_t row) const {
+    return hour_node() + 1 + static_cast<NodeId>(row);
+  }
 
   /// A node for each state. At a bound, a rate that points outward is zero.
   std::span<const NodeId> rates() const { return rates_; }
@@ -109,7 +114,7 @@ class EquationModel final : public Model {
   std::shared_ptr<const ModelNames> meanings_;
   Graph graph_;
   std::vector<NodeId> rates_, free_rates_, starts_, outputs_;
-  std::vector<bool> written_;
+  std::vector<bool> written_, disturbed_;
   std::vector<EquationEvent> equation_events_;
   std::vector<RangeCheck> range_checks_;
   std::vector<std::size_t> remembered_;

@@ -177,7 +177,14 @@ void ModelBuilder::lower_rates() {
   }
   for (std::size_t i = 0; i < grids_.size(); ++i) lower_field_rates(i);
   for (std::size_t state = model_.first_state(); state < model_.first_output(); ++state) {
-    const Symbolic rate = node(model_.free_rates_[state - model_.first_state()]);
+    const std::size_t row = state - model_.first_state();
+    NodeId& free = model_.free_rates_[row];
+    const bool is_a_state = free >= model_.first_state() && free < model_.first_output();
+    model_.disturbed_.push_back(!is_a_state && !graph_.is_constant(free, 0));
+    if (model_.disturbed_.back()) {
+      free = graph_.make(Operation::add, free, model_.disturbance_node(row));
+    }
+    const Symbolic rate = node(free);
     const Symbolic value = node(static_cast<NodeId>(state));
     model_.rates_.push_back(
         (rate.is(0) ? rate : held_at_bounds(rate, value, model_.variable(state))).node());

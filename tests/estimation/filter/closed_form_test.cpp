@@ -95,8 +95,8 @@ TEST(Transition, IntegratesNoiseThroughAChainOfIntegratorsOfAnySize) {
     std::vector<double> jacobian(size * size), drift(size);
     jacobian[1] = jacobian[size + 2] = 1;
     drift[2] = 1;
-    Transition transition(drift.size());
-    transition.compute(jacobian, drift, 10);
+    Transition transition;
+    transition.compute({jacobian, drift}, 10);
     EXPECT_NEAR(transition.noise()[0] / (1e5 / 20), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[1] / (1e4 / 8), 1, 1e-12);
     EXPECT_NEAR(transition.noise()[2 * size + 2], 10, 1e-12);
@@ -110,7 +110,7 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
   const auto draw = [&](Eigen::Index rows, Eigen::Index columns) -> MatrixXd {
     return MatrixXd::NullaryExpr(rows, columns, [&] { return random.uniform(-1, 1); });
   };
-  for (Eigen::Index size = 1; size <= 6; ++size) {
+  for (Eigen::Index size = 1; size <= 7; ++size) {
     for (Eigen::Index rows = 0; rows <= size; ++rows) {
       const MatrixXd drift = draw(size, 1), mixing = draw(size, size), rates = draw(size, rows);
       const MatrixXd root = drift.asDiagonal() * mixing, spread = draw(size, size);
@@ -118,14 +118,27 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
       both.topLeftCorner(rows, size) = -rates.transpose();
       both.topRightCorner(size, size) = root * root.transpose();
       both.block(size, size, size, rows) = rates;
+      // Slow errors are independent of each other, so where the rest decay no noise is mixed.
+      const bool decays = (size + rows) % 2 == 1;
+      Eigen::VectorXd decay = draw(decays ? size : 0, 1).cwiseAbs();
+      if (decays) both.topRightCorner(size, size) = drift.cwiseAbs2().asDiagonal();
+      for (Eigen::Index j = rows; j < decay.size(); ++j) {
+        both(j, j) = decay(j);
+        both(size + j, size + j) = -decay(j);
+      }
       MatrixXd term = MatrixXd::Identity(2 * size, 2 * size), sum = term;
       for (int k = 1; k < 60; ++k) sum += term = term * both * (1.5 / k);
       const MatrixXd flow = sum.bottomRightCorner(size, size).transpose();
       const MatrixXd expected = flow * (p * flow.transpose() + sum.topRightCorner(size, size));
 
       const auto entries = [](auto& matrix) { return std::span(matrix.data(), matrix.size()); };
-      Transition transition(entries(drift).size(), entries(mixing));
-      transition.compute(entries(rates), entries(drift), 1.5);
+      Transition transition(entries(mixing).first(decays ? 0 : entries(mixing).size()));
+      transition.compute({entries(rates), entries(drift), entries(decay)}, 1.5);
+      MatrixXd carried = p, vectors = spread;
+      transition.carry_matrix(entries(carried));
+      transition.carry_vectors(entries(vectors));
+      EXPECT_TRUE(carried.isApprox(flow * p * flow.transpose(), 1e-6));
+      EXPECT_TRUE(vectors.isApprox(flow * spread, 1e-6));
       transition.apply(entries(p));
       EXPECT_TRUE(p.isApprox(expected, 1e-6)) << rows << " rates of " << size;
     }
@@ -134,8 +147,8 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
 
 TEST(Transition, CopesWithStatesTenOrdersApart) {
   // An oscillator of 1 rad/s, with position in units 1e10 times smaller.
-  Transition transition(2);
-  transition.compute(std::vector{0.0, 1e10, -1e-10, 0.0}, std::vector{0.0, 0.0}, 2);
+  Transition transition;
+  transition.compute({std::vector{0.0, 1e10, -1e-10, 0.0}, std::vector{0.0, 0.0}}, 2);
   std::vector<double> p{1e20, 0, 0, 0};
   transition.apply(p);
   EXPECT_NEAR(p[0] / 1e20, std::pow(std::cos(2), 2), 1e-6);
@@ -144,7 +157,9 @@ TEST(Transition, CopesWithStatesTenOrdersApart) {
 
 TEST(Covariance, CanBeFactoredAfterAMillionUpdatesWithTinyNoise) {
   BenchTwin twin("dc_motor");
-  twin.tune("b", {.sd = 1e-4}).tune("current", {.sd = 1}).tune("speed", {.sd = 9, .drift = 1e-9});
+  twin.tune("b", {.sd = 1e-4})
+      .tune("current", {.sd = 1, .drift = 0})
+      .tune("speed", {.sd = 9, .drift = 1e-9});
   twin.input("voltage").sensor("speed", 1e-9, std::nullopt);
   twin.tune("voltage", {.value = 12});
   twin.take(0, 0, 12);

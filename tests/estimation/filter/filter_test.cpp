@@ -27,13 +27,21 @@ TEST(Filter, AMeasuredStateWithNoSdStartsFromItsFirstReading) {
   twin.take(7, 0, 171);
   EXPECT_EQ(twin.value("speed"), 171);
   EXPECT_EQ(twin.sd("speed"), 2);
-  EXPECT_THAT(twin.warnings, testing::IsEmpty());
 }
 
-TEST(Filter, WarnsOfAStateThatCanNeverBeCorrected) {
-  BenchTwin twin("dc_motor");
-  twin.sensor("torque", 0.01).state();
-  EXPECT_THAT(twin.warnings, testing::ElementsAre(HasSubstr("'current' (and 1 more) can never")));
+TEST(Filter, AStateThatOnlyAnOutputShowsStartsInDoubt) {
+  for (const double noise : {0.1, 0.0}) {
+    BenchTwin twin("states.x = { value = 1, rate = '-x/1000' }\noutputs.y = 'exp(x/5)'");
+    twin.tune("x", {.drift = 0}).sensor("y", noise);
+    Random random(1);
+    for (int i = 0; i < 100; ++i) {
+      const double truth = 20 * std::exp(-i / 1000.0);
+      twin.take(i, 0, std::exp(truth / 5) + 0.1 * random.normal());
+      ASSERT_NEAR(twin.value("x"), truth, 4 * twin.sd("x")) << i;
+    }
+    EXPECT_LT(twin.sd("x"), 0.005);
+    EXPECT_THAT(twin.notices, testing::IsEmpty());
+  }
 }
 
 TEST(Filter, AStartThatRestsOnALearnedParameterSharesItsDoubt) {

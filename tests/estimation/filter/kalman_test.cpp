@@ -25,8 +25,8 @@ TEST(KalmanSteps, TakeAllTheyNeedFromTheirArguments) {
   EXPECT_NEAR(other.covariance(0, 0), 4, 1e-9);
 
   Innovation innovation, unrelated;
-  kalman.innovation(belief, design.settings.signals[0], 13, innovation);
-  kalman.innovation(other, design.settings.signals[0], -100, unrelated);
+  kalman.innovation(belief, 0, 13, innovation);
+  kalman.innovation(other, 0, -100, unrelated);
   EXPECT_EQ(innovation.value, 10);
   EXPECT_NEAR(innovation.variance(), 9 * 9 + 9, 1e-9);
   ASSERT_TRUE(kalman.update(belief, innovation));

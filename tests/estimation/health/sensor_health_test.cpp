@@ -65,7 +65,8 @@ double steady_speed(double load) { return (0.3 - load) / 1.75e-3; }
 
 Rig motor(std::uint64_t seed, const std::string& learned, double period = 0.01) {
   Rig rig{BenchTwin("dc_motor"), Random(seed), 2, period, 5e-4 / 1.75e-3, steady_speed(0)};
-  rig.twin.tune("voltage", {.value = 12}).tune("current", {.value = 12.0 / 7, .sd = 0.1});
+  rig.twin.tune("voltage", {.value = 12})
+      .tune("current", {.value = 12.0 / 7, .sd = 0.1, .drift = 0});
   rig.twin.tune("speed", {.drift = 0.1}).sensor("speed", 2);
   if (learned == "load") rig.twin.tune("load", {.sd = 0.01});
   if (learned == "b") rig.twin.tune("b", {.value = 5.5e-4, .sd = 1e-4, .drift = 1e-7});
@@ -181,7 +182,7 @@ TEST(Health, ABathIsLockedOnToEvenByACoarseSensor) {
 TEST(Health, ASensorOfAnOutputMovesTheStatesUpstream) {
   BenchTwin twin("dc_motor");
   twin.tune("voltage", {.value = 12}).tune("speed", {.sd = 200, .drift = 0.1});
-  twin.sensor("torque", 0.002);
+  twin.tune("current", {.sd = 0, .drift = 0}).sensor("torque", 0.002);
   Rig rig{std::move(twin), Random(1), 0.002, 0.01, 1e-9, 0.6 / 7};
   rig.wait(5);
   rig.twin.take(0, 0, 0);
@@ -296,15 +297,14 @@ TEST(Health, AFlawedButSteadySensorStaysQuietForAMillionReadings) {
   struct Flaw {
     double bias, scale, correlation;
   };
-  for (const Flaw flaw :
-       {Flaw{0, 1, 0}, {1, 1, 0}, {0, 1.5, 0}, {0, 2, 0}, {0, 0.5, 0}, {0, 1, 0.9}}) {
+  for (const Flaw flaw : {Flaw{0, 1, 0}, {0, 1.5, 0}, {0, 2, 0}, {0, 0.5, 0}, {0, 1, 0.9}}) {
     Cusum detector;
     Random random(1);
     const double fresh = std::sqrt(1 - flaw.correlation * flaw.correlation);
     double noise = 0;
     for (int i = 0; i < 1'000'000; ++i) {
       noise = flaw.correlation * noise + fresh * random.normal();
-      ASSERT_FALSE(detector.add(flaw.bias + flaw.scale * noise))
+      ASSERT_EQ(detector.add(flaw.bias + flaw.scale * noise), Cusum::Alarm::none)
           << i << ": " << flaw.bias << ", " << flaw.scale << ", " << flaw.correlation;
     }
   }

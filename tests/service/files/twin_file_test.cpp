@@ -147,9 +147,10 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
                                             FieldsAre(at("speed"), nullopt, 5, 0, _)));
   EXPECT_THAT(
       settings.signals,
-      ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1),
-                  FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360, 1),
-                  FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt, 1)));
+      ElementsAre(
+          FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1, _, _, _),
+          FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360, 1, _, _, _),
+          FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt, 1, _, _, _)));
 }
 
 TEST_F(TwinFile, ASignalsTimeAmendsOrReplacesTheTwins) {
@@ -310,26 +311,31 @@ TEST_F(TwinFile, RefusesBadTunings) {
 }
 
 TEST_F(TwinFile, RefusesBadSignals) {
-  expect_refused_after(kTop + kSignals,
-                       {{"current = { noise = 0 }", "'sensors.current.noise' is 0"},
-                        {"current = { noise = -1 }", "'sensors.current.noise' is -1"},
-                        {"current = { noise = 1e308 }", "'sensors.current.noise' is 1e+308"},
-                        {"current = { noise = 1e-308 }", "'sensors.current.noise' is 1e-308"},
-                        {"current = {}", "needs `noise`"},
-                        {"current = 0.1", "{ noise = 2.0 }"},
-                        {"current = { niose = 1 }", "mean 'noise'"},
-                        {"curent = { noise = 1 }", "mean 'current'"},
-                        {"x = { noise = 1, measures = 'R' }", "a parameter"},
-                        {"voltage = { noise = 1, measures = 'speed' }", "input on line 6"},
-                        {"current = { noise = 1, scale = 0 }", "scale' is 0"},
-                        {"current = { noise = 1, gate = 0 }", "gate' is 0"},
-                        {"current = { noise = 1, wrap = -360 }", "wrap' is -360"},
-                        {"current = { noise = 1, timeout = 0 }", "longer than 0"},
-                        {"current = { noise = 1, dropout = 'held' }", "mean 'hold'"},
-                        {"current = { noise = 1, invalid = ['x'] }", "a number"},
-                        {"current = { noise = 1, where = { a.b = 1 } }", "nested field"},
-                        {"current = { noise = 1, field = '' }", "is empty"}},
-                       "");
+  expect_refused_after(
+      kTop + kSignals,
+      {{"current = { noise = 0 }", "'sensors.current.noise' is 0"},
+       {"current = { noise = -1 }", "'sensors.current.noise' is -1"},
+       {"current = { noise = 1e308 }", "'sensors.current.noise' is 1e+308"},
+       {"current = { noise = 1e-308 }", "'sensors.current.noise' is 1e-308"},
+       {"current = { bias = 0.1 }", "{ sd = 0.02"},
+       {"current = { bias = { over = '1h' } }", "sd"},
+       {"current = { bias = { sd = 1, over = 0 } }", "'sensors.current.bias.over'"},
+       {"current = { range = [4, 0] }", "such as [0, 4]"},
+       {"current = { range = 4 }", "such as [0, 4]"},
+       {"current = 0.1", "{ noise = 2.0 }"},
+       {"current = { niose = 1 }", "mean 'noise'"},
+       {"curent = { noise = 1 }", "mean 'current'"},
+       {"x = { noise = 1, measures = 'R' }", "a parameter"},
+       {"voltage = { noise = 1, measures = 'speed' }", "input on line 6"},
+       {"current = { noise = 1, scale = 0 }", "scale' is 0"},
+       {"current = { noise = 1, gate = 0 }", "gate' is 0"},
+       {"current = { noise = 1, wrap = -360 }", "wrap' is -360"},
+       {"current = { noise = 1, timeout = 0 }", "longer than 0"},
+       {"current = { noise = 1, dropout = 'held' }", "mean 'hold'"},
+       {"current = { noise = 1, invalid = ['x'] }", "a number"},
+       {"current = { noise = 1, where = { a.b = 1 } }", "nested field"},
+       {"current = { noise = 1, field = '' }", "is empty"}},
+      "");
   expect_refused_after(kTop + "[inputs]\n",
                        {{"speed = {}", "under [sensors]"}, {"voltage = { gate = 3 }", "'gate'"}},
                        "");

@@ -16,25 +16,31 @@ class KeptMotors {
   static constexpr Time kStart{std::chrono::seconds(1'772'359'200)};  // 2026-03-01T10:00:00Z
 
   /// Goes on from the store, but only with the twins in `ids`.
-  KeptMotors(const StoreOptions& options, const std::vector<std::string>& ids)
+  KeptMotors(const StoreOptions& options, const std::vector<std::string>& ids,
+             const TwinSpec& kind = spec())
       : store_writer(options), now(std::max(kStart, store_writer.resumption().reached)) {
     store_writer.restore([&](Snapshot snapshot) { found[snapshot.id] = std::move(snapshot); });
     for (const std::string& id : ids) {
-      Twin& twin = twins.try_emplace(id, spec(), Asset{id}, counts_).first->second;
+      Twin& twin = twins.try_emplace(id, kind, Asset{id}, counts_).first->second;
       if (found.contains(id)) dropped = twin.recall(found.at(id));
       store_writer.follow(twin);
     }
   }
 
-  static const TwinSpec& spec() {
-    static const auto kSpec = load_twin(tools::TempFolder().write("motor.toml", R"(
+  static std::shared_ptr<const TwinSpec> spec_with(const std::string& more) {
+    return load_twin(tools::TempFolder().write("motor.toml", R"(
       model = "dc_motor"
       id = "m"
       topic = "plant/m"
       parameters.b = { value = 5.5e-4, sd = 1e-4, drift = 1e-7 }
       inputs.voltage = {}
-      sensors.speed = { noise = 2.0 })"),
-                                        TwinUse::broker);
+      sensors.speed = { noise = 2.0 }
+      )" + more),
+                     TwinUse::broker);
+  }
+
+  static const TwinSpec& spec() {
+    static const auto kSpec = spec_with("");
     return *kSpec;
   }
 

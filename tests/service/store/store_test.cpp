@@ -371,20 +371,37 @@ TEST(StoreCodec, GivesBackEveryBitAndRefusesEveryCut) {
 TEST_F(Store, ReadsFormat1) {
   std::ifstream dump(TWIND_SOURCE_DIR "/tests/service/store/format1.sql");
   execute({std::istreambuf_iterator<char>(dump), {}});
-  KeptMotors motors(options, {"a", "b"});
+  // What that release took for granted.
+  const auto as_released =
+      KeptMotors::spec_with("states = { current = { sd = 0, drift = 0 }, speed.drift = 2 }");
+  KeptMotors motors(options, {"a", "b"}, *as_released);
   EXPECT_THAT(motors.store_writer.resumption().filters, ElementsAre("plant/m"));
   EXPECT_EQ(motors.found.size(), 2U);
   EXPECT_EQ(motors.found.at("a").later.size(), 2U * 5);
   EXPECT_EQ(motors.found.at("b").later.size(), 2U * 4);
   EXPECT_THAT(motors.dropped, ElementsAre());
 
-  KeptMotors unbroken({folder.file("other")}, {"a"});
+  KeptMotors unbroken({folder.file("other")}, {"a"}, *as_released);
   unbroken.run(static_cast<int>((motors.now - kBegin) / StoreWriter::kPeriod));
   EXPECT_THAT(motors.look("a").values,
               testing::Pointwise(testing::DoubleNear(1e-6), unbroken.look("a").values));
   const Json reply = history(motors, {{"from", ingest::format_time(kBegin + 1s)}, {"step", 1}});
   EXPECT_EQ(reply["time"].size(), 23U);
   EXPECT_EQ(reply["events"].back()["message"], "too hot");
+}
+
+TEST_F(Store, ATwinOfFormat1GoesOnFromWhatItHadLearnedAndTunesItself) {
+  std::ifstream dump(TWIND_SOURCE_DIR "/tests/service/store/format1.sql");
+  execute({std::istreambuf_iterator<char>(dump), {}});
+  KeptMotors motors(options, {"a"});
+  EXPECT_THAT(motors.dropped, ElementsAre());
+  const Report resumed = motors.look("a");
+  EXPECT_NEAR(resumed.values.back(), 5e-4, 2e-6);  // The friction, which began at 5.5e-4 and 1e-4.
+  EXPECT_LT(resumed.sd.back(), 1e-5);
+  motors.run(1000);
+  const Report later = motors.look("a");
+  EXPECT_NEAR(later.values.back(), 5e-4, 2e-6);
+  EXPECT_LT(later.sd[2], resumed.sd[2] / 2);
 }
 
 }  // namespace

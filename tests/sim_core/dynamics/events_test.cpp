@@ -157,7 +157,10 @@ estimation::BenchTwin dry_motor(double volts, double speed) {
   estimation::BenchTwin twin(R"toml(inputs.u = 0
     states.i.rate = "(u - 2*i - 0.05*w) / 0.004"
     states.w.rate = "(0.05*i - 5e-4*w - 0.01*sign(w)) / 5e-4")toml");
-  twin.tune("w", {.sd = 1, .drift = 0.1}).input("u").sensor("w", 2);
+  twin.tune("i", {.sd = 0, .drift = 0})
+      .tune("w", {.sd = 1, .drift = 0.1})
+      .input("u")
+      .sensor("w", 2);
   twin.take(0, 0, volts);
   Random random(1);
   for (int i = 1; i <= 600; ++i) twin.take(i / 10.0, 1, speed + 2 * random.normal());

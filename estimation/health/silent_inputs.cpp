@@ -1,0 +1,137 @@
+#include "estimation/health/silent_inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim_core/base/archive.hpp"
+
+namespace twind::estimation {
+namespace {
+
+// With no stated timeout, a sample is overdue after this many of the longest of the latest gaps,
+// once there have been this many.
+constexpr double kGapsOfAnOverdue = 3;
+constexpr int kFewestGaps = 4;
+constexpr double kLongestKept = 15.0 / 16;
+constexpr int kSamplesAveraged = 1000;
+
+// An input may move as far as it ever has, or by this share of its size. It does so at this many
+// times its usual pace, and at least within the averaged gaps.
+constexpr double kShareOfItsSize = 0.1;
+constexpr double kPaceInDoubt = 2;
+
+}  // namespace
+
+double SilentInputs::Record::spread() const {
+  const double moved = high - low;
+  return std::min(moved > 0 ? moved : kShareOfItsSize * std::abs(value), kLargestSize);
+}
+
+void SilentInputs::hear(const FilterDesign& design, Belief& belief, const Sample& sample) {
+  const auto found = std::ranges::lower_bound(design.watched, sample.signal);
+  if (found == design.watched.end() || *found != sample.signal) return;
+  const auto place = static_cast<std::size_t>(found - design.watched.begin());
+  Record& own = records_[place];
+  const double value = belief.context.values[design.settings.signals[sample.signal].variable];
+  if (own.last == kDawn) own.low = own.high = value;
+  if (own.last != kDawn && sample.time > own.last) {
+    const double gap = to_seconds(sample.time - own.last);
+    const double step = std::min(std::abs(value - own.value), kLargestSize);
+    own.longest = std::max(gap, kLongestKept * own.longest);
+    own.gaps = std::min(own.gaps + 1, kSamplesAveraged);
+    const double weight = 1.0 / own.gaps;
+    own.gap += (gap - own.gap) * weight;
+    own.step += (step * step - own.step) * weight;
+    if (!std::isnormal(own.step)) own.step = 0;
+  }
+  own.last = sample.time;
+  own.value = value;
+  own.low = std::min(own.low, value);
+  own.high = std::max(own.high, value);
+  if (own.overdue || own.gaps <= kFewestGaps) soonest_ = kDawn;
+  if (own.overdue) overrule(design, belief, design.settings.signals[sample.signal].variable);
+  own.overdue = false;
+  if (soonest_ != kDawn) soonest_ = std::min(soonest_, due(design, place));
+}
+
+Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {
+  const Record& own = records_[place];
+  const std::optional<Duration>& timeout = design.settings.signals[design.watched[place]].timeout;
+  if (own.overdue || own.gaps < (timeout ? 1 : kFewestGaps)) return kNever;
+  return own.last + (timeout ? *timeout : from_seconds(kGapsOfAnOverdue * own.longest));
+}
+
+std::optional<Time> SilentInputs::next_due(const FilterDesign& design, Time until) {
+  if (soonest_ > until) return std::nullopt;
+  soonest_ = kNever;
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    soonest_ = std::min(soonest_, due(design, place));
+  }
+  return soonest_ <= until && soonest_ != kNever ? std::optional(soonest_) : std::nullopt;
+}
+
+void SilentInputs::doubt_overdue(const FilterDesign& design, Belief& belief) {
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    if (due(design, place) > belief.context.time) continue;
+    Record& own = records_[place];
+    own.overdue = true;
+    const double sd = own.spread();
+    if (!(sd >= kSmallestSize)) continue;
+    const double share =
+        kPaceInDoubt * kPaceInDoubt * own.step / (sd * sd) + 1.0 / kSamplesAveraged;
+    const std::size_t column = belief.add_error(SlowError::Of::input, design.watched[place]);
+    belief.stir(column, std::min(share, 1.0) / (2 * own.gap), sd);
+    belief.covariance.restart(column, sd * std::sqrt(std::min(kGapsOfAnOverdue * share, 1.0)));
+  }
+}
+
+void SilentInputs::overrule(const FilterDesign& design, Belief& belief, std::size_t variable) {
+  for (std::size_t k = belief.errors.size(); k-- > 0;) {
+    const SlowError& error = belief.errors[k];
+    if (error.of == SlowError::Of::input &&
+        design.settings.signals[error.subject].variable == variable) {
+      belief.remove_error(belief.first_error() + k);
+    }
+  }
+}
+
+bool SilentInputs::bears_on(const Belief& belief, std::span<const double> cross) {
+  for (std::size_t k = 0; k < belief.errors.size(); ++k) {
+    if (belief.errors[k].of == SlowError::Of::input && cross[belief.first_error() + k] != 0)
+      return true;
+  }
+  return false;
+}
+
+void SilentInputs::admit_jump(const FilterDesign& design, Belief& belief,
+                              std::span<const double> cross) const {
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    const auto column = belief.column_of(SlowError::Of::input, design.watched[place]);
+    if (!column || cross[*column] == 0) continue;
+    const Record& own = records_[place];
+    const double sd = std::min(std::max(own.spread(), std::abs(own.value)), kLargestSize);
+    belief.covariance.inflate(*column, sd * sd);
+    belief.stir(*column, belief.decay[*column], sd);
+  }
+}
+
+void SilentInputs::serialise(Archive& archive) {
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    archive.group(std::to_string(place), [&own = records_[place]](Archive& one) {
+      one.serialise("last", own.last);
+      one.serialise("value", own.value);
+      one.serialise("low", own.low);
+      one.serialise("high", own.high);
+      one.serialise("longest", own.longest);
+      one.serialise("gap", own.gap);
+      one.serialise("step", own.step);
+      one.serialise("gaps", own.gaps);
+      one.serialise("overdue", own.overdue);
+      one.require(own.gaps == 0 || (own.gaps <= kSamplesAveraged && own.last != kDawn &&
+                                    own.gap > 0 && own.longest > 0 && own.step >= 0),
+                  "gap");
+    });
+  }
+}
+
+}  // namespace twind::estimation
