@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "estimation/filter/running_mean.hpp"
 #include "sim_core/base/archive.hpp"
 
 namespace twind::estimation {
@@ -84,8 +85,7 @@ void NoiseLearner::hear(const FilterDesign& design, std::size_t signal, Time tim
   if (last == kDawn || time <= last) return;
   double gap = to_seconds(time - last);
   if (pace.gaps == kGapsAveraged) gap = std::min(gap, kLongestUsualGap * pace.gap);
-  pace.gaps = std::min(pace.gaps + 1, kGapsAveraged);
-  pace.gap += (gap - pace.gap) / pace.gaps;
+  pace.gap += (gap - pace.gap) * next_weight<kGapsAveraged>(pace.gaps);
 }
 
 double NoiseLearner::gap(const FilterDesign& design, std::size_t signal) const {
@@ -140,7 +140,7 @@ bool NoiseLearner::size_errors(Kalman& kalman, Belief& belief, const Innovation&
   const ErrorSources::Sensor& sensor = design.sources.sensors[signal];
   const Site& site = design.sources.sites[sensor.site];
   const int read = readings(design, signal);
-  if (!site.tunes_itself || (read > kGuesses && !std::has_single_bit(unsigned(read)))) return false;
+  if (read > kGuesses && !std::has_single_bit(unsigned(read))) return false;
   if (paces_[sensor.site].gap == 0 ||
       (design.settings.signals[signal].noise == 0 && read < kGuesses))
     return false;

@@ -19,6 +19,9 @@ constexpr int kFewestForecasts = 3;
 constexpr int kForecastsAveraged = 100;
 constexpr std::int64_t kForecastsCovered = 400;
 
+// Once it has that many, the shortest horizon rests for this many times its length after each.
+constexpr double kRest = 7;
+
 // A forecast whose reading is this share of its horizon late is not scored.
 constexpr double kLatest = 0.5;
 
@@ -55,6 +58,8 @@ void TrackRecord::score(const FilterDesign& design, const Belief& belief,
     coverage_ +=
         (held - coverage_) / static_cast<double>(std::min(++forecasts_, kForecastsCovered));
     one.count = std::min(one.count + 1, kForecastsAveraged);
+    if (one.count == kForecastsAveraged && level == 0)
+      one.due = std::min(now + from_seconds(kRest * one.seconds), kLatestTime);
     if (!design.sources.tunes_itself) continue;
     // A band that is mostly the sensor's noise says little of the forecast's own spread.
     const double step = spread / (noise + spread) * kFirstStep / std::sqrt(one.count + 2);

@@ -52,8 +52,10 @@ void Kalman::innovation(const Belief& belief, std::size_t signal, double reading
   const SignalSettings& sensor = design_.settings.signals[signal];
   into.signal = signal;
   into.stretch.clear();
-  into.gradient.resize(belief.size());
-  into.cross.resize(belief.size());
+  if (into.gradient.size() != belief.size()) {
+    into.gradient.resize(belief.size());
+    into.cross.resize(belief.size());
+  }
   into.value = reading - expected(belief, signal, into.gradient);
   if (sensor.wrap) into.value = std::remainder(into.value, *sensor.wrap);
   into.predicted_variance = belief.covariance.variance_of(into.gradient, into.cross);
@@ -135,7 +137,7 @@ bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlop
     return c < first_error ? values[design_.augmented[c].variable]
                            : belief.errors[c - first_error].value;
   };
-  guesses_.resize(size);
+  if (guesses_.size() != size) guesses_.resize(size);
   const double pull = innovation.value / innovation.variance();
   double sum = 0;
   for (std::size_t c = 0; c < size; ++c) sum += guesses_[c] = guess(c) + innovation.cross[c] * pull;
@@ -151,13 +153,15 @@ bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlop
   }
   for (std::size_t c = 0; c < size; ++c) {
     const double move = guesses_[c] - std::exchange(guess(c), guesses_[c]);
-    for (std::size_t at = c; at < belief.corrections.size(); at += size)
-      belief.corrections[at] += move;
+    double* corrections = belief.corrections.data();
+    for (std::size_t at = c, end = belief.corrections.size(); at < end; at += size)
+      corrections[at] += move;
   }
   std::swap(belief.covariance, trial_);
+  if (belief.guess_slopes.empty()) return true;
   stretch(belief.covariance_slopes, innovation.stretch, true);
   stretch(belief.guess_slopes, innovation.stretch, false);
-  if (!belief.guess_slopes.empty()) update_slopes(design_, innovation, belief, slopes, scratch_);
+  update_slopes(design_, innovation, belief, slopes, scratch_);
   return true;
 }
 

@@ -139,16 +139,18 @@ void Kalman::catch_up(Belief& belief) {
 
 /// The model's Jacobian as the filter uses it, after ErrorCoupling::disturb.
 std::span<const double> Kalman::prepared(const Belief& belief, std::span<const double> jacobian) {
-  if (belief.errors.empty() && belief.dead_zone.empty()) return jacobian;
-  const std::span<double> wide = coupling_.widen(jacobian);
+  std::span<double> own = belief.errors.empty() ? std::span<double>() : coupling_.widen(jacobian);
+  const std::size_t states = rates_.size(), columns = design_.augmented.size();
   const double* zone = belief.dead_zone.data();
-  for (std::size_t s = 0; s < rates_.size() && !belief.dead_zone.empty(); ++s) {
-    for (std::size_t c = rates_.size(); c < design_.augmented.size(); ++c) {
-      double& entry = wide[s * belief.size() + c];
-      if (std::abs(entry) < *zone++ && design_.augmented[c].learned) entry = 0;
+  for (std::size_t s = 0; s < states && !belief.dead_zone.empty(); ++s) {
+    for (std::size_t c = states; c < columns; ++c) {
+      if (!(std::abs(jacobian[s * columns + c]) < *zone++) || !design_.augmented[c].learned)
+        continue;
+      if (own.empty()) own = coupling_.widen(jacobian);
+      own[s * belief.size() + c] = 0;
     }
   }
-  return wide;
+  return own.empty() ? jacobian : own;
 }
 
 std::span<const double> Kalman::jacobian(Belief& belief) {

@@ -29,6 +29,7 @@ constexpr double kLargestInnovation = 5;
 constexpr double kStatisticsMemory = 1000;
 constexpr double kLeanMemory = 32;
 constexpr double kWarmUp = 16;
+constexpr int kReadingsBetweenLooks = 8;
 
 // The most that may count as usual for a sensor.
 constexpr double kMostScale = 2;
@@ -36,6 +37,9 @@ constexpr double kMostCorrelation = 0.98;
 
 // Evidence is building up from this share of a limit.
 constexpr double kShareOfSuspicion = 0.25;
+
+// The sums are at 0 about half of the time, so a branch would be guessed wrong as often.
+double positive(double x) { return (x + std::abs(x)) / 2; }
 
 }  // namespace
 
@@ -58,40 +62,53 @@ double Cusum::InnovationStatistics::stretch() const {
 }
 
 double Cusum::Sums::add(double z, double slack) {
-  above = std::max(above + z - slack, 0.0);
-  below = std::max(below - z - slack, 0.0);
+  above = positive(above + z - slack);
+  below = positive(below - z - slack);
   return std::max(above, below);
 }
 
 Cusum::Alarm Cusum::add(double z) {
   learn(std::clamp(z, -kLargestInnovation, kLargestInnovation));
-  const double scaled = std::clamp(z / usual_.scale(), -kLargestInnovation, kLargestInnovation);
-  size_ = std::max(size_ + scaled * scaled - kSizeSlack, 0.0);
-  const double sudden = std::max({bias_.add(scaled, kBiasSlack) / kBiasLimit,
-                                  jump_.add(scaled, kJumpSlack) / kJumpLimit, size_ / kSizeLimit});
-  const double small = small_.add(scaled - accepted_, kSmallSlack) / kSmallLimit;
+  const double scaled = std::clamp(z * per_scale_, -kLargestInnovation, kLargestInnovation);
+  size_ = positive(size_ + scaled * scaled - kSizeSlack);
+  const double sudden = std::max(std::max(bias_.add(scaled, kBiasSlack) * (1 / kBiasLimit),
+                                          jump_.add(scaled, kJumpSlack) * (1 / kJumpLimit)),
+                                 size_ * (1 / kSizeLimit));
+  const double small = small_.add(scaled - accepted_, kSmallSlack) * (1 / kSmallLimit);
   const double creeping =
-      std::max(small, faint_.add(scaled - accepted_, kFaintSlack) / kFaintLimit);
-  const bool quiet = std::max(sudden, small) <= kShareOfSuspicion && creeping <= 1;
-  // A stretch is at least 1, and slow to find. A small bias hardly adds to the correlation, so the
-  // latest one counts for that.
-  const double stretch = quiet ? 1 : usual_.stretch();
-  const double for_creep = quiet ? 1 : std::max(stretch, latest_.stretch_by_correlation());
+      std::max(small, faint_.add(scaled - accepted_, kFaintSlack) * (1 / kFaintLimit));
+  suspects_ = false;
+  if (std::max(sudden, small) <= kShareOfSuspicion && creeping <= 1) {
+    if (++unsettled_ >= kReadingsBetweenLooks || latest_.count <= kWarmUp) settle(sudden);
+    return Alarm::none;
+  }
+  // A small bias hardly adds to the correlation, so the latest one counts for that.
+  const double stretch = usual_.stretch();
+  const double for_creep = std::max(stretch, latest_.stretch_by_correlation());
   suspects_ = std::max(sudden / stretch, small / for_creep) > kShareOfSuspicion;
-  if ((sudden == 0 && !suspects_) || latest_.count <= kWarmUp) usual_ = latest_;
+  if (!suspects_ || latest_.count <= kWarmUp) settle(sudden);
   if (sudden <= stretch && creeping <= for_creep) return Alarm::none;
   return sudden > kShareOfSuspicion * stretch ? Alarm::sudden : Alarm::creeping;
+}
+
+/// What the innovations have been like becomes usual, unless there is any sign of a sudden change.
+void Cusum::settle(double sudden) {
+  if (sudden > 0 && latest_.count > kWarmUp) return;
+  usual_ = latest_;
+  per_scale_ = 1 / usual_.scale();
+  unsettled_ = 0;
 }
 
 bool Cusum::suspects(double z) const { return (z > 0 ? bias_.above : bias_.below) > kSuspicion; }
 
 double Cusum::creep() const { return faint_.above - faint_.below; }
 
-void Cusum::accept_bias() { accepted_ = latest_.lean / usual_.scale(); }
+void Cusum::accept_bias() { accepted_ = latest_.lean * per_scale_; }
 
 void Cusum::restart() {
   faint_ = small_ = bias_ = jump_ = {};
   size_ = previous_ = 0;
+  unsettled_ = 0;
   suspects_ = false;
   usual_.lean = usual_.mean;
   latest_ = usual_;
@@ -100,7 +117,8 @@ void Cusum::restart() {
 void Cusum::learn(double z) {
   latest_.lean += (z - latest_.lean) / kLeanMemory;
   latest_.count = std::min(latest_.count + 1, kStatisticsMemory);
-  const double weight = 1 / latest_.count;
+  const double weight =
+      latest_.count < kStatisticsMemory ? 1 / latest_.count : 1 / kStatisticsMemory;
   latest_.mean += (z - latest_.mean) * weight;
   latest_.square += (z * z - latest_.square) * weight;
   latest_.wander += (latest_.lean * latest_.lean - latest_.wander) * weight;
@@ -128,6 +146,8 @@ void Cusum::serialise(Archive& archive) {
   archive.serialise("bias_below", bias_.below);
   archive.serialise("jump_above", jump_.above);
   archive.serialise("jump_below", jump_.below);
+  per_scale_ = 1 / usual_.scale();
+  archive.serialise("unsettled", unsettled_);
   archive.serialise("previous", previous_);
   archive.serialise("accepted", accepted_);
   archive.serialise("size", size_);

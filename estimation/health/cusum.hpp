@@ -61,11 +61,14 @@ class Cusum {
   };
 
   void learn(double z);
+  void settle(double sudden);
 
   InnovationStatistics latest_;
   InnovationStatistics usual_;  ///< As of the last time that there was no evidence of a change.
   double previous_ = 0;
   double accepted_ = 0;
+  double per_scale_ = 1;  ///< Of `usual_`.
+  int unsettled_ = 0;     ///< Readings since that was renewed.
   Sums faint_, small_, bias_, jump_;
   double size_ = 0;
   bool suspects_ = false;

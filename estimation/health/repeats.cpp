@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "estimation/filter/running_mean.hpp"
 #include "sim_core/base/archive.hpp"
 
 namespace twind::estimation {
@@ -38,6 +39,7 @@ void Repeats::hear(const Reading& reading) {
   const double step = reading.value - std::exchange(value_, reading.value);
   surprise_ = reading.innovation - std::exchange(residual_, reading.innovation);
   if (step == 0) {
+    if (run_ == 0) chance_ = chance_of_a_repeat();
     run_ = std::min(run_ + 1, kLongestRun);
     moved_ -= surprise_;
     return;
@@ -45,37 +47,43 @@ void Repeats::hear(const Reading& reading) {
   if (std::isfinite(step)) note_change(reading, step);
   run_ = 0;
   moved_ = 0;
-  // A sensor whose steps have dwindled to its finest is about to come to rest.
-  chance_ =
-      std::max(2 * (share_ + 1.0 / (readings_ + 1)), usual_step_ > 0 ? finest_ / usual_step_ : 1);
+}
+
+// A sensor whose steps have dwindled to its finest is about to come to rest.
+double Repeats::chance_of_a_repeat() const {
+  if (changes_ == 0) return 1;
+  return std::max(2 * (share_ + 1.0 / (readings_ + 1)),
+                  finest_ / std::max(std::abs(step_), size_before_));
+}
+
+bool Repeats::leaps(const Reading& reading, double size) const {
+  const double ratio = std::max(size / std::abs(step_), std::abs(step_) / size);
+  const bool beyond_noise = reading.noise_is_stated && size > kNoiseOfALeap * reading.noise;
+  if (changes_ == 0) return beyond_noise && reading.inside_gate;
+  return ratio > (beyond_noise ? 1 + 1e-6 : kUnevenSteps);
 }
 
 void Repeats::note_change(const Reading& reading, double step) {
   const double size = std::abs(step);
-  const double ratio = std::max(size / std::abs(step_), std::abs(step_) / size);
-  const bool leaps =
-      (changes_ > 0 && ratio > kUnevenSteps) ||
-      (reading.noise_is_stated && size > kNoiseOfALeap * reading.noise && ratio > 1 + 1e-6);
-  const bool resent = run_ > 0 && leaps && (changes_ > 0 || reading.inside_gate);
-  const bool flickers =
-      step * step_ < 0 && std::abs(step - surprise_) < size && reading.inside_gate;
-  changes_ = std::min(changes_ + 1, kChangesShared);
-  resending_ += ((resent ? 1 : 0) - resending_) / changes_;
-  flicker_ += ((flickers ? 1 : 0) - flicker_) / changes_;
-  flickers_ = std::min(flickers_ + (flickers ? 1 : 0), 2);
-  longest_ = std::max<double>(run_, longest_ * (1 - 1.0 / kChangesShared));
-  step_ = step;
+  const bool resent = run_ > 0 && leaps(reading, size);
+  // With noise this is a toss of a coin, so it is worked out with no branch.
+  const int flickers =
+      int{step * step_ < 0} & int{std::abs(step - surprise_) < size} & int{reading.inside_gate};
+  const double weight = next_weight<kChangesShared>(changes_);
+  blend(resending_, resent ? 1 : 0, weight);
+  blend(flicker_, flickers, weight);
+  flickers_ = std::min(flickers_ + flickers, 2);
+  blend(longest_, 0, 1.0 / kChangesShared);
+  longest_ = std::max<double>(run_, longest_);
+  size_before_ = std::abs(std::exchange(step_, step));
   finest_ = finest_ == 0 ? size : std::min(finest_, size);
-  usual_step_ = usual_step_ == 0 ? size : std::sqrt(usual_step_) * std::sqrt(size);
 }
 
 void Repeats::believe(double residual) {
   residual_ = residual;
   const double size = std::abs(value_ - std::exchange(believed_, value_));
   if (std::isnan(size)) return;
-  readings_ = std::min(readings_ + 1, kReadingsShared);
-  share_ += ((size == 0 ? 1 : 0) - share_) / readings_;
-  if (share_ < 1e-9) share_ = 0;
+  blend(share_, size == 0 ? 1 : 0, next_weight<kReadingsShared>(readings_));
   if (size == 0) return;
   believed_changes_ = std::min(believed_changes_ + 1, 2);
   quantum_ = quantum_ == 0 ? size : std::min(kUnevenSteps * quantum_, size);
@@ -108,7 +116,7 @@ void Repeats::serialise(Archive& archive) {
   archive.serialise("step", step_);
   archive.serialise("quantum", quantum_);
   archive.serialise("finest", finest_);
-  archive.serialise("usual_step", usual_step_);
+  archive.serialise("size_before", size_before_);
   archive.serialise("longest", longest_);
   archive.serialise("share", share_);
   archive.serialise("chance", chance_);

@@ -53,6 +53,8 @@ class Repeats {
   void serialise(Archive& archive);
 
  private:
+  double chance_of_a_repeat() const;
+  bool leaps(const Reading& reading, double size) const;
   void note_change(const Reading& reading, double step);
   bool resends() const { return resending_ > 0.5; }
 
@@ -61,13 +63,13 @@ class Repeats {
   double moved_ = 0;  ///< How far the prediction has moved during the run.
   double step_ = 0;   ///< The last that was not 0.
   double quantum_ = 0;
-  double finest_ = 0,
-         usual_step_ = 0;  ///< The least step ever, and a geometric mean of the last few.
-  double longest_ = 0;     ///< Of the latest runs.
-  double share_ = 0;       ///< Of repeats among the readings that were believed.
-  double chance_ = 1;      ///< Of a repeat, as that stood before the run.
-  double flicker_ = 0;     ///< The share of changes that went back, unprompted by the model.
-  double resending_ = 0;   ///< The share of changes that ended a run with a leap.
+  double size_before_ = 0;  ///< Of the step before `step_`.
+  double finest_ = 0;       ///< The least step ever.
+  double longest_ = 0;      ///< Of the latest runs.
+  double share_ = 0;        ///< Of repeats among the readings that were believed.
+  double chance_ = 1;       ///< Of a repeat, as that stood before the run.
+  double flicker_ = 0;      ///< The share of changes that went back, unprompted by the model.
+  double resending_ = 0;    ///< The share of changes that ended a run with a leap.
   int run_ = 0, readings_ = 0, changes_ = 0, believed_changes_ = 0, flickers_ = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "estimation/filter/running_mean.hpp"
 #include "sim_core/base/archive.hpp"
 
 namespace twind::estimation {
@@ -48,12 +49,12 @@ Notice mismatch_notice(const FilterDesign& design, const Sample& sample, double 
 }  // namespace
 
 void SensorHealth::Record::score(double z) {
-  averaged = std::min(averaged + 1, kReadingsOfTheNis);
-  nis = averaged == 1 ? z * z : nis + (z * z - nis) / averaged;
+  if (averaged == 0) nis = 0;
+  nis += (z * z - nis) * next_weight<kReadingsOfTheNis>(averaged);
 }
 
 bool SensorHealth::Record::is_too_loud() const {
-  return nis > 1 && (nis - 1) * (nis - 1) * averaged > 2 * kSdOfTooLoud * kSdOfTooLoud &&
+  return (nis - 1) * std::abs(nis - 1) * averaged > 2 * kSdOfTooLoud * kSdOfTooLoud &&
          averaged >= kReadingsOfTheNis / 4;
 }
 
@@ -75,7 +76,7 @@ Screening SensorHealth::screen(const FilterDesign& design, const Sample& sample,
 
   Record& own = records_[design.place_of(sample.signal)];
   const Episode::Change change =
-      own.episode.add({sample.time, innovation.value, innovation.sd(), circumstances.standing,
+      own.episode.add({sample.time, innovation.value, circumstances.sd, circumstances.standing,
                        ruling == Gate::Ruling::lock_on});
   if (change != Episode::Change::fresh && change != Episode::Change::overshot)
     return {.change = change};
@@ -100,7 +101,7 @@ Gate::Ruling SensorHealth::apply_gate(const FilterDesign& design, const Sample& 
   const std::size_t sensor = design.place_of(sample.signal);
   Gate& gate = records_[sensor].gate;
   const Episode& episode = records_[sensor].episode;
-  const double sds = signal.gate.value_or(0), width = sds * innovation.sd();
+  const double sds = signal.gate.value_or(0), width = sds * circumstances.sd;
   const bool is_a_stop =
       sample.value == 0 || sample.value == variable.min || sample.value == variable.max;
   const Gate::Fault before = gate.fault();
@@ -108,9 +109,11 @@ Gate::Ruling SensorHealth::apply_gate(const FilterDesign& design, const Sample& 
       gate.judge({.value = sample.value,
                   .innovation = innovation.value,
                   .noise = circumstances.noise,
-                  .width = (episode.suspects(innovation.value) ? 2 * width : width) +
+                  .width = (std::abs(innovation.value) > width && episode.suspects(innovation.value)
+                                ? 2 * width
+                                : width) +
                            episode.allowance(innovation.value),
-                  .impossible = is_impossible(design, sample, circumstances.noise),
+                  .impossible = circumstances.impossible,
                   .saturated = circumstances.saturated != 0,
                   .at_rest = is_a_stop && std::abs(innovation.value) <= sds * circumstances.noise},
                  records_[sensor].repeats);

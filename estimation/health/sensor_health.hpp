@@ -14,9 +14,11 @@ namespace twind::estimation {
 /// What is known of a reading of a fused sensor besides its innovation.
 struct Circumstances {
   double expected = 0;
-  double noise = 0;      ///< The sensor's sd.
-  double standing = 0;   ///< As in Episode::Reading.
-  int saturated = 0;     ///< 1 or -1 at the top or the bottom of the sensor's `range`.
+  double sd = 0;        ///< Of the innovation.
+  double noise = 0;     ///< The sensor's sd.
+  double standing = 0;  ///< As in Episode::Reading.
+  int saturated = 0;    ///< 1 or -1 at the top or the bottom of the sensor's `range`.
+  bool impossible = false;
   bool excused = false;  ///< A change would be no news: the twin is young, or an input is silent.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimation/filter/running_mean.hpp"
 #include "sim_core/base/archive.hpp"
 
 namespace twind::estimation {
@@ -38,8 +39,7 @@ void SilentInputs::hear(const FilterDesign& design, Belief& belief, const Sample
     const double gap = to_seconds(sample.time - own.last);
     const double step = std::min(std::abs(value - own.value), kLargestSize);
     own.longest = std::max(gap, kLongestKept * own.longest);
-    own.gaps = std::min(own.gaps + 1, kSamplesAveraged);
-    const double weight = 1.0 / own.gaps;
+    const double weight = next_weight<kSamplesAveraged>(own.gaps);
     own.gap += (gap - own.gap) * weight;
     own.step += (step * step - own.step) * weight;
     if (!std::isnormal(own.step)) own.step = 0;
