@@ -37,6 +37,7 @@ endfunction()
 
 # These take minutes under a sanitizer, or look at what it hides: the heap, and vectorised loops.
 set(optimised
+  estimation/adaptation/self_tuning_test.cpp
   estimation/ensemble/bands_test.cpp
   estimation/health/sensor_health_test.cpp
   ingest/payload/many_signals_test.cpp

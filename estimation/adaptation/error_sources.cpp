@@ -168,7 +168,8 @@ double ErrorSources::white_noise(const FilterDesign& design, const Belief& belie
   const Sensor& sensor = sensors[signal];
   const double stated = design.settings.signals[signal].noise;
   const double ripple = stated > 0 && sensor.ripple ? belief.size_of(*sensor.ripple) : 0;
-  return stated * stated - ripple + (sensor.noise ? belief.size_of(*sensor.noise) : 0);
+  return stated * stated - std::min(ripple, kMostRippleShare * stated * stated) +
+         (sensor.noise ? belief.size_of(*sensor.noise) : 0);
 }
 
 }  // namespace twind::estimation

@@ -54,6 +54,9 @@ struct ErrorSources {
   /// A model with more states has no slow errors, and only those that sensors read have white ones.
   static constexpr std::size_t kMostStatesInFull = 200;
 
+  /// Of the variance of a stated noise.
+  static constexpr double kMostRippleShare = 0.9;
+
   /// What belongs to one signal.
   struct Sensor {
     std::size_t site = 0;

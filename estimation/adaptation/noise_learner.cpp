@@ -35,7 +35,6 @@ constexpr double kLongestRipple = 50;
 // its variance. Beside a noise that is left out, ripple is at first the likelier cause of a step.
 constexpr double kLongestStatedRipple = 10;
 constexpr double kFirstRippleShare = 0.5;
-constexpr double kMostRippleShare = 0.9;
 constexpr double kFirstRipplePerNoise = 2;
 
 // Once the twin is proved wrong, a stated noise may be too, at first by this share of its variance.
@@ -145,7 +144,8 @@ bool NoiseLearner::size_errors(Kalman& kalman, Belief& belief, const Innovation&
       (design.settings.signals[signal].noise == 0 && read < kGuesses))
     return false;
   make_room(design.sources, belief);
-  const bool young = paces_[sensor.site].gaps <= kGuesses;
+  const int gaps = paces_[sensor.site].gaps;
+  const bool is_first_guess = gaps < kGapsAveraged && design.settings.signals[signal].noise == 0;
   const auto is_unsized = [&](std::size_t part) {
     const Part& own = design.sources.parts[part];
     return !own.stated && own.white && belief.sizes[*own.white] == 0 &&
@@ -153,9 +153,8 @@ bool NoiseLearner::size_errors(Kalman& kalman, Belief& belief, const Innovation&
   };
   if (read > kGuesses && std::ranges::none_of(site.parts, is_unsized)) return false;
   const Response response(kalman, belief, innovation, paces_[sensor.site].gap);
-  const Sizing sizing = young              ? Sizing::anew
-                        : read == kGuesses ? Sizing::at_least
-                                           : Sizing::if_unsized;
+  Sizing sizing = read == kGuesses ? Sizing::at_least : Sizing::if_unsized;
+  if (gaps <= kGuesses || (read == kGuesses && is_first_guess)) sizing = Sizing::anew;
   size_parts(design, belief, response, signal, design.noise_of(belief, signal), sizing);
   if (read == kGuesses) size_ripple(design, belief, response, signal);
   design.sources.impose(design, belief);
@@ -253,7 +252,8 @@ void NoiseLearner::keep_in_range(const FilterDesign& design, Belief& belief,
   double& size = belief.sizes[source];
   size = std::clamp(size, kSmallestSize * kSmallestSize, kLargestSize * kLargestSize);
   if (kind == Source::Kind::ripple && design.settings.signals[subject].noise > 0) {
-    size = std::min(size, kMostRippleShare * std::pow(design.settings.signals[subject].noise, 2));
+    size = std::min(
+        size, ErrorSources::kMostRippleShare * std::pow(design.settings.signals[subject].noise, 2));
   }
   if (const double usual = kind == Source::Kind::decay ? paces_[subject].gap : 0; usual > 0) {
     size = std::clamp(std::max(size, slowest_decay(design, belief, subject)),

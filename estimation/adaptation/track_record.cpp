@@ -42,30 +42,39 @@ void TrackRecord::score(const FilterDesign& design, const Belief& belief,
   if (now < next_due_) return;
   for (std::size_t level = 0; level < horizons_.size(); ++level) {
     Horizon& one = horizons_[level];
-    if (now < one.due || one.variance == 0) continue;
+    if (now < one.due || !one.is_running) continue;
     const bool late = to_seconds(now - one.due) > kLatest * one.seconds;
     if (!late && design.place_of(innovation.signal) != static_cast<std::size_t>(one.sensor))
       continue;
     const auto moved = std::span(belief.corrections).subspan(level * belief.size(), belief.size());
-    const double variance = std::exchange(one.variance, 0);
-    const double z =
-        std::abs(innovation.value + dot(moved, innovation.gradient)) / std::sqrt(variance);
-    if (late || !std::isfinite(z)) continue;
-    const double noise =
-        std::min(std::pow(design.noise_of(belief, innovation.signal), 2) / variance, 1.0);
-    const double spread = (1 - noise) * one.widening * one.widening;
-    const double held = z <= kHalfBand * std::sqrt(noise + spread) ? 1 : 0;
+    const double error = std::abs(innovation.value + dot(moved, innovation.gradient));
+    one.is_running = false;
+    if (late || !std::isfinite(error)) continue;
+    one.error = error;
+    const double noise = std::pow(design.noise_of(belief, innovation.signal), 2);
+    const double held = one.holds(noise, one.variance) ? 1 : 0;
     coverage_ +=
         (held - coverage_) / static_cast<double>(std::min(++forecasts_, kForecastsCovered));
     one.count = std::min(one.count + 1, kForecastsAveraged);
     if (one.count == kForecastsAveraged && level == 0)
       one.due = std::min(now + from_seconds(kRest * one.seconds), kLatestTime);
-    if (!design.sources.tunes_itself) continue;
-    // A band that is mostly the sensor's noise says little of the forecast's own spread.
-    const double step = spread / (noise + spread) * kFirstStep / std::sqrt(one.count + 2);
-    one.widening = std::clamp(one.widening * std::exp(step * (kCoverage - held)),
-                              1 / kMostNarrowing, kMostWidening);
   }
+}
+
+bool TrackRecord::Horizon::holds(double noise, double claimed) const {
+  return error <=
+         kHalfBand * std::sqrt(noise + std::max(claimed - noise, 0.0) * widening * widening);
+}
+
+// A miss that the filter has since made up for by itself is less reason to widen, and a band that is
+// mostly the sensor's noise says little of the forecast's own spread.
+void TrackRecord::Horizon::calibrate(double noise, double claimed_now) {
+  const double claimed = std::max(variance, std::sqrt(variance * claimed_now));
+  const double spread = std::max(claimed - noise, 0.0) * widening * widening;
+  const double step = spread / (noise + spread) * kFirstStep / std::sqrt(count + 2);
+  const double factor = std::exp(step * (kCoverage - (holds(noise, claimed) ? 1 : 0)));
+  if (std::isfinite(factor))
+    widening = std::clamp(widening * factor, 1 / kMostNarrowing, kMostWidening);
 }
 
 void TrackRecord::renew(Kalman& kalman, Belief& belief, double gap) {
@@ -78,20 +87,26 @@ void TrackRecord::renew(Kalman& kalman, Belief& belief, double gap) {
   next_due_ = kNever;
   for (std::size_t level = 0; level < horizons_.size(); ++level) {
     const Horizon& one = horizons_[level];
-    if (one.variance == 0 && one.due <= belief.context.time) start(kalman, belief, level, gap);
+    if (!one.is_running && one.due <= belief.context.time) start(kalman, belief, level, gap);
     next_due_ = std::min(next_due_, one.due);
   }
 }
 
 void TrackRecord::start(Kalman& kalman, Belief& belief, std::size_t level, double gap) {
-  const std::vector<std::size_t>& fused = kalman.design().fused;
+  const FilterDesign& design = kalman.design();
   Horizon& one = horizons_[level];
-  one.sensor = (one.sensor + 1) % static_cast<int>(fused.size());
   one.seconds = std::ldexp(kShortestHorizon * gap, 2 * static_cast<int>(level));
   one.due = std::min(belief.context.time + from_seconds(one.seconds - gap / 2), kLatestTime);
-  one.variance =
-      kalman.variance_ahead(belief, fused[static_cast<std::size_t>(one.sensor)], one.seconds);
-  if (!std::isnormal(one.variance)) one.variance = 0;
+  const auto signal = [&] { return design.fused[static_cast<std::size_t>(one.sensor)]; };
+  const auto claim = [&] { return kalman.variance_ahead(belief, signal(), one.seconds); };
+  double claimed = kNoValue;
+  if (design.sources.tunes_itself && !std::isnan(one.error)) {
+    one.calibrate(std::pow(design.noise_of(belief, signal()), 2), claimed = claim());
+  }
+  one.error = kNoValue;
+  one.sensor = (one.sensor + 1) % static_cast<int>(design.fused.size());
+  one.variance = design.fused.size() > 1 || std::isnan(claimed) ? claim() : claimed;
+  one.is_running = std::isnormal(one.variance);
   std::fill_n(belief.corrections.data() + level * belief.size(), belief.size(), 0.0);
 }
 
@@ -121,6 +136,8 @@ void TrackRecord::serialise(Archive& archive, const FilterDesign& design) {
     own.serialise("due", one.due);
     own.serialise("seconds", one.seconds);
     own.serialise("variance", one.variance);
+    own.serialise("error", one.error);
+    own.serialise("running", one.is_running);
     own.serialise("sensor", one.sensor);
     own.serialise("count", one.count);
     own.serialise("widening", one.widening);

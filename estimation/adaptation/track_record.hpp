@@ -37,11 +37,17 @@ class TrackRecord {
     // The forecast that is under way.
     Time due = kDawn;
     double seconds = 0;
-    double variance = 0;  ///< That it claims for the reading. 0 once it has been scored.
-    int sensor = -1;      ///< Its place among the fused ones, which take turns.
+    double variance = 0;      ///< That it claims for the reading.
+    double error = kNoValue;  ///< Once it has been scored.
+    bool is_running = false;
+    int sensor = -1;  ///< Its place among the fused ones, which take turns.
 
     int count = 0;  ///< Of those that have been scored.
     double widening = 1;
+
+    /// Whether `error` is inside the widened band. Both arguments are variances.
+    bool holds(double noise, double claimed) const;
+    void calibrate(double noise, double claimed_now);
   };
 
   void start(Kalman& kalman, Belief& belief, std::size_t level, double gap);

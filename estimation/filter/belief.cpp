@@ -106,6 +106,17 @@ void Belief::restart(std::size_t column, double sd) {
   }
 }
 
+void Belief::scale(std::size_t column, double factor) {
+  const std::size_t width = size();
+  for (const std::span<double> squares : {covariance.entries(), std::span(covariance_slopes)}) {
+    for (std::size_t at = column; at < squares.size(); at += width) squares[at] *= factor;
+    for (std::size_t at = column * width; at < squares.size(); at += width * width) {
+      for (double& entry : squares.subspan(at, width)) entry *= factor;
+    }
+  }
+  for (std::size_t at = column; at < guess_slopes.size(); at += width) guess_slopes[at] *= factor;
+}
+
 void Belief::transform(std::span<const double> matrix, std::size_t count) {
   Covariance after = covariance;
   transform_squares(after.entries(), size(), matrix, count);

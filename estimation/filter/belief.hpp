@@ -83,6 +83,9 @@ struct Belief {
   /// Makes one column independent of all that has gone before, with this sd.
   void restart(std::size_t column, double sd);
 
+  /// Multiplies one column's uncertainty, and keeps its correlations.
+  void scale(std::size_t column, double factor);
+
   /// Replaces the first `count` columns by combinations of them, which are the rows of `matrix`.
   /// Changes nothing if the result would not be finite.
   void transform(std::span<const double> matrix, std::size_t count);

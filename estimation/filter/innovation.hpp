@@ -13,11 +13,7 @@ struct Innovation {
   double noise_variance = 0;       ///< R
   std::vector<double> gradient{};  ///< H
   std::vector<double> cross{};     ///< P H'
-
-  /// Empty, or a factor for each column's uncertainty that P is taken to have had. A correction
-  /// moves the best guess to where the sensor has another slope, and with P as it was, the filter
-  /// would think that it had seen the state from two sides.
-  std::vector<double> stretch{};
+  bool is_curved = false;          ///< CurvedSensor has found that the sensor is not linear here.
 
   double variance() const { return predicted_variance + noise_variance; }  ///< S
   double sd() const { return std::sqrt(variance()); }

@@ -21,15 +21,6 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
   return halfway == bound || !std::isnormal(halfway) ? from : halfway;
 }
 
-/// Multiplies the columns of vectors laid end to end, or the rows too of `square` matrices.
-void stretch(std::span<double> entries, std::span<const double> factors, bool square) {
-  const std::size_t size = factors.size();
-  for (std::size_t row = 0; size > 0 && row * size < entries.size(); ++row) {
-    const double own = square ? factors[row % size] : 1;
-    for (std::size_t c = 0; c < size; ++c) entries[row * size + c] *= own * factors[c];
-  }
-}
-
 }  // namespace
 
 Kalman::Kalman(const FilterDesign& design, OnWarning on_warning)
@@ -40,6 +31,7 @@ Kalman::Kalman(const FilterDesign& design, OnWarning on_warning)
       saltation_(design, *evaluator_),
       projection_(*design.dynamics, *evaluator_),
       coupling_(design, *evaluator_),
+      curved_(*this, *evaluator_),
       transition_(design.mixing),
       lookahead_(design.mixing),
       absolute_(design.model().state_count()),
@@ -51,7 +43,7 @@ void Kalman::innovation(const Belief& belief, std::size_t signal, double reading
                         Innovation& into) {
   const SignalSettings& sensor = design_.settings.signals[signal];
   into.signal = signal;
-  into.stretch.clear();
+  into.is_curved = false;
   if (into.gradient.size() != belief.size()) {
     into.gradient.resize(belief.size());
     into.cross.resize(belief.size());
@@ -142,7 +134,6 @@ bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlop
   double sum = 0;
   for (std::size_t c = 0; c < size; ++c) sum += guesses_[c] = guess(c) + innovation.cross[c] * pull;
   trial_ = belief.covariance;
-  stretch(trial_.entries(), innovation.stretch, true);
   trial_.joseph_update(innovation);
   if (!std::isfinite(sum) || !trial_.is_finite()) return false;
   projection_.project(belief.context, trial_, belief.drift, guesses_);
@@ -158,10 +149,8 @@ bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlop
       corrections[at] += move;
   }
   std::swap(belief.covariance, trial_);
-  if (belief.guess_slopes.empty()) return true;
-  stretch(belief.covariance_slopes, innovation.stretch, true);
-  stretch(belief.guess_slopes, innovation.stretch, false);
-  update_slopes(design_, innovation, belief, slopes, scratch_);
+  if (!belief.guess_slopes.empty()) update_slopes(design_, innovation, belief, slopes, scratch_);
+  if (innovation.is_curved) curved_.follow_slopes(belief, innovation);
   return true;
 }
 

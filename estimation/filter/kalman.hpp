@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "estimation/filter/curved_sensor.hpp"
 #include "estimation/filter/error_coupling.hpp"
 #include "estimation/filter/filter_design.hpp"
 #include "estimation/filter/innovation.hpp"
@@ -53,10 +54,12 @@ class Kalman {
   /// Of a reading of any sensor. Reuses the memory of `into`.
   void innovation(const Belief& belief, std::size_t signal, double reading, Innovation& into);
 
-  /// The iterated extended Kalman filter. If the update would take the belief to where a sensor of
-  /// an output is not as linearised, finds the likeliest state by damped Gauss-Newton steps, and
-  /// linearises the innovation there.
-  void relinearise(Belief& belief, double reading, Innovation& innovation);
+  /// Linearises an innovation better, if its sensor is of an output that is not linear.
+  void relinearise(Belief& belief, double reading, Innovation& innovation) {
+    const std::size_t variable = design_.settings.signals[innovation.signal].variable;
+    if (variable >= design_.model().first_output())
+      curved_.relinearise(belief, reading, innovation);
+  }
 
   /// The measurement update, for an innovation of this belief. Changes nothing, and returns false,
   /// if the result would not be finite. `slopes` is left alone if the belief learns no error.
@@ -87,7 +90,6 @@ class Kalman {
 
  private:
   class TimeUpdate;
-  class Iteration;
 
   void catch_up(Belief& belief);
   void propagate(Belief& belief, std::span<const double> jacobian, Duration length);
@@ -102,8 +104,8 @@ class Kalman {
   Saltation saltation_;
   SurfaceProjection projection_;
   ErrorCoupling coupling_;
+  CurvedSensor curved_;
   Transition transition_, lookahead_;
-  Innovation probe_;
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.
   std::vector<double> direction_, absolute_, outputs_, output_gradients_, rates_, jacobian_,

@@ -19,7 +19,7 @@ Record::Words layout_of(const FilterDesign& design) {
   for (const std::size_t signal : design.fused) {
     const Bias bias = signals[signal].bias.value_or(Bias{});
     words.push_back(fmt::format("{} {} {} {} {}", signal, design.stored_name_of(signal),
-                                signals[signal].noise, bias.sd,
+                                signals[signal].noise > 0, bias.sd,
                                 bias.over.value_or(Duration()).count()));
   }
   for (const std::size_t signal : design.watched) {
@@ -85,7 +85,15 @@ bool FilterState::serialise_learning(Archive& archive) {
   bool as_saved = belief_.errors.empty();
   archive.group("learning", [&](Archive& own) {
     as_saved = own.same("layout", layout_of(design()));
-    if (!as_saved) return;
+    if (!as_saved) {
+      Record::Numbers dropped;
+      own.serialise("sizes", dropped);
+      if (dropped.empty()) return;
+      own.losses().lines.emplace_back(
+          "the errors of the model and the sensors are learned again: the signals, or which of "
+          "their errors the file states, were edited");
+      return;
+    }
     const auto numbers = [&](std::string_view name, std::vector<double>& values, std::size_t count,
                              bool may_be_none) {
       own.serialise(name, values);

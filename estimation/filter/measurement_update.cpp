@@ -11,6 +11,10 @@ namespace {
 // noisier.
 constexpr int kRefusalsOfANoisierSensor = 100;
 
+// A first guess of the noise that leaves so small a nis after so many readings is made again.
+constexpr int kReadingsOfAFirstGuess = 12;
+constexpr double kNisOfAWrongGuess = 0.02;
+
 // A learned noise is at least this share of the reading: the solver is no more exact.
 constexpr double kLeastNoiseShare = 1e-7;
 
@@ -153,7 +157,13 @@ void FilterState::MeasurementUpdate::learn(double z, double variance, bool young
                     .off_scale = record_.nis > kOffScale || record_.nis < 1 / kOffScale},
                    slopes_);
   }
-  if (record_.is_too_loud()) learner_.doubt_stated_noise(design_, belief_, sample_.signal);
+  if (signal_.noise > 0) {
+    if (record_.is_too_loud()) admit_understatement();
+  } else if (readings() == kReadingsOfAFirstGuess && record_.nis < kNisOfAWrongGuess &&
+             design_.noise_of(belief_, sample_.signal) * kNisOfAWrongGuess > least_noise()) {
+    learner_.doubt_noise(design_, sample_.signal);
+    record_.averaged = 0;
+  }
 }
 
 Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {

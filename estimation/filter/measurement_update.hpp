@@ -57,6 +57,9 @@ class FilterState::MeasurementUpdate {
   /// The start, or the one reading that it rests on, was further off than it was taken to be.
   void admit_wrong_start(double size);
 
+  /// The innovations are steadily too large, so the file understates some error.
+  void admit_understatement();
+
   /// A `bias` that changes, on the sensor of an output, says that the output's equation is the weak
   /// one. So it is the first to be blamed.
   std::optional<std::size_t> wandering_bias() const;

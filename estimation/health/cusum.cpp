@@ -28,6 +28,7 @@ constexpr double kLargestInnovation = 5;
 // In readings.
 constexpr double kStatisticsMemory = 1000;
 constexpr double kLeanMemory = 32;
+constexpr double kAcceptedMemory = 200;
 constexpr double kWarmUp = 16;
 constexpr int kReadingsBetweenLooks = 8;
 
@@ -74,6 +75,7 @@ Cusum::Alarm Cusum::add(double z) {
   const double sudden = std::max(std::max(bias_.add(scaled, kBiasSlack) * (1 / kBiasLimit),
                                           jump_.add(scaled, kJumpSlack) * (1 / kJumpLimit)),
                                  size_ * (1 / kSizeLimit));
+  if (accepted_ != 0) accepted_ += (scaled - accepted_) * (1 / kAcceptedMemory);
   const double small = small_.add(scaled - accepted_, kSmallSlack) * (1 / kSmallLimit);
   const double creeping =
       std::max(small, faint_.add(scaled - accepted_, kFaintSlack) * (1 / kFaintLimit));

@@ -27,10 +27,12 @@ class Cusum {
   bool suspects() const { return suspects_; }
   bool suspects(double z) const;
 
+  double stretch() const { return latest_.stretch_by_correlation(); }
+
   /// After a creeping alarm, the side of the bias.
   double creep() const;
 
-  /// The innovations' usual mean is the sensor's own bias, and no evidence of a creeping one.
+  /// From now on the innovations' mean is the sensor's own bias, and no evidence of a creeping one.
   void accept_bias();
 
   void serialise(Archive& archive);

@@ -55,6 +55,7 @@ Episode::Change Episode::begin(const Reading& reading, Cusum::Alarm alarm) {
   }
   size_ = reading.innovation;
   jumped_ = reading.jumped;
+  crept_ = creeps;
   quiet_ = 0;
   return change;
 }
@@ -73,7 +74,10 @@ double Episode::allowance(double innovation) const {
 
 bool Episode::recurs() const { return changes_ > kChangesThatRecur; }
 
-bool Episode::is_open(Time now) const { return open() && (now - last_) / kGapsOfASilence <= gap_; }
+bool Episode::includes(const Episode& other) const {
+  return quiet_ < (other.crept_ ? kLongAgo : kQuietReadings) &&
+         (other.last_ - last_) / kGapsOfASilence <= gap_;
+}
 
 void Episode::serialise(Archive& archive) {
   archive.serialise("detector", detector_);

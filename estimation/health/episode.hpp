@@ -37,6 +37,9 @@ class Episode {
   bool suspects() const { return !open() && detector_.suspects(); }
   bool suspects(double innovation) const { return detector_.suspects(innovation); }
 
+  /// How many of the latest innovations tell as much as one independent reading.
+  double stretch() const { return detector_.stretch(); }
+
   /// How often the error has come back in this episode, up to a few times.
   int relapses() const { return relapses_; }
 
@@ -48,8 +51,9 @@ class Episode {
   /// Whether changes have come so often of late that they are how the asset is.
   bool recurs() const;
 
-  /// False once the sensor has fallen silent, since it could then never end the episode.
-  bool is_open(Time now) const;
+  /// Whether a change that another sensor has just found is part of this one's last. False once the
+  /// sensor has fallen silent, since it could then never end the episode.
+  bool includes(const Episode& other) const;
 
   void serialise(Archive& archive);
 
@@ -69,7 +73,7 @@ class Episode {
   double changes_ = 0;    ///< A fading count of them.
   int quiet_ = kLongAgo;  ///< Readings since the last alarm.
   int relapses_ = 0;
-  bool recovering_ = false, jumped_ = false;
+  bool recovering_ = false, jumped_ = false, crept_ = false;
 };
 
 }  // namespace twind::estimation

@@ -54,8 +54,8 @@ void SensorHealth::Record::score(double z) {
 }
 
 bool SensorHealth::Record::is_too_loud() const {
-  return (nis - 1) * std::abs(nis - 1) * averaged > 2 * kSdOfTooLoud * kSdOfTooLoud &&
-         averaged >= kReadingsOfTheNis / 4;
+  const double evidence = (nis - 1) * std::abs(nis - 1) * averaged / (2 * kSdOfTooLoud * kSdOfTooLoud);
+  return evidence > 1 && averaged >= kReadingsOfTheNis / 4 && evidence > episode.stretch();
 }
 
 bool SensorHealth::is_impossible(const FilterDesign& design, const Sample& sample, double noise) {
@@ -82,7 +82,7 @@ Screening SensorHealth::screen(const FilterDesign& design, const Sample& sample,
     return {.change = change};
   const auto has_announced = [&](const Record& other) {
     return &other != &own && other.gate.fault() == Gate::Fault::none &&
-           other.episode.is_open(sample.time);
+           other.episode.includes(own.episode);
   };
   if (circumstances.excused) {
     own.episode.dismiss();

@@ -10,8 +10,9 @@ namespace twind::estimation {
 namespace {
 
 // With no stated timeout, a sample is overdue after this many of the longest of the latest gaps,
-// once there have been this many.
+// or up to this many if they are uneven, as when it is sent on change. It takes a few to know.
 constexpr double kGapsOfAnOverdue = 3;
+constexpr double kGapsOfAnUnevenOverdue = 10;
 constexpr int kFewestGaps = 4;
 constexpr double kLongestKept = 15.0 / 16;
 constexpr int kSamplesAveraged = 1000;
@@ -58,7 +59,10 @@ Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {
   const Record& own = records_[place];
   const std::optional<Duration>& timeout = design.settings.signals[design.watched[place]].timeout;
   if (own.overdue || own.gaps < (timeout ? 1 : kFewestGaps)) return kNever;
-  return own.last + (timeout ? *timeout : from_seconds(kGapsOfAnOverdue * own.longest));
+  if (timeout) return own.last + *timeout;
+  const double slack = kGapsOfAnUnevenOverdue * std::max(own.longest - own.gap, 0.0);
+  return own.last + from_seconds(std::min(kGapsOfAnOverdue * own.longest + slack,
+                                          kGapsOfAnUnevenOverdue * own.longest));
 }
 
 std::optional<Time> SilentInputs::next_due(const FilterDesign& design, Time until) {

@@ -1,6 +1,9 @@
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <map>
+#include <regex>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -135,6 +138,57 @@ TEST_F(Estimate, FindsTheCurrentOfARealMotor) {
   EXPECT_EQ(report()["events"], Json::array());
   EXPECT_EQ(report()["counts"]["gated"], 0);
   EXPECT_TRUE(report()["sensors"]["current"]["nis"].is_null());
+}
+
+TEST_F(Estimate, RealAssetsNeedNoNoiseOrDrift) {
+  struct Example {
+    std::string twin, model, log, sensor;
+  };
+  for (const auto& [twin, model, name, sensor] :
+       {Example{"tclab/tclab.toml", "heater_board", "tclab/tclab_sine_test_5min_period.csv", "T1"},
+        {"undc/undc.toml", "first_order", "motor-undc/DCmotor_prbs_open_exp.csv", "y"},
+        {"labeca/labeca.toml", "", "motor-labeca/WV_2O_5.CSV", "speed"}}) {
+    const auto log = measured_data(name);
+    if (!log) GTEST_SKIP() << name << " is absent";
+    const std::filesystem::path path = TWIND_SOURCE_DIR "/examples/" + twin;
+    std::ifstream file(path);
+    std::string text{std::istreambuf_iterator<char>(file), {}};
+    text = std::regex_replace(
+        text, std::regex(R"(, (noise|drift) = [\d.]+|(noise|drift) = [\d.]+,?)"), "");
+    if (!model.empty()) text.insert(text.find(model + ".toml"), path.parent_path().string() + "/");
+    ASSERT_EQ(estimate(folder_.write("bare.toml", text), *log).status, 0);
+    const Json outcome = report();
+    const double nis = outcome["sensors"][sensor]["nis"],
+                 latest = outcome["states"][0]["signals"][sensor]["nis"];
+    std::cout << fmt::format("{}: nis {:.2f}, of late {:.2f}, noise {:.3g}, {} events\n", twin, nis,
+                             latest, outcome["states"][0]["signals"][sensor]["noise"].get<double>(),
+                             outcome["events"].size());
+    EXPECT_THAT((std::array{nis, latest}),
+                testing::Each(testing::AllOf(testing::Gt(0.5), testing::Lt(2))));
+    EXPECT_GT(outcome["states"][0]["drift"][sensor], 0);
+    if (!model.empty()) continue;
+    std::vector<double> amps =
+        ingest::read_log(ingest::InputFile(*log), {.columns = {"C2 in V"}}).columns.front();
+    for (double& value : amps) value *= 20;
+    const double error = rms_difference(amps, column("current"), amps.size() / 2);
+    std::cout << fmt::format("current {:.3f} A\n", error);
+    EXPECT_LE(error, 0.35);
+  }
+}
+
+TEST_F(Estimate, NoiseBiasAndRangeAreInTheSignalsUnit) {
+  folder_.write("oven.toml", "states.T = { value = 100, unit = 'degC' }");
+  const std::string twin = folder_.write("twin.toml", R"(model = "oven.toml"
+    states.T = { sd = 1e3, drift = 0 }
+    sensors.T = { unit = "degF", noise = 5.4, bias.sd = 7.2, range = [32, 212] })");
+  ASSERT_EQ(estimate(twin, csv("time,T\n0,122\n1,32\n")).status, 0);
+  EXPECT_NEAR(column("T").front(), 50, 0.01);
+  EXPECT_NEAR(column("T_sd").front(), 5, 0.01);
+  const Json state = report()["states"][0];
+  EXPECT_NEAR(state["signals"]["T"]["noise"], 5.4, 1e-9);
+  EXPECT_EQ(state["drift"], Json({{"T", 0}}));
+  ASSERT_EQ(estimate(twin, csv("time,T\n0,212\n")).status, 0);
+  EXPECT_GT(column("T").front(), 500);
 }
 
 TEST_F(Estimate, RefusedReadingsAreCountedAndMarkedAndAStuckProbeIsFaulty) {

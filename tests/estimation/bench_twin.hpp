@@ -59,6 +59,14 @@ class BenchTwin {
   double value(const std::string& name) { return report().values.at(quantity(name)); }
   double sd(const std::string& name) { return report().sd.at(quantity(name)); }
 
+  /// The kinds of its notices so far.
+  std::vector<std::string_view> events() const {
+    std::vector<std::string_view> names;
+    names.reserve(notices.size());
+    for (const Notice& notice : notices) names.push_back(name_of(notice.kind));
+    return names;
+  }
+
   const FilterDesign& design() {
     state();
     return *design_;

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tools.benchmarks.figures import Row
+from tools.benchmarks.setting import SELF_TUNING
 from tools.benchmarks.traffic import Traffic, reading, topic_of
 from tools.benchmarks.trial import Trial, new_trial
 from tools.benchmarks.wire import Wire, publication
@@ -45,6 +46,7 @@ def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW) -> 
 def fleet() -> list[Row]:
     bare = under_load(lambda trial: trial.start_bare_paho(10), Traffic(1000, 10), 1)
     ours = under_load(Trial.start_twind, Traffic(1000, 10))
+    tuning = under_load(lambda trial: trial.start_twind(motor=SELF_TUNING), Traffic(1000, 10))
     stored = under_load(lambda trial: trial.start_twind(store=True), Traffic(1000, 10))
     late = under_load(Trial.start_twind, Traffic(1000, 10, late=0.1))
     python = under_load(Trial.start_python, Traffic(1000, 10), 1)
@@ -52,14 +54,18 @@ def fleet() -> list[Row]:
     case = "1,000 motors at 10 Hz"
     return [Row(f"{case}: a message, beside bare Paho", "s", ours.seconds, bare.seconds, most=1.5),
             Row("The same, beside Python", "s", ours.seconds, python.seconds, True, least=5),
+            Row("Self-tuning, beside bare Paho", "s", tuning.seconds, bare.seconds, most=1.5),
             Row("With `--store`, beside without", "s", stored.seconds, ours.seconds, most=1.25),
             Row("With 10% up to 2 s late, beside none", "s", late.seconds, ours.seconds, most=1.3),
-            Row("Samples lost in those three", "", ours.lost + stored.lost + late.lost, most=0),
+            Row("Samples lost in those four", "",
+                ours.lost + tuning.lost + stored.lost + late.lost, most=0),
             Row("Memory of one twin", "B", alone.resident_bytes, most=25e6),
             Row("Memory of each further motor", "B",
                 (ours.resident_bytes - alone.resident_bytes) / 999, most=16e3),
             Row("The same with late messages", "B",
-                (late.resident_bytes - alone.resident_bytes) / 999)]
+                (late.resident_bytes - alone.resident_bytes) / 999),
+            Row("The same, self-tuning", "B",
+                (tuning.resident_bytes - alone.resident_bytes) / 999)]
 
 
 def slow_fleet() -> list[Row]:

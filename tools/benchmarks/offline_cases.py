@@ -65,14 +65,15 @@ def growth(case: str, small: Cost, large: Cost) -> list[Row]:
 
 
 def step() -> list[Row]:
-    ours, by_hand = in_process("^filter_step")
+    ours, tuning, by_hand = in_process("^filter_step")
     filterpy = json.loads(output_of(*baseline("motor_filterpy")))
     check_friction(ours, by_hand)
     check_friction(ours, filterpy)
     seconds = ours["seconds"]
     return [Row("Filter step, beside FilterPy", "s", seconds, filterpy["seconds"], True, least=40),
             Row("Filter step, beside Eigen by hand", "s", seconds, by_hand["seconds"], most=2),
-            Row("Filter step: allocations", "", ours["allocations"], most=0)]
+            Row("Self-tuning step, beside a stated one", "s", tuning["seconds"], seconds, most=3),
+            Row("Allocations in either", "", ours["allocations"] + tuning["allocations"], most=0)]
 
 
 def write_log(path: pathlib.Path, rows: int) -> str:

@@ -7,6 +7,7 @@ import sys
 HERE = pathlib.Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / os.environ.get("TWIND_BUILD", "build")
 MOTOR = HERE / "motor.toml"
+SELF_TUNING = HERE / "self_tuning.toml"
 
 
 def baseline(name: str) -> list[str]:

@@ -40,10 +40,11 @@ class Trial:
         self._port = port
         self._states = 0
 
-    def start_twind(self, sync: str = "", store: bool = False) -> None:
+    def start_twind(self, sync: str = "", store: bool = False,
+                    motor: pathlib.Path = MOTOR) -> None:
         """`sync` is for the twin file's table of that name."""
         twin = self.folder / "twin.toml"
-        twin.write_text(f"{MOTOR.read_text()}[sync]\n{sync}\n")
+        twin.write_text(f"{motor.read_text()}[sync]\n{sync}\n")
         flags = ["--store", str(self.folder / "store.db")] if store else []
         self._start(str(BUILD / "twind"), "run", str(twin), *flags,
                     "--broker", f"mqtt://127.0.0.1:{self._port}")

@@ -16,13 +16,6 @@ using testing::IsEmpty;
 
 constexpr std::uint64_t kSeeds = 20;
 
-std::vector<std::string_view> events(const BenchTwin& twin) {
-  std::vector<std::string_view> names;
-  names.reserve(twin.notices.size());
-  for (const Notice& notice : twin.notices) names.push_back(name_of(notice.kind));
-  return names;
-}
-
 /// A twin beside an asset that settles exponentially towards `target`, read by its sensor 0.
 struct Rig {
   BenchTwin twin;
@@ -103,7 +96,7 @@ TEST_P(Load, AddedDuringAnOutageIsLockedOnToForGood) {
     }
     EXPECT_LE(refused, 1);  // With a bias of 1 sd, noise alone passes the gate once in 30,000.
     worst = std::max(worst, std::sqrt(squares / kReadings));
-    EXPECT_THAT(events(rig.twin), ElementsAre("mismatch"));
+    EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch"));
     if (learned == std::string("load")) {
       EXPECT_NEAR(rig.twin.value("load"), 0.05, 0.002);
     }
@@ -126,7 +119,7 @@ TEST(Health, ALoadAddedInPlainSightIsNoticedInsideTheGate) {
     total += delay;
     worst = std::max(worst, delay);
     rig.read(1000);
-    EXPECT_THAT(events(rig.twin), ElementsAre("mismatch")) << seed;
+    EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch")) << seed;
   }
   std::cout << fmt::format("mean delay {}, worst {}\n", total / double{kSeeds}, worst);
   EXPECT_LE(worst, 15);  // The speed needs 11 readings to fall by 4.5 sd.
@@ -138,7 +131,7 @@ TEST(Health, ASmallErrorThatNothingExplainsIsNotAnnouncedAgainAndAgain) {
     Rig rig = motor(seed, "nothing");
     rig.target += seed % 2 == 0 ? 2 * rig.noise : -2 * rig.noise;
     rig.read(6000);
-    EXPECT_THAT(events(rig.twin), testing::Contains("mismatch")) << seed;
+    EXPECT_THAT(rig.twin.events(), testing::Contains("mismatch")) << seed;
     total += rig.twin.notices.size();
   }
   std::cout << fmt::format("{} events in {} runs\n", total, kSeeds);
@@ -159,7 +152,7 @@ TEST(Health, EachOpeningOfADoorIsAnnouncedOnce) {
       rig.read(100);
       EXPECT_NEAR(rig.twin.value("water"), rig.truth, 4 * rig.noise) << seed;
     }
-    EXPECT_THAT(events(rig.twin), ElementsAre("mismatch", "mismatch")) << seed;
+    EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch", "mismatch")) << seed;
   }
   std::cout << fmt::format("mean delay {}, worst {}\n", total / (2.0 * kSeeds), worst);
   EXPECT_LE(worst, 12);
@@ -175,7 +168,7 @@ TEST(Health, ABathIsLockedOnToEvenByACoarseSensor) {
     rig.read(5);
     EXPECT_NEAR(rig.twin.value("water"), rig.truth, 4 * rig.noise);
     EXPECT_EQ(rig.read(300), 0);
-    EXPECT_THAT(events(rig.twin), ElementsAre("mismatch"));
+    EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch"));
   }
 }
 
@@ -190,7 +183,7 @@ TEST(Health, ASensorOfAnOutputMovesTheStatesUpstream) {
   rig.target = 0.05 + 5e-4 * steady_speed(0.05);
   EXPECT_EQ(rig.read(500), 3);
   EXPECT_NEAR(rig.twin.value("speed"), steady_speed(0.05), 5);
-  EXPECT_THAT(events(rig.twin), ElementsAre("mismatch"));
+  EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch"));
 }
 
 TEST(Health, TwoSensorsShareOneEpisodeAndNeitherDragsTheTwinFromTheOther) {
@@ -207,7 +200,7 @@ TEST(Health, TwoSensorsShareOneEpisodeAndNeitherDragsTheTwinFromTheOther) {
   rig.truth -= 15;
   read_both(0);
   read_both(10);
-  EXPECT_THAT(events(rig.twin), ElementsAre("mismatch", "sensor_fault"));
+  EXPECT_THAT(rig.twin.events(), ElementsAre("mismatch", "sensor_fault"));
 }
 
 TEST(Health, AWildReadingIsRefusedAndLeavesNoTrace) {
@@ -220,7 +213,7 @@ TEST(Health, AWildReadingIsRefusedAndLeavesNoTrace) {
     EXPECT_EQ(rig.read(500), 0);
     spared.read(500);
     EXPECT_NEAR(rig.twin.value("b"), spared.twin.value("b"), 1e-3 * rig.twin.sd("b"));
-    EXPECT_THAT(events(rig.twin), IsEmpty());
+    EXPECT_THAT(rig.twin.events(), IsEmpty());
   }
 }
 
@@ -236,7 +229,7 @@ TEST(Health, AStuckProbeIsNeverAdoptedHoweverItGetsThere) {
     EXPECT_TRUE(rig.faulty());
     EXPECT_EQ(rig.read(100), 0);
     EXPECT_FALSE(rig.faulty());
-    EXPECT_THAT(events(rig.twin), ElementsAre("sensor_fault", "recovered"));
+    EXPECT_THAT(rig.twin.events(), ElementsAre("sensor_fault", "recovered"));
   }
 }
 
@@ -252,7 +245,7 @@ TEST(Health, AProbeThatSticksWhileTheLoadChangesIsLockedOnToOnceItRecovers) {
       EXPECT_NEAR(rig.twin.value("speed"), rig.truth, 4 * rig.noise);
       EXPECT_FALSE(rig.faulty());
     }
-    EXPECT_EQ(events(rig.twin).at(2), "mismatch");
+    EXPECT_EQ(rig.twin.events().at(2), "mismatch");
   }
 }
 
@@ -262,7 +255,7 @@ TEST(Health, ReadingsThatAgreeWithNothingAreAFaultThatNamesTheNoise) {
     rig.read(200);
     rig.noise = 1e5;
     rig.read(200);
-    ASSERT_THAT(events(rig.twin), ElementsAre("sensor_fault")) << seed;
+    ASSERT_THAT(rig.twin.events(), ElementsAre("sensor_fault")) << seed;
     EXPECT_THAT(rig.twin.notices[0].message, HasSubstr("noise"));
   }
 }
@@ -283,7 +276,7 @@ TEST(Health, WithoutAGateAChangeIsAnnouncedAndTheFilterStaysTheTextbooks) {
   for (int i = 0; i < 199; ++i) EXPECT_FALSE(twin.take(i, 0, i < 99 ? 0 : 50).refused);
   EXPECT_NEAR(twin.value("x"), 25, 1e-8);
   EXPECT_NEAR(twin.sd("x"), 1 / std::sqrt(200), 1e-10);
-  EXPECT_THAT(events(twin), ElementsAre("mismatch"));
+  EXPECT_THAT(twin.events(), ElementsAre("mismatch"));
 }
 
 TEST(Health, AnAngleThatWrapsIsNoSurprise) {
@@ -291,6 +284,32 @@ TEST(Health, AnAngleThatWrapsIsNoSurprise) {
   twin.signal("angle", {.name = "", .noise = 0.1, .wrap = 360}).take(0, 0, 359);
   for (int i = 0; i < 800; ++i)
     ASSERT_NEAR(twin.take(i + 1, 0, i % 360).normalised_innovation, 0, 1e-3);
+}
+
+TEST(Health, ASmallBiasIsFoundInTheEnd) {
+  for (const auto& [bias, most] : {std::pair(1.0, 150), {0.3, 1500}}) {
+    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+      Cusum detector;
+      Random random(seed);
+      for (int i = 0; i < 500; ++i) ASSERT_EQ(detector.add(random.normal()), Cusum::Alarm::none);
+      int readings = 0;
+      while (readings < most && detector.add(bias + random.normal()) == Cusum::Alarm::none)
+        ++readings;
+      EXPECT_LT(readings, most) << bias << ", " << seed;
+    }
+  }
+}
+
+TEST(Health, TwoSensorsThatDifferALittleAreAnnouncedOnceAtMost) {
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    Rig rig = tank(seed);
+    rig.twin.sensor("water", 0.2);
+    for (int i = 0; i < 10'000; ++i) {
+      rig.read();
+      rig.twin.take(rig.time, 1, rig.truth + rig.noise * (1.5 + rig.random.normal()));
+    }
+    EXPECT_LE(rig.twin.notices.size(), 1) << seed;
+  }
 }
 
 TEST(Health, AFlawedButSteadySensorStaysQuietForAMillionReadings) {
