@@ -66,10 +66,10 @@ bool TrackRecord::Horizon::holds(double noise, double claimed) const {
          kHalfBand * std::sqrt(noise + std::max(claimed - noise, 0.0) * widening * widening);
 }
 
-// A miss that the filter has since made up for by itself is less reason to widen, and a band that is
+// A miss that the filter has since made up for by itself is no reason to widen, and a band that is
 // mostly the sensor's noise says little of the forecast's own spread.
 void TrackRecord::Horizon::calibrate(double noise, double claimed_now) {
-  const double claimed = std::max(variance, std::sqrt(variance * claimed_now));
+  const double claimed = std::max(variance, claimed_now);
   const double spread = std::max(claimed - noise, 0.0) * widening * widening;
   const double step = spread / (noise + spread) * kFirstStep / std::sqrt(count + 2);
   const double factor = std::exp(step * (kCoverage - (holds(noise, claimed) ? 1 : 0)));

@@ -158,7 +158,7 @@ void FilterState::MeasurementUpdate::learn(double z, double variance, bool young
                    slopes_);
   }
   if (signal_.noise > 0) {
-    if (record_.is_too_loud()) admit_understatement();
+    if (record_.is_too_loud() && !record_.episode.suspects()) admit_understatement();
   } else if (readings() == kReadingsOfAFirstGuess && record_.nis < kNisOfAWrongGuess &&
              design_.noise_of(belief_, sample_.signal) * kNisOfAWrongGuess > least_noise()) {
     learner_.doubt_noise(design_, sample_.signal);

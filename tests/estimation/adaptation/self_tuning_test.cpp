@@ -4,7 +4,7 @@
 #include <iostream>
 #include <numbers>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "sim_core/base/random.hpp"
@@ -300,8 +300,6 @@ TEST(SelfTuning, UnderstatedErrorsDoNotRunAParameterAway) {
         x -= (ambient + 3 * u - x) * std::expm1(-0.1 / 2);
       }
     }
-    std::cout << fmt::format("{} {} {} {} {}\n", twin.value("tau"), twin.sd("tau"), twin.value("k"),
-                             twin.notices.size(), fmt::join(twin.state().belief().sizes, " "));
     EXPECT_NEAR(twin.value("tau"), 2, 0.3) << seed;
     EXPECT_NEAR(twin.value("k"), 3, 0.45) << seed;
   }
