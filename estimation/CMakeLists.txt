@@ -1,6 +1,7 @@
 add_library(twind_estimation STATIC)
 twind_batch(twind_estimation filter adaptation health)
-twind_batch(twind_estimation ensemble identify)
+twind_batch(twind_estimation ensemble smoothing)
+twind_batch(twind_estimation identify)
 twind_alone(filter/transition.cpp)
 target_link_libraries(twind_estimation
   PUBLIC twind_sim_core

@@ -13,7 +13,7 @@ file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.toml)
 twind_embed(twind_service bundled_models.inc ${models})
 
 add_library(twind_offline STATIC)
-twind_batch(twind_offline offline reports)
+twind_batch(twind_offline offline backtest reports)
 twind_batch(twind_offline plot charts)
 target_link_libraries(twind_offline PUBLIC twind_analysis twind_service)
 

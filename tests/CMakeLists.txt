@@ -40,6 +40,7 @@ set(optimised
   estimation/adaptation/self_tuning_test.cpp
   estimation/ensemble/bands_test.cpp
   estimation/health/sensor_health_test.cpp
+  estimation/identify/likelihood_test.cpp
   ingest/payload/many_signals_test.cpp
   service/fleet/backlog_simulation_test.cpp
   service/fleet/heap_test.cpp
@@ -51,7 +52,7 @@ set(optimised
 list(TRANSFORM optimised PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(DIRECTORY PROPERTY TWIND_ELSEWHERE ${optimised})
 if(NOT TWIND_SANITIZE)
-  twind_tests(optimised_tests release)
+  twind_tests(optimised_tests release twind_offline)
   target_sources(optimised_tests PRIVATE ${optimised})
 endif()
 

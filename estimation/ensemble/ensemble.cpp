@@ -64,6 +64,11 @@ EnsembleResult Ensemble::run() {
     result.values.emplace_back(estimated ? design_.spec.after.size() * members_.size() : 0,
                                kNoValue);
   }
+  for (const SignalSettings& signal : filter_.settings.signals) {
+    if (!design_.spec.for_backtest) break;
+    const bool read = signal.kind == SampleKind::sensor;
+    result.readings.emplace_back(read ? design_.spec.after.size() * members_.size() : 0, kNoValue);
+  }
   if (members_.size() > 1) perturb(design_.belief.covariance, 0);
   std::size_t recorded = 0;
   for (std::size_t cell = 0; cell < design_.cells.size() && !budget_.cancelled(); ++cell) {
@@ -83,6 +88,8 @@ EnsembleResult Ensemble::run() {
     follow_plan(end);
     check_memory();
     while (recorded < design_.cells[cell].outputs) record(recorded++, result);
+    if (design_.spec.for_backtest && recorded == design_.spec.after.size() && !stop_the_answered())
+      break;
   }
   conclude(result);
   return result;
@@ -103,15 +110,16 @@ void Ensemble::disturb(Duration length) {
     kept[k] = std::exp(-fall);
     mean[k] = fall > 0 ? -std::expm1(-fall) / fall : 1;
   }
+  const bool acts = std::ranges::any_of(design_.belief.errors, &SlowError::moves_states);
   std::vector<SlowError> held;
   for (std::size_t m = 0; m < members_.size(); ++m) {
     if (members_[m].status != Status::moving) continue;
-    held = errors_[m];
-    for (std::size_t k = 0; k < held.size(); ++k) {
-      held[k].value *= mean[k];
-      errors_[m][k].value *= kept[k];
+    if (acts) {
+      held = errors_[m];
+      for (std::size_t k = 0; k < held.size(); ++k) held[k].value *= mean[k];
+      coupling_.disturb(members_[m].context, held);
     }
-    coupling_.disturb(members_[m].context, held);
+    for (std::size_t k = 0; k < kept.size(); ++k) errors_[m][k].value *= kept[k];
   }
 }
 
@@ -222,11 +230,27 @@ void Ensemble::follow_plan(Time now) {
       planned_[k] = true;
       if (noise_) noise_->quieten(design_.belief.first_error() + k);
     }
+    const bool ramps =
+        design_.spec.for_backtest && filter_.model().variable(change.signal).interpolated;
+    const auto later = plan_.subspan(1);
+    const auto next =
+        ramps ? std::ranges::find(later, change.signal, &Sample::signal) : later.end();
     for (EnsembleMember& member : members_) {
-      if (member.status == Status::moving) member.context.values[change.signal] = change.value;
+      if (member.status != Status::moving) continue;
+      member.context.set(change.signal, change.value);
+      if (next != later.end()) member.context.ramp(change.signal, next->value, next->time);
     }
   }
   batch_.fire_events(members_);
+}
+
+/// Stops the members whose watches have all come true. False if none is left.
+bool Ensemble::stop_the_answered() {
+  for (EnsembleMember& member : members_) {
+    const bool answered = std::ranges::count(member.first, kNever) == 0;
+    if (answered && member.status == Status::moving) member.status = Status::stopped;
+  }
+  return std::ranges::count(members_, Status::moving, &EnsembleMember::status) > 0;
 }
 
 void Ensemble::check_memory() const {
@@ -252,7 +276,23 @@ void Ensemble::record(std::size_t output, EnsembleResult& result) {
       if (result.values[q].empty() || !std::isfinite(value)) continue;
       result.values[q][output * members_.size() + m] = value;
     }
+    for (std::size_t signal = 0; signal < result.readings.size(); ++signal) {
+      if (result.readings[signal].empty()) continue;
+      const double value = variables[filter_.settings.signals[signal].variable];
+      result.readings[signal][output * members_.size() + m] = reading(m, signal, output, value);
+    }
   }
+}
+
+double Ensemble::reading(std::size_t member, std::size_t signal, std::size_t output,
+                         double value) const {
+  const SignalSettings& sensor = filter_.settings.signals[signal];
+  for (const SlowError& error : errors_[member])
+    value += error.is_of_sensor(signal) ? error.value : 0;
+  Random random = Random(~design_.spec.seed).fork(member).fork(signal).fork(output);
+  value +=
+      std::sqrt(filter_.sources.white_noise(filter_, design_.belief, signal)) * random.normal();
+  return sensor.range ? std::clamp(value, sensor.range->low, sensor.range->high) : value;
 }
 
 void Ensemble::conclude(EnsembleResult& result) {

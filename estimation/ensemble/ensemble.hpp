@@ -47,8 +47,10 @@ class Ensemble {
   void disturb(Duration length);
   void widen(double factor);
   void follow_plan(Time now);
+  bool stop_the_answered();
   void check_memory() const;
   void record(std::size_t output, EnsembleResult& result);
+  double reading(std::size_t member, std::size_t signal, std::size_t output, double value) const;
   void conclude(EnsembleResult& result);
 
   EnsembleDesign& design_;

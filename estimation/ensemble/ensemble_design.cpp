@@ -85,6 +85,10 @@ class EnsembleBranch : public Branch {
       if (footings[design_.filter.shown[q]] != Footing::unknown) continue;
       std::ranges::fill(result.values[q], kNoValue);
     }
+    for (std::size_t signal = 0; signal < result.readings.size(); ++signal) {
+      if (footings[design_.filter.settings.signals[signal].variable] != Footing::unknown) continue;
+      std::ranges::fill(result.readings[signal], kNoValue);
+    }
     const Footing too_weak = design_.spec.for_alarm ? Footing::assumed : Footing::unknown;
     const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
     for (std::size_t watch = 0; watch < result.first.size(); ++watch) {

@@ -53,6 +53,20 @@ void transform_squares(std::span<double> squares, std::size_t size, std::span<co
 
 }  // namespace
 
+void Hindsight::update(const Innovation& innovation) {
+  const std::size_t width = innovation.gradient.size();
+  std::vector<double> seen(shift.size());  // Each column's covariance with the reading.
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    seen[i] = dot(innovation.gradient, std::span(cross).subspan(i * width));
+  }
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    const double gain = seen[i] / innovation.variance();
+    shift[i] += gain * innovation.value;
+    for (std::size_t j = 0; j < seen.size(); ++j) covariance[i * seen.size() + j] -= gain * seen[j];
+    for (std::size_t j = 0; j < width; ++j) cross[i * width + j] -= gain * innovation.cross[j];
+  }
+}
+
 std::optional<std::size_t> Belief::column_of(SlowError::Of of, std::size_t subject) const {
   for (std::size_t k = 0; k < errors.size(); ++k) {
     if (errors[k].of == of && errors[k].subject == subject) return first_error() + k;
@@ -84,6 +98,7 @@ void Belief::resize(std::size_t removed, std::size_t columns) {
   covariance_slopes = with_size(covariance_slopes, slots, before, removed, columns);
   guess_slopes = with_columns(guess_slopes, before, removed, columns);
   corrections = with_columns(corrections, before, removed, columns);
+  hindsight.cross = with_columns(hindsight.cross, before, removed, columns);
   const std::vector<double> entries = with_size(covariance.entries(), 1, before, removed, columns);
   covariance = Covariance(std::vector<double>(columns));
   std::ranges::copy(entries, covariance.entries().begin());
@@ -98,7 +113,8 @@ void Belief::stir(std::size_t column, double per_second, double sd) {
 void Belief::restart(std::size_t column, double sd) {
   covariance.restart(column, sd);
   const std::size_t width = size();
-  for (std::vector<double>* rows : {&covariance_slopes, &guess_slopes, &corrections}) {
+  for (std::vector<double>* rows :
+       {&covariance_slopes, &guess_slopes, &corrections, &hindsight.cross}) {
     for (std::size_t at = column; at < rows->size(); at += width) (*rows)[at] = 0;
   }
   for (std::size_t at = column * width; at < covariance_slopes.size(); at += width * width) {
@@ -114,7 +130,9 @@ void Belief::scale(std::size_t column, double factor) {
       for (double& entry : squares.subspan(at, width)) entry *= factor;
     }
   }
-  for (std::size_t at = column; at < guess_slopes.size(); at += width) guess_slopes[at] *= factor;
+  for (std::vector<double>* rows : {&guess_slopes, &hindsight.cross}) {
+    for (std::size_t at = column; at < rows->size(); at += width) (*rows)[at] *= factor;
+  }
 }
 
 void Belief::transform(std::span<const double> matrix, std::size_t count) {
@@ -126,6 +144,7 @@ void Belief::transform(std::span<const double> matrix, std::size_t count) {
   transform_squares(covariance_slopes, size(), matrix, count);
   transform_rows(guess_slopes, size(), matrix, count);
   transform_rows(corrections, size(), matrix, count);
+  transform_rows(hindsight.cross, size(), matrix, count);
 }
 
 }  // namespace twind::estimation

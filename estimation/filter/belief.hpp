@@ -34,6 +34,18 @@ struct SlowError {
   bool operator==(const SlowError&) const = default;
 };
 
+/// What the readings since an earlier instant say of it, in the columns that it had.
+struct Hindsight {
+  std::vector<double> shift{};       ///< Of its best guess.
+  std::vector<double> covariance{};  ///< Row by row.
+  std::vector<double> cross{};  ///< For each of its columns, the covariance with each present one.
+
+  /// The measurement update.
+  void update(const Innovation& innovation);
+
+  bool operator==(const Hindsight&) const = default;
+};
+
 /// What a twin takes to be so at one instant: the best guess, and the uncertainty about it.
 ///
 /// Its columns are those of FilterDesign::augmented, and then one for each of `errors`.
@@ -57,6 +69,8 @@ struct Belief {
 
   /// For each forecast of a TrackRecord, how far readings have since moved the best guess from it.
   std::vector<double> corrections{};
+
+  Hindsight hindsight{};  ///< Empty but for a Smoother.
 
   /// For each state and each column that is neither a state nor an error, the least entry of the
   /// Jacobian that can be told from 0. Empty for none.

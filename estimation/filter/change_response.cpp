@@ -62,13 +62,15 @@ void FilterState::MeasurementUpdate::admit_wrong_start(double size) {
 void FilterState::MeasurementUpdate::admit_understatement() {
   const std::optional<std::size_t>& excess = design_.sources.sensors[sample_.signal].noise;
   if (!excess || belief_.size_of(*excess) > 0) return;
-  if (wandering_bias() || site_.tunes_itself) return learner_.doubt_stated_noise(design_, belief_, sample_.signal);
+  if (wandering_bias() || site_.tunes_itself)
+    return learner_.doubt_stated_noise(design_, belief_, sample_.signal);
   for (std::size_t c = 0; c < design_.augmented.size(); ++c) {
     const AugmentedState& column = design_.augmented[c];
     if (!column.learned || innovation_.cross[c] == 0) continue;
     belief_.scale(c, std::clamp(column.sd / belief_.covariance.sd(c), 1.0, std::sqrt(record_.nis)));
   }
-  learner_.admit_error(kalman_, belief_, innovation_, signal_.noise * std::sqrt(record_.nis), 0, false);
+  learner_.admit_error(kalman_, belief_, innovation_, signal_.noise * std::sqrt(record_.nis), 0,
+                       false);
 }
 
 std::optional<std::size_t> FilterState::MeasurementUpdate::wandering_bias() const {

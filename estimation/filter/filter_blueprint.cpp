@@ -32,7 +32,8 @@ class FilterBlueprint : public Blueprint {
                           .kind = signal.kind,
                           .quantity = quantity_at[signal.variable],
                           .reference = !signal.fuse,
-                          .filtered = signal.fuse && signal.kind == SampleKind::sensor});
+                          .filtered = signal.fuse && signal.kind == SampleKind::sensor,
+                          .interpolated = signal.interpolated});
     }
     for (std::uint32_t v = 0; v < design_->model().value_count(); ++v) {
       const Variable& variable = design_->model().variable(v);

@@ -120,8 +120,8 @@ FilterDesign::FilterDesign(FilterSettings from)
   for (std::size_t place = 0; place < fused.size(); ++place) place_at[fused[place]] = place;
   for (std::size_t i = 0; i < settings.signals.size() && watched.size() < kMostWatched; ++i) {
     const SignalSettings& signal = settings.signals[i];
-    if (signal.kind == SampleKind::input && signal.timeout != kLongestDuration)
-      watched.push_back(i);
+    const bool may_be_late = signal.timeout != kLongestDuration || signal.interpolated;
+    if (signal.kind == SampleKind::input && may_be_late) watched.push_back(i);
   }
   std::vector<std::size_t> extra;
   for (std::size_t c = model().state_count(); c < augmented.size(); ++c) {

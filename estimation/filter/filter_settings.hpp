@@ -55,6 +55,7 @@ struct SignalSettings {
   std::optional<Bias> bias{};
   std::optional<Range> range{};
   std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
+  bool interpolated = false;          ///< Of an input. Then so is its variable in the model.
 };
 
 /// A twin of equations, with every name resolved and every number checked.
@@ -72,6 +73,16 @@ struct FilterSettings {
       if (signals[i].kind == SampleKind::sensor && signals[i].fuse) fused.push_back(i);
     }
     return fused;
+  }
+
+  bool interpolates(const Sample& sample) const {
+    return sample.kind == SampleKind::input && signals[sample.signal].interpolated;
+  }
+
+  /// To be changed. It is added if need be.
+  Tuning& tuning(std::size_t variable) {
+    const auto found = std::ranges::find(tunings, variable, &Tuning::variable);
+    return found == tunings.end() ? tunings.emplace_back(Tuning{.variable = variable}) : *found;
   }
 
   /// One with nothing in it, if the twin file does not mention the variable.

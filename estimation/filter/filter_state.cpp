@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "estimation/ensemble/ensemble.hpp"
+#include "sim_core/kernel/pass.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -96,6 +97,21 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   return verdict;
 }
 
+void FilterState::foresee(const Sample& next) {
+  const std::size_t index = design().settings.signals[next.signal].variable;
+  const Variable& variable = design().model().variable(index);
+  trial_.foresee(*this, next);
+  belief_.context.ramp(index, std::clamp(next.value, variable.min, variable.max), next.time);
+  inputs_.foresee(design(), next.signal);
+}
+
+Verdict FilterState::feed_first(std::span<const Sample> samples, Notices& notices) {
+  const Verdict verdict = feed(*this, samples.front(), notices);
+  if (!design().settings.interpolates(samples.front())) return verdict;
+  if (const Sample* next = next_of_input(samples)) foresee(*next);
+  return verdict;
+}
+
 /// Null unless the variable still waits.
 Awaited* FilterState::awaiting(std::size_t variable) {
   const auto one = std::ranges::lower_bound(awaited_, variable, {}, &Awaited::variable);
@@ -171,7 +187,9 @@ void FilterState::report_values(Report& report) const {
 }
 
 std::unique_ptr<Branch> FilterState::branch(const ForecastSpec& spec) const {
-  return make_ensemble({design(), belief_, track_, spec}, awaited_);
+  Belief start = belief_;
+  inputs_.hold(design(), start);
+  return make_ensemble({design(), std::move(start), track_, spec}, awaited_);
 }
 
 void FilterState::fail(const Failure& failure, Notices& notices) {
@@ -203,7 +221,7 @@ void FilterState::start_afresh(Notices& notices) {
 
 // A part was replaced, or a person measured it: what was learned of the old value says nothing.
 void FilterState::take_setting(std::size_t variable, double value) {
-  belief_.context.values[variable] = value;
+  belief_.context.set(variable, value);
   if (!trusted_.empty()) trusted_[variable] = value;
   if (const auto column = design().column_of(variable)) {
     belief_.restart(*column, design().starting_sd(belief_, *column));
@@ -216,7 +234,7 @@ void FilterState::take_setting(std::size_t variable, double value) {
 // like any other, which starts afresh with each sample.
 void FilterState::take_input(const SignalSettings& signal, double value) {
   const Variable& variable = design().model().variable(signal.variable);
-  belief_.context.values[signal.variable] = std::clamp(value, variable.min, variable.max);
+  belief_.context.set(signal.variable, std::clamp(value, variable.min, variable.max));
   if (const auto column = design().column_of(signal.variable)) {
     belief_.restart(*column, signal.noise);
   }

@@ -27,6 +27,7 @@ class FilterState : public CopyableState<FilterState> {
   void advance(Time until, Notices& notices) override;
   void land(Time time, Notices& notices) override;
   Verdict take(const Sample& sample, Notices& notices) override;
+  void foresee(const Sample& next) override;
   void report(Report& report) const override;
   void report_values(Report& report) const override;
   double value_of(std::size_t quantity) const override;
@@ -35,10 +36,15 @@ class FilterState : public CopyableState<FilterState> {
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
   void serialise(Archive& archive) override;
 
+  /// Feeds the first of these samples, for a pass that may look ahead: an interpolated input is
+  /// told its next one.
+  Verdict feed_first(std::span<const Sample> samples, Notices& notices);
+
   const Belief& belief() const { return belief_; }
 
  private:
   friend class LeapTrial;
+  friend class Smoother;
   class MeasurementUpdate;
 
   const FilterDesign& design() const { return *design_; }

@@ -60,9 +60,10 @@ Verdict FilterState::MeasurementUpdate::fuse_unjudged(Notices& notices) {
     kalman_.inflate(belief_, innovation_,
                     std::pow(std::min(kInnovationsOfAStart * off, kLargestSize), 2));
   }
+  const double residual = innovation_.value;
   refine(true);
-  const double z = innovation_.normalised();
-  return fuse() ? Verdict{.normalised_innovation = z} : fail(notices);
+  const Verdict verdict{false, residual, innovation_.sd(), innovation_.normalised()};
+  return fuse() ? verdict : fail(notices);
 }
 
 bool FilterState::MeasurementUpdate::doubt_starts(bool guessing) {

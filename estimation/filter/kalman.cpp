@@ -150,6 +150,7 @@ bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlop
   }
   std::swap(belief.covariance, trial_);
   if (!belief.guess_slopes.empty()) update_slopes(design_, innovation, belief, slopes, scratch_);
+  if (!belief.hindsight.cross.empty()) belief.hindsight.update(innovation);
   if (innovation.is_curved) curved_.follow_slopes(belief, innovation);
   return true;
 }

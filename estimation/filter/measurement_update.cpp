@@ -101,12 +101,12 @@ void FilterState::MeasurementUpdate::refine(bool guessing) {
 }
 
 Verdict FilterState::MeasurementUpdate::judge(bool impossible, Notices& notices) {
-  const double expected = sample_.value - innovation_.value;
+  const double residual = innovation_.value, expected = sample_.value - residual;
   refine(false);
   const double variance = innovation_.variance(), sd = std::sqrt(variance),
                z = innovation_.value / sd;
   const bool young = site_.tunes_itself && readings() < kYouth, lone = readings() == 1;
-  const bool blind = SilentInputs::bears_on(belief_, innovation_.cross);
+  const bool blind = state_.inputs_.bear_on(belief_, innovation_.cross);
   const Circumstances circumstances{
       .expected = expected,
       .sd = sd,
@@ -117,13 +117,13 @@ Verdict FilterState::MeasurementUpdate::judge(bool impossible, Notices& notices)
       .excused = young || lone || blind};
   const auto [refused, change] =
       state_.health_.screen(design_, sample_, innovation_, circumstances, notices);
-  if (refused) return {.refused = true};
+  if (refused) return {true, residual, sd, z};
   const bool changed = change != Episode::Change::none && adapt(change, young || lone, blind);
   if (!fuse()) return fail(notices);
   if (saturated_ != 0) return {};
   if (!changed) learn(z, variance, young);
   state_.track_.renew(kalman_, belief_, gap());
-  return {.normalised_innovation = z};
+  return {false, residual, sd, z};
 }
 
 bool FilterState::MeasurementUpdate::fuse() {
@@ -172,9 +172,11 @@ Verdict FilterState::take_reading(const Sample& sample, Notices& notices) {
   thread_local Innovation innovation;
   thread_local InnovationSlopes slopes;
   if (signal.fuse) return MeasurementUpdate(*this, filter, sample, innovation, slopes).run(notices);
-  if (signal.noise == 0) return {};
+  const auto column = design().column_of(signal.variable);
+  if (column && unread_[*column] && design().augmented[*column].starts_from_reading) return {};
   filter.innovation(belief_, sample.signal, sample.value, innovation);
-  return {.normalised_innovation = innovation.normalised()};
+  return {false, innovation.value, innovation.sd(),
+          signal.noise > 0 ? innovation.normalised() : kNoValue};
 }
 
 }  // namespace twind::estimation

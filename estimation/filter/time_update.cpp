@@ -178,6 +178,7 @@ void Kalman::propagate(Belief& belief, std::span<const double> jacobian, Duratio
   if (!trial_.is_finite()) return;
   std::swap(belief.covariance, trial_);
   if (!belief.corrections.empty()) transition_.carry_vectors(belief.corrections);
+  if (!belief.hindsight.cross.empty()) transition_.carry_vectors(belief.hindsight.cross);
   if (belief.guess_slopes.empty()) return;
   propagate_slopes(design_, transition_, jacobian, to_seconds(length), belief);
 }

@@ -129,20 +129,31 @@ void LeapTrial::retry_refused(FilterState& state, Time time, Notices& notices) {
   }
 }
 
-/// True, as for the next two, if the other side is to go without the sample.
+void LeapTrial::foresee(const FilterState& state, const Sample& next) {
+  Sample bounded = next;
+  if (state.is_alternative_ || suspect_input(state, bounded, false)) return;
+  if (case_) case_->without.foresee(next);
+}
+
+/// True, as for the next three, if the other side is to go without the sample.
 bool LeapTrial::hear_input(const FilterState& state, const Sample& sample) {
-  const std::size_t index = state.design().settings.signals[sample.signal].variable;
-  const Variable& variable = state.design().model().variable(index);
-  Sample bounded = sample;
-  bounded.value = std::clamp(sample.value, variable.min, variable.max);
   if (inputs_.size() <= sample.signal) inputs_.resize(sample.signal + 1);
   InputRange& range = inputs_[sample.signal];
-  const double held = (case_ ? case_->without : state).belief_.context.values[index];
-  const double usual = std::max(range.largest, std::abs(held));
-  const bool again = !std::isnan(std::exchange(range.refused, kNoValue));
-  if (suspect(state, bounded, usual, again)) return true;
+  Sample bounded = sample;
+  if (suspect_input(state, bounded, !std::isnan(std::exchange(range.refused, kNoValue))))
+    return true;
   range.largest = std::max(range.largest, std::abs(bounded.value));
   return false;
+}
+
+/// Puts the sample within its variable's bounds.
+bool LeapTrial::suspect_input(const FilterState& state, Sample& sample, bool again) {
+  const std::size_t index = state.design().settings.signals[sample.signal].variable;
+  const Variable& variable = state.design().model().variable(index);
+  sample.value = std::clamp(sample.value, variable.min, variable.max);
+  const double held = (case_ ? case_->without : state).belief_.context.values[index];
+  const double largest = sample.signal < inputs_.size() ? inputs_[sample.signal].largest : 0;
+  return suspect(state, sample, std::max(largest, std::abs(held)), again);
 }
 
 bool LeapTrial::hear_reading(FilterState& state, const Sample& sample, Notices& notices) {
@@ -203,6 +214,7 @@ void LeapTrial::open(const FilterState& state) {
   auto fresh = std::make_unique<Case>(Case{state});
   fresh->without.trial_ = {};
   fresh->without.is_alternative_ = true;
+  fresh->without.belief_.hindsight = {};
   case_ = std::move(fresh);
 }
 
@@ -223,7 +235,9 @@ void LeapTrial::weigh(FilterState& state, const Sample& sample, Notices& notices
   if (!std::isfinite(without.cost())) return;
   const bool absurd = !std::isfinite(with.cost()) ||
                       with.distance / kBeyondAnySensor > std::max(without.distance, without.sd);
-  if (!absurd) case_->evidence += with.cost() - without.cost();
+  // The other side gains nothing by being surer of a reading that the twin has foreseen as well.
+  const bool foreseen = with.distance <= std::max(without.distance, without.sd);
+  if (!absurd) case_->evidence += std::min(with.cost() - without.cost(), foreseen ? 0 : HUGE_VAL);
   if (!absurd && case_->evidence < kDecisive) return;
 
   const bool fits = without.distance <= *sensor.gate * without.sd;

@@ -26,6 +26,9 @@ class LeapTrial {
   /// `state` is the one that holds this. It has reached the sample's stamp, and takes it next.
   void hear(FilterState& state, const Sample& sample, Notices& notices);
 
+  /// Before `state` foresees an input's next sample. The way to a leap is on trial with it.
+  void foresee(const FilterState& state, const Sample& next);
+
   /// The asset has stopped following the model, so an input that stands refused may have been real,
   /// and slow to show. It is tried again at the next sample.
   void reconsider() { reconsiders_ = true; }
@@ -46,6 +49,7 @@ class LeapTrial {
   void overrule(const FilterState& state, std::size_t variable);
   void retry_refused(FilterState& state, Time time, Notices& notices);
   bool hear_input(const FilterState& state, const Sample& sample);
+  bool suspect_input(const FilterState& state, Sample& sample, bool again);
   bool hear_reading(FilterState& state, const Sample& sample, Notices& notices);
   bool suspect(const FilterState& state, const Sample& sample, double usual, bool again);
   void open(const FilterState& state);

@@ -54,7 +54,8 @@ void SensorHealth::Record::score(double z) {
 }
 
 bool SensorHealth::Record::is_too_loud() const {
-  const double evidence = (nis - 1) * std::abs(nis - 1) * averaged / (2 * kSdOfTooLoud * kSdOfTooLoud);
+  const double evidence =
+      (nis - 1) * std::abs(nis - 1) * averaged / (2 * kSdOfTooLoud * kSdOfTooLoud);
   return evidence > 1 && averaged >= kReadingsOfTheNis / 4 && evidence > episode.stretch();
 }
 

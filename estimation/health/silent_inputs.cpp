@@ -52,13 +52,33 @@ void SilentInputs::hear(const FilterDesign& design, Belief& belief, const Sample
   if (own.overdue || own.gaps <= kFewestGaps) soonest_ = kDawn;
   if (own.overdue) overrule(design, belief, design.settings.signals[sample.signal].variable);
   own.overdue = false;
+  own.unforeseen = design.settings.signals[sample.signal].interpolated;
   if (soonest_ != kDawn) soonest_ = std::min(soonest_, due(design, place));
+}
+
+void SilentInputs::foresee(const FilterDesign& design, std::size_t signal) {
+  const auto found = std::ranges::lower_bound(design.watched, signal);
+  if (found == design.watched.end() || *found != signal) return;
+  records_[static_cast<std::size_t>(found - design.watched.begin())].unforeseen = false;
+}
+
+void SilentInputs::hold(const FilterDesign& design, Belief& belief) const {
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    const auto column = belief.column_of(SlowError::Of::input, design.watched[place]);
+    if (column && belief.context.time < late_from(design, place)) belief.stir(*column, 0, 0);
+  }
 }
 
 Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {
   const Record& own = records_[place];
+  if (own.overdue) return kNever;
+  return own.unforeseen && own.gaps > 0 ? own.last : late_from(design, place);
+}
+
+Time SilentInputs::late_from(const FilterDesign& design, std::size_t place) const {
+  const Record& own = records_[place];
   const std::optional<Duration>& timeout = design.settings.signals[design.watched[place]].timeout;
-  if (own.overdue || own.gaps < (timeout ? 1 : kFewestGaps)) return kNever;
+  if (timeout == kLongestDuration || own.gaps < (timeout ? 1 : kFewestGaps)) return kNever;
   if (timeout) return own.last + *timeout;
   const double slack = kGapsOfAnUnevenOverdue * std::max(own.longest - own.gap, 0.0);
   return own.last + from_seconds(std::min(kGapsOfAnOverdue * own.longest + slack,
@@ -85,6 +105,7 @@ void SilentInputs::doubt_overdue(const FilterDesign& design, Belief& belief) {
         kPaceInDoubt * kPaceInDoubt * own.step / (sd * sd) + 1.0 / kSamplesAveraged;
     const std::size_t column = belief.add_error(SlowError::Of::input, design.watched[place]);
     belief.stir(column, std::min(share, 1.0) / (2 * own.gap), sd);
+    if (own.unforeseen) continue;
     belief.covariance.restart(column, sd * std::sqrt(std::min(kGapsOfAnOverdue * share, 1.0)));
   }
 }
@@ -99,7 +120,11 @@ void SilentInputs::overrule(const FilterDesign& design, Belief& belief, std::siz
   }
 }
 
-bool SilentInputs::bears_on(const Belief& belief, std::span<const double> cross) {
+// Nothing says how far an interpolated input moves until its second sample.
+bool SilentInputs::bear_on(const Belief& belief, std::span<const double> cross) const {
+  for (const Record& own : records_) {
+    if (own.unforeseen && own.gaps == 0) return true;
+  }
   for (std::size_t k = 0; k < belief.errors.size(); ++k) {
     if (belief.errors[k].of == SlowError::Of::input && cross[belief.first_error() + k] != 0)
       return true;
@@ -131,6 +156,7 @@ void SilentInputs::serialise(Archive& archive) {
       one.serialise("step", own.step);
       one.serialise("gaps", own.gaps);
       one.serialise("overdue", own.overdue);
+      one.serialise("unforeseen", own.unforeseen);
       one.require(own.gaps == 0 || (own.gaps <= kSamplesAveraged && own.last != kDawn &&
                                     own.gap > 0 && own.longest > 0 && own.step >= 0),
                   "gap");

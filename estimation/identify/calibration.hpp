@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "estimation/identify/open_loop.hpp"
@@ -9,24 +9,24 @@
 
 namespace twind::estimation {
 
-/// The RMS of one sensor's open-loop errors over all logs. NaN where there is nothing to go on, or
-/// the model fails.
-struct SensorErrors {
-  std::size_t readings = 0;  ///< Those that are not held out.
-  double before = kNoValue, after = kNoValue, held_out = kNoValue;
-};
-
+/// The free values as one method finds them.
 struct Calibration {
-  Numbers values;  ///< One for each free value, rounded far below its sd.
+  Numbers values;
   FitUncertainty uncertainty;
   std::vector<bool> on_bound;
-  std::vector<OpenLoopErrors> runs;   ///< Through each whole log, with these values.
-  std::vector<SensorErrors> sensors;  ///< One for each signal.
-  std::vector<std::string> warnings;
+  bool converged = false;
 };
 
-/// Finds the free values by simulation error. `on_work` is called often, on the caller's thread.
-/// Throws InputError if the model cannot be run from the first guess.
-Calibration calibrate(const FitTask& task, const std::function<void()>& on_work);
+/// The first guesses, but a start that has an `sd` and no sensor is where the twin puts it after
+/// the first readings of its log.
+Numbers starting_values(const FitTask& task);
+
+/// Finds them by simulation error. Empty if the model cannot be run from the first guess. `on_work`
+/// is called often, on the caller's thread.
+std::optional<Calibration> calibrate(const FitTask& task, const std::function<void()>& on_work);
+
+/// The share of each fused sensor's variance that the model alone misses with these values, not
+/// counting noise that is new with each reading. 1 if the model fails.
+Numbers missed_shares(const FitTask& task, const Numbers& values);
 
 }  // namespace twind::estimation

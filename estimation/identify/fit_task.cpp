@@ -156,10 +156,38 @@ void FitTask::check_sizes() const {
   }
 }
 
+bool FitTask::is_measured(std::size_t variable) const {
+  return std::ranges::any_of(
+      fused_, [&](std::size_t s) { return settings_.signals[s].variable == variable; });
+}
+
 Numbers FitTask::first_guesses() const {
   Numbers guesses(free_.size());
   std::ranges::transform(free_, guesses.begin(), &FreeValue::first_guess);
   return guesses;
+}
+
+std::vector<FreeParameter> FitTask::parameters() const {
+  std::vector<FreeParameter> parameters(free_.size());
+  std::ranges::transform(free_, parameters.begin(), [&](const FreeValue& value) {
+    const Variable& variable = model().variable(value.variable);
+    return FreeParameter{value.first_guess, variable.min, variable.max};
+  });
+  return parameters;
+}
+
+std::vector<std::optional<std::size_t>> FitTask::owners() const {
+  std::vector<std::optional<std::size_t>> owners(free_.size());
+  std::ranges::transform(free_, owners.begin(), &FreeValue::log);
+  return owners;
+}
+
+Asset FitTask::asset(std::size_t log, const Numbers& values) const {
+  Asset asset = logs_[log].asset;
+  for (const auto& [variable, value] : given(log, values)) {
+    asset.parameters[model().variable(variable).name] = value;
+  }
+  return asset;
 }
 
 GivenValues FitTask::given(std::size_t log, const Numbers& values) const {

@@ -56,10 +56,19 @@ class FitTask {
   /// The positions of the fused sensors among the settings' signals.
   const std::vector<std::size_t>& fused() const { return fused_; }
 
+  /// Whether a fused sensor reads this very variable.
+  bool is_measured(std::size_t variable) const;
+
+  /// These three have an entry for each free value.
   Numbers first_guesses() const;
+  std::vector<FreeParameter> parameters() const;
+  std::vector<std::optional<std::size_t>> owners() const;
 
   /// What the files and `values`, one for each free value, give for one log.
   GivenValues given(std::size_t log, const Numbers& values) const;
+
+  /// The same, as that log's asset.
+  Asset asset(std::size_t log, const Numbers& values) const;
 
   /// "R", "the start of speed", or with several logs "Tamb in monday.csv".
   std::string label(std::size_t free) const;

@@ -2,107 +2,80 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <future>
 #include <thread>
-
-#include "sim_core/dynamics/model.hpp"
 
 namespace twind::estimation {
 namespace {
 
 constexpr std::size_t kMostFitThreads = 8;
-constexpr double kResolvedShare = 1e-7;  // of a sensor's largest reading, or its stated noise
 
 class LogResiduals {
  public:
-  /// What counts of one log.
-  struct Segment {
-    std::span<const Sample> samples;
-    std::vector<std::size_t> order{};  ///< The sample of each residual.
-    GivenValues given{};               ///< Of `errors`.
-    Numbers errors{};                  ///< From the last point that was asked for alone.
-  };
-
-  LogResiduals(const FitTask& task, const OpenLoop& model, std::vector<Segment> segments,
+  LogResiduals(std::size_t logs, std::vector<std::optional<std::size_t>> owners, RunLog run,
                const std::function<void()>& on_work)
-      : task_(task), model_(model), segments_(std::move(segments)), on_work_(on_work) {}
+      : logs_(logs), owners_(std::move(owners)), run_(std::move(run)), on_work_(on_work) {}
 
   std::vector<Numbers> operator()(std::span<const Numbers> points) {
-    std::vector<Numbers> results(points.size());
+    std::vector<std::optional<Numbers>> parts(points.size() * logs_);
     std::atomic<std::size_t> next = 0;
     const auto work = [&](bool tells) {
-      for (std::size_t i = next++; i < points.size(); i = next++) {
-        results[i] = residuals_at(points[i], points.size() == 1);
+      for (std::size_t i = next++; i < parts.size(); i = next++) {
+        const Numbers& point = points[i / logs_];
+        parts[i] = is_known(point, i % logs_) ? known_[i % logs_] : run_(point, i % logs_);
         if (tells) on_work_();
       }
     };
     const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
-    std::vector<std::future<void>> others(std::min({points.size(), cores, kMostFitThreads}) - 1);
+    std::vector<std::future<void>> others(std::min({parts.size(), cores, kMostFitThreads}) - 1);
     for (auto& other : others) other = std::async(std::launch::async, work, false);
     work(true);
     for (auto& other : others) other.get();
+    if (points.size() == 1) {
+      known_at_ = points.front();
+      known_ = parts;
+    }
+    std::vector<Numbers> results;
+    results.reserve(points.size());
+    for (std::size_t first = 0; first < parts.size(); first += logs_) {
+      results.push_back(joined(std::span(parts).subspan(first, logs_)));
+    }
     return results;
   }
 
  private:
-  // A value of one log changes no other, and those are not run again.
-  Numbers residuals_at(const Numbers& values, bool keep) {
-    Numbers residuals;
-    for (std::size_t log = 0; log < segments_.size(); ++log) {
-      Segment& segment = segments_[log];
-      GivenValues given = task_.given(log, values);
-      const bool known = given == segment.given;
-      OpenLoopErrors run = known ? OpenLoopErrors{} : model_.run(given, segment.samples);
-      if (!run.failure.empty()) return {};
-      const Numbers& errors = known ? segment.errors : run.errors;
-      for (const std::size_t sample : segment.order) residuals.emplace_back(errors[sample]);
-      if (known || !keep) continue;
-      segment.given = std::move(given);
-      segment.errors = std::move(run.errors);
+  bool is_known(const Numbers& point, std::size_t log) const {
+    if (known_.empty()) return false;
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      if (point[j] != known_at_[j] && owners_[j].value_or(log) == log) return false;
     }
-    return residuals;
+    return true;
   }
 
-  const FitTask& task_;
-  const OpenLoop& model_;
-  std::vector<Segment> segments_;
+  static Numbers joined(std::span<std::optional<Numbers>> parts) {
+    Numbers all;
+    for (std::optional<Numbers>& part : parts) {
+      if (!part) return {};
+      all.insert(all.end(), part->begin(), part->end());
+      part.reset();
+    }
+    return all;
+  }
+
+  std::size_t logs_;
+  std::vector<std::optional<std::size_t>> owners_;
+  RunLog run_;
   const std::function<void()>& on_work_;
+  Numbers known_at_;  ///< The last point that was asked for alone.
+  std::vector<std::optional<Numbers>> known_;
 };
 
 }  // namespace
 
-FitProblem problem_of_logs(const FitTask& task, const OpenLoop& model, double share,
-                           const std::function<void()>& on_work) {
-  FitProblem problem;
-  for (const FreeValue& value : task.free()) {
-    const Variable& variable = task.model().variable(value.variable);
-    problem.parameters.push_back({value.first_guess, variable.min, variable.max});
-  }
-  problem.resolutions.resize(task.fused().size());
-  std::vector<LogResiduals::Segment> segments;
-  std::size_t begin = 0;
-  for (const FitLog& log : task.logs()) {
-    const auto count = static_cast<std::size_t>(share * static_cast<double>(log.training));
-    LogResiduals::Segment segment{std::span(log.samples).first(count)};
-    for (std::size_t sensor = 0; sensor < task.fused().size(); ++sensor) {
-      const SignalSettings& signal = task.settings().signals[task.fused()[sensor]];
-      ResidualSeries series{sensor, begin, 0, signal.wrap};
-      double largest = signal.noise;
-      for (std::size_t i = 0; i < count; ++i) {
-        if (!log.samples[i].is_of(task.fused()[sensor])) continue;
-        segment.order.push_back(i);
-        ++series.size;
-        largest = std::max(largest, std::abs(log.samples[i].value));
-      }
-      problem.resolutions[sensor] = std::max(problem.resolutions[sensor], kResolvedShare * largest);
-      problem.series.push_back(series);
-      begin += series.size;
-    }
-    segments.push_back(std::move(segment));
-  }
-  problem.residuals = LogResiduals(task, model, std::move(segments), on_work);
-  return problem;
+std::function<std::vector<Numbers>(std::span<const Numbers>)> residuals_by_log(
+    std::size_t logs, std::vector<std::optional<std::size_t>> owners, RunLog run,
+    const std::function<void()>& on_work) {
+  return LogResiduals(logs, std::move(owners), std::move(run), on_work);
 }
 
 }  // namespace twind::estimation

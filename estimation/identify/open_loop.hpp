@@ -37,4 +37,9 @@ class OpenLoop {
   std::shared_ptr<const Dynamics> dynamics_;
 };
 
+/// The least squares of the open-loop errors, over this share of what is fitted of each log. Its
+/// arguments must outlive it.
+FitProblem open_loop_problem(const FitTask& task, const OpenLoop& model, double share,
+                             const std::function<void()>& on_work);
+
 }  // namespace twind::estimation

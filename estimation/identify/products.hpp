@@ -38,14 +38,4 @@ inline Numbers normalise_columns(std::vector<Numbers>& columns) {
   return lengths;
 }
 
-/// Divides each of `rows`, one for each residual, by the sd of its sensor.
-inline Numbers over_sds(const FitProblem& problem, const FitPoint& point, Numbers rows) {
-  for (const ResidualSeries& series : problem.series) {
-    for (double& row : std::span(rows).subspan(series.begin, series.size)) {
-      row /= point.sds[series.sensor];
-    }
-  }
-  return rows;
-}
-
 }  // namespace twind::estimation

@@ -57,12 +57,11 @@ Autoregression autoregression_of(std::span<const double> series) {
 /// The covariance of the products of `slopes` with the residuals.
 Eigen::MatrixXd gradient_covariance(const FitProblem& problem, const FitPoint& point,
                                     std::vector<Numbers> slopes) {
-  const Numbers weighted = over_sds(problem, point, point.residuals);
   std::vector<Numbers> before(slopes.size());
   for (const ResidualSeries& series : problem.series) {
     if (series.size == 0) continue;
     const auto [weights, shock] =
-        autoregression_of(std::span(weighted).subspan(series.begin, series.size));
+        autoregression_of(std::span(point.weighted).subspan(series.begin, series.size));
     // A slope becomes the effect of each shock on the product, also of those before the log.
     const std::size_t lead = weights.empty() ? 0 : series.size / 2;
     for (std::size_t j = 0; j < slopes.size(); ++j) {
@@ -87,7 +86,15 @@ double entry_of(const Eigen::MatrixXd& matrix, std::size_t row, std::size_t colu
 
 }  // namespace
 
-FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point) {
+void FitUncertainty::keep_first(std::size_t count) {
+  const auto is_later = [&](std::size_t j) { return j >= count; };
+  sds.resize(count);
+  std::erase_if(idle, is_later);
+  for (std::vector<std::size_t>& set : unidentifiable_sets) std::erase_if(set, is_later);
+  std::erase_if(unidentifiable_sets, [](const auto& set) { return set.size() < 2; });
+}
+
+FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point, bool white) {
   std::vector<Numbers> slopes = weighted_slopes(problem, point);
   const Numbers lengths = normalise_columns(slopes);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(products_of(slopes));
@@ -99,8 +106,8 @@ FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point) 
     const bool is_flat = curvature < kFlatCurvature;
     (is_flat ? flat : inverse) += axis.lazyProduct(axis.transpose()) / (is_flat ? 1 : curvature);
   }
-  const Eigen::MatrixXd half =
-      inverse.lazyProduct(gradient_covariance(problem, point, std::move(slopes)));
+  const Eigen::MatrixXd half = inverse.lazyProduct(
+      white ? products_of(slopes) : gradient_covariance(problem, point, std::move(slopes)));
   // The fit has absorbed this share of the errors, so the residuals understate them.
   const double absorbed = half.trace() / static_cast<double>(point.residuals.size());
   const Eigen::MatrixXd covariance =

@@ -44,7 +44,7 @@ std::vector<SignalCurves> add_fit_panels(const estimation::FitTask& task, plot::
 
 }  // namespace
 
-plot::Figure fit_chart(const estimation::FitTask& task, const estimation::Calibration& fit,
+plot::Figure fit_chart(const estimation::FitTask& task, const estimation::Fit& fit,
                        bool plain_seconds) {
   const estimation::FitLog& first = task.logs().front();
   const bool several = task.logs().size() > 1;

@@ -16,12 +16,36 @@ namespace {
 
 using estimation::FilterSettings;
 
+constexpr std::size_t kMostInterpolated = 200;
+
 double read_noise(const TomlValue& value) { return read_size(value, "the sd of one reading"); }
 
 void require_table(const TomlValue& entry, std::string_view example) {
   if (entry.is_table()) return;
   entry.refuse(fmt::format("must be a table such as {}; keys of the whole twin go above the tables",
                            example));
+}
+
+bool is_interpolated(const TomlValue& input) {
+  const TomlValue* given = input.is_table() ? input.find("interpolate") : nullptr;
+  return given != nullptr && given->boolean();
+}
+
+/// Returns whether there are any.
+bool mark_interpolated(const TomlValue& file, ModelSource& source) {
+  std::size_t count = 0;
+  for (const TomlValue& input : entries_of(file, "inputs")) {
+    if (!is_interpolated(input)) continue;
+    if (++count > kMostInterpolated) {
+      input.refuse(
+          fmt::format("is one too many: at most {} inputs can be interpolated", kMostInterpolated));
+    }
+    for (Declaration& each : source.declarations) {
+      const bool can_be_fed = each.variable.role < Role::state;
+      if (can_be_fed && each.variable.name == input.key()) each.variable.interpolated = true;
+    }
+  }
+  return count > 0;
 }
 
 /// The line on which each parameter is learned, by variable.
@@ -41,6 +65,7 @@ estimation::SignalSettings read_input(const TomlValue& entry, const FilterSettin
       .variable =
           find_variable(*settings.model, entry.key(), {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
+  input.interpolated = is_interpolated(entry);
   if (const auto line = learned.find(input.variable); line != learned.end()) {
     entry.refuse(
         fmt::format("is fed here and learned on line {}; keep one of the two", line->second));
@@ -146,9 +171,10 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 
 }  // namespace
 
-std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
-                                                   std::shared_ptr<const EquationModel> model) {
+std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
+                                                    std::shared_ptr<const EquationModel> model) {
   ModelSource source = model->source();
+  const bool interpolates = mark_interpolated(file, source);
   std::set<std::string> added;
   for (const TomlValue& sensor : entries_of(file, "sensors")) {
     const TomlValue* measures = sensor.is_table() ? sensor.find("measures") : nullptr;
@@ -164,8 +190,8 @@ std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
          .start = {},
          .takes_unit = true});
   }
-  return added.empty() ? std::move(model)
-                       : std::make_shared<const EquationModel>(std::move(source));
+  return added.empty() && !interpolates ? std::move(model)
+                                        : std::make_shared<const EquationModel>(std::move(source));
 }
 
 FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,
@@ -177,7 +203,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   for (const TomlValue& entry : entries_of(file, "inputs")) {
     inputs.emplace(entry.key(), entry.place().line);
     require_table(entry, R"({} or { field = "volts" })");
-    signals.add(entry, SampleKind::input, {"noise", "unit"});
+    signals.add(entry, SampleKind::input, {"noise", "unit", "interpolate"});
     settings.signals.push_back(read_input(entry, settings, learned));
     settings.signals.back().timeout = signals.last_timeout();
     apply_unit(entry, settings, signals);

@@ -10,9 +10,10 @@
 
 namespace twind::service {
 
-/// The model with an output for each expression that a sensor measures.
-std::shared_ptr<const EquationModel> with_measures(const TomlValue& file,
-                                                   std::shared_ptr<const EquationModel> model);
+/// The model with an output for each expression that a sensor measures, and with the inputs that
+/// are interpolated marked.
+std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
+                                                    std::shared_ptr<const EquationModel> model);
 
 /// What is particular to a twin of equations: [parameters], [states], [inputs] and [sensors].
 /// Adds each signal to `signals` too, inputs first.

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include "service/files/bundled_models.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::service {
@@ -51,7 +50,7 @@ class TomlDraft {
   }
 
   void apply(const TwinEdit& edit) {
-    const std::string number = fmt::format("{}", edit.value);
+    const std::string number = edit.toml.empty() ? fmt::format("{}", edit.value) : edit.toml;
     const auto entry = top_[edit.table][edit.name];
     if (const toml::node* old = number_of(edit)) return replace(*old, number);
     if (entry.is_number()) {
@@ -64,16 +63,6 @@ class TomlDraft {
     if (entry) return add(keys, number);
     add(std::span(keys).first(2),
         edit.key == "value" ? number : fmt::format("{{ {} = {} }}", edit.key, number));
-  }
-
-  /// Makes the path in a top-level key absolute, if it is there.
-  void anchor(std::string_view key, const std::filesystem::path& folder) {
-    const auto* path = top_[key].as_string();
-    if (path == nullptr || (key == "model" && find_bundled_model(path->get()))) return;
-    if (std::filesystem::path(path->get()).is_absolute()) return;
-    // The file itself may be a link, and a model looks for its tables beside that.
-    const std::filesystem::path whole = folder / path->get();
-    replace(*path, toml_string(weakly_canonical(whole.parent_path()) / whole.filename()));
   }
 
   /// Ends a line with this remark, or with none, in place of an earlier one.
@@ -210,12 +199,8 @@ std::string joined_remarks(const std::vector<const TwinEdit*>& edits) {
 
 }  // namespace
 
-std::string rewrite_twin(std::string_view text, const std::filesystem::path& path,
-                         std::span<const TwinEdit> edits) {
+std::string rewrite_twin(std::string_view text, std::span<const TwinEdit> edits) {
   TomlDraft draft(text);
-  for (const std::string_view key : {"model", "assets"}) {
-    draft.anchor(key, absolute(path).parent_path());
-  }
   for (const TwinEdit& edit : edits) draft.apply(edit);
 
   std::map<std::size_t, std::vector<const TwinEdit*>> lines;

@@ -2,7 +2,6 @@
 
 /// A twin file with new numbers, and all else as its author wrote it.
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,13 +21,12 @@ struct TwinEdit {
   /// One line, such as "+/- 0.002". It ends the key's line as "# fit: +/- 0.002", after any comment
   /// of the author's and in place of an earlier remark.
   std::string remark{};
+
+  std::string toml{};  ///< If there is any, it is written instead of `value`.
 };
 
-/// `text`, the content of the valid twin file at `path`, with these edits. Keys and tables that it
-/// lacks are added. A relative path in `model` or `assets` becomes absolute, so that the result
-/// works wherever it is saved.
-std::string rewrite_twin(std::string_view text, const std::filesystem::path& path,
-                         std::span<const TwinEdit> edits);
+/// The text of a valid twin file, with these edits. Keys and tables that it lacks are added.
+std::string rewrite_twin(std::string_view text, std::span<const TwinEdit> edits);
 
 /// A warning for each edit that will not reach `asset`, because its row in the `assets` list has
 /// a value of its own. It says what to write there.

@@ -132,6 +132,10 @@ Forecast run_forecast(Branch& branch, const Question& question, const Blueprint&
       forecast.fans.push_back(
           fan_of(blueprint, i, result.values[i], question.forecast_spec.members));
     }
+    for (std::size_t i = 0; i < result.readings.size(); ++i) {
+      forecast.readings.push_back(fan_of(blueprint, blueprint.channels[i].quantity,
+                                         result.readings[i], question.forecast_spec.members));
+    }
     if (cancelled) return failed_forecast(question, "the forecast was cancelled");
     for (std::size_t i = 0; i < result.first.size(); ++i) {
       forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));

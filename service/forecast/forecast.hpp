@@ -31,6 +31,7 @@ struct Crossing {
 struct Forecast {
   std::string error{};  ///< Why there is none; then only `reply` is filled.
   std::vector<Fan> fans{};
+  std::vector<Fan> readings{};  ///< For a backtest, one for each channel. An input's is empty.
   std::vector<Crossing> crossings{};  ///< One for each watch.
   std::size_t diverged = 0;
   std::string reply{};  ///< As published.

@@ -49,6 +49,16 @@ LogSegment History::segment(std::size_t most) const {
   return all;
 }
 
+std::vector<LogSegment> History::segments() const {
+  std::vector<LogSegment> all;
+  all.reserve(twins.size());
+  for (const Asset& asset : twins) all.push_back({asset});
+  play([&](std::span<const Accepted> samples) {
+    for (const Accepted& next : samples) all[next.twin].samples.push_back(next.sample);
+  });
+  return all;
+}
+
 std::unique_ptr<History> read_history(const TwinSpec& spec, ingest::InputFile log,
                                       const std::string& id, Signals signals) {
   if (!id.empty()) check_id(spec, id);

@@ -53,6 +53,9 @@ class History {
   /// InputError if it has several twins.
   LogSegment segment(std::size_t most = SIZE_MAX) const;
 
+  /// The samples of each of its twins.
+  std::vector<LogSegment> segments() const;
+
   std::string name;            ///< Of the log, for messages.
   std::vector<Asset> twins;    ///< Sorted by id.
   Time first = kNever;         ///< The earliest stamp,

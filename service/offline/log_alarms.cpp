@@ -9,8 +9,9 @@
 
 namespace twind::service {
 
-LogAlarms::LogAlarms(const TwinSpec& spec, const History& history)
-    : spec_(spec), history_(history) {
+LogAlarms::LogAlarms(const TwinSpec& spec, const History& history,
+                     std::function<void(Time)> on_progress)
+    : spec_(spec), history_(history), on_progress_(std::move(on_progress)) {
   if (!spec.recurring_forecasts) return;
   const std::vector<RecurringForecast>& recurring_forecasts = spec.recurring_forecasts->list;
   for (std::size_t i = 0; i < recurring_forecasts.size(); ++i) {
@@ -18,22 +19,28 @@ LogAlarms::LogAlarms(const TwinSpec& spec, const History& history)
   }
   if (alarms_.empty()) return;
   for (const Asset& asset : history.twins) twins_.emplace_back(spec, asset.id);
-  const auto series = static_cast<double>(alarms_.size() * twins_.size());
-  least_period_ =
-      from_seconds(to_seconds(history.last - history.first) * series / kMostLogForecasts);
-  for (const std::size_t index : alarms_) {
-    if (recurring_forecasts[index].every >= least_period_) continue;
-    warnings_.push_back(fmt::format(
-        "the alarm {} is forecast every {} of this log, not every {}; a shorter log gets more",
-        in_quotes(recurring_forecasts[index].name), describe(least_period_),
-        describe(recurring_forecasts[index].every)));
-  }
 }
 
-void LogAlarms::approach(std::uint32_t twin, const Ending& so_far, Time /*next*/) {
+void LogAlarms::approach(std::uint32_t twin, const Ending& so_far, Time next) {
   if (alarms_.empty()) return;
-  for (const std::size_t index : twins_[twin].take_due(so_far.time, least_period_)) {
-    if (twins_[twin].recurring(index).alarm) forecast(twin, index, so_far);
+  ForecastScheduler& scheduler = twins_[twin];
+  const Duration least_period = (next - so_far.time) / kMostForecastsInAGap;
+  std::unique_ptr<State> ahead;
+  for (Time now = so_far.time; now < next; now = scheduler.next_due()) {
+    for (const std::size_t index : scheduler.take_due(now, least_period)) {
+      const RecurringForecast& recurring = scheduler.recurring(index);
+      if (!recurring.alarm) continue;
+      if (recurring.every < least_period && !std::exchange(stretched_, true)) {
+        warnings_.push_back(
+            fmt::format("in a gap of {} in the log, the alarm {} is judged every {}, not every {}",
+                        describe(next - so_far.time), in_quotes(recurring.name),
+                        describe(least_period), describe(recurring.every)));
+      }
+      if (!ahead) ahead = so_far.state->clone();
+      Notices ignored;
+      settle(*ahead, now, ignored);
+      forecast(twin, index, *ahead, now);
+    }
   }
 }
 
@@ -41,7 +48,7 @@ void LogAlarms::amend(PassResult& result) {
   for (std::uint32_t twin = 0; twin < twins_.size(); ++twin) {
     Ending& ending = result.endings[twin];
     if (!ending.state) continue;
-    for (const std::size_t index : alarms_) forecast(twin, index, ending);
+    for (const std::size_t index : alarms_) forecast(twin, index, *ending.state, ending.time);
     twins_[twin].show(ending.time, ending.report);
   }
   warn_of_unjudged(result.endings);
@@ -73,13 +80,14 @@ void LogAlarms::warn_of_unjudged(const std::vector<Ending>& endings) {
   }
 }
 
-void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const Ending& ending) {
+void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const State& state, Time now) {
+  on_progress_(now);
   ForecastScheduler& scheduler = twins_[twin];
   Forecast forecast;
   try {
-    const Question question = scheduler.question(index, history_.twins[twin].id, ending.time, {});
-    forecast = run_forecast(*ending.state->branch(question.forecast_spec), question,
-                            *spec_.blueprint, std::atomic<bool>());
+    const Question question = scheduler.question(index, history_.twins[twin].id, now, {});
+    forecast = run_forecast(*state.branch(question.forecast_spec), question, *spec_.blueprint,
+                            std::atomic<bool>());
   } catch (const InputError& error) {
     forecast.error = error.what();
   }
@@ -87,7 +95,7 @@ void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const Ending& en
     warnings_.push_back(fmt::format("no forecast for the alarm {}: {}",
                                     in_quotes(scheduler.recurring(index).name), forecast.error));
   }
-  if (auto notice = scheduler.finish(index, ending.time, forecast)) {
+  if (auto notice = scheduler.finish(index, now, forecast)) {
     events_.push_back({twin, std::move(*notice)});
   }
 }

@@ -8,14 +8,14 @@
 
 namespace twind::service {
 
-/// About the most forecasts that one log gets, besides one for each alarm at each twin's end.
-inline constexpr std::int64_t kMostLogForecasts = 200;
+/// About the most times that an alarm is judged between two stamps of a twin.
+inline constexpr int kMostForecastsInAGap = 1000;
 
 /// Runs the alarms on the future over a pass, and adds them to its events and final states.
 class LogAlarms final : public Observer {
  public:
-  /// Both must outlive it.
-  LogAlarms(const TwinSpec& spec, const History& history);
+  /// Both must outlive it. `on_progress` hears of the time of each forecast.
+  LogAlarms(const TwinSpec& spec, const History& history, std::function<void(Time)> on_progress);
 
   void approach(std::uint32_t twin, const Ending& so_far, Time next) override;
   void see(const Row& /*row*/) override {}
@@ -25,17 +25,17 @@ class LogAlarms final : public Observer {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  void forecast(std::uint32_t twin, std::size_t index, const Ending& ending);
+  void forecast(std::uint32_t twin, std::size_t index, const State& state, Time now);
   void warn_of_unjudged(const std::vector<Ending>& endings);
 
   const TwinSpec& spec_;
   const History& history_;
   std::vector<std::size_t> alarms_;  ///< Which of the recurring forecasts are.
-  Duration least_period_{};
+  std::function<void(Time)> on_progress_;
   std::vector<ForecastScheduler> twins_;
   std::vector<TwinEvent> events_;
   std::vector<std::string> warnings_;
-  bool failed_ = false;
+  bool failed_ = false, stretched_ = false;
 };
 
 }  // namespace twind::service

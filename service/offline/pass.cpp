@@ -67,6 +67,7 @@ class Pass {
     twin.time = samples.front().sample.time;
     settle(*twin.state, twin.time, notices_);
     twin.state->report_values(twin.report);
+    for (Observer* observer : observers_) observer->revise(samples.front().twin, twin.report);
     for (Taken& next : taken_) {
       next.estimate = twin.report.values[spec_.blueprint->channels[next.sample.signal].quantity];
       if (next.verdict.refused) ++result_.counts.gated;

@@ -54,6 +54,9 @@ class Observer {
   /// Before each row of a twin but its first: the twin as its row before left it.
   virtual void approach(std::uint32_t /*twin*/, const Ending& /*so_far*/, Time /*next*/) {}
 
+  /// May put other values and sds in a row, before any observer sees it.
+  virtual void revise(std::uint32_t /*twin*/, Report& /*report*/) {}
+
   virtual void see(const Row& row) = 0;
 
   /// Before any observer's finish().

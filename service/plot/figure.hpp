@@ -14,6 +14,7 @@
 #include <deque>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -153,6 +154,9 @@ inline constexpr std::size_t kLargestSvgBytes = 300'000;
 
 /// A self-contained SVG document with no scripts.
 std::string to_svg(const Figure& figure);
+
+/// The same of one or more, each below the last and with its own time axis.
+std::string to_svg(std::span<const Figure> figures);
 
 /// Throws InputError if the file cannot be written.
 void write_svg(const Figure& figure, const std::filesystem::path& path);

@@ -48,10 +48,11 @@ std::vector<ValueTick> ticks_of(const Panel& panel) {
 /// The middle of its pixel, where a thin line is sharp.
 double crisp(double place) { return std::floor(place) + 0.5; }
 
-/// Writes the page from top to bottom.
+/// Writes one figure from top to bottom.
 class Page {
  public:
-  Page(const Figure& figure, std::size_t detail) : figure_(figure), detail_(detail) {
+  Page(const Figure& figure, std::size_t detail, double top)
+      : figure_(figure), detail_(detail), notes_(fmt::format("notes{}", top)), y_(top) {
     frame_.times = time_range(figure);
     frame_.left = kMargin;
     frame_.right = kRight;
@@ -70,15 +71,8 @@ class Page {
     if (!figure.panels().empty()) add_time_axis();
   }
 
-  std::string document() const {
-    return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-        R"(role="img" font-family="{2}" fill="none" stroke-linecap="round" stroke-linejoin="round">)"
-        "\n<title>{3}</title>\n<rect width=\"{0}\" height=\"{1}\" rx=\"8\" fill=\"{4}\"/>\n"
-        "{5}</svg>\n",
-        kPageWidth, y_ + 22, kTypefaces, escaped(kLabelFont.fitted(figure_.title, kPageWidth)),
-        kPaper, body_);
-  }
+  const std::string& body() const { return body_; }
+  double bottom() const { return y_; }
 
  private:
   /// As many as have room for their labels.
@@ -177,7 +171,7 @@ class Page {
     if (!events.empty()) y_ += kRow;
 
     body_ += tabs.filled(kSpanColour, kSpanOpacity) + stubs.stroked(kSoftInk, 1);
-    body_ += fmt::format("<defs><g id=\"notes\" stroke-linecap=\"butt\">{}{}</g></defs>\n",
+    body_ += fmt::format("<defs><g id=\"{}\" stroke-linecap=\"butt\">{}{}</g></defs>\n", notes_,
                          shade.filled(kSpanColour, kSpanOpacity), lines.stroked(kAxisColour, 1));
   }
 
@@ -204,10 +198,10 @@ class Page {
     }
     // The clip is wider than the frame, so that dots and marks at either end stay whole.
     body_ += fmt::format(
-        "<use href=\"#notes\" transform=\"translate(0 {0}) scale(1 {1})\"/>\n"
+        "<use href=\"#{4}\" transform=\"translate(0 {0}) scale(1 {1})\"/>\n"
         "<clipPath id=\"panel{0}\"><rect y=\"{0}\" width=\"{2}\" height=\"{1}\"/></clipPath>\n"
         "<g clip-path=\"url(#panel{0})\">\n{3}</g>\n",
-        frame_.top, height_of(panel), kPageWidth, draw_data(panel, frame_, detail_));
+        frame_.top, height_of(panel), kPageWidth, draw_data(panel, frame_, detail_), notes_);
   }
 
   void add_time_axis() {
@@ -229,15 +223,35 @@ class Page {
   std::size_t detail_;
   Frame frame_;
   std::vector<TimeTick> time_ticks_;
+  std::string notes_;  ///< The id of the spans and events.
   std::string body_;
-  double y_ = 8;
+  double y_;
 };
+
+std::string document(std::span<const Figure> figures, std::size_t detail) {
+  std::string body;
+  double y = 8;
+  for (const Figure& figure : figures) {
+    const Page page(figure, detail, y);
+    body += page.body();
+    y = page.bottom();
+  }
+  return fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
+      R"(role="img" font-family="{2}" fill="none" stroke-linecap="round" stroke-linejoin="round">)"
+      "\n<title>{3}</title>\n<rect width=\"{0}\" height=\"{1}\" rx=\"8\" fill=\"{4}\"/>\n"
+      "{5}</svg>\n",
+      kPageWidth, y + 22, kTypefaces, escaped(kLabelFont.fitted(figures.front().title, kPageWidth)),
+      kPaper, body);
+}
 
 }  // namespace
 
-std::string to_svg(const Figure& figure) {
+std::string to_svg(const Figure& figure) { return to_svg({&figure, 1}); }
+
+std::string to_svg(std::span<const Figure> figures) {
   for (std::size_t detail = Trace::kMostBuckets;; detail /= 2) {
-    std::string svg = Page(figure, detail).document();
+    std::string svg = document(figures, detail);
     if (svg.size() <= kLargestSvgBytes || detail <= 4) return svg;
   }
 }

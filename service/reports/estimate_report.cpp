@@ -24,8 +24,11 @@ std::string report_text(const TwinSpec& spec, const History& history, const Pass
   const std::vector<Channel>& channels = spec.blueprint->channels;
   for (std::size_t signal = 0; signal < channels.size(); ++signal) {
     if (channels[signal].kind != SampleKind::sensor) continue;
-    add_member(report["sensors"], channels[signal].name,
-               {{"rmse", scores.rmse(signal)}, {"nis", scores.nis(signal)}});
+    Json own{{"rmse", scores.rmse(signal)},
+             {"rmse_predicted", scores.rmse_predicted(signal)},
+             {"nis", scores.nis(signal)}};
+    if (channels[signal].reference) own["coverage"] = scores.coverage(signal);
+    add_member(report["sensors"], channels[signal].name, std::move(own));
   }
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

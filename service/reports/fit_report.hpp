@@ -5,27 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "estimation/identify/calibration.hpp"
-#include "estimation/identify/noise_tuning.hpp"
-#include "service/files/twin_rewrite.hpp"
+#include "estimation/identify/fit.hpp"
+#include "service/reports/scores.hpp"
 
 namespace twind::service {
 
 struct FitFindings {
   const estimation::FitTask& task;
-  const estimation::Calibration& fit;
-  const estimation::TunedNoise& tuned;
-  estimation::Numbers nis,
-      held_out_nis;  ///< Of the tuned twin, for each signal. NaN if there is none.
+  const estimation::Fit& fit;
+
+  /// The printed twin, and its scores over the logs.
+  const estimation::FilterSettings& tuned;
+  const Scores &training, &held_out;
+
   std::vector<std::string> warnings;
 };
 
-/// The named values, for the twin file. Of one that each log has its own of, the first log's.
-std::vector<TwinEdit> fitted_edits(const estimation::FitTask& task,
-                                   const estimation::Calibration& fit);
-
-/// The tuned `noise` and `drift`, likewise.
-std::vector<TwinEdit> tuned_edits(const estimation::TunedNoise& tuned);
+/// Of each reference that the printed twin's sd does not cover.
+std::vector<std::string> reference_warnings(const FitFindings& findings);
 
 /// Tables for a person, without the warnings.
 std::string fit_summary(const FitFindings& findings);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,16 @@ class Scores final : public Observer {
   /// Of the readings that were not refused, against the estimate of their row.
   double rmse(std::size_t signal) const;
 
+  /// The same, against what was expected of each reading before it was fused.
+  double rmse_predicted(std::size_t signal) const;
+
+  /// The share of the readings that were refused.
+  double refused(std::size_t signal) const;
+
+  /// Of a reference: the share of its readings within 2 sd of the estimate. That sd allows for its
+  /// own noise, as stated or as the steps of its errors show it.
+  double coverage(std::size_t signal) const;
+
   /// The mean squared innovation over its variance: near 1 if noise and drift are set right.
   double nis(std::size_t signal) const;
 
@@ -31,9 +42,16 @@ class Scores final : public Observer {
     double mean() const;
   };
 
+  struct Sensor {
+    MeanSquare errors, residuals, normalised_innovations, refusals;
+    MeanSquare steps;  ///< Of a reference's errors.
+    MeanSquare covered;
+    double last_error = kNoValue, low = HUGE_VAL, high = -HUGE_VAL;
+  };
+
   const Blueprint& blueprint_;
   Time from_;
-  std::vector<MeanSquare> errors_, normalised_innovations_;
+  std::vector<Sensor> sensors_;
 };
 
 }  // namespace twind::service

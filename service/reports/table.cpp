@@ -9,7 +9,8 @@ constexpr std::size_t kCellsInBatch = 100'000;
 
 }  // namespace
 
-Table::Table(const TwinSpec& spec, const History& history, const std::string& path)
+Table::Table(const TwinSpec& spec, const History& history, const std::string& path,
+             bool innovations)
     : blueprint_(*spec.blueprint), history_(history), csv_(path) {
   csv_.text("id");
   csv_.text("time");
@@ -20,6 +21,13 @@ Table::Table(const TwinSpec& spec, const History& history, const std::string& pa
     csv_.text(quantities[i].name);
     if (quantities[i].estimated) csv_.text(quantities[i].name + "_sd");
   }
+  for (const Channel& channel : blueprint_.channels) {
+    places_.push_back(sensors_);
+    if (!innovations || channel.kind != SampleKind::sensor) continue;
+    ++sensors_;
+    csv_.text(channel.name + "_residual");
+    csv_.text(channel.name + "_z");
+  }
   csv_.end_row();
 }
 
@@ -28,6 +36,14 @@ void Table::see(const Row& row) {
   for (const std::size_t i : quantities_) {
     filling_.numbers.push_back(row.report.values[i]);
     filling_.numbers.push_back(row.report.sd[i]);
+  }
+  const std::size_t first = filling_.numbers.size();
+  filling_.numbers.resize(first + 2 * sensors_, kNoValue);
+  for (const Taken& taken : row.samples) {
+    if (sensors_ == 0 || taken.sample.kind != SampleKind::sensor) continue;
+    double* cells = &filling_.numbers[first + 2 * places_[taken.sample.signal]];
+    cells[0] = taken.verdict.residual;
+    cells[1] = taken.verdict.normalised_innovation;
   }
   if (filling_.rows.size() + filling_.numbers.size() >= kCellsInBatch) hand_over();
 }
@@ -58,6 +74,7 @@ void Table::write(const Batch& batch) {
       quantity.estimated ? csv_.number(value) : csv_.text(quantity.word(value));
       if (quantity.estimated) csv_.number(sd);
     }
+    for (std::size_t cell = 0; cell < 2 * sensors_; ++cell) csv_.number(*number++);
     csv_.end_row();
   }
 }

@@ -9,12 +9,14 @@
 
 namespace twind::service {
 
-/// Writes a pass as CSV: `id`, `time`, then NAME and NAME_sd for every estimated quantity.
+/// Writes a pass as CSV: `id`, `time`, then NAME and NAME_sd for every estimated quantity, and
+/// if asked NAME_residual and NAME_z for every sensor.
 /// Printing numbers costs about as much as filtering, so another thread does it, batch by batch.
 class Table final : public Observer {
  public:
   /// "-" is standard output. The history must outlive the table.
-  Table(const TwinSpec& spec, const History& history, const std::string& path = "-");
+  Table(const TwinSpec& spec, const History& history, const std::string& path = "-",
+        bool innovations = false);
 
   void see(const Row& row) override;
   void finish(const PassResult& result) override;
@@ -31,6 +33,8 @@ class Table final : public Observer {
   const Blueprint& blueprint_;
   const History& history_;
   std::vector<std::size_t> quantities_;
+  std::vector<std::size_t> places_;  ///< For each channel: among the sensors that have columns.
+  std::size_t sensors_ = 0;
   ingest::CsvWriter csv_;
   Batch filling_, writing_;
   std::future<void> written_;  ///< Last, so that its destructor waits before the rest goes.

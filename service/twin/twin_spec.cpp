@@ -1,6 +1,7 @@
 #include "service/twin/twin_spec.hpp"
 
 #include "service/alarms/alarmed_state.hpp"
+#include "service/twin/interpolating_state.hpp"
 #include "service/twin/timeout_state.hpp"
 #include "sim_core/base/input_error.hpp"
 
@@ -13,7 +14,9 @@ const estimation::FilterDesign& filter_of(const TwinSpec& spec, std::string_view
 }
 
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset) {
-  return with_alarms(spec, with_timeouts(spec, spec.blueprint->make_state(asset)));
+  const Blueprint& blueprint = *spec.blueprint;
+  return with_alarms(
+      spec, with_timeouts(spec, with_interpolation(blueprint, blueprint.make_state(asset))));
 }
 
 }  // namespace twind::service

@@ -8,6 +8,10 @@
 #include "ingest/payload/source.hpp"
 #include "sim_core/kernel/blueprint.hpp"
 
+namespace twind {
+class EquationModel;
+}  // namespace twind
+
 namespace twind::estimation {
 struct FilterDesign;
 }  // namespace twind::estimation
@@ -59,6 +63,7 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   /// What is behind the blueprint, for the commands that study a model. The service never looks.
   std::variant<std::shared_ptr<const estimation::FilterDesign>, std::shared_ptr<const line::Layout>>
       design;
+  std::shared_ptr<const EquationModel> equations;  ///< Gives conditions their units. May be null.
 
   /// One asset with the file's `id`, or those of its `assets` list. Empty for a fleet whose twins
   /// appear as their messages do.
@@ -82,7 +87,8 @@ const estimation::FilterDesign& filter_of(const TwinSpec& spec,
                                           std::string_view refusal = "has no filter");
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its
-/// signals watched for silence and its alarms on the present. The spec must outlive it.
+/// inputs interpolated, its signals watched for silence and its alarms on the present. The spec
+/// must outlive it.
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
 
 }  // namespace twind::service

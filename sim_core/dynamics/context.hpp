@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,15 @@ struct Trigger {
   int quickened = 0;                     ///< Intervals in a row, each shorter than the one before.
 
   bool operator==(const Trigger&) const = default;
+};
+
+/// An input that moves in a straight line: it is its value plus `slope` for each second since.
+struct Ramp {
+  std::size_t variable = 0;
+  Time since{};
+  double slope = 0;
+
+  bool operator==(const Ramp&) const = default;
 };
 
 /// Where a model is and how it will go on: all that shapes its future, as plain data. A caller may
@@ -41,6 +51,25 @@ struct Context {
 
   /// For each state, what is added to its rate if Model::takes_disturbance. Empty for none.
   std::vector<double> disturbance{};
+
+  std::vector<Ramp> ramps{};  ///< Only of variables that are Variable::interpolated.
+
+  /// Makes a variable so from now on.
+  void set(std::size_t variable, double value) {
+    values[variable] = value;
+    if (!ramps.empty()) end_ramp(variable);
+  }
+
+  /// Has a variable that was set just now reach `value` at `until`, where it must be set again.
+  void ramp(std::size_t variable, double value, Time until) {
+    end_ramp(variable);
+    const double slope = (value - values[variable]) / to_seconds(until - time);
+    if (std::isnormal(slope)) ramps.push_back({variable, time, slope});
+  }
+
+  void end_ramp(std::size_t variable) {
+    std::erase_if(ramps, [&](const Ramp& one) { return one.variable == variable; });
+  }
 
   bool operator==(const Context&) const = default;
 };

@@ -37,6 +37,7 @@ struct Variable {
   double max = std::numeric_limits<double>::infinity();
   Place place;
   std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
+  bool interpolated = false;   ///< Of an input or a parameter: it may have a Ramp.
 };
 
 /// Something that happens at an instant, and may set states.

@@ -36,10 +36,11 @@ struct Quantity {
 struct Channel {
   std::string name;
   SampleKind kind = SampleKind::input;
-  std::size_t quantity = 0;  ///< What it feeds or measures.
-  bool reference = false;    ///< Plotted and scored, never fused.
-  bool optional = false;     ///< Nothing is amiss while it has not reported.
-  bool filtered = false;     ///< A sensor that a filter fuses, and so has a noise and a nis.
+  std::size_t quantity = 0;   ///< What it feeds or measures.
+  bool reference = false;     ///< Plotted and scored, never fused.
+  bool optional = false;      ///< Nothing is amiss while it has not reported.
+  bool filtered = false;      ///< A sensor that a filter fuses, and so has a noise and a nis.
+  bool interpolated = false;  ///< An input that moves in a straight line between its samples.
 };
 
 /// What the settings with one `signal` act on.

@@ -26,6 +26,10 @@ struct ForecastSpec {
   std::vector<Sample> plan{};  ///< From Blueprint::setting(), in time order.
   std::vector<Watch> watches{};
   bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
+
+  /// The plan is what the inputs really did, so those that are interpolated move in straight lines
+  /// between its steps; and EnsembleResult::readings are wanted, but not `at_end`.
+  bool for_backtest = false;
 };
 
 /// How a state's own forecasts have held so far.
@@ -39,6 +43,8 @@ struct TrackSummary {
 struct EnsembleResult {
   /// [quantity][time * members + member]. Empty for a quantity that is not `estimated`.
   std::vector<std::vector<double>> values;
+  /// [channel][time * members + member]: what each sensor would read, with its errors.
+  std::vector<std::vector<double>> readings{};
   /// [watch][member]: seconds until it was first true; infinity if it never was.
   std::vector<std::vector<double>> first;
   /// [watch][member]: 1 or 0.

@@ -14,6 +14,14 @@ struct LogSegment {
   std::vector<Sample> samples{};
 };
 
+/// The sample of the same input that follows the first of these, if there is one and it is later.
+inline const Sample* next_of_input(std::span<const Sample> samples) {
+  for (const Sample& later : samples.subspan(1)) {
+    if (later.is_of(samples[0].signal)) return later.time > samples[0].time ? &later : nullptr;
+  }
+  return nullptr;
+}
+
 /// The pass of a state over a log, for `estimate`, `forecast` and `fit` alike. `before(sample)`
 /// finds the state as the sample before left it, and `after(sample, verdict)` as this one does.
 template <class Before, class After>

@@ -69,8 +69,10 @@ struct Report {
 /// How a sample compared with what the state expected.
 struct Verdict {
   bool refused = false;
-  double normalised_innovation =
-      kNoValue;  ///< Innovation over its sd; kNoValue where nothing was expected.
+
+  /// The reading less what was expected, the sd that the state gave that, and the one over the
+  /// other as the update saw it. kNoValue where nothing was expected, or no noise is known.
+  double residual = kNoValue, sd = kNoValue, normalised_innovation = kNoValue;
 };
 
 /// Where a state's `t` is 0, if it has one, and how far it has got. kDawn before its first sample.
@@ -102,6 +104,10 @@ class State {
 
   /// Lands on the sample's stamp and applies it. Call it through feed().
   virtual Verdict take(const Sample& sample, Notices& notices) = 0;
+
+  /// Just after a sample of an interpolated input: it moves in a straight line to `next`, which
+  /// must be taken in its turn.
+  virtual void foresee(const Sample& /*next*/) {}
 
   /// The state where it last landed. Reuses the report's memory.
   virtual void report(Report& report) const = 0;

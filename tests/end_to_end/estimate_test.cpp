@@ -176,6 +176,32 @@ TEST_F(Estimate, RealAssetsNeedNoNoiseOrDrift) {
   }
 }
 
+TEST_F(Estimate, SmoothsAndGivesInnovations) {
+  const std::string twin = tank(""), log = csv("time,level\n0,1\n1,3\n2,\n3,500\n4,5\n");
+  ASSERT_EQ(estimate(twin, log, {"--smooth", "--innovations"}).status, 0);
+  EXPECT_THAT(column("level"), testing::Each(testing::DoubleNear(3, 1e-6)));
+  EXPECT_THAT(column("level_sd"), testing::Each(testing::DoubleNear(std::sqrt(1.0 / 3), 1e-6)));
+  const auto near = [](double value) { return testing::DoubleNear(value, 1e-3); };
+  EXPECT_THAT(column("level_residual"), ElementsAre(near(1), near(2), near(498), near(3)));
+  EXPECT_THAT(column("level_z"), ElementsAre(near(0), near(std::sqrt(2)),
+                                             near(498 / std::sqrt(1.5)), near(std::sqrt(6))));
+  EXPECT_NEAR(report()["sensors"]["level"]["rmse_predicted"].get<double>(), std::sqrt(14.0 / 3),
+              1e-3);
+}
+
+TEST_F(Estimate, JudgesAnAlarmOnTheFutureAsOftenAsItsFileSays) {
+  folder_.write("ramp.toml", "inputs.u = 0\nstates.x.rate = 'u - x'");
+  const std::string twin = folder_.write(
+      "twin.toml",
+      "model = 'ramp.toml'\ninputs.u.timeout = false\n"
+      "alarms.soon = { when = 'x > 1 and t > 650', within = '10s', every = '1s', members = 1 }");
+  ASSERT_EQ(estimate(twin, csv("time,u\n0,2\n660,0\n900,0\n")).status, 0);
+  const Json events = report()["events"];
+  ASSERT_EQ(events.size(), 2) << events;
+  EXPECT_THAT(events[0]["time"], StartsWith("1970-01-01T00:10:40"));
+  EXPECT_EQ(events[1]["event"], "cleared");
+}
+
 TEST_F(Estimate, NoiseBiasAndRangeAreInTheSignalsUnit) {
   folder_.write("oven.toml", "states.T = { value = 100, unit = 'degC' }");
   const std::string twin = folder_.write("twin.toml", R"(model = "oven.toml"

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <iostream>
+#include <map>
 #include <random>
 
 #include <fmt/core.h>
@@ -107,6 +108,10 @@ TEST_F(FitCommand, RecoversParametersAndNoiseAndPrintsAWorkingTwin) {
   EXPECT_GT(report["sensors"]["spy"]["rmse"].get<double>(), 1);
   expect_honest(y);
   EXPECT_THAT(last_.out, HasSubstr("# mine"));
+  EXPECT_THAT(last_.out, HasSubstr("model = 'lag.toml'"));
+  EXPECT_THAT(last_.out, testing::ContainsRegex("K = . value = [0-9.]+, sd = 0.00"));
+  EXPECT_THAT(last_.err, HasSubstr("keep it beside"));
+  EXPECT_THAT(report["warnings"], ElementsAre(HasSubstr("the reference 'spy' is within 2 sd")));
   EXPECT_THAT(folder_.read("fit.svg"), HasSubstr("held out"));
   const RunResult again = run_twind(
       {"estimate", folder_.file("tuned.toml"), log, "--report", folder_.file("again.json")});
@@ -140,6 +145,41 @@ TEST_F(FitCommand, EachLogHasItsOwnStartAndPerLogParameters) {
   EXPECT_TRUE(finds(report["logs"][1]["values"]["y"], -3));
   EXPECT_TRUE(finds(report["logs"][0]["values"]["c"], 1));
   EXPECT_TRUE(finds(report["logs"][1]["values"]["c"], 4));
+}
+
+TEST_F(FitCommand, SaysWhichMethodItUsedAndWhy) {
+  const std::string log = saved({});
+  for (const std::string method : {"likelihood", "simulation"}) {
+    const auto report = fitted(lag(), {log, "--free", "K,tau", "--method", method});
+    EXPECT_EQ(report["method"], method);
+    EXPECT_TRUE(finds(report["parameters"]["tau"], 1));
+    EXPECT_GT(report["sensors"]["y"]["whiteness"].get<double>(), 0.01);
+  }
+  fitted(lag(), {log, "--free", "K,tau"});
+  EXPECT_THAT(last_.err,
+              HasSubstr("by likelihood.\nThat is because the filter's innovations are white"));
+  EXPECT_TRUE(
+      refused(attempt(lag(), {log, "--free", "K", "--method", "best"}), {"'best'", "auto"}));
+  EXPECT_TRUE(refused(attempt(lag(), {log}), {"--free"}));
+}
+
+// Its logger reads the voltage a little before the current, so each step is seen only in part.
+TEST_F(FitCommand, TheTunedTwinBelievesALogWhoseChannelsAreSkewed) {
+  folder_.write("cell.toml",
+                "parameters.R = 0.01\ninputs.I = 0\nstates.E = 4\noutputs.V = 'E + R*I'");
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  std::string log = "time,I,V\n";
+  double current = 0;
+  for (int row = 0; row < 1000; ++row) {
+    const double before = std::exchange(current, row % 10 == 0 ? 3 * normal(random) : current);
+    log += fmt::format("{},{},{}\n", row, current,
+                       4 + 0.01 * (current + before) + 2e-4 * normal(random));
+  }
+  const auto report =
+      fitted("model = 'cell.toml'\nstates.E.sd = 0.1\ninputs.I = {}\nsensors.V = {}",
+             {folder_.write("log.csv", log), "--free", "R"});
+  EXPECT_LT(report["sensors"]["V"]["refused"].get<double>(), 0.01);
 }
 
 TEST_F(FitCommand, WarnsOfABoundAndOfAParameterWithNoEffect) {
@@ -205,7 +245,7 @@ TEST_F(FitCommand, RefusesWhatCannotBeFitted) {
   EXPECT_TRUE(refused(run_twind({"fit", line, log, "--free", "K"}), {"production line"}));
 }
 
-TEST_F(FitCommand, LabEcaMotor) {
+TEST_F(FitCommand, LargeLogsOfTheLabEcaMotor) {
   const auto log = measured_data("motor-labeca/WV_2O_5.CSV");
   if (!log) GTEST_SKIP() << "the lab-eca log is absent";
   const auto report = fitted(R"(model = "dc_motor"
@@ -217,6 +257,20 @@ sensors.current = { field = "C2 in V", scale = 20, noise = 1 })",
   EXPECT_LE(report["sensors"]["current"]["rmse_holdout"].get<double>(), 0.33);
   EXPECT_LE(report["sensors"]["speed"]["rmse_holdout"].get<double>(), 1.85);
   expect_honest(report["sensors"]["speed"]);
+  const RunResult backtest =
+      run_twind({"backtest", folder_.file("tuned.toml"), *log, "--horizon", "0.2s"});
+  for (const auto& [name, scores] : nlohmann::json::parse(backtest.out)
+                                        .at("sensors")
+                                        .get<std::map<std::string, nlohmann::json>>()) {
+    double widths = 0, errors = 0;
+    for (std::size_t i = 0; i < scores["width"].size(); ++i) {
+      widths += scores["width"][i].get<double>();
+      errors += scores["rmse"][i].get<double>();
+    }
+    std::cout << fmt::format("bands of {} are {:.2f} times as wide as is right\n", name,
+                             widths / errors / 3.29);
+    EXPECT_NEAR(std::log(widths / errors / 3.29), 0, std::log(1.4));
+  }
 }
 
 TEST_F(FitCommand, UndcMotor) {

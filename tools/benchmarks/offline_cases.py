@@ -106,9 +106,12 @@ def estimate() -> list[Row]:
         ours = last_row(table)
         script = cost_of(table, *baseline("estimate_filterpy"), million)
         check_friction(ours, last_row(table))
+        short = cost_of(table, TWIND, "estimate", twin, tenth, "--smooth")
+        long = cost_of(table, TWIND, "estimate", twin, million, "--smooth")
     return [Row("`estimate` on a million rows, beside Python", "s", large.seconds, script.seconds,
                 True, least=20),
-            *growth("1,000,000 rows, beside 100,000", small, large)]
+            *growth("1,000,000 rows, beside 100,000", small, large),
+            *growth("The same, smoothed", short, long)]
 
 
 def friction() -> list[Row]:

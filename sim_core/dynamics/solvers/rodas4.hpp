@@ -63,6 +63,7 @@ class Rodas4 {
       registers_[(first_disturbance + i) * Lanes + lane] =
           context.disturbance.empty() ? 0 : context.disturbance[i];
     }
+    compiled_->model().load_ramps(context, registers_.data() + lane, Lanes);
     pasts_[lane] = &context.past;
     start_[lane] = context.start;
     time_[lane] = context.time;

@@ -84,6 +84,7 @@ void CompiledModel::load(const Context& context, std::span<double> registers, bo
     registers[model_->disturbance_node(row)] =
         context.disturbance.empty() ? 0 : context.disturbance[row];
   }
+  model_->load_ramps(context, registers.data(), 1);
   load_time(context, registers, with_hour, ahead);
 }
 

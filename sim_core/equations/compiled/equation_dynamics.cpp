@@ -35,6 +35,20 @@ void serialise_triggers(Archive& archive, const CompiledModel& compiled, Context
   if (crossing < comparisons) context.crossing = crossing;
 }
 
+void serialise_ramps(Archive& archive, const Model& model, Context& context) {
+  if (!archive.reading() && context.ramps.empty()) return;
+  archive.list("ramps", context.ramps, [&](Archive& one, Ramp& ramp) {
+    std::string name = one.reading() ? "" : model.variable(ramp.variable).name;
+    one.serialise("variable", name);
+    one.serialise("since", ramp.since);
+    one.serialise("slope", ramp.slope);
+    const auto variable = model.find(name);
+    one.require(variable && model.variable(*variable).interpolated && std::isfinite(ramp.slope),
+                "ramps");
+    ramp.variable = variable.value_or(0);
+  });
+}
+
 // A variable whose past is not known is taken to have been steady, as at the start.
 void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& context) {
   const EquationModel& model = compiled.model();
@@ -102,6 +116,7 @@ std::unique_ptr<BatchIntegrator> CompiledModel::make_batch(
 void CompiledModel::serialise(Archive& archive, Context& context) const {
   serialise_pace(archive, context);
   serialise_triggers(archive, *this, context);
+  serialise_ramps(archive, model(), context);
   serialise_delays(archive, *this, context);
 }
 

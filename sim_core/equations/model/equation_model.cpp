@@ -15,7 +15,7 @@ namespace twind {
 namespace {
 
 void check_bounds(const Variable& variable) {
-  const auto& [name, role, unit, value, min, max, place, wrap] = variable;
+  const auto& [name, role, unit, value, min, max, place, wrap, interpolated] = variable;
   if (!(min < max)) {
     throw InputError(place, fmt::format("{} has min {} and max {}; make min the smaller",
                                         in_quotes(name), min, max));
@@ -61,13 +61,29 @@ EquationModel::EquationModel(ModelSource source) : source_(std::move(source)) {
   }
   description_ = source_.description;
   adopt_variables();
-  graph_ = Graph(disturbance_node(state_count()), source_.tables);
+  lay_leaves();
   ModelBuilder(*this).build();
   for (const EquationEvent& event : equation_events_) {
     ModelEvent& shown = events_.emplace_back(ModelEvent{event.name, event.place, {}, event.stop});
     for (const auto& assignment : event.assignments) shown.assigned.push_back(assignment.variable);
   }
   for (const Variable& variable : variables().first(first_output())) check_bounds(variable);
+}
+
+void EquationModel::lay_leaves() {
+  leaves_ = disturbance_node(state_count());
+  for (const Variable& value : variables().first(value_count())) {
+    slope_nodes_.push_back(leaves_);
+    if (value.interpolated) leaves_ += 2;
+  }
+  graph_ = Graph(leaves_, source_.tables);
+  for (NodeId id = 0; id < value_count(); ++id) {
+    value_nodes_.push_back(id);
+    if (!variable(id).interpolated) continue;
+    const NodeId elapsed = graph_.make(Operation::subtract, time_node(), slope_node(id) + 1);
+    value_nodes_.back() =
+        graph_.make(Operation::add, id, graph_.make(Operation::multiply, slope_node(id), elapsed));
+  }
 }
 
 bool EquationModel::is_switch(std::size_t variable) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim_core/base/input_error.hpp"
+#include "sim_core/dynamics/context.hpp"
 #include "sim_core/equations/graph/graph.hpp"
 #include "sim_core/equations/model/model_source.hpp"
 
@@ -65,13 +66,25 @@ class EquationModel final : public Model {
   const ModelSource& source() const { return source_; }
   const ModelNames& meanings() const { return *meanings_; }
 
-  /// The graph's leaves are the values, in order, then `t` and `hour`, and then the disturbance of
-  /// each state.
+  /// The graph's leaves are the values, in order, then `t` and `hour`, the disturbance of each
+  /// state, and then the slope and the `t` of each possible Ramp.
   const Graph& graph() const { return graph_; }
   NodeId time_node() const { return static_cast<NodeId>(first_output()); }
   NodeId hour_node() const { return time_node() + 1; }
   NodeId disturbance_node(std::size_t row) const {
     return hour_node() + 1 + static_cast<NodeId>(row);
+  }
+
+  NodeId slope_node(std::size_t variable) const { return slope_nodes_[variable]; }
+
+  /// Fills the leaves of the ramps, among registers that are `stride` apart.
+  void load_ramps(const Context& context, double* registers, std::size_t stride) const {
+    for (NodeId id = disturbance_node(state_count()); id < leaves_; ++id)
+      registers[id * stride] = 0;
+    for (const Ramp& ramp : context.ramps) {
+      registers[slope_node(ramp.variable) * stride] = ramp.slope;
+      registers[(slope_node(ramp.variable) + 1) * stride] = to_seconds(ramp.since - context.start);
+    }
   }
 
   /// A node for each state. At a bound, a rate that points outward is zero.
@@ -82,9 +95,9 @@ class EquationModel final : public Model {
   std::span<const NodeId> starts() const { return starts_; }
   /// A node for each output.
   std::span<const NodeId> outputs() const { return outputs_; }
-  /// A value's leaf, or an output's node.
+  /// A value's leaf with any ramp, or an output's node.
   NodeId node_of(std::size_t index) const {
-    return index < first_output() ? static_cast<NodeId>(index) : outputs_[index - first_output()];
+    return index < first_output() ? value_nodes_[index] : outputs_[index - first_output()];
   }
 
   /// Whether a node is an operator or a function of the user's, and not part of a bound, a table or
@@ -109,10 +122,13 @@ class EquationModel final : public Model {
   friend class ModelBuilder;
 
   void adopt_variables();
+  void lay_leaves();
 
   ModelSource source_;
   std::shared_ptr<const ModelNames> meanings_;
   Graph graph_;
+  NodeId leaves_ = 0;
+  std::vector<NodeId> value_nodes_, slope_nodes_;  ///< For each value.
   std::vector<NodeId> rates_, free_rates_, starts_, outputs_;
   std::vector<bool> written_, disturbed_;
   std::vector<EquationEvent> equation_events_;

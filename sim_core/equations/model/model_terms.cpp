@@ -130,6 +130,7 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
                             : field_here(site, term.token, *meaning);
   }
   if (!operands.empty() && (!is_call || is_parameter || operands.size() > 1)) return std::nullopt;
+  if (site.is_start) return node(static_cast<NodeId>(meaning->index));
   const Symbolic value = operands.empty()
                              ? variable(meaning->index)
                              : recall(site, term.token, meaning->index, node(operands[0]));
@@ -140,8 +141,8 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
 Symbolic ModelBuilder::variable(std::size_t index) {
   if (index >= model_.first_output())
     return defined(output_definitions_[index - model_.first_output()]);
-  const Symbolic leaf = node(static_cast<NodeId>(index));
-  return index < model_.first_state() ? leaf : within_bounds(leaf, model_.variable(index));
+  const Symbolic value = node(model_.node_of(index));
+  return index < model_.first_state() ? value : within_bounds(value, model_.variable(index));
 }
 
 Symbolic ModelBuilder::defined(std::size_t definition) {

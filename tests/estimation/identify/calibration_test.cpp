@@ -1,9 +1,8 @@
-#include "estimation/identify/calibration.hpp"
-
 #include <cmath>
 
 #include <gtest/gtest.h>
 
+#include "estimation/identify/fit.hpp"
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
 
@@ -27,10 +26,13 @@ TEST(Calibration, FindsALagsGainAndTimeConstantFromTwoLogs) {
     }
   }
   const FitTask task(settings, logs, read_free_names(settings, "--free", {"gain,tau"}), {}, 0);
-  const Calibration found = calibrate(task, [] {});
-  EXPECT_NEAR(found.values[0], 3, 0.005);
-  EXPECT_NEAR(found.values[1], 2, 0.01);
-  EXPECT_NEAR(found.sensors[1].after, 0.01, 0.002);
+  for (const FitMethod method : {FitMethod::simulation, FitMethod::likelihood}) {
+    const Fit found = fit(task, method, [] {});
+    EXPECT_EQ(found.method, method);
+    EXPECT_NEAR(found.values[0], 3, 0.005);
+    EXPECT_NEAR(found.values[1], 2, 0.01);
+    EXPECT_NEAR(found.sensors[1].after, 0.01, 0.002);
+  }
 }
 
 }  // namespace

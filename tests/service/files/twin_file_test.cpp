@@ -148,9 +148,9 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
   EXPECT_THAT(
       settings.signals,
       ElementsAre(
-          FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1, _, _, _),
-          FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360, 1, _, _, _),
-          FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt, 1, _, _, _)));
+          FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1, _, _, _, false),
+          FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360, 1, _, _, _, false),
+          FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt, 1, _, _, _, false)));
 }
 
 TEST_F(TwinFile, ASignalsTimeAmendsOrReplacesTheTwins) {

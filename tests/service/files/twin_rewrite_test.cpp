@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string rewritten(const std::string& text, const std::vector<TwinEdit>& edits) {
-  return rewrite_twin(text, "twin.toml", edits);
+  return rewrite_twin(text, edits);
 }
 
 TEST(TwinRewrite, ChangesNothingButTheNumbers) {
@@ -93,7 +93,7 @@ TEST(TwinRewrite, ReplacesItsOwnRemarksAndKeepsTheAuthors) {
             "parameters = { R = 3, L = 4 }  # fit: R +/- 1; L +/- 2");
 }
 
-TEST(TwinRewrite, AFleetLoadsFromAnyFolderAndHearsOfItsOverrides) {
+TEST(TwinRewrite, AFleetKeepsItsPathsAndHearsOfItsOverrides) {
   const tools::TempFolder folder;
   folder.write("it's \"é\"/lág.toml", "parameters = { k = 1, c = 0 }\nstates.y.rate = 'c - k*y'");
   folder.write("it's \"é\"/twins/list.csv", "id,k\np1,5\np2,\n");
@@ -102,10 +102,9 @@ TEST(TwinRewrite, AFleetLoadsFromAnyFolderAndHearsOfItsOverrides) {
       "sensors.y.noise = 1\n";
   const std::vector<TwinEdit> edits{{"parameters", "k", "value", 7},
                                     {"parameters", "c", "value", 8}};
-  const std::string path = folder.write("it's \"é\"/twins/twin.toml", text);
-  const std::string result = rewrite_twin(text, std::filesystem::relative(path), edits);
-  EXPECT_THAT(result, HasSubstr("/lág.toml\" # é\n"));
-  const auto spec = load_twin(folder.write("elsewhere/tuned.toml", result), TwinUse::broker);
+  const std::string result = rewrite_twin(text, edits);
+  EXPECT_THAT(result, testing::StartsWith(text));
+  const auto spec = load_twin(folder.write("it's \"é\"/twins/tuned.toml", result), TwinUse::broker);
   EXPECT_THAT(overridden_edits(spec->assets.at(0), edits),
               ElementsAre(HasSubstr("'p1' its own 'k' of 5")));
   EXPECT_THAT(overridden_edits(spec->assets.at(1), edits), ElementsAre());

@@ -45,6 +45,12 @@ inline std::vector<Subject> subjects() {
        "shut = { when = 'flow < 0.5', clear = 'flow > 1.5' }",
        "[inputs]\nflow = 1\n[states]\nlevel = { value = 1, min = 0, rate = '(flow - level)/9' }",
        tank},
+      {"ramps",
+       "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow.interpolate = true\n"
+       "leak.interpolate = true\n[sensors]\nlevel = { noise = 0.2 }",
+       "inputs = { flow = 1, leak = 1 }\nstates.level = { value = 1, rate = '(flow - "
+       "leak*level)/9' }",
+       tank},
       {"siphon",
        "model = 'model.toml'\nid = 'm'\ntopic = 'plant/m'\n[inputs]\nflow = {}\n"
        "[sensors]\nlevel = { noise = 0.2 }",

@@ -109,7 +109,8 @@ TEST(RecallDamaged, AnyOneBadValueLeavesATwinThatRuns) {
   const std::vector<Record::Value> damage{
       kNoValue, std::int64_t{-1},   INT64_MAX,         INT64_MIN,
       "?",      Record::Numbers{1}, Record::Wholes{7}, Record::Words{}};
-  for (const Plant& plant : {thermostat_plant(), line_plant()}) {
+  for (const Plant& plant :
+       {edited(thermostat_plant(), "air = {}", "air.interpolate = true"), line_plant()}) {
     Life life(plant, true);
     Snapshot snapshot = life.live(70);
     std::vector<Record*> leaves;

@@ -73,6 +73,11 @@ TEST(Recall, SoDoesAModelWithEventsAndDelays) {
   expect_no_seam(thermostat_plant(), {NoticeKind::model, NoticeKind::alarm});
 }
 
+TEST(Recall, SoDoesOneWithAnInterpolatedInput) {
+  expect_no_seam(edited(thermostat_plant(), "air = {}", "air.interpolate = true"),
+                 {NoticeKind::model});
+}
+
 TEST(Recall, SoDoesALargeFilter) { expect_no_seam(chain_plant(), {NoticeKind::dropout}); }
 
 TEST(Recall, SoDoesALine) { expect_no_seam(line_plant(), {NoticeKind::alarm}); }

@@ -14,6 +14,7 @@ Command replay_command();
 Command estimate_command();
 Command forecast_command();
 Command fit_command();
+Command backtest_command();
 Command simulate_command();
 Command check_command();
 Command models_command();
@@ -21,8 +22,9 @@ Command models_command();
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      demo_command(), run_command(),      replay_command(), estimate_command(), forecast_command(),
-      fit_command(),  simulate_command(), check_command(),  models_command(),   reshard_command(),
+      demo_command(),     run_command(),    replay_command(),   estimate_command(),
+      forecast_command(), fit_command(),    backtest_command(), simulate_command(),
+      check_command(),    models_command(), reshard_command(),
   };
 }
 

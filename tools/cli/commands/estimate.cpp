@@ -6,6 +6,7 @@
 
 #include "service/charts/estimate_chart.hpp"
 #include "service/offline/log_alarms.hpp"
+#include "service/offline/smoothing.hpp"
 #include "service/reports/estimate_report.hpp"
 #include "service/reports/table.hpp"
 #include "tools/cli/commands/commands.hpp"
@@ -19,6 +20,8 @@ struct EstimateOptions {
   std::string twin;
   std::string log;
   std::string id;
+  bool smooth = false;
+  bool innovations = false;
   std::optional<std::string> report;
   std::optional<std::string> plot;
 };
@@ -35,15 +38,24 @@ int estimate(const EstimateOptions& options) {
   std::optional<service::EstimateChart> chart;
   if (plot) chart.emplace(spec, history);
 
-  service::Table table(spec, history);
+  std::optional<service::Smoothing> smoothing;
+  if (options.smooth) {
+    Progress progress("Smoothing");
+    smoothing.emplace(spec, history, [&](double share) { progress.update(share); });
+  }
+  service::Table table(spec, history, "-", options.innovations);
   service::Scores scores(spec);
   PassProgress progress(history);
   std::vector<service::Observer*> observers{&table, &scores};
-  service::LogAlarms alarms(spec, history);
+  // Rows that scroll by are progress enough, and the line would tear them.
+  const bool shows_progress = isatty(STDOUT_FILENO) == 0;
+  service::LogAlarms alarms(spec, history, [&](Time time) {
+    if (shows_progress) progress.reach(time);
+  });
+  if (smoothing) observers.push_back(&*smoothing);
   if (report || plot) observers.push_back(&alarms);
   if (chart) observers.push_back(&*chart);
-  // Rows that scroll by are progress enough, and the line would tear them.
-  if (isatty(STDOUT_FILENO) == 0) observers.push_back(&progress);
+  if (shows_progress) observers.push_back(&progress);
   const service::PassResult result = service::run_pass(spec, history, observers);
 
   if (report || plot) tell_remarks({}, alarms.warnings());
@@ -70,6 +82,9 @@ Command estimate_command() {
               {"LOG", &options->log, "A CSV file or a recording (.jsonl); - is standard input",
                true},
               {"--id ID", &options->id, "Only this asset of a fleet"},
+              {"--smooth", &options->smooth, "Let each row use later readings too"},
+              {"--innovations", &options->innovations,
+               "Add each sensor's residual and z, from before its update"},
               {"--report FILE", &options->report,
                "Write final states, events, counts and scores as JSON"},
               {"--plot FILE", &options->plot, "Draw sensors and twin as SVG"},

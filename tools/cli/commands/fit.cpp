@@ -4,13 +4,14 @@
 
 #include <fmt/core.h>
 
-#include "estimation/filter/filter_blueprint.hpp"
+#include "estimation/filter/filter_design.hpp"
 #include "ingest/logs/output_file.hpp"
 #include "service/charts/fit_chart.hpp"
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
+#include "service/reports/fit_edits.hpp"
 #include "service/reports/fit_report.hpp"
-#include "service/reports/scores.hpp"
+#include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/log_run.hpp"
 #include "tools/cli/logging.hpp"
@@ -24,6 +25,7 @@ using service::TwinSpec;
 struct FitOptions {
   std::string twin;
   std::vector<std::string> logs, free, per_log;
+  std::string method = "auto";
   double holdout = 0;
   std::string id;
   std::optional<std::string> report, plot;
@@ -43,22 +45,10 @@ void require_fittable(const TwinSpec& spec) {
   const estimation::FilterDesign& design = service::filter_of(
       spec, "a production line cannot be fitted; give the twin of a model of equations");
   if (design.fused.empty()) {
-    throw InputError({spec.file},
-                     "there is no fused sensor to fit to; add one with a `noise` under [sensors], "
-                     "or remove fuse = false");
+    throw InputError(
+        {spec.file},
+        "there is no fused sensor to fit to; add one under [sensors], or remove fuse = false");
   }
-}
-
-std::unique_ptr<service::History> read_fit_log(const FitOptions& options, const TwinSpec& spec,
-                                               const std::string& path) {
-  Progress reading("Reading");
-  ingest::InputFile file(path, [&](double share) { reading.update(share); });
-  if (ingest::is_recording(file))
-    service::load_twin(options.twin, service::TwinUse::broker);  // It must name its topics.
-  auto history = service::read_history(spec, std::move(file), options.id);
-  reading.wipe();
-  tell_remarks(history->notes, history->warnings);
-  return history;
 }
 
 using Histories = std::vector<std::unique_ptr<service::History>>;
@@ -70,46 +60,43 @@ FitTask read_fit_task(const FitOptions& options, const TwinSpec& spec, Histories
   std::vector<estimation::FitLog> logs;
   std::size_t room = estimation::kMostFitSamples;
   for (const std::string& path : options.logs) {
-    const service::History& history = *histories.emplace_back(read_fit_log(options, spec, path));
+    const service::History& history =
+        *histories.emplace_back(read_one_log(spec, options.twin, path, options.id));
     logs.push_back({history.segment(room), history.name});
     room -= std::min(room, logs.back().samples.size());
   }
   return {settings, std::move(logs), names, per_log, options.holdout};
 }
 
-/// The asset of one log, with the fitted values.
-Asset fitted_asset(const FitTask& task, const estimation::Calibration& fit, std::size_t log) {
-  Asset asset = task.logs()[log].asset;
-  for (const auto& [variable, value] : task.given(log, fit.values)) {
-    asset.parameters[task.model().variable(variable).name] = value;
-  }
-  return asset;
+estimation::FitMethod read_method(const std::string& word) {
+  const auto& words = estimation::kFitMethodWords;
+  const auto* found = std::ranges::find(words, word);
+  if (found != words.end()) return static_cast<estimation::FitMethod>(found - words.begin());
+  throw InputError({"--method"}, fmt::format("{} is no method; give auto, likelihood or simulation",
+                                             in_quotes(word)));
 }
 
-std::vector<LogSegment> training_parts(const FitTask& task, const estimation::Calibration& fit) {
-  std::vector<LogSegment> parts;
-  for (const estimation::FitLog& log : task.logs()) {
-    const auto samples = std::span(log.samples).first(log.training);
-    parts.push_back({fitted_asset(task, fit, parts.size()), {samples.begin(), samples.end()}});
-  }
-  return parts;
-}
-
-/// Runs the tuned filter over the whole logs, whose assets take on the fitted values.
-void score_tuned_twin(TwinSpec spec, const Histories& histories, service::FitFindings& findings) {
-  spec.blueprint = estimation::make_filter_blueprint(
-      std::make_shared<estimation::FilterDesign>(findings.tuned.settings));
-  SplitScores scores(spec);
+/// Runs the printed twin over the whole logs, whose assets take on the fitted values.
+void score_tuned_twin(const TwinSpec& tuned, const FitTask& task, const estimation::Fit& fitted,
+                      const Histories& histories, SplitScores& scores) {
   for (std::size_t k = 0; k < histories.size(); ++k) {
     service::History& history = *histories[k];
-    history.twins.front() = fitted_asset(findings.task, findings.fit, k);
-    scores.until = findings.task.logs()[k].until;
+    history.twins.front() = task.asset(k, fitted.values);
+    scores.until = task.logs()[k].until;
     PassProgress progress(history);
-    service::run_pass(spec, history, {&scores, &progress});
+    service::run_pass(tuned, history, {&scores, &progress});
   }
-  for (std::size_t signal = 0; signal < spec.sources.size(); ++signal) {
-    findings.nis.push_back(scores.training.nis(signal));
-    findings.held_out_nis.push_back(scores.held_out.nis(signal));
+}
+
+/// Its paths stay as they were written, so it may not load from the file that it goes to.
+void print_twin(const std::string& text, const std::string& original) {
+  ingest::OutputFile("-").write_and_flush(text);
+  std::error_code none;
+  const std::filesystem::path output = std::filesystem::canonical("/dev/stdout", none);
+  try {
+    if (is_regular_file(output, none)) service::parse_twin(text, output, service::TwinUse::csv);
+  } catch (const InputError&) {
+    tell_warning(fmt::format("the printed twin has relative paths, so keep it beside {}", original));
   }
 }
 
@@ -119,6 +106,12 @@ int fit(const FitOptions& options) {
                                                 "to below 1, such as 0.5",
                                                 options.holdout));
   }
+  if (options.free.empty() && options.per_log.empty()) {
+    throw InputError(
+        "there is nothing to fit; name parameters with --free, as in --free J,b, or with "
+        "--per-log");
+  }
+  const estimation::FitMethod method = read_method(options.method);
   const std::string twin_text = service::read_toml_text(options.twin);
   const auto spec = service::parse_twin(twin_text, options.twin, service::TwinUse::csv);
   require_fittable(*spec);
@@ -131,26 +124,26 @@ int fit(const FitOptions& options) {
   if (options.plot) plot.emplace(*options.plot);
 
   Progress fitting("Fitting");
-  const estimation::Calibration fitted = estimation::calibrate(task, [&] { fitting.update(); });
+  const estimation::Fit fitted = estimation::fit(task, method, [&] { fitting.update(); });
   fitting.wipe();
-  Progress tuning("Tuning noise");
-  const estimation::TunedNoise tuned = estimation::tune_noise(
-      task.settings(), training_parts(task, fitted), [&](double share) { tuning.update(share); });
-  tuning.wipe();
 
-  std::vector<service::TwinEdit> edits = service::fitted_edits(task, fitted);
-  std::ranges::copy(service::tuned_edits(tuned), std::back_inserter(edits));
-  service::FitFindings findings{task, fitted, tuned, {}, {}, fitted.warnings};
-  std::ranges::copy(tuned.warnings, std::back_inserter(findings.warnings));
+  const std::vector<service::TwinEdit> edits = service::fit_edits(task, fitted);
+  const std::string tuned_text = service::rewrite_twin(twin_text, edits);
+  const auto tuned = service::parse_twin(tuned_text, options.twin, service::TwinUse::csv);
+  SplitScores scores(*tuned);
+  service::FitFindings findings{
+      task,           fitted, service::filter_of(*tuned).settings, scores.training, scores.held_out,
+      fitted.warnings};
   std::ranges::move(service::overridden_edits(task.logs()[0].asset, edits),
                     std::back_inserter(findings.warnings));
-  score_tuned_twin(*spec, histories, findings);
+  score_tuned_twin(*tuned, task, fitted, histories, scores);
+  std::ranges::move(service::reference_warnings(findings), std::back_inserter(findings.warnings));
 
   if (report) report->write_and_flush(service::fit_json(findings));
   if (plot)
     plot->write_and_flush(
         plot::to_svg(service::fit_chart(task, fitted, histories[0]->plain_seconds)));
-  ingest::OutputFile("-").write_and_flush(service::rewrite_twin(twin_text, options.twin, edits));
+  print_twin(tuned_text, options.twin);
   tell(service::fit_summary(findings));
   tell_remarks({}, findings.warnings);
   return 0;
@@ -170,8 +163,10 @@ Command fit_command() {
               {"TWIN", &options->twin, "A twin file, whose values are the first guess", true},
               {"LOG", &options->logs, "CSV files or recordings (.jsonl); - is standard input",
                true},
-              {"--free A,B", &options->free, "The parameters and starting states to fit", true},
+              {"--free A,B", &options->free, "The parameters and starting states to fit"},
               {"--per-log A,B", &options->per_log, "Parameters to fit to each log apart"},
+              {"--method M", &options->method,
+               "auto, likelihood (of the filter) or simulation (of the model alone)"},
               {"--holdout F", &options->holdout,
                "The share at the end of each log that is only scored"},
               {"--id ID", &options->id, "Which asset of a fleet"},

@@ -28,14 +28,32 @@ inline LogRun read_log_run(const std::string& twin, const std::string& log, cons
   return {std::move(spec), std::move(history)};
 }
 
+/// One of several logs of a twin that has been loaded for CSV files, from `twin`.
+inline std::unique_ptr<service::History> read_one_log(const service::TwinSpec& spec,
+                                                      const std::string& twin,
+                                                      const std::string& log,
+                                                      const std::string& id) {
+  Progress reading("Reading");
+  ingest::InputFile file(log, [&](double share) { reading.update(share); });
+  if (ingest::is_recording(file))
+    service::load_twin(twin, service::TwinUse::broker);  // It must name its topics.
+  auto history = service::read_history(spec, std::move(file), id);
+  reading.wipe();
+  tell_remarks(history->notes, history->warnings);
+  return history;
+}
+
 class PassProgress final : public service::Observer {
  public:
   explicit PassProgress(const service::History& history) : history_(history) {}
 
   void see(const service::Row& row) override {
-    if (++rows_ % kRowsPerUpdate != 0) return;
+    if (++rows_ % kRowsPerUpdate == 0) reach(row.time);
+  }
+
+  void reach(Time time) {
     const Duration whole = history_.last - history_.first + Duration(1);
-    progress_.update(to_seconds(row.time - history_.first) / to_seconds(whole));
+    progress_.update(to_seconds(time - history_.first) / to_seconds(whole));
   }
 
   void finish(const service::PassResult& /*result*/) override { progress_.wipe(); }
