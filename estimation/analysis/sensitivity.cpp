@@ -15,6 +15,9 @@ constexpr std::int64_t kFewestSteps = 100;
 constexpr std::size_t kMostReadings = 20'000;
 
 /// The end of a step of the first run.
+// A sensor whose noise is left out is taken to have this share of its largest reading.
+constexpr double kUsualNoise = 0.01;
+
 struct Stop {
   Time time;
   bool read = true;  ///< Not at an event, which other runs meet a little sooner or later.
@@ -33,6 +36,7 @@ class Bench {
         exercise_(exercise),
         evaluator_(design.dynamics->make_evaluator()) {
     for (const std::size_t i : design.fused) sensors_.push_back(&design.settings.signals[i]);
+    largest_readings_.resize(sensors_.size());
     for (const double value : exercise.start.values) sizes_.push_back(std::abs(value));
   }
 
@@ -55,6 +59,10 @@ class Bench {
       }
       for (std::size_t i = 0; i < sizes_.size(); ++i) {
         sizes_[i] = std::max(sizes_[i], std::abs(trial.context().values[i]));
+      }
+      for (std::size_t s = 0; s < sensors_.size(); ++s) {
+        const double reading = evaluator_->read(trial.context(), sensors_[s]->variable, {});
+        largest_readings_[s] = std::fmax(largest_readings_[s], std::abs(reading));
       }
     }
     // A nudged run may meet the same end a little sooner.
@@ -88,6 +96,11 @@ class Bench {
   }
 
  private:
+  double noise_of(std::size_t sensor) const {
+    if (sensors_[sensor]->noise > 0) return sensors_[sensor]->noise;
+    return kUsualNoise * (largest_readings_[sensor] > 0 ? largest_readings_[sensor] : 1);
+  }
+
   std::optional<Record> run(const Unknown& unknown, double nudge) {
     Context start = exercise_.start;
     for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
@@ -102,9 +115,9 @@ class Bench {
       if (!trial.advance(stops_[i].time)) return std::nullopt;
       if (stops_[i].stir != nullptr) trial.set(stops_[i].stir->values);
       if (!stops_[i].read || i % stride != 0) continue;
-      for (const SignalSettings* sensor : sensors_) {
+      for (std::size_t s = 0; s < sensors_.size(); ++s) {
         const double reading =
-            evaluator_->read(trial.context(), sensor->variable, {}) / sensor->noise;
+            evaluator_->read(trial.context(), sensors_[s]->variable, {}) / noise_of(s);
         record.readings.push_back(std::isfinite(reading) ? reading : 0);
       }
     }
@@ -130,7 +143,7 @@ class Bench {
   const Exercise& exercise_;
   std::unique_ptr<Evaluator> evaluator_;
   std::vector<const SignalSettings*> sensors_;
-  std::vector<double> sizes_;
+  std::vector<double> sizes_, largest_readings_;
   std::vector<Stop> stops_;
 };
 

@@ -135,6 +135,18 @@ void Belief::scale(std::size_t column, double factor) {
   }
 }
 
+void Belief::doubt_since_start(std::size_t count, const std::function<void()>& widen) {
+  if (hindsight.cross.empty()) return widen();
+  const Covariance before = covariance;
+  widen();
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < count; ++j) {
+      hindsight.covariance[i * hindsight.shift.size() + j] += covariance(i, j) - before(i, j);
+      hindsight.cross[i * size() + j] += covariance(i, j) - before(i, j);
+    }
+  }
+}
+
 void Belief::transform(std::span<const double> matrix, std::size_t count) {
   Covariance after = covariance;
   transform_squares(after.entries(), size(), matrix, count);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -99,6 +100,10 @@ struct Belief {
 
   /// Multiplies one column's uncertainty, and keeps its correlations.
   void scale(std::size_t column, double factor);
+
+  /// What `widen` adds to the uncertainty of the first `count` columns has been there since the
+  /// start, so it is in any hindsight too.
+  void doubt_since_start(std::size_t count, const std::function<void()>& widen);
 
   /// Replaces the first `count` columns by combinations of them, which are the rows of `matrix`.
   /// Changes nothing if the result would not be finite.

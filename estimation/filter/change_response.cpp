@@ -29,7 +29,7 @@ bool FilterState::MeasurementUpdate::adapt(Episode::Change change, bool young, b
     learner_.drop_lessons(design_, sample_.signal);
     state_.inputs_.admit_jump(design_, belief_, innovation_.cross);
   } else if (young) {
-    admit_wrong_start(size);
+    since_start([&] { admit_wrong_start(size); });
   } else if (const auto bias = wandering_bias()) {
     learner_.drop_lessons(design_, sample_.signal);
     belief_.covariance.inflate(*bias, size * size);

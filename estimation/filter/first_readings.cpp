@@ -57,8 +57,10 @@ Verdict FilterState::MeasurementUpdate::start_from_reading(std::size_t column) {
 Verdict FilterState::MeasurementUpdate::fuse_unjudged(Notices& notices) {
   const double off = std::abs(innovation_.value) - 2 * std::abs(repeats_.surprise());
   if (off > kInnovationsOfAStart * innovation_.sd()) {
-    kalman_.inflate(belief_, innovation_,
-                    std::pow(std::min(kInnovationsOfAStart * off, kLargestSize), 2));
+    since_start([&] {
+      kalman_.inflate(belief_, innovation_,
+                      std::pow(std::min(kInnovationsOfAStart * off, kLargestSize), 2));
+    });
   }
   const double residual = innovation_.value;
   refine(true);
@@ -82,7 +84,8 @@ bool FilterState::MeasurementUpdate::doubt_starts(bool guessing) {
   for (std::size_t place = 0; place < site_.parts.size(); ++place) {
     const double sd = response.start(place, std::max(kNoiseOfAStart * noise, first),
                                      kInnovationsOfAStart * noise);
-    if (sd > 0) doubt_start(design_.sources.parts[site_.parts[place]], sd, !guessing);
+    if (sd > 0)
+      since_start([&] { doubt_start(design_.sources.parts[site_.parts[place]], sd, !guessing); });
   }
   return true;
 }

@@ -26,6 +26,9 @@ class FilterState::MeasurementUpdate {
   double gap() const { return learner_.gap(design_, sample_.signal); }
   double least_noise() const;
   Verdict fail(Notices& notices);
+  void since_start(const std::function<void()>& widen) {
+    belief_.doubt_since_start(design_.model().state_count(), widen);
+  }
 
   /// Makes the innovation ready to be judged or fused.
   void refine(bool guessing);

@@ -12,6 +12,9 @@ namespace {
 // A column of which others explain all but this share of the variance has nothing of its own.
 constexpr double kLeastOwnShare = 1e-10;
 
+// An sd that has grown by less than this factor has done so by rounding, or by a change of slope.
+constexpr double kVaguer = 1.1;
+
 /// Solves with a covariance that may be singular, by Cholesky's method with pivoting. Columns that
 /// are exact, or follow from others, get no weight.
 class PivotedCholesky {
@@ -94,12 +97,19 @@ void Smoother::run(const LogSegment& log, const Visitor& visit,
   for (std::size_t next = links.size(); next-- > 1;) pass_back(links[next], links[next - 1]);
 
   FilterState smoothed(kalman_, log.asset);
-  Report report;
+  Report report, filtered;
   filter(log, [&](FilterState& state, double share) {
     smoothed = state;
     revise(links.front(), smoothed.belief_);
     links.pop_front();
     smoothed.report_values(report);
+    // A start that was doubted only later may come back vaguer than its own readings left it.
+    state.report_values(filtered);
+    for (std::size_t q = 0; q < report.sd.size(); ++q) {
+      if (!(report.sd[q] > kVaguer * filtered.sd[q])) continue;
+      report.values[q] = filtered.values[q];
+      report.sd[q] = filtered.sd[q];
+    }
     visit(smoothed.belief_.context.time, report);
     on_progress((1 + share) / 2);
   });

@@ -54,8 +54,9 @@ std::string legend_of(const Channel& channel, const Quantity& quantity) {
 
 }  // namespace
 
-EstimateChart::EstimateChart(const TwinSpec& spec, const History& history)
+EstimateChart::EstimateChart(const TwinSpec& spec, const History& history, bool smoothed)
     : spec_(spec),
+      smoothed_(smoothed),
       pixel_((history.last - history.first) / kPixels + Duration(1)),
       figure_(history.twins.front().id,
               fmt::format("{} over {}", spec.description.empty() ? spec.model : spec.description,
@@ -91,7 +92,7 @@ void EstimateChart::add_panel(std::size_t quantity) {
 
 /// Across a gap that is wide enough to see, draws what the twin would have published meanwhile.
 void EstimateChart::approach(std::uint32_t twin, const Ending& so_far, Time next) {
-  if (twin != 0 || next - so_far.time < 3 * pixel_) return;
+  if (twin != 0 || smoothed_ || next - so_far.time < 3 * pixel_) return;
   const std::unique_ptr<State> scratch = so_far.state->clone();
   Report report;
   Notices ignored;

@@ -15,7 +15,8 @@ class EstimateChart final : public Observer {
  public:
   /// The panels are the measured variables, the other states, the learned parameters and the
   /// inputs, as far as they fit. The spec must outlive the chart.
-  EstimateChart(const TwinSpec& spec, const History& history);
+  /// Between rows it draws what the twin predicted, unless the rows are `smoothed`.
+  EstimateChart(const TwinSpec& spec, const History& history, bool smoothed = false);
   EstimateChart(const EstimateChart&) = delete;
   EstimateChart& operator=(const EstimateChart&) = delete;
 
@@ -49,6 +50,7 @@ class EstimateChart final : public Observer {
   void end_dropout(std::size_t signal, Time end);
 
   const TwinSpec& spec_;
+  bool smoothed_;
   Duration pixel_;  ///< About the time that one pixel covers.
   plot::Figure figure_;
   std::vector<std::pair<std::size_t, plot::Series*>> estimates_;  ///< Each with its quantity.

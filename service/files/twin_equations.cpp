@@ -65,7 +65,8 @@ estimation::SignalSettings read_input(const TomlValue& entry, const FilterSettin
       .variable =
           find_variable(*settings.model, entry.key(), {Role::input, Role::parameter}, entry)};
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
-  input.interpolated = is_interpolated(entry);
+  input.interpolated =
+      is_interpolated(entry) && settings.model->variable(input.variable).interpolated;
   if (const auto line = learned.find(input.variable); line != learned.end()) {
     entry.refuse(
         fmt::format("is fed here and learned on line {}; keep one of the two", line->second));
@@ -172,9 +173,10 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 }  // namespace
 
 std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
-                                                    std::shared_ptr<const EquationModel> model) {
+                                                    std::shared_ptr<const EquationModel> model,
+                                                    bool with_ramps) {
   ModelSource source = model->source();
-  const bool interpolates = mark_interpolated(file, source);
+  const bool interpolates = with_ramps && mark_interpolated(file, source);
   std::set<std::string> added;
   for (const TomlValue& sensor : entries_of(file, "sensors")) {
     const TomlValue* measures = sensor.is_table() ? sensor.find("measures") : nullptr;

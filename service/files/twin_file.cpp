@@ -71,7 +71,7 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   spec->description = written->description();
 
   SignalCollector signals(file, use, *spec);
-  const auto model = model_for_twin(file, written);
+  const auto model = model_for_twin(file, written, use != TwinUse::study);
   spec->equations = model;
   const estimation::FilterSettings settings = read_filter_settings(file, model, signals);
   std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));

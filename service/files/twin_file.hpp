@@ -11,7 +11,8 @@ namespace twind::service {
 /// Where a twin's samples will come from.
 enum class TwinUse {
   broker,  ///< Messages, live or recorded. Every signal needs a topic, and the twin an id.
-  csv      ///< Rows. No topic is needed, and the id defaults to the file's stem.
+  csv,     ///< Rows. No topic is needed, and the id defaults to the file's stem.
+  study    ///< Nowhere. It is as `csv`, but every input is held, as in a trial of the model.
 };
 
 /// Whether a name on the command line is that of a twin file, and not of a model.

@@ -32,7 +32,7 @@ std::string read_id_field(const TomlValue& table) {
 
 std::string default_id(const std::filesystem::path& path, TwinUse use) {
   std::string stem = path.stem();
-  if (use == TwinUse::csv && ingest::valid_id(stem)) return stem;
+  if (use != TwinUse::broker && ingest::valid_id(stem)) return stem;
   throw InputError({path, 1},
                    R"(`id` is missing; write id = "motor1", or for a fleet put {id} in the topic)");
 }

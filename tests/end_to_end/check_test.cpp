@@ -239,5 +239,12 @@ TEST(CheckJson, GivesEveryKindItsCaveatUnderBothNames) {
   }
 }
 
+TEST(CheckOfATwin, NeedsNoNoiseAndHoldsInterpolatedInputs) {
+  const RunResult result =
+      run_twind({"check", TWIND_SOURCE_DIR "/examples/armadillo/armadillo.toml"});
+  EXPECT_THAT(result.out, testing::HasSubstr("T_ext and P_hea: Tw and T_int."));
+  EXPECT_THAT(result.out, testing::Not(testing::HasSubstr("read the time")));
+}
+
 }  // namespace
 }  // namespace twind

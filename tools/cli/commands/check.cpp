@@ -51,7 +51,7 @@ std::string report_on(const CheckOptions& options) {
     request.settings = read_settings(*model, options.settings);
     return written(estimation::assess_model(request, model));
   }
-  const auto spec = service::load_twin(request.file, service::TwinUse::csv);
+  const auto spec = service::load_twin(request.file, service::TwinUse::study);
   const auto of_layout = [&](const std::shared_ptr<const line::Layout>& layout) {
     return of_line(*layout, spec->warnings);
   };

@@ -36,7 +36,7 @@ int estimate(const EstimateOptions& options) {
   if (options.report) report.emplace(*options.report);
   if (options.plot) plot.emplace(*options.plot);
   std::optional<service::EstimateChart> chart;
-  if (plot) chart.emplace(spec, history);
+  if (plot) chart.emplace(spec, history, options.smooth);
 
   std::optional<service::Smoothing> smoothing;
   if (options.smooth) {

@@ -76,12 +76,17 @@ estimation::FitMethod read_method(const std::string& word) {
                                              in_quotes(word)));
 }
 
-/// Runs the printed twin over the whole logs, whose assets take on the fitted values.
+/// Runs the printed twin over the whole logs, whose assets take on the values that were named.
 void score_tuned_twin(const TwinSpec& tuned, const FitTask& task, const estimation::Fit& fitted,
                       const Histories& histories, SplitScores& scores) {
   for (std::size_t k = 0; k < histories.size(); ++k) {
     service::History& history = *histories[k];
-    history.twins.front() = task.asset(k, fitted.values);
+    for (std::size_t j = 0; j < fitted.values.size(); ++j) {
+      const estimation::FreeValue& value = task.free()[j];
+      if (!value.named || value.log.value_or(k) != k) continue;
+      history.twins.front().parameters[task.model().variable(value.variable).name] =
+          fitted.values[j];
+    }
     scores.until = task.logs()[k].until;
     PassProgress progress(history);
     service::run_pass(tuned, history, {&scores, &progress});
@@ -96,7 +101,8 @@ void print_twin(const std::string& text, const std::string& original) {
   try {
     if (is_regular_file(output, none)) service::parse_twin(text, output, service::TwinUse::csv);
   } catch (const InputError&) {
-    tell_warning(fmt::format("the printed twin has relative paths, so keep it beside {}", original));
+    tell_warning(
+        fmt::format("the printed twin has relative paths, so keep it beside {}", original));
   }
 }
 
