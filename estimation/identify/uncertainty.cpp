@@ -106,8 +106,9 @@ FitUncertainty uncertainty_of(const FitProblem& problem, const FitPoint& point, 
     const bool is_flat = curvature < kFlatCurvature;
     (is_flat ? flat : inverse) += axis.lazyProduct(axis.transpose()) / (is_flat ? 1 : curvature);
   }
-  const Eigen::MatrixXd half = inverse.lazyProduct(
-      white ? products_of(slopes) : gradient_covariance(problem, point, std::move(slopes)));
+  const Eigen::MatrixXd of_gradient =
+      white ? products_of(slopes) : gradient_covariance(problem, point, std::move(slopes));
+  const Eigen::MatrixXd half = inverse.lazyProduct(of_gradient);
   // The fit has absorbed this share of the errors, so the residuals understate them.
   const double absorbed = half.trace() / static_cast<double>(point.residuals.size());
   const Eigen::MatrixXd covariance =
