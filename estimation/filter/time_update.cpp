@@ -14,7 +14,9 @@ namespace twind::estimation {
 namespace {
 
 // A step's error may be this share of a state's sd: accuracy far below the uncertainty is wasted.
+// A twin that learns its errors jolts its quick states with each reading, and would learn this too.
 constexpr double kShareOfSd = 1e-4;
+constexpr double kShareOfALearnedSd = 1e-3;
 constexpr double kRelativeTolerance = 1e-8;
 constexpr double kLeastTolerance = 1e-14;
 
@@ -65,11 +67,12 @@ class Kalman::TimeUpdate final : public Simulator::Monitor {
     TimeSlice::interruption_point(kOperationsOfASmallStep *
                                   std::max(1.0, static_cast<double>(augmented.size()) / 4));
     std::vector<double>& absolute = kalman_.absolute_;
+    const double share = belief_.sizes.empty() ? kShareOfSd : kShareOfALearnedSd;
     for (std::size_t s = 0; s < absolute.size(); ++s) {
       // A vague first guess says nothing of how well the state will soon be known.
       const double sd = belief_.covariance.sd(s);
       const double size = std::abs(context.values[augmented[s].variable]);
-      absolute[s] = kShareOfSd * std::min(sd, size + kShareOfSd * sd) + kLeastTolerance;
+      absolute[s] = share * std::min(sd, size + share * sd) + kLeastTolerance;
     }
     return Tolerance{kRelativeTolerance, absolute, kMostSteps};
   }
