@@ -42,6 +42,7 @@ void Repeats::hear(const Reading& reading) {
     if (run_ == 0) chance_ = chance_of_a_repeat();
     run_ = std::min(run_ + 1, kLongestRun);
     moved_ -= surprise_;
+    left_behind_ = std::abs(moved_) > kNoiseOfALeap * reading.noise;
     return;
   }
   if (std::isfinite(step)) note_change(reading, step);
@@ -95,8 +96,10 @@ bool Repeats::is_resent(double noise) const {
   return resends() && run_ <= kRunsOfAResend * (longest_ + 1);
 }
 
+// Noise hardly shows in the steps of an asset that is on the move.
 bool Repeats::is_frozen() const {
-  return run_ >= kShortestFreeze && flicker_ > kFlickerOfNoise && chance_ < kMostChanceOfARepeat &&
+  const bool is_noisy = flicker_ > kFlickerOfNoise || (flickers_ >= 2 && left_behind_);
+  return run_ >= kShortestFreeze && is_noisy && chance_ < kMostChanceOfARepeat &&
          std::pow(chance_, run_) < kChanceOfAFreeze;
 }
 

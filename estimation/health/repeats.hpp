@@ -63,13 +63,14 @@ class Repeats {
   double moved_ = 0;  ///< How far the prediction has moved during the run.
   double step_ = 0;   ///< The last that was not 0.
   double quantum_ = 0;
-  double size_before_ = 0;  ///< Of the step before `step_`.
-  double finest_ = 0;       ///< The least step ever.
-  double longest_ = 0;      ///< Of the latest runs.
-  double share_ = 0;        ///< Of repeats among the readings that were believed.
-  double chance_ = 1;       ///< Of a repeat, as that stood before the run.
-  double flicker_ = 0;      ///< The share of changes that went back, unprompted by the model.
-  double resending_ = 0;    ///< The share of changes that ended a run with a leap.
+  double size_before_ = 0;    ///< Of the step before `step_`.
+  double finest_ = 0;         ///< The least step ever.
+  double longest_ = 0;        ///< Of the latest runs.
+  double share_ = 0;          ///< Of repeats among the readings that were believed.
+  double chance_ = 1;         ///< Of a repeat, as that stood before the run.
+  double flicker_ = 0;        ///< The share of changes that went back, unprompted by the model.
+  double resending_ = 0;      ///< The share of changes that ended a run with a leap.
+  bool left_behind_ = false;  ///< By the prediction, during a run. Each repeat finds it anew.
   int run_ = 0, readings_ = 0, changes_ = 0, believed_changes_ = 0, flickers_ = 0;
 };
 

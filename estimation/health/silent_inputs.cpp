@@ -72,7 +72,7 @@ void SilentInputs::hold(const FilterDesign& design, Belief& belief) const {
 Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {
   const Record& own = records_[place];
   if (own.overdue) return kNever;
-  return own.unforeseen && own.gaps > 0 ? own.last : late_from(design, place);
+  return own.unforeseen ? own.last : late_from(design, place);
 }
 
 Time SilentInputs::late_from(const FilterDesign& design, std::size_t place) const {
@@ -104,6 +104,10 @@ void SilentInputs::doubt_overdue(const FilterDesign& design, Belief& belief) {
     const double share =
         kPaceInDoubt * kPaceInDoubt * own.step / (sd * sd) + 1.0 / kSamplesAveraged;
     const std::size_t column = belief.add_error(SlowError::Of::input, design.watched[place]);
+    if (own.gaps == 0) {  // It has no pace yet.
+      belief.covariance.restart(column, sd);
+      continue;
+    }
     belief.stir(column, std::min(share, 1.0) / (2 * own.gap), sd);
     if (own.unforeseen) continue;
     belief.covariance.restart(column, sd * std::sqrt(std::min(kGapsOfAnOverdue * share, 1.0)));

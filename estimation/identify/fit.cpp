@@ -113,16 +113,16 @@ class Contest {
     }
     // The likelihood is efficient if the model is right. If it is not, it favours what is quick
     // over what lasts, and forecasts want the latter.
-    if (best && (asked_ == FitMethod::likelihood || !follows_ || is_white(*best))) {
-      adopt_likelihood(search_.extend(*best, true));
-      return true;
-    }
+    const bool must = asked_ == FitMethod::likelihood || !follows_;
+    const auto adopts = [&](const Candidate& found) {
+      const bool suits = must || is_white(found);
+      if (suits) adopt_likelihood(found);
+      return suits;
+    };
+    if (best && (must || is_white(*best)) && adopts(search_.extend(*best, true))) return true;
     if (!simulated_) return false;
     if (start) start = search_.extend(*start, false);
-    if (start && best && is_white(*start)) {
-      adopt_likelihood(search_.maximise(*start));
-      return true;
-    }
+    if (start && best && is_white(*start) && adopts(search_.maximise(*start))) return true;
     static_cast<Calibration&>(result_) = *simulated_;
     if (start) adopt_sizes(*start);
     explain(best ? "the model alone follows the logs, and the filter's innovations are not white, "

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "estimation/health/spikes.hpp"
 #include "sim_core/base/text.hpp"
 #include "sim_core/dynamics/model.hpp"
 
@@ -43,6 +44,21 @@ std::string_view why_not_free(const FilterSettings& settings, std::size_t index)
   }
   if (std::ranges::count(settings.signals, index, &SignalSettings::variable) == 0) return {};
   return "is fed from the log; to fit it as a constant, move it from [inputs] to [parameters]";
+}
+
+// An open-loop fit has no gate, and would bend the model to reach them.
+void drop_spikes(const FilterSettings& settings, FitLog& log) {
+  std::vector<bool> dropped(log.samples.size());
+  for (const std::size_t signal : settings.fused_sensors()) {
+    if (!settings.signals[signal].gate || settings.signals[signal].wrap) continue;
+    for (const std::size_t i : spikes_of(log.samples, signal)) dropped[i] = true;
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < dropped.size(); ++i) {
+    if (!dropped[i]) log.samples[kept++] = log.samples[i];
+  }
+  log.spikes = log.samples.size() - kept;
+  log.samples.resize(kept);
 }
 
 void hold_out(FitLog& log, double share) {
@@ -93,6 +109,7 @@ FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
                                                kMostFitSamples));
     }
     log.name = std::filesystem::path(log.path).filename().string();
+    drop_spikes(settings, log);
     hold_out(log, holdout);
   }
   for (const std::size_t variable : names) {

@@ -25,6 +25,7 @@ struct FitLog : LogSegment {
   std::string name{};        ///< Without its folder.
   std::size_t training = 0;  ///< How many of the samples are fitted. The rest are held out.
   Time until{};              ///< No fitted sample is later, and every held-out one is.
+  std::size_t spikes = 0;    ///< The readings that have been taken out as such.
 };
 
 /// A parameter, or the start of a state.

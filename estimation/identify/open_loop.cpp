@@ -73,7 +73,9 @@ OpenLoopErrors OpenLoop::run(const GivenValues& given, std::span<const Sample> s
       context.values[signal.variable] = sample.value;
       unread[signal.variable] = false;
     }
-    const double error = sample.value - evaluator->read(context, signal.variable, {});
+    const auto [low, high] = signal.range.value_or(Range{-HUGE_VAL, HUGE_VAL});
+    const double error = std::clamp(sample.value, low, high) -
+                         std::clamp(evaluator->read(context, signal.variable, {}), low, high);
     if (std::isfinite(error)) {
       result.errors[i] = signal.wrap ? std::remainder(error, *signal.wrap) : error;
     } else if (signal.fuse) {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 
 #include <fmt/core.h>
+
+#include "estimation/health/spikes.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -14,6 +17,9 @@ constexpr double kLeastOwnShare = 1e-10;
 
 // An sd that has grown by less than this factor has done so by rounding, or by a change of slope.
 constexpr double kVaguer = 1.1;
+
+// Looking for a wild first reading takes a pass over the log for each sensor.
+constexpr std::size_t kMostSensorsLookedAt = 100;
 
 /// Solves with a covariance that may be singular, by Cholesky's method with pivoting. Columns that
 /// are exact, or follow from others, get no weight.
@@ -66,6 +72,22 @@ class PivotedCholesky {
   std::vector<double> factor_;  ///< A column for each pivot.
 };
 
+/// The filter can undo one only afterwards, which leaves it in the first rows.
+std::set<std::size_t> wild_first_readings(const FilterDesign& design,
+                                          std::span<const Sample> samples) {
+  std::set<std::size_t> wild;
+  for (std::size_t place = 0; place < std::min(design.fused.size(), kMostSensorsLookedAt);
+       ++place) {
+    const std::size_t signal = design.fused[place];
+    if (!design.settings.signals[signal].gate || design.settings.signals[signal].wrap) continue;
+    const auto first =
+        std::ranges::find_if(samples, [&](const Sample& one) { return one.is_of(signal); });
+    const std::vector<std::size_t> spikes = spikes_of(samples, signal);
+    if (!spikes.empty() && &samples[spikes.front()] == &*first) wild.insert(spikes.front());
+  }
+  return wild;
+}
+
 std::span<const double> row_of(std::span<const double> matrix, std::size_t row, std::size_t width) {
   return matrix.subspan(row * width, width);
 }
@@ -110,7 +132,7 @@ void Smoother::run(const LogSegment& log, const Visitor& visit,
       report.values[q] = filtered.values[q];
       report.sd[q] = filtered.sd[q];
     }
-    visit(smoothed.belief_.context.time, report);
+    visit(std::max(smoothed.belief_.context.time, log.samples.front().time), report);
     on_progress((1 + share) / 2);
   });
 }
@@ -119,9 +141,10 @@ void Smoother::filter(const LogSegment& log,
                       const std::function<void(FilterState&, double)>& at_stamp) const {
   FilterState state(kalman_, log.asset);
   const std::span<const Sample> samples = log.samples;
+  const std::set<std::size_t> wild = wild_first_readings(design_, samples);
   Notices ignored;
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    state.feed_first(samples.subspan(i), ignored);
+    if (!wild.contains(i)) state.feed_first(samples.subspan(i), ignored);
     if (i + 1 < samples.size() && samples[i + 1].time == samples[i].time) continue;
     settle(state, samples[i].time, ignored);
     ignored.clear();

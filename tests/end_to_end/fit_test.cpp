@@ -182,6 +182,22 @@ TEST_F(FitCommand, TheTunedTwinBelievesALogWhoseChannelsAreSkewed) {
   EXPECT_LT(report["sensors"]["V"]["refused"].get<double>(), 0.01);
 }
 
+TEST_F(FitCommand, NeitherMethodIsMisledBySpikesOrASaturatedSensor) {
+  std::string text = LagRun().csv();
+  text.replace(text.find("0.0,0,"), text.find("\n0.1,") - text.find("0.0,0,"), "0.0,0,-999");
+  text += "60.0,1,9999\n";
+  for (const std::string method : {"auto", "simulation"}) {
+    const auto report =
+        fitted(lag("y = { range = [-1, 3] }"),
+               {folder_.write("log.csv", text), "--free", "K,tau", "--method", method});
+    EXPECT_TRUE(finds(report["parameters"]["K"], 2));
+    EXPECT_TRUE(finds(report["parameters"]["tau"], 1));
+    EXPECT_THAT(last_.err, HasSubstr("left out as spikes: 2"));
+  }
+  fitted(lag(), {folder_.write("log.csv", LagRun().csv() + "30.05,9999,\n"), "--free", "K,tau"});
+  EXPECT_THAT(last_.err, HasSubstr("the input 'u' has a spike of 9999"));
+}
+
 TEST_F(FitCommand, WarnsOfABoundAndOfAParameterWithNoEffect) {
   const auto report =
       fitted(lag(), {saved({.start = 21, .offset = 20.3}), "--free", "K,tau,c,spare"});

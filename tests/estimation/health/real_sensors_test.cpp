@@ -78,6 +78,22 @@ TEST(RealSensor, ANoisyOneThatFreezesIsFoundOutInsideTheGate) {
   }
 }
 
+TEST(RealSensor, OneThatFreezesWhileTheAssetIsOnTheMoveIsFoundOutToo) {
+  BenchTwin twin("inputs.u = 0\nstates.x.rate = '(u - x)/20'");
+  twin.tune("x", {.drift = 0.05}).input("u").sensor("x", 0.1);
+  Random random(1);
+  double x = 0, reading = 0;
+  for (int row = 0; row < 260; ++row) {
+    const double u = row / 25 % 2 * 10;
+    if (row <= 210) reading = x + 0.1 * random.normal();
+    twin.take(row, 0, u);
+    twin.take(row, 1, reading);
+    x -= (u - x) * std::expm1(-1.0 / 20);
+  }
+  EXPECT_THAT(twin.events(), testing::ElementsAre("sensor_fault"));
+  EXPECT_NEAR(twin.value("x"), x, 0.5);
+}
+
 TEST(RealSensor, ATachometerAtRestIsNotFrozen) {
   BenchTwin twin("dc_motor");
   twin.input("voltage").sensor("speed", 2);

@@ -109,6 +109,16 @@ TEST(Smoother, CarriesNothingBackAcrossASettingOrAReset) {
   }
 }
 
+TEST(Smoother, LeavesOutAWildFirstReading) {
+  BenchTwin twin("states.x = 0");
+  twin.tune("x", {.drift = 0}).sensor("x", 1);
+  std::vector<Sample> samples{reading_at(0, 9999)};
+  for (int row = 1; row <= 20; ++row) samples.push_back(reading_at(row, row % 2));
+  const std::vector<Report> rows = smoothed(twin, samples);
+  EXPECT_TRUE(std::isnan(rows[0].values[0]));
+  EXPECT_NEAR(rows[1].values[0], 0.5, 0.1);
+}
+
 TEST(Smoother, ImprovesOnATwinThatTunesItselfAndStaysHonest) {
   BenchTwin twin("states.x.rate = '-x/50'");
   twin.sensor("x", 0);
