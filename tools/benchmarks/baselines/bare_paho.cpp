@@ -12,7 +12,7 @@
 
 namespace {
 
-constexpr std::size_t kStateBytes = 430;
+constexpr std::size_t kStateBytes = 500;
 constexpr int kMostBuffered = 100'000;
 constexpr std::string_view kPlant = "plant/", kLeaf = "/telemetry";
 
