@@ -107,6 +107,7 @@ Verdict FilterState::MeasurementUpdate::judge(bool impossible, Notices& notices)
                z = innovation_.value / sd;
   const bool young = site_.tunes_itself && readings() < kYouth, lone = readings() == 1;
   const bool blind = state_.inputs_.bear_on(belief_, innovation_.cross);
+  if (blind) state_.inputs_.stir_first_gaps(design_, belief_);
   const Circumstances circumstances{
       .expected = expected,
       .sd = sd,

@@ -72,7 +72,9 @@ void SilentInputs::hold(const FilterDesign& design, Belief& belief) const {
 Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {
   const Record& own = records_[place];
   if (own.overdue) return kNever;
-  return own.unforeseen ? own.last : late_from(design, place);
+  if (!own.unforeseen) return late_from(design, place);
+  // The doubt of a first gap is whole at once, so it leaves out the sample's own instant.
+  return own.gaps > 0 ? own.last : own.last + Duration(1);
 }
 
 Time SilentInputs::late_from(const FilterDesign& design, std::size_t place) const {
@@ -104,8 +106,8 @@ void SilentInputs::doubt_overdue(const FilterDesign& design, Belief& belief) {
     const double share =
         kPaceInDoubt * kPaceInDoubt * own.step / (sd * sd) + 1.0 / kSamplesAveraged;
     const std::size_t column = belief.add_error(SlowError::Of::input, design.watched[place]);
-    if (own.gaps == 0) {  // It has no pace yet.
-      belief.covariance.restart(column, sd);
+    if (own.gaps == 0) {  // It has no pace yet, and may move by its whole size.
+      belief.covariance.restart(column, std::min(std::abs(own.value), kLargestSize));
       continue;
     }
     belief.stir(column, std::min(share, 1.0) / (2 * own.gap), sd);
@@ -134,6 +136,16 @@ bool SilentInputs::bear_on(const Belief& belief, std::span<const double> cross) 
       return true;
   }
   return false;
+}
+
+void SilentInputs::stir_first_gaps(const FilterDesign& design, Belief& belief) const {
+  for (std::size_t place = 0; place < records_.size(); ++place) {
+    const Record& own = records_[place];
+    const auto column = belief.column_of(SlowError::Of::input, design.watched[place]);
+    if (!column || own.gaps > 0) continue;
+    belief.drift[*column] = std::min(std::abs(own.value), kLargestSize) /
+                            std::sqrt(to_seconds(belief.context.time - own.last));
+  }
 }
 
 void SilentInputs::admit_jump(const FilterDesign& design, Belief& belief,

@@ -34,6 +34,10 @@ class SilentInputs {
   /// Whether an input that is in doubt bears on this prediction.
   bool bear_on(const Belief& belief, std::span<const double> cross) const;
 
+  /// At a reading. An input with no pace yet may have taken only as long as it has had to move by
+  /// its whole size.
+  void stir_first_gaps(const FilterDesign& design, Belief& belief) const;
+
   /// The asset has changed, so each such input may have jumped.
   void admit_jump(const FilterDesign& design, Belief& belief, std::span<const double> cross) const;
 

@@ -11,6 +11,9 @@ namespace {
 // Of a sensor's variance, the share that a fit may miss before a second search.
 constexpr double kMissWorthASearch = 0.1;
 
+// Of what the model misses with the spikes of inputs, less than this is left if they were wild.
+constexpr double kShareLeftOfAMiss = 0.5;
+
 constexpr double kFirstClearance = 0.3;  // of the first guess's distance from a bound
 constexpr int kMostHalvings = 8, kStepsOfAStage = 15;
 constexpr std::size_t kStageReadingsPerValue = 4;
@@ -134,6 +137,17 @@ std::optional<Calibration> calibrate(const FitTask& task, const std::function<vo
   if (!optimum) return std::nullopt;
   return Calibration{optimum->point.values, uncertainty_of(problem, optimum->point),
                      optimum->on_bound, optimum->converged};
+}
+
+FitTask without_wild_inputs(FitTask task, const std::function<void()>& on_work) {
+  FitTask tamed = task;
+  if (!tamed.drop_spikes_of_inputs()) return task;
+  const auto missed = [&](const FitTask& one) {
+    const std::optional<Calibration> found = calibrate(one, on_work);
+    return found ? std::abs(std::ranges::max(missed_shares(one, found->values))) : HUGE_VAL;
+  };
+  if (missed(tamed) < kShareLeftOfAMiss * missed(task)) return tamed;
+  return task;
 }
 
 Numbers missed_shares(const FitTask& task, const Numbers& values) {

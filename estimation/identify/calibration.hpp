@@ -25,6 +25,10 @@ Numbers starting_values(const FitTask& task);
 /// is called often, on the caller's thread.
 std::optional<Calibration> calibrate(const FitTask& task, const std::function<void()>& on_work);
 
+/// A dose or a blow may be real, so the sensors judge the spikes of inputs: the task loses them if
+/// the model, fitted without them, misses far less.
+FitTask without_wild_inputs(FitTask task, const std::function<void()>& on_work);
+
 /// The share of each fused sensor's variance that the model alone misses with these values, not
 /// counting noise that is new with each reading. 1 if the model fails.
 Numbers missed_shares(const FitTask& task, const Numbers& values);

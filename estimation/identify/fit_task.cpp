@@ -46,19 +46,22 @@ std::string_view why_not_free(const FilterSettings& settings, std::size_t index)
   return "is fed from the log; to fit it as a constant, move it from [inputs] to [parameters]";
 }
 
-// An open-loop fit has no gate, and would bend the model to reach them.
-void drop_spikes(const FilterSettings& settings, FitLog& log) {
+// An open-loop fit has no gate, and would bend the model to reach them. Returns how many there
+// were.
+std::size_t drop_spikes(const FilterSettings& settings, SampleKind kind, FitLog& log) {
   std::vector<bool> dropped(log.samples.size());
-  for (const std::size_t signal : settings.fused_sensors()) {
-    if (!settings.signals[signal].gate || settings.signals[signal].wrap) continue;
-    for (const std::size_t i : spikes_of(log.samples, signal)) dropped[i] = true;
+  for (std::size_t s = 0; s < settings.signals.size(); ++s) {
+    const SignalSettings& signal = settings.signals[s];
+    if (signal.kind != kind || !signal.fuse || !signal.gate || signal.wrap) continue;
+    for (const std::size_t i : spikes_of(log.samples, s)) dropped[i] = true;
   }
   std::size_t kept = 0;
   for (std::size_t i = 0; i < dropped.size(); ++i) {
     if (!dropped[i]) log.samples[kept++] = log.samples[i];
   }
-  log.spikes = log.samples.size() - kept;
+  log.spikes += dropped.size() - kept;
   log.samples.resize(kept);
+  return dropped.size() - kept;
 }
 
 void hold_out(FitLog& log, double share) {
@@ -109,7 +112,7 @@ FitTask::FitTask(const FilterSettings& settings, std::vector<FitLog> logs,
                                                kMostFitSamples));
     }
     log.name = std::filesystem::path(log.path).filename().string();
-    drop_spikes(settings, log);
+    drop_spikes(settings, SampleKind::sensor, log);
     hold_out(log, holdout);
   }
   for (const std::size_t variable : names) {
@@ -171,6 +174,15 @@ void FitTask::check_sizes() const {
     throw InputError(fmt::format("too few readings to fit {} values: {}, where it takes {}; {}",
                                  free_.size(), readings, kReadingsPerValue * free_.size(), remedy));
   }
+}
+
+bool FitTask::drop_spikes_of_inputs() {
+  std::size_t dropped = 0;
+  for (FitLog& log : logs_) {
+    dropped += drop_spikes(settings_, SampleKind::input, log);
+    hold_out(log, holdout_);
+  }
+  return dropped > 0;
 }
 
 bool FitTask::is_measured(std::size_t variable) const {

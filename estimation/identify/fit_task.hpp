@@ -25,7 +25,7 @@ struct FitLog : LogSegment {
   std::string name{};        ///< Without its folder.
   std::size_t training = 0;  ///< How many of the samples are fitted. The rest are held out.
   Time until{};              ///< No fitted sample is later, and every held-out one is.
-  std::size_t spikes = 0;    ///< The readings that have been taken out as such.
+  std::size_t spikes = 0;    ///< The samples that have been taken out as such.
 };
 
 /// A parameter, or the start of a state.
@@ -56,6 +56,9 @@ class FitTask {
 
   /// The positions of the fused sensors among the settings' signals.
   const std::vector<std::size_t>& fused() const { return fused_; }
+
+  /// Those of sensors are gone from the start. False if there are none.
+  bool drop_spikes_of_inputs();
 
   /// Whether a fused sensor reads this very variable.
   bool is_measured(std::size_t variable) const;

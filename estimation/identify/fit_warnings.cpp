@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "estimation/health/spikes.hpp"
 #include "sim_core/base/text.hpp"
 #include "sim_core/dynamics/model.hpp"
 
@@ -51,23 +50,6 @@ void warn_of_values(const FitTask& task, Fit& result) {
   }
 }
 
-/// A dose or a blow may be real, so such samples are only named.
-std::string hint_of_wild_input(const FitTask& task) {
-  for (std::size_t s = 0; s < task.settings().signals.size(); ++s) {
-    const SignalSettings& signal = task.settings().signals[s];
-    for (const FitLog& log : task.logs()) {
-      if (signal.kind != SampleKind::input) break;
-      const std::vector<std::size_t> spikes = spikes_of(log.samples, s);
-      if (spikes.empty()) continue;
-      return fmt::format(
-          "; but first, the input {} has a spike of {:g} in {}: if that is false, list it under "
-          "`invalid`",
-          in_quotes(signal.name), log.samples[spikes.front()].value, log.name);
-    }
-  }
-  return "";
-}
-
 void warn_of_misfit(const FitTask& task, Fit& result) {
   const Numbers missed = missed_shares(task, result.values);
   for (std::size_t s = 0; s < missed.size(); ++s) {
@@ -75,8 +57,8 @@ void warn_of_misfit(const FitTask& task, Fit& result) {
     if (missed[s] < kMissWorthAWarning || is_explained) continue;
     result.warnings.push_back(fmt::format(
         "the fit follows {} poorly, so do not trust its values; look at --plot, then try another "
-        "first guess, free more, or mend the model{}",
-        in_quotes(task.settings().signals[task.fused()[s]].name), hint_of_wild_input(task)));
+        "first guess, free more, or mend the model",
+        in_quotes(task.settings().signals[task.fused()[s]].name)));
   }
   for (std::size_t log = 0; log < result.runs.size(); ++log) {
     if (result.runs[log].failure.empty()) continue;

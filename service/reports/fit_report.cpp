@@ -199,7 +199,7 @@ std::string fit_summary(const FitFindings& findings) {
   text += fit.reason.empty() ? ".\n" : ".\nThat is because " + fit.reason + ".\n";
   std::size_t spikes = 0;
   for (const estimation::FitLog& log : task.logs()) spikes += log.spikes;
-  if (spikes > 0) text += fmt::format("Readings left out as spikes: {}.\n", spikes);
+  if (spikes > 0) text += fmt::format("Samples left out as spikes: {}.\n", spikes);
   text += lined_up(value_rows(task, fit)) + sensor_tables(findings);
   TextRows drifts{{"variable", "drift"}};
   for (const auto& [name, drift] : drifts_of(findings)) {

@@ -194,8 +194,26 @@ TEST_F(FitCommand, NeitherMethodIsMisledBySpikesOrASaturatedSensor) {
     EXPECT_TRUE(finds(report["parameters"]["tau"], 1));
     EXPECT_THAT(last_.err, HasSubstr("left out as spikes: 2"));
   }
-  fitted(lag(), {folder_.write("log.csv", LagRun().csv() + "30.05,9999,\n"), "--free", "K,tau"});
-  EXPECT_THAT(last_.err, HasSubstr("the input 'u' has a spike of 9999"));
+}
+
+// The tank is dosed once, and its flow meter gives the same value whether that is real or not.
+TEST_F(FitCommand, KeepsTheSpikeOfAnInputOnlyIfTheSensorBearsItOut) {
+  folder_.write("tank.toml", "parameters.K = 6\ninputs.u = 0\nstates.y.rate = 'K*u'");
+  for (const bool real : {true, false}) {
+    std::mt19937 random(1);
+    std::normal_distribution<double> noise(0, 0.1);
+    std::string log = "time,u,y\n";
+    double y = 0;
+    for (int row = 0; row < 200; ++row) {
+      const double usual = row / 20 % 2 == 0 ? 1 : -1, u = row == 110 ? 300 : usual;
+      log += fmt::format("{},{},{}\n", row, u, y + noise(random));
+      y += 2 * (real ? u : usual);
+    }
+    const auto report = fitted("model = 'tank.toml'\ninputs.u = {}\nsensors.y = {}",
+                               {folder_.write("log.csv", log), "--free", "K"});
+    EXPECT_TRUE(finds(report["parameters"]["K"], 2)) << real;
+    EXPECT_EQ(last_.err.find("left out as spikes: 1") == std::string::npos, real);
+  }
 }
 
 TEST_F(FitCommand, WarnsOfABoundAndOfAParameterWithNoEffect) {

@@ -86,6 +86,31 @@ TEST(Interpolation, ReadingsBetweenItsSamplesRaiseNoMismatchButAChangeDoes) {
   EXPECT_EQ(twin.count(NoticeKind::mismatch), 1);
 }
 
+TEST(Interpolation, TheSdCoversTheErrorOfTheFirstGap) {
+  FedTwin twin(
+      "inputs.u.interpolate = true\nstates.x = { sd = 0, drift = 0 }\nsensors.x.noise = 0.1",
+      "inputs.u = 0\nstates.x.rate = 'u'\noutputs.twice = '2*u'");
+  twin.take(0, 0, 2);
+  EXPECT_EQ(twin.at(0, "twice").second, 0);
+  const auto [value, sd] = twin.at(10, "x");
+  twin.take(10, 0, 5);
+  EXPECT_NEAR(twin.at(10, "x").first, 35, 1e-6);
+  EXPECT_NEAR(value, 35, 2 * sd);
+}
+
+TEST(Interpolation, ReadingsInTheFirstGapDoNotEndItsDoubt) {
+  FedTwin twin("inputs.u.interpolate = true\nstates.x.drift = 0\nsensors.x.noise = 0.1",
+               "inputs.u = 0\nstates.x.rate = 'u'");
+  Random random(1);
+  twin.take(0, 0, 2);
+  for (int row = 0; row < 40; ++row) {
+    const double truth = 2 * row + 0.02 * row * row;
+    twin.take(row, 1, truth + 0.1 * random.normal());
+    const auto [value, sd] = twin.at(row, "x");
+    EXPECT_NEAR(value, truth, 4 * sd) << row;
+  }
+}
+
 TEST(Interpolation, AnEventIsToldOnce) {
   FedTwin twin(
       "inputs.u.interpolate = true",

@@ -122,7 +122,7 @@ int fit(const FitOptions& options) {
   const auto spec = service::parse_twin(twin_text, options.twin, service::TwinUse::csv);
   require_fittable(*spec);
   Histories histories;
-  const FitTask task = read_fit_task(options, *spec, histories);
+  FitTask as_read = read_fit_task(options, *spec, histories);
   tell_remarks(spec->notes, spec->warnings);
   // Both files are made first, so that a wrong path shows before the work and not after it.
   std::optional<ingest::OutputFile> report, plot;
@@ -130,6 +130,8 @@ int fit(const FitOptions& options) {
   if (options.plot) plot.emplace(*options.plot);
 
   Progress fitting("Fitting");
+  const FitTask task =
+      estimation::without_wild_inputs(std::move(as_read), [&] { fitting.update(); });
   const estimation::Fit fitted = estimation::fit(task, method, [&] { fitting.update(); });
   fitting.wipe();
 
