@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <mutex>
 
 #include <fmt/core.h>
 #include <mqtt/async_client.h>
@@ -22,6 +23,13 @@ using namespace std::chrono_literals;
 
 constexpr auto kGoodbyeTimeout = 1500ms;
 constexpr int kUnavailableIn311 = 3;
+
+// By default Paho notes each of its calls in a ring that nobody reads. Destroying the last client
+// frees that ring while its threads, which it does not join, may still be writing there.
+void silence_trace() {
+  static std::once_flag once;
+  std::call_once(once, MQTTAsync_setTraceLevel, MQTTASYNC_TRACE_ERROR);
+}
 
 std::string paho_url(const BrokerAddress& address) {
   if (address.websocket) return address.url();
@@ -220,8 +228,9 @@ class PahoClient::Impl : public mqtt::iaction_listener {
 };
 
 PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int version,
-                       const BrokerTerms& terms)
-    : impl_(std::make_unique<Impl>(state, address, version, terms)) {
+                       const BrokerTerms& terms) {
+  silence_trace();
+  impl_ = std::make_unique<Impl>(state, address, version, terms);
   impl_->start(Call::connect, [&] {
     return impl_->client.connect(connect_options(state.options, address.tls, version, terms),
                                  nullptr, *impl_);
