@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "sim_core/kernel/margin_rows.hpp"
+
 namespace twind::estimation {
 namespace {
 
@@ -42,7 +44,7 @@ std::size_t pieces_of(const Context& context) {
 Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
     : design_(design),
       filter_(design.filter),
-      budget_(cancelled),
+      budget_(cancelled, most_operations(design.spec.plan.size())),
       batch_(*design.batch),
       evaluator_(filter_.dynamics->make_evaluator()),
       projection_(*filter_.dynamics, *evaluator_),
@@ -52,9 +54,15 @@ Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
       errors_(design.spec.members, design.belief.errors),
       planned_(design.belief.errors.size()),
       now_(design.belief.context.time),
-      plan_(design.spec.plan),
+      plan_(design.plans.changes()),
       absolute_(filter_.model().state_count()) {
   if (design.drifts) noise_.emplace(filter_, design.belief, batch_.step_cost());
+  for (EnsembleMember& member : members_) member.least.resize(design.spec.requirements.size());
+  const auto is_widened = [&](Duration after) {
+    return design.track.widening(to_seconds(after)) != 1;
+  };
+  paired_ = design.plans.is_uncertain() && noise_ && filter_.sources.tunes_itself &&
+            std::ranges::any_of(std::span(design.cells).subspan(1), is_widened);
 }
 
 EnsembleResult Ensemble::run() {
@@ -69,10 +77,12 @@ EnsembleResult Ensemble::run() {
     const bool read = signal.kind == SampleKind::sensor;
     result.readings.emplace_back(read ? design_.spec.after.size() * members_.size() : 0, kNoValue);
   }
+  result.margins.resize(design_.spec.requirements.size());
   if (members_.size() > 1) perturb(design_.belief.covariance, 0);
+  const std::vector<Duration>& after = design_.spec.after;
   std::size_t recorded = 0;
   for (std::size_t cell = 0; cell < design_.cells.size() && !budget_.cancelled(); ++cell) {
-    const Time end = design_.belief.context.time + design_.cells[cell].after;
+    const Time end = design_.belief.context.time + design_.cells[cell];
     if (cell > 0) {
       while (!plan_.empty() && plan_.front().time < end && !budget_.cancelled()) {
         const Time change = plan_.front().time;
@@ -81,15 +91,16 @@ EnsembleResult Ensemble::run() {
       }
       advance(end);
       if (noise_ && filter_.sources.tunes_itself) {
-        widen(design_.track.widening(to_seconds(design_.cells[cell].after)));
+        widen(design_.track.widening(to_seconds(design_.cells[cell])));
       }
       if (noise_) perturb(noise_->collect(), cell);
     }
     follow_plan(end);
     check_memory();
-    while (recorded < design_.cells[cell].outputs) record(recorded++, result);
-    if (design_.spec.for_backtest && recorded == design_.spec.after.size() && !stop_the_answered())
-      break;
+    while (recorded < after.size() && after[recorded] <= design_.cells[cell])
+      record(recorded++, result);
+    check_requirements(design_.cells[cell], result);
+    if (design_.spec.for_backtest && recorded == after.size() && !stop_the_answered()) break;
   }
   conclude(result);
   return result;
@@ -128,16 +139,20 @@ void Ensemble::disturb(Duration length) {
 void Ensemble::widen(double factor) {
   const double growth = factor / std::exchange(widening_, factor);
   if (growth == 1) return;
+  const std::size_t group = paired_ ? 2 : members_.size();
   const auto spread = [&](const auto& value_of, double low, double high) {
-    double sum = 0, count = 0;
-    for (std::size_t m = 0; m < members_.size(); ++m) {
-      if (members_[m].status != Status::moving) continue;
-      sum += value_of(m);
-      ++count;
-    }
-    for (std::size_t m = 0; m < members_.size(); ++m) {
-      if (members_[m].status != Status::moving) continue;
-      value_of(m) = std::clamp(std::lerp(sum / count, value_of(m), growth), low, high);
+    for (std::size_t first = 0; first < members_.size(); first += group) {
+      const std::size_t end = std::min(first + group, members_.size());
+      double sum = 0, count = 0;
+      for (std::size_t m = first; m < end; ++m) {
+        if (members_[m].status != Status::moving) continue;
+        sum += value_of(m);
+        ++count;
+      }
+      for (std::size_t m = first; m < end; ++m) {
+        if (members_[m].status != Status::moving) continue;
+        value_of(m) = std::clamp(std::lerp(sum / count, value_of(m), growth), low, high);
+      }
     }
   };
   for (const Part& part : filter_.sources.parts) {
@@ -195,7 +210,8 @@ void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
   const Random seed(design_.spec.seed);
   for (std::size_t m = 0; m < members_.size() && !budget_.cancelled(); ++m) {
     if (members_[m].status != Status::moving) continue;
-    sampler_.draw(seed.fork(m), keys, offsets);
+    sampler_.draw(seed.fork(paired_ ? m / 2 : m), keys, offsets);
+    if (paired_ && m % 2 == 1) std::ranges::transform(offsets, offsets.begin(), std::negate());
     Context& context = members_[m].context;
     const auto own = [&](std::size_t c) -> double& {
       return c < variables ? context.values[filter_.augmented[c].variable]
@@ -219,27 +235,18 @@ void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
 /// Makes the changes that are due, and then lets the model's events answer them.
 void Ensemble::follow_plan(Time now) {
   for (; !plan_.empty() && plan_.front().time <= now; plan_ = plan_.subspan(1)) {
-    const Sample& change = plan_.front();
-    if (noise_) noise_->set(change.signal, change.value);
+    const MemberPlans::Change& change = plan_.front();
+    if (noise_) noise_->set(change.variable, change.value);
     for (std::size_t k = 0; k < planned_.size(); ++k) {
       const SlowError& error = design_.belief.errors[k];
       if (error.of != SlowError::Of::input ||
-          filter_.settings.signals[error.subject].variable != change.signal) {
+          filter_.settings.signals[error.subject].variable != change.variable) {
         continue;
       }
       planned_[k] = true;
       if (noise_) noise_->quieten(design_.belief.first_error() + k);
     }
-    const bool ramps =
-        design_.spec.for_backtest && filter_.model().variable(change.signal).interpolated;
-    const auto later = plan_.subspan(1);
-    const auto next =
-        ramps ? std::ranges::find(later, change.signal, &Sample::signal) : later.end();
-    for (EnsembleMember& member : members_) {
-      if (member.status != Status::moving) continue;
-      member.context.set(change.signal, change.value);
-      if (next != later.end()) member.context.ramp(change.signal, next->value, next->time);
-    }
+    design_.plans.apply(change, members_, paired_);
   }
   batch_.fire_events(members_);
 }
@@ -284,6 +291,21 @@ void Ensemble::record(std::size_t output, EnsembleResult& result) {
   }
 }
 
+void Ensemble::check_requirements(Duration after, EnsembleResult& result) {
+  for (std::size_t r = 0; r < result.margins.size(); ++r) {
+    const std::vector<Duration>& checks = design_.spec.requirements[r].checks;
+    const auto check = std::ranges::lower_bound(checks, after);
+    if (check == checks.end() || *check != after) continue;
+    MarginPlace place{checks.size(), static_cast<std::size_t>(check - checks.begin()),
+                      members_.size()};
+    for (; place.member < members_.size(); ++place.member) {
+      EnsembleMember& member = members_[place.member];
+      if (member.status == Status::diverged) continue;
+      record_margins(result.margins[r], place, batch_.margins(r, member.context), member.least[r]);
+    }
+  }
+}
+
 double Ensemble::reading(std::size_t member, std::size_t signal, std::size_t output,
                          double value) const {
   const SignalSettings& sensor = filter_.settings.signals[signal];
@@ -300,8 +322,10 @@ void Ensemble::conclude(EnsembleResult& result) {
   result.first.assign(watches, std::vector(members_.size(), kNoValue));
   result.at_end = result.first;
   for (std::size_t m = 0; m < members_.size(); ++m) {
-    const auto& [context, first, status] = members_[m];
+    const auto& [context, first, status, least] = members_[m];
     if (status == Status::diverged) ++result.diverged;
+    if (!design_.spec.objective.empty())
+      result.objective.push_back(status == Status::diverged ? kNoValue : batch_.objective(context));
     for (std::size_t watch = 0; watch < watches; ++watch) {
       if (status != Status::diverged) {
         result.first[watch][m] = std::numeric_limits<double>::infinity();
@@ -311,6 +335,7 @@ void Ensemble::conclude(EnsembleResult& result) {
       result.first[watch][m] = to_seconds(first[watch] - design_.belief.context.time);
     }
   }
+  result.work = budget_.spent();
   result.divergence = batch_.divergence();
 }
 

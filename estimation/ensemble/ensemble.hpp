@@ -4,29 +4,28 @@
 
 #include "estimation/adaptation/track_record.hpp"
 #include "estimation/ensemble/gaussian_sampler.hpp"
+#include "estimation/ensemble/member_plans.hpp"
 #include "estimation/ensemble/process_noise.hpp"
 #include "estimation/filter/surface_projection.hpp"
 #include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
 
-/// The end of one cell of the noise grid.
-struct NoiseCell {
-  Duration after{};
-  std::size_t outputs = 0;  ///< How many of ForecastSpec::after are wanted by then.
-};
-
 /// A forecast that has been checked, and has not begun.
 struct EnsembleDesign {
   /// Throws InputError for a bad watch or plan, or too much work.
   EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far, ForecastSpec asked);
 
-  FilterDesign filter;
+  /// As Branch::least_work.
+  double least_work() const;
+
+  FilterDesign filter;  ///< Its `dynamics` have the spec's rules.
   Belief belief;
   TrackRecord track;
   ForecastSpec spec;
   std::unique_ptr<BatchIntegrator> batch;
-  std::vector<NoiseCell> cells;  ///< The first is the start, and has no length.
+  MemberPlans plans;
+  std::vector<Duration> cells;  ///< Where each cell of the noise grid ends. The first has no length.
   bool drifts = false;           ///< The members feel process noise.
 };
 
@@ -50,6 +49,7 @@ class Ensemble {
   bool stop_the_answered();
   void check_memory() const;
   void record(std::size_t output, EnsembleResult& result);
+  void check_requirements(Duration after, EnsembleResult& result);
   double reading(std::size_t member, std::size_t signal, std::size_t output, double value) const;
   void conclude(EnsembleResult& result);
 
@@ -67,7 +67,11 @@ class Ensemble {
   std::vector<bool> planned_;  ///< For each error: it is of an input that the plan has set.
   Time now_;
   double widening_ = 1;           ///< That the members' spread has had so far.
-  std::span<const Sample> plan_;  ///< What is still to come.
+  std::span<const MemberPlans::Change> plan_;  ///< What is still to come.
+
+  /// Two neighbours have the same inputs and opposite luck in all else. Their difference is then what
+  /// the filter is unsure of, which alone is widened.
+  bool paired_ = false;
   PeakTolerance peaks_;
   std::vector<double> absolute_;
 };

@@ -3,12 +3,10 @@
 #include <utility>
 
 #include "estimation/ensemble/ensemble.hpp"
+#include "sim_core/base/text.hpp"
 
 namespace twind::estimation {
 namespace {
-
-// The noise grid has at least this many cells, if the horizon has as many nanoseconds.
-constexpr double kCells = 300;
 
 // The most numbers in the members and their record: 200 MB.
 constexpr double kMostNumbers = 25e6;
@@ -16,25 +14,44 @@ constexpr double kMostNumbers = 25e6;
 // The numbers that a member holds beyond its model's.
 constexpr std::size_t kOverhead = 20;
 
-std::vector<NoiseCell> noise_grid(const ForecastSpec& spec) {
-  std::vector<NoiseCell> cells(1);
-  const auto cut_until = [&](Duration end) {
-    const NoiseCell from = cells.back();
-    const Duration length = end - from.after;
-    if (length <= Duration::zero()) return;
+// Each rule is compiled into the model.
+constexpr std::size_t kMostRules = 100;
+
+std::vector<Duration> noise_grid(const ForecastSpec& spec) {
+  std::vector<Duration> ends = spec.after;
+  ends.push_back(spec.horizon);
+  for (const Requirement& each : spec.requirements)
+    ends.insert(ends.end(), each.checks.begin(), each.checks.end());
+  std::ranges::sort(ends);
+  std::vector<Duration> cells(1);
+  for (const Duration end : ends) {
+    const Duration from = cells.back(), length = end - from;
+    if (length <= Duration::zero()) continue;
     const double share = to_seconds(length) / to_seconds(std::max(spec.horizon, end));
-    const auto count = std::clamp<Duration::rep>(std::llround(std::ceil(kCells * share - 1e-6)), 1,
-                                                 length.count());
+    const auto count = std::clamp<Duration::rep>(
+        std::llround(std::ceil(static_cast<double>(spec.cells) * share - 1e-6)), 1, length.count());
     for (Duration::rep i = 1; i <= count; ++i) {
-      cells.push_back({from.after + length / count * i + length % count * i / count, from.outputs});
+      cells.push_back(from + length / count * i + length % count * i / count);
     }
-  };
-  for (const Duration after : spec.after) {
-    cut_until(after);
-    ++cells.back().outputs;
   }
-  cut_until(spec.horizon);
   return cells;
+}
+
+/// Throws InputError for a plan that this filter cannot follow.
+FilterDesign with_plan(FilterDesign filter, const ForecastSpec& spec, Time start) {
+  for (const Sample& sample : spec.plan) {
+    if (sample.kind == SampleKind::setting && sample.signal < filter.model().value_count())
+      continue;
+    throw InputError("a plan can only set inputs, parameters and states");
+  }
+  if (spec.rules.empty()) return filter;
+  if (spec.rules.size() > kMostRules) {
+    throw InputError(fmt::format("a plan has at most {} rules; put `hour` or `t` in one", kMostRules));
+  }
+  const std::span<const std::size_t> extra =
+      filter.dynamics->columns().subspan(filter.model().state_count());
+  filter.dynamics = filter.model().with_rules(spec.rules, start)->compile(extra, filter.settings.zone);
+  return filter;
 }
 
 void check_size(const EnsembleDesign& design) {
@@ -43,9 +60,14 @@ void check_size(const EnsembleDesign& design) {
   const auto estimated = std::ranges::count_if(design.filter.shown, [&](std::size_t variable) {
     return design.filter.role_of(variable) != Role::input;
   });
+  std::size_t margins = 0;
+  for (std::size_t r = 0; r < spec.requirements.size(); ++r) {
+    margins += 2 * spec.requirements[r].checks.size() *
+               design.batch->margins(r, design.belief.context).size();
+  }
   const double numbers =
       members *
-      static_cast<double>(spec.after.size() * static_cast<std::size_t>(estimated) +
+      static_cast<double>(margins + spec.after.size() * static_cast<std::size_t>(estimated) +
                           design.belief.context.values.size() + 3 * design.belief.errors.size() +
                           3 * spec.watches.size() + kOverhead);
   if (numbers > kMostNumbers) {
@@ -54,15 +76,12 @@ void check_size(const EnsembleDesign& design) {
         "longer step",
         numbers, kMostNumbers));
   }
-  const auto lanes = static_cast<double>(design.batch->lanes());
-  double operations = std::ceil(members / lanes) * lanes * design.batch->step_cost() *
-                      static_cast<double>(design.cells.size() + spec.plan.size());
-  if (design.drifts) operations += ProcessNoise::matrix_cost(design.belief.size());
-  if (operations > kMostOperations) {
+  const double operations = design.least_work(), most = most_operations(spec.plan.size());
+  if (operations > most) {
     throw InputError(fmt::format(
         "the forecast would take at least {:.3g} operations, and the limit is {:g}; ask for fewer "
         "members or a longer step",
-        operations, kMostOperations));
+        operations, most));
   }
 }
 
@@ -78,6 +97,8 @@ class EnsembleBranch : public Branch {
     return result;
   }
 
+  double least_work() const override { return design_.least_work(); }
+
  private:
   void blank_the_unknown(EnsembleResult& result) const {
     const std::vector<Footing> footings = design_.filter.first_samples->footings(awaited_);
@@ -88,6 +109,11 @@ class EnsembleBranch : public Branch {
     for (std::size_t signal = 0; signal < result.readings.size(); ++signal) {
       if (footings[design_.filter.settings.signals[signal].variable] != Footing::unknown) continue;
       std::ranges::fill(result.readings[signal], kNoValue);
+    }
+    for (const std::size_t variable : design_.batch->goal_variables()) {
+      if (footings[variable] != Footing::unknown) continue;
+      throw InputError(fmt::format("nothing is known of {} yet; ask again once it has had a reading",
+                                   in_quotes(design_.filter.model().variable(variable).name)));
     }
     const Footing too_weak = design_.spec.for_alarm ? Footing::assumed : Footing::unknown;
     const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
@@ -105,28 +131,36 @@ class EnsembleBranch : public Branch {
 }  // namespace
 
 EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far, ForecastSpec asked)
-    : filter(std::move(of)),
+    : filter(with_plan(std::move(of), asked, from.context.start)),
       belief(std::move(from)),
       track(std::move(so_far)),
       spec(std::move(asked)),
-      batch(filter.dynamics->make_batch(spec.watches, filter.wraps)),
+      batch(filter.dynamics->make_batch(spec, filter.wraps)),
+      plans(filter, spec, belief.context.time),
       cells(noise_grid(spec)) {
   if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
-  for (const Sample& sample : spec.plan) {
-    if (sample.kind == SampleKind::setting && sample.signal < filter.model().value_count())
-      continue;
-    throw InputError("a plan can only set inputs, parameters and states");
-  }
   belief.context.steps = 0;
   drifts = spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; });
 
   check_size(*this);
 }
 
+double EnsembleDesign::least_work() const {
+  const auto lanes = static_cast<double>(batch->lanes());
+  std::size_t stops = cells.size();
+  Time last = kDawn;
+  for (const MemberPlans::Change& change : plans.changes()) {
+    if (std::exchange(last, change.time) != change.time) ++stops;
+  }
+  return std::ceil(static_cast<double>(spec.members) / lanes) * lanes * batch->step_cost() *
+             static_cast<double>(stops) +
+         (drifts ? ProcessNoise::matrix_cost(belief.size()) : 0);
+}
+
 std::unique_ptr<Branch> make_ensemble(EnsembleDesign design, std::vector<Awaited> awaited) {
-  for (const Sample& change : design.spec.plan) {
+  for (const MemberPlans::Change& change : design.plans.changes()) {
     if (change.time > design.belief.context.time) break;
-    std::erase_if(awaited, [&](const Awaited& one) { return one.variable == change.signal; });
+    std::erase_if(awaited, [&](const Awaited& one) { return one.variable == change.variable; });
   }
   return std::make_unique<EnsembleBranch>(std::move(design), std::move(awaited));
 }

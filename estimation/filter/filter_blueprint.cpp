@@ -32,6 +32,7 @@ class FilterBlueprint : public Blueprint {
                           .kind = signal.kind,
                           .quantity = quantity_at[signal.variable],
                           .reference = !signal.fuse,
+.optional = signal.optional,
                           .filtered = signal.fuse && signal.kind == SampleKind::sensor,
                           .interpolated = signal.interpolated});
     }
@@ -40,7 +41,8 @@ class FilterBlueprint : public Blueprint {
       settables.push_back({.name = variable.name,
                            .signal = v,
                            .unit = variable.unit,
-                           .value = design_->tuning_of(v).value.value_or(variable.value)});
+                           .value = design_->tuning_of(v).value.value_or(variable.value),
+                           .takes_rule = design_->role_of(v) == Role::input});
     }
   }
 

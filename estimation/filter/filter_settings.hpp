@@ -56,6 +56,7 @@ struct SignalSettings {
   std::optional<Range> range{};
   std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
   bool interpolated = false;          ///< Of an input. Then so is its variable in the model.
+  bool optional = false;              ///< As Channel::optional.
 };
 
 /// A twin of equations, with every name resolved and every number checked.

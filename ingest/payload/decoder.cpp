@@ -78,11 +78,13 @@ struct Decoder::Work {
   TopicTree tree;
   JsonDocument document;
   Decoded result;
+  bool has_unread = false;
 };
 
 Decoder::Decoder(std::vector<Source> sources, const std::optional<std::string>& id_field)
     : work_(std::make_unique<Work>()) {
   check(sources, id_field);
+  work_->has_unread = std::ranges::any_of(sources, &Source::is_unread);
   std::map<std::string, std::uint32_t> numbers;
   work_->readers.reserve(sources.size());
   for (std::uint32_t signal = 0; signal < sources.size(); ++signal) {
@@ -131,6 +133,11 @@ const Decoded& Decoder::decode(const Message& message) {
     for (const auto& [each, sieve] : work_->sieves[number]) sieve.read(decoding, id);
     if (!work_->sieves[number].empty()) continue;
     for (const std::uint32_t signal : topic.signals) work_->readers[signal].read(decoding, id);
+  }
+  if (work_->has_unread) {
+    std::erase_if(result.readings, [&](const Reading& reading) {
+      return work_->readers[reading.signal].source().is_unread;
+    });
   }
   return result;
 }

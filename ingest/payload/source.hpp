@@ -62,6 +62,7 @@ struct Source {
   std::vector<double> invalid{};  ///< Readings, before scale and offset, that mean "no value".
   std::string unit{};     ///< Of the value, as the twin file spells it; empty if it gives none.
   bool rescaled = false;  ///< The twin file gives a `scale` or an `offset`.
+  bool is_unread = false;  ///< It only borrows its topic: no message has a reading of it.
   char decimal_mark = 0;  ///< In a CSV file. 0 leaves it to the file to show.
   /// For a status: the only words it may be, in lower case, and the number that stands for each.
   /// Empty for a signal that is a number.

@@ -9,7 +9,7 @@
 #include "service/twin/state_decorator.hpp"
 #include "service/wire/payloads.hpp"
 #include "sim_core/base/archive.hpp"
-#include "sim_core/base/hour_of_day.hpp"
+#include "sim_core/base/local_clock.hpp"
 #include "sim_core/kernel/calendar.hpp"
 
 namespace twind::service {
@@ -164,8 +164,7 @@ class AlarmedState : public StateDecorator<AlarmedState> {
     for (const std::size_t quantity : report_.assumed) values_[quantity] = kNoValue;
     for (const Settable& constant : alarms().constants) values_.push_back(setting(constant.signal));
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
-    values_.push_back(to_seconds(time - own_.start));
-    values_.push_back(hour_of_day(time, alarms().zone));
+    std::ranges::copy(clock_values(time, own_.start, alarms().zone), std::back_inserter(values_));
   }
 
   Notice notice_of(const PresentAlarm& alarm, bool active, Time time) const {
@@ -192,11 +191,11 @@ class AlarmedState : public StateDecorator<AlarmedState> {
 std::vector<std::string> condition_names(const Blueprint& blueprint,
                                          const std::vector<Settable>& constants) {
   std::vector<std::string> names;
-  names.reserve(2 * blueprint.quantities.size() + constants.size() + 2);
+  names.reserve(2 * blueprint.quantities.size() + constants.size() + kClockNames.size());
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name);
   for (const Settable& constant : constants) names.push_back(constant.name);
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name + "_sd");
-  names.insert(names.end(), {"t", "hour"});
+  names.insert(names.end(), kClockNames.begin(), kClockNames.end());
   return names;
 }
 

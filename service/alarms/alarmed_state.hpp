@@ -27,7 +27,7 @@ struct PresentAlarms {
   absl::TimeZone zone;              ///< Of `hour`.
 };
 
-/// The quantities, the constants, each quantity's NAME_sd, `t` and `hour`. Of two that are the
+/// The quantities, the constants, each quantity's NAME_sd, and kClockNames. Of two that are the
 /// same, the first counts.
 std::vector<std::string> condition_names(const Blueprint& blueprint,
                                          const std::vector<Settable>& constants);

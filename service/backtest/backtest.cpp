@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "estimation/filter/filter_design.hpp"
+#include "service/ahead/input_futures.hpp"
 #include "service/backtest/measured_plan.hpp"
 #include "service/backtest/spell_finder.hpp"
 #include "service/offline/pass.hpp"
@@ -72,7 +73,7 @@ class Brancher final : public Observer {
       BacktestRun& run = backtest.runs.emplace_back(BacktestRun{history.name, segment.asset.id});
       run.readings.resize(twin.blueprint->channels.size());
       Own& own = own_.emplace_back(
-          Own{MeasuredPlan(filter_of(twin).settings, segment.samples), run.readings});
+          Own{MeasuredPlan(filter_of(twin).settings, segment.samples), BulletinReplay(twin, history, segment.asset.id), run.readings});
       if (segment.samples.empty()) continue;
       for (const Sample& sample : segment.samples) {
         if (sample.kind == SampleKind::sensor)
@@ -128,6 +129,7 @@ class Brancher final : public Observer {
  private:
   struct Own {
     MeasuredPlan plan;
+    BulletinReplay bulletins;
     std::vector<std::vector<LoggedReading>> logged;  ///< For each channel, believed or not.
     Time due = kNever, latest{};                     ///< Of the next origin, and of any.
     Duration every{};
@@ -158,7 +160,7 @@ class Brancher final : public Observer {
 
   void branch(std::uint32_t index, const Ending& so_far) {
     Origin origin = origin_at(own_[index], so_far.time);
-    Question question{.id = run_of(index).id, .time = so_far.time};
+    Question question{.id = run_of(index).id, .time = so_far.time, .start = so_far.time};
     ForecastSpec& asked = question.forecast_spec;
     asked.after = {Duration()};
     for (const Outlook& outlook : origin.sensors) {
@@ -172,8 +174,11 @@ class Brancher final : public Observer {
     asked.seed = origins_;
     asked.for_backtest = true;
     if (backtest_.spec.watch) asked.watches = {{"--watch", *backtest_.spec.watch}};
-    if (backtest_.spec.measured_inputs)
+    if (backtest_.spec.measured_inputs) {
       asked.plan = own_[index].plan.from(origin.time, asked.horizon);
+    } else {
+      look_ahead(question, twin_, *so_far.state, own_[index].bulletins.at(origin.time));
+    }
     std::unique_ptr<Branch> branch = so_far.state->branch(asked);
     under_way_.push_back(
         {index, std::async(std::launch::async, forecast, std::move(branch), std::move(question),

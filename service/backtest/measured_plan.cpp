@@ -20,8 +20,8 @@ MeasuredPlan::MeasuredPlan(const estimation::FilterSettings& settings,
   }
 }
 
-std::vector<Sample> MeasuredPlan::from(Time origin, Duration horizon) const {
-  std::vector<Sample> plan;
+std::vector<PlanStep> MeasuredPlan::from(Time origin, Duration horizon) const {
+  std::vector<PlanStep> plan;
   for (std::size_t signal = 0; signal < inputs_.size(); ++signal) {
     const std::vector<Sample>& steps = inputs_[signal];
     const bool interpolated = settings_->signals[signal].interpolated;
@@ -33,11 +33,11 @@ std::vector<Sample> MeasuredPlan::from(Time origin, Duration horizon) const {
                               to_seconds(origin - now.time) / to_seconds(next->time - now.time));
       }
       now.time = origin;
-      plan.push_back(now);
+      plan.emplace_back(now);
     }
     for (; next != steps.end(); ++next) {
       const bool repeats = next != steps.begin() && next->value == next[-1].value;
-      if (interpolated || !repeats) plan.push_back(*next);
+      if (interpolated || !repeats || settings_->signals[signal].noise > 0) plan.emplace_back(*next);
       if (next->time > origin + horizon) break;
     }
   }

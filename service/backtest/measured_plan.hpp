@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "estimation/filter/filter_settings.hpp"
+#include "sim_core/kernel/plan.hpp"
 
 namespace twind::service {
 
@@ -15,7 +16,7 @@ class MeasuredPlan {
 
   /// For ForecastSpec::plan. An interpolated input's steps reach past the horizon, to its next
   /// sample.
-  std::vector<Sample> from(Time origin, Duration horizon) const;
+  std::vector<PlanStep> from(Time origin, Duration horizon) const;
 
  private:
   const estimation::FilterSettings* settings_;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "estimation/filter/filter_design.hpp"
-#include "sim_core/base/hour_of_day.hpp"
+#include "sim_core/base/local_clock.hpp"
 
 namespace twind::service {
 namespace {
@@ -12,7 +12,7 @@ constexpr int kHalvingsOfARow = 30;
 
 std::vector<std::string> names_in_watches(const Model& model) {
   std::vector<std::string> names(model.names().begin(), model.names().end());
-  names.insert(names.end(), {"t", "hour"});
+  names.insert(names.end(), kClockNames.begin(), kClockNames.end());
   return names;
 }
 
@@ -23,7 +23,7 @@ SpellFinder::SpellFinder(const TwinSpec& twin, const std::string& condition, con
       condition_(condition, names_in_watches(design_->model()), {"--watch"}, twin.equations.get()),
       readings_(design_->settings.signals.size(), kNoValue) {
   std::vector<double> values = design_->first_belief(asset).context.values;
-  values.resize(design_->model().variables().size() + 2);
+  values.resize(design_->model().variables().size() + kClockNames.size());
   views_ = {View{values}, View{values}};
 }
 
@@ -36,8 +36,7 @@ void SpellFinder::see(const Row& row) {
   std::vector<double> values = views_[0].values;
   for (std::size_t q = 0; q < design_->shown.size(); ++q)
     values[design_->shown[q]] = row.report.values[q];
-  values.end()[-2] = to_seconds(row.time - start_);
-  values.back() = hour_of_day(row.time, design_->settings.zone);
+  std::ranges::copy_backward(clock_values(row.time, start_, design_->settings.zone), values.end());
   for (const bool with_fused : {false, true}) {
     for (std::size_t s = 0; s < readings_.size(); ++s) {
       const estimation::SignalSettings& signal = design_->settings.signals[s];

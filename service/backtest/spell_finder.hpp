@@ -29,7 +29,7 @@ class SpellFinder {
 
  private:
   struct View {
-    std::vector<double> values;  ///< Of each of the model's variables, and then `t` and `hour`.
+    std::vector<double> values;  ///< Of each of the model's variables, and then kClockNames.
     std::vector<Spell> spells{};
 
     bool holds() const { return !spells.empty() && spells.back().to == kNever; }

@@ -87,7 +87,7 @@ const plot::Figure& FanChart::complete(const Forecast& forecast) {
   if (forecast.diverged > 0) figure_.subtitle += fmt::format("; {} diverged", forecast.diverged);
   figure_.add_event(question_.time, "now");
   for (const Fan& fan : forecast.fans) draw_fan(fan);
-  draw_plan();
+  draw_plan(question_.advice ? forecast.advised : question_.changes);
   for (std::size_t i = 0; i < forecast_spec.watches.size(); ++i) {
     draw_watch(forecast_spec.watches[i], forecast.crossings[i]);
   }
@@ -108,12 +108,12 @@ void FanChart::draw_fan(const Fan& fan) {
   }
 }
 
-void FanChart::draw_plan() {
-  for (const auto& [after, name, value] : question_.changes) {
+void FanChart::draw_plan(const std::vector<PlannedChange>& changes) {
+  for (const auto& [after, name, value, text] : changes) {
     const Time time = question_.time + after;
     const Curve* curve = curve_of(name);
     if (curve && curve->twin->style == plot::Style::steps) curve->twin->add(time, value);
-    if (question_.changes.size() > kMostMarkedChanges) continue;
+    if (changes.size() > kMostMarkedChanges) continue;
     figure_.add_event(time, std::isnan(value) ? name : fmt::format("{} = {:g}", name, value));
   }
 }

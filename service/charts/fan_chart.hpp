@@ -31,7 +31,7 @@ class FanChart final : public Observer {
 
   void add_panel(std::size_t quantity, bool measured);
   void draw_fan(const Fan& fan);
-  void draw_plan();
+  void draw_plan(const std::vector<PlannedChange>& changes);
   void draw_watch(const Watch& watch, const Crossing& crossing);
 
   /// Null if the variable has no panel.

@@ -51,6 +51,9 @@ class LiveHost final : public Host {
   void reported(const Twin& twin, Time now, const Report& report) override;
   void admitted(const std::string& id, const Sample& sample) override;
   void announced(const std::string& id, const Notice& notice) override;
+  void foretold(const std::string& keeper, const BulletinIssue& /*issue*/) override {
+    if (store_writer_) store_writer_->save_soon(keeper);
+  }
   void past_piled_up(Twin& twin) override {
     if (store_writer_) store_writer_->relieve(twin);
   }

@@ -49,25 +49,31 @@ Duration read_wait(const TomlValue& alarm) {
   return alarm.find("for") ? alarm.at("for").duration() : Duration();
 }
 
-/// A time at which the request could be put: just before any that it names.
+/// A time at which the request could be put.
 Time time_to_try(const Json& request, const TwinSpec& spec) {
-  Time first = kLatestTime;
-  Duration longest{};
+  const std::optional<Time> until = time_field(request, "until", spec);
+  Duration longest = 1s;
   for (const Json& step : request.value("plan", Json::array())) {
     if (!step.is_object()) continue;
-    first = std::min(first, time_field(step, "at", spec).value_or(kLatestTime));
     longest = std::max(longest, duration_field(step, "after").value_or(Duration()));
   }
-  if (const auto until = time_field(request, "until", spec))
-    first = std::min(first, *until - longest);
-  return first == kLatestTime ? Time() : first - 1s;
+  if (until) return *until - longest;
+  // A requirement's times must lie within the horizon.
+  Time last = kDawn;
+  for (const Json& requirement : request.value("require", Json::object())) {
+    for (const char* key : {"from", "to"}) {
+      if (requirement.contains(key) && is_a_time(requirement[key]))
+        last = std::max(last, time_field(requirement, key, spec).value_or(kDawn));
+    }
+  }
+  return last == kDawn ? Time() : last;
 }
 
 /// Puts the request to a twin that has just started, short of running it. Gives its horizon.
-Duration try_request(const Json& request, const TwinSpec& spec) {
+Duration try_request(const Json& request, const TwinSpec& spec, Verb verb) {
   const Blueprint& blueprint = *spec.blueprint;
   const Time time = time_to_try(request, spec);
-  const Question question = read_question(request, spec, "", time);
+  Question question = read_question(request, spec, "", time, {}, verb);
   if (blueprint.channels.empty()) return question.forecast_spec.horizon;
   const std::unique_ptr<State> state = blueprint.make_state({});
   Report report;
@@ -77,17 +83,22 @@ Duration try_request(const Json& request, const TwinSpec& spec) {
   Notices ignored;
   feed(*state, {time, channel.kind, 0, std::isfinite(value) ? value : 0}, ignored);
   settle(*state, time, ignored);
-  state->branch(question.forecast_spec);
+  if (question.advice) {
+    question.advice->forecast = question.forecast_spec;
+    estimation::size_up_search(*state, *question.advice);
+  } else {
+    state->branch(question.forecast_spec);
+  }
   return question.forecast_spec.horizon;
 }
 
 RecurringForecast read_recurring(const TomlValue& entry, const Json& request,
-                                 const TwinSpec& spec) {
-  RecurringForecast recurring{entry.key(), to_text(request)};
+                                 const TwinSpec& spec, Verb verb = Verb::forecast) {
+  RecurringForecast recurring{.name = entry.key(), .request = to_text(request), .verb = verb};
   try {
-    recurring.every = std::clamp<Duration>(try_request(request, spec) / 10, 1s, 1h);
+    recurring.every = std::clamp<Duration>(try_request(request, spec, verb) / 10, 1s, 1h);
   } catch (const InputError& error) {
-    entry.refuse(fmt::format("cannot be forecast: {}", error.what()));
+    entry.refuse(fmt::format("cannot be {}: {}", verb == Verb::advise ? "answered" : "forecast", error.what()));
   }
   if (const auto* every = entry.find("every")) {
     recurring.every = every->duration();
@@ -99,16 +110,17 @@ RecurringForecast read_recurring(const TomlValue& entry, const Json& request,
   return recurring;
 }
 
-RecurringForecast read_forecast(const TomlValue& entry, const TwinSpec& spec) {
+RecurringForecast read_published(const TomlValue& entry, const TwinSpec& spec, Verb verb) {
   if (!ingest::valid_id(entry.key())) {
     entry.refuse(
         fmt::format("cannot end a topic; name it as you would an id: {}", ingest::kIdHelp));
   }
-  entry.allow_only({"every", "horizon", "until", "step", "members", "seed", "plan", "watch",
-                    "deadline", "token"});
+  std::vector<std::string> keys = keys_of(verb);
+  keys.emplace_back("every");
+  entry.allow_only(keys);
   Json request = json_of(entry);
   request.erase("every");
-  return read_recurring(entry, request, spec);
+  return read_recurring(entry, request, spec, verb);
 }
 
 RecurringForecast read_future_alarm(const TomlValue& entry, const TwinSpec& spec) {
@@ -185,7 +197,10 @@ void read_alarms(const TomlValue& file, const EquationModel* model, absl::TimeZo
   for (const RecurringForecast& recurring : recurring_forecasts.list)
     spec.alarm_names.push_back(recurring.name);
   for (const TomlValue& entry : tables_of(file, "forecasts", R"({ horizon = "60s" })")) {
-    recurring_forecasts.list.push_back(read_forecast(entry, spec));
+    recurring_forecasts.list.push_back(read_published(entry, spec, Verb::forecast));
+  }
+  for (const TomlValue& entry : tables_of(file, "advice", R"({ horizon = "9h", choose = ... })")) {
+    recurring_forecasts.list.push_back(read_published(entry, spec, Verb::advise));
   }
   if (!present.list.empty())
     spec.present_alarms = std::make_shared<PresentAlarms>(std::move(present));

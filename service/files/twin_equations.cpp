@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "service/files/twin_ahead.hpp"
 #include "service/files/twin_tunings.hpp"
 #include "service/files/twin_wraps.hpp"
 #include "sim_core/base/text.hpp"
@@ -64,6 +65,7 @@ estimation::SignalSettings read_input(const TomlValue& entry, const FilterSettin
       .kind = SampleKind::input,
       .variable =
           find_variable(*settings.model, entry.key(), {Role::input, Role::parameter}, entry)};
+  input.optional = has_stand_in(entry);
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
   input.interpolated =
       is_interpolated(entry) && settings.model->variable(input.variable).interpolated;
@@ -130,28 +132,9 @@ estimation::SignalSettings read_sensor(const TomlValue& entry, const Model& mode
 
 /// Brings the signal read last from its `unit` to that of its variable.
 void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollector& signals) {
-  const TomlValue* given = entry.find("unit");
-  const auto from = given ? parse_unit(given->string(), given->place()) : std::nullopt;
-  if (!from) return;
   estimation::SignalSettings& signal = settings.signals.back();
-  const Variable& variable = settings.model->variable(signal.variable);
-  const auto to = parse_unit(variable.unit, variable.place);
-  if (!to) {
-    given->refuse(fmt::format("is {}, but {} has no unit; give it one in the model, or use `scale`",
-                              from->name(), in_quotes(variable.name)));
-  }
-  if (!from->has_dimension_of(*to)) {
-    given->refuse(fmt::format("is {}, but {} is in {}{}; write a unit of that kind, or use `scale`",
-                              from->name(), in_quotes(variable.name), to->name(),
-                              spelling_hint(*from, *to)));
-  }
-  if (from->is_frequency() && from->angle != to->angle && cycles_against_angles(*from, *to) == 0) {
-    given->refuse(
-        fmt::format("is {}, and {} is in {}, but one of them does not say whether it "
-                    "counts revolutions or radians; write Hz or rad/s",
-                    from->name(), in_quotes(variable.name), to->name()));
-  }
-  const Conversion change = conversion(*from, *to);
+  const Conversion change =
+      conversion_to(settings.model->variable(signal.variable), entry.find("unit"));
   signals.convert_last(change);
   signal.unit = change.factor;
   signal.noise *= change.factor;
@@ -205,7 +188,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   for (const TomlValue& entry : entries_of(file, "inputs")) {
     inputs.emplace(entry.key(), entry.place().line);
     require_table(entry, R"({} or { field = "volts" })");
-    signals.add(entry, SampleKind::input, {"noise", "unit", "interpolate"});
+    signals.add(entry, SampleKind::input, {"noise", "unit", "interpolate", "ahead"}, has_stand_in(entry));
     settings.signals.push_back(read_input(entry, settings, learned));
     settings.signals.back().timeout = signals.last_timeout();
     apply_unit(entry, settings, signals);
@@ -218,6 +201,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
     settings.signals.push_back(read_sensor(entry, *settings.model));
     apply_unit(entry, settings, signals);
   }
+  signals.lend_topics();
   read_wraps(file, settings);
   if (settings.signals.empty()) {
     throw InputError(file.at("model").place(),

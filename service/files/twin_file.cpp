@@ -7,6 +7,7 @@
 #include "service/files/bundled_models.hpp"
 #include "service/files/line_file.hpp"
 #include "service/files/model_file.hpp"
+#include "service/files/twin_ahead.hpp"
 #include "service/files/twin_alarms.hpp"
 #include "service/files/twin_equations.hpp"
 #include "service/files/twin_identity.hpp"
@@ -27,7 +28,7 @@ bool looks_like_a_model(const TomlValue& file) {
 
 void check_equation_keys(const TomlValue& file) {
   file.allow_only({"model", "id", "assets", "topic", "time", "zone", "decimal", "parameters",
-                   "states", "inputs", "sensors", "sync", "alarms", "forecasts"});
+                   "states", "inputs", "sensors", "sync", "alarms", "forecasts", "advice"});
 }
 
 void check_top_level(const TomlValue& file, const Place& top) {
@@ -78,6 +79,7 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
   read_identity(file, path, use, signals.places(), adjustables_of(*model), *spec);
   if (file.find("zone")) spec->zone = signals.zone();
+  read_aheads(file, settings, signals, *spec);
   spec->sync = read_sync(file, Sync{});
   std::ranges::move(idle_inputs(file, settings, spec->assets), std::back_inserter(spec->warnings));
   const auto design = std::make_shared<const estimation::FilterDesign>(settings);

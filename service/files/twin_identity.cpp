@@ -37,18 +37,6 @@ std::string default_id(const std::filesystem::path& path, TwinUse use) {
                    R"(`id` is missing; write id = "motor1", or for a fleet put {id} in the topic)");
 }
 
-/// Narrows a fleet's patterns to one of its assets.
-void fill_ids(ingest::Source& source, std::string_view id) {
-  for (std::string* pattern : {&source.topic, &source.field, &source.each, &source.time.field}) {
-    *pattern = ingest::fill_id(*pattern, id);
-  }
-  for (ingest::Condition& condition : source.where) {
-    condition.field = ingest::fill_id(condition.field, id);
-    if (auto* text = std::get_if<std::string>(&condition.equals))
-      *text = ingest::fill_id(*text, id);
-  }
-}
-
 bool gives_id(const ingest::Source& source) { return ingest::has_id(source); }
 
 void require_ids(std::span<const ingest::Source> sources, std::span<const Place> places) {
@@ -60,6 +48,17 @@ void require_ids(std::span<const ingest::Source> sources, std::span<const Place>
 }
 
 }  // namespace
+
+void fill_ids(ingest::Source& source, std::string_view id) {
+  for (std::string* pattern : {&source.topic, &source.field, &source.each, &source.time.field}) {
+    *pattern = ingest::fill_id(*pattern, id);
+  }
+  for (ingest::Condition& condition : source.where) {
+    condition.field = ingest::fill_id(condition.field, id);
+    if (auto* text = std::get_if<std::string>(&condition.equals))
+      *text = ingest::fill_id(*text, id);
+  }
+}
 
 void read_identity(const TomlValue& file, const std::filesystem::path& path, TwinUse use,
                    std::span<const Place> places, std::span<const Adjustable> adjustables,

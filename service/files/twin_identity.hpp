@@ -15,4 +15,7 @@ void read_identity(const TomlValue& file, const std::filesystem::path& path, Twi
                    std::span<const Place> places, std::span<const Adjustable> adjustables,
                    TwinSpec& spec);
 
+/// Narrows a fleet's patterns to one of its assets.
+void fill_ids(ingest::Source& source, std::string_view id);
+
 }  // namespace twind::service

@@ -92,7 +92,7 @@ std::vector<Adjustable> adjustables_of(const line::LineBlueprint& blueprint) {
 
 void read_line_twin(const TomlValue& file, TwinUse use, line::Layout layout, TwinSpec& spec) {
   file.allow_only({"model", "id", "assets", "topic", "time", "zone", "decimal", "seed", "status",
-                   "sensors", "sync", "alarms", "forecasts"});
+                   "sensors", "sync", "alarms", "forecasts", "advice"});
   spec.description = layout.description;
   spec.warnings = line::warnings_of(layout);
   const auto blueprint = std::make_shared<line::LineBlueprint>(std::move(layout), read_seed(file));

@@ -1,5 +1,6 @@
 #include "service/files/twin_signals.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -50,7 +51,37 @@ Dropout read_dropout(const TomlValue& value) {
   return kPolicies.at(read_choice(value, {"predict", "hold", "stale"}));
 }
 
+constexpr std::string_view kNoTopic =
+    R"(has no topic; give it one, or put topic = "plant/motor1/telemetry" above the tables)";
+
 }  // namespace
+
+Conversion conversion_to(const Variable& variable, const TomlValue* unit) {
+  const auto from = unit ? parse_unit(unit->string(), unit->place()) : std::nullopt;
+  if (!from) return {};
+  const auto to = parse_unit(variable.unit, variable.place);
+  if (!to) {
+    unit->refuse(fmt::format("is {}, but {} has no unit; give it one in the model, or use `scale`",
+                              from->name(), in_quotes(variable.name)));
+  }
+  if (!from->has_dimension_of(*to)) {
+    unit->refuse(fmt::format("is {}, but {} is in {}{}; write a unit of that kind, or use `scale`",
+                              from->name(), in_quotes(variable.name), to->name(),
+                              spelling_hint(*from, *to)));
+  }
+  if (from->is_frequency() && from->angle != to->angle && cycles_against_angles(*from, *to) == 0) {
+    unit->refuse(
+        fmt::format("is {}, and {} is in {}, but one of them does not say whether it "
+                    "counts revolutions or radians; write Hz or rad/s",
+                    from->name(), in_quotes(variable.name), to->name()));
+  }
+  return conversion(*from, *to);
+}
+
+void convert(ingest::Source& source, const Conversion& conversion) {
+  source.scale *= conversion.factor;
+  source.offset = source.offset * conversion.factor + conversion.shift;
+}
 
 SignalCollector::SignalCollector(const TomlValue& file, TwinUse use, TwinSpec& spec)
     : use_(use), spec_(spec) {
@@ -64,7 +95,7 @@ SignalCollector::SignalCollector(const TomlValue& file, TwinUse use, TwinSpec& s
 }
 
 void SignalCollector::add(const TomlValue& entry, SampleKind kind,
-                          std::initializer_list<std::string> own_keys) {
+                          std::initializer_list<std::string> own_keys, bool has_stand_in) {
   if (places_.size() == kMostSignals) {
     entry.refuse(fmt::format("is past the limit of {} signals; split the twin", kMostSignals));
   }
@@ -72,15 +103,47 @@ void SignalCollector::add(const TomlValue& entry, SampleKind kind,
   keys.insert(keys.end(), {"field", "topic", "time", "each", "where", "scale", "offset", "invalid",
                            "timeout", "dropout"});
   entry.allow_only(keys);
-  spec_.sources.push_back(read_source(entry));
+  ingest::Source source = defaults_;
+  source.field = entry.key();
+  if (spec_.sources.emplace_back(read_source(entry, std::move(source))).topic.empty()) {
+    if (has_stand_in) without_topic_.push_back(places_.size());
+    if (!has_stand_in && use_ == TwinUse::broker) entry.refuse(kNoTopic);
+  }
   spec_.silences.push_back(read_silence(entry, kind));
   places_.push_back(entry.place());
 }
 
-void SignalCollector::convert_last(const Conversion& conversion) {
-  ingest::Source& source = spec_.sources.back();
-  source.scale *= conversion.factor;
-  source.offset = source.offset * conversion.factor + conversion.shift;
+void SignalCollector::lend_topics() {
+  const auto lender = std::ranges::find_if(spec_.sources, [](const auto& one) { return !one.topic.empty(); });
+  for (const std::size_t signal : without_topic_) {
+    ingest::Source& source = spec_.sources[signal];
+    if (lender == spec_.sources.end()) {
+      if (use_ == TwinUse::broker) throw InputError(places_[signal], fmt::format("this signal {}", kNoTopic));
+      continue;
+    }
+    source.topic = lender->topic;
+    source.each = lender->each;
+    source.time = lender->time;
+    std::ranges::copy_if(lender->where, std::back_inserter(source.where),
+                         [](const ingest::Condition& test) { return ingest::has_id(test.text()); });
+    source.is_unread = true;
+  }
+}
+
+// A file has its own columns, and no future is stamped by its arrival or by a device's clock.
+ingest::Source SignalCollector::read_future_source(const TomlValue& ahead,
+                                                   const std::string& input) const {
+  const ingest::TimeSource& usual = defaults_.time;
+  const bool inherits =
+      ahead.find("topic") && usual.kind == ingest::TimeSource::Kind::field && !usual.device_clock;
+  ingest::Source source{.field = input, .time = inherits ? usual : ingest::TimeSource{.format = stamps_}};
+  source.decimal_mark = ahead.find("decimal") ? read_decimal_mark(ahead) : defaults_.decimal_mark;
+  source = read_source(ahead, std::move(source));
+  if (source.time.kind == ingest::TimeSource::Kind::arrival || source.time.device_clock ||
+      (source.time.kind == ingest::TimeSource::Kind::period && ahead.find("topic"))) {
+    ahead.at("time").refuse("must name the field that says when each value is to come");
+  }
+  return source;
 }
 
 std::optional<Duration> SignalCollector::last_timeout() const {
@@ -88,10 +151,8 @@ std::optional<Duration> SignalCollector::last_timeout() const {
   return silence.times_out ? silence.timeout : kLongestDuration;
 }
 
-ingest::Source SignalCollector::read_source(const TomlValue& entry) const {
-  ingest::Source source = defaults_;
-  const TomlValue* field = entry.find("field");
-  source.field = field ? read_field(*field) : entry.key();
+ingest::Source SignalCollector::read_source(const TomlValue& entry, ingest::Source source) const {
+  if (const auto* field = entry.find("field")) source.field = read_field(*field);
   if (const auto* topic = entry.find("topic")) source.topic = read_topic(*topic);
   if (const auto* time = entry.find("time")) source.time = read_time(*time, source.time, stamps_);
   if (const auto* each = entry.find("each")) source.each = read_field(*each);
@@ -105,10 +166,6 @@ ingest::Source SignalCollector::read_source(const TomlValue& entry) const {
   source.rescaled = entry.find("scale") != nullptr || entry.find("offset") != nullptr;
 
   if (const auto fault = ingest::mapping_fault(source)) throw InputError(entry.place(), *fault);
-  if (source.topic.empty() && use_ == TwinUse::broker) {
-    entry.refuse(
-        R"(has no topic; give it one, or put topic = "plant/motor1/telemetry" above the tables)");
-  }
   return source;
 }
 

@@ -25,8 +25,7 @@ void Fleet::start_forecasts(Member& member, const State& state, Time now) {
       if (!alive.expired()) take_forecast(member, index, now, std::move(forecast));
     };
     try {
-      forecaster_.start(state, twin.scheduler().question(index, twin.id(), now, host_.skew()),
-                        twin.spec().blueprint, JobKind::recurring, {}, receive);
+      forecaster_.start({twin.scheduler().question(index, twin.id(), now, host_.skew()), twin.spec(), state, twin.bulletins()}, JobKind::recurring, {}, receive);
     } catch (const InputError& error) {
       receive(failed_forecast({.id = twin.id()}, error.what()));
     }
@@ -41,6 +40,10 @@ void Fleet::take_forecast(Member& member, std::size_t index, Time start, Forecas
     publisher_.warn("forecast", fmt::format("{}: no forecast for {}: {}", twin.id(),
                                             in_quotes(recurring.name), forecast.error));
   }
+  if (recurring.alarm && !forecast.warnings.empty()) {  // It has no reply in which to say so.
+    publisher_.warn("ahead", fmt::format("{}: for the alarm {}, {}", twin.id(),
+                                         in_quotes(recurring.name), forecast.warnings.front()));
+  }
   const Time now = host_.now();
   const bool was_judged = twin.scheduler().is_judged(index, now);
   std::optional<Notice> notice = twin.scheduler().finish(index, start, forecast);
@@ -51,7 +54,7 @@ void Fleet::take_forecast(Member& member, std::size_t index, Time start, Forecas
   }
   forecaster_.queue().run(now);
   if (!recurring.alarm)
-    publisher_.publish_forecast(twin, recurring.name, std::move(forecast.reply));
+    publisher_.publish_forecast(twin, recurring.leaf(), std::move(forecast.reply));
 }
 
 }  // namespace twind::service

@@ -17,6 +17,7 @@ struct Report;
 namespace twind::service {
 
 class Twin;
+struct BulletinIssue;
 
 /// The world as the service sees it: the daemon, a recording, or a test's fake clock.
 class Host {
@@ -72,6 +73,9 @@ class Host {
   /// announced.
   virtual void admitted(const std::string& /*id*/, const Sample& /*sample*/) {}
   virtual void announced(const std::string& /*id*/, const Notice& /*notice*/) {}
+
+  /// Shown what a topic says of an input's future, with the id of a twin that now holds it, if any.
+  virtual void foretold(const std::string& /*keeper*/, const BulletinIssue& /*issue*/) {}
 };
 
 }  // namespace twind::service

@@ -82,6 +82,7 @@ void Service::receive(const ingest::Message& message) {
   if (output) publisher_.note_echo(message);
   subscriptions_.for_topic(message.topic, [&](Subscription& subscription) {
     if (output && !subscription.asks_for(message.topic, topics())) return;
+    ours = take_bulletins(subscription, message) || ours;
     const ingest::Decoded& decoded = subscription.decode(message);
     if (decoded.outcome == ingest::Outcome::not_ours) return;
     ours = true;

@@ -115,6 +115,8 @@ class Service {
   void deliver(const TwinSpec& spec, std::span<const ingest::Reading> readings,
                const ingest::Message& message);
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const ingest::Reading> readings);
+  bool take_bulletins(Subscription& subscription, const ingest::Message& message);
+  void share_bulletins(Twin& twin);
   void note_peer(std::string_view name, const std::string& status);
   void answer(const Topics::Request& asked, const ingest::Message& message);
   std::string fault_of_reply_topic(const std::string& topic) const;

@@ -52,7 +52,7 @@ Service::Service(TwinSpecs specs, Topics topics, Host& host, Shard shard)
 void Service::enlist_listed() {
   for (const Subscription& subscription : subscriptions_) {
     for (const Asset& asset : subscription.spec().assets) {
-      if (shard_.owns(asset.id)) fleet_.add(subscription.spec(), asset);
+      if (shard_.owns(asset.id)) share_bulletins(*fleet_.add(subscription.spec(), asset).twin);
     }
   }
 }
@@ -86,6 +86,7 @@ void Service::resume(Fleet::Member& member, const Snapshot& snapshot) {
   if (!changes.empty()) {
     publisher_.warn("dropped", fmt::format("{}: {}", snapshot.id, fmt::join(changes, "; ")));
   }
+  share_bulletins(*member.twin);
   if (member.twin->last_heard() != kDawn) member.heard = member.twin->last_heard();
 }
 
@@ -135,6 +136,7 @@ Fleet::Member* Service::member_for(const TwinSpec& spec,
   }
   full_ = full_ && size() > kMostTwins / 2;
   member = &fleet_.add(spec, {std::string(id)});
+  share_bulletins(*member->twin);
   if (const auto known = unclaimed_.find(id); known != unclaimed_.end()) {
     resume(*member, unclaimed_.extract(known).mapped());
   }

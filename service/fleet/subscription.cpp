@@ -11,15 +11,35 @@
 namespace twind::service {
 
 Subscription::Subscription(std::shared_ptr<const TwinSpec> spec)
-    : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_) {}
+    : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_), bulletin_reader_(*spec_), common_bulletins_(*spec_) {}
+
+std::vector<const ingest::TopicPattern*> Subscription::patterns() const {
+  std::vector<const ingest::TopicPattern*> all;
+  for (const ingest::SignalTopic& topic : decoder_.topics()) all.push_back(&topic.pattern);
+  for (const ingest::SignalTopic& topic : bulletin_reader_.topics()) all.push_back(&topic.pattern);
+  return all;
+}
+
+bool Subscription::listens(std::string_view topic) const {
+  return !decoder_.matching(topic).empty() ||
+         std::ranges::any_of(bulletin_reader_.topics(), [&](const ingest::SignalTopic& one) {
+           return one.pattern.match(topic).has_value();
+         });
+}
 
 std::vector<std::string> Subscription::filters(const Shard& shard, bool wildcards) const {
-  if ((shard.is_whole() && wildcards) || discovers()) return decoder_.filters();
   std::vector<std::string> filters;
+  if ((shard.is_whole() && wildcards) || discovers()) {
+    filters = decoder_.filters();
+    for (const ingest::SignalTopic& topic : bulletin_reader_.topics())
+      filters.push_back(topic.pattern.filter());
+    return filters;
+  }
+  const std::vector<const ingest::TopicPattern*> all = patterns();
   for (const Asset& asset : spec_->assets) {
     if (!shard.owns(asset.id)) continue;
-    for (const ingest::SignalTopic& topic : topics()) {
-      std::string filter = ingest::fill_id(topic.pattern.text(), asset.id);
+    for (const ingest::TopicPattern* pattern : all) {
+      std::string filter = ingest::fill_id(pattern->text(), asset.id);
       if (filters.empty() || filters.back() != filter) filters.push_back(std::move(filter));
     }
   }

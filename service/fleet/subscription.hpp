@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ingest/payload/decoder.hpp"
+#include "service/ahead/bulletin_reader.hpp"
 #include "service/fleet/absences.hpp"
 #include "service/fleet/shard.hpp"
 #include "service/wire/publisher.hpp"
@@ -26,10 +27,16 @@ class Subscription {
   /// so too with no shards, if the broker takes no `wildcards`.
   std::vector<std::string> filters(const Shard& shard, bool wildcards = true) const;
 
-  std::span<const ingest::SignalTopic> topics() const { return decoder_.topics(); }
+  /// Those of its signals, and of its inputs' futures.
+  std::vector<const ingest::TopicPattern*> patterns() const;
 
-  /// Whether one of its signals comes on the topic.
-  bool listens(std::string_view topic) const { return !decoder_.matching(topic).empty(); }
+  /// Whether one of those matches the topic.
+  bool listens(std::string_view topic) const;
+
+  BulletinReader& bulletin_reader() { return bulletin_reader_; }
+
+  /// What topics with no id have said, also before there was any twin to hear it.
+  Bulletins& common_bulletins() { return common_bulletins_; }
 
   /// Whether one of its signals asks for this output of a twind by name, and not by a wildcard
   /// that happens to match.
@@ -50,6 +57,8 @@ class Subscription {
   std::shared_ptr<const TwinSpec> spec_;
   ingest::Decoder decoder_;
   Absences absences_;
+  BulletinReader bulletin_reader_;
+  Bulletins common_bulletins_;
   bool has_read_ = false;  ///< Some message has had a reading.
   bool warned_of_stamps_ = false;
 };

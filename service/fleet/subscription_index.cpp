@@ -8,8 +8,8 @@ namespace twind::service {
 SubscriptionIndex::SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs) {
   for (std::uint32_t index = 0; index < specs.size(); ++index) {
     const Subscription& subscription = all_.emplace_back(std::move(specs[index]));
-    for (const ingest::SignalTopic& topic : subscription.topics())
-      tree_.add(topic.pattern.text(), index);
+    for (const ingest::TopicPattern* pattern : subscription.patterns())
+      tree_.add(pattern->text(), index);
     const Sync& sync = subscription.spec().sync;
     const Duration events = subscription.spec().present_alarms ? sync.buffer : sync.publish;
     const Duration states = sync.publish_each ? Duration() : sync.publish;

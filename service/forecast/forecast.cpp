@@ -84,14 +84,7 @@ Crossing crossing_of(std::span<const double> first, std::span<const double> at_e
       share(known(at_end), [](double truth) { return truth != 0; }), typical};
 }
 
-Json reply_head(const Question& question) {
-  Json reply{{"id", question.id}};
-  if (!question.token.empty()) reply["token"] = Json::parse(question.token);
-  reply["time"] = ingest::format_time(question.time);
-  return reply;
-}
-
-std::string reply_text(const Forecast& forecast, const EnsembleResult& result,
+Json reply_of(const Forecast& forecast, const EnsembleResult& result,
                        const Question& question, const Blueprint& blueprint) {
   const ForecastSpec& forecast_spec = question.forecast_spec;
   Json reply = reply_head(question);
@@ -103,6 +96,9 @@ std::string reply_text(const Forecast& forecast, const EnsembleResult& result,
   if (const auto& track = result.track_record) {
     reply["track_record"] = {{"forecasts", track->forecasts}, {"coverage", track->coverage}};
   }
+  reply["assumes"] = Json::object();
+  for (const auto& [input, word] : question.assumes) add_member(reply["assumes"], input, word);
+  if (!question.warnings.empty()) reply["warnings"] = question.warnings;
   reply["values"] = Json::object();
   for (const Fan& fan : forecast.fans) {
     reply["values"][blueprint.quantities[fan.quantity].name] = {
@@ -117,30 +113,49 @@ std::string reply_text(const Forecast& forecast, const EnsembleResult& result,
                                                      {"p95", crossing.p95},
                                                      {"at_end", crossing.at_end}};
   }
-  return to_text(reply);
+  return reply;
 }
 
 }  // namespace
 
+Json reply_head(const Question& question) {
+  Json reply{{"id", question.id}};
+  if (!question.token.empty()) reply["token"] = Json::parse(question.token);
+  reply["time"] = ingest::format_time(question.time);
+  return reply;
+}
+
+Fan spread_of(std::span<const double> members) {
+  std::vector<double> row = known(members);
+  return {0, {mean(row)}, {percentile(row, 5)}, {percentile(row, 50)}, {percentile(row, 95)}};
+}
+
+Forecast sum_up(const EnsembleResult& result, const Question& question, const Blueprint& blueprint,
+                const std::atomic<bool>& cancelled, Json& reply) {
+  Forecast forecast{.diverged = result.diverged, .warnings = question.warnings};
+  for (std::size_t i = 0; i < result.values.size() && !cancelled; ++i) {
+    if (result.values[i].empty()) continue;
+    forecast.fans.push_back(fan_of(blueprint, i, result.values[i], question.forecast_spec.members));
+  }
+  for (std::size_t i = 0; i < result.readings.size(); ++i) {
+    forecast.readings.push_back(fan_of(blueprint, blueprint.channels[i].quantity,
+                                       result.readings[i], question.forecast_spec.members));
+  }
+  if (cancelled) return forecast;
+  for (std::size_t i = 0; i < result.first.size(); ++i) {
+    forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));
+  }
+  reply = reply_of(forecast, result, question, blueprint);
+  return forecast;
+}
+
 Forecast run_forecast(Branch& branch, const Question& question, const Blueprint& blueprint,
                       const std::atomic<bool>& cancelled) {
   try {
-    const EnsembleResult result = branch.run(cancelled);
-    Forecast forecast{.diverged = result.diverged};
-    for (std::size_t i = 0; i < result.values.size() && !cancelled; ++i) {
-      if (result.values[i].empty()) continue;
-      forecast.fans.push_back(
-          fan_of(blueprint, i, result.values[i], question.forecast_spec.members));
-    }
-    for (std::size_t i = 0; i < result.readings.size(); ++i) {
-      forecast.readings.push_back(fan_of(blueprint, blueprint.channels[i].quantity,
-                                         result.readings[i], question.forecast_spec.members));
-    }
+    Json reply;
+    Forecast forecast = sum_up(branch.run(cancelled), question, blueprint, cancelled, reply);
     if (cancelled) return failed_forecast(question, "the forecast was cancelled");
-    for (std::size_t i = 0; i < result.first.size(); ++i) {
-      forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));
-    }
-    forecast.reply = reply_text(forecast, result, question, blueprint);
+    forecast.reply = to_text(reply);
     return forecast;
   } catch (const std::exception& error) {
     return failed_forecast(question, error.what());

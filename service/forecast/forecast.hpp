@@ -34,6 +34,8 @@ struct Forecast {
   std::vector<Fan> readings{};  ///< For a backtest, one for each channel. An input's is empty.
   std::vector<Crossing> crossings{};  ///< One for each watch.
   std::size_t diverged = 0;
+  std::vector<std::string> warnings{};  ///< Of the inputs' futures.
+  std::vector<PlannedChange> advised{};  ///< Of advice: the whole plan.
   std::string reply{};  ///< As published.
 };
 
@@ -41,6 +43,16 @@ struct Forecast {
 /// comes back in `error`.
 Forecast run_forecast(Branch& branch, const Question& question, const Blueprint& blueprint,
                       const std::atomic<bool>& cancelled);
+
+/// The summary of a result, and in `reply` its JSON. It means nothing once `cancelled` is set.
+Forecast sum_up(const EnsembleResult& result, const Question& question, const Blueprint& blueprint,
+                const std::atomic<bool>& cancelled, Json& reply);
+
+/// The mean and percentiles of one number of each member, as a Fan of one time.
+Fan spread_of(std::span<const double> members);
+
+/// What every reply starts with.
+Json reply_head(const Question& question);
 
 /// The forecast whose reply is this error.
 Forecast failed_forecast(const Question& question, std::string error);

@@ -20,12 +20,16 @@ struct FutureAlarm {
   Duration wait{};  ///< Its `for`.
 };
 
-/// A forecast that is made again and again: one of [forecasts], or an alarm on the future.
+/// A forecast that is made again and again: one of [forecasts] or [advice], or an alarm on the future.
 struct RecurringForecast {
   std::string name;
   std::string request;  ///< JSON.
   Duration every{};
   std::optional<FutureAlarm> alarm{};
+  Verb verb = Verb::forecast;
+
+  /// The last levels of the topic of its replies, unless it is an alarm.
+  std::string leaf() const { return (verb == Verb::advise ? "advice/" : "forecasts/") + name; }
 };
 
 struct RecurringForecasts {

@@ -4,42 +4,28 @@
 
 namespace twind::service {
 
-/// A worker reads `question`, and has `branch` and `result` to itself until it is done.
+/// A worker runs `inquiry`, and has `result` to itself until it is done.
 struct Forecaster::Order {
   using OnStop = std::stop_callback<std::function<void()>>;
 
   Key key;
   JobKind kind;
-  std::shared_ptr<const Blueprint> blueprint;  ///< A reload may have let go of it meanwhile.
-  Question question;
+  Inquiry inquiry;
   Receiver receive;
   std::shared_ptr<std::atomic<bool>> cancelled;
-  std::unique_ptr<Branch> branch;
-  Forecast result;
+  Forecast result{};
   std::unique_ptr<OnStop> on_abandoned{};
 };
 
-void Forecaster::start(const State& state, Question question,
-                       std::shared_ptr<const Blueprint> blueprint, JobKind kind,
-                       const std::stop_token& abandoned, Receiver receive) {
+void Forecaster::start(Inquiry inquiry, JobKind kind, const std::stop_token& abandoned,
+                       Receiver receive) {
+  const std::optional<Duration> allowed = inquiry.question().deadline;
   const Time deadline =
-      question.deadline ? host_.now() + from_seconds(to_seconds(*question.deadline) * host_.speed())
-                        : kNever;
+      allowed ? host_.now() + from_seconds(to_seconds(*allowed) * host_.speed()) : kNever;
   Job job{kind};
-  std::unique_ptr<Branch> branch = state.branch(question.forecast_spec);
-  const auto order = std::make_shared<Order>(Order{Key(deadline, ++serial_),
-                                                   kind,
-                                                   std::move(blueprint),
-                                                   std::move(question),
-                                                   std::move(receive),
-                                                   job.cancelled,
-                                                   std::move(branch),
-                                                   {}});
-  job.work = [order] {
-    order->result =
-        run_forecast(*order->branch, order->question, *order->blueprint, *order->cancelled);
-    order->branch.reset();
-  };
+  const auto order = std::make_shared<Order>(
+      Order{Key(deadline, ++serial_), kind, std::move(inquiry), std::move(receive), job.cancelled});
+  job.work = [order] { order->result = order->inquiry.run(*order->cancelled); };
   job.done = [this, order] {
     if (*order->cancelled) return;
     if (host_.now() > order->key.first) return fail(*order, counts_.forecasts_failed, kTooLate);
@@ -81,7 +67,7 @@ void Forecaster::abandon(Key key) {
 void Forecaster::fail(Order& order, std::int64_t& count, std::string_view why) {
   *order.cancelled = true;
   ++count;
-  finish(order, failed_forecast(order.question, std::string(why)));
+  finish(order, failed_forecast(order.inquiry.question(), std::string(why)));
 }
 
 void Forecaster::finish(Order& order, Forecast forecast) {

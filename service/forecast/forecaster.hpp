@@ -6,16 +6,16 @@
 #include <stop_token>
 
 #include "service/fleet/host.hpp"
-#include "service/forecast/forecast.hpp"
 #include "service/forecast/forecast_queue.hpp"
+#include "service/forecast/inquiry.hpp"
 #include "service/twin/counts.hpp"
 
 namespace twind::service {
 
-/// Hands branches to the host's workers, and their summaries back to whoever asked.
+/// Hands inquiries to the host's workers, and their summaries back to whoever asked.
 ///
 ///     Question question = read_question(request, twin.spec(), twin.id(), now, host.skew());
-///     forecaster.start(*state, std::move(question), spec.blueprint, JobKind::request,
+///     forecaster.start({std::move(question), spec, *state, twin.bulletins()}, JobKind::request,
 ///                      abandoned, [](Forecast forecast) { ... });
 class Forecaster {
  public:
@@ -24,13 +24,11 @@ class Forecaster {
   /// Both must outlive it.
   Forecaster(Host& host, Counts& counts) : host_(host), counts_(counts) {}
 
-  /// Branches `state`, which has started and is landed on the question's time. Throws InputError
-  /// if it refuses the forecast spec. Otherwise `receive` is called exactly once, on this thread,
+  /// `receive` is called exactly once, on this thread,
   /// unless the process stops first: with the forecast, or with an error for a full queue, a missed
   /// deadline or too much work. That call may come before start() returns. Stopping `abandoned`,
   /// on this thread, cancels the forecast, and `receive` is given an error there and then.
-  void start(const State& state, Question question, std::shared_ptr<const Blueprint> blueprint,
-             JobKind kind, const std::stop_token& abandoned, Receiver receive);
+  void start(Inquiry inquiry, JobKind kind, const std::stop_token& abandoned, Receiver receive);
 
   /// Where recurring forecasts wait until they may start().
   ForecastQueue& queue() { return queue_; }

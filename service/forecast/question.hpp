@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "estimation/advice/advice.hpp"
 #include "service/wire/payloads.hpp"
 #include "sim_core/kernel/branch.hpp"
 
@@ -11,7 +12,6 @@ namespace twind::service {
 inline constexpr std::size_t kDefaultSteps = 100;
 inline constexpr std::size_t kMostSteps = 10'000;
 inline constexpr std::size_t kMostMembers = 100'000;
-inline constexpr std::size_t kMostPlanValues = 5'000;
 inline constexpr std::size_t kMostWatches = 32;
 inline constexpr std::size_t kMostReplyNumbers = 500'000;  ///< About 10 MB of text.
 
@@ -19,25 +19,34 @@ inline constexpr std::size_t kMostReplyNumbers = 500'000;  ///< About 10 MB of t
 struct PlannedChange {
   Duration after{};
   std::string name;
-  double value = kNoValue;  ///< None if it is a word.
+  double value = kNoValue;  ///< None if it is a word or a rule.
+  std::string text{};       ///< As JSON.
 };
 
-/// A forecast request, read and checked (docs/forecasts.md).
+enum class Verb { forecast, advise };
+
+/// A forecast or advise request, read and checked (docs/forecasts.md, docs/advice.md).
 struct Question {
   ForecastSpec forecast_spec{};
   std::string id{};
-  Time time{};                           ///< Of the start, as published.
+  Time time{};                           ///< Of the start, as published,
+  Time start{};                          ///< and on the twin's own clock.
   std::string token{};                   ///< As JSON text; empty if there is none.
   std::optional<Duration> deadline{};    ///< For the reply, from when the request came.
   std::vector<PlannedChange> changes{};  ///< In time order.
+  std::optional<estimation::AdviceSpec> advice{};  ///< All but its `forecast`.
+
+  /// From look_ahead(): each input's future in a word, and what is amiss with any.
+  std::vector<std::pair<std::string, std::string_view>> assumes{};
+  std::vector<std::string> warnings{};
 };
 
-/// Reads a request put to twin `id` at `now`. Its times have `skew` added. Throws InputError.
-/// Conditions are left for State::branch() to check.
-Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
-                       Duration skew = {});
+/// The keys that a request may have.
+std::vector<std::string> keys_of(Verb verb);
 
-/// The samples, all stamped `time`, for an object of names and values. Throws InputError.
-std::vector<Sample> read_settings(const Json& values, const Blueprint& blueprint, Time time);
+/// Reads a request put to twin `id` at `now`. Its times have `skew` added. Throws InputError.
+/// Expressions are left for State::branch() to check.
+Question read_question(const Json& request, const TwinSpec& spec, const std::string& id, Time now,
+                       Duration skew = {}, Verb verb = Verb::forecast);
 
 }  // namespace twind::service

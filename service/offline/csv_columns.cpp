@@ -208,6 +208,11 @@ class ColumnMatcher {
   void report_absence(CsvColumns::Use use) {
     const Channel& absent = channel(use.signal);
     const std::string wanted = filled(ingest::last_part(spec_.sources[use.signal].field), use);
+    for (const Ahead& ahead : aheads_of(spec_)) {
+      if (ahead.channel != use.signal || !ahead.stands_in || ahead.timetable.empty()) continue;
+      columns_.stand_ins.insert(&ahead);
+      return;
+    }
     if (absent.reference) {
       columns_.warnings.push_back(table_.place().say(fmt::format(
           "no column {}, so {} is not scored", in_quotes(wanted), in_quotes(absent.name))));

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "ingest/logs/long_log.hpp"
+#include "service/ahead/ahead.hpp"
 #include "service/offline/history.hpp"
 
 namespace twind::service {
@@ -22,6 +24,7 @@ struct CsvColumns {
   std::vector<Use> uses;            ///< One for each of the request's columns.
   std::vector<ingest::Pick> picks;  ///< Likewise, if `where` picks any signal's rows; else empty.
   std::vector<std::string> owners;  ///< The assets' ids, unless the rows give them.
+  std::set<const Ahead*> stand_ins;  ///< The files of inputs that have no column.
   std::vector<std::string> warnings;
 };
 

@@ -32,6 +32,7 @@ class CsvHistory final : public History {
     name = table.place().file;
     CsvColumns columns = match_columns(spec, table, id, signals);
     uses_ = std::move(columns.uses);
+    stand_ins_ = std::move(columns.stand_ins);
     warnings = std::move(columns.warnings);
     if (columns.picks.empty()) {
       log_ = ingest::read_log(table, columns.request);
@@ -168,6 +169,20 @@ class CsvHistory final : public History {
     if (tally.samples > before && !same_message) ++tally.messages;
   }
 
+  /// To samples that have one stamp, and are in order.
+  void add_stand_ins(std::vector<Accepted>& samples) const {
+    for (std::size_t i = 0, read = samples.size(); i < read; ++i) {
+      const auto [sample, twin, late] = samples[i];
+      if (i > 0 && samples[i - 1].twin == twin) continue;
+      for (const Ahead* ahead : stand_ins_) {
+        const bool interpolated = spec_.blueprint->channels[ahead->channel].interpolated;
+        if (const auto value = ahead->timetable.at(sample.time, interpolated))
+          samples.push_back({{sample.time, SampleKind::input, ahead->channel, *value}, twin});
+      }
+    }
+    std::ranges::stable_sort(samples, goes_first);
+  }
+
   Counts scan(const Visitor& visit) const {
     Counts tally;
     std::vector<Accepted> samples;
@@ -180,6 +195,7 @@ class CsvHistory final : public History {
       }
       drop_duplicates(samples);
       tally.accepted += std::ssize(samples);
+      if (!stand_ins_.empty()) add_stand_ins(samples);
       play_sorted(samples, visit);
     }
     tally.duplicate = tally.samples - tally.missing - tally.accepted;
@@ -189,6 +205,7 @@ class CsvHistory final : public History {
   const TwinSpec& spec_;
   ingest::Log log_;  ///< Its `ids` are the owners, also where they come from no column.
   std::vector<CsvColumns::Use> uses_;
+  std::set<const Ahead*> stand_ins_;
   std::vector<std::optional<std::uint32_t>> twin_of_owner_;
 };
 

@@ -59,6 +59,22 @@ std::vector<LogSegment> History::segments() const {
   return all;
 }
 
+BulletinReplay::BulletinReplay(const TwinSpec& spec, const History& history, std::string_view id)
+    : bulletins_(spec) {
+  for (const std::string_view whose : {std::string_view(), id}) {
+    const auto found = history.issues.find(whose);
+    if (found != history.issues.end()) to_come_.emplace_back(found->second);
+  }
+}
+
+const Bulletins& BulletinReplay::at(Time time) {
+  for (std::span<const BulletinIssue>& issues : to_come_) {
+    for (; !issues.empty() && issues[0].arrival <= time; issues = issues.subspan(1))
+      bulletins_.take(issues[0]);
+  }
+  return bulletins_;
+}
+
 std::unique_ptr<History> read_history(const TwinSpec& spec, ingest::InputFile log,
                                       const std::string& id, Signals signals) {
   if (!id.empty()) check_id(spec, id);

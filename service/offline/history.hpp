@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "ingest/logs/input_file.hpp"
+#include "service/ahead/bulletins.hpp"
 #include "service/twin/counts.hpp"
 #include "service/twin/twin_spec.hpp"
 #include "sim_core/kernel/pass.hpp"
@@ -68,9 +70,25 @@ class History {
   /// For a recording, what the daemon would have announced, in that order.
   std::optional<std::vector<TwinEvent>> events;
 
+  /// Also of a recording: what topics said of the inputs' futures, by id and in order of arrival.
+  std::map<std::string, std::vector<BulletinIssue>, std::less<>> issues;
+
  protected:
   /// Cuts samples that are in order into the runs that a Visitor expects.
   static void play_sorted(std::span<const Accepted> samples, const Visitor& visit);
+};
+
+/// One twin's bulletins, as they stood at times that never go back.
+class BulletinReplay {
+ public:
+  /// Both must outlive it.
+  BulletinReplay(const TwinSpec& spec, const History& history, std::string_view id);
+
+  const Bulletins& at(Time time);
+
+ private:
+  Bulletins bulletins_;
+  std::vector<std::span<const BulletinIssue>> to_come_;
 };
 
 /// The signals that a CSV file must have, and that are read from it.

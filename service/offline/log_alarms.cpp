@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "service/forecast/inquiry.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
@@ -18,7 +19,10 @@ LogAlarms::LogAlarms(const TwinSpec& spec, const History& history,
     if (recurring_forecasts[i].alarm) alarms_.push_back(i);
   }
   if (alarms_.empty()) return;
-  for (const Asset& asset : history.twins) twins_.emplace_back(spec, asset.id);
+  for (const Asset& asset : history.twins) {
+    twins_.emplace_back(spec, asset.id);
+    bulletins_.emplace_back(spec, history, asset.id);
+  }
 }
 
 void LogAlarms::approach(std::uint32_t twin, const Ending& so_far, Time next) {
@@ -85,9 +89,9 @@ void LogAlarms::forecast(std::uint32_t twin, std::size_t index, const State& sta
   ForecastScheduler& scheduler = twins_[twin];
   Forecast forecast;
   try {
-    const Question question = scheduler.question(index, history_.twins[twin].id, now, {});
-    forecast = run_forecast(*state.branch(question.forecast_spec), question, *spec_.blueprint,
-                            std::atomic<bool>());
+    forecast = Inquiry(scheduler.question(index, history_.twins[twin].id, now, {}), spec_, state,
+                       bulletins_[twin].at(now))
+                   .run(std::atomic<bool>());
   } catch (const InputError& error) {
     forecast.error = error.what();
   }

@@ -32,6 +32,7 @@ class LogAlarms final : public Observer {
   const History& history_;
   std::vector<std::size_t> alarms_;  ///< Which of the recurring forecasts are.
   std::function<void(Time)> on_progress_;
+  std::vector<BulletinReplay> bulletins_;  ///< For each twin.
   std::vector<ForecastScheduler> twins_;
   std::vector<TwinEvent> events_;
   std::vector<std::string> warnings_;

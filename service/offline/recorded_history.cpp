@@ -86,10 +86,7 @@ class RecordedHistory final : public History, private Host {
   void admitted(const std::string& id, const Sample& sample) override {
     const auto twin = number_of(id);
     if (!twin) return;
-    if (samples_.size() == kMostRecordedSamples) {
-      throw InputError(
-          {name}, fmt::format("more than {} samples; split the recording", kMostRecordedSamples));
-    }
+    check_size();
     samples_.push_back({sample, *twin, sample.time + spec_.sync.buffer < now_});
     last = std::max(last, sample.time);
   }
@@ -97,6 +94,19 @@ class RecordedHistory final : public History, private Host {
   void announced(const std::string& id, const Notice& notice) override {
     const auto twin = number_of(id);
     if (twin && events->size() < kMostLogEvents) events->push_back({*twin, notice});
+  }
+
+  void foretold(const std::string& /*keeper*/, const BulletinIssue& issue) override {
+    if (!issue.id.empty() && !wanted_.empty() && issue.id != wanted_) return;
+    foretold_ += issue.points.size();
+    check_size();
+    issues[issue.id].push_back(issue);
+  }
+
+  void check_size() const {
+    if (samples_.size() + foretold_ < kMostRecordedSamples) return;
+    throw InputError({name},
+                     fmt::format("more than {} samples; split the recording", kMostRecordedSamples));
   }
 
   /// In order of appearance. Empty for a twin that was not asked for.
@@ -255,7 +265,7 @@ class RecordedHistory final : public History, private Host {
   Absences absences_;
   std::vector<std::shared_ptr<const Recorded>> latest_;  ///< For each topic; null before any.
   Time now_{};
-  std::size_t unapplied_sets_ = 0;
+  std::size_t unapplied_sets_ = 0, foretold_ = 0;
   std::map<std::string, std::uint32_t> numbers_;
   std::vector<Accepted> samples_;
   Names topics_, first_ids_, other_ids_;

@@ -59,6 +59,10 @@ void refuse_field(const Json& object, const std::string& key, std::string_view r
   throw InputError(fmt::format("{} is {}; {}", key, in_quotes(text_of(object[key])), remedy));
 }
 
+void refuse_value(std::string_view key, const Json& value, std::string_view remedy) {
+  throw InputError(fmt::format("{} is {}; {}", key, in_quotes(to_text(value)), remedy));
+}
+
 void check_keys(const Json& object, const std::vector<std::string>& known) {
   for (const auto& entry : object.items()) {
     if (std::ranges::find(known, entry.key()) != known.end()) continue;
@@ -71,6 +75,11 @@ std::optional<Duration> duration_field(const Json& object, const std::string& ke
   if (!object.contains(key)) return std::nullopt;
   if (const auto duration = parse_duration(text_of(object[key]))) return duration;
   refuse_field(object, key, kDurationHelp);
+}
+
+bool is_a_time(const Json& value) {
+  const std::optional<ingest::Stamp> stamp = ingest::parse_stamp(text_of(value), {});
+  return stamp && !stamp->plain;
 }
 
 std::optional<Time> time_field(const Json& object, const std::string& key, const TwinSpec& spec) {

@@ -12,7 +12,7 @@ namespace twind::service {
 /// One request, however it came.
 struct Request {
   std::string_view id;
-  std::string_view verb;  ///< "get", "history", "forecast" or "set".
+  std::string_view verb;  ///< "get", "history", "forecast", "advise" or "set".
   std::string_view body;
   Time arrival{};               ///< On the paced clock.
   std::string refusal{};        ///< If not empty, the error to answer with.

@@ -97,8 +97,12 @@ void StoreWriter::admitted(const std::string& id, const Sample& sample) {
   ++followed.logged;
 }
 
-void StoreWriter::announced(const std::string& id, const Notice& notice) {
+void StoreWriter::save_soon(const std::string& id) {
   if (const auto found = followed_.find(id); found != followed_.end()) hurry(id, found->second);
+}
+
+void StoreWriter::announced(const std::string& id, const Notice& notice) {
+  save_soon(id);
   if (open_.bytes >= WriterThread::kMostBytes) return;
   open_.events.push_back({id, notice.time - skew_, notice});
   open_.bytes += kBytesOfAnEvent;

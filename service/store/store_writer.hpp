@@ -63,6 +63,8 @@ class StoreWriter {
   /// The notice is as published, with the skew in its time. Its twin gets a snapshot out of turn,
   /// so that a restart does not announce it again.
   void announced(const std::string& id, const Notice& notice);
+  /// Gives a twin a snapshot out of turn.
+  void save_soon(const std::string& id);
   /// Takes the rows of a twin whose recorder is full, if the writer has room for them. While the
   /// store is failing they are thinned instead, so that the twin can go on.
   void relieve(Twin& twin);

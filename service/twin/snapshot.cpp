@@ -138,6 +138,10 @@ Snapshot Twin::remember(Time now) const {
   save("announcer", announcer_);
   save("foresight", scheduler_);
   save("news", news_);
+  if (spec_->aheads) {
+    save("bulletins", bulletins_);
+    save("stand_ins", stand_ins_);
+  }
   attach_set_aside(snapshot, set_aside_);
   return snapshot;
 }
@@ -167,6 +171,8 @@ void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   archive.serialise("announcer", announcer_);
   archive.serialise("foresight", scheduler_);
   archive.serialise("news", news_);
+  archive.serialise("bulletins", bulletins_);
+  archive.serialise("stand_ins", stand_ins_);
 
   std::map<std::string_view, std::size_t> dropped;
   for (const std::vector<Sample>* samples : {&snapshot.journal, &snapshot.later}) {

@@ -16,6 +16,7 @@ class StateDecorator : public CopyableState<Derived> {
   double value_of(std::size_t quantity) const override { return inner_->value_of(quantity); }
   double setting(std::uint32_t signal) const override { return inner_->setting(signal); }
   Lifetime lifetime() const override { return inner_->lifetime(); }
+  Series past_of(std::uint32_t signal) const override { return inner_->past_of(signal); }
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override {
     return inner_->branch(spec);
   }

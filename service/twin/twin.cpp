@@ -13,10 +13,15 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
       counts_(&counts),
       timeline_(make_state(spec, asset)),
       admission_(spec),
-      scheduler_(spec, asset.id) {}
+      scheduler_(spec, asset.id),
+      bulletins_(spec),
+      stand_ins_(spec) {}
 
 void Twin::receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
+  const std::vector<ingest::Reading> completed =
+      stand_ins_.complete(readings, arrival.time + arrival.skew, bulletins_);
+  if (!completed.empty()) readings = completed;
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
 }
 

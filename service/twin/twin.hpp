@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "service/ahead/stand_ins.hpp"
 #include "service/forecast/forecast_scheduler.hpp"
 #include "service/twin/admission.hpp"
 #include "service/twin/announcer.hpp"
@@ -32,6 +33,8 @@ class Twin {
   const Timeline& timeline() const { return timeline_; }
   Timeline& timeline() { return timeline_; }  ///< For working on it; samples enter by receive().
   ForecastScheduler& scheduler() { return scheduler_; }
+  Bulletins& bulletins() { return bulletins_; }
+  const Bulletins& bulletins() const { return bulletins_; }
 
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
   void receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
@@ -117,6 +120,8 @@ class Twin {
   Admission admission_;
   Announcer announcer_;
   ForecastScheduler scheduler_;
+  Bulletins bulletins_;
+  StandIns stand_ins_;
   Notices news_;
   std::int64_t gated_ = 0;       ///< This twin's share of Counts::gated.
   Time recalled_until_ = kDawn;  ///< Of the samples that earlier processes counted.

@@ -1,5 +1,6 @@
 #include "service/twin/twin_spec.hpp"
 
+#include "service/ahead/past_keeping_state.hpp"
 #include "service/alarms/alarmed_state.hpp"
 #include "service/twin/interpolating_state.hpp"
 #include "service/twin/timeout_state.hpp"
@@ -15,8 +16,8 @@ const estimation::FilterDesign& filter_of(const TwinSpec& spec, std::string_view
 
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset) {
   const Blueprint& blueprint = *spec.blueprint;
-  return with_alarms(
-      spec, with_timeouts(spec, with_interpolation(blueprint, blueprint.make_state(asset))));
+  std::unique_ptr<State> state = with_interpolation(blueprint, blueprint.make_state(asset));
+  return with_alarms(spec, with_timeouts(spec, with_input_pasts(spec, std::move(state))));
 }
 
 }  // namespace twind::service

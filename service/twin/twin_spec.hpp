@@ -22,6 +22,7 @@ struct Layout;
 
 namespace twind::service {
 
+struct Aheads;
 struct PresentAlarms;
 struct RecurringForecasts;
 
@@ -77,6 +78,7 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   Sync sync;
   std::shared_ptr<const PresentAlarms> present_alarms;            ///< Null if there are none.
   std::shared_ptr<const RecurringForecasts> recurring_forecasts;  ///< Likewise.
+  std::shared_ptr<const Aheads> aheads;                           ///< Likewise.
   std::vector<std::string> alarm_names;  ///< Of a Report's alarms: the present, then the future.
   std::vector<std::string> warnings;     ///< Each with its file and line.
   std::vector<std::string> notes;        ///< Likewise, for what loading did unasked.
@@ -87,7 +89,7 @@ const estimation::FilterDesign& filter_of(const TwinSpec& spec,
                                           std::string_view refusal = "has no filter");
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its
-/// inputs interpolated, its signals watched for silence and its alarms on the present. The spec
+/// inputs interpolated and their pasts kept, its signals watched for silence and its alarms on the present. The spec
 /// must outlive it.
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
 

@@ -98,7 +98,7 @@ void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
   const std::size_t slash = rest.find('/');
   const std::string id = percent_decoded(rest.substr(0, slash));
   const std::string leaf = slash == std::string::npos ? "" : rest.substr(slash + 1);
-  const bool posted = leaf == "forecast" || leaf == "set";
+  const bool posted = leaf == "forecast" || leaf == "advise" || leaf == "set";
   const std::string method = posted ? "POST" : "GET";
   if (request.method != method) return respond(wrong_method(method));
   const HttpQuery query = parse_query(request.query);

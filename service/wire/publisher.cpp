@@ -34,7 +34,7 @@ std::set<std::string> retained_leaves(const Twin& twin) {
   std::set<std::string> leaves{"state", "info"};
   if (!twin.spec().recurring_forecasts) return leaves;
   for (const RecurringForecast& routine : twin.spec().recurring_forecasts->list) {
-    if (!routine.alarm) leaves.insert("forecasts/" + routine.name);
+    if (!routine.alarm) leaves.insert(routine.leaf());
   }
   return leaves;
 }
@@ -65,8 +65,8 @@ void Publisher::publish_state(const Twin& twin, Time now, const Report& report) 
       {.topic = topics_.of(twin.id(), "state"), .payload = to_text(*state_), .retained = true});
 }
 
-void Publisher::publish_forecast(const Twin& twin, std::string_view name, std::string reply) {
-  retain(topics_.of(twin.id(), fmt::format("forecasts/{}", name)), std::move(reply));
+void Publisher::publish_forecast(const Twin& twin, std::string_view leaf, std::string reply) {
+  retain(topics_.of(twin.id(), leaf), std::move(reply));
 }
 
 void Publisher::publish_reply(ingest::Message reply, std::string_view request) {

@@ -19,7 +19,7 @@ class Publisher {
 
   void publish_info(const Twin& twin);
   void publish_state(const Twin& twin, Time now, const Report& report);
-  void publish_forecast(const Twin& twin, std::string_view name, std::string reply);
+  void publish_forecast(const Twin& twin, std::string_view leaf, std::string reply);
   void publish_status(const Json& status);
   /// The same, if it says something new or the last one is a minute old.
   void refresh_status(const Json& status);

@@ -12,12 +12,16 @@
 namespace twind::service {
 namespace {
 
-constexpr std::array<std::string_view, 4> kVerbs{"get", "history", "forecast", "set"};
+constexpr std::array<std::string_view, 5> kVerbs{"get", "history", "forecast", "advise", "set"};
 constexpr std::array<std::string_view, 3> kOutputs{"state", "info", "events"};
 constexpr std::string_view kService = "_service";
 
 bool among(const auto& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
+}
+
+bool is_recurring(std::string_view leaf) {
+  return leaf.starts_with("forecasts/") || leaf.starts_with("advice/");
 }
 
 /// Without a slash at its end.
@@ -65,7 +69,7 @@ std::vector<std::string> Topics::requests_of(std::string_view id) const {
 bool Topics::is_published(std::string_view topic) const {
   const auto levels = split(topic);
   return levels && (levels->id == kService || among(kOutputs, levels->verb) ||
-                    levels->verb == "reply" || levels->verb.starts_with("forecasts/"));
+                    levels->verb == "reply" || is_recurring(levels->verb));
 }
 
 std::optional<Topics::Request> Topics::request(std::string_view topic) const {
@@ -88,7 +92,7 @@ bool Topics::reserved(std::string_view topic) const {
   if (topic.starts_with('$') || topic.find_first_of("+#") != std::string_view::npos) return true;
   const auto levels = split(topic);
   return levels && (levels->id == kService || among(kVerbs, levels->verb) ||
-                    among(kOutputs, levels->verb) || levels->verb.starts_with("forecasts/"));
+                    among(kOutputs, levels->verb) || is_recurring(levels->verb));
 }
 
 bool Topics::is_for_replies(std::string_view topic) const {

@@ -17,6 +17,10 @@ struct EnsembleMember {
   Context context;
   std::vector<Time> first{};  ///< When each watch was first true, or kNever.
   Status status = Status::moving;
+
+  /// For each requirement, the least margin of each of its parts since the caller last set them.
+  /// Those that are empty are not followed.
+  std::vector<std::vector<double>> least{};
 };
 
 /// Moves many members of one model at once, each as a Simulator would, and finds when a forecast's
@@ -36,6 +40,13 @@ class BatchIntegrator {
 
   /// Whether a watch's condition is true as things stand. One that fails is not.
   virtual bool holds(std::size_t watch, const Context& context) = 0;
+
+  /// The margin of each part of a requirement, as things stand. They last until the next call.
+  virtual std::span<const double> margins(std::size_t requirement, const Context& context) = 0;
+  virtual double objective(const Context& context) = 0;
+
+  /// Those that the requirements and the objective name.
+  virtual std::span<const std::size_t> goal_variables() const = 0;
 
   /// Fires each member's events that are due, and looks at its watches. Call it after each change.
   virtual void fire_events(std::span<EnsembleMember> members) = 0;

@@ -49,10 +49,10 @@ class Dynamics : public std::enable_shared_from_this<Dynamics> {
   virtual std::unique_ptr<Solver> make_solver(const Stepping& stepping,
                                               OnWarning on_warning) const = 0;
 
-  /// A watch sees each variable as its entry in `wraps` shows it. Throws InputError for one that
-  /// cannot be read.
+  /// For the spec's watches, requirements and objective. They see each variable as its entry in
+  /// `wraps` shows it. Throws InputError for one that cannot be read.
   virtual std::unique_ptr<BatchIntegrator> make_batch(
-      std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const = 0;
+      const ForecastSpec& spec, std::span<const std::optional<Wrap>> wraps) const = 0;
 
   /// Of what bears on the `measured` variables, in a run in which those in `changing` may change.
   virtual std::unique_ptr<Coverage> make_coverage(std::span<const std::size_t> measured,

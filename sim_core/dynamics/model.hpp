@@ -15,6 +15,7 @@
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/wrap.hpp"
 #include "sim_core/dynamics/influence.hpp"
+#include "sim_core/kernel/plan.hpp"
 
 namespace twind {
 
@@ -70,6 +71,11 @@ class Model : public std::enable_shared_from_this<Model> {
   /// parameters or inputs. `hour` is told in `zone`. Throws InputError if the model is too large.
   virtual std::shared_ptr<const Dynamics> compile(std::span<const std::size_t> extra_columns,
                                                   absl::TimeZone zone) const = 0;
+
+  /// The same model, with the same contexts, in which rules drive some inputs or parameters. `t` is
+  /// 0 at `start`. Throws InputError for a bad expression or an algebraic loop.
+  virtual std::shared_ptr<const Model> with_rules(std::span<const Rule> rules,
+                                                  Time start) const = 0;
 
   const std::string& description() const { return description_; }
   std::span<const Variable> variables() const { return variables_; }

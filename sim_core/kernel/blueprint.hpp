@@ -50,6 +50,8 @@ struct Settable {
   std::vector<std::string> words{};  ///< If there are any, a value is a position among them.
   std::string unit{};
   std::optional<double> value{};  ///< As the files give it, if it is a number that states hold.
+  bool whole = false;             ///< It counts something.
+  bool takes_rule = false;        ///< In a plan, text for it is a Rule.
 };
 
 /// A model's places, and the ways between them, for a client to draw. Most kinds have none.

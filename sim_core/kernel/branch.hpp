@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim_core/kernel/sample.hpp"
+#include "sim_core/kernel/plan.hpp"
 
 namespace twind {
 
@@ -17,14 +17,29 @@ struct Watch {
   std::string condition;
 };
 
+/// A condition that is to hold from the first of its `checks` to the last.
+struct Requirement {
+  std::string name;
+  std::string condition;
+  std::vector<Duration> checks{};  ///< After the start: ascending, and at least one.
+};
+
+/// The margin of a part of a condition that does not apply, as `hour < 7 or T > 20` at night.
+inline constexpr double kSureMargin = 1e30;
+
 /// What to ask of a state's future.
 struct ForecastSpec {
   Duration horizon{};
   std::vector<Duration> after{};  ///< When values are wanted: ascending, from 0 to the horizon.
   std::size_t members = 200;      ///< One member is the mean, with no noise.
   std::uint64_t seed = 1;
-  std::vector<Sample> plan{};  ///< From Blueprint::setting(), in time order.
+  std::vector<PlanStep> plan{};  ///< In time order.
+  std::vector<Rule> rules{};
+  std::vector<InputFuture> futures{};
   std::vector<Watch> watches{};
+  std::vector<Requirement> requirements{};
+  std::string objective{};  ///< An expression whose value at the horizon is wanted, if not empty.
+  std::size_t cells = 300;  ///< Process noise comes at least this many times.
   bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
 
   /// The plan is what the inputs really did, so those that are interpolated move in straight lines
@@ -49,6 +64,12 @@ struct EnsembleResult {
   std::vector<std::vector<double>> first;
   /// [watch][member]: 1 or 0.
   std::vector<std::vector<double>> at_end;
+  /// [requirement][row][member]: how far a condition is from failing, so it holds where all its rows
+  /// are at least 0. For each part that `and` joins and each check, there is a row for that instant,
+  /// and then one for the least since the check before.
+  std::vector<std::vector<std::vector<double>>> margins{};
+  std::vector<double> objective{};  ///< [member]
+  double work = 0;                  ///< That was done, in the operations of a WorkBudget.
   std::size_t diverged = 0;
   std::string divergence{};  ///< Why the first of them did.
   std::optional<TrackSummary> track_record{};
@@ -63,6 +84,9 @@ class Branch {
   /// The same forecast spec gives the same bits. Throws InputError if the work passes its limit,
   /// and returns early, with a result that means nothing, once `cancelled` is set.
   virtual EnsembleResult run(const std::atomic<bool>& cancelled) = 0;
+
+  /// About the least that EnsembleResult::work will be.
+  virtual double least_work() const = 0;
 };
 
 }  // namespace twind

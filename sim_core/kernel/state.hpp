@@ -7,6 +7,7 @@
 
 #include "sim_core/kernel/notice.hpp"
 #include "sim_core/kernel/sample.hpp"
+#include "sim_core/kernel/series.hpp"
 
 namespace twind {
 
@@ -127,6 +128,9 @@ class State {
   virtual double setting(std::uint32_t /*signal*/) const { return kNoValue; }
 
   virtual Lifetime lifetime() const { return {}; }
+
+  /// What has been kept of an input channel's samples, up to the newest. Of most, nothing is.
+  virtual Series past_of(std::uint32_t /*signal*/) const { return {}; }
 
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.

@@ -109,6 +109,7 @@ LineBlueprint::LineBlueprint(Layout layout, std::optional<std::uint64_t> seed)
   for (std::uint32_t i = kReset + 1; i < settings_.size(); ++i) {
     Settable& settable = settables.emplace_back(Settable{settings_[i].name, i});
     if (settable.name.ends_with(".status")) settable.words = {kModeWords.begin(), kModeWords.end()};
+    settable.whole = settings_[i].kind == Kind::mode || settings_[i].kind == Kind::capacity;
   }
 }
 

@@ -25,7 +25,7 @@ struct NameUnits {
   std::optional<Operand> implied{};
 };
 
-/// Gives null for a name that is not the user's. `t`, `hour`, `pi` and the functions are known
+/// Gives null for a name that is not the user's. The clocks, `pi` and the functions are known
 /// without it, and any other name is left for lowering to refuse.
 using UnitLookup = std::function<const NameUnits*(const std::string& name)>;
 

@@ -75,6 +75,7 @@ class UnitWalk {
     if (const NameUnits* units = lookup_(token.text)) return name(token.text, *units, operands);
     if (!operands.empty()) return call(token.text, operands);
     if (token.text == "pi") return constant_operand(std::numbers::pi);
+    if (token.text == "weekday") return truth({});
     Operand time{.kind = Operand::Kind::loose, .unit = second_unit(), .heat = {generic("t")}};
     if (token.text == "hour") time.unit = *parse_unit("h", {});
     return among(token.text, {"t", "hour"}) ? time : unknown(token.text);
@@ -161,7 +162,7 @@ class UnitWalk {
       if (result.heat.weight == 0) result.heat.sample *= condition;
       return result;
     }
-    if (among(name, {"min", "max", "clamp"})) return choose(operands);
+    if (among(name, {"min", "max", "clamp", "mod"})) return choose(operands);
     const Operand radians{.kind = Operand::Kind::firm,
                           .unit = {.angle = 1, .spelling = "rad"},
                           .heat = {generic(name, operands[0].heat.sample)}};
@@ -176,13 +177,22 @@ class UnitWalk {
     if (name == "abs") temperatures_.bend(a);
     if (among(name, {"sqrt", "abs"})) return std::move(a);
     if (name == "sign") return truth(operands);
+    if (among(name, {"floor", "ceil", "round"})) return rounded(a);
     const bool takes_angle = among(name, {"sin", "cos", "tan"});
     const bool gives_angle = among(name, {"asin", "acos", "atan"});
-    if (!takes_angle && !gives_angle && !among(name, {"exp", "log", "tanh"})) return unknown(name);
+    if (!takes_angle && !gives_angle && !among(name, {"exp", "log", "log10", "tanh"})) return unknown(name);
     temperatures_.bend(a);
     scaling_.assign(a, {.angle = takes_angle ? 1.0 : 0.0}, in_quotes(name));
     if (gives_angle) return with_own_unit(radians);
     return {.kind = a.is_bare() ? a.kind : Operand::Kind::loose, .heat = radians.heat};
+  }
+
+  /// Rounding compares with whole numbers, so it takes the unit in which a number would be read.
+  Operand rounded(Operand& operand) {
+    Operand whole = constant_operand(2);
+    scaling_.align(operand, whole, Meeting::comparison);
+    operand.number.reset();
+    return std::move(operand);
   }
 
   static Operand with_own_unit(Operand operand) {

@@ -61,9 +61,7 @@ FirstPassage::Condition FirstPassage::lower_watch(const Watch& watch,
       condition.angles.push_back({node, graph.placeholder(), *wrap});
       return condition.angles.back().shown;
     }
-    if (term.token.text == "t") return model.time_node();
-    if (term.token.text == "hour") return model.hour_node();
-    return std::nullopt;
+    return model.clock_node(term.token.text, graph);
   };
   const Expression source{watch.condition, {"watch " + in_quotes(watch.name)}};
   condition.truth = lower(parse_condition(source, model), source, {resolve, model.names()}, graph);
@@ -89,6 +87,7 @@ void FirstPassage::evaluate(const Condition& condition, const Context& context, 
 
 bool FirstPassage::holds(std::size_t watch, const Context& context) {
   std::ranges::copy(context.values, registers_.begin());
+  compiled_->model().load_ramps(context, registers_.data(), 1);
   evaluate(conditions_[watch], context, context.time);
   return is_true(conditions_[watch].truth);
 }
@@ -177,6 +176,7 @@ Time FirstPassage::search(std::size_t watch, const Context& context, Time from,
                           const TrialView& trial) {
   Stretch rest{conditions_[watch], context, trial, from, from, context.time};
   std::ranges::copy(context.values, registers_.begin());
+  compiled_->model().load_ramps(context, registers_.data(), 1);
   for (int seams = 0; seams < kMostSeams; ++seams) {
     const Time seam = next_seam(rest);
     if (seam == kNever) break;

@@ -35,11 +35,13 @@ struct OneStep final : Simulator::Monitor {
 
 }  // namespace
 
-LaneBatch::LaneBatch(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
+LaneBatch::LaneBatch(std::shared_ptr<const CompiledModel> compiled, const ForecastSpec& spec,
                      std::span<const std::optional<Wrap>> wraps)
     : compiled_(std::move(compiled)),
-      first_passage_(compiled_, watches, wraps),
-      step_cost_(cost_of_a_step(*compiled_, watches.size(), first_passage_.size())),
+      first_passage_(compiled_, spec.watches, wraps),
+      goals_(compiled_, spec, wraps),
+      step_cost_(cost_of_a_step(*compiled_, spec.watches.size() + spec.requirements.size(),
+                                first_passage_.size() + goals_.size())),
       locator_(compiled_),
       guard_(compiled_) {}
 
@@ -130,6 +132,9 @@ void LaneBatch::judge(std::size_t index, Time until, const Tolerance& tolerance)
   for (std::size_t watch = 0; watch < member->first.size(); ++watch) {
     Time& first = member->first[watch];
     if (first == kNever) first = first_passage_.search(watch, context, from, lane);
+  }
+  for (std::size_t goal = 0; goal < member->least.size(); ++goal) {
+    if (!member->least[goal].empty()) goals_.follow(goal, context, from, lane, member->least[goal]);
   }
   if (context.time < until) fire_events({member, 1});
 }

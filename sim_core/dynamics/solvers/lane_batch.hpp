@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sim_core/dynamics/events/first_passage.hpp"
+#include "sim_core/dynamics/events/goal_meter.hpp"
 #include "sim_core/dynamics/simulator.hpp"
 #include "sim_core/dynamics/solvers/block.hpp"
 #include "sim_core/dynamics/solvers/feature_guard.hpp"
@@ -17,7 +18,7 @@ namespace twind {
 class LaneBatch final : public BatchIntegrator {
  public:
   /// As Dynamics::make_batch. It is quick: the lanes are laid out by whoever first moves members.
-  LaneBatch(std::shared_ptr<const CompiledModel> compiled, std::span<const Watch> watches,
+  LaneBatch(std::shared_ptr<const CompiledModel> compiled, const ForecastSpec& spec,
             std::span<const std::optional<Wrap>> wraps);
 
   std::size_t lanes() const override { return kBlockLanes; }
@@ -28,6 +29,11 @@ class LaneBatch final : public BatchIntegrator {
   bool holds(std::size_t watch, const Context& context) override {
     return first_passage_.holds(watch, context);
   }
+  std::span<const double> margins(std::size_t requirement, const Context& context) override {
+    return goals_.margins(requirement, context);
+  }
+  double objective(const Context& context) override { return goals_.objective(context); }
+  std::span<const std::size_t> goal_variables() const override { return goals_.variables(); }
   void fire_events(std::span<EnsembleMember> members) override;
   void advance(std::span<EnsembleMember> members, Time until, const Tolerance& tolerance,
                WorkBudget& budget) override;
@@ -46,6 +52,7 @@ class LaneBatch final : public BatchIntegrator {
 
   std::shared_ptr<const CompiledModel> compiled_;
   FirstPassage first_passage_;
+  GoalMeter goals_;
   double step_cost_;
   Vectors vectors_ = widest_vectors();
   std::optional<Block> block_;

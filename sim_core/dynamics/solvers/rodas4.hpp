@@ -277,8 +277,7 @@ class Rodas4 {
           fraction == 1 ? to_seconds(time_[lane] + lengths_[lane] - start_[lane])
                         : to_seconds(time_[lane] - start_[lane]) + ahead;
       if (!compiled_->steps_use_hour()) continue;
-      registers_[model.hour_node() * Lanes + lane] =
-          compiled_->hour(time_[lane] + from_seconds(ahead));
+      compiled_->load_hour(time_[lane] + from_seconds(ahead), &registers_[lane], Lanes);
     }
   }
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "sim_core/base/hour_of_day.hpp"
+#include "sim_core/base/local_clock.hpp"
 
 namespace twind {
 namespace {
@@ -75,7 +75,11 @@ CompiledModel::CompiledModel(std::shared_ptr<const EquationModel> model,
   compile_readings();
 }
 
-double CompiledModel::hour(Time time) const { return hour_of_day(time, zone_); }
+void CompiledModel::load_hour(Time time, double* registers, std::size_t stride) const {
+  const LocalClock local(time, zone_);
+  registers[model_->hour_node() * stride] = local.hour;
+  registers[model_->day_node() * stride] = local.weekday;
+}
 
 void CompiledModel::load(const Context& context, std::span<double> registers, bool with_hour,
                          Duration ahead) const {
@@ -91,7 +95,7 @@ void CompiledModel::load(const Context& context, std::span<double> registers, bo
 void CompiledModel::load_time(const Context& context, std::span<double> registers, bool with_hour,
                               Duration ahead) const {
   registers[model_->time_node()] = to_seconds(context.time + ahead - context.start);
-  if (with_hour) registers[model_->hour_node()] = hour(context.time + ahead);
+  if (with_hour) load_hour(context.time + ahead, registers.data(), 1);
 }
 
 void CompiledModel::find_structure() {
@@ -128,6 +132,10 @@ void CompiledModel::find_time_switches(std::span<const NodeId> followed) {
     if (is_comparison(operation) || operation == Operation::min || operation == Operation::max) {
       gaps.push_back(graph_.make(Operation::subtract, operands[0], operands[1]));
     }
+    if (operation == Operation::floor) {  // It may move down, or up.
+      gaps.push_back(graph_.make(Operation::subtract, operands[0], id));
+      gaps.push_back(graph_.make(Operation::subtract, gaps.back(), graph_.constant(1)));
+    }
   }
   const std::vector<Partial> slopes = differentiate(graph_, gaps, time_seeds(*model_));
   for (const Partial& slope : slopes) {
@@ -140,7 +148,7 @@ void CompiledModel::find_time_switches(std::span<const NodeId> followed) {
 
 void CompiledModel::compile_stages() {
   std::vector<NodeId> moving = state_leaves(*model_);
-  moving.insert(moving.end(), {model_->time_node(), model_->hour_node()});
+  moving.insert(moving.end(), {model_->time_node(), model_->hour_node(), model_->day_node()});
   for (const auto& surface : switches_.surfaces) {
     moving.insert(moving.end(), {surface.side, surface.sliding});
   }

@@ -71,7 +71,7 @@ class CompiledModel final : public Dynamics {
   std::unique_ptr<Solver> make_solver(const Stepping& stepping,
                                       OnWarning on_warning) const override;
   std::unique_ptr<BatchIntegrator> make_batch(
-      std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const override;
+      const ForecastSpec& spec, std::span<const std::optional<Wrap>> wraps) const override;
   void serialise(Archive& archive, Context& context) const override;
 
   // branch_coverage.cpp
@@ -98,8 +98,8 @@ class CompiledModel final : public Dynamics {
   }
   bool outputs_use_hour() const { return outputs_use_hour_; }
 
-  /// The hour of the day on a clock in the zone, from 0 to below 24.
-  double hour(Time time) const;
+  /// Fills the leaves of the hour and the day, among registers that are `stride` apart.
+  void load_hour(Time time, double* registers, std::size_t stride) const;
 
   /// Sets the leaves to a context's values, and its clocks to `ahead` of it. `hour` is slow to
   /// find, so it is left as it was unless asked for.

@@ -48,6 +48,7 @@ std::string cause(const Node& node, std::span<const double> registers) {
     case Operation::sqrt:
       return fmt::format("takes the square root of {:g}; {}", a, kGuard);
     case Operation::log:
+    case Operation::log10:
       return fmt::format("takes the logarithm of {:g}; {}", a, kGuard);
     case Operation::asin:
     case Operation::acos:

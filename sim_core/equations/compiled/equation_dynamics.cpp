@@ -109,8 +109,8 @@ std::unique_ptr<Solver> CompiledModel::make_solver(const Stepping& stepping,
 }
 
 std::unique_ptr<BatchIntegrator> CompiledModel::make_batch(
-    std::span<const Watch> watches, std::span<const std::optional<Wrap>> wraps) const {
-  return std::make_unique<LaneBatch>(share(*this), watches, wraps);
+    const ForecastSpec& spec, std::span<const std::optional<Wrap>> wraps) const {
+  return std::make_unique<LaneBatch>(share(*this), spec, wraps);
 }
 
 void CompiledModel::serialise(Archive& archive, Context& context) const {

@@ -27,7 +27,8 @@ bool sides_glide(const EquationModel& model, const Graph& graph, NodeId comparis
     const Operation operation = graph[id].operation;
     const std::span<const NodeId> operands = graph[id].used_operands();
     const bool may_jump = is_comparison(operation) || is_lookup(operation) ||
-                          operation == Operation::sign || operation == Operation::select;
+                          operation == Operation::sign || operation == Operation::floor ||
+                          operation == Operation::select;
     const bool rests = (operation == Operation::min || operation == Operation::max) &&
                        std::ranges::any_of(operands, is_stop);
     if (!may_jump && !rests && std::ranges::any_of(operands, glides)) gliding.insert(id);

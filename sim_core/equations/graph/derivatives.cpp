@@ -1,6 +1,7 @@
 #include "sim_core/equations/graph/derivatives.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <optional>
 
 #include <fmt/core.h>
@@ -93,6 +94,8 @@ class Rules {
         return finite(id);
       case log:
         return ratio(one_, a);
+      case log10:
+        return ratio(graph_.constant(std::numbers::log10e), a);
       case sqrt:
         return ratio(graph_.constant(0.5), id);
       case abs:

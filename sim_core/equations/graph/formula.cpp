@@ -8,6 +8,7 @@
 
 #include "sim_core/equations/graph/conditions.hpp"
 #include "sim_core/equations/graph/lowering.hpp"
+#include "sim_core/equations/graph/margins.hpp"
 
 namespace twind {
 namespace {
@@ -34,6 +35,27 @@ std::string with_backticks(std::string text, std::span<const std::string> names)
 
 Formula::Formula(std::string_view text, std::span<const std::string> names, const Place& place,
                  const EquationModel* model) {
+  const Graph graph = lower_text(text, names, place, model);
+  program_ = compile(graph, {&result_, 1});
+  registers_ = make_registers(graph);
+}
+
+Formula Formula::margins(std::string_view text, std::span<const std::string> names,
+                         const Place& place, std::size_t moving) {
+  Formula formula;
+  Graph graph = formula.lower_text(text, names, place, nullptr);
+  std::vector<NodeId> leaves;
+  for (NodeId leaf = 0; leaf < formula.uses_.size(); ++leaf) {
+    if (formula.uses_[leaf] < moving) leaves.push_back(leaf);
+  }
+  formula.parts_ = margins_of(graph, formula.result_, leaves);
+  formula.program_ = compile(graph, formula.parts_);
+  formula.registers_ = make_registers(graph);
+  return formula;
+}
+
+Graph Formula::lower_text(std::string_view text, std::span<const std::string> names,
+                          const Place& place, const EquationModel* model) {
   const Expression source{with_backticks(std::string(text), names), place};
   const Syntax syntax = model ? parse_condition(source, *model) : parse_expression(source);
   std::map<std::string, NodeId> leaves;
@@ -51,8 +73,15 @@ Formula::Formula(std::string_view text, std::span<const std::string> names, cons
     return leaf->second;
   };
   result_ = lower(syntax, source, {resolve, names}, graph);
-  program_ = compile(graph, {&result_, 1});
-  registers_ = make_registers(graph);
+  return graph;
+}
+
+void Formula::evaluate_parts(std::span<const double> values, std::vector<double>& parts) const {
+  absl::InlinedVector<double, 128> registers(registers_.begin(), registers_.end());
+  for (std::size_t i = 0; i < uses_.size(); ++i) registers[i] = values[uses_[i]];
+  run(program_, registers.data());
+  parts.clear();
+  for (const NodeId part : parts_) parts.push_back(registers[part]);
 }
 
 double Formula::operator()(std::span<const double> values) const {

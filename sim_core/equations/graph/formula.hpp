@@ -14,13 +14,20 @@ namespace twind {
 class EquationModel;
 
 /// One expression over a list of names, outside any model: the condition of an alarm, say. It knows
-/// `t` and `hour` only if they are among the names.
+/// kClockNames only if they are among the names.
 class Formula {
  public:
   /// The names that are variables of `model`, if there is one, have their units. Throws InputError
   /// for bad syntax, an unknown name or units that do not fit.
   Formula(std::string_view text, std::span<const std::string> names, const Place& place,
           const EquationModel* model = nullptr);
+
+  /// The margins_of() a condition, in which the first `moving` names are those that move.
+  static Formula margins(std::string_view text, std::span<const std::string> names,
+                         const Place& place, std::size_t moving);
+
+  /// Of margins(): a number for each part.
+  void evaluate_parts(std::span<const double> values, std::vector<double>& parts) const;
 
   /// `values` has an entry for each name. A condition gives 1 or 0, or NaN if it rests on one.
   double operator()(std::span<const double> values) const;
@@ -32,10 +39,15 @@ class Formula {
   std::span<const std::size_t> uses() const { return uses_; }
 
  private:
+  Formula() = default;
+  Graph lower_text(std::string_view text, std::span<const std::string> names, const Place& place,
+                   const EquationModel* model);
+
   std::vector<std::size_t> uses_;
   std::vector<double> registers_;
   Program program_;
   NodeId result_ = 0;
+  std::vector<NodeId> parts_;
 };
 
 }  // namespace twind

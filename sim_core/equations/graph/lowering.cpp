@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/text.hpp"
+#include "sim_core/equations/graph/symbolic.hpp"
 #include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind {
@@ -24,7 +25,10 @@ constexpr auto kFunctions = std::to_array<Spelling>({
     {"atan2", Operation::atan2}, {"exp", Operation::exp},   {"log", Operation::log},
     {"sqrt", Operation::sqrt},   {"abs", Operation::abs},   {"sign", Operation::sign},
     {"tanh", Operation::tanh},   {"min", Operation::min},   {"max", Operation::max},
-    {"if", Operation::select}});
+    {"if", Operation::select},   {"log10", Operation::log10}, {"floor", Operation::floor}});
+
+/// These are made of other operations.
+constexpr std::array<std::string_view, 4> kCompounds{"clamp", "ceil", "round", "mod"};
 
 constexpr auto kOperators = std::to_array<Spelling>({
     {"+", Operation::add},         {"-", Operation::subtract}, {"*", Operation::multiply},
@@ -87,7 +91,7 @@ struct Lowering {
   NodeId variable(const Token& token) const {
     if (token.text == "pi") return graph.constant(std::numbers::pi);
     const std::string name = in_quotes(token.text);
-    if (token.text == "clamp" || find(kFunctions, token.text)) {
+    if (std::ranges::count(kCompounds, token.text) > 0 || find(kFunctions, token.text)) {
       source.refuse(token.offset, fmt::format("{} is a function; write {}(...)", name, token.text));
     }
     source.refuse(token.offset,
@@ -101,11 +105,7 @@ struct Lowering {
                                       "rename the variable if it hides a function; a delay in a "
                                       "watch or an alarm must be made an output of the model");
     }
-    if (token.text == "clamp") {
-      expect_arguments(token, operands.size(), 3);
-      const NodeId raised = make(Operation::max, operands[0], operands[1]);
-      return make(Operation::min, raised, operands[2]);
-    }
+    if (std::ranges::count(kCompounds, token.text) > 0) return compound(token, operands);
     const Operation operation = function(token);
     if ((operation == Operation::min || operation == Operation::max) && operands.size() > 2) {
       NodeId result = operands[0];
@@ -118,9 +118,24 @@ struct Lowering {
     return make(operation, padded[0], padded[1], padded[2]);
   }
 
+  NodeId compound(const Token& token, std::span<const NodeId> operands) const {
+    const std::string& name = token.text;
+    expect_arguments(token, operands.size(), name == "clamp" ? 3 : name == "mod" ? 2 : 1);
+    if (name == "clamp") {
+      return make(Operation::min, make(Operation::max, operands[0], operands[1]), operands[2]);
+    }
+    const auto floor = [](Symbolic x) { return x.apply(Operation::floor); };
+    const auto ceil = [&](Symbolic x) { return floor(x) + (floor(x) < x); };  // Never -0.
+    const Symbolic x(graph, operands[0]), half = x.number(0.5);
+    if (name == "ceil") return ceil(x).node();
+    if (name == "round") return (x < x.number(0)).select(ceil(x - half), floor(x + half)).node();
+    const Symbolic divisor(graph, operands[1]);
+    return (x - divisor * floor(x / divisor)).node();
+  }
+
   Operation function(const Token& token) const {
     if (const Spelling* found = find(kFunctions, token.text)) return found->operation;
-    std::vector<std::string> known{"clamp"};
+    std::vector<std::string> known(kCompounds.begin(), kCompounds.end());
     for (const Spelling& spelling : kFunctions) known.emplace_back(spelling.name);
     for (const auto& table : graph.tables()) known.push_back(table->name);
     const std::string remedy = token.text == "ln"    ? "'log' is the natural logarithm"

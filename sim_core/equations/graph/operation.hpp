@@ -21,6 +21,7 @@ enum class Operation : std::uint8_t {
   atan,
   exp,
   log,
+  log10,
   sqrt,
   abs,
   sign,
@@ -95,6 +96,7 @@ template <class Use>
     case atan:           return use([](X a, X, X) { return std::atan(a); });
     case exp:            return use([](X a, X, X) { return std::exp(a); });
     case log:            return use([](X a, X, X) { return std::log(a); });
+    case log10:          return use([](X a, X, X) { return std::log10(a); });
     case sqrt:           return use([](X a, X, X) { return std::sqrt(a); });
     case abs:            return use([](X a, X, X) { return std::abs(a); });
     case sign:           return use([](X a, X, X) { return a > 0 ? 1 : (a < 0 ? -1 : a); });

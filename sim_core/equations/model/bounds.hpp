@@ -14,6 +14,12 @@ inline Symbolic within_bounds(Symbolic value, const Variable& bounds) {
   return value;
 }
 
+/// An angle as it is shown.
+inline Symbolic within_turn(Symbolic angle, const Wrap& wrap) {
+  const Symbolic turns = (angle - angle.number(wrap.low)) / wrap.period;
+  return angle - turns.apply(Operation::floor) * wrap.period;
+}
+
 /// At a bound, a rate that points outward is zero.
 inline Symbolic held_at_bounds(Symbolic rate, Symbolic state, const Variable& bounds) {
   const auto reached = [](Symbolic a, Symbolic b) { return a.apply(Operation::less_equal, b); };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -84,6 +85,31 @@ void EquationModel::lay_leaves() {
     value_nodes_.back() =
         graph_.make(Operation::add, id, graph_.make(Operation::multiply, slope_node(id), elapsed));
   }
+}
+
+// `weekday` rests on the hour, so that whoever follows the hour loads it too, and sees it jump.
+std::optional<NodeId> EquationModel::clock_node(std::string_view name, Graph& graph) const {
+  if (name == "t") return time_node();
+  if (name == "hour") return hour_node();
+  if (name != "weekday") return std::nullopt;
+  const Symbolic days = Symbolic(graph, day_node()) + Symbolic(graph, hour_node()) / 24;
+  return days.apply(Operation::floor).node();
+}
+
+std::shared_ptr<const Model> EquationModel::with_rules(std::span<const Rule> rules,
+                                                       Time start) const {
+  ModelSource source = source_;
+  for (const Rule& rule : rules) {
+    const std::string& name = variable(rule.signal).name;
+    source.rules[name].push_back({{rule.expression, {"the rule for " + in_quotes(name)}},
+                                  to_seconds(rule.from - start),
+                                  rule.to == kNever ? HUGE_VAL : to_seconds(rule.to - start)});
+  }
+  auto ruled = std::make_shared<const EquationModel>(std::move(source));
+  if (ruled->remembered_.size() > remembered_.size()) {
+    throw InputError("a rule cannot look into the past; make the delay an output of the model");
+  }
+  return ruled;
 }
 
 bool EquationModel::is_switch(std::size_t variable) const {

@@ -57,6 +57,7 @@ class EquationModel final : public Model {
 
   std::shared_ptr<const Dynamics> compile(std::span<const std::size_t> extra_columns,
                                           absl::TimeZone zone) const override;
+  std::shared_ptr<const Model> with_rules(std::span<const Rule> rules, Time start) const override;
   bool is_switch(std::size_t variable) const override;
   bool takes_disturbance(std::size_t variable) const override;
   bool starts_from_a_number(std::size_t index) const override;
@@ -66,14 +67,18 @@ class EquationModel final : public Model {
   const ModelSource& source() const { return source_; }
   const ModelNames& meanings() const { return *meanings_; }
 
-  /// The graph's leaves are the values, in order, then `t` and `hour`, the disturbance of each
+  /// The graph's leaves are the values, in order, then `t`, `hour` and the day, the disturbance of each
   /// state, and then the slope and the `t` of each possible Ramp.
   const Graph& graph() const { return graph_; }
   NodeId time_node() const { return static_cast<NodeId>(first_output()); }
   NodeId hour_node() const { return time_node() + 1; }
+  NodeId day_node() const { return hour_node() + 1; }
   NodeId disturbance_node(std::size_t row) const {
-    return hour_node() + 1 + static_cast<NodeId>(row);
+    return day_node() + 1 + static_cast<NodeId>(row);
   }
+
+  /// What one of kClockNames is, in this graph or a copy. Empty for any other name.
+  std::optional<NodeId> clock_node(std::string_view name, Graph& graph) const;
 
   NodeId slope_node(std::size_t variable) const { return slope_nodes_[variable]; }
 

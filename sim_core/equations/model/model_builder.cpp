@@ -69,7 +69,7 @@ void ModelBuilder::lay_grids() {
              {declared.left.kind, declared.right.kind},
              [this, &field](std::size_t point) { return variable(field.points[point]); },
              [this, i](std::size_t end) { return given(i, end); }});
-    rules_.push_back(
+    checks_.push_back(
         {(number(1) - (grid.from < grid.to)).node(), declared.to.place,
          fmt::format("{} runs from {} to {}; make `from` the smaller", in_quotes(field.name),
                      in_quotes(declared.from.text), in_quotes(declared.to.text))});
@@ -151,20 +151,50 @@ void ModelBuilder::lower_definitions() {
     output_definitions_[meaning.index - model_.first_output()] = definitions_.size();
     define(declared.name, parse(*output.equation, {meaning.units.value}), &output);
   }
+  define_rules();
 
   define_in_order(definitions_, [&](std::size_t i) {
     // The outputs that it names are plain to see. Which ends it needs shows only in lowering.
     for (const Term& term : sites_[i].syntax) {
       const Meaning* used = term.is_variable() ? names_.find(term.token.text) : nullptr;
-      if (used && used->kind == Meaning::Kind::variable) variable(used->index);
+      if (used && used->kind == Meaning::Kind::variable && used->index != sites_[i].driven)
+        variable(used->index);
     }
     if (missing_.empty() && !sites_[i].is_scaled) scale_definition(i);
     const std::size_t checks = model_.range_checks_.size();
-    if (missing_.empty()) results_[i] = lower_at(sites_[i]).node();
+    if (missing_.empty()) results_[i] = lower_definition(i).node();
     if (!missing_.empty()) model_.range_checks_.resize(checks);
     return std::exchange(missing_, {});
   });
   for (const std::size_t i : output_definitions_) model_.outputs_.push_back(results_[i]);
+  for (const auto& [driven, i] : rule_definitions_) model_.value_nodes_[driven] = results_[i];
+}
+
+void ModelBuilder::define_rules() {
+  for (const auto& [name, rules] : source_.rules) {
+    const Meaning& meaning = *names_.find(name);
+    std::optional<std::size_t> earlier;
+    for (const RuleDeclaration& rule : rules) {
+      Site site = parse(rule.value, {meaning.units.value});
+      site.rule = &rule;
+      site.driven = meaning.index;
+      site.earlier = std::exchange(earlier, definitions_.size());
+      rule_definitions_[meaning.index] = definitions_.size();
+      define(name, std::move(site));
+    }
+  }
+}
+
+Symbolic ModelBuilder::lower_definition(std::size_t definition) {
+  const Site& site = sites_[definition];
+  const Symbolic value = lower_at(site);
+  if (site.rule == nullptr || !site.driven) return value;
+  const Symbolic now = node(model_.time_node());
+  const Symbolic otherwise =
+      site.earlier ? defined(*site.earlier) : node(model_.node_of(*site.driven));
+  Symbolic begun = within_bounds(value, model_.variable(*site.driven));
+  if (std::isfinite(site.rule->to)) begun = (now < number(site.rule->to)).select(begun, otherwise);
+  return (now < number(site.rule->from)).select(otherwise, begun);
 }
 
 void ModelBuilder::lower_rates() {
@@ -233,7 +263,7 @@ Symbolic ModelBuilder::carried_slope(Site site, std::size_t field) {
   const std::size_t end = site.point == 0 ? 0 : 1;
   const bool is_open = site.point == end * grid.last() && grid.ends[end] == FieldEnd::Kind::open;
   if (is_open && is_fixed(velocity.node())) {
-    rules_.push_back(
+    checks_.push_back(
         {(number(0) < (end == 0 ? velocity : -velocity)).node(), site.source->place,
          fmt::format("{0} flows in at its {1} end; say what enters with {1} = {{ value = ... }}",
                      in_quotes(model_.fields_[field].name), kEndNames[end])});
@@ -284,12 +314,12 @@ void ModelBuilder::lower_setting(const EventDeclaration::Setting& setting, Equat
 
 void ModelBuilder::settle_defaults() {
   std::vector<NodeId> roots = model_.starts_;
-  for (const Rule& rule : rules_) roots.push_back(rule.broken);
+  for (const LoadCheck& check : checks_) roots.push_back(check.broken);
   std::vector<double> registers = make_registers(graph_);
   std::ranges::copy(model_.default_values(), registers.begin());
   run(compile(graph_, roots), registers.data());
-  for (const Rule& rule : rules_) {
-    if (registers[rule.broken] > 0) throw InputError(rule.place, rule.complaint);
+  for (const LoadCheck& check : checks_) {
+    if (registers[check.broken] > 0) throw InputError(check.place, check.complaint);
   }
   for (std::size_t i = 0; i < model_.state_count(); ++i) {
     Variable& state = model_.variables_[model_.first_state() + i];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -35,12 +36,16 @@ class ModelBuilder {
     std::size_t point = 0;
     bool is_start = false;  ///< It may use only parameters.
 
+    /// Of a rule: when it holds, the variable that it drives, and the definition of any rule before.
+    const RuleDeclaration* rule = nullptr;
+    std::optional<std::size_t> driven{}, earlier{};
+
     /// Take the place of the field's own derivatives.
     std::optional<NodeId> slope{}, curvature{};
   };
 
   /// The load fails if `broken` is true with the default parameters.
-  struct Rule {
+  struct LoadCheck {
     NodeId broken;
     Place place;
     std::string complaint;
@@ -56,6 +61,8 @@ class ModelBuilder {
   void lower_definitions();
   void define(const std::string& name, Site site, const Declaration* output = nullptr);
   void scale_definition(std::size_t definition);
+  void define_rules();
+  Symbolic lower_definition(std::size_t definition);
   void lower_rates();
   void lower_field_rates(std::size_t field);
   Symbolic carried_slope(Site site, std::size_t field);
@@ -91,16 +98,17 @@ class ModelBuilder {
   ModelNames names_;
   std::vector<Grid> grids_;
 
-  // Two definitions for each field, its ends, and then the declared outputs.
+  // Two definitions for each field, its ends, then the declared outputs, and then any rules.
   std::vector<Definition> definitions_;
   std::vector<Site> sites_;
   std::vector<const Declaration*> declarations_;  ///< Null for the end of a field.
   std::vector<NodeId> results_;
   std::vector<std::size_t> output_definitions_;
+  std::map<std::size_t, std::size_t> rule_definitions_;  ///< The last of each variable with any.
   std::vector<std::size_t> missing_;  ///< What the present attempt has had to do without.
   bool reading_anywhere_ = false;     ///< A field is being read at a position that may change.
 
-  std::vector<Rule> rules_;
+  std::vector<LoadCheck> checks_;
   std::vector<Sources> sources_;
   std::set<std::string> warned_;
   Symbolic longest_delay_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -51,6 +52,12 @@ struct EventDeclaration {
   bool stop = false;
 };
 
+/// What drives an input for a while. In it, the input's own name is the value that it would have.
+struct RuleDeclaration {
+  Expression value;
+  double from = 0, to = 0;  ///< In `t`. The end may be infinite.
+};
+
 /// All that a model file says.
 struct ModelSource {
   std::string description{};
@@ -59,6 +66,9 @@ struct ModelSource {
   std::vector<EventDeclaration> events{};
   std::vector<std::shared_ptr<const LookupTable>> tables{};
   std::optional<double> history{};  ///< Seconds.
+
+  /// By the name of an input or a parameter. No file has any: they come from a plan.
+  std::map<std::string, std::vector<RuleDeclaration>> rules{};
 };
 
 }  // namespace twind

@@ -19,7 +19,7 @@ constexpr double kEndSlack = 1e-9;    // of a spacing
 
 /// Sets Term::as_shown, going from each operator down to its operands.
 void mark_shown(Syntax& syntax, const ModelNames& names) {
-  constexpr std::array kComparisons{"<", "<=", ">", ">=", "==", "!="};
+  constexpr std::array kComparisons{"<", "<=", ">", ">=", "==", "!=", "floor", "ceil", "round"};
   std::vector<bool> pending{false};
   for (auto term = syntax.rbegin(); term != syntax.rend(); ++term) {
     const std::string& text = term->token.text;
@@ -32,11 +32,6 @@ void mark_shown(Syntax& syntax, const ModelNames& names) {
               : std::ranges::count(kComparisons, text) > 0 || (term->as_shown && !is_periodic);
     pending.insert(pending.end(), term->operand_count, shows);
   }
-}
-
-Symbolic within_turn(Symbolic angle, const Wrap& wrap) {
-  const Symbolic turns = (angle - angle.number(wrap.low)) / wrap.period;
-  return angle - turns.apply(Operation::floor) * wrap.period;
 }
 
 }  // namespace
@@ -110,8 +105,8 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
     if (!operands.empty()) return std::nullopt;
     if (site.field && name == source_.fields[*site.field].position)
       return grids_[*site.field].position(site.point);
-    if (site.is_start || (name != "t" && name != "hour")) return std::nullopt;
-    return node(name == "t" ? model_.time_node() : model_.hour_node());
+    const auto clock = site.is_start ? std::nullopt : model_.clock_node(name, graph_);
+    return clock ? std::optional(node(*clock)) : std::nullopt;
   }
   const bool is_call = !operands.empty() && !term.at_position;
   if (meaning->kind == Meaning::Kind::table) {
@@ -131,6 +126,7 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
   }
   if (!operands.empty() && (!is_call || is_parameter || operands.size() > 1)) return std::nullopt;
   if (site.is_start) return node(static_cast<NodeId>(meaning->index));
+  if (operands.empty() && site.driven == meaning->index) return node(model_.node_of(meaning->index));
   const Symbolic value = operands.empty()
                              ? variable(meaning->index)
                              : recall(site, term.token, meaning->index, node(operands[0]));
@@ -141,6 +137,8 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
 Symbolic ModelBuilder::variable(std::size_t index) {
   if (index >= model_.first_output())
     return defined(output_definitions_[index - model_.first_output()]);
+  if (const auto rule = rule_definitions_.find(index); rule != rule_definitions_.end())
+    return defined(rule->second);
   const Symbolic value = node(model_.node_of(index));
   return index < model_.first_state() ? value : within_bounds(value, model_.variable(index));
 }
@@ -171,7 +169,7 @@ Symbolic ModelBuilder::recall(const Site& site, const Token& token, std::size_t 
   if (const std::optional<Symbolic> delay = fixed_delay(when.node())) {
     const bool is_number = graph_[delay->node()].operation == Operation::constant;
     longest_delay_ = longest_delay_.at_least(*delay * (is_number ? 1 : kRoomToLearn));
-    rules_.push_back(
+    checks_.push_back(
         {(*delay < number(0)).node(), site.source->place,
          fmt::format("in {}: {} is read in the future; make its delay positive, as in {}(t - 5)",
                      in_quotes(site.source->text), name, token.text)});

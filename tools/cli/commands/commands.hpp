@@ -13,6 +13,7 @@ Command reshard_command();
 Command replay_command();
 Command estimate_command();
 Command forecast_command();
+Command advise_command();  ///< With `forecast`.
 Command fit_command();
 Command backtest_command();
 Command simulate_command();
@@ -23,7 +24,7 @@ Command models_command();
 inline std::vector<Command> all_commands() {
   return {
       demo_command(),     run_command(),    replay_command(),   estimate_command(),
-      forecast_command(), fit_command(),    backtest_command(), simulate_command(),
+      forecast_command(), advise_command(), fit_command(),    backtest_command(), simulate_command(),
       check_command(),    models_command(), reshard_command(),
   };
 }
