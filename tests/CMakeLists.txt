@@ -38,7 +38,9 @@ endfunction()
 # These take minutes under a sanitizer, or look at what it hides: the heap, and vectorised loops.
 set(optimised
   estimation/adaptation/self_tuning_test.cpp
+  estimation/advice/advice_test.cpp
   estimation/ensemble/bands_test.cpp
+  estimation/ensemble/block_bootstrap_test.cpp
   estimation/health/sensor_health_test.cpp
   estimation/identify/likelihood_test.cpp
   ingest/payload/many_signals_test.cpp
@@ -72,7 +74,7 @@ twind_batch(ingest_tests ingest/mqtt)
 
 twind_tests(service_tests unit twind_daemon twind_offline Boost::headers SQLiteCpp)
 twind_batch(service_tests service/twin service/fleet)
-twind_batch(service_tests service/alarms service/requests service/daemon service/files)
+twind_batch(service_tests service/ahead service/alarms service/requests service/daemon service/files)
 twind_batch(service_tests service/store service/web service/plot)
 
 twind_tests(tools_tests unit twind_tools)

@@ -21,9 +21,11 @@ namespace {
 constexpr double kMostSearchWork = 6e9;
 constexpr double kShareOfAScan = 0.15, kShareOfADescent = 0.25;
 
-// Unless they are stated, there are enough members for so many to fail, as far as so many trials fit.
+// Unless they are stated, there are enough members for so many to fail, as far as so many trials
+// fit.
 constexpr double kFailuresToSee = 50, kTrialsToFit = 25;
-constexpr double kFewestAdviceMembers = 200, kUsualAdviceMembers = 1'000, kMostAdviceMembers = 10'000;
+constexpr double kFewestAdviceMembers = 200, kUsualAdviceMembers = 1'000,
+                 kMostAdviceMembers = 10'000;
 
 // The least that a search takes: trials, and sketches for each decision.
 constexpr double kFewestTrials = 4, kFewestSketchesEach = 10;
@@ -117,7 +119,8 @@ class PlanSearch {
       if (better) best = score;
       return better;
     };
-    return PatternSearch{space_, free, kCoarsestStep, kFinestStep, improves, allowance(share)}.from(point);
+    return PatternSearch{space_, free, kCoarsestStep, kFinestStep, improves, allowance(share)}.from(
+        point);
   }
 
   /// The best plan by the sketches as they stand. Discrete decisions are first taken as continuous.
@@ -178,8 +181,9 @@ class PlanSearch {
     advice.fresh = state_.branch(advice.spec)->run(cancelled_);
     if (cancelled_) throw InputError("the search was cancelled");
     const auto failed = std::max<std::size_t>(
-        advice.fresh.diverged, static_cast<std::size_t>(std::ranges::count_if(
-                                   advice.fresh.objective, [](double x) { return !std::isfinite(x); })));
+        advice.fresh.diverged,
+        static_cast<std::size_t>(std::ranges::count_if(
+            advice.fresh.objective, [](double x) { return !std::isfinite(x); })));
     advice.feasible = static_cast<double>(failed) <=
                       (1 - kDefaultProbability) * static_cast<double>(advice.spec.members);
     for (std::size_t r = 0; r < spec_.probabilities.size(); ++r) {
@@ -199,7 +203,8 @@ class PlanSearch {
   std::map<Decisions, PlanScore> tried_;
   Decisions best_;
   PlanScore best_score_;
-  bool has_seemed_met_ = false;  ///< Corrected sketches took the latest plan to meet the requirements.
+  bool has_seemed_met_ =
+      false;  ///< Corrected sketches took the latest plan to meet the requirements.
 };
 
 }  // namespace
@@ -216,9 +221,12 @@ void size_up_search(const State& state, AdviceSpec& spec) {
       if (probability < 1) wanted = std::max(wanted, kFailuresToSee / (1 - probability));
     }
     spec.forecast.members = static_cast<std::size_t>(kFewestAdviceMembers);
-    const double room = kFewestAdviceMembers * kMostSearchWork / kTrialsToFit / work_of(spec.forecast);
+    const double room =
+        kFewestAdviceMembers * kMostSearchWork / kTrialsToFit / work_of(spec.forecast);
     spec.forecast.members = static_cast<std::size_t>(
-        100 * std::round(std::clamp(std::min(wanted, room), kFewestAdviceMembers, kMostAdviceMembers) / 100));
+        100 *
+        std::round(std::clamp(std::min(wanted, room), kFewestAdviceMembers, kMostAdviceMembers) /
+                   100));
   }
   const double least = kFewestTrials * work_of(spec.forecast) +
                        kFewestSketchesEach * static_cast<double>(space.size()) *

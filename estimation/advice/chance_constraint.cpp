@@ -8,10 +8,12 @@
 namespace twind::estimation {
 namespace {
 
-// A row's spread reaches down to its own quantile, or at least to this one: one sd, if it is normal.
+// A row's spread reaches down to its own quantile, or at least to this one: one sd, if it is
+// normal.
 constexpr double kWidestTail = 0.16;
 
-// The shared factor is near 1 unless a few members fail where the rest agree, which no back-off mends.
+// The shared factor is near 1 unless a few members fail where the rest agree, which no back-off
+// mends.
 constexpr double kMostBackOff = 3;
 
 bool applies(double margin) { return margin < kSureMargin / 2; }
@@ -19,7 +21,8 @@ bool applies(double margin) { return margin < kSureMargin / 2; }
 /// The value that all but this share of them reach. Reorders them.
 double lower_quantile(std::vector<double>& values, double tail) {
   const double place = std::floor(tail * static_cast<double>(values.size()) + 1e-9);
-  const auto at = values.begin() + std::min(static_cast<std::ptrdiff_t>(place), std::ssize(values) - 1);
+  const auto at =
+      values.begin() + std::min(static_cast<std::ptrdiff_t>(place), std::ssize(values) - 1);
   std::ranges::nth_element(values, at);
   return *at;
 }
@@ -72,7 +75,8 @@ std::vector<double> backed_off_margins(MarginRows rows, double probability) {
     spreads[k] = medians[k] - lower_quantile(values, std::min(1 - probability, kWidestTail));
     if (!(spreads[k] > 0)) continue;
     tightest = std::min(tightest, medians[k] / spreads[k]);
-    for (std::size_t m = 0; m < worst.size(); ++m) worst[m] = std::min(worst[m], rows[k][m] / spreads[k]);
+    for (std::size_t m = 0; m < worst.size(); ++m)
+      worst[m] = std::min(worst[m], rows[k][m] / spreads[k]);
   }
   if (tightest == HUGE_VAL) return medians;
   const double factor =

@@ -30,7 +30,8 @@ DecisionSpace::DecisionSpace(std::vector<Choice> choices, Time start)
     const std::size_t levels = choice.whole && choice.values.empty()
                                    ? static_cast<std::size_t>(choice.max - choice.min) + 1
                                    : choice.values.size();
-    for (const Duration after : choice.times) slots_.push_back({c, levels, after, choice.min, choice.max});
+    for (const Duration after : choice.times)
+      slots_.push_back({c, levels, after, choice.min, choice.max});
   }
 }
 
@@ -43,7 +44,8 @@ double DecisionSpace::amount(const Slot& slot, double share) const {
   }
   const double place = std::clamp(share, 0.0, 1.0) * static_cast<double>(slot.levels - 1);
   const auto value = [&](double level) {
-    return choice.values.empty() ? choice.min + level : choice.values[static_cast<std::size_t>(level)];
+    return choice.values.empty() ? choice.min + level
+                                 : choice.values[static_cast<std::size_t>(level)];
   };
   if (std::abs(place - std::round(place)) < 1e-6) return value(std::round(place));
   return std::lerp(value(std::floor(place)), value(std::ceil(place)), place - std::floor(place));

@@ -18,8 +18,8 @@ struct Choice {
 
   std::uint32_t signal = 0;
   double min = 0, max = 0;
-  bool whole = false;            ///< It takes only whole numbers.
-  std::vector<double> values{};  ///< If there are any, it takes only these. Ascending.
+  bool whole = false;             ///< It takes only whole numbers.
+  std::vector<double> values{};   ///< If there are any, it takes only these. Ascending.
   std::vector<Duration> times{};  ///< After the start: when a value is chosen, unless it switches.
   std::optional<Switch> switches{};
 };

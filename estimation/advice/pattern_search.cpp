@@ -28,7 +28,8 @@ class PatternMoves {
         const std::size_t i = free[at], j = free[at + apart];
         for (const double side : {-1.0, 1.0}) {
           gained = attempt_pair(i, side, j, -side) || gained;
-          if (!search_.space.share_a_choice(i, j)) gained = attempt_pair(i, side, j, side) || gained;
+          if (!search_.space.share_a_choice(i, j))
+            gained = attempt_pair(i, side, j, side) || gained;
         }
       }
     }

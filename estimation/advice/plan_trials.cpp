@@ -17,7 +17,8 @@ constexpr std::size_t kMostRemembered = 2'000'000;
 // What it costs to set up a run, in the operations of a WorkBudget.
 constexpr double kOperationsOfASetUp = 5e4;
 
-// A search aims so many standard errors above a probability, so that fresh members mostly bear it out.
+// A search aims so many standard errors above a probability, so that fresh members mostly bear it
+// out.
 constexpr double kErrorsInHand = 1.5;
 
 // In scales: a slack is no greater, and a wariness starts here and grows by the factor.
@@ -28,7 +29,8 @@ constexpr double kLeastWariness = 5e-4, kWarinessGrowth = 3;
 constexpr double kSameMiss = 1e-4;
 
 double aim_for(double probability, std::size_t members) {
-  const double error = std::sqrt(2 * probability * (1 - probability) / static_cast<double>(members));
+  const double error =
+      std::sqrt(2 * probability * (1 - probability) / static_cast<double>(members));
   return std::min(probability + kErrorsInHand * error, 1.0);
 }
 
@@ -133,7 +135,8 @@ void PlanTrials::take_scales(std::span<const Decisions> points) {
     for (std::size_t r = 0; r < parts.size(); ++r) {
       const std::vector<double>& margins = outcome.margins[r];
       parts[r].resize(std::max(parts[r].size(), margins.size() / rows_of_a_part(r)));
-      for (std::size_t k = 0; k < margins.size(); ++k) parts[r][k / rows_of_a_part(r)].add(margins[k]);
+      for (std::size_t k = 0; k < margins.size(); ++k)
+        parts[r][k / rows_of_a_part(r)].add(margins[k]);
     }
   }
   cost_origin_ = std::isfinite(costs.low) ? costs.low : 0;
@@ -208,8 +211,8 @@ void PlanTrials::tighten(const EnsembleResult& fresh) {
   for (std::size_t r = 0; r < constraints_.size(); ++r) {
     if (share_that_holds(fresh.margins[r]) >= spec_.probabilities[r]) continue;
     Constraint& constraint = constraints_[r];
-    const std::vector<double> margins = backed_off_margins(
-        fresh.margins[r], aim_for(spec_.probabilities[r], trial_spec_.members));
+    const std::vector<double> margins =
+        backed_off_margins(fresh.margins[r], aim_for(spec_.probabilities[r], trial_spec_.members));
     double shortfall = kLeastWariness;
     for (std::size_t k = 0; k < std::min(margins.size(), constraint.scales.size()); ++k) {
       shortfall = std::max(shortfall, -margins[k] / constraint.scales[k]);

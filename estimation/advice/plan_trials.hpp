@@ -20,8 +20,9 @@ struct PlanScore {
 
 /// Tries plans on a state, and counts the work. All plans share their luck.
 ///
-/// A *sketch* is a run of a few members. Their mean margins, less a back-off, stand in for the chance
-/// constraints. A *trial* is a run of all members, and sets the back-offs so that the two agree there.
+/// A *sketch* is a run of a few members. Their mean margins, less a back-off, stand in for the
+/// chance constraints. A *trial* is a run of all members, and sets the back-offs so that the two
+/// agree there.
 class PlanTrials {
  public:
   /// All must outlive this.
@@ -57,7 +58,7 @@ class PlanTrials {
 
   struct Constraint {
     std::vector<double> scales{}, back_offs{};  ///< For each row.
-    double wariness = 0, extra = 0;             ///< In scales: asked of sketches, and of trials too.
+    double wariness = 0, extra = 0;  ///< In scales: asked of sketches, and of trials too.
     bool missed = false;
   };
 

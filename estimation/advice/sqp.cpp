@@ -52,7 +52,8 @@ class SqpProblem {
     if (restore() || !value_) return point_;
     run(Aim::least_miss);
     if (!value_) return point_;
-    for (std::size_t k = 0; k < floors_.size(); ++k) floors_[k] = std::min(kCushion, value_->slacks[k] - kSlackTolerance);
+    for (std::size_t k = 0; k < floors_.size(); ++k)
+      floors_[k] = std::min(kCushion, value_->slacks[k] - kSlackTolerance);
     const std::vector<double> nearest = point_;
     run(Aim::least_cost);
     return restore() ? point_ : nearest;
@@ -115,7 +116,8 @@ class SqpProblem {
     }
     SqpProblem problem(linear, from, movable);
     problem.floors_ = floors_;
-    for (std::size_t k = 0; k < floors_.size(); ++k) problem.floors_[k] += shortfall(k) > 0 ? beyond : 0;
+    for (std::size_t k = 0; k < floors_.size(); ++k)
+      problem.floors_[k] += shortfall(k) > 0 ? beyond : 0;
     problem.run(Aim::least_cost);
     return problem.point_;
   }
@@ -197,7 +199,8 @@ class SqpProblem {
     if (!self.visit(part, gradient != nullptr)) return HUGE_VAL;
     self.judge(self.value_->cost + kPenalty * self.worst_shortfall(), kCushion);
     const double scale = kSteepness * size;
-    for (std::size_t j = 0; gradient != nullptr && j < size; ++j) gradient[j] = scale * self.slopes_[j].cost;
+    for (std::size_t j = 0; gradient != nullptr && j < size; ++j)
+      gradient[j] = scale * self.slopes_[j].cost;
     return scale * self.value_->cost;
   }
 
@@ -230,7 +233,7 @@ class SqpProblem {
   std::optional<ConstrainedValue> value_;  ///< At `point_`,
   std::vector<ConstrainedValue> slopes_;   ///< and its derivatives in the free coordinates so far.
   std::vector<double> floors_;             ///< What each slack has to reach.
-  std::vector<double> best_;  ///< The free coordinates of the best point of this run.
+  std::vector<double> best_;               ///< The free coordinates of the best point of this run.
   double least_merit_ = 0;
   int stalls_ = 0;
   nlopt_opt optimiser_ = nullptr;

@@ -7,8 +7,8 @@
 
 namespace twind::estimation {
 
-/// A point's cost, and its constraints, each of which is met if it is at least 0. All of them change
-/// by about 1 from one end of the unit cube to the other.
+/// A point's cost, and its constraints, each of which is met if it is at least 0. All of them
+/// change by about 1 from one end of the unit cube to the other.
 struct ConstrainedValue {
   double cost = 0;
   std::vector<double> slacks{};

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimation/ensemble/gaussian_sampler.hpp"
+
 namespace twind::estimation {
 namespace {
 
-// A member's own past has one block fewer than the real one, which makes the variance of its mean
-// an unbiased estimate (the n - 1 bootstrap of McCarthy and Snowden).
 constexpr std::size_t kBlocksOfThePast = 4;
-
 constexpr std::size_t kFewestBootstrapCells = 64;
 constexpr double kMostPieces = 5'000;
 
@@ -19,7 +18,9 @@ constexpr std::uint64_t kStartsToMatch = 8;
 }  // namespace
 
 BlockBootstrap::BlockBootstrap(std::span<const SeriesPoint> past, Duration horizon)
-    : latest_(past.back().value) {
+    : latest_(past.back().value),
+ least_(std::ranges::min(past, {}, &SeriesPoint::value).value),
+ most_(std::ranges::max(past, {}, &SeriesPoint::value).value) {
   // With samples that are evenly spaced, no cell then mixes two.
   const std::size_t gaps = past.size() - 1;
   cells_ = gaps * ((kFewestBootstrapCells + gaps - 1) / gaps);
@@ -40,6 +41,8 @@ BlockBootstrap::BlockBootstrap(std::span<const SeriesPoint> past, Duration horiz
     sums_.push_back((area + (past[at].value - latest_) * (end - seconds(at))) / cell);
   }
   for (std::size_t k = 1; k <= cells_; ++k) sums_.push_back(sums_[cells_] + sums_[k]);
+  for (std::size_t k = 0; k < cells_; ++k) spread_ += std::pow(mean_of(k, cells_of_a_block_) - mean(), 2);
+  spread_ = std::sqrt(spread_ / static_cast<double>(cells_));
 }
 
 double BlockBootstrap::mean_of(std::size_t first, std::size_t count) const {
@@ -47,27 +50,32 @@ double BlockBootstrap::mean_of(std::size_t first, std::size_t count) const {
   return latest_ + (sums_[first + count] - sums_[first]) / static_cast<double>(count);
 }
 
-std::size_t BlockBootstrap::draw_cell(Random stream) const {
-  return static_cast<std::size_t>(stream.uniform() * static_cast<double>(cells_));
-}
-
-std::size_t BlockBootstrap::matching_start(const Random& luck) const {
+BlockBootstrap::Block BlockBootstrap::draw_block(const Random& luck, std::size_t index) const {
+  Random own = luck.fork(index + 1);
+  const auto draw_cell = [&] { return static_cast<std::size_t>(own.uniform() * static_cast<double>(cells_)); };
   const auto distance = [&](std::size_t cell) { return std::abs(mean_of(cell, 1) - latest_); };
-  std::size_t best = draw_cell(luck.fork(0));
-  for (std::uint64_t k = 1; k < kStartsToMatch; ++k) {
-    const std::size_t cell = draw_cell(luck.fork(k));
-    if (distance(cell) < distance(best)) best = cell;
+  std::size_t start = draw_cell();
+  for (std::uint64_t k = 1; index == 0 && k < kStartsToMatch; ++k) {
+    const std::size_t cell = draw_cell();
+    if (distance(cell) < distance(start)) start = cell;
   }
-  return best;
+
+  // Overlapping blocks give the spread about four degrees of freedom: a chi-square of two exponentials.
+  Random doubt = luck.fork(0);
+  constexpr auto kBlocks = static_cast<double>(kBlocksOfThePast);
+  const double chi_square = -2 * std::log(doubt.uniform()) - 2 * std::log(doubt.uniform());
+  const double scale = std::sqrt(kBlocks / (kBlocks - 1) * 4 / chi_square);
+  const double level = mean_of(start, cells_of_a_block_);
+  const double shift =
+      (scale - 1) * (level - mean()) + scale * spread_ / std::sqrt(kBlocks) * quick_normal(doubt);
+  const double towards = shift > 0 ? most_ : least_;
+  return {start, towards, towards == level ? 0 : std::clamp(shift / (towards - level), 0.0, 1.0)};
 }
 
-double BlockBootstrap::value(const Random& luck, std::size_t piece) const {
-  const std::size_t cell = piece * cells_of_a_piece_, block = cell / cells_of_a_block_;
-  const Random own = luck.fork(block);
-  const std::size_t start =
-      block == 0 ? matching_start(own)
-                 : draw_cell(luck.fork(~(Random(own).bits() % (kBlocksOfThePast - 1))));
-  return mean_of(start + cell % cells_of_a_block_, cells_of_a_piece_);
+double BlockBootstrap::value(const Random& luck, std::size_t piece, Block& block) const {
+  const std::size_t cell = piece * cells_of_a_piece_, offset = cell % cells_of_a_block_;
+  if (offset < cells_of_a_piece_) block = draw_block(luck, cell / cells_of_a_block_);
+  return std::lerp(mean_of(block.start + offset, cells_of_a_piece_), block.towards, block.share);
 }
 
 }  // namespace twind::estimation

@@ -25,8 +25,9 @@ struct EnsembleDesign {
   ForecastSpec spec;
   std::unique_ptr<BatchIntegrator> batch;
   MemberPlans plans;
-  std::vector<Duration> cells;  ///< Where each cell of the noise grid ends. The first has no length.
-  bool drifts = false;           ///< The members feel process noise.
+  bool drifts;  ///< The members feel process noise.
+  std::vector<Duration>
+      cells;            ///< Where each cell of the noise grid ends. The first has no length.
 };
 
 /// One run of a forecast (docs/forecast-method.md). All members cross a cell of the noise grid
@@ -66,11 +67,11 @@ class Ensemble {
   std::vector<std::vector<SlowError>> errors_;  ///< Of each member.
   std::vector<bool> planned_;  ///< For each error: it is of an input that the plan has set.
   Time now_;
-  double widening_ = 1;           ///< That the members' spread has had so far.
+  double widening_ = 1;                        ///< That the members' spread has had so far.
   std::span<const MemberPlans::Change> plan_;  ///< What is still to come.
 
-  /// Two neighbours have the same inputs and opposite luck in all else. Their difference is then what
-  /// the filter is unsure of, which alone is widened.
+  /// Two neighbours have the same inputs and opposite luck in all else. Their difference is then
+  /// what the filter is unsure of, which alone is widened.
   bool paired_ = false;
   PeakTolerance peaks_;
   std::vector<double> absolute_;

@@ -17,7 +17,10 @@ constexpr std::size_t kOverhead = 20;
 // Each rule is compiled into the model.
 constexpr std::size_t kMostRules = 100;
 
-std::vector<Duration> noise_grid(const ForecastSpec& spec) {
+std::vector<Duration> noise_grid(const ForecastSpec& spec, bool drifts) {
+  // A search with no noise and no watch needs no more stops than its own.
+  const bool is_quiet = !drifts && spec.watches.empty() && !spec.requirements.empty();
+  const double least = is_quiet ? 1 : static_cast<double>(spec.cells);
   std::vector<Duration> ends = spec.after;
   ends.push_back(spec.horizon);
   for (const Requirement& each : spec.requirements)
@@ -29,7 +32,7 @@ std::vector<Duration> noise_grid(const ForecastSpec& spec) {
     if (length <= Duration::zero()) continue;
     const double share = to_seconds(length) / to_seconds(std::max(spec.horizon, end));
     const auto count = std::clamp<Duration::rep>(
-        std::llround(std::ceil(static_cast<double>(spec.cells) * share - 1e-6)), 1, length.count());
+        std::llround(std::ceil(least * share - 1e-6)), 1, length.count());
     for (Duration::rep i = 1; i <= count; ++i) {
       cells.push_back(from + length / count * i + length % count * i / count);
     }
@@ -46,11 +49,13 @@ FilterDesign with_plan(FilterDesign filter, const ForecastSpec& spec, Time start
   }
   if (spec.rules.empty()) return filter;
   if (spec.rules.size() > kMostRules) {
-    throw InputError(fmt::format("a plan has at most {} rules; put `hour` or `t` in one", kMostRules));
+    throw InputError(
+        fmt::format("a plan has at most {} rules; put `hour` or `t` in one", kMostRules));
   }
   const std::span<const std::size_t> extra =
       filter.dynamics->columns().subspan(filter.model().state_count());
-  filter.dynamics = filter.model().with_rules(spec.rules, start)->compile(extra, filter.settings.zone);
+  filter.dynamics =
+      filter.model().with_rules(spec.rules, start)->compile(extra, filter.settings.zone);
   return filter;
 }
 
@@ -112,8 +117,9 @@ class EnsembleBranch : public Branch {
     }
     for (const std::size_t variable : design_.batch->goal_variables()) {
       if (footings[variable] != Footing::unknown) continue;
-      throw InputError(fmt::format("nothing is known of {} yet; ask again once it has had a reading",
-                                   in_quotes(design_.filter.model().variable(variable).name)));
+      throw InputError(
+          fmt::format("nothing is known of {} yet; ask again once it has had a reading",
+                      in_quotes(design_.filter.model().variable(variable).name)));
     }
     const Footing too_weak = design_.spec.for_alarm ? Footing::assumed : Footing::unknown;
     const auto is_too_weak = [&](std::size_t variable) { return footings[variable] >= too_weak; };
@@ -137,7 +143,8 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far,
       spec(std::move(asked)),
       batch(filter.dynamics->make_batch(spec, filter.wraps)),
       plans(filter, spec, belief.context.time),
-      cells(noise_grid(spec)) {
+      drifts(spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; })),
+ cells(noise_grid(spec, drifts)) {
   if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
   belief.context.steps = 0;
   drifts = spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; });

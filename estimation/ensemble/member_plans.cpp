@@ -27,7 +27,8 @@ MemberPlans::MemberPlans(const FilterDesign& filter, const ForecastSpec& spec, T
     const Time end = std::min(start + spec.horizon + Duration(1),
                               planned == spec.plan.end() ? kNever : planned->time);
     if (end <= start) continue;
-    input.resampled ? add_resampled(input, spec.horizon, end) : add_series(input, spec.horizon, end);
+    input.resampled ? add_resampled(input, spec.horizon, end)
+                    : add_series(input, spec.horizon, end);
     is_uncertain_ = is_uncertain_ || input.resampled || input.error.sd > 0;
   }
   add_plan(filter, spec);
@@ -43,7 +44,8 @@ void MemberPlans::add_plan(const FilterDesign& filter, const ForecastSpec& spec)
     if (const auto found = latest.find(step.signal); found != latest.end()) {
       Change& before = changes_[found->second];
       change.ordinal = before.ordinal + 1;
-      if (spec.for_backtest && model_->variable(step.signal).interpolated && before.time < step.time)
+      if (spec.for_backtest && model_->variable(step.signal).interpolated &&
+          before.time < step.time)
         before.ramp = {step.time, step.value};
     }
     if (step.time > start_ + spec.horizon) continue;
@@ -54,7 +56,8 @@ void MemberPlans::add_plan(const FilterDesign& filter, const ForecastSpec& spec)
 }
 
 void MemberPlans::add_resampled(const InputFuture& input, Duration horizon, Time end) {
-  const BlockBootstrap& bootstrap = futures_.emplace_back().bootstrap.emplace(input.series, horizon);
+  const BlockBootstrap& bootstrap =
+      futures_.emplace_back().bootstrap.emplace(input.series, horizon);
   Change change{start_, input.signal, bootstrap.mean(), 0, 0, futures_.size() - 1};
   do {
     changes_.push_back(change);
@@ -72,17 +75,19 @@ void MemberPlans::add_series(const InputFuture& input, Duration horizon, Time en
     lasts = std::max({*over / kDrawsInATimeConstant, horizon / kMostErrorDraws, Duration(1)});
     const double fall = to_seconds(lasts) / to_seconds(*over);
     future.kept = std::exp(-fall);
-    change.sd *= std::sqrt(2 / fall * std::tanh(fall / 2));  // Its integral then has the true spread.
+    change.sd *=
+        std::sqrt(2 / fall * std::tanh(fall / 2));  // Its integral then has the true spread.
   }
   while (change.time < end) {
     const std::size_t next = count_until(input.series, change.time);
     const bool has_next = next < input.series.size();
-    change.value = value_at(input.series, change.time, interpolated).value_or(input.series[0].value);
+    change.value =
+        value_at(input.series, change.time, interpolated).value_or(input.series[0].value);
     change.ordinal = static_cast<std::uint32_t>((change.time - start_) / lasts);
     change.ramp = interpolated && has_next ? std::optional(input.series[next]) : std::nullopt;
     changes_.push_back(change);
-    change.time =
-        std::min(start_ + lasts * (change.ordinal + 1), has_next ? input.series[next].time : kNever);
+    change.time = std::min(start_ + lasts * (change.ordinal + 1),
+                           has_next ? input.series[next].time : kNever);
   }
 }
 
@@ -93,11 +98,14 @@ double MemberPlans::normal(const Change& change, std::size_t luck) const {
   return luck % 2 == 0 ? draw : -draw;
 }
 
-double MemberPlans::value_of(const Change& change, std::size_t member, std::size_t luck) const {
+double MemberPlans::value_of(const Change& change, std::size_t member, std::size_t luck) {
   if (is_mean_) return change.value;
   if (!change.future) return change.value + (change.sd > 0 ? change.sd * normal(change, luck) : 0);
-  const Future& future = futures_[*change.future];
-  if (future.bootstrap) return future.bootstrap->value(seed_.fork(~luck), change.ordinal);
+  Future& future = futures_[*change.future];
+  if (future.bootstrap) {
+    if (member >= future.blocks.size()) future.blocks.resize(member + 1);
+    return future.bootstrap->value(seed_.fork(~luck), change.ordinal, future.blocks[member]);
+  }
   return change.value + (change.sd > 0 ? change.sd * future.errors[member] : 0);
 }
 

@@ -17,7 +17,7 @@ class MemberPlans {
     Time time{};
     std::uint32_t variable = 0;
     double value = 0, sd = 0;
-    std::uint32_t ordinal = 0;          ///< Among those of its plan or future, which picks its luck.
+    std::uint32_t ordinal = 0;  ///< Among those of its plan or future, which picks its luck.
     std::optional<std::size_t> future{};  ///< The one that it comes from.
     std::optional<SeriesPoint> ramp{};    ///< Where it is heading.
   };
@@ -38,6 +38,7 @@ class MemberPlans {
  private:
   struct Future {
     std::optional<BlockBootstrap> bootstrap{};
+    std::vector<BlockBootstrap::Block> blocks{};  ///< That each member is in.
     double kept = 1;               ///< The share of the error that lasts to the next ordinal.
     std::vector<double> errors{};  ///< Of each member, in sd.
     std::uint32_t drawn = 0;       ///< How many ordinals those have been through.
@@ -47,7 +48,7 @@ class MemberPlans {
   void add_resampled(const InputFuture& input, Duration horizon, Time end);
   void add_series(const InputFuture& input, Duration horizon, Time end);
   double normal(const Change& change, std::size_t luck) const;
-  double value_of(const Change& change, std::size_t member, std::size_t luck) const;
+  double value_of(const Change& change, std::size_t member, std::size_t luck);
 
   const Model* model_;
   Random seed_;

@@ -32,7 +32,7 @@ class FilterBlueprint : public Blueprint {
                           .kind = signal.kind,
                           .quantity = quantity_at[signal.variable],
                           .reference = !signal.fuse,
-.optional = signal.optional,
+                          .optional = signal.optional,
                           .filtered = signal.fuse && signal.kind == SampleKind::sensor,
                           .interpolated = signal.interpolated});
     }

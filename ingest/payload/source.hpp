@@ -60,10 +60,10 @@ struct Source {
   double scale = 1;  ///< The value is reading * scale + offset.
   double offset = 0;
   std::vector<double> invalid{};  ///< Readings, before scale and offset, that mean "no value".
-  std::string unit{};     ///< Of the value, as the twin file spells it; empty if it gives none.
-  bool rescaled = false;  ///< The twin file gives a `scale` or an `offset`.
+  std::string unit{};      ///< Of the value, as the twin file spells it; empty if it gives none.
+  bool rescaled = false;   ///< The twin file gives a `scale` or an `offset`.
   bool is_unread = false;  ///< It only borrows its topic: no message has a reading of it.
-  char decimal_mark = 0;  ///< In a CSV file. 0 leaves it to the file to show.
+  char decimal_mark = 0;   ///< In a CSV file. 0 leaves it to the file to show.
   /// For a status: the only words it may be, in lower case, and the number that stands for each.
   /// Empty for a signal that is a number.
   std::map<std::string, double, std::less<>> words{};

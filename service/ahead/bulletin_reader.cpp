@@ -35,9 +35,12 @@ BulletinReader::Found BulletinReader::read(const ingest::Message& message, Durat
       fault = fmt::format("a future needs a date in {}, and it has {}; set `time` in the `ahead`",
                           in_quotes(source.time.field), decoders_[i].last_fields(0));
     }
-    if (decoded.readings.empty() && fault.empty() && source.where.empty() && !message.payload.empty()) {
-      fault = fmt::format("a future needs the field {}, and it has {}; set `each` and `field` in the "
-                          "`ahead`", in_quotes(source.field), decoders_[i].last_fields(0));
+    if (decoded.readings.empty() && fault.empty() && source.where.empty() &&
+        !message.payload.empty()) {
+      fault = fmt::format(
+          "a future needs the field {}, and it has {}; set `each` and `field` in the "
+          "`ahead`",
+          in_quotes(source.field), decoders_[i].last_fields(0));
     }
     if (found.fault.empty()) found.fault = std::move(fault);
     for (const auto& [id, own] : points) {

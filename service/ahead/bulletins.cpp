@@ -19,7 +19,8 @@ constexpr Duration kShortestIssueGap = 1min;
 void splice(Series& series, std::span<const SeriesPoint> points, Time now) {
   if (points.empty()) return;
   // What had run out must not seem to last until the new points begin.
-  if (!series.empty() && end_of(series, false) < std::min(now, points.front().time) - kShortestIssueGap)
+  if (!series.empty() &&
+      end_of(series, false) < std::min(now, points.front().time) - kShortestIssueGap)
     series.clear();
   const auto at = [&](Time time) {
     return series.begin() + static_cast<std::ptrdiff_t>(count_until(series, time));
@@ -44,7 +45,8 @@ void Bulletin::take(const BulletinIssue& issue) {
   splice(latest, issue.points, issue.arrival);
   const Time told = day_ahead.empty() ? kDawn : day_ahead.back().time;
   const Time open = std::max(issue.arrival, std::min(told, issue.arrival + 24h));
-  splice(day_ahead, std::span(issue.points).subspan(count_until(issue.points, open)), issue.arrival);
+  splice(day_ahead, std::span(issue.points).subspan(count_until(issue.points, open)),
+         issue.arrival);
   if (issues.newest() == kDawn || issue.arrival - issues.newest() >= kShortestIssueGap)
     issues.add(issue.arrival);
   heard = std::max(heard, issue.arrival);

@@ -12,7 +12,8 @@
 namespace twind::service {
 namespace {
 
-// With no `timeout`, a topic is stale after so many of its usual gaps, or this long until it has any.
+// With no `timeout`, a topic is stale after so many of its usual gaps, or this long until it has
+// any.
 constexpr double kGapsUntilStale = 3;
 constexpr Duration kFirstStaleness = std::chrono::days(2);
 
@@ -39,10 +40,12 @@ class FutureMaker {
   std::optional<InputFuture> like_its_recent_past(bool silent) {
     if (past_.empty()) return none("has had no reading");
     const Time newest = past_.back().time;
-    // The time since the newest sample counts if that is the value's own, and not a gap between two.
+    // The time since the newest sample counts if that is the value's own, and not a gap between
+    // two.
     const bool is_regular = (now_ - newest) * std::ssize(past_) < 2 * (newest - past_[0].time);
     if (silent) {
-      warn(fmt::format("has been silent for {}, so its recent past is stale", describe(now_ - newest)));
+      warn(fmt::format("has been silent for {}, so its recent past is stale",
+                       describe(now_ - newest)));
     } else if (!is_regular && now_ > newest) {
       past_.push_back({now_, past_.back().value});
     }
@@ -69,7 +72,8 @@ class FutureMaker {
       warn(fmt::format("has only {} of the {} that it repeats, and is held for the rest",
                        describe(now_ - past_[0].time), describe(ahead_.length)));
     }
-    Series pattern{{start + skew_, value_at(past_, start, channel_.interpolated).value_or(present_)}};
+    Series pattern{
+        {start + skew_, value_at(past_, start, channel_.interpolated).value_or(present_)}};
     Series misses;
     for (const auto& [time, value] : past_) {
       if (time <= start) continue;
@@ -91,7 +95,8 @@ class FutureMaker {
                                : kFirstStaleness;
     const Duration age = question_.time - bulletin.heard;
     if (age > ahead_.timeout.value_or(usual)) {
-      warn(fmt::format("has had nothing from its topic for {}, so its future is stale", describe(age)));
+      warn(fmt::format("has had nothing from its topic for {}, so its future is stale",
+                       describe(age)));
     }
     Series misses;
     const Series& told = bulletin.day_ahead;
@@ -100,7 +105,8 @@ class FutureMaker {
       if (const auto said = value_at(told, time + skew_, channel_.interpolated))
         misses.push_back({time, value - *said});
     }
-    return follow(Timetable(bulletin.latest), misses, end_of(bulletin.latest, channel_.interpolated));
+    return follow(Timetable(bulletin.latest), misses,
+                  end_of(bulletin.latest, channel_.interpolated));
   }
 
  private:
@@ -123,17 +129,21 @@ class FutureMaker {
     const char* const source = Ahead::kWords.at(static_cast<std::size_t>(ahead_.kind));
     runs_out = std::min(runs_out, table.runs_out(channel_.interpolated));
     if (runs_out <= from) {
-      return none(fmt::format("has a stale future: its {} ran out {} ago", source, describe(from - runs_out)));
+      return none(fmt::format("has a stale future: its {} ran out {} ago", source,
+                              describe(from - runs_out)));
     }
     if (table.begins() >= to) {
       return none(fmt::format("has no future in its {} before {}", source,
                               ingest::format_time(table.begins())));
     }
     if (runs_out < to) {
-      warn(fmt::format("has a future that runs out after {}, where its {} ends, and then keeps its "
-                       "last value", describe(runs_out - from), source));
+      warn(
+          fmt::format("has a future that runs out after {}, where its {} ends, and then keeps its "
+                      "last value",
+                      describe(runs_out - from), source));
     }
-    InputFuture future{ahead_.setting, {{now_, table.at(from, channel_.interpolated).value_or(present_)}}};
+    InputFuture future{ahead_.setting,
+                       {{now_, table.at(from, channel_.interpolated).value_or(present_)}}};
     for (const auto& [time, value] : table.between(from, to)) {
       if (channel_.interpolated || value != future.series.back().value)
         future.series.push_back({time - skew_, value});
@@ -156,10 +166,12 @@ class FutureMaker {
 /// By the `signal` of each Settable that the question sets: from when it surely does.
 std::map<std::uint32_t, Time> planned_from(const Question& question) {
   std::map<std::uint32_t, Time> firsts;
-  for (const PlanStep& step : question.forecast_spec.plan) firsts.try_emplace(step.signal, step.time);
+  for (const PlanStep& step : question.forecast_spec.plan)
+    firsts.try_emplace(step.signal, step.time);
   if (!question.advice) return firsts;
   for (const estimation::Choice& choice : question.advice->choices) {
-    firsts[choice.signal] = question.start + (choice.switches ? choice.switches->latest : Duration());
+    firsts[choice.signal] =
+        question.start + (choice.switches ? choice.switches->latest : Duration());
   }
   return firsts;
 }
@@ -209,7 +221,8 @@ void look_ahead(Question& question, const TwinSpec& spec, const State& state,
     return found == words.end() ? otherwise : found->second;
   };
   for (const Quantity& quantity : blueprint.quantities) {
-    if (quantity.role == "input") question.assumes.emplace_back(quantity.name, word_of(quantity.name, "hold"));
+    if (quantity.role == "input")
+      question.assumes.emplace_back(quantity.name, word_of(quantity.name, "hold"));
   }
   // What a model moves by itself, such as a machine's status, may also be told to it.
   for (const Channel& channel : blueprint.channels) {

@@ -22,8 +22,9 @@ void InputPast::add(SeriesPoint sample) {
     const SeriesPoint last = newest_.back();
     newest_.pop_back();
     SeriesPoint& mean = newest_.back();
-    mean.value = std::lerp(mean.value, last.value,
-                           to_seconds(sample.time - last.time) / to_seconds(sample.time - mean.time));
+    mean.value =
+        std::lerp(mean.value, last.value,
+                  to_seconds(sample.time - last.time) / to_seconds(sample.time - mean.time));
   }
   newest_.push_back(sample);
   if (newest_.size() == kPointsOfAChunk + 2) close_chunk();

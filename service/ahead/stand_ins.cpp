@@ -27,8 +27,8 @@ std::vector<ingest::Reading> StandIns::complete(std::span<const ingest::Reading>
     all.push_back(reading);
     if (!reading.value || (served != nullptr && served->stamp == reading.stamp)) continue;
     served = &reading;
-    const bool is_dated = reading.stamp && !reading.stamp->plain &&
-                          !spec_->sources[reading.signal].time.device_clock;
+    const bool is_dated =
+        reading.stamp && !reading.stamp->plain && !spec_->sources[reading.signal].time.device_clock;
     const Time time = is_dated ? reading.stamp->time : arrival;
     for (const std::size_t i : unheard_) {
       const Ahead& ahead = aheads_of(*spec_)[i];
@@ -36,9 +36,11 @@ std::vector<ingest::Reading> StandIns::complete(std::span<const ingest::Reading>
       std::optional<double> value = ahead.timetable.at(time, interpolated);
       if (ahead.kind == Ahead::Kind::topic) {
         const Series& told = bulletins.of(i).latest;
-        if (!told.empty() && time <= end_of(told, interpolated)) value = value_at(told, time, interpolated);
+        if (!told.empty() && time <= end_of(told, interpolated))
+          value = value_at(told, time, interpolated);
       }
-      if (value) all.push_back({reading.id, ahead.channel, is_dated ? reading.stamp : std::nullopt, value});
+      if (value)
+        all.push_back({reading.id, ahead.channel, is_dated ? reading.stamp : std::nullopt, value});
     }
   }
   return all;

@@ -8,14 +8,15 @@
 
 namespace twind::service {
 
-/// Gives one twin the present values of inputs that have had no reading, from their files or topics.
+/// Gives one twin the present values of inputs that have had no reading, from their files or
+/// topics.
 class StandIns {
  public:
   /// The spec must outlive it.
   explicit StandIns(const TwinSpec& spec);
 
-  /// One message's readings, with one of each such input for each of their stamps. Empty if there is
-  /// none to add. `arrival` is on the wall clock.
+  /// One message's readings, with one of each such input for each of their stamps. Empty if there
+  /// is none to add. `arrival` is on the wall clock.
   std::vector<ingest::Reading> complete(std::span<const ingest::Reading> readings, Time arrival,
                                         const Bulletins& bulletins);
 

@@ -58,7 +58,8 @@ Timetable Timetable::repeating(std::span<const SeriesPoint> points, Time start, 
 }
 
 Time Timetable::local(Time time) const {
-  return time + std::chrono::seconds(zone_.At(absl::FromUnixNanos(time.time_since_epoch().count())).offset);
+  return time + std::chrono::seconds(
+                    zone_.At(absl::FromUnixNanos(time.time_since_epoch().count())).offset);
 }
 
 Time Timetable::from_local(Time time) const {
@@ -77,8 +78,9 @@ std::optional<double> Timetable::at(Time time, bool interpolated) const {
   time = local(time);
   time -= *period_ * whole_periods(time - points_[0].time, *period_);
   if (time < points_.back().time) return value_at(points_, time, interpolated);
-  return value_at(std::array{points_.back(), SeriesPoint{points_[0].time + *period_, points_[0].value}},
-                  time, interpolated);
+  return value_at(
+      std::array{points_.back(), SeriesPoint{points_[0].time + *period_, points_[0].value}}, time,
+      interpolated);
 }
 
 Series Timetable::between(Time from, Time to) const {

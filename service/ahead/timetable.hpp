@@ -29,8 +29,8 @@ class Timetable {
   /// Empty before it begins, and once it has run out.
   std::optional<double> at(Time time, bool interpolated) const;
 
-  /// The points after `from`, as far as the first that is not before `to`. Where a pattern would come
-  /// too often, they are its means over longer times.
+  /// The points after `from`, as far as the first that is not before `to`. Where a pattern would
+  /// come too often, they are its means over longer times.
   Series between(Time from, Time to) const;
 
   Time begins() const { return period_ ? kDawn : points_.front().time; }

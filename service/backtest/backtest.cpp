@@ -72,8 +72,9 @@ class Brancher final : public Observer {
     for (const LogSegment& segment : segments) {
       BacktestRun& run = backtest.runs.emplace_back(BacktestRun{history.name, segment.asset.id});
       run.readings.resize(twin.blueprint->channels.size());
-      Own& own = own_.emplace_back(
-          Own{MeasuredPlan(filter_of(twin).settings, segment.samples), BulletinReplay(twin, history, segment.asset.id), run.readings});
+      Own& own =
+          own_.emplace_back(Own{MeasuredPlan(filter_of(twin).settings, segment.samples),
+                                BulletinReplay(twin, history, segment.asset.id), run.readings});
       if (segment.samples.empty()) continue;
       for (const Sample& sample : segment.samples) {
         if (sample.kind == SampleKind::sensor)

@@ -37,7 +37,8 @@ std::vector<PlanStep> MeasuredPlan::from(Time origin, Duration horizon) const {
     }
     for (; next != steps.end(); ++next) {
       const bool repeats = next != steps.begin() && next->value == next[-1].value;
-      if (interpolated || !repeats || settings_->signals[signal].noise > 0) plan.emplace_back(*next);
+      if (interpolated || !repeats || settings_->signals[signal].noise > 0)
+        plan.emplace_back(*next);
       if (next->time > origin + horizon) break;
     }
   }

@@ -37,8 +37,9 @@ std::size_t column_of_values(const ingest::CsvTable& table, const TomlValue& ahe
       if (!times.uses(column) && has_name(table.header()[column])) return column;
     }
   }
-  throw InputError(table.place(), fmt::format("no column {}; name one with `field` in the `ahead`: {}",
-                                              in_quotes(input), suggest(input, table.header())));
+  throw InputError(table.place(),
+                   fmt::format("no column {}; name one with `field` in the `ahead`: {}",
+                               in_quotes(input), suggest(input, table.header())));
 }
 
 /// A log's reader would take 23:00 after 7:00 for a step back.
@@ -64,7 +65,8 @@ TimetableRows rows_of(ingest::CsvTable& table, const ingest::Source& source, std
   if (source.time.kind != ingest::TimeSource::Kind::period) {
     const ingest::TimeColumns times = ingest::find_time_columns(table, source.time, {&values, 1});
     const auto cells = table.first_cells(times.main);
-    if (!cells.empty() && ingest::is_time_of_day(cells[0])) return rows_of_a_day(table, times.main, values);
+    if (!cells.empty() && ingest::is_time_of_day(cells[0]))
+      return rows_of_a_day(table, times.main, values);
   }
   const ingest::Log log = ingest::read_log(table, {{table.header()[values]}, source.time});
   TimetableRows rows{.is_plain = log.plain_seconds};
@@ -81,14 +83,17 @@ Timetable read_timetable(const TomlValue& ahead, const ingest::Source& source,
   const TomlValue& file = ahead.at("file");
   const auto path = std::filesystem::path(file.place().file).parent_path() / file.string();
   if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
-    file.refuse(fmt::format("names {}, which is not a file; give its path from the twin file's folder",
-                            in_quotes(path.string())));
+    file.refuse(
+        fmt::format("names {}, which is not a file; give its path from the twin file's folder",
+                    in_quotes(path.string())));
   }
-  const std::array expected{input, ingest::last_part(source.field), source.time.field, std::string("time")};
+  const std::array expected{input, ingest::last_part(source.field), source.time.field,
+                            std::string("time")};
   ingest::CsvTable table(ingest::InputFile(path == "-" ? "./-" : path.string()), expected,
                          {source.decimal_mark, "in the `ahead`"});
   const std::size_t column = column_of_values(table, ahead, source, input);
-  if (!source.rescaled) require_header_unit(table, column, unit, "the ahead's unit", table.header()[column] != input);
+  if (!source.rescaled)
+    require_header_unit(table, column, unit, "the ahead's unit", table.header()[column] != input);
   const TimetableRows rows = rows_of(table, source, column);
   if (rows.values.size() > kMostTimetableRows)
     file.refuse(fmt::format("has more than {} rows; shorten it", kMostTimetableRows));
@@ -106,10 +111,12 @@ Timetable read_timetable(const TomlValue& ahead, const ingest::Source& source,
   if (points.empty()) file.refuse("has no row with a value; fill it in");
   if (!period) return Timetable(std::move(points));
   if (points.back().time - points[0].time > *period) {
-    file.refuse(fmt::format("lasts {}, and cannot repeat every {}; shorten it, or lengthen `repeat`",
-                            describe(points.back().time - points[0].time), describe(*period)));
+    file.refuse(
+        fmt::format("lasts {}, and cannot repeat every {}; shorten it, or lengthen `repeat`",
+                    describe(points.back().time - points[0].time), describe(*period)));
   }
-  return Timetable::repeating(points, points[0].time, *period, source.time.format.zone, rows.is_plain);
+  return Timetable::repeating(points, points[0].time, *period, source.time.format.zone,
+                              rows.is_plain);
 }
 
 }  // namespace twind::service

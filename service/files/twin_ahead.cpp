@@ -31,7 +31,8 @@ Ahead::Kind kind_of(const TomlValue& table) {
   }
   if (table.find("recent")) {
     for (const TomlValue& other : table.entries()) {
-      if (other.key() != "recent") other.refuse("does not go with `recent`, which has its own spread");
+      if (other.key() != "recent")
+        other.refuse("does not go with `recent`, which has its own spread");
     }
     return Ahead::Kind::recent;
   }
@@ -42,7 +43,8 @@ Ahead::Kind kind_of(const TomlValue& table) {
 
 Duration read_length(const TomlValue& value) {
   const Duration length = read_duration_above_zero(value);
-  if (length > kLongestPastKept) value.refuse(fmt::format("is over {}; shorten it", describe(kLongestPastKept)));
+  if (length > kLongestPastKept)
+    value.refuse(fmt::format("is over {}; shorten it", describe(kLongestPastKept)));
   return length;
 }
 
@@ -55,7 +57,8 @@ Ahead read_ahead(const TomlValue& input, const Variable& variable, const SignalC
   if (const auto* sd = table.find("sd"))
     ahead.sd = change.factor * read_size_or_zero(*sd, "how far off its future may be");
   if (const auto* over = table.find("over")) {
-    if (ahead.kind == Ahead::Kind::file && !ahead.sd) over->refuse("says how long an error lasts; add its `sd`");
+    if (ahead.kind == Ahead::Kind::file && !ahead.sd)
+      over->refuse("says how long an error lasts; add its `sd`");
     ahead.over = read_duration_above_zero(*over);
   }
   if (const auto* timeout = table.find("timeout")) {
@@ -70,7 +73,8 @@ Ahead read_ahead(const TomlValue& input, const Variable& variable, const SignalC
   ahead.source = signals.read_future_source(table, input.key());
   convert(ahead.source, change);
   if (ahead.kind == Ahead::Kind::file) {
-    ahead.timetable = read_timetable(table, ahead.source, input.key(), unit ? unit->string() : variable.unit);
+    ahead.timetable =
+        read_timetable(table, ahead.source, input.key(), unit ? unit->string() : variable.unit);
   }
   return ahead;
 }
@@ -94,8 +98,8 @@ void read_aheads(const TomlValue& file, const estimation::FilterSettings& settin
     if (aheads.list.size() == kMostAheads)
       given->refuse(fmt::format("is one too many: at most {} inputs have one", kMostAheads));
     const std::size_t variable = settings.signals[channel].variable;
-    Ahead& ahead =
-        aheads.list.emplace_back(read_ahead(inputs[channel], settings.model->variable(variable), signals));
+    Ahead& ahead = aheads.list.emplace_back(
+        read_ahead(inputs[channel], settings.model->variable(variable), signals));
     ahead.channel = channel;
     ahead.setting = static_cast<std::uint32_t>(variable);
     if (!spec.fleet) fill_ids(ahead.source, spec.assets.front().id);

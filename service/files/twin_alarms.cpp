@@ -92,13 +92,14 @@ Duration try_request(const Json& request, const TwinSpec& spec, Verb verb) {
   return question.forecast_spec.horizon;
 }
 
-RecurringForecast read_recurring(const TomlValue& entry, const Json& request,
-                                 const TwinSpec& spec, Verb verb = Verb::forecast) {
+RecurringForecast read_recurring(const TomlValue& entry, const Json& request, const TwinSpec& spec,
+                                 Verb verb = Verb::forecast) {
   RecurringForecast recurring{.name = entry.key(), .request = to_text(request), .verb = verb};
   try {
     recurring.every = std::clamp<Duration>(try_request(request, spec, verb) / 10, 1s, 1h);
   } catch (const InputError& error) {
-    entry.refuse(fmt::format("cannot be {}: {}", verb == Verb::advise ? "answered" : "forecast", error.what()));
+    entry.refuse(fmt::format("cannot be {}: {}", verb == Verb::advise ? "answered" : "forecast",
+                             error.what()));
   }
   if (const auto* every = entry.find("every")) {
     recurring.every = every->duration();

@@ -188,7 +188,8 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   for (const TomlValue& entry : entries_of(file, "inputs")) {
     inputs.emplace(entry.key(), entry.place().line);
     require_table(entry, R"({} or { field = "volts" })");
-    signals.add(entry, SampleKind::input, {"noise", "unit", "interpolate", "ahead"}, has_stand_in(entry));
+    signals.add(entry, SampleKind::input, {"noise", "unit", "interpolate", "ahead"},
+                has_stand_in(entry));
     settings.signals.push_back(read_input(entry, settings, learned));
     settings.signals.back().timeout = signals.last_timeout();
     apply_unit(entry, settings, signals);

@@ -62,12 +62,12 @@ Conversion conversion_to(const Variable& variable, const TomlValue* unit) {
   const auto to = parse_unit(variable.unit, variable.place);
   if (!to) {
     unit->refuse(fmt::format("is {}, but {} has no unit; give it one in the model, or use `scale`",
-                              from->name(), in_quotes(variable.name)));
+                             from->name(), in_quotes(variable.name)));
   }
   if (!from->has_dimension_of(*to)) {
     unit->refuse(fmt::format("is {}, but {} is in {}{}; write a unit of that kind, or use `scale`",
-                              from->name(), in_quotes(variable.name), to->name(),
-                              spelling_hint(*from, *to)));
+                             from->name(), in_quotes(variable.name), to->name(),
+                             spelling_hint(*from, *to)));
   }
   if (from->is_frequency() && from->angle != to->angle && cycles_against_angles(*from, *to) == 0) {
     unit->refuse(
@@ -114,11 +114,13 @@ void SignalCollector::add(const TomlValue& entry, SampleKind kind,
 }
 
 void SignalCollector::lend_topics() {
-  const auto lender = std::ranges::find_if(spec_.sources, [](const auto& one) { return !one.topic.empty(); });
+  const auto lender =
+      std::ranges::find_if(spec_.sources, [](const auto& one) { return !one.topic.empty(); });
   for (const std::size_t signal : without_topic_) {
     ingest::Source& source = spec_.sources[signal];
     if (lender == spec_.sources.end()) {
-      if (use_ == TwinUse::broker) throw InputError(places_[signal], fmt::format("this signal {}", kNoTopic));
+      if (use_ == TwinUse::broker)
+        throw InputError(places_[signal], fmt::format("this signal {}", kNoTopic));
       continue;
     }
     source.topic = lender->topic;
@@ -136,7 +138,8 @@ ingest::Source SignalCollector::read_future_source(const TomlValue& ahead,
   const ingest::TimeSource& usual = defaults_.time;
   const bool inherits =
       ahead.find("topic") && usual.kind == ingest::TimeSource::Kind::field && !usual.device_clock;
-  ingest::Source source{.field = input, .time = inherits ? usual : ingest::TimeSource{.format = stamps_}};
+  ingest::Source source{.field = input,
+                        .time = inherits ? usual : ingest::TimeSource{.format = stamps_}};
   source.decimal_mark = ahead.find("decimal") ? read_decimal_mark(ahead) : defaults_.decimal_mark;
   source = read_source(ahead, std::move(source));
   if (source.time.kind == ingest::TimeSource::Kind::arrival || source.time.device_clock ||

@@ -28,7 +28,7 @@ class SignalCollector {
 
   /// Adds a Source and a Silence to the spec. `own_keys` are those that the caller reads.
   void add(const TomlValue& entry, SampleKind kind, std::initializer_list<std::string> own_keys,
- bool has_stand_in = false);
+           bool has_stand_in = false);
 
   void convert_last(const Conversion& conversion) { convert(spec_.sources.back(), conversion); }
 

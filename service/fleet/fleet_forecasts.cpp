@@ -25,7 +25,9 @@ void Fleet::start_forecasts(Member& member, const State& state, Time now) {
       if (!alive.expired()) take_forecast(member, index, now, std::move(forecast));
     };
     try {
-      forecaster_.start({twin.scheduler().question(index, twin.id(), now, host_.skew()), twin.spec(), state, twin.bulletins()}, JobKind::recurring, {}, receive);
+      forecaster_.start({twin.scheduler().question(index, twin.id(), now, host_.skew()),
+                         twin.spec(), state, twin.bulletins()},
+                        JobKind::recurring, {}, receive);
     } catch (const InputError& error) {
       receive(failed_forecast({.id = twin.id()}, error.what()));
     }

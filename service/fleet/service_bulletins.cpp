@@ -22,9 +22,8 @@ bool Service::take_bulletins(Subscription& subscription, const ingest::Message& 
   for (const BulletinIssue& issue : found.issues) {
     if (issue.id.empty()) {
       subscription.common_bulletins().take(issue);
-      const auto keeper = std::ranges::find(fleet_.members(), &spec, [](const auto& entry) {
-        return &entry.second.twin->spec();
-      });
+      const auto keeper = std::ranges::find(
+          fleet_.members(), &spec, [](const auto& entry) { return &entry.second.twin->spec(); });
       host_.foretold(keeper == fleet_.members().end() ? "" : keeper->first, issue);
       continue;
     }
@@ -41,7 +40,8 @@ bool Service::take_bulletins(Subscription& subscription, const ingest::Message& 
 void Service::share_bulletins(Twin& twin) {
   if (!twin.spec().aheads) return;
   for (Subscription& subscription : subscriptions_) {
-    if (&subscription.spec() == &twin.spec()) twin.bulletins().share(subscription.common_bulletins());
+    if (&subscription.spec() == &twin.spec())
+      twin.bulletins().share(subscription.common_bulletins());
   }
 }
 

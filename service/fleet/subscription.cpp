@@ -11,7 +11,11 @@
 namespace twind::service {
 
 Subscription::Subscription(std::shared_ptr<const TwinSpec> spec)
-    : spec_(std::move(spec)), decoder_(spec_->sources, spec_->id_field), absences_(decoder_), bulletin_reader_(*spec_), common_bulletins_(*spec_) {}
+    : spec_(std::move(spec)),
+      decoder_(spec_->sources, spec_->id_field),
+      absences_(decoder_),
+      bulletin_reader_(*spec_),
+      common_bulletins_(*spec_) {}
 
 std::vector<const ingest::TopicPattern*> Subscription::patterns() const {
   std::vector<const ingest::TopicPattern*> all;

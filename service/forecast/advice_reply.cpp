@@ -19,12 +19,13 @@ std::vector<PlannedChange> whole_plan(const estimation::Advice& advice, const Qu
                                       const Blueprint& blueprint) {
   std::vector<PlannedChange> changes = question.changes;
   for (const PlanStep& step : advice.chosen) {
-    const Settable& settable = *std::ranges::find(blueprint.settables, step.signal, &Settable::signal);
+    const Settable& settable =
+        *std::ranges::find(blueprint.settables, step.signal, &Settable::signal);
     const bool is_word = !settable.words.empty();
-    const Json value =
-        is_word ? Json(settable.words.at(static_cast<std::size_t>(step.value))) : plain_number(step.value);
-    changes.push_back(
-        {step.time - question.start, settable.name, is_word ? kNoValue : step.value, to_text(value)});
+    const Json value = is_word ? Json(settable.words.at(static_cast<std::size_t>(step.value)))
+                               : plain_number(step.value);
+    changes.push_back({step.time - question.start, settable.name, is_word ? kNoValue : step.value,
+                       to_text(value)});
   }
   std::ranges::stable_sort(changes, {}, &PlannedChange::after);
   return changes;
@@ -34,8 +35,10 @@ Json plan_json(const std::vector<PlannedChange>& changes) {
   Json plan = Json::array();
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const PlannedChange& change = changes[i];
-    if (i == 0 || changes[i - 1].after != change.after || plan.back()["values"].contains(change.name)) {
-      plan.push_back({{"after", plain_number(to_seconds(change.after))}, {"values", Json::object()}});
+    if (i == 0 || changes[i - 1].after != change.after ||
+        plan.back()["values"].contains(change.name)) {
+      plan.push_back(
+          {{"after", plain_number(to_seconds(change.after))}, {"values", Json::object()}});
     }
     plan.back()["values"][change.name] = Json::parse(change.text);
   }

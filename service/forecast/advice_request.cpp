@@ -25,14 +25,16 @@ constexpr std::string_view kRequireHelp =
 /// The search sees a requirement at the start of each choice, and at least this often in its time.
 constexpr std::int64_t kChecksOfARequirement = 24;
 
-/// How long after the question's start a duration or a time is. A time that has passed gives less than 0.
+/// How long after the question's start a duration or a time is. A time that has passed gives less
+/// than 0.
 Duration offset_of(const Json& object, const std::string& key, const TwinSpec& spec,
                    const Question& question) {
   if (is_a_time(object[key])) return time_field(object, key, spec).value_or(Time()) - question.time;
   try {
     return duration_field(object, key).value_or(Duration());
   } catch (const InputError&) {
-    refuse_field(object, key, R"(give a duration such as "8h", or a time such as 2026-03-01T10:00:00Z)");
+    refuse_field(object, key,
+                 R"(give a duration such as "8h", or a time such as 2026-03-01T10:00:00Z)");
   }
 }
 
@@ -41,11 +43,13 @@ Choice::Switch read_window(const Json& choice, const TwinSpec& spec, const Quest
   if (!choice.contains("between")) return {{}, horizon};
   const Json& between = choice["between"];
   if (!between.is_array() || between.size() != 2)
-    refuse_value("between", between, R"(give the earliest and the latest time, as in ["0s", "9h"])");
+    refuse_value("between", between,
+                 R"(give the earliest and the latest time, as in ["0s", "9h"])");
   const Duration earliest = offset_of({{"between", between[0]}}, "between", spec, question);
   const Duration latest = offset_of({{"between", between[1]}}, "between", spec, question);
   if (earliest > latest) refuse_value("between", between, "give the earlier time first");
-  if (earliest > horizon) refuse_value("between", between, "it is past the horizon; look further ahead");
+  if (earliest > horizon)
+    refuse_value("between", between, "it is past the horizon; look further ahead");
   return {std::max(earliest, Duration()), std::clamp(latest, Duration(), horizon)};
 }
 
@@ -94,14 +98,17 @@ Choice read_choice_of(const std::string& name, const Json& given, const TwinSpec
   choice.max = is_list ? choice.values.back() : value_of(given["max"]);
   if (choice.min > choice.max || !std::isfinite(choice.max - choice.min))
     refuse_value("it", given, "make min the smaller, and keep the two within reason");
-  choice.whole = std::ranges::find(spec.blueprint->settables, choice.signal, &Settable::signal)->whole;
+  choice.whole =
+      std::ranges::find(spec.blueprint->settables, choice.signal, &Settable::signal)->whole;
   choice.times = times_of(given, question.forecast_spec.horizon);
   return choice;
 }
 
-std::vector<Choice> read_choices(const Json& choose, const TwinSpec& spec, const Question& question) {
+std::vector<Choice> read_choices(const Json& choose, const TwinSpec& spec,
+                                 const Question& question) {
   if (!choose.is_object() || choose.empty())
-    refuse_value("choose", choose, R"(name what may vary, as in {"heater": {"min": 0, "max": 2000}})");
+    refuse_value("choose", choose,
+                 R"(name what may vary, as in {"heater": {"min": 0, "max": 2000}})");
   std::vector<Choice> choices;
   std::size_t decisions = 0;
   for (const auto& [name, given] : choose.items()) {
@@ -110,8 +117,9 @@ std::vector<Choice> read_choices(const Json& choose, const TwinSpec& spec, const
       decisions += std::max<std::size_t>(choice.times.size(), 1);
       // What the plan does before a switch can only be what is switched from.
       const auto clashes = [&](const PlannedChange& change) {
-        return change.name == name && !(choice.switches && change.after <= choice.switches->earliest &&
-                                        !std::isnan(change.value));
+        return change.name == name &&
+               !(choice.switches && change.after <= choice.switches->earliest &&
+                 !std::isnan(change.value));
       };
       if (std::ranges::any_of(question.changes, clashes))
         throw InputError("the plan sets it too; keep one of the two");
@@ -119,7 +127,8 @@ std::vector<Choice> read_choices(const Json& choose, const TwinSpec& spec, const
       throw InputError(fmt::format("choose {}: {}", in_quotes(name), error.what()));
     }
     if (decisions > kMostDecisions) {
-      throw InputError(fmt::format("there are over {} choices in all; give a longer `every`", kMostDecisions));
+      throw InputError(
+          fmt::format("there are over {} choices in all; give a longer `every`", kMostDecisions));
     }
   }
   return choices;
@@ -135,8 +144,10 @@ std::vector<Duration> checks_between(Duration from, Duration to, std::span<const
   for (std::size_t i = 1, given = checks.size(); i < given; ++i) {
     const Duration start = checks[i - 1], length = checks[i] - start;
     if (length == Duration()) continue;
-    const std::int64_t parts = std::llround(kChecksOfARequirement * to_seconds(length) / to_seconds(to - from));
-    for (std::int64_t part = 1; part < parts; ++part) checks.push_back(start + length / parts * part);
+    const std::int64_t parts =
+        std::llround(kChecksOfARequirement * to_seconds(length) / to_seconds(to - from));
+    for (std::int64_t part = 1; part < parts; ++part)
+      checks.push_back(start + length / parts * part);
   }
   std::ranges::sort(checks);
   checks.erase(std::ranges::unique(checks).begin(), checks.end());
@@ -147,16 +158,19 @@ void read_requirement(const std::string& name, const Json& written, const TwinSp
                       Question& question, estimation::AdviceSpec& advice) {
   const Json given = written.is_string() ? Json{{"holds", written}} : written;
   if (given.is_object()) check_keys(given, {"holds", "from", "to", "probability"});
-  if (!given.contains("holds") || !given["holds"].is_string()) refuse_value("it", given, kRequireHelp);
+  if (!given.contains("holds") || !given["holds"].is_string())
+    refuse_value("it", given, kRequireHelp);
   const Json probability = given.value("probability", Json(estimation::kDefaultProbability));
   if (!probability.is_number() || probability <= 0 || probability > 1)
     refuse_value("probability", probability, "give a number above 0 and at most 1, such as 0.95");
   const Duration horizon = question.forecast_spec.horizon;
-  const Duration from = given.contains("from") ? offset_of(given, "from", spec, question) : Duration();
+  const Duration from =
+      given.contains("from") ? offset_of(given, "from", spec, question) : Duration();
   const Duration to = given.contains("to") ? offset_of(given, "to", spec, question) : horizon;
   if (std::max(from, to) > horizon) {
-    refuse_field(given, to > horizon ? "to" : "from",
-                 fmt::format("that is past the horizon of {}; look further ahead", describe(horizon)));
+    refuse_field(
+        given, to > horizon ? "to" : "from",
+        fmt::format("that is past the horizon of {}; look further ahead", describe(horizon)));
   }
   if (to < Duration()) refuse_field(given, "to", "that has passed; give a time that is to come");
   if (from > to) refuse_field(given, "from", "give a time that is no later than `to`");
@@ -179,7 +193,8 @@ void read_advice(const Json& request, const TwinSpec& spec, Question& question) 
   const Json require = request.value("require", Json::object());
   if (!require.is_object()) refuse_value("require", require, kRequireHelp);
   if (require.size() > kMostRequirements) {
-    throw InputError(fmt::format("require has {} conditions; the most is {}", require.size(), kMostRequirements));
+    throw InputError(fmt::format("require has {} conditions; the most is {}", require.size(),
+                                 kMostRequirements));
   }
   for (const auto& [name, given] : require.items()) {
     try {
@@ -188,7 +203,8 @@ void read_advice(const Json& request, const TwinSpec& spec, Question& question) 
       throw InputError(fmt::format("require {}: {}", in_quotes(name), error.what()));
     }
   }
-  if (advice.maximizes && request.contains("minimize")) throw InputError("give minimize or maximize, not both");
+  if (advice.maximizes && request.contains("minimize"))
+    throw InputError("give minimize or maximize, not both");
   if (const char* key = advice.maximizes ? "maximize" : "minimize"; request.contains(key)) {
     if (!request[key].is_string() || request[key].get_ref<const std::string&>().empty())
       refuse_value(key, request[key], R"(give an expression, such as "cost")");

@@ -84,8 +84,8 @@ Crossing crossing_of(std::span<const double> first, std::span<const double> at_e
       share(known(at_end), [](double truth) { return truth != 0; }), typical};
 }
 
-Json reply_of(const Forecast& forecast, const EnsembleResult& result,
-                       const Question& question, const Blueprint& blueprint) {
+Json reply_of(const Forecast& forecast, const EnsembleResult& result, const Question& question,
+              const Blueprint& blueprint) {
   const ForecastSpec& forecast_spec = question.forecast_spec;
   Json reply = reply_head(question);
   for (const Duration after : forecast_spec.after) reply["after"].push_back(to_seconds(after));

@@ -34,9 +34,9 @@ struct Forecast {
   std::vector<Fan> readings{};  ///< For a backtest, one for each channel. An input's is empty.
   std::vector<Crossing> crossings{};  ///< One for each watch.
   std::size_t diverged = 0;
-  std::vector<std::string> warnings{};  ///< Of the inputs' futures.
+  std::vector<std::string> warnings{};   ///< Of the inputs' futures.
   std::vector<PlannedChange> advised{};  ///< Of advice: the whole plan.
-  std::string reply{};  ///< As published.
+  std::string reply{};                   ///< As published.
 };
 
 /// Runs the branch that was made for the question, and sums it up. For any thread; a failure

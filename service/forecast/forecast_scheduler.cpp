@@ -115,7 +115,8 @@ Time ForecastScheduler::overdue_at(std::size_t index) const {
 
 Question ForecastScheduler::question(std::size_t index, const std::string& id, Time now,
                                      Duration skew) const {
-  Question question = read_question(Json::parse(recurring(index).request), *spec_, id, now, skew, recurring(index).verb);
+  Question question = read_question(Json::parse(recurring(index).request), *spec_, id, now, skew,
+                                    recurring(index).verb);
   question.forecast_spec.for_alarm = recurring(index).alarm.has_value();
   return question;
 }
@@ -147,7 +148,8 @@ std::optional<Notice> ForecastScheduler::finish(std::size_t index, Time start,
   const bool active = slot.latch.active();
   std::string message = message_of(recurring(index), active, slot.probability, in);
   for (const std::string& warning : forecast.warnings) message += "; " + warning;
-  return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, recurring(index).name, message};
+  return Notice{start, active ? NoticeKind::alarm : NoticeKind::cleared, recurring(index).name,
+                message};
 }
 
 void ForecastScheduler::show(Time now, Report& report) const {

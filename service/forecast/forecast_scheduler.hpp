@@ -20,7 +20,8 @@ struct FutureAlarm {
   Duration wait{};  ///< Its `for`.
 };
 
-/// A forecast that is made again and again: one of [forecasts] or [advice], or an alarm on the future.
+/// A forecast that is made again and again: one of [forecasts] or [advice], or an alarm on the
+/// future.
 struct RecurringForecast {
   std::string name;
   std::string request;  ///< JSON.

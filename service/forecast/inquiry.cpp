@@ -22,7 +22,8 @@ Inquiry::Inquiry(Question question, const TwinSpec& spec, const State& state,
 
 Forecast Inquiry::run(const std::atomic<bool>& cancelled) {
   const Blueprint& blueprint = *spec_->blueprint;
-  if (!question_.advice) return run_forecast(*std::exchange(branch_, {}), question_, blueprint, cancelled);
+  if (!question_.advice)
+    return run_forecast(*std::exchange(branch_, {}), question_, blueprint, cancelled);
   try {
     const estimation::Advice advice =
         estimation::advise(*std::exchange(state_, {}), *question_.advice, cancelled);

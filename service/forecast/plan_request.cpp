@@ -38,13 +38,15 @@ class PlanReader {
     if (step.contains("after") == step.contains("at")) {
       throw InputError(R"(give either after, a duration such as "60s", or at, a time)");
     }
-    const Time time = step.contains("at")
-                          ? time_field(step, "at", spec_).value_or(Time()) - (question_.time - question_.start)
-                          : question_.start + duration_field(step, "after").value_or(Duration());
+    const Time time =
+        step.contains("at")
+            ? time_field(step, "at", spec_).value_or(Time()) - (question_.time - question_.start)
+            : question_.start + duration_field(step, "after").value_or(Duration());
     require_values(step["values"]);
     for (const auto& [name, value] : step["values"].items()) {
       Entry entry = read_value(name, value, time);
-      if (time <= question_.start + question_.forecast_spec.horizon) entries_.push_back(std::move(entry));
+      if (time <= question_.start + question_.forecast_spec.horizon)
+        entries_.push_back(std::move(entry));
     }
   }
 
@@ -62,7 +64,8 @@ class PlanReader {
     std::map<std::uint32_t, std::size_t> in_force;  // Places in `rules`.
     for (Entry& entry : entries_) {
       PlanStep& step = entry.step;
-      const bool is_replaced = step.time < now && entry.rule.empty() && last_past[step.signal] != &entry;
+      const bool is_replaced =
+          step.time < now && entry.rule.empty() && last_past[step.signal] != &entry;
       step.time = std::max(step.time, now);
       if (const auto ended = in_force.extract(step.signal)) rules[ended.mapped()].to = step.time;
       if (is_replaced) continue;
@@ -96,7 +99,8 @@ class PlanReader {
     const bool is_uncertain = value.is_object();
     if (is_uncertain) check_keys(value, {"value", "sd"});
     const Json sd = is_uncertain ? value.value("sd", Json(0)) : Json(0);
-    if ((is_uncertain && !value.contains("value")) || !sd.is_number() || sd < 0 || sd > kLargestPlannedSd) {
+    if ((is_uncertain && !value.contains("value")) || !sd.is_number() || sd < 0 ||
+        sd > kLargestPlannedSd) {
       refuse_value(in_quotes(name), value, R"(write an uncertain value as {"value": 5, "sd": 1})");
     }
     const Json& mean = is_uncertain ? value["value"] : value;
@@ -129,7 +133,8 @@ void read_plan(const Json& plan, const TwinSpec& spec, Question& question) {
   reader.finish();
 }
 
-Sample read_setting(const std::string& name, const Json& value, const Blueprint& blueprint, Time time) {
+Sample read_setting(const std::string& name, const Json& value, const Blueprint& blueprint,
+                    Time time) {
   if (value.is_string()) return blueprint.setting(name, value.get<std::string>(), time);
   if (value.is_boolean()) return blueprint.setting(name, value.get<bool>() ? 1.0 : 0.0, time);
   if (!value.is_number()) refuse_value(in_quotes(name), value, "give a number");

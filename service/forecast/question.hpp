@@ -29,11 +29,11 @@ enum class Verb { forecast, advise };
 struct Question {
   ForecastSpec forecast_spec{};
   std::string id{};
-  Time time{};                           ///< Of the start, as published,
-  Time start{};                          ///< and on the twin's own clock.
-  std::string token{};                   ///< As JSON text; empty if there is none.
-  std::optional<Duration> deadline{};    ///< For the reply, from when the request came.
-  std::vector<PlannedChange> changes{};  ///< In time order.
+  Time time{};                                     ///< Of the start, as published,
+  Time start{};                                    ///< and on the twin's own clock.
+  std::string token{};                             ///< As JSON text; empty if there is none.
+  std::optional<Duration> deadline{};              ///< For the reply, from when the request came.
+  std::vector<PlannedChange> changes{};            ///< In time order.
   std::optional<estimation::AdviceSpec> advice{};  ///< All but its `forecast`.
 
   /// From look_ahead(): each input's future in a word, and what is amiss with any.

@@ -21,9 +21,9 @@ struct CsvColumns {
   };
 
   ingest::LogRequest request;
-  std::vector<Use> uses;            ///< One for each of the request's columns.
-  std::vector<ingest::Pick> picks;  ///< Likewise, if `where` picks any signal's rows; else empty.
-  std::vector<std::string> owners;  ///< The assets' ids, unless the rows give them.
+  std::vector<Use> uses;             ///< One for each of the request's columns.
+  std::vector<ingest::Pick> picks;   ///< Likewise, if `where` picks any signal's rows; else empty.
+  std::vector<std::string> owners;   ///< The assets' ids, unless the rows give them.
   std::set<const Ahead*> stand_ins;  ///< The files of inputs that have no column.
   std::vector<std::string> warnings;
 };

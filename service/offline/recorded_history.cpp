@@ -105,8 +105,8 @@ class RecordedHistory final : public History, private Host {
 
   void check_size() const {
     if (samples_.size() + foretold_ < kMostRecordedSamples) return;
-    throw InputError({name},
-                     fmt::format("more than {} samples; split the recording", kMostRecordedSamples));
+    throw InputError(
+        {name}, fmt::format("more than {} samples; split the recording", kMostRecordedSamples));
   }
 
   /// In order of appearance. Empty for a twin that was not asked for.

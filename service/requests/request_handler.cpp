@@ -113,7 +113,8 @@ void RequestHandler::answer(const Request& request, const Reply& reply) {
 void RequestHandler::serve(Fleet::Member& member, const Request& request, const Json& body,
                            const Reply& reply) {
   Twin& twin = *member.twin;
-  if (request.verb == "forecast" || request.verb == "advise") return start_forecast(member, body, request, reply);
+  if (request.verb == "forecast" || request.verb == "advise")
+    return start_forecast(member, body, request, reply);
   if (request.verb == "history") return tell_history(twin, body, request, reply);
   if (request.verb == "set") {
     set(member, body, request);
@@ -165,7 +166,7 @@ void RequestHandler::start_forecast(Fleet::Member& member, const Json& body, con
   const Twin& twin = *member.twin;
   require_started(twin);
   fleet_.look(member, [this, &twin, body, reply, arrival = request.arrival,
- verb = request.verb == "advise" ? Verb::advise : Verb::forecast,
+                       verb = request.verb == "advise" ? Verb::advise : Verb::forecast,
                        abandoned = request.abandoned](const Fleet::Sight& sight) {
     if (sight.state == nullptr) {
       ++counts_.forecasts_refused;
@@ -174,12 +175,13 @@ void RequestHandler::start_forecast(Fleet::Member& member, const Json& body, con
       return reply(failed(Answer::Kind::busy, why, body));
     }
     try {
-      Question question = read_question(body, twin.spec(), twin.id(), sight.time, host_.skew(), verb);
+      Question question =
+          read_question(body, twin.spec(), twin.id(), sight.time, host_.skew(), verb);
       if (question.deadline) {
         *question.deadline -= from_seconds(to_seconds(host_.now() - arrival) / host_.speed());
       }
-      forecaster_.start({std::move(question), twin.spec(), *sight.state, twin.bulletins()}, JobKind::request,
-                        abandoned, [reply](Forecast forecast) {
+      forecaster_.start({std::move(question), twin.spec(), *sight.state, twin.bulletins()},
+                        JobKind::request, abandoned, [reply](Forecast forecast) {
                           reply({forecast.error.empty() ? Answer::Kind::fine : Answer::Kind::busy,
                                  std::move(forecast.reply)});
                         });

@@ -89,8 +89,8 @@ const estimation::FilterDesign& filter_of(const TwinSpec& spec,
                                           std::string_view refusal = "has no filter");
 
 /// The state of one of the spec's twins before its first sample: the blueprint's own, with its
-/// inputs interpolated and their pasts kept, its signals watched for silence and its alarms on the present. The spec
-/// must outlive it.
+/// inputs interpolated and their pasts kept, its signals watched for silence and its alarms on the
+/// present. The spec must outlive it.
 std::unique_ptr<State> make_state(const TwinSpec& spec, const Asset& asset);
 
 }  // namespace twind::service

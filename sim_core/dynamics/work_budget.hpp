@@ -10,7 +10,8 @@
 namespace twind {
 
 /// The limit on one forecast's work, in operations: a solver step of one member costs about one
-/// for each instruction of the model. Every step of a plan ends a solver's, so a long plan has more.
+/// for each instruction of the model. Every step of a plan ends a solver's, so a long plan has
+/// more.
 inline double most_operations(std::size_t plan_steps) {
   constexpr double kMostOperations = 4e9, kForEachStep = 8e5, kCeiling = 1e11;
   return std::clamp(kForEachStep * static_cast<double>(plan_steps), kMostOperations, kCeiling);
@@ -19,7 +20,8 @@ inline double most_operations(std::size_t plan_steps) {
 /// Counts a forecast's work, and tells it when to give up.
 class WorkBudget {
  public:
-  WorkBudget(const std::atomic<bool>& cancelled, double most) : cancelled_(&cancelled), most_(most) {}
+  WorkBudget(const std::atomic<bool>& cancelled, double most)
+      : cancelled_(&cancelled), most_(most) {}
 
   bool cancelled() const { return cancelled_->load(std::memory_order_relaxed); }
   double spent() const { return spent_; }

@@ -40,7 +40,7 @@ struct ForecastSpec {
   std::vector<Requirement> requirements{};
   std::string objective{};  ///< An expression whose value at the horizon is wanted, if not empty.
   std::size_t cells = 300;  ///< Process noise comes at least this many times.
-  bool for_alarm = false;  ///< A watch on a value that is only assumed then gets no answer.
+  bool for_alarm = false;   ///< A watch on a value that is only assumed then gets no answer.
 
   /// The plan is what the inputs really did, so those that are interpolated move in straight lines
   /// between its steps; and EnsembleResult::readings are wanted, but not `at_end`.
@@ -64,9 +64,9 @@ struct EnsembleResult {
   std::vector<std::vector<double>> first;
   /// [watch][member]: 1 or 0.
   std::vector<std::vector<double>> at_end;
-  /// [requirement][row][member]: how far a condition is from failing, so it holds where all its rows
-  /// are at least 0. For each part that `and` joins and each check, there is a row for that instant,
-  /// and then one for the least since the check before.
+  /// [requirement][row][member]: how far a condition is from failing, so it holds where all its
+  /// rows are at least 0. For each part that `and` joins and each check, there is a row for that
+  /// instant, and then one for the least since the check before.
   std::vector<std::vector<std::vector<double>>> margins{};
   std::vector<double> objective{};  ///< [member]
   double work = 0;                  ///< That was done, in the operations of a WorkBudget.

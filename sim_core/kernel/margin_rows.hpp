@@ -19,7 +19,8 @@ struct MarginPlace {
 /// and the `least` since the check before. That then starts afresh, or is empty after the last.
 inline void record_margins(std::vector<std::vector<double>>& rows, const MarginPlace& place,
                            std::span<const double> now, std::vector<double>& least) {
-  if (rows.empty()) rows.assign(2 * place.checks * now.size(), std::vector(place.members, kNoValue));
+  if (rows.empty())
+    rows.assign(2 * place.checks * now.size(), std::vector(place.members, kNoValue));
   for (std::size_t part = 0; part < now.size(); ++part) {
     const std::size_t row = 2 * (part * place.checks + place.check);
     rows[row][place.member] = now[part];

@@ -57,7 +57,8 @@ class LineBranch : public Branch {
     }
     std::ranges::sort(stops_);
     stops_.erase(std::ranges::unique(stops_).begin(), stops_.end());
-    if (!spec_.objective.empty()) objective_.emplace(spec_.objective, names, Place{"the objective"});
+    if (!spec_.objective.empty())
+      objective_.emplace(spec_.objective, names, Place{"the objective"});
     values_.resize(names.size());
     check_plan();
     check_size();
@@ -86,7 +87,8 @@ class LineBranch : public Branch {
     for (const auto& inlet : present_.inlets()) per_second += 1 / inlet.every.mean();
     for (const auto& station : present_.stations()) per_second += 1 / station.cycle.mean();
     return static_cast<double>(spec_.members) *
-           (per_second * to_seconds(spec_.horizon) + static_cast<double>(spec_.plan.size() + stops_.size()));
+           (per_second * to_seconds(spec_.horizon) +
+            static_cast<double>(spec_.plan.size() + stops_.size()));
   }
 
   void check_plan() const {
@@ -100,7 +102,8 @@ class LineBranch : public Branch {
   void check_size() const {
     const auto members = static_cast<double>(spec_.members);
     if (expected_events() > kMostEvents) refuse_work();
-    if (members * static_cast<double>(blueprint_.quantities.size() * spec_.after.size()) > kMostValues) {
+    if (members * static_cast<double>(blueprint_.quantities.size() * spec_.after.size()) >
+        kMostValues) {
       throw InputError(fmt::format(
           "that is more than {:g} values; ask for fewer members or a longer step", kMostValues));
     }
@@ -123,7 +126,8 @@ class LineBranch : public Branch {
       for (; !plan.empty() && plan[0].time <= time && !cancelled; plan = plan.subspan(1)) {
         floor.run(plan[0].time, go_on);
         const Random stream = Random(~spec_.seed).fork(member).fork(plan[0].signal);
-        blueprint_.apply(drawn(plan[0], luck.try_emplace(plan[0].signal, stream).first->second), floor);
+        blueprint_.apply(drawn(plan[0], luck.try_emplace(plan[0].signal, stream).first->second),
+                         floor);
         const Handle& handle = blueprint_.handle(plan[0]);
         if (handle.kind == Handle::Kind::mode)
           leave_repair_to(plan.subspan(1), handle.index, floor);
@@ -163,7 +167,10 @@ class LineBranch : public Branch {
       const auto check = std::ranges::lower_bound(checks, after);
       if (check == checks.end() || *check != after) continue;
       requirements_[r].evaluate_parts(read(requirements_[r], floor), parts_);
-      record_margins(result_.margins[r], {checks.size(), static_cast<std::size_t>(check - checks.begin()), spec_.members, member}, parts_, least_[r]);
+      record_margins(
+          result_.margins[r],
+          {checks.size(), static_cast<std::size_t>(check - checks.begin()), spec_.members, member},
+          parts_, least_[r]);
     }
   }
 

@@ -180,7 +180,8 @@ class UnitWalk {
     if (among(name, {"floor", "ceil", "round"})) return rounded(a);
     const bool takes_angle = among(name, {"sin", "cos", "tan"});
     const bool gives_angle = among(name, {"asin", "acos", "atan"});
-    if (!takes_angle && !gives_angle && !among(name, {"exp", "log", "log10", "tanh"})) return unknown(name);
+    if (!takes_angle && !gives_angle && !among(name, {"exp", "log", "log10", "tanh"}))
+      return unknown(name);
     temperatures_.bend(a);
     scaling_.assign(a, {.angle = takes_angle ? 1.0 : 0.0}, in_quotes(name));
     if (gives_angle) return with_own_unit(radians);

@@ -104,6 +104,41 @@ TEST_F(MeasuredExample, LargeLogsOfACellGiveItsChargeHonestly) {
   }
 }
 
+TEST_F(MeasuredExample, LargeLogsOfACellGiveTheTimeThatIsLeft) {
+  const auto data = measured_data("cell-panasonic");
+  if (!data) GTEST_SKIP() << "the Panasonic logs are absent";
+  std::filesystem::copy(*data / "ocv.csv", folder_.path());
+  fitted("panasonic", {*data / "cycle1.csv", *data / "cycle2.csv", "--free", "R0,R1,tau,k"});
+  const std::string twin = folder_.file("tuned.toml");
+  std::vector<double> errors;
+  double inside = 0;
+  for (const std::string cycle : {"cycle3", "hwfet", "nn", "us06"}) {
+    const std::string log = *data / (cycle + ".csv");
+    const auto scores =
+        nlohmann::json::parse(output_of({"backtest", twin, log, "--horizon", "6h", "--every",
+                                         "5min", "--inputs", "ahead", "--watch", "soc < 0.25"}));
+    for (const auto& one : scores.at("watch").at("forecasts")) {
+      if (one["time"] < 1200 || one["actual"].is_null()) continue;
+      const auto seconds = [&](const char* key) {
+        return one[key].is_null() ? HUGE_VAL : one[key].get<double>();
+      };
+      errors.push_back(std::abs(seconds("p50") / seconds("actual") - 1));
+      inside += seconds("p05") <= seconds("actual") && seconds("actual") <= seconds("p95") ? 1 : 0;
+    }
+    output_of({"estimate", twin, log, "--report", folder_.file("run.json")});
+    const auto events = nlohmann::json::parse(folder_.read("run.json"))["events"];
+    const auto alarms =
+        std::ranges::count_if(events, [](const auto& event) { return event["event"] == "alarm"; });
+    std::cout << cycle << ": " << alarms << " alarms\n";
+    EXPECT_THAT(alarms, testing::AnyOf(1, 2));
+  }
+  ASSERT_GT(errors.size(), 80U);
+  std::cout << fmt::format("{} forecasts: median error {:.3f}, {} inside\n", errors.size(),
+                           median(errors), inside);
+  EXPECT_LT(median(errors), 0.15);
+  EXPECT_GE(inside, 0.75 * static_cast<double>(errors.size()));
+}
+
 TEST_F(MeasuredExample, LargeLogsOfCracksGiveTheLifeOfTheNext) {
   const auto data = measured_data("cracks-virkler/virkler.csv");
   if (!data) GTEST_SKIP() << "the Virkler table is absent";

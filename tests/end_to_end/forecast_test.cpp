@@ -86,5 +86,30 @@ TEST_F(Forecasts, TheCommandAnswersAtTheLastSampleOfTheAssetNamed) {
   EXPECT_TRUE(refused(with(fmt::format(R"({{{}, "deadline": "1ms"}})", kHeavy)), {"deadline"}));
 }
 
+TEST_F(Forecasts, TheCommandTakesADaysPlanAtOneHertzAndARecordingsWeather) {
+  folder_.write("model.toml", "inputs = { u = {}, v = {} }\nstates.sum.rate = 'u + v'");
+  const std::string twin = folder_.write("twin.toml", R"(model = "model.toml"
+id = "m"
+topic = "plant/m"
+states.sum = { sd = 0, drift = 0 }
+inputs.u = {}
+inputs.v.ahead = { topic = "weather", each = "list" })");
+  const std::string log = folder_.write(
+      "log.jsonl",
+      R"({"tst": 1772359200, "topic": "weather", "payload": {"list": [{"timestamp": 1772359200, "v": 0}, {"timestamp": 1772402400, "v": 2}]}}
+{"tst": 1772359200, "topic": "plant/m", "payload": {"u": 0}}
+)");
+  std::string request = R"({"horizon": "1d", "step": "1d", "members": 2, "plan": [)";
+  for (int i = 0; i < 86'400; ++i) {
+    request +=
+        fmt::format(R"({}{{"after": {}, "values": {{"u": {}}}}})", i == 0 ? "" : ",\n", i, i % 2);
+  }
+  const RunResult result = run_twind({"forecast", twin, log, "-"}, request + "]}");
+  ASSERT_EQ(result.status, 0) << result.err;
+  const Json reply = Json::parse(result.out);
+  EXPECT_NEAR(reply["values"]["sum"]["p50"][1].get<double>(), 43'200 + 2 * 43'200, 1e-3);
+  EXPECT_EQ(reply["assumes"], Json({{"u", "plan"}, {"v", "topic"}}));
+}
+
 }  // namespace
 }  // namespace twind

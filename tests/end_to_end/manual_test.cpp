@@ -159,5 +159,21 @@ TEST_F(Manual, TheWaterHeaterLearnsItsLossAndAnnouncesItsThermostat) {
   EXPECT_EQ(lines_with(log(), "mismatch"), 0);
 }
 
+TEST_F(Manual, TheHouseIsToldWhenToHeat) {
+  page_ = "docs/advice.md";
+  EXPECT_THAT(read_file(TWIND_SOURCE_DIR "/examples/house/heated_house.toml"),
+              testing::EndsWith(code(page_, "toml")));
+  start_twin();
+  const tools::ChildProcess house(command("/usr/bin/python3", "--host 127.0.0.1 --port " + port_));
+  next("twind/house1/state", [](const Json& state) { return state["status"] != "waiting"; });
+  // The file's own search would starve beside other tests, at its low priority.
+  Json request = Json::parse(code_blocks(page_, "json").at(0));
+  request["members"] = 1;
+  const Json advice = ask("house1", "advise", request.dump());
+  EXPECT_EQ(advice.at("feasible"), true);
+  EXPECT_EQ(advice["assumes"],
+            Json({{"heater", "plan"}, {"outdoors", "topic"}, {"price", "file"}}));
+}
+
 }  // namespace
 }  // namespace twind

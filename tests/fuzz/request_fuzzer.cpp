@@ -1,5 +1,5 @@
-// A libFuzzer target: any get, history, set or forecast request to a running twin gets one reply,
-// which is JSON, and leaves the twin able to go on. run.sh builds and starts it.
+// A libFuzzer target: any get, history, set, forecast or advise request to a running twin gets one
+// reply, which is JSON, and leaves the twin able to go on. run.sh builds and starts it.
 
 #include <array>
 #include <cstdint>
@@ -24,7 +24,7 @@ struct BusyHost : service::FakeHost {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace twind;
   static const std::vector specs{service::FakeHost::load(service::kMotorTwin)};
-  constexpr std::array kRequests{"get", "history", "set", "forecast"};
+  constexpr std::array kRequests{"get", "history", "set", "forecast", "advise"};
   if (size == 0) return 0;
   BusyHost host(specs);
   host.service.allow_set();

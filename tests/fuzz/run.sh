@@ -33,13 +33,16 @@ case $target in
       'p/m\n{"a": [{"id": "tag-1", "q": true, "v": "85"}], "m": {"v": 1}, "timestamp": 1.7e12}')
     ;;
   request)
-    sources=(service/{requests/requests,requests/request_fields,forecast/question}.cpp
+    sources=(service/{requests/requests,requests/request_fields,forecast/{question,{plan,advice}_request}}.cpp
       ingest/clocks/{stamp,written_date}.cpp sim_core/equations/syntax/*.cpp)
     seeds=('{"token": [1, {"a": "b"}]}' '{"values": {"b": 5e-4, "speed": 3}}' '{"reset": true}'
       '{"from": "2026-03-01T10:00:00Z", "to": 1772359201, "step": "5ms"}'
       '{"horizon": "60s", "step": 1, "members": 5, "seed": 1, "watch": {"f": "speed > 250"}}'
       '{"until": 1772359260, "deadline": "1s", "plan": [{"after": 1, "values": {"voltage": 1}}]}'
-      '{"horizon": "1min", "plan": [{"at": "2026-03-01T10:00:09Z", "values": {"R": 1}}]}')
+      '{"horizon": "1min", "plan": [{"at": "2026-03-01T10:00:09Z", "values": {"R": 1}}]}'
+      '{"horizon": 9, "plan": [{"after": 0, "values": {"voltage": "9*(speed < 5)", "R": {"value": 1, "sd": 1}}}]}'
+      '{"horizon": 9, "choose": {"voltage": {"min": 0, "max": 9, "every": 3}, "R": {"values": [1, 2]}}, "minimize": "b"}'
+      '{"horizon": 9, "choose": {"R": {"to": 2, "between": [0, 5]}}, "require": {"a": {"holds": "speed > 1", "from": 8}}}')
     ;;
   log)
     sources=(ingest/logs/*.cpp ingest/clocks/{stamp,written_date}.cpp)

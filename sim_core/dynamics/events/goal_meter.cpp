@@ -28,12 +28,14 @@ GoalMeter::GoalMeter(std::shared_ptr<const CompiledModel> compiled, const Foreca
   if (spec.requirements.empty() && spec.objective.empty()) return;
   Graph graph = compiled_->model().graph();
   for (const Requirement& each : spec.requirements) {
-    const NodeId truth = lower_goal({each.condition, {"require " + in_quotes(each.name)}}, wraps, graph);
+    const NodeId truth =
+        lower_goal({each.condition, {"require " + in_quotes(each.name)}}, wraps, graph);
     requirements_.push_back(
         compile_goal(graph, margins_of(graph, truth, leaves_of_states(compiled_->model()))));
   }
   if (!spec.objective.empty()) {
-    objective_ = compile_goal(graph, {lower_goal({spec.objective, {"the objective"}}, wraps, graph)});
+    objective_ =
+        compile_goal(graph, {lower_goal({spec.objective, {"the objective"}}, wraps, graph)});
   }
   registers_ = make_registers(graph);
 }
@@ -61,7 +63,8 @@ GoalMeter::Goal GoalMeter::compile_goal(const Graph& graph, std::vector<NodeId> 
   Goal goal{.parts = std::move(parts)};
   for (const NodeId id : graph.needed_for(goal.parts)) {
     if (id == model.hour_node()) goal.uses_hour = true;
-    const bool jumps = is_comparison(graph[id].operation) || graph[id].operation == Operation::floor;
+    const bool jumps =
+        is_comparison(graph[id].operation) || graph[id].operation == Operation::floor;
     if (jumps && on_time[id] && !on_states[id]) goal.jumps.push_back(id);
   }
   goal.program = compile(graph, goal.parts);
@@ -110,7 +113,8 @@ void GoalMeter::follow(std::size_t requirement, const Context& context, Time fro
     trial.states_after(ahead, compiled_->model().states_in(registers_));
     evaluate(goal, context, from + ahead);
     for (std::size_t part = 0; part < least.size(); ++part) {
-      if (!(registers_[goal.parts[part]] >= least[part])) least[part] = registers_[goal.parts[part]];
+      if (!(registers_[goal.parts[part]] >= least[part]))
+        least[part] = registers_[goal.parts[part]];
     }
     return has_jumped(goal);
   };

@@ -10,8 +10,8 @@
 
 namespace twind {
 
-/// Reads a forecast's objective and the margins of its requirements, also within a step. A workspace
-/// for any number of contexts.
+/// Reads a forecast's objective and the margins of its requirements, also within a step. A
+/// workspace for any number of contexts.
 class GoalMeter {
  public:
   /// As Dynamics::make_batch.

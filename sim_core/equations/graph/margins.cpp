@@ -23,7 +23,9 @@ class MarginBuilder {
 
  private:
   Symbolic node(NodeId id) const { return {graph_, id}; }
-  Symbolic sure(bool holds) const { return node(graph_.constant(holds ? kSureMargin : -kSureMargin)); }
+  Symbolic sure(bool holds) const {
+    return node(graph_.constant(holds ? kSureMargin : -kSureMargin));
+  }
   Symbolic crisp(NodeId id, bool truth) const { return node(id).select(sure(truth), sure(!truth)); }
 
   Symbolic margin(NodeId id, bool truth) const {
@@ -37,7 +39,9 @@ class MarginBuilder {
       return of(a, (operation == Operation::not_equal) == truth);
     }
     if (operation != Operation::select) return crisp(id, truth);
-    const auto branch = [&](NodeId each) { return moves_[each] ? of(each, truth) : crisp(each, truth); };
+    const auto branch = [&](NodeId each) {
+      return moves_[each] ? of(each, truth) : crisp(each, truth);
+    };
     const bool is_and = graph_.is_constant(c, 0), is_or = graph_.is_constant(b, 1);
     if (!moves_[a] || is_and == is_or) return node(a).select(branch(b), branch(c));
     const Symbolic first = of(a, truth), second = branch(is_and ? b : c);

@@ -67,8 +67,8 @@ class EquationModel final : public Model {
   const ModelSource& source() const { return source_; }
   const ModelNames& meanings() const { return *meanings_; }
 
-  /// The graph's leaves are the values, in order, then `t`, `hour` and the day, the disturbance of each
-  /// state, and then the slope and the `t` of each possible Ramp.
+  /// The graph's leaves are the values, in order, then `t`, `hour` and the day, the disturbance of
+  /// each state, and then the slope and the `t` of each possible Ramp.
   const Graph& graph() const { return graph_; }
   NodeId time_node() const { return static_cast<NodeId>(first_output()); }
   NodeId hour_node() const { return time_node() + 1; }

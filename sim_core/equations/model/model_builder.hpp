@@ -36,7 +36,8 @@ class ModelBuilder {
     std::size_t point = 0;
     bool is_start = false;  ///< It may use only parameters.
 
-    /// Of a rule: when it holds, the variable that it drives, and the definition of any rule before.
+    /// Of a rule: when it holds, the variable that it drives, and the definition of any rule
+    /// before.
     const RuleDeclaration* rule = nullptr;
     std::optional<std::size_t> driven{}, earlier{};
 

@@ -126,7 +126,8 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
   }
   if (!operands.empty() && (!is_call || is_parameter || operands.size() > 1)) return std::nullopt;
   if (site.is_start) return node(static_cast<NodeId>(meaning->index));
-  if (operands.empty() && site.driven == meaning->index) return node(model_.node_of(meaning->index));
+  if (operands.empty() && site.driven == meaning->index)
+    return node(model_.node_of(meaning->index));
   const Symbolic value = operands.empty()
                              ? variable(meaning->index)
                              : recall(site, term.token, meaning->index, node(operands[0]));

@@ -121,7 +121,7 @@ TEST(SilentInput, TakesTheDoubtThatWouldGoToAParameter) {
 
   ForecastSpec asked = spec(5s, 1, 200);
   const auto width = [&] {
-    const Series speeds = at(twin, forecast(twin, asked), "speed", 1, 200);
+    const Numbers speeds = at(twin, forecast(twin, asked), "speed", 1, 200);
     return percentile(speeds, 0.95) - percentile(speeds, 0.05);
   };
   EXPECT_GT(width(), 50);

@@ -69,7 +69,7 @@ void run_room(Room room, bool states_noise, std::uint64_t seed, Units units, Out
       asked.plan.push_back(setting(twin, time(later), "heat", heat(later)));
       asked.plan.push_back(setting(twin, time(later), "out", 5 + 4 * wave(later)));
     }
-    const Series members = at(twin, forecast(twin, asked), "T", 1, kMembers);
+    const Numbers members = at(twin, forecast(twin, asked), "T", 1, kMembers);
     const double low = percentile(members, 0.05), high = percentile(members, 0.95);
     ++outcome.bands;
     outcome.held += low <= truth[now + kAhead] && truth[now + kAhead] <= high ? 1 : 0;

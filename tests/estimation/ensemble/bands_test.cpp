@@ -48,7 +48,7 @@ TEST(Forecast, TheBandHoldsTheTruthNineTimesInTen) {
     }
     ForecastSpec asked = spec(10s, 1, 96);
     asked.seed = asset;
-    const Series ends = at(fleet, twin->branch(asked)->run(kGoOn), "x", 1, 96);
+    const Numbers ends = at(fleet, twin->branch(asked)->run(kGoOn), "x", 1, 96);
     if (x > percentile(ends, 0.05) && x < percentile(ends, 0.95)) ++inside;
   }
   RecordProperty("inside", inside);

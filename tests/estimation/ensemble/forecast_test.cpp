@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(Draws, AreNormalOutIntoTheTail) {
-  Series draws(400'000);
+  Numbers draws(400'000);
   for (std::size_t i = 0; i < draws.size(); ++i) draws[i] = quick_normal(Random(1).fork(i));
   for (const double x : {-3.8, -2.0, -0.1, 0.0, 1.0, 3.0, 3.8}) {
     const double expected = 200'000 * std::erfc(std::abs(x) / std::sqrt(2));
@@ -25,11 +25,11 @@ TEST(Draws, AreNormalOutIntoTheTail) {
 }
 
 TEST(Draws, CopeWithASingularCovarianceOfScalesFarApart) {
-  Covariance covariance(Series{0, 0, 0, 1e-9});
-  covariance.add(Series{1e-12, 0, -1e9, 0}, 1);
+  Covariance covariance(Numbers{0, 0, 0, 1e-9});
+  covariance.add(Numbers{1e-12, 0, -1e9, 0}, 1);
   GaussianSampler sampler;
   sampler.factorise(covariance);
-  Series offsets(4), last;
+  Numbers offsets(4), last;
   for (std::uint64_t m = 0; m < 2000; ++m) {
     sampler.draw(Random(m), std::vector<std::uint64_t>{0, 1, 2, 3}, offsets);
     ASSERT_NEAR(offsets[0] * 1e12, -offsets[2] / 1e9, 1e-4);
@@ -54,16 +54,16 @@ hump = { equals = "1 - (x - 3.3333)^2" })");
                    {"already", "a > 0"},
                    {"never", "x < -1"}};
   const EnsembleResult result = forecast(twin, asked);
-  const Series slopes = at(twin, result, "a", 0, 100);
+  const Numbers slopes = at(twin, result, "a", 0, 100);
   for (std::size_t m = 0; m < 100; ++m) {
     EXPECT_NEAR(result.first[0][m], 5 / slopes[m], 1e-6);
     EXPECT_NEAR(result.first[1][m], 3.3323 / slopes[m], 1e-6);
     EXPECT_NEAR(result.first[2][m], 7 / slopes[m], 1e-6);
   }
-  EXPECT_EQ(result.first[3], Series(100, 0));
-  EXPECT_EQ(result.first[4], Series(100, HUGE_VAL));
-  EXPECT_EQ(result.at_end[0], Series(100, 1));
-  EXPECT_EQ(result.at_end[1], Series(100, 0));
+  EXPECT_EQ(result.first[3], Numbers(100, 0));
+  EXPECT_EQ(result.first[4], Numbers(100, HUGE_VAL));
+  EXPECT_EQ(result.at_end[0], Numbers(100, 1));
+  EXPECT_EQ(result.at_end[1], Numbers(100, 0));
 }
 
 TEST(Forecast, FirstPassageOfADriftingWalkIsInverseGaussian) {
@@ -71,7 +71,7 @@ TEST(Forecast, FirstPassageOfADriftingWalkIsInverseGaussian) {
   started(twin.tune("x", {.drift = 0.5}));
   ForecastSpec asked = spec(16s, 4, 2000);
   asked.watches = {{"there", "x > 10"}};
-  const Series first = forecast(twin, asked).first[0];
+  const Numbers first = forecast(twin, asked).first[0];
   for (const double t : {8.0, 10.0, 12.0}) {
     const double scale = 0.5 * std::sqrt(2 * t);
     const double exact =
@@ -89,8 +89,8 @@ TEST(Forecast, RepeatsItselfSharesLuckAndLeavesTheTwinAlone) {
   const EnsembleResult plain = forecast(twin, asked);
   EXPECT_EQ(forecast(twin, asked).values, plain.values);
   asked.plan = {setting(twin, 1.2345, "u", 2)};
-  const Series pushed = at(twin, forecast(twin, asked), "x", 5, 40);
-  const Series left = at(twin, plain, "x", 5, 40);
+  const Numbers pushed = at(twin, forecast(twin, asked), "x", 5, 40);
+  const Numbers left = at(twin, plain, "x", 5, 40);
   for (std::size_t m = 0; m < 40; ++m) {
     EXPECT_NEAR(pushed[m] - left[m], 2 * (1 - std::exp(1.2345 - 5)), 1e-5);
   }
@@ -107,7 +107,7 @@ TEST(Forecast, APlannedParameterIsExactThenDriftsWithinItsBounds) {
   asked.plan = {setting(twin, 4, "k", 5)};
   const EnsembleResult result = forecast(twin, asked);
   EXPECT_GT(percentile(at(twin, result, "k", 0, 1000), 0), 0);
-  EXPECT_EQ(at(twin, result, "k", 1, 1000), Series(1000, 5));
+  EXPECT_EQ(at(twin, result, "k", 1, 1000), Numbers(1000, 5));
   expect_band(at(twin, result, "k", 2, 1000), 5, 0.2);
 }
 
@@ -123,7 +123,7 @@ wrap = { when = "saw > 2", set = { saw = "0" } }
 done = { when = "x > 9", stop = true })toml");
   started(twin.tune("a", {.sd = 0.1}));
   const EnsembleResult result = forecast(twin, spec(20s, 4, 37));
-  const Series slopes = at(twin, result, "a", 0, 37);
+  const Numbers slopes = at(twin, result, "a", 0, 37);
   for (std::size_t m = 0; m < 37; ++m) {
     EXPECT_NEAR(at(twin, result, "saw", 1, 37)[m], std::fmod(5 * slopes[m], 2), 1e-6);
     EXPECT_NEAR(at(twin, result, "late", 1, 37)[m], 8 * slopes[m], 1e-3);
@@ -136,7 +136,7 @@ TEST(Forecast, OneMemberFollowsTheTwinThroughFieldsTablesAndDelays) {
     BenchTwin twin(model);
     const EnsembleResult result = forecast(started(twin), spec(5s, 1, 1));
     settle(twin.state(), Time(5s), twin.notices);
-    const Series values = twin.report().values;
+    const Numbers values = twin.report().values;
     for (std::size_t q = 0; q < values.size(); ++q) {
       if (!twin.blueprint().quantities[q].estimated) continue;
       EXPECT_NEAR(result.values[q][1], values[q], 1e-6 * (1 + std::abs(values[q]))) << model;
@@ -148,7 +148,7 @@ TEST(Forecast, MembersThatDivergeAreCounted) {
   BenchTwin twin("[states]\nx = { rate = \"x^2\" }");
   started(twin.tune("x", {.sd = 1}));
   const EnsembleResult result = forecast(twin, spec(2s, 1, 50));
-  const Series starts = at(twin, result, "x", 0, 50), ends = at(twin, result, "x", 1, 50);
+  const Numbers starts = at(twin, result, "x", 0, 50), ends = at(twin, result, "x", 1, 50);
   EXPECT_EQ(result.diverged, std::ranges::count_if(starts, [](double x) { return x > 0.5; }));
   EXPECT_NE(result.divergence.find("grows without bound"), std::string::npos);
   for (std::size_t m = 0; m < 50; ++m) {

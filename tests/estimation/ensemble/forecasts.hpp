@@ -10,7 +10,7 @@
 
 namespace twind::estimation {
 
-using Series = std::vector<double>;
+using Numbers = std::vector<double>;
 
 inline const std::atomic<bool> kGoOn{false};
 
@@ -35,20 +35,20 @@ inline EnsembleResult forecast(BenchTwin& twin, const ForecastSpec& asked) {
 }
 
 /// Every member's value at one output step.
-inline Series at(BenchTwin& twin, const EnsembleResult& result, const std::string& name, int step,
-                 std::size_t members) {
+inline Numbers at(BenchTwin& twin, const EnsembleResult& result, const std::string& name, int step,
+                  std::size_t members) {
   const auto count = static_cast<std::ptrdiff_t>(members);
   const auto first = result.values[twin.quantity(name)].begin() + step * count;
   return {first, first + count};
 }
 
-inline double percentile(Series numbers, double share) {
+inline double percentile(Numbers numbers, double share) {
   std::ranges::sort(numbers);
   return numbers[static_cast<std::size_t>(share * static_cast<double>(numbers.size()))];
 }
 
 /// The 5th, 50th and 95th percentiles are a normal's, to four standard errors.
-inline void expect_band(const Series& numbers, double mean, double sd) {
+inline void expect_band(const Numbers& numbers, double mean, double sd) {
   const double error = 4 * sd / std::sqrt(static_cast<double>(numbers.size()));
   EXPECT_NEAR(percentile(numbers, 0.05), mean - 1.6449 * sd, 2.11 * error);
   EXPECT_NEAR(percentile(numbers, 0.5), mean, 1.25 * error);

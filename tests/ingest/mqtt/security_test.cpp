@@ -186,7 +186,8 @@ TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
   const std::vector<std::string> topics{
       "plant/dashboard/t", "plant/motor1/t",      "plant/motor2/t",       "plant/operator/t",
       "plant/twind/t",     "replies/dashboard/1", "twind/_service/twind", "twind/m/forecasts/f",
-      "twind/m/get",       "twind/m/set",         "twind/m/state"};
+      "twind/m/get",       "twind/m/set",         "twind/m/state",        "twind/m/advise",
+      "twind/m/advice/a"};
   const auto as = [&](const std::string& user, std::vector<std::string> argv) {
     argv.insert(argv.end(), {"-h", "127.0.0.1", "-p", std::to_string(broker.port()), "-V", "5",
                              "-u", user, "-P", user + "-secret"});
@@ -204,10 +205,11 @@ TEST_F(Guarded, TheShippedAccessRulesKeepEachToItsRole) {
     return as(user, {"mosquitto_sub", "-t", filter, "-F", "%t", "-W", "1"}).out;
   };
   EXPECT_EQ(writes("motor1"), "plant/motor1/t ");
-  EXPECT_EQ(writes("dashboard"), "twind/m/get ");
-  EXPECT_EQ(writes("operator"), "twind/m/get twind/m/set ");
+  EXPECT_EQ(writes("dashboard"), "twind/m/get twind/m/advise ");
+  EXPECT_EQ(writes("operator"), "twind/m/get twind/m/set twind/m/advise ");
   EXPECT_EQ(writes("twind"),
-            "replies/dashboard/1 twind/_service/twind twind/m/forecasts/f twind/m/state ");
+            "replies/dashboard/1 twind/_service/twind twind/m/forecasts/f twind/m/state "
+            "twind/m/advice/a ");
   EXPECT_EQ(reads("motor1", "#"), "");
   EXPECT_EQ(reads("operator", "replies/#"), "");
   EXPECT_THAT(reads("dashboard", "#"),

@@ -145,12 +145,13 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
   EXPECT_THAT(settings.tunings, ElementsAre(FieldsAre(at("voltage"), 12, nullopt, nullopt, _),
                                             FieldsAre(at("b"), 5.5e-4, 1e-4, 1e-7, _),
                                             FieldsAre(at("speed"), nullopt, 5, 0, _)));
-  EXPECT_THAT(settings.signals, ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01,
-                                                      _, _, nullopt, 1, _, _, _, false),
-                                            FieldsAre("speed", SampleKind::sensor, at("speed"), 2,
-                                                      true, nullopt, 360, 1, _, _, _, false),
-                                            FieldsAre("truth", SampleKind::sensor, at("torque"), 0,
-                                                      false, 3, nullopt, 1, _, _, _, false)));
+  EXPECT_THAT(settings.signals,
+              ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1,
+                                    _, _, _, false, false),
+                          FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360,
+                                    1, _, _, _, false, false),
+                          FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt,
+                                    1, _, _, _, false, false)));
 }
 
 TEST_F(TwinFile, ASignalsTimeAmendsOrReplacesTheTwins) {

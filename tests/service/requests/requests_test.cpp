@@ -185,6 +185,7 @@ TEST(ForecastSummary, PercentilesAreOverTheMembersThatAreKnown) {
               .diverged = 1,
               .divergence = "it blew up"};
     }
+    double least_work() const override { return 0; }
   } branch;
   const Question question{
       .forecast_spec = {.after = {Duration()}, .members = 5, .watches = {{"w", ""}}}};

@@ -96,6 +96,16 @@ void expect_refusals(const std::vector<std::array<std::string, 3>>& rows) {
   }
 }
 
+TEST(Units, RoundingIsInTheUnitThatANumberWouldHave) {
+  expect_values({{"floor(a/b)", "1", 4},
+                 {"round(b/3)", "m", 0.167},
+                 {"ceil(share/7)", "%", 12},
+                 {"mod(a, 1.5*b)", "mm", 500},
+                 {"round(TF)", "degC", 20},
+                 {"log10(a/b*25)", "1", 2}});
+  expect_refusals({{"floor(a + b)", "m", "different units"}, {"mod(a, I)", "m", "do not agree"}});
+}
+
 TEST(Units, ScalesWhereTheyMeet) {
   expect_values({{"a + b", "m", 2.5},
                  {"a + b", "cm", 250},

@@ -23,9 +23,9 @@ Command models_command();
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      demo_command(),     run_command(),    replay_command(),   estimate_command(),
-      forecast_command(), advise_command(), fit_command(),    backtest_command(), simulate_command(),
-      check_command(),    models_command(), reshard_command(),
+      demo_command(),     run_command(),    replay_command(), estimate_command(),
+      forecast_command(), advise_command(), fit_command(),    backtest_command(),
+      simulate_command(), check_command(),  models_command(), reshard_command(),
   };
 }
 

@@ -68,7 +68,8 @@ int ask(const ForecastOptions& options, service::Verb verb) {
   }
   ingest::InputFile file(options.request);
   const std::string text = read_request(file);
-  const service::Json request = blaming(file, [&] { return service::parse_request(text, service::kLongestRequestFile); });
+  const service::Json request =
+      blaming(file, [&] { return service::parse_request(text, service::kLongestRequestFile); });
   const LogRun run = read_log_run(options.twin, options.log, options.id);
   const service::History& history = *run.history;
   const std::string& id = history.twins.front().id;
@@ -76,8 +77,8 @@ int ask(const ForecastOptions& options, service::Verb verb) {
     throw InputError({history.name}, fmt::format("it has {} assets; pick one, as with --id {}",
                                                  history.twins.size(), in_quotes(id)));
   }
-  const service::Question question =
-      blaming(file, [&] { return service::read_question(request, *run.spec, id, history.last, {}, verb); });
+  const service::Question question = blaming(
+      file, [&] { return service::read_question(request, *run.spec, id, history.last, {}, verb); });
 
   PassProgress progress(history);
   std::vector<service::Observer*> observers{&progress};
@@ -116,7 +117,9 @@ Command asking(Command command, service::Verb verb, const char* request_help) {
 Command forecast_command() {
   return asking({.name = "forecast",
                  .summary = "Run a twin over a log, and ask what happens next",
-                 .example = "twind forecast motor.toml run.csv request.json --plot fan.svg", .flags = {}, .run = {}},
+                 .example = "twind forecast motor.toml run.csv request.json --plot fan.svg",
+                 .flags = {},
+                 .run = {}},
                 service::Verb::forecast,
                 R"(A JSON file such as {"horizon": "60s"}; - is standard input)");
 }
@@ -124,7 +127,9 @@ Command forecast_command() {
 Command advise_command() {
   return asking({.name = "advise",
                  .summary = "Run a twin over a log, and search for the best plan from there",
-                 .example = "twind advise house.toml week.csv heating.json --plot plan.svg", .flags = {}, .run = {}},
+                 .example = "twind advise house.toml week.csv heating.json --plot plan.svg",
+                 .flags = {},
+                 .run = {}},
                 service::Verb::advise,
                 "A JSON file with choose, require and minimize; - is standard input");
 }
