@@ -4,6 +4,7 @@ add_library(twind_estimation STATIC)
 twind_batch(twind_estimation filter adaptation health)
 twind_batch(twind_estimation advice ensemble smoothing)
 twind_batch(twind_estimation identify)
+twind_batch(twind_estimation diagnosis)
 twind_alone(filter/transition.cpp)
 target_link_libraries(twind_estimation
   PUBLIC twind_sim_core

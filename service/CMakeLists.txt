@@ -3,7 +3,7 @@ find_path(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
 # All that has no socket, clock or thread.
 add_library(twind_service STATIC)
-twind_batch(twind_service twin ahead alarms)
+twind_batch(twind_service twin ahead alarms diagnosis)
 twind_batch(twind_service fleet requests forecast wire)
 twind_batch(twind_service files)
 target_link_libraries(twind_service

@@ -10,6 +10,7 @@
 #include "estimation/advice/chance_constraint.hpp"
 #include "estimation/advice/pattern_search.hpp"
 #include "estimation/advice/plan_trials.hpp"
+#include "estimation/advice/trust_region.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/random.hpp"
 
@@ -58,7 +59,9 @@ class PlanSearch {
     scan();
     for (int check = 0;; ++check) {
       iterate();
-      if (!spec_.is_smooth || (!best_score_.is_met() && has_seemed_met_)) polish();
+      // A rule that switches makes the margins jump, which a few members do not show.
+      const bool jumps = !spec_.forecast.rules.empty() && space_.size() <= kFewDecisions;
+      if (!spec_.is_smooth || jumps || (!best_score_.is_met() && has_seemed_met_)) polish();
       Advice advice = check_on_fresh_members(check);
       if (advice.feasible || !best_score_.is_met() || check + 1 == kMostFreshChecks) return advice;
       trials_.tighten(advice.fresh);
@@ -103,15 +106,17 @@ class PlanSearch {
     });
   }
 
-  Decisions by_sqp(Decisions point, std::span<const std::size_t> free) {
+  Decisions by_slopes(const Decisions& point, std::span<const std::size_t> free) {
     const auto may_go_on = allowance(kShareOfADescent);
     const auto function = [&](std::span<const double> at) {
       return may_go_on() ? std::optional(trials_.sketch(at)) : std::nullopt;
     };
-    return space_.rounded(minimise_by_sqp(function, std::move(point), free));
+    const Decisions far = minimise_by_sqp(function, point, free);
+    return space_.rounded(minimise_in_trust_region(function, far, point, free));
   }
 
-  Decisions by_pattern(const Decisions& point, std::span<const std::size_t> free, double share) {
+  Decisions by_pattern(const Decisions& point, std::span<const std::size_t> free, double share,
+ double first_step = kCoarsestStep) {
     PlanScore best = trials_.sketched_score(point);
     const auto improves = [&](const Decisions& other) {
       const PlanScore score = trials_.sketched_score(other);
@@ -119,19 +124,34 @@ class PlanSearch {
       if (better) best = score;
       return better;
     };
-    return PatternSearch{space_, free, kCoarsestStep, kFinestStep, improves, allowance(share)}.from(
+    return PatternSearch{space_, free, first_step, kFinestStep, improves, allowance(share)}.from(
         point);
+  }
+
+  /// What that takes from one time is given to the next.
+  Decisions rounded_to_ends(Decisions point) const {
+    double owed = 0;
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      const double wanted = point[i] + (i > 0 && space_.share_a_choice(i - 1, i) ? owed : 0);
+      point[i] = std::round(wanted) > 0 ? 1 : 0;
+      owed = wanted - point[i];
+    }
+    return space_.snapped(std::move(point));
   }
 
   /// The best plan by the sketches as they stand. Discrete decisions are first taken as continuous.
   Decisions descend() {
     const bool by_slopes_alone = spec_.is_smooth && space_.size() > kFewDecisions;
     if (spec_.is_smooth) {
-      Decisions point = by_sqp(best_start(), all_);
-      if (!discrete_.empty()) point = by_sqp(point, continuous_);
+      Decisions point = by_slopes(best_start(), all_);
+      if (!discrete_.empty()) point = by_slopes(point, continuous_);
       starts_.push_back(by_slopes_alone ? by_pattern(point, discrete_, kShareOfAScan) : point);
     }
     if (!by_slopes_alone) starts_.push_back(by_pattern(best_start(), all_, kShareOfAScan / 2));
+    if (tried_.empty() && !trials_.sketched_score(best_start()).is_met()) {
+      // A condition with `or` may be met only at the ends of the ranges.
+      starts_.push_back(by_pattern(rounded_to_ends(best_start()), all_, kShareOfAScan / 2, 1));
+    }
     return best_start();
   }
 
@@ -180,11 +200,9 @@ class PlanSearch {
     advice.spec.seed += static_cast<std::uint64_t>(check);
     advice.fresh = state_.branch(advice.spec)->run(cancelled_);
     if (cancelled_) throw InputError("the search was cancelled");
-    const auto failed = std::max<std::size_t>(
-        advice.fresh.diverged,
-        static_cast<std::size_t>(std::ranges::count_if(
-            advice.fresh.objective, [](double x) { return !std::isfinite(x); })));
-    advice.feasible = static_cast<double>(failed) <=
+    advice.without_objective = static_cast<std::size_t>(std::ranges::count_if(
+            advice.fresh.objective, [](double x) { return !std::isfinite(x); }));
+    advice.feasible = static_cast<double>(std::max(advice.fresh.diverged, advice.without_objective)) <=
                       (1 - kDefaultProbability) * static_cast<double>(advice.spec.members);
     for (std::size_t r = 0; r < spec_.probabilities.size(); ++r) {
       advice.probabilities.push_back(share_that_holds(advice.fresh.margins[r]));

@@ -1,6 +1,7 @@
 #include "estimation/advice/pattern_search.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace twind::estimation {
@@ -9,7 +10,7 @@ namespace {
 class PatternMoves {
  public:
   PatternMoves(const PatternSearch& search, Decisions& point, double step)
-      : search_(search), point_(point), step_(step) {}
+      : search_(search), point_(point), step_(step), visited_{point} {}
 
   bool try_singles() {
     bool gained = false;
@@ -52,7 +53,8 @@ class PatternMoves {
   bool attempt(const Decisions& wanted) {
     if (wanted == point_ || !search_.may_go_on()) return false;
     Decisions candidate = search_.space.snapped(wanted);
-    if (!search_.improves(candidate)) return false;
+    if (visited_.contains(candidate) || !search_.improves(candidate)) return false;
+    visited_.insert(candidate);
     point_ = std::move(candidate);
     return true;
   }
@@ -60,6 +62,7 @@ class PatternMoves {
   const PatternSearch& search_;
   Decisions& point_;
   double step_;
+  std::set<Decisions> visited_;  ///< Scores that are nearly alike may beat each other in a ring.
 };
 
 }  // namespace

@@ -230,6 +230,7 @@ Observability find_observability(const FilterDesign& design, const Context& star
   const auto always = blind_spots(design, exercise, unknowns);
   if (!always) return found;
   found.examined = true;
+  if (!design.fused.empty()) found.faults = find_isolability(design, exercise);
   for (const BlindSpot& spot : *always)
     (spot.certain ? found.always : found.inconclusive).push_back(spot);
   std::ranges::move(input_delays(design), std::back_inserter(found.always));
@@ -241,6 +242,7 @@ Observability find_observability(const FilterDesign& design, const Context& star
   const Exercise steady{
       {.start = start.start, .time = start.start, .values = behaviour.rest->values},
       exercise.length};
+  if (found.faults) found.faults_when_steady = find_isolability(design, steady);
   const auto is_news = [&](const Unknown& unknown, const BlindSpot& spot) {
     return unknown.learned && is_in({&spot, 1}, unknown.name) && !is_in(*always, unknown.name);
   };

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "estimation/filter/filter_design.hpp"
+#include "estimation/analysis/isolability.hpp"
 
 namespace twind::estimation {
 
@@ -29,6 +29,9 @@ struct Observability {
   std::vector<BlindSpot> inconclusive{};  ///< Those that are not `certain`.
   Duration trial{};                       ///< The length of the trial run.
   std::vector<BlindSpot> when_steady{};   ///< Further ones, of learned parameters.
+
+  /// In the trial run, and from its point of rest if it has one.
+  std::optional<Isolability> faults{}, faults_when_steady{};
 };
 
 /// What the twin's fused sensors can determine in principle, however long that takes. The trial

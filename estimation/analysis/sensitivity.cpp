@@ -14,10 +14,10 @@ constexpr double kTolerance = 1e-5;
 constexpr std::int64_t kFewestSteps = 100;
 constexpr std::size_t kMostReadings = 20'000;
 
-/// The end of a step of the first run.
 // A sensor whose noise is left out is taken to have this share of its largest reading.
 constexpr double kUsualNoise = 0.01;
 
+/// The end of a step of the first run.
 struct Stop {
   Time time;
   bool read = true;  ///< Not at an event, which other runs meet a little sooner or later.
@@ -76,9 +76,10 @@ class Bench {
 
   bool measure(const Unknown& unknown, Sensitivities& into) {
     double size = unknown.sd;
-    for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
+    for (std::size_t i = 0; i < unknown.shape.size() && unknown.first < sizes_.size(); ++i) {
       size = std::max(size, sizes_[unknown.first + i]);
     }
+    if (unknown.of_signal && unknown.of_signal->of == Hypothesis::Of::gain) size = 1;
     const double nudge = kNudge * (size > 0 ? size : 1);
     auto up = run(unknown, nudge);
     const auto down = run(unknown, -nudge);
@@ -103,7 +104,13 @@ class Bench {
 
   std::optional<Record> run(const Unknown& unknown, double nudge) {
     Context start = exercise_.start;
-    for (std::size_t i = 0; i < unknown.shape.size(); ++i) {
+    const SignalSettings* signal = unknown.of_signal ? &design_.settings.signals[unknown.of_signal->subject] : nullptr;
+    const auto distorted = [&](double value) {
+      return value + nudge * (unknown.of_signal->of == Hypothesis::Of::gain ? value : 1);
+    };
+    const bool of_input = signal && signal->kind == SampleKind::input;
+    if (of_input) start.values[unknown.first] = distorted(start.values[unknown.first]);
+    for (std::size_t i = 0; i < unknown.shape.size() && !signal; ++i) {
       const Variable& variable = model_.variable(unknown.first + i);
       double& value = start.values[unknown.first + i];
       value = std::clamp(value + nudge * unknown.shape[i], variable.min, variable.max);
@@ -113,11 +120,17 @@ class Bench {
     const std::size_t stride = 1 + stops_.size() * sensors_.size() / kMostReadings;
     for (std::size_t i = 0; i < stops_.size(); ++i) {
       if (!trial.advance(stops_[i].time)) return std::nullopt;
-      if (stops_[i].stir != nullptr) trial.set(stops_[i].stir->values);
+      if (stops_[i].stir != nullptr) {
+        auto values = stops_[i].stir->values;
+        for (auto& [variable, value] : values) {
+          if (of_input && variable == unknown.first) value = distorted(value);
+        }
+        trial.set(values);
+      }
       if (!stops_[i].read || i % stride != 0) continue;
       for (std::size_t s = 0; s < sensors_.size(); ++s) {
-        const double reading =
-            evaluator_->read(trial.context(), sensors_[s]->variable, {}) / noise_of(s);
+        const double truth = evaluator_->read(trial.context(), sensors_[s]->variable, {});
+        const double reading = (sensors_[s] == signal ? distorted(truth) : truth) / noise_of(s);
         record.readings.push_back(std::isfinite(reading) ? reading : 0);
       }
     }

@@ -14,6 +14,9 @@ struct Unknown {
   std::size_t first = 0;         ///< The first of the consecutive variables that it moves,
   std::vector<double> shape{1};  ///< and by how much it moves each.
   double sd = 0;                 ///< Its sd at the start.
+
+  /// If it is the offset or the gain of a signal instead. `first` is then that signal's variable.
+  const Hypothesis* of_signal = nullptr;
 };
 
 /// New values for the fed inputs, from a time on.

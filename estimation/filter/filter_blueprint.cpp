@@ -47,7 +47,9 @@ class FilterBlueprint : public Blueprint {
   }
 
   std::unique_ptr<State> make_state(const Asset& asset) const override {
-    return std::make_unique<FilterState>(kalman_, asset);
+    auto state = std::make_unique<FilterState>(kalman_, asset);
+    state->keep_evidence();
+    return state;
   }
 
   Sample setting(const std::string& name, const std::variant<double, std::string>& value,

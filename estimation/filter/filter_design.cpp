@@ -216,4 +216,19 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
   return belief;
 }
 
+// The error of a noisy input lasts as long as its sample is held, so it is an uncertain variable
+// like any other, which starts afresh with each sample.
+void FilterDesign::take_input(Belief& belief, std::size_t signal, double value) const {
+  const SignalSettings& input = settings.signals[signal];
+  const Variable& variable = model().variable(input.variable);
+  belief.context.set(input.variable, std::clamp(value, variable.min, variable.max));
+  if (const auto column = column_of(input.variable)) belief.restart(*column, input.noise);
+}
+
+void FilterDesign::foresee_input(Belief& belief, const Sample& next) const {
+  const std::size_t index = settings.signals[next.signal].variable;
+  const Variable& variable = model().variable(index);
+  belief.context.ramp(index, std::clamp(next.value, variable.min, variable.max), next.time);
+}
+
 }  // namespace twind::estimation

@@ -67,6 +67,12 @@ struct FilterDesign {
     return apart == 0 ? 1 : mixing[first * (augmented.size() + 1) + apart];
   }
 
+  /// Gives a belief an input's sample.
+  void take_input(Belief& belief, std::size_t signal, double value) const;
+
+  /// Has an interpolated input move in a straight line to this sample.
+  void foresee_input(Belief& belief, const Sample& next) const;
+
   /// The belief before any sample.
   Belief first_belief(const Asset& asset) const;
 

@@ -59,6 +59,18 @@ struct SignalSettings {
   bool optional = false;              ///< As Channel::optional.
 };
 
+/// One thing that may go wrong, and so explain a mismatch.
+struct Hypothesis {
+  /// A faulty signal reads `gain` times the truth, plus `offset`.
+  enum class Of { parameter, offset, gain };
+
+  std::string name;
+  Of of = Of::parameter;
+  std::size_t subject = 0;  ///< The variable, or the signal.
+  int direction = 0;        ///< 1 or -1 if it can only go up or down.
+  bool listed = true;       ///< False for one that [faults] leaves out. It counts as unknown.
+};
+
 /// A twin of equations, with every name resolved and every number checked.
 struct FilterSettings {
   std::shared_ptr<const Model> model;
@@ -66,6 +78,7 @@ struct FilterSettings {
   std::vector<Tuning> tunings{};          ///< At most one a variable.
   std::vector<SignalSettings> signals{};  ///< In the order of the Blueprint's channels.
   std::map<std::size_t, Wrap> wraps{};    ///< Of the angles that sensors measure, by variable.
+  std::vector<Hypothesis> faults{};       ///< The [faults] table.
 
   /// The positions among `signals` of the sensors that correct the belief.
   std::vector<std::size_t> fused_sensors() const {

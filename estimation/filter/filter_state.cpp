@@ -77,6 +77,7 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   samples_to_forget_ = std::max(samples_to_forget_ - 1, 0);
 
   if (sample.kind == SampleKind::setting) {
+    log_.start_anew();
     if (sample.signal == kEverything) {
       start_afresh(notices);
     } else {
@@ -86,23 +87,37 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
     return {};
   }
   const SignalSettings& signal = design().settings.signals[sample.signal];
+  if (log_.pass_to(sample.time)) log_.drop_anchor(belief_, inputs_, health_);
   Verdict verdict;
   if (signal.kind == SampleKind::sensor) {
+    const std::size_t told = notices.size();
     verdict = take_reading(sample, notices);
+    if (signal.fuse) log_reading(sample, verdict, std::span(notices).subspan(told));
   } else {
-    take_input(signal, sample.value);
+    design().take_input(belief_, sample.signal, sample.value);
     inputs_.hear(design(), belief_, sample);
+    log_.add(sample, Exhibit::Kind::input);
   }
   if (!verdict.refused) stop_awaiting(sample);
   return verdict;
 }
 
+void FilterState::log_reading(const Sample& sample, const Verdict& verdict,
+                              std::span<const Notice> news) {
+  if (std::isnan(verdict.residual)) return;
+  if (!verdict.refused) {
+    log_.add(sample, Exhibit::Kind::fused);
+  } else if (health_[design().place_of(sample.signal)].gate.fault() == Gate::Fault::none) {
+    log_.add(sample, Exhibit::Kind::refused);
+  }
+  if (std::ranges::count(news, NoticeKind::mismatch, &Notice::kind) > 0) log_.note_mismatch();
+}
+
 void FilterState::foresee(const Sample& next) {
-  const std::size_t index = design().settings.signals[next.signal].variable;
-  const Variable& variable = design().model().variable(index);
   trial_.foresee(*this, next);
-  belief_.context.ramp(index, std::clamp(next.value, variable.min, variable.max), next.time);
+  design().foresee_input(belief_, next);
   inputs_.foresee(design(), next.signal);
+  log_.add(next, Exhibit::Kind::foreseen);
 }
 
 Verdict FilterState::feed_first(std::span<const Sample> samples, Notices& notices) {
@@ -214,6 +229,7 @@ void FilterState::start_afresh(Notices& notices) {
     return design().role_of(one.variable) == Role::input && !awaiting(one.variable);
   });
   fresh.started_ = true;
+  fresh.log_ = log_;
   notices.push_back({context.time, NoticeKind::reset, asset_->id,
                      "the twin was reset, and starts afresh from its files"});
   *this = std::move(fresh);
@@ -228,16 +244,6 @@ void FilterState::take_setting(std::size_t variable, double value) {
     unread_[*column] = false;
   }
   SilentInputs::overrule(design(), belief_, variable);
-}
-
-// The error of a noisy input lasts as long as its sample is held, so it is an uncertain variable
-// like any other, which starts afresh with each sample.
-void FilterState::take_input(const SignalSettings& signal, double value) {
-  const Variable& variable = design().model().variable(signal.variable);
-  belief_.context.set(signal.variable, std::clamp(value, variable.min, variable.max));
-  if (const auto column = design().column_of(signal.variable)) {
-    belief_.restart(*column, signal.noise);
-  }
 }
 
 }  // namespace twind::estimation

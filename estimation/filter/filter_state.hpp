@@ -6,6 +6,7 @@
 
 #include "estimation/adaptation/noise_learner.hpp"
 #include "estimation/adaptation/track_record.hpp"
+#include "estimation/diagnosis/evidence_log.hpp"
 #include "estimation/filter/kalman.hpp"
 #include "estimation/health/leap_trial.hpp"
 #include "estimation/health/sensor_health.hpp"
@@ -33,12 +34,18 @@ class FilterState : public CopyableState<FilterState> {
   double value_of(std::size_t quantity) const override;
   double setting(std::uint32_t signal) const override { return belief_.context.values[signal]; }
   Lifetime lifetime() const override;
+  std::shared_ptr<const Evidence> evidence(bool up_to_now) const override {
+    return log_.evidence(up_to_now);
+  }
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override;
   void serialise(Archive& archive) override;
 
   /// Feeds the first of these samples, for a pass that may look ahead: an interpolated input is
   /// told its next one.
   Verdict feed_first(std::span<const Sample> samples, Notices& notices);
+
+  /// From now on it keeps what evidence() needs.
+  void keep_evidence() { log_ = EvidenceLog(design()); }
 
   const Belief& belief() const { return belief_; }
 
@@ -54,8 +61,8 @@ class FilterState : public CopyableState<FilterState> {
   void fail(const Failure& failure, Notices& notices);
   void start_afresh(Notices& notices);
   void take_setting(std::size_t variable, double value);
-  void take_input(const SignalSettings& signal, double value);
   Verdict take_reading(const Sample& sample, Notices& notices);
+  void log_reading(const Sample& sample, const Verdict& verdict, std::span<const Notice> news);
   Awaited* awaiting(std::size_t variable);
   void stop_awaiting(const Sample& sample);
   void serialise_awaited(Archive& archive, std::size_t variable, bool unread);
@@ -73,6 +80,7 @@ class FilterState : public CopyableState<FilterState> {
   NoiseLearner learner_;
   TrackRecord track_;
   LeapTrial trial_;
+  EvidenceLog log_;
   bool started_ = false;
   bool is_alternative_ = false;  ///< It is the other side of a trial, and holds none itself.
   bool stalled_ = false;         ///< The equations have failed since the last sample.

@@ -18,6 +18,9 @@ namespace {
 // fallen by as much.
 constexpr double kLeap = 3;
 
+// A signal that comes back by steps of less than this share of its peak was no glitch.
+constexpr double kShareOfAGlide = 0.1;
+
 // A leap of this many times is refused on the sensors' word alone, before the signal is back.
 constexpr double kOutOfProportion = 100;
 
@@ -204,6 +207,13 @@ bool LeapTrial::suspect(const FilterState& state, const Sample& sample, double u
     one.out_of_proportion = usual > 0 && size > kOutOfProportion * usual && !again;
   }
   if (size > std::abs(one.peak)) one.peak = sample.value;
+  const bool was_out = kLeap * std::abs(before) >= std::abs(one.peak);
+  if (was_out && one.is_back() && !one.out_of_proportion &&
+      std::abs(before - sample.value) < kShareOfAGlide * std::abs(one.peak)) {
+    case_->evidence = -kDecisive;
+    acquit();
+    return false;
+  }
   if (!leaps || one.is_back()) return false;
   if (++one.samples < kLongestTrial) return true;
   acquit();

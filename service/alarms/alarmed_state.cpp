@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 // With neither `for` nor `clear`, `when` has to be false this long.
 constexpr Duration kDefaultCalm = 5s;
 
+constexpr std::array kSensorFacts{".reading", ".residual", ".nis"};
+
 /// The looks thin out, so that a silence of any length is soon caught up with.
 Duration time_to_next_look(Duration silence) {
   return std::max(std::clamp<Duration>(silence / 10, 1s, 1min), silence / 2000);
@@ -44,6 +46,7 @@ class AlarmedState : public StateDecorator<AlarmedState> {
   AlarmedState(const TwinSpec& spec, std::unique_ptr<State> inner)
       : StateDecorator(std::move(inner)), spec_(&spec) {
     own_.latches.resize(alarms().list.size());
+    own_.readings.resize(alarms().sensors.size());
   }
 
   AlarmedState(const AlarmedState& other)
@@ -72,7 +75,15 @@ class AlarmedState : public StateDecorator<AlarmedState> {
     own_.start = std::min(own_.start, sample.time);
     own_.newest = own_.landed = sample.time;
     look_next_at(sample.time);
-    return inner_->take(sample, notices);
+    const Verdict verdict = inner_->take(sample, notices);
+    const auto sensor = std::ranges::lower_bound(alarms().sensors, sample.signal);
+    if (sensor != alarms().sensors.end() && sample.is_of(*sensor)) {
+      Reading& own = own_.readings[static_cast<std::size_t>(sensor - alarms().sensors.begin())];
+      // A reading that only repeats the last is not compared anew.
+      const bool repeats = sample.value == own.value && std::isnan(verdict.residual);
+      own = {sample.value, repeats ? own.residual : verdict.residual};
+    }
+    return verdict;
   }
 
   void report(Report& report) const override {
@@ -103,15 +114,26 @@ class AlarmedState : public StateDecorator<AlarmedState> {
           latches.serialise(alarms().list[i].name, own_.latches[i]);
         }
       });
+      for (std::size_t i = 0; i < own_.readings.size(); ++i) {
+        own.group(stored_name(*spec_->blueprint, alarms().sensors[i]), [&](Archive& one) {
+          one.serialise("reading", own_.readings[i].value);
+          one.serialise("residual", own_.readings[i].residual);
+        });
+      }
     });
   }
 
  private:
   enum class Kind { look };
 
+  struct Reading {
+    double value = kNoValue, residual = kNoValue;
+  };
+
   struct Own {
     Calendar<Kind> calendar;
     std::vector<Latch> latches;
+    std::vector<Reading> readings;  ///< The latest of each of PresentAlarms::sensors.
     Time start = kNever;
     Time newest = kDawn;
     Time landed{};
@@ -165,6 +187,12 @@ class AlarmedState : public StateDecorator<AlarmedState> {
     for (const Settable& constant : alarms().constants) values_.push_back(setting(constant.signal));
     values_.insert(values_.end(), report_.sd.begin(), report_.sd.end());
     std::ranges::copy(clock_values(time, own_.start, alarms().zone), std::back_inserter(values_));
+    for (std::size_t i = 0; i < own_.readings.size(); ++i) {
+      const SignalReport& signal = report_.signals[alarms().sensors[i]];
+      for (const double value : {own_.readings[i].value, own_.readings[i].residual, signal.nis}) {
+        values_.push_back(signal.silent ? kNoValue : value);
+      }
+    }
   }
 
   Notice notice_of(const PresentAlarm& alarm, bool active, Time time) const {
@@ -172,9 +200,10 @@ class AlarmedState : public StateDecorator<AlarmedState> {
         fmt::format("{}: {}{}", alarm.name, active ? "" : "no longer ", alarm.text);
     if (active && alarm.wait > Duration()) message += " for " + describe(alarm.wait);
     const std::vector<Quantity>& quantities = spec_->blueprint->quantities;
+    const std::size_t of_sensors = values_.size() - kSensorFacts.size() * own_.readings.size();
     for (const std::size_t used : alarm.when.uses()) {
-      if (used >= quantities.size() || std::isnan(values_[used])) continue;
-      message += fmt::format("; {} is {:g}", quantities[used].name, values_[used]);
+      if ((used >= quantities.size() && used < of_sensors) || std::isnan(values_[used])) continue;
+      message += fmt::format("; {} is {:g}", alarms().names[used], values_[used]);
     }
     return {time, active ? NoticeKind::alarm : NoticeKind::cleared, alarm.name, message};
   }
@@ -188,14 +217,17 @@ class AlarmedState : public StateDecorator<AlarmedState> {
 
 }  // namespace
 
-std::vector<std::string> condition_names(const Blueprint& blueprint,
-                                         const std::vector<Settable>& constants) {
+std::vector<std::string> condition_names(const Blueprint& blueprint, const PresentAlarms& alarms) {
+  const std::vector<Settable>& constants = alarms.constants;
   std::vector<std::string> names;
   names.reserve(2 * blueprint.quantities.size() + constants.size() + kClockNames.size());
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name);
   for (const Settable& constant : constants) names.push_back(constant.name);
   for (const Quantity& quantity : blueprint.quantities) names.push_back(quantity.name + "_sd");
   names.insert(names.end(), kClockNames.begin(), kClockNames.end());
+  for (const std::uint32_t sensor : alarms.sensors) {
+    for (const char* fact : kSensorFacts) names.push_back(blueprint.channels[sensor].name + fact);
+  }
   return names;
 }
 

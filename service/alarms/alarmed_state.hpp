@@ -25,12 +25,13 @@ struct PresentAlarms {
   std::vector<PresentAlarm> list;
   std::vector<Settable> constants;  ///< Numbers that conditions use, though no Report has them.
   absl::TimeZone zone;              ///< Of `hour`.
+  std::vector<std::uint32_t> sensors{};  ///< Those that conditions speak of, in order.
+  std::vector<std::string> names{};  ///< As condition_names().
 };
 
-/// The quantities, the constants, each quantity's NAME_sd, and kClockNames. Of two that are the
-/// same, the first counts.
-std::vector<std::string> condition_names(const Blueprint& blueprint,
-                                         const std::vector<Settable>& constants);
+/// The quantities, the constants, each quantity's NAME_sd, kClockNames, and each sensor's
+/// NAME.reading, .residual and .nis. Of two that are the same, the first counts.
+std::vector<std::string> condition_names(const Blueprint& blueprint, const PresentAlarms& alarms);
 
 /// `state` with the spec's alarms on the present, which change no bit of it. They are judged by
 /// events in a calendar, so they are replayed, and undone, like everything else. In a report,

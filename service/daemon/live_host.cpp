@@ -37,7 +37,8 @@ LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
       pacer_(read_clocks(), speed),
       request_workers_(worker_threads(), kMostWaitingRequests, back),
       recurring_workers_(worker_threads(), kMostWaitingRecurring, back),
-      twin_workers_(kTwinThreads, kMostTwins, back) {
+      twin_workers_(kTwinThreads, kMostTwins, back),
+      diagnosis_workers_(worker_threads() / 2, kMostTwins, back) {
   if (!store) return;
   const Resumption last = store_writer_.emplace(*store).resumption();
   if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);
@@ -82,6 +83,7 @@ TimeSlice::Clock LiveHost::work_clock() const {
 
 bool LiveHost::submit(const Job& job) {
   if (job.kind == JobKind::twin) return twin_workers_.submit(job);
+  if (job.kind == JobKind::diagnosis) return diagnosis_workers_.submit(job);
   return (job.kind == JobKind::request ? request_workers_ : recurring_workers_).submit(job);
 }
 

@@ -67,7 +67,7 @@ class LiveHost final : public Host {
   Routes* routes_ = nullptr;
   std::optional<StoreWriter> store_writer_;
   std::optional<ingest::MqttLink> link_;
-  Workers request_workers_, recurring_workers_, twin_workers_;
+  Workers request_workers_, recurring_workers_, twin_workers_, diagnosis_workers_;
 };
 
 }  // namespace twind::service

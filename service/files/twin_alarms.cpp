@@ -45,6 +45,14 @@ std::span<const TomlValue> tables_of(const TomlValue& file, std::string_view key
   return entries;
 }
 
+bool is_mentioned(std::string_view name, std::span<const TomlValue> alarms) {
+  return std::ranges::any_of(alarms, [name](const TomlValue& alarm) {
+    return std::ranges::any_of(alarm.entries(), [name](const TomlValue& key) {
+      return key.text().find(name) != std::string::npos;
+    });
+  });
+}
+
 Duration read_wait(const TomlValue& alarm) {
   return alarm.find("for") ? alarm.at("for").duration() : Duration();
 }
@@ -173,17 +181,15 @@ void read_alarms(const TomlValue& file, const EquationModel* model, absl::TimeZo
   std::set<std::string_view> shown;
   for (const Quantity& quantity : blueprint.quantities) shown.insert(quantity.name);
   for (const Settable& settable : blueprint.settables) {
-    const std::string& name = settable.name;
-    if (!settable.value || shown.contains(name)) continue;
-    const auto uses_it = [&name](const TomlValue& alarm) {
-      return std::ranges::any_of(alarm.entries(), [&name](const TomlValue& key) {
-        return key.text().find(name) != std::string::npos;
-      });
-    };
-    if (std::ranges::none_of(alarms, uses_it)) continue;
-    present.constants.push_back(settable);
+    if (settable.value && !shown.contains(settable.name) && is_mentioned(settable.name, alarms))
+      present.constants.push_back(settable);
   }
-  const std::vector<std::string> names = condition_names(blueprint, present.constants);
+  for (std::uint32_t i = 0; i < blueprint.channels.size() && model != nullptr; ++i) {
+    const Channel& channel = blueprint.channels[i];
+    if (channel.kind == SampleKind::sensor && is_mentioned(channel.name + ".", alarms))
+      present.sensors.push_back(i);
+  }
+  present.names = condition_names(blueprint, present);
 
   RecurringForecasts recurring_forecasts;
   for (const TomlValue& entry : alarms) {
@@ -191,7 +197,7 @@ void read_alarms(const TomlValue& file, const EquationModel* model, absl::TimeZo
     if (entry.find("within")) {
       recurring_forecasts.list.push_back(read_future_alarm(entry, spec));
     } else {
-      present.list.push_back(read_present_alarm(entry, names, model));
+      present.list.push_back(read_present_alarm(entry, present.names, model));
       spec.alarm_names.push_back(entry.key());
     }
   }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "service/files/twin_ahead.hpp"
+#include "service/files/twin_faults.hpp"
 #include "service/files/twin_tunings.hpp"
 #include "service/files/twin_wraps.hpp"
 #include "sim_core/base/text.hpp"
@@ -204,6 +205,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
   }
   signals.lend_topics();
   read_wraps(file, settings);
+  settings.faults = read_faults(file, settings);
   if (settings.signals.empty()) {
     throw InputError(file.at("model").place(),
                      "the twin has no signal to follow; add one under [inputs] or [sensors]");

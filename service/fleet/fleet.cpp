@@ -252,6 +252,7 @@ void Fleet::carry_on(Member& member, const State& state, Time now) {
   Twin& twin = *member.twin;
   const Sync& sync = twin.spec().sync;
   if (report_.started) start_forecasts(member, state, now);
+  if (twin.spec().diagnoses) diagnose(member, state, now);
   if (member.behind) mark_behind(report_, host_.now() - now);
   const Time alarms_due = next_for_alarms(member, now);
   member.resting = is_resting(*twin.spec().blueprint, report_, now);

@@ -131,6 +131,9 @@ class Fleet {
   bool status_changed(const Member& member) const;
   bool may_publish(Twin& twin, Time due);
 
+  // In fleet_diagnoses.cpp.
+  void diagnose(Member& member, const State& state, Time now);
+
   // In fleet_work.cpp.
   bool on_the_loop(Member& member, const std::function<void()>& work);
   std::unique_ptr<State> state_at(Member& member, Time now, Time horizon);

@@ -7,7 +7,7 @@
 namespace twind::service {
 
 /// Who is waiting for a job. Each has its own workers, so that none can starve another.
-enum class JobKind { request, recurring, twin };
+enum class JobKind { request, recurring, twin, diagnosis };
 
 /// Work that is too long for the thread that owns the twins.
 struct Job {

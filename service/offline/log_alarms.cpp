@@ -56,17 +56,7 @@ void LogAlarms::amend(PassResult& result) {
     twins_[twin].show(ending.time, ending.report);
   }
   warn_of_unjudged(result.endings);
-  const auto time_of = [](const TwinEvent& event) { return event.notice.time; };
-  std::ranges::stable_sort(events_, {}, time_of);
-  // A recording's events are in the order of their announcement, which is kept.
-  std::vector<TwinEvent> merged;
-  auto ours = events_.begin();
-  for (TwinEvent& event : result.events) {
-    while (ours != events_.end() && time_of(*ours) < time_of(event)) merged.push_back(*ours++);
-    merged.push_back(std::move(event));
-  }
-  merged.insert(merged.end(), ours, events_.end());
-  result.events = std::move(merged);
+  result.add_events(std::move(events_));
 }
 
 // A plot has only an alarm's events, so there one that nothing could judge would pass for clear.

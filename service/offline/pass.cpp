@@ -86,6 +86,19 @@ class Pass {
 
 }  // namespace
 
+// A recording's events are in the order of their announcement, which is kept.
+void PassResult::add_events(std::vector<TwinEvent> more) {
+  std::ranges::stable_sort(more, {}, [](const TwinEvent& event) { return event.notice.time; });
+  std::vector<TwinEvent> merged;
+  auto next = more.begin();
+  for (TwinEvent& event : events) {
+    while (next != more.end() && next->notice.time < event.notice.time) merged.push_back(*next++);
+    merged.push_back(std::move(event));
+  }
+  merged.insert(merged.end(), next, more.end());
+  events = std::move(merged);
+}
+
 PassResult run_pass(const TwinSpec& spec, const History& history,
                     const std::vector<Observer*>& observers) {
   Pass pass(spec, history, observers);

@@ -38,12 +38,16 @@ struct Ending {
   std::unique_ptr<State> state;  ///< Null if the twin had no sample.
   Time time{};
   Report report;  ///< As published. Its `signals` are there once the pass has ended.
+  std::optional<Notice> diagnosis{};  ///< The latest, if an observer makes them.
 };
 
 struct PassResult {
   std::vector<Ending> endings;  ///< One for each of History::twins.
   std::vector<TwinEvent> events;
   Counts counts;
+
+  /// Each goes in by its time.
+  void add_events(std::vector<TwinEvent> more);
 };
 
 /// Is shown a pass as it goes. Rows come in time order, and those of one time by id.

@@ -52,6 +52,7 @@ std::shared_ptr<const TwinSpec> for_a_recording(TwinSpec spec) {
   }
   spec.sync.deadline = kLongestDuration;
   spec.sync.retire.reset();
+  spec.diagnoses = false;
   return std::make_shared<const TwinSpec>(std::move(spec));
 }
 

@@ -117,6 +117,14 @@ Json sensors_json(const estimation::Observability& seen) {
           {"left_out", seen.left_out}};
 }
 
+Json faults_json(const std::optional<estimation::Isolability>& faults) {
+  if (!faults) return nullptr;
+  return {{"told_apart", faults->told_apart},
+          {"alike", faults->alike},
+          {"unseen", faults->unseen},
+          {"left_out", faults->left_out}};
+}
+
 }  // namespace
 
 std::string json_report(const estimation::Assessment& assessment) {
@@ -136,7 +144,11 @@ std::string json_report(const estimation::Assessment& assessment) {
             {"steady_state", steady_state_json(assessment)},
             {"time_constants", time_constants_json(assessment)},
             {"solver", solver_json(assessment)}};
-  if (assessment.observability) json["sensors"] = sensors_json(*assessment.observability);
+  if (const auto& seen = assessment.observability) {
+    json["sensors"] = sensors_json(*seen);
+    json["faults"] = faults_json(seen->faults);
+    json["faults_when_steady"] = faults_json(seen->faults_when_steady);
+  }
   json["warnings"] = assessment.concerns();
   json["caveat"] = kCaveat;
   json["caution"] = kCaveat;

@@ -277,6 +277,32 @@ Lines sensors(const estimation::Observability& seen) {
   return lines;
 }
 
+void add_limits_of(const estimation::Isolability& faults, std::string_view lead, Lines& lines) {
+  for (const std::vector<std::string>& group : faults.alike) {
+    lines.push_back(fmt::format("- {}{} look alike.", lead, listed(group)));
+  }
+  if (faults.unseen.empty()) return;
+  lines.push_back(fmt::format("- {}a change of {} is not seen.", lead, listed(faults.unseen)));
+}
+
+Lines faults(const estimation::Observability& seen) {
+  if (!seen.faults) return {};
+  Lines lines{fmt::format("Can be seen and told apart{}: {}.",
+                          seen.stirred.empty() ? "" : ", given changes of " + listed(seen.stirred),
+                          listed(seen.faults->told_apart))};
+  add_limits_of(*seen.faults, "In the trial run, ", lines);
+  if (seen.faults_when_steady) {
+    estimation::Isolability further = *seen.faults_when_steady;
+    std::erase_if(further.alike, [&](const auto& group) { return std::ranges::count(seen.faults->alike, group); });
+    std::erase_if(further.unseen, [&](const auto& name) { return std::ranges::count(seen.faults->unseen, name); });
+    add_limits_of(further, "While the asset runs steadily, ", lines);
+  }
+  if (seen.faults->left_out > 0) {
+    lines.push_back(fmt::format("{} more were not examined.", seen.faults->left_out));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string text_report(const estimation::Assessment& assessment) {
@@ -291,7 +317,10 @@ std::string text_report(const estimation::Assessment& assessment) {
   text += section("Steady state", steady_state(assessment));
   text += section("Time constants", time_constants(assessment));
   text += section("Solver", solver(assessment));
-  if (assessment.observability) text += section("Sensors", sensors(*assessment.observability));
+  if (assessment.observability) {
+    text += section("Sensors", sensors(*assessment.observability));
+    text += section("Faults", faults(*assessment.observability));
+  }
   text += section("Warnings", concerns);
   return text + '\n' + paragraph(std::string(kCaveat), 0);
 }

@@ -19,6 +19,12 @@ std::string report_text(const TwinSpec& spec, const History& history, const Pass
   for (const TwinEvent& event : result.events) {
     report["events"].push_back(event_payload(history.twins[event.twin].id, event.notice));
   }
+  report["diagnoses"] = Json::array();
+  for (std::size_t twin = 0; twin < history.twins.size(); ++twin) {
+    if (const std::optional<Notice>& latest = result.endings[twin].diagnosis) {
+      report["diagnoses"].push_back(event_payload(history.twins[twin].id, *latest));
+    }
+  }
   report["counts"] = counts_payload(result.counts);
   report["sensors"] = Json::object();
   const std::vector<Channel>& channels = spec.blueprint->channels;

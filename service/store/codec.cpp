@@ -17,7 +17,7 @@ constexpr std::array kStoredNoticeKinds{
     NoticeKind::dropout,  NoticeKind::recovered, NoticeKind::mismatch,  NoticeKind::sensor_fault,
     NoticeKind::reset,    NoticeKind::clock,     NoticeKind::overrun,   NoticeKind::alarm,
     NoticeKind::cleared,  NoticeKind::model,     NoticeKind::retracted, NoticeKind::behind,
-    NoticeKind::caught_up};
+    NoticeKind::caught_up, NoticeKind::diagnosis};
 using StoredValue = std::variant<Record::Fields, double, std::int64_t, std::string, Record::Numbers,
                                  Record::Wholes, Record::Words>;
 static_assert(std::is_same_v<StoredValue, Record::Value>);
@@ -190,6 +190,16 @@ std::string encode_event(const Notice& notice) {
   out.put(notice.message);
   out.count(notice.undoes ? 1 : 0);
   if (notice.undoes) put_kind(out, kStoredNoticeKinds, *notice.undoes);
+  if (notice.kind == NoticeKind::diagnosis) out.count(notice.causes.size());
+  for (const Cause& cause : notice.causes) {
+    out.put(cause.name);
+    out.put(cause.probability);
+    out.count(cause.change ? 1 : 0);
+    if (!cause.change) continue;
+    for (const double number : {cause.change->from, cause.change->to, cause.change->sd}) out.put(number);
+    out.put(cause.change->since);
+    out.put(cause.change->since + cause.change->over);
+  }
   return out.seal();
 }
 
@@ -198,6 +208,14 @@ Notice decode_event(std::string_view blob) {
   Notice notice{in.take<Time>(), take_kind(in, kStoredNoticeKinds), in.take<std::string>(),
                 in.take<std::string>()};
   if (take_truth(in)) notice.undoes = take_kind(in, kStoredNoticeKinds);
+  if (notice.kind == NoticeKind::diagnosis) notice.causes.resize(in.length());
+  for (Cause& cause : notice.causes) {
+    cause = {in.take<std::string>(), in.take<double>()};
+    if (!take_truth(in)) continue;
+    Cause::Change change{in.take<double>(), in.take<double>(), in.take<double>(), in.take<Time>()};
+    change.over = in.take<Time>() - change.since;
+    cause.change = change;
+  }
   in.finish();
   return notice;
 }

@@ -32,18 +32,18 @@ std::vector<bool> left_over(const Run& shorter, const Run& longer) {
   return left;
 }
 
+std::size_t index_in(const Notices& notices, const Notice* notice) {
+  return static_cast<std::size_t>(notice - notices.data());
+}
+
+}  // namespace
+
 Notice retraction(const Notice& undone, Time told_as) {
   return {
       told_as, NoticeKind::retracted, undone.subject,
       fmt::format("late readings undid the {} event of {}", name_of(undone.kind), undone.subject),
       undone.kind};
 }
-
-std::size_t index_in(const Notices& notices, const Notice* notice) {
-  return static_cast<std::size_t>(notice - notices.data());
-}
-
-}  // namespace
 
 void Announcer::update(Notices open, const Horizons& horizons, Notices& news) {
   std::ranges::copy_if(told_, std::back_inserter(open),

@@ -8,6 +8,9 @@ class Archive;
 
 namespace twind::service {
 
+/// `told_as` is the time that `undone` was told with.
+Notice retraction(const Notice& undone, Time told_as);
+
 /// Remembers which notices users have been told, so that each is told once however often a
 /// rollback replays it, and is retracted if a correction undoes it.
 ///

@@ -136,6 +136,7 @@ Snapshot Twin::remember(Time now) const {
   save("legend", Legend(*spec_->blueprint));
   save("admission", admission_);
   save("announcer", announcer_);
+  if (diagnoser_.latest() != nullptr) save("diagnoser", diagnoser_);
   save("foresight", scheduler_);
   save("news", news_);
   if (spec_->aheads) {
@@ -169,6 +170,7 @@ void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   archive.serialise("legend", then);
   archive.serialise("admission", admission_);
   archive.serialise("announcer", announcer_);
+  archive.serialise("diagnoser", diagnoser_);
   archive.serialise("foresight", scheduler_);
   archive.serialise("news", news_);
   archive.serialise("bulletins", bulletins_);

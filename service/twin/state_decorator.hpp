@@ -17,6 +17,9 @@ class StateDecorator : public CopyableState<Derived> {
   double setting(std::uint32_t signal) const override { return inner_->setting(signal); }
   Lifetime lifetime() const override { return inner_->lifetime(); }
   Series past_of(std::uint32_t signal) const override { return inner_->past_of(signal); }
+  std::shared_ptr<const Evidence> evidence(bool up_to_now) const override {
+    return inner_->evidence(up_to_now);
+  }
   std::unique_ptr<Branch> branch(const ForecastSpec& spec) const override {
     return inner_->branch(spec);
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "service/ahead/stand_ins.hpp"
+#include "service/diagnosis/diagnoser.hpp"
 #include "service/forecast/forecast_scheduler.hpp"
 #include "service/twin/admission.hpp"
 #include "service/twin/announcer.hpp"
@@ -33,6 +34,8 @@ class Twin {
   const Timeline& timeline() const { return timeline_; }
   Timeline& timeline() { return timeline_; }  ///< For working on it; samples enter by receive().
   ForecastScheduler& scheduler() { return scheduler_; }
+  Diagnoser& diagnoser() { return diagnoser_; }
+  const Diagnoser& diagnoser() const { return diagnoser_; }
   Bulletins& bulletins() { return bulletins_; }
   const Bulletins& bulletins() const { return bulletins_; }
 
@@ -120,6 +123,7 @@ class Twin {
   Admission admission_;
   Announcer announcer_;
   ForecastScheduler scheduler_;
+  Diagnoser diagnoser_;
   Bulletins bulletins_;
   StandIns stand_ins_;
   Notices news_;

@@ -76,6 +76,7 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::vector<Silence> silences;        ///< Likewise.
   std::optional<absl::TimeZone> zone;   ///< The top-level key, if the file has it.
   Sync sync;
+  bool diagnoses = true;  ///< False where whoever runs the twin does that itself.
   std::shared_ptr<const PresentAlarms> present_alarms;            ///< Null if there are none.
   std::shared_ptr<const RecurringForecasts> recurring_forecasts;  ///< Likewise.
   std::shared_ptr<const Aheads> aheads;                           ///< Likewise.

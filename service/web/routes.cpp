@@ -189,7 +189,7 @@ Json Routes::status() const {
 
 void Routes::sent(const ingest::Message& message) const {
   const auto output = service_.topics().output(message.topic);
-  if (!output || message.payload.empty()) return;
+  if (!output || message.payload.empty() || output->verb == "diagnosis") return;
   streams_.send(output->id, output->verb == "events" ? "event" : output->verb, message.payload);
 }
 

@@ -165,6 +165,17 @@ Json event_payload(const std::string& id, const Notice& notice) {
              {"subject", notice.subject},
              {"message", notice.message}};
   if (notice.undoes) event["undoes"] = name_of(*notice.undoes);
+  for (const Cause& cause : notice.causes) {
+    Json one{{"name", cause.name}, {"probability", cause.probability}};
+    if (const std::optional<Cause::Change>& change = cause.change) {
+      one["from"] = change->from;
+      one["to"] = change->to;
+      one["sd"] = change->sd;
+      one["since"] = ingest::format_time(change->since);
+      if (change->over > Duration()) one["over"] = to_seconds(change->over);
+    }
+    event["causes"].push_back(std::move(one));
+  }
   return event;
 }
 

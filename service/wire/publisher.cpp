@@ -29,9 +29,18 @@ bool is_routine(NoticeKind kind, const TwinSpec& spec) {
          kind == NoticeKind::retracted || kind == NoticeKind::caught_up;
 }
 
+Notice skewed(Notice notice, Duration skew) {
+  notice.time += skew;
+  for (Cause& cause : notice.causes) {
+    if (cause.change) cause.change->since += skew;
+  }
+  return notice;
+}
+
 /// The last levels of the topics on which the twin's messages are retained.
 std::set<std::string> retained_leaves(const Twin& twin) {
   std::set<std::string> leaves{"state", "info"};
+  if (twin.diagnoser().latest() != nullptr) leaves.insert("diagnosis");
   if (!twin.spec().recurring_forecasts) return leaves;
   for (const RecurringForecast& routine : twin.spec().recurring_forecasts->list) {
     if (!routine.alarm) leaves.insert(routine.leaf());
@@ -53,6 +62,7 @@ void Publisher::retain(std::string topic, std::string payload) {
 
 void Publisher::publish_info(const Twin& twin) {
   retain(topics_.of(twin.id(), "info"), to_text(info_payload(twin.spec(), twin.id())));
+  if (twin.diagnoser().latest() != nullptr) publish_diagnosis(twin);
 }
 
 // At QoS 0, since the next state replaces a lost one.
@@ -67,6 +77,12 @@ void Publisher::publish_state(const Twin& twin, Time now, const Report& report) 
 
 void Publisher::publish_forecast(const Twin& twin, std::string_view leaf, std::string reply) {
   retain(topics_.of(twin.id(), leaf), std::move(reply));
+}
+
+void Publisher::publish_diagnosis(const Twin& twin) {
+  const Notice* latest = twin.diagnoser().latest();
+  retain(topics_.of(twin.id(), "diagnosis"),
+         latest == nullptr ? "" : to_text(event_payload(twin.id(), skewed(*latest, host_.skew()))));
 }
 
 void Publisher::publish_reply(ingest::Message reply, std::string_view request) {
@@ -107,7 +123,7 @@ void Publisher::clear_retained(const Twin& twin, const Twin* heir) {
 
 void Publisher::publish_events(Twin& twin) {
   for (Notice& notice : twin.news()) {
-    notice.time += host_.skew();
+    notice = skewed(std::move(notice), host_.skew());
     host_.announced(twin.id(), notice);
     host_.publish({.topic = topics_.of(twin.id(), "events"),
                    .payload = to_text(event_payload(twin.id(), notice)),

@@ -17,7 +17,10 @@ class Publisher {
 
   const Topics& topics() const { return topics_; }
 
+  /// With its diagnosis, if it has one.
   void publish_info(const Twin& twin);
+  /// The latest, or if there is none, nothing in its place.
+  void publish_diagnosis(const Twin& twin);
   void publish_state(const Twin& twin, Time now, const Report& report);
   void publish_forecast(const Twin& twin, std::string_view leaf, std::string reply);
   void publish_status(const Json& status);

@@ -13,7 +13,7 @@ namespace twind::service {
 namespace {
 
 constexpr std::array<std::string_view, 5> kVerbs{"get", "history", "forecast", "advise", "set"};
-constexpr std::array<std::string_view, 3> kOutputs{"state", "info", "events"};
+constexpr std::array<std::string_view, 4> kOutputs{"state", "info", "events", "diagnosis"};
 constexpr std::string_view kService = "_service";
 
 bool among(const auto& words, std::string_view word) {

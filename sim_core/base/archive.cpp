@@ -141,11 +141,25 @@ void Archive::serialise(std::string_view name, std::span<double> values) {
 }
 
 void Archive::serialise(std::string_view name, Notices& values) {
-  list(name, values, [](Archive& one, Notice& notice) {
+  const auto serialise_cause = [](Archive& one, Cause& cause) {
+    one.serialise("name", cause.name);
+    one.serialise("probability", cause.probability);
+    if (!cause.change && !one.reading()) return;
+    one.group("change", [&](Archive& own) {
+      Cause::Change& change = cause.change ? *cause.change : cause.change.emplace(Cause::Change{});
+      own.serialise("from", change.from);
+      own.serialise("to", change.to);
+      own.serialise("sd", change.sd);
+      own.serialise("since", change.since);
+      own.serialise("over", change.over);
+    });
+  };
+  list(name, values, [&](Archive& one, Notice& notice) {
     one.serialise("time", notice.time);
     one.serialise("event", notice.kind, kNoticeWords);
     one.serialise("subject", notice.subject);
     one.serialise("message", notice.message);
+    if (notice.kind == NoticeKind::diagnosis) one.list("causes", notice.causes, serialise_cause);
     if (notice.kind != NoticeKind::retracted) return;
     NoticeKind undone = notice.undoes.value_or(NoticeKind::model);
     one.serialise("undoes", undone, kNoticeWords);

@@ -13,6 +13,7 @@ namespace twind {
 
 class Archive;
 class Branch;
+struct Evidence;
 struct ForecastSpec;
 
 inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
@@ -131,6 +132,10 @@ class State {
 
   /// What has been kept of an input channel's samples, up to the newest. Of most, nothing is.
   virtual Series past_of(std::uint32_t /*signal*/) const { return {}; }
+
+  /// What has been kept round the latest mismatch, as of the last time that it was worth a look, or
+  /// `up_to_now`. Null if there has been none, or if this kind cannot diagnose.
+  virtual std::shared_ptr<const Evidence> evidence(bool /*up_to_now*/) const { return nullptr; }
 
   /// The future of a state that has started, from where it last landed. Throws InputError at once
   /// for a bad watch or too much work.

@@ -30,9 +30,11 @@ void forget_twind_variables(const DemoOptions& options) {
 }
 
 void introduce(const demo::Experiment& experiment) {
+  const std::string fault = experiment.has_fault()
+      ? fmt::format("After {} its friction rises by {:.0f}%, and the twin has to say what went wrong.\n", describe(demo::kFaultAt), 100 * (demo::kFaultyFriction / demo::kTrueFriction - 1)) : "";
   if (!experiment.is_replayed()) {
     fmt::print(
-        "{}{}The broker is at {}. Ctrl-C ends the run.\n\n", experiment.subject().story,
+        "{}{}{}The broker is at {}. Ctrl-C ends the run.\n\n", experiment.subject().story, fault,
         experiment.subject().has_outages
             ? "Some messages come late, a few are wild, and once a minute the link goes down.\n"
             : "",
@@ -43,22 +45,22 @@ void introduce(const demo::Experiment& experiment) {
       "A DC motor is driven through voltage steps for {}. Its voltage and its speed,\n"
       "with {} rad/s of noise, go to its twin {} times a second, through {}\n"
       "at {}. The twin starts with the wrong friction.\n"
-      "{}Ctrl-C ends the run early.\n\n",
+      "{}{}Ctrl-C ends the run early.\n\n",
       describe(experiment.length()), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
-      experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker(),
-      experiment.has_bad_link() ? "Some messages come late, and halfway the link goes down.\n"
+      experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker(), fault,
+      experiment.has_bad_link() ? "Some messages come late, and once the link goes down.\n"
                                 : "");
 }
 
 void sum_up(const demo::Findings& findings) {
-  const auto percent_off = [](double friction) {
-    return 100 * (friction / demo::kTrueFriction - 1);
+  const auto percent_off = [](double friction, Duration time) {
+    return 100 * (friction / demo::true_friction(time) - 1);
   };
   fmt::print("\nSpeed error from {} on (RMS): sensor {:.3f} rad/s, twin {:.3f} rad/s.\n",
              describe(findings.scored_from), findings.sensor_error, findings.twin_error);
   fmt::print("Friction error: {:+.2f}% at the start, {:+.2f}% ± {:.2f}% after {}.\n",
-             percent_off(findings.first_friction), percent_off(findings.friction),
-             100 * findings.friction_sd / demo::kTrueFriction, describe(findings.length));
+             percent_off(findings.first_friction, {}), percent_off(findings.friction, findings.length),
+             100 * findings.friction_sd / demo::true_friction(findings.length), describe(findings.length));
 }
 
 }  // namespace

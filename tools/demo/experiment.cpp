@@ -49,11 +49,15 @@ std::string own_program() {
 }
 
 std::string voltage_steps(Duration length) {
-  std::string csv = "time,voltage\n";
+  std::string csv = "time,voltage,b\n";
   std::size_t step = 0;
   for (Duration time{}; time < length; time += kVoltageStep) {
-    csv += fmt::format("{},{}\n", exact_seconds(std::max(time - kStepLead, Duration::zero())),
-                       kVoltages[step++ % kVoltages.size()]);
+    const int voltage = kVoltages[step++ % kVoltages.size()];
+    const auto add = [&](Duration from) {
+      csv += fmt::format("{},{},{}\n", exact_seconds(from), voltage, true_friction(from));
+    };
+    add(std::max(time - kStepLead, Duration::zero()));
+    if (time == kFaultAt / kVoltageStep * kVoltageStep) add(kFaultAt);
   }
   return csv;
 }
@@ -118,7 +122,7 @@ void Experiment::claim_folder() const {
 
 Part Experiment::motor() const {
   return {"the true motor, driven through voltage steps",
-          {program_, "simulate", "dc_motor", "--set", fmt::format("b={}", kTrueFriction),
+          {program_, "simulate", "dc_motor",
            "--inputs", file("voltage.csv"), "--until", exact_seconds(length()) + "s", "--every",
            exact_seconds(kSamplePeriod) + "s"},
           truth_file()};
@@ -136,8 +140,9 @@ Part Experiment::publisher() const {
              fmt::format("speed={}", kNoise), "--seed", std::to_string(options_.seed), "--broker",
              broker_}};
   if (!has_bad_link()) return part;
-  // Between two voltage steps, since no twin can predict a step that it is not told of.
-  const Duration start = length() / 2 / kVoltageStep * kVoltageStep + kStepLead;
+  // Between two voltage steps, since no twin can predict a step that it is not told of, and well
+  // before the fault.
+  const Duration start = std::min(length(), kRound) / 2 / kVoltageStep * kVoltageStep + kStepLead;
   part.purpose += ", on a bad link";
   part.argv.insert(
       part.argv.end(),

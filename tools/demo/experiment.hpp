@@ -17,10 +17,16 @@ inline constexpr double kNoise = 2;            // rad/s
 inline constexpr Duration kSamplePeriod = std::chrono::milliseconds(10);
 inline constexpr Duration kOutage = std::chrono::milliseconds(3500);
 
-/// The voltages repeat after a round. The motor has forgotten its start by the end of the lead-in,
+/// The bearing fails once the twin has had a whole round to learn the friction.
+inline constexpr Duration kFaultAt = std::chrono::seconds(32);
+inline constexpr double kFaultyFriction = 7e-4;
+
+constexpr double true_friction(Duration time) { return time < kFaultAt ? kTrueFriction : kFaultyFriction; }
+
+/// The voltages repeat after a round. The motor has settled to its fault by the end of the lead-in,
 /// so from there on it repeats too, and a run without end needs no more truth than these two.
 inline constexpr Duration kRound = std::chrono::seconds(30);
-inline constexpr Duration kLeadIn = std::chrono::seconds(5);
+inline constexpr Duration kLeadIn = std::chrono::seconds(35);
 
 /// One program of the experiment, both to run and to show.
 struct Part {
@@ -55,6 +61,8 @@ class Experiment {
 
   /// A run that is long enough has an outage, and some messages that come late.
   bool has_bad_link() const { return length() >= std::chrono::seconds(10); }
+
+  bool has_fault() const { return is_motor() && length() > kFaultAt; }
 
   /// How many messages get through.
   std::int64_t readings() const {

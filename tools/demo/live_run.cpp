@@ -131,8 +131,9 @@ class LiveRun {
       : experiment_(experiment),
         stop_(stop),
         state_topic_(experiment.topics().of(experiment.subject().id, "state")),
+        event_topic_(experiment.topics().of(experiment.subject().id, "events")),
         link_({.broker = experiment.broker(),
-               .filters = {experiment.telemetry(), state_topic_, experiment.topics().status()}}) {
+               .filters = {experiment.telemetry(), state_topic_, event_topic_, experiment.topics().status()}}) {
     if (experiment.is_motor()) recording_.emplace(experiment.recording());
   }
 
@@ -143,7 +144,7 @@ class LiveRun {
     if (!experiment_.shares_broker()) return;
     const service::Topics& topics = experiment_.topics();
     for (const std::string& topic :
-         {state_topic_, topics.of(experiment_.subject().id, "info"), topics.status()}) {
+         {state_topic_, topics.of(experiment_.subject().id, "info"), topics.of(experiment_.subject().id, "diagnosis"), topics.status()}) {
       link_.publish({.topic = topic, .retained = true, .qos = 1});
     }
     link_.close(kGrace);
@@ -239,6 +240,8 @@ class LiveRun {
         ++readings_;
       } else if (message.topic == state_topic_) {
         if (ticker_) fmt::print("{}", ticker_->line_for(message.payload));
+      } else if (message.topic == event_topic_) {
+        fmt::print("{}", Ticker::line_for_event(message.payload));
       } else {
         online_ = message.payload != service::kOfflinePayload;
       }
@@ -248,7 +251,7 @@ class LiveRun {
 
   const Experiment& experiment_;
   const std::atomic<bool>& stop_;
-  std::string state_topic_;
+  std::string state_topic_, event_topic_;
   std::optional<ingest::RecordingWriter> recording_;
   ingest::MqttLink link_;
   std::string address_;  ///< Of the page.

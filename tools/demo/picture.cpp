@@ -21,6 +21,7 @@ constexpr const char* kBand = "±2 sd";
 // The first few readings throw the twin about. Axes that held all of that would hide the rest.
 constexpr double kLargestErrorShown = 0.55 * kNoise;
 constexpr std::pair kFrictionShown{0.95 * kTrueFriction, 1.14 * kTrueFriction};
+constexpr double kFaultyFrictionShown = 1.05 * kFaultyFriction;
 
 std::size_t position_of(const Blueprint& blueprint, std::string_view name) {
   const std::vector<Quantity>& all = blueprint.quantities;
@@ -41,7 +42,7 @@ class Picture final : public service::Observer {
     speed_panel_.height = 1.5;
     error_panel_.height = 0.8;
     error_panel_.fixed_range = {-kLargestErrorShown, kLargestErrorShown};
-    friction_panel_.fixed_range = kFrictionShown;
+    friction_panel_.fixed_range = {kFrictionShown.first, findings_.length > kFaultAt ? kFaultyFrictionShown : kFrictionShown.second};
   }
 
   /// Draws what the twin predicted across a gap.
@@ -102,7 +103,7 @@ class Picture final : public service::Observer {
     twin_line_.add_within(time, report.values[speed_], kBandInSd * report.sd[speed_]);
     error_line_.add_within(time, report.values[speed_] - truth, kBandInSd * report.sd[speed_]);
     zero_line_.add(time, 0);
-    true_friction_line_.add(time, kTrueFriction);
+    true_friction_line_.add(time, true_friction(time.time_since_epoch()));
     friction_line_.add_within(time, report.values[friction_], kBandInSd * report.sd[friction_]);
   }
 

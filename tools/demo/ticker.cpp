@@ -66,6 +66,13 @@ void Ticker::see_reading(std::string_view payload) {
   sensor_ = number(json, "speed");
 }
 
+std::string Ticker::line_for_event(std::string_view event) {
+  const Json json = Json::parse(event, nullptr, false);
+  const Json &kind = member(json, "event"), &message = member(json, "message");
+  if ((kind != "mismatch" && kind != "diagnosis") || !message.is_string()) return "";
+  return fmt::format("{:>10}: {}\n", kind.get<std::string>(), message.get<std::string>());
+}
+
 std::string Ticker::line_for(std::string_view state) {
   const Json json = Json::parse(state, nullptr, false);
   const std::optional<ingest::Stamp> when = stamp(json, "time");
@@ -88,7 +95,7 @@ std::string Ticker::line_for(std::string_view state) {
                      truth_->voltage(time), truth_->speed(time),
                      heard ? fmt::format("{:.2f}", sensor_) : "lost", number(values, "speed"),
                      number(member(json, "sd"), "speed"), friction,
-                     100 * (friction / kTrueFriction - 1), predicted ? "  predicted" : "");
+                     100 * (friction / true_friction(time) - 1), predicted ? "  predicted" : "");
 }
 
 }  // namespace twind::tools::demo

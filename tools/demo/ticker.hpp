@@ -23,6 +23,9 @@ class Ticker {
   /// first round, and the address is repeated among them.
   std::string line_for(std::string_view state);
 
+  /// Empty but for a mismatch or a diagnosis.
+  static std::string line_for_event(std::string_view event);
+
  private:
   const Experiment& experiment_;
   std::string address_;

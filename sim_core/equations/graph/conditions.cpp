@@ -71,15 +71,17 @@ Syntax parse_condition(const Expression& source, const EquationModel& model) {
     if (syntax[i - 1].operand_count > 0) continue;
     refuse_instant_of(model, syntax[i - 2], syntax[i - 1], source);
   }
-  NameUnits deviation;
+  NameUnits derived;
   const auto units_of = [&](const std::string& name) -> const NameUnits* {
     if (const Meaning* meaning = model.meanings().find(name)) return &meaning->units;
-    constexpr std::string_view kSd = "_sd";
-    if (!name.ends_with(kSd)) return nullptr;
-    const Meaning* of = model.meanings().find(name.substr(0, name.size() - kSd.size()));
-    deviation.value = of ? of->units.value : std::nullopt;
-    if (deviation.value) deviation.value->is_difference = true;
-    return &deviation;
+    for (const std::string_view suffix : {"_sd", ".residual", ".reading", ".nis"}) {
+      if (!name.ends_with(suffix)) continue;
+      const Meaning* of = model.meanings().find(name.substr(0, name.size() - suffix.size()));
+      derived.value = of && suffix != ".nis" ? of->units.value : std::nullopt;
+      if (derived.value && suffix != ".reading") derived.value->is_difference = true;
+      return &derived;
+    }
+    return nullptr;
   };
   return check_units(syntax, source, units_of, {.is_condition = true}).syntax;
 }

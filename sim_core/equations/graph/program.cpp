@@ -49,4 +49,6 @@ std::vector<double> make_registers(const Graph& graph, std::size_t lanes) {
   return registers;
 }
 
+template void run<1>(const Program&, double*, const std::array<const Past*, 1>&);
+
 }  // namespace twind

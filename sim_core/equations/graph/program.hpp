@@ -76,4 +76,7 @@ void run(const Program& program, double* registers,
   }
 }
 
+// Compiled once, so that no caller's unoptimised copy stands in for it.
+extern template void run<1>(const Program&, double*, const std::array<const Past*, 1>&);
+
 }  // namespace twind

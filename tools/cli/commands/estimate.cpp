@@ -6,6 +6,7 @@
 
 #include "service/charts/estimate_chart.hpp"
 #include "service/offline/log_alarms.hpp"
+#include "service/offline/log_diagnoses.hpp"
 #include "service/offline/smoothing.hpp"
 #include "service/reports/estimate_report.hpp"
 #include "service/reports/table.hpp"
@@ -52,13 +53,15 @@ int estimate(const EstimateOptions& options) {
   service::LogAlarms alarms(spec, history, [&](Time time) {
     if (shows_progress) progress.reach(time);
   });
+  service::LogDiagnoses diagnoses(history);
   if (smoothing) observers.push_back(&*smoothing);
-  if (report || plot) observers.push_back(&alarms);
+  if (report || plot) observers.insert(observers.end(), {&alarms, &diagnoses});
   if (chart) observers.push_back(&*chart);
   if (shows_progress) observers.push_back(&progress);
   const service::PassResult result = service::run_pass(spec, history, observers);
 
   if (report || plot) tell_remarks({}, alarms.warnings());
+  tell_remarks({}, diagnoses.warnings());
   if (result.events.size() >= service::kMostLogEvents) {
     tell_warning(
         fmt::format("only the first {} events are kept; split the log", service::kMostLogEvents));

@@ -1,0 +1,176 @@
+#include "estimation/diagnosis/inquest.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "estimation/diagnosis/finding.hpp"
+#include "estimation/diagnosis/hypotheses.hpp"
+
+namespace twind::estimation {
+namespace {
+
+// Up to this many stamps after a mismatch, every look searches all times anew.
+constexpr double kStampsOfEarlyLooks = 32;
+
+// A hypothesis stays in the search while it is within this much, and this share, of the best.
+constexpr double kNearTheBest = 60;
+constexpr double kShareNearTheBest = 0.1;
+
+constexpr std::size_t kMostStanding = 3;
+
+// A change undoes another if it leaves less than this share of it.
+constexpr double kShareLeft = 0.25;
+
+/// The search for one change of the asset.
+struct Search {
+  std::vector<Fault> standing{};  ///< The changes before it.
+  std::vector<FaultFit> fits{};   ///< For each hypothesis.
+  double earliest = 0;
+  Time latest{};
+  bool explained = false;  ///< At the last look.
+
+  /// The last look at which it was, and by what.
+  std::optional<Fault> explanation{};
+  Time explained_at{};
+};
+
+struct Inquest : Findings {
+  Search search;
+  std::size_t looks = 0;
+  std::uint64_t fingerprint = 0;  ///< Of the last of those.
+  double work = kMostInquestWork;
+};
+
+std::vector<FaultFit> unfitted(const FilterDesign& design) {
+  std::vector<FaultFit> fits;
+  for (Hypothesis& hypothesis : hypotheses_of(design)) fits.push_back({{std::move(hypothesis)}});
+  return fits;
+}
+
+std::vector<FaultFit*> near_the_best(std::vector<FaultFit>& fits) {
+  const double best = std::ranges::max_element(fits, {}, &FaultFit::explained)->explained;
+  std::vector<FaultFit*> near;
+  for (FaultFit& fit : fits) {
+    if (fit.explained >= (1 - kShareNearTheBest) * best - kNearTheBest) near.push_back(&fit);
+  }
+  return near;
+}
+
+/// What is far behind cannot catch up while the best still fits, so it is left unless `anew`.
+Odds fit_all(FaultReplay& replay, Search& search, bool anew) {
+  const double latest = replay.position_of(search.latest);
+  FaultFitter fitter(replay, search.earliest, latest - 0.5);
+  const bool early = replay.last_position() - latest <= kStampsOfEarlyLooks;
+  if (anew) {
+    for (FaultFit& fit : search.fits) fit.explained = 0;
+  }
+  for (FaultFit* fit : near_the_best(search.fits)) {
+    if (anew || early || fit->fault.size == 0) fitter.scan(*fit);
+    fitter.fit_size(*fit);
+  }
+  for (FaultFit* fit : near_the_best(search.fits)) fitter.fit_times(*fit);
+  return odds_of(replay, search.fits);
+}
+
+bool undoes(const Fault& later, const Fault& earlier) {
+  return later.hypothesis.of == earlier.hypothesis.of &&
+         later.hypothesis.subject == earlier.hypothesis.subject &&
+         std::abs(later.size + earlier.size) < kShareLeft * std::abs(earlier.size);
+}
+
+class Hearing {
+ public:
+  Hearing(const Dossier& dossier, const Look& look, Kalman& kalman, Inquest& inquest)
+      : dossier_(dossier), look_(look), kalman_(kalman), inquest_(inquest) {}
+
+  Finding run() {
+    Search& search = inquest_.search;
+    FaultReplay replay = replay_with(search.standing);
+    if (replay.baseline().empty()) {
+      return unknown_finding(look_.time, "the equations cannot follow the readings round the mismatch");
+    }
+    Odds odds = fit_all(replay, search, !search.explained);
+    if (search.explained && !odds.is_explained()) odds = fit_all(replay, search, true);
+    if (!odds.is_explained() && search.explanation && search.standing.size() < kMostStanding) {
+      if (auto finding = try_another_change(replay)) return std::move(*finding);
+    }
+    return conclude(replay, odds);
+  }
+
+ private:
+  FaultReplay replay_with(const std::vector<Fault>& standing) {
+    return {kalman_, dossier_.anchor, std::span(dossier_.exhibits).first(look_.exhibits), standing,
+            inquest_.work};
+  }
+
+  Finding conclude(FaultReplay& replay, const Odds& odds) {
+    Search& search = inquest_.search;
+    search.explained = odds.is_explained();
+    if (search.explained) {
+      search.explanation = search.fits[odds.likeliest()].fault;
+      search.explained_at = look_.time;
+    }
+    Finding finding = make_finding(replay, search.fits, odds, search.standing, look_.time);
+    finding.change = static_cast<int>(search.standing.size());
+    return finding;
+  }
+
+  /// What was explained no longer is. The asset may have changed again, or been put right.
+  std::optional<Finding> try_another_change(const FaultReplay& before) {
+    const Search& old = inquest_.search;
+    Search next{old.standing, unfitted(dossier_.design)};
+    next.standing.push_back(*old.explanation);
+    next.earliest = std::max(before.position_of(old.explained_at) - kStampsOfEarlyLooks,
+                             before.position_of(old.latest));
+    const bool announced = before.position_of(look_.mismatch) > next.earliest;
+    next.latest = announced ? look_.mismatch : look_.time;
+    FaultReplay replay = replay_with(next.standing);
+    if (replay.baseline().empty()) return std::nullopt;
+    const Odds odds = fit_all(replay, next, true);
+    const auto is_repair = [&](const FaultFit& fit) {
+      const auto place = static_cast<std::size_t>(&fit - next.fits.data());
+      return undoes(fit.fault, next.standing.back()) && odds.fits[place] > odds.misfit;
+    };
+    if (!odds.is_explained() || (!announced && std::ranges::none_of(next.fits, is_repair))) {
+      return std::nullopt;
+    }
+    inquest_.search = std::move(next);
+    return conclude(replay, odds);
+  }
+
+  const Dossier& dossier_;
+  const Look& look_;
+  Kalman& kalman_;
+  Inquest& inquest_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Findings> hold_inquest(const Dossier& dossier, const Findings* earlier) {
+  const auto* last = dynamic_cast<const Inquest*>(earlier);
+  const bool goes_on = last != nullptr && last->looks <= dossier.looks.size() &&
+                       last->fingerprint == dossier.looks[last->looks - 1].fingerprint;
+  const auto inquest = goes_on ? std::make_shared<Inquest>(*last) : std::make_shared<Inquest>();
+  if (!goes_on) {
+    inquest->search = {.fits = unfitted(dossier.design), .latest = dossier.looks.front().mismatch};
+  }
+  Kalman kalman(dossier.design);
+  for (const Look& look : dossier.looks.subspan(inquest->looks)) {
+    try {
+      if (inquest->work > 0) inquest->list.push_back(Hearing(dossier, look, kalman, *inquest).run());
+    } catch (const OutOfWork&) {
+      if (!inquest->list.empty()) break;
+      inquest->list.push_back(unknown_finding(
+          look.time, fmt::format("weighing {} causes is too much work for this model; list the "
+                                 "likely ones under [faults]",
+                                 inquest->search.fits.size())));
+    }
+  }
+  inquest->looks = dossier.looks.size();
+  inquest->fingerprint = dossier.looks.back().fingerprint;
+  return inquest;
+}
+
+}  // namespace twind::estimation

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "estimation/diagnosis/dossier.hpp"
+#include "sim_core/kernel/evidence.hpp"
+
+namespace twind::estimation {
+
+/// The most operations for all the looks at one episode.
+inline constexpr double kMostInquestWork = 1e10;
+
+/// Weighs every hypothesis at each look of an episode, as Evidence::weigh. Each look starts from the
+/// one before, so the findings depend on the samples alone.
+std::shared_ptr<const Findings> hold_inquest(const Dossier& dossier, const Findings* earlier);
+
+}  // namespace twind::estimation

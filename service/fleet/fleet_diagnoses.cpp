@@ -1,0 +1,36 @@
+// The part of Fleet that has each twin's evidence weighed by a worker, and publishes the result.
+
+#include "service/fleet/fleet.hpp"
+
+namespace twind::service {
+
+void Fleet::diagnose(Member& member, const State& state, Time now) {
+  const auto tell = [this](Twin& twin) {
+    publisher_.publish_events(twin);
+    publisher_.publish_diagnosis(twin);
+  };
+  Twin& twin = *member.twin;
+  Diagnoser& diagnoser = twin.diagnoser();
+  if (diagnoser.see(state.evidence(false), twin.news())) tell(twin);
+  auto due = stopped_ ? std::nullopt : diagnoser.start(now - twin.spec().sync.buffer);
+  if (!due) return;
+
+  const auto task = std::make_shared<Diagnoser::Task>(std::move(*due));
+  const std::weak_ptr<Twin> alive = member.twin;
+  Job job{JobKind::diagnosis};
+  job.work = [task, alive, spec = twin.spec().shared_from_this(), clock = host_.work_clock(),
+              stop = job.cancelled] {
+    try {
+      const TimeSlice slice(clock, {.length = kLongestDuration, .cancelled = stop.get()});
+      if (!alive.expired()) task->run();
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): nobody waits for it any more.
+    }
+  };
+  job.done = [task, alive, tell] {
+    const std::shared_ptr<Twin> own = alive.lock();
+    if (own && own->diagnoser().finish(*task, own->news())) tell(*own);
+  };
+  if (!host_.submit(job)) diagnoser.give_up();
+}
+
+}  // namespace twind::service
