@@ -44,6 +44,7 @@ set(optimised
   estimation/health/sensor_health_test.cpp
   estimation/identify/likelihood_test.cpp
   ingest/payload/many_signals_test.cpp
+  service/diagnosis/isolation_test.cpp
   service/fleet/backlog_simulation_test.cpp
   service/fleet/heap_test.cpp
   service/fleet/load_test.cpp
@@ -73,7 +74,7 @@ twind_batch(ingest_tests ingest/payload ingest/clocks ingest/logs)
 twind_batch(ingest_tests ingest/mqtt)
 
 twind_tests(service_tests unit twind_daemon twind_offline Boost::headers SQLiteCpp)
-twind_batch(service_tests service/twin service/fleet)
+twind_batch(service_tests service/twin service/fleet service/diagnosis)
 twind_batch(service_tests service/ahead service/alarms service/requests service/daemon service/files)
 twind_batch(service_tests service/store service/web service/plot)
 

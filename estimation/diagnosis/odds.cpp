@@ -21,6 +21,9 @@ constexpr double kLogOfTests = 4;
 constexpr double kSlackOfTheNoise = 1.5;
 constexpr double kSlackOfTheEffect = 0.1;
 
+// Every real model is a little off, which must not overturn a cause that explains far more.
+constexpr double kShareOfTheEvidence = 0.05, kLargestAllowance = 15;
+
 // A mean square is above 1 beyond chance at this many of its sd. It takes this many means to say.
 constexpr double kSdBeyondChance = 2;
 constexpr std::size_t kFewestMeans = 3;
@@ -117,7 +120,8 @@ Odds odds_of(FaultReplay& replay, std::span<const FaultFit> fits) {
   // All sizes are taken to be as well known as the best's, so that equal effects tie.
   odds.nothing = std::exp(kLogOfOnsets - top) * std::sqrt(1 + 2 * top);
   constexpr double kCertain = 50;
-  const double misfit = std::min(log_misfit(replay, residuals, first), kCertain);
+  const double allowance = std::min(kShareOfTheEvidence * top, kLargestAllowance);
+  const double misfit = std::min(log_misfit(replay, residuals, first) - allowance, kCertain);
   odds.misfit = kPriorOfAMisfit * sum * (1 + std::exp(misfit - kLogOfTests));
   sum += odds.nothing + odds.misfit;
   for (double& one : odds.fits) one /= sum;

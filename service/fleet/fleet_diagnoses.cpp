@@ -12,7 +12,8 @@ void Fleet::diagnose(Member& member, const State& state, Time now) {
   Twin& twin = *member.twin;
   Diagnoser& diagnoser = twin.diagnoser();
   if (diagnoser.see(state.evidence(false), twin.news())) tell(twin);
-  auto due = stopped_ ? std::nullopt : diagnoser.start(now - twin.spec().sync.buffer);
+  if (stopped_ || twin.expects_backlog(now)) return;
+  auto due = diagnoser.start(now - twin.spec().sync.buffer);
   if (!due) return;
 
   const auto task = std::make_shared<Diagnoser::Task>(std::move(*due));

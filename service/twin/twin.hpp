@@ -73,6 +73,9 @@ class Twin {
     return now < admission_.awaited_until(signal);
   }
 
+  /// Whether stored messages may be about to fill a gap, and so undo a mismatch.
+  bool expects_backlog(Time now) const { return admission_.expects_backlog(now); }
+
   /// When after `now` a dropout could next be announced, if nothing more arrives.
   Time next_timeout(Time now) const;
 

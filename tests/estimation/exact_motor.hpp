@@ -9,11 +9,12 @@ namespace twind::estimation {
 struct ExactMotor {
   double friction = 5e-4, load = 0;
   double current = 0, speed = 0;
+  double resistance = 2, constant = 0.05, inertia = 5e-4;
 
   void run(double volts, double seconds) {
-    const std::array a{-500.0, -12.5, 100.0, -friction / 5e-4};
-    const double rest = (0.025 * volts - load) / (1.25e-3 + friction);
-    const std::array steady{(volts - 0.05 * rest) / 2, rest};
+    const std::array a{-250 * resistance, -250 * constant, constant / inertia, -friction / inertia};
+    const double rest = (constant * volts / resistance - load) / (constant * constant / resistance + friction);
+    const std::array steady{(volts - constant * rest) / resistance, rest};
     const std::array off{current - steady[0], speed - steady[1]};
     const double mean = (a[0] + a[3]) / 2;
     const double half = std::sqrt(mean * mean - a[0] * a[3] + a[1] * a[2]);

@@ -133,6 +133,37 @@ TEST(Advice, WhatIsImpossibleGetsTheNearestMiss) {
 }
 
 // The current leaps to about the step of the voltage over R, within milliseconds.
+const std::string kBoundedTank = R"toml(
+inputs.pump = {}
+states.V = { value = 5, min = 0, max = 12, rate = "(3*pump - 1)/3600" }
+states.cost.rate = "if(t < 6*3600, 1, 4)*pump/3600"
+)toml";
+const std::string kTankTwin = R"(model = "model.toml"
+id = "m"
+topic = "plant/m"
+inputs.pump = {}
+states = { V = { sd = 0.001, drift = 0 }, cost.drift = 0 }
+sensors.V.noise = 0.01)";
+
+// The cheap hours can only fill it, which takes 13. The other 18 hours then lack 6.
+TEST(Advice, GetsPastTheBoundsOfAStateWhereThereIsNoSlope) {
+  FakeHost host(kTankTwin, kBoundedTank);
+  host.send(0, 0, {{"pump", 0}, {"V", 5}});
+  const Json reply = host.ask("advise", R"({"horizon": "24h", "require": {"wet": "V > 0.01"},
+      "choose": {"pump": {"min": 0, "max": 1, "every": "1h"}}, "minimize": "cost"})");
+  EXPECT_EQ(reply.at("feasible"), true);
+  EXPECT_NEAR(reply["objective"]["mean"].get<double>(), (13 + 4 * 6) / 3.0, 0.25);
+}
+
+TEST(Advice, AConditionThatIsFalseAtTheStartEndsTheSearchAndIsNamed) {
+  FakeHost host(kTankTwin, kBoundedTank);
+  host.send(0, 0, {{"pump", 0}, {"V", 5}});
+  const Json reply = host.ask("advise", R"({"horizon": "6h", "require": {"full": "V >= 6"},
+      "choose": {"pump": {"min": 0, "max": 1, "every": "1h"}}, "minimize": "cost"})");
+  EXPECT_EQ(reply.at("feasible"), false);
+  EXPECT_THAT(warnings_of(reply), testing::HasSubstr("'full' is false at the start"));
+}
+
 TEST(Advice, SeesAPeakBetweenItsChecksAndAConditionThatTheClockTurnsOn) {
   FakeHost motor;
   for (int i = 0; i <= 50; ++i) motor.send(0.1 * i, 0.1 * i, {{"voltage", 0}, {"speed", 0}});
