@@ -9,7 +9,7 @@ namespace twind::estimation {
 namespace {
 
 // Two effects are alike if one leaves less than this share of the other unexplained.
-constexpr double kSineOfAlike = 0.01;
+constexpr double kSineOfAlike = 0.001;
 
 // In sd of the noise: a doubling that does less than this to all the readings together is not seen.
 constexpr double kLeastEffectSeen = 1e-3;
@@ -33,20 +33,25 @@ std::optional<Isolability> find_isolability(const FilterDesign& design, const Ex
   if (!effects) return std::nullopt;
 
   const std::vector<std::vector<double>>& readings = effects->readings;
-  const auto length = [&](std::size_t a) { return std::sqrt(dot(readings[a], readings[a])); };
+  std::vector<double> lengths;
+  for (std::size_t a = 0; a < faults.size(); ++a) {
+    const bool has_no_slope = faults[a].of == Hypothesis::Of::parameter &&
+                              design.dynamics->only_delays_inputs(faults[a].subject, design.measured());
+    lengths.push_back(has_no_slope ? 0 : std::sqrt(dot(readings[a], readings[a])));
+  }
   // An input's signal that reads high means a truth that is low.
   const auto direction = [&](std::size_t a) {
     const SignalSettings* signal = signal_of(design, faults[a]);
     return faults[a].direction * (signal && signal->kind == SampleKind::input ? -1 : 1);
   };
   const auto alike = [&](std::size_t a, std::size_t b) {
-    if (std::min(length(a), length(b)) < kLeastEffectSeen) return false;
-    const double cosine = dot(readings[a], readings[b]) / length(a) / length(b);
+    if (std::min(lengths[a], lengths[b]) < kLeastEffectSeen) return false;
+    const double cosine = dot(readings[a], readings[b]) / lengths[a] / lengths[b];
     return 1 - cosine * cosine < kSineOfAlike * kSineOfAlike && cosine * direction(a) * direction(b) >= 0;
   };
   for (const std::vector<std::size_t>& group : connected_sets(faults.size(), alike)) {
     std::vector<std::string>& names = group.size() > 1 ? found.alike.emplace_back()
-                                      : length(group[0]) < kLeastEffectSeen ? found.unseen : found.told_apart;
+                                      : lengths[group[0]] < kLeastEffectSeen ? found.unseen : found.told_apart;
     for (const std::size_t member : group) names.push_back(faults[member].name);
   }
   return found;

@@ -10,14 +10,14 @@ namespace twind::estimation {
 
 /// A sample, and what the twin did with it.
 struct Exhibit {
-  enum class Kind : std::uint8_t { input, foreseen, fused, refused };
+  enum class Kind : std::uint8_t { input, foreseen, fused, unfused };
 
   Time time{};
   double value = 0;
   std::uint32_t signal = 0;
   Kind kind = Kind::input;
 
-  bool is_reading() const { return kind == Kind::fused || kind == Kind::refused; }
+  bool is_reading() const { return kind == Kind::fused || kind == Kind::unfused; }
 };
 
 /// All that a plain filter needs to go on from one instant.

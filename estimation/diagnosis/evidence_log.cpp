@@ -149,6 +149,7 @@ std::shared_ptr<const Evidence> EvidenceLog::look() const {
   kept->newest = segment_;
   if (const auto* last = dynamic_cast<const Kept*>(evidence_.get())) kept->looks = last->looks;
   kept->looks.push_back({earlier_exhibits_ + segment_.size, stamp_, mismatch_, fingerprint_});
+  kept->mismatch = kept->looks.front().mismatch;
   return kept;
 }
 

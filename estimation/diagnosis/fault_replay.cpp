@@ -125,11 +125,13 @@ bool FaultReplay::take_reading(Point& at, const Exhibit& exhibit, std::vector<do
   kalman_.innovation(at.belief, exhibit.signal, reading, innovation_);
   innovation_.noise_variance =
       std::max(innovation_.noise_variance, sensor.rounding * sensor.rounding);
-  const bool refused = exhibit.kind == Exhibit::Kind::refused;
+  const bool refused = exhibit.kind == Exhibit::Kind::unfused;
   if (at.reading == readings_.size()) {
     readings_.push_back({exhibit.signal, refused, std::sqrt(innovation_.variance() * sensor.excess)});
   }
-  const double z = own.gain * innovation_.value / readings_[at.reading++].sd;
+  double z = own.gain * innovation_.value / readings_[at.reading++].sd;
+  // A saturated reading says only "at least" or "at most".
+  if (z * design().settings.signals[exhibit.signal].saturation(exhibit.value) < 0) z = 0;
   residuals.push_back(refused ? robust(z) : z);
   if (!std::isfinite(z * z)) return refused && std::isfinite(residuals.back());
   work_ -= static_cast<double>(at.belief.size() * at.belief.size());
@@ -203,7 +205,9 @@ FaultReplay::Distortion FaultReplay::distortion(const Point& at, std::size_t sig
     if (hypothesis.of == Hypothesis::Of::parameter || hypothesis.subject != signal) continue;
     (hypothesis.of == Hypothesis::Of::gain ? share : offset) += at.applied[i];
   }
-  return {design().settings.signals[signal].kind == SampleKind::input ? 1 / share : share, offset};
+  const SignalSettings& own = design().settings.signals[signal];
+  const double gain = own.kind == SampleKind::input ? 1 / share : share;
+  return {gain, offset + (1 - gain) * own.zero};
 }
 
 }  // namespace twind::estimation

@@ -41,7 +41,7 @@ class FaultReplay {
 
   struct Reading {
     std::uint32_t signal = 0;
-    bool refused = false;
+    bool refused = false;  ///< Or saturated.
     double sd = 0;
   };
 

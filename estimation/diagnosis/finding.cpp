@@ -66,14 +66,14 @@ std::string what_changed(const FilterDesign& design, const Suspect& suspect) {
   const Variable& variable = design.model().variable(variable_of(design, hypothesis));
   const SignalSettings* signal = signal_of(design, hypothesis);
   const Cause::Change change = suspect.cause.change.value_or(Cause::Change{});
-  const bool has_unit = !variable.unit.empty() && (signal == nullptr || signal->unit == 1);
-  const std::string unit = has_unit ? " " + variable.unit : "";
+  std::string unit = signal == nullptr || signal->unit_name.empty() ? variable.unit : signal->unit_name;
+  if (!unit.empty()) unit.insert(0, " ");
   const bool up = change.to > change.from;
   const double percent = 100 * std::abs(change.to / change.from - 1);
   std::string text, own_name = variable.name;
   if (signal == nullptr) {
     text = fmt::format("{} {} ", variable.name, up ? "rose" : "fell");
-    text += change.from > 0 && change.to > 0 && percent < 100
+    text += change.from > 0 && change.to > 0 && percent < 99
                 ? fmt::format("by {:.2g}%", percent)
                 : fmt::format("from {:.3g} to {:.3g}{}", change.from, change.to, unit);
   } else {
@@ -155,6 +155,7 @@ Finding make_finding(FaultReplay& replay, std::span<const FaultFit> fits, const 
     finding.notice.message = odds.nothing > odds.misfit
                                  ? "the readings show no lasting change"
                                  : "no one change of a parameter or a signal explains the readings";
+    if (odds.has_passed && odds.nothing <= odds.misfit) finding.notice.message += "; they have since returned to the model";
   }
   return finding;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -19,6 +20,13 @@ constexpr double kNearTheBest = 60;
 constexpr double kShareNearTheBest = 0.1;
 
 constexpr std::size_t kMostStanding = 3;
+
+// An input jumps if it moves by this share of its value. A change within so many stamps is suspect.
+constexpr double kShareOfAJump = 0.1;
+constexpr double kStampsAfterAJump = 4;
+
+// A replay has lost its way once its residuals are this many times too large.
+constexpr double kTemperOfALostReplay = 10;
 
 // A change undoes another if it leaves less than this share of it.
 constexpr double kShareLeft = 0.25;
@@ -85,16 +93,25 @@ class Hearing {
   Hearing(const Dossier& dossier, const Look& look, Kalman& kalman, Inquest& inquest)
       : dossier_(dossier), look_(look), kalman_(kalman), inquest_(inquest) {}
 
-  Finding run() {
+  /// Empty if the last finding stands.
+  std::optional<Finding> run() {
     Search& search = inquest_.search;
     FaultReplay replay = replay_with(search.standing);
     if (replay.baseline().empty()) {
       return unknown_finding(look_.time, "the equations cannot follow the readings round the mismatch");
     }
+    const Search before = search;
     Odds odds = fit_all(replay, search, !search.explained);
     if (search.explained && !odds.is_explained()) odds = fit_all(replay, search, true);
     if (!odds.is_explained() && search.explanation && search.standing.size() < kMostStanding) {
-      if (auto finding = try_another_change(replay)) return std::move(*finding);
+      if (auto finding = try_another_change(replay)) return finding;
+    }
+    // A replay that misses one of the model's events, as a thermostat's, may never get back in step.
+    const bool is_lost = !dossier_.design.model().events().empty() && before.explained &&
+                         (odds.temper > kTemperOfALostReplay || !odds.is_explained());
+    if (is_lost && inquest_.list.back().clear && look_.mismatch <= before.explained_at) {
+      search = before;
+      return std::nullopt;
     }
     return conclude(replay, odds);
   }
@@ -117,6 +134,16 @@ class Hearing {
     return finding;
   }
 
+  bool input_jumps(Time from, Time to) const {
+    std::map<std::uint32_t, double> values;
+    for (const Exhibit& one : dossier_.exhibits) {
+      if (one.kind != Exhibit::Kind::input || one.time > to) continue;
+      const double before = std::exchange(values.try_emplace(one.signal, one.value).first->second, one.value);
+      if (one.time >= from && std::abs(one.value - before) > kShareOfAJump * std::abs(before)) return true;
+    }
+    return false;
+  }
+
   /// What was explained no longer is. The asset may have changed again, or been put right.
   std::optional<Finding> try_another_change(const FaultReplay& before) {
     const Search& old = inquest_.search;
@@ -133,7 +160,11 @@ class Hearing {
       const auto place = static_cast<std::size_t>(&fit - next.fits.data());
       return undoes(fit.fault, next.standing.back()) && odds.fits[place] > odds.misfit;
     };
-    if (!odds.is_explained() || (!announced && std::ranges::none_of(next.fits, is_repair))) {
+    // A ramp fits almost any misfit for a while, and so does a step just where an input jumps.
+    const Fault& fault = next.fits[odds.likeliest()].fault;
+    const bool is_step = !fault.is_ramp() &&
+        !input_jumps(replay.time_at(std::max(fault.onset - kStampsAfterAJump, 0.0)), replay.time_at(fault.onset + 2));
+    if (!odds.is_explained() || (!is_step && std::ranges::none_of(next.fits, is_repair))) {
       return std::nullopt;
     }
     inquest_.search = std::move(next);
@@ -159,7 +190,8 @@ std::shared_ptr<const Findings> hold_inquest(const Dossier& dossier, const Findi
   Kalman kalman(dossier.design);
   for (const Look& look : dossier.looks.subspan(inquest->looks)) {
     try {
-      if (inquest->work > 0) inquest->list.push_back(Hearing(dossier, look, kalman, *inquest).run());
+      if (inquest->work <= 0) break;
+      if (auto finding = Hearing(dossier, look, kalman, *inquest).run()) inquest->list.push_back(std::move(*finding));
     } catch (const OutOfWork&) {
       if (!inquest->list.empty()) break;
       inquest->list.push_back(unknown_finding(

@@ -8,7 +8,7 @@
 namespace twind::estimation {
 
 /// The most operations for all the looks at one episode.
-inline constexpr double kMostInquestWork = 1e10;
+inline constexpr double kMostInquestWork = 5e9;
 
 /// Weighs every hypothesis at each look of an episode, as Evidence::weigh. Each look starts from the
 /// one before, so the findings depend on the samples alone.

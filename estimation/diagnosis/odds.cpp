@@ -21,6 +21,9 @@ constexpr double kLogOfTests = 4;
 constexpr double kSlackOfTheNoise = 1.5;
 constexpr double kSlackOfTheEffect = 0.1;
 
+// A ramp is seldom quite straight, so this share of its effect is no evidence.
+constexpr double kSlackOfARamp = 0.01;
+
 // Every real model is a little off, which must not overturn a cause that explains far more.
 constexpr double kShareOfTheEvidence = 0.05, kLargestAllowance = 15;
 
@@ -83,13 +86,14 @@ double temper_of(const FaultReplay& replay, std::span<const double> residuals) {
 }
 
 /// A Cauchy prior on the log of the factor by which something has changed, with a doubling at half
-/// its height. What was 0, or changes sign, has no such factor.
+/// its height. A change of sign counts as a growth, and what was 0 has no such factor.
 double log_plausibility(const FaultReplay& replay, const Fault& fault) {
   const Hypothesis& hypothesis = fault.hypothesis;
   if (hypothesis.of == Hypothesis::Of::offset) return 0;
   const double from = hypothesis.of == Hypothesis::Of::gain ? 1 : replay.value_at(hypothesis.subject, fault.onset);
-  if (from == 0 || fault.size / from <= -1) return 0;
-  return -std::log1p(std::pow(std::log2(1 + fault.size / from), 2));
+  if (from == 0) return 0;
+  const double share = fault.size / from;
+  return -std::log1p(std::pow(std::log2(1 + (share > -1 ? share : -share)), 2));
 }
 
 }  // namespace
@@ -105,6 +109,9 @@ Odds odds_of(FaultReplay& replay, std::span<const FaultFit> fits) {
   if (best.explained <= 0 || !replay.run(best.fault, residuals)) return odds;
   const std::size_t first = replay.reading_at(best.fault.onset);
   odds.temper = temper_of(replay, residuals);
+  if (best.fault.is_ramp()) odds.temper = std::max(odds.temper, kSlackOfARamp * kSlackOfARamp * best.explained);
+  const std::size_t last_third = residuals.size() - (residuals.size() - first) / 3;
+  odds.has_passed = log_misfit(replay, replay.baseline(), last_third) < kLogOfTests;
 
   const double top = best.explained / odds.temper / 2;
   const auto listed = std::ranges::count_if(fits, [](const FaultFit& fit) { return fit.fault.hypothesis.listed; });

@@ -57,6 +57,16 @@ struct SignalSettings {
   std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
   bool interpolated = false;          ///< Of an input. Then so is its variable in the model.
   bool optional = false;              ///< As Channel::optional.
+  double zero = 0;          ///< Where the signal's own unit has its 0.
+  std::string unit_name{};  ///< Empty if the file gives none.
+
+  /// 1 or -1 for a reading at the top or the bottom of its range.
+  int saturation(double value) const {
+    if (!range) return 0;
+    const double rounding = 1e-9 * (range->high - range->low);
+    if (value >= range->high - rounding) return 1;
+    return value <= range->low + rounding ? -1 : 0;
+  }
 };
 
 /// One thing that may go wrong, and so explain a mismatch.

@@ -104,13 +104,13 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
 
 void FilterState::log_reading(const Sample& sample, const Verdict& verdict,
                               std::span<const Notice> news) {
-  if (std::isnan(verdict.residual)) return;
-  if (!verdict.refused) {
-    log_.add(sample, Exhibit::Kind::fused);
-  } else if (health_[design().place_of(sample.signal)].gate.fault() == Gate::Fault::none) {
-    log_.add(sample, Exhibit::Kind::refused);
+  const bool saturated = design().settings.signals[sample.signal].saturation(sample.value) != 0;
+  const bool compared = saturated || !std::isnan(verdict.residual);
+  if (compared && health_[design().place_of(sample.signal)].gate.fault() == Gate::Fault::none) {
+    log_.add(sample, verdict.refused || saturated ? Exhibit::Kind::unfused : Exhibit::Kind::fused);
   }
-  if (std::ranges::count(news, NoticeKind::mismatch, &Notice::kind) > 0) log_.note_mismatch();
+  const bool mismatch = std::ranges::count(news, NoticeKind::mismatch, &Notice::kind) > 0;
+  if (mismatch && !is_alternative_) log_.note_mismatch();
 }
 
 void FilterState::foresee(const Sample& next) {

@@ -23,13 +23,6 @@ constexpr double kOffScale = 2;
 
 constexpr int kReadingsOfADeadZone = 64;
 
-int saturation(const SignalSettings& signal, double value) {
-  if (!signal.range) return 0;
-  const double rounding = 1e-9 * (signal.range->high - signal.range->low);
-  if (value >= signal.range->high - rounding) return 1;
-  return value <= signal.range->low + rounding ? -1 : 0;
-}
-
 }  // namespace
 
 FilterState::MeasurementUpdate::MeasurementUpdate(FilterState& state, Kalman& kalman,
@@ -47,7 +40,7 @@ FilterState::MeasurementUpdate::MeasurementUpdate(FilterState& state, Kalman& ka
       repeats_(record_.repeats),
       innovation_(innovation),
       slopes_(slopes),
-      saturated_(saturation(signal_, sample.value)) {
+      saturated_(signal_.saturation(sample.value)) {
   if (signal_.range)
     sample_.value = std::clamp(sample.value, signal_.range->low, signal_.range->high);
 }

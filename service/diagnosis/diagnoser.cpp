@@ -11,22 +11,34 @@ namespace {
 // Another cause takes the lead once it is this many times as likely, so that a tie is told once.
 constexpr double kOddsOfANewLead = 2;
 
+constexpr std::size_t kMostTold = 64;
+
 }  // namespace
 
-bool Diagnoser::see(std::shared_ptr<const Evidence> evidence, Notices& news) {
-  seen_ = evidence ? evidence->episode : 0;
-  if (waiting_ && waiting_->episode > seen_) waiting_.reset();
+void Diagnoser::see(std::shared_ptr<const Evidence> evidence) {
+  if (waiting_ && waiting_->episode > (evidence ? evidence->episode : 0)) waiting_.reset();
   if (evidence && evidence->time != kDawn) {
     waiting_ = evidence->fingerprint == weighed_ ? nullptr : std::move(evidence);
   } else if (!waiting_) {
     findings_.reset();
   }
-  if (episode_ <= seen_ || told_.empty()) return false;
-  for (const Finding& told : told_) news.push_back(retraction(told.notice, told.notice.time));
-  told_.clear();
-  latest_.clear();
+}
+
+void Diagnoser::hear(Notices& news) {
+  Time undone = kNever;
+  for (const Notice& notice : news) {
+    if (notice.undoes == NoticeKind::mismatch) undone = std::min(undone, notice.time);
+  }
+  if (undone == kNever) return;
+  waiting_.reset();
   weighed_ = 0;
-  return true;
+  outdated_ = busy_;
+  for (; !told_.empty() && told_.back().time >= undone; told_.pop_back()) {
+    news.push_back(retraction(told_.back(), told_.back().time));
+  }
+  if (latest_.empty() || latest_.front().time < undone) return;
+  latest_.clear();
+  changed_ = true;
 }
 
 std::optional<Diagnoser::Task> Diagnoser::start(Time horizon) {
@@ -35,37 +47,42 @@ std::optional<Diagnoser::Task> Diagnoser::start(Time horizon) {
   return Task{waiting_, findings_};
 }
 
-bool Diagnoser::finish(const Task& task, Notices& news) {
+void Diagnoser::finish(const Task& task, Notices& news) {
   busy_ = false;
-  if (waiting_ && waiting_->fingerprint == task.evidence->fingerprint) waiting_.reset();
-  if (task.evidence->episode > seen_) return false;
+  if (std::exchange(outdated_, false)) return;
   weighed_ = task.evidence->fingerprint;
   findings_ = task.findings;
-  if (episode_ != task.evidence->episode) told_.clear();
-  episode_ = task.evidence->episode;
-  const Time judged = told_.empty() ? kDawn : latest_.front().time;
+  if (waiting_ && waiting_->fingerprint == weighed_) waiting_.reset();
+  if (!told_.empty() && told_.back().time < task.evidence->mismatch) told_.clear();
+  const Time judged = told_.empty() ? kDawn : (latest_.empty() ? told_ : latest_).back().time;
   for (const Finding& finding : findings_->list) {
     // The last may have been corrected by late readings.
     const bool unseen = finding.notice.time > judged || &finding == &findings_->list.back();
     if (!unseen || !is_news(finding)) continue;
-    told_.push_back(finding);
+    if (told_.size() >= kMostTold) told_.erase(told_.begin());
+    told_.push_back({finding.notice.time, finding.notice.kind, finding.notice.subject});
+    told_clear_ = finding.clear;
+    told_change_ = finding.change;
     news.push_back(finding.notice);
   }
   const Notices before = std::exchange(latest_, {findings_->list.back().notice});
-  return before != latest_;
+  changed_ = changed_ || before != latest_;
 }
 
 bool Diagnoser::is_news(const Finding& finding) const {
-  if (told_.empty() || finding.change != told_.back().change) return true;
-  const Finding& told = told_.back();
+  if (told_.empty() || finding.change != told_change_) return true;
+  const std::string& leader = told_.back().subject;
+  if (finding.notice.subject == leader) return finding.clear && !told_clear_;
   const std::vector<Cause>& causes = finding.notice.causes;
-  if (finding.notice.subject == told.notice.subject) return finding.clear && !told.clear;
-  const auto old = std::ranges::find(causes, told.notice.subject, &Cause::name);
+  const auto old = std::ranges::find(causes, leader, &Cause::name);
   return old == causes.end() || causes.front().probability >= kOddsOfANewLead * old->probability;
 }
 
 void Diagnoser::serialise(Archive& archive) {
   archive.serialise("latest", latest_);
+  archive.serialise("told", told_);
+  archive.serialise("told_clear", told_clear_);
+  archive.serialise("told_change", told_change_);
   archive.require(latest_.size() <= 1, "latest");
 }
 

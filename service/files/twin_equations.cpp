@@ -138,6 +138,8 @@ void apply_unit(const TomlValue& entry, FilterSettings& settings, SignalCollecto
       conversion_to(settings.model->variable(signal.variable), entry.find("unit"));
   signals.convert_last(change);
   signal.unit = change.factor;
+  signal.zero = change.shift;
+  if (const TomlValue* unit = entry.find("unit")) signal.unit_name = unit->string();
   signal.noise *= change.factor;
   if (signal.bias) signal.bias->sd *= change.factor;
   if (auto& range = signal.range) {

@@ -5,13 +5,9 @@
 namespace twind::service {
 
 void Fleet::diagnose(Member& member, const State& state, Time now) {
-  const auto tell = [this](Twin& twin) {
-    publisher_.publish_events(twin);
-    publisher_.publish_diagnosis(twin);
-  };
   Twin& twin = *member.twin;
   Diagnoser& diagnoser = twin.diagnoser();
-  if (diagnoser.see(state.evidence(false), twin.news())) tell(twin);
+  diagnoser.see(state.evidence(false));
   if (stopped_ || twin.expects_backlog(now)) return;
   auto due = diagnoser.start(now - twin.spec().sync.buffer);
   if (!due) return;
@@ -27,9 +23,11 @@ void Fleet::diagnose(Member& member, const State& state, Time now) {
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): nobody waits for it any more.
     }
   };
-  job.done = [task, alive, tell] {
+  job.done = [this, task, alive] {
     const std::shared_ptr<Twin> own = alive.lock();
-    if (own && own->diagnoser().finish(*task, own->news())) tell(*own);
+    if (!own) return;
+    own->diagnoser().finish(*task, own->news());
+    publisher_.publish_events(*own);
   };
   if (!host_.submit(job)) diagnoser.give_up();
 }

@@ -11,7 +11,7 @@ void LogDiagnoses::weigh(std::uint32_t twin, std::shared_ptr<const Evidence> evi
   }
   Diagnoser& diagnoser = twins_[twin];
   Notices news;
-  diagnoser.see(std::move(evidence), news);
+  diagnoser.see(std::move(evidence));
   if (auto task = diagnoser.start(kNever)) {
     task->run();
     diagnoser.finish(*task, news);

@@ -13,13 +13,10 @@ namespace {
 
 constexpr int kDeepestRequest = 16;
 
-// nlohmann's parser can check that as it goes, but then takes quadratic time over a long plan.
-void check_depth(const Json& value, int depth) {  // NOLINT(misc-no-recursion): it is the limit.
-  if (depth > kDeepestRequest) {
-    throw InputError(fmt::format("a request nests at most {} deep", kDeepestRequest));
-  }
-  if (!value.is_structured()) return;
-  for (const Json& inner : value) check_depth(inner, depth + 1);
+// A pass of its own that keeps nothing: with a callback, keeping a long plan takes quadratic time.
+bool check_depth(int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+  if (depth <= kDeepestRequest) return false;
+  throw InputError(fmt::format("a request nests at most {} deep", kDeepestRequest));
 }
 
 }  // namespace
@@ -29,8 +26,8 @@ Json parse_request(std::string_view payload, std::size_t longest) {
     throw InputError(fmt::format("a request is at most {} bytes", longest));
   }
   if (trimmed(payload).empty()) return Json::object();
-  Json request = Json::parse(payload, nullptr, false);
-  check_depth(request, 0);
+  Json request = Json::parse(payload, check_depth, false);
+  request = Json::parse(payload, nullptr, false);
   if (request.is_object()) return request;
   throw InputError(fmt::format("a request is a JSON object, not {}", in_quotes(payload)));
 }

@@ -47,6 +47,7 @@ void Twin::review(SliceProgress& progress, Time horizon, Report& report) {
                      .all = horizon,
                      .mismatches = admission_.expects_backlog(progress.time) ? kDawn : horizon},
                     news_);
+  diagnoser_.hear(news_);
 }
 
 void Twin::let_go(Time now) {

@@ -137,6 +137,7 @@ void Publisher::publish_events(Twin& twin) {
     }
   }
   twin.news().clear();
+  if (twin.diagnoser().take_change()) publish_diagnosis(twin);
 }
 
 }  // namespace twind::service

@@ -19,8 +19,6 @@ class Publisher {
 
   /// With its diagnosis, if it has one.
   void publish_info(const Twin& twin);
-  /// The latest, or if there is none, nothing in its place.
-  void publish_diagnosis(const Twin& twin);
   void publish_state(const Twin& twin, Time now, const Report& report);
   void publish_forecast(const Twin& twin, std::string_view leaf, std::string reply);
   void publish_status(const Json& status);
@@ -37,7 +35,7 @@ class Publisher {
   /// its place, goes on publishing.
   void clear_retained(const Twin& twin, const Twin* heir = nullptr);
 
-  /// Publishes and logs the twin's news, and clears it.
+  /// Publishes and logs the twin's news, and clears it. A changed diagnosis goes out too.
   void publish_events(Twin& twin);
 
   /// As LimitedLog::warn.
@@ -47,6 +45,8 @@ class Publisher {
   }
 
  private:
+  /// The latest, or if there is none, nothing in its place.
+  void publish_diagnosis(const Twin& twin);
   void retain(std::string topic, std::string payload);
 
   Topics topics_;

@@ -77,8 +77,8 @@ TEST(Diagnoser, ALateInputThatUndoesTheMismatchRetractsIt) {
   }
   ASSERT_FALSE(diagnosis_events(host).empty());
   host.send(8.05, 5, {{"voltage", 6}});
-  host.run_until(8.3);
-  EXPECT_EQ(host.on("twind/m/events").back()["undoes"], "diagnosis");
+  host.run_until(9.1);
+  EXPECT_THAT(host.events(), testing::Contains("retracted " + diagnosis_events(host).back().value("subject", "")));
   const auto last = std::ranges::find(host.published.rbegin(), host.published.rend(), "twind/m/diagnosis", &ingest::Message::topic);
   EXPECT_EQ(last->payload, "");
 }

@@ -109,7 +109,14 @@ class StandingEvents {
     ++retractions;
   }
 
-  void expect(const Notices& orderly) const { EXPECT_EQ(names(standing_), names(orderly)); }
+  /// A plain pass makes no diagnoses, but none may stand without a mismatch.
+  void expect(const Notices& orderly) const {
+    Notices own = standing_;
+    if (std::ranges::count(orderly, NoticeKind::mismatch, &Notice::kind) > 0) {
+      std::erase_if(own, [](const Notice& told) { return told.kind == NoticeKind::diagnosis; });
+    }
+    EXPECT_EQ(names(own), names(orderly));
+  }
 
   int retractions = 0;
 
