@@ -116,7 +116,7 @@ class PlanSearch {
   }
 
   Decisions by_pattern(const Decisions& point, std::span<const std::size_t> free, double share,
- double first_step = kCoarsestStep) {
+                       double first_step = kCoarsestStep) {
     PlanScore best = trials_.sketched_score(point);
     const auto improves = [&](const Decisions& other) {
       const PlanScore score = trials_.sketched_score(other);
@@ -200,10 +200,11 @@ class PlanSearch {
     advice.spec.seed += static_cast<std::uint64_t>(check);
     advice.fresh = state_.branch(advice.spec)->run(cancelled_);
     if (cancelled_) throw InputError("the search was cancelled");
-    advice.without_objective = static_cast<std::size_t>(std::ranges::count_if(
-            advice.fresh.objective, [](double x) { return !std::isfinite(x); }));
-    advice.feasible = static_cast<double>(std::max(advice.fresh.diverged, advice.without_objective)) <=
-                      (1 - kDefaultProbability) * static_cast<double>(advice.spec.members);
+    advice.without_objective = static_cast<std::size_t>(
+        std::ranges::count_if(advice.fresh.objective, [](double x) { return !std::isfinite(x); }));
+    advice.feasible =
+        static_cast<double>(std::max(advice.fresh.diverged, advice.without_objective)) <=
+        (1 - kDefaultProbability) * static_cast<double>(advice.spec.members);
     for (std::size_t r = 0; r < spec_.probabilities.size(); ++r) {
       advice.probabilities.push_back(share_that_holds(advice.fresh.margins[r]));
       advice.feasible = advice.feasible && advice.probabilities[r] >= spec_.probabilities[r];

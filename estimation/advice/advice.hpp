@@ -29,7 +29,7 @@ struct Advice {
   ForecastSpec spec{};  ///< Of `fresh`, the members that the search did not see.
   EnsembleResult fresh{};
   std::vector<double> probabilities{};  ///< With which each requirement holds for those.
-  std::size_t without_objective = 0;  ///< Those for which it is no finite number.
+  std::size_t without_objective = 0;    ///< Those for which it is no finite number.
 };
 
 /// Settles the number of members, unless it is stated. Throws InputError at once for a bad

@@ -76,7 +76,9 @@ class LinearModel {
       shares.push_back((point_[free_[j]] - low(j)) / (high(j) - low(j)));
     std::vector<std::size_t> all(shares.size());
     std::iota(all.begin(), all.end(), 0);
-    const auto linear = [&](std::span<const double> each) { return std::optional(at(placed(each))); };
+    const auto linear = [&](std::span<const double> each) {
+      return std::optional(at(placed(each)));
+    };
     return placed(minimise_by_sqp(linear, std::move(shares), all));
   }
 

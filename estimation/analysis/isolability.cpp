@@ -35,8 +35,9 @@ std::optional<Isolability> find_isolability(const FilterDesign& design, const Ex
   const std::vector<std::vector<double>>& readings = effects->readings;
   std::vector<double> lengths;
   for (std::size_t a = 0; a < faults.size(); ++a) {
-    const bool has_no_slope = faults[a].of == Hypothesis::Of::parameter &&
-                              design.dynamics->only_delays_inputs(faults[a].subject, design.measured());
+    const bool has_no_slope =
+        faults[a].of == Hypothesis::Of::parameter &&
+        design.dynamics->only_delays_inputs(faults[a].subject, design.measured());
     lengths.push_back(has_no_slope ? 0 : std::sqrt(dot(readings[a], readings[a])));
   }
   // An input's signal that reads high means a truth that is low.
@@ -47,11 +48,13 @@ std::optional<Isolability> find_isolability(const FilterDesign& design, const Ex
   const auto alike = [&](std::size_t a, std::size_t b) {
     if (std::min(lengths[a], lengths[b]) < kLeastEffectSeen) return false;
     const double cosine = dot(readings[a], readings[b]) / lengths[a] / lengths[b];
-    return 1 - cosine * cosine < kSineOfAlike * kSineOfAlike && cosine * direction(a) * direction(b) >= 0;
+    return 1 - cosine * cosine < kSineOfAlike * kSineOfAlike &&
+           cosine * direction(a) * direction(b) >= 0;
   };
   for (const std::vector<std::size_t>& group : connected_sets(faults.size(), alike)) {
     std::vector<std::string>& names = group.size() > 1 ? found.alike.emplace_back()
-                                      : lengths[group[0]] < kLeastEffectSeen ? found.unseen : found.told_apart;
+                                      : lengths[group[0]] < kLeastEffectSeen ? found.unseen
+                                                                             : found.told_apart;
     for (const std::size_t member : group) names.push_back(faults[member].name);
   }
   return found;

@@ -18,7 +18,8 @@ struct Isolability {
   std::size_t left_out = 0;
 };
 
-/// By the angles between the faults' effects on the readings. Empty if the model cannot make the run.
+/// By the angles between the faults' effects on the readings. Empty if the model cannot make the
+/// run.
 std::optional<Isolability> find_isolability(const FilterDesign& design, const Exercise& exercise);
 
 }  // namespace twind::estimation

@@ -104,9 +104,11 @@ class Bench {
 
   std::optional<Record> run(const Unknown& unknown, double nudge) {
     Context start = exercise_.start;
-    const SignalSettings* signal = unknown.of_signal ? &design_.settings.signals[unknown.of_signal->subject] : nullptr;
+    const SignalSettings* signal =
+        unknown.of_signal ? &design_.settings.signals[unknown.of_signal->subject] : nullptr;
     const auto distorted = [&](double value) {
-      return value + nudge * (unknown.of_signal->of == Hypothesis::Of::gain ? value - signal->zero : 1);
+      return value +
+             nudge * (unknown.of_signal->of == Hypothesis::Of::gain ? value - signal->zero : 1);
     };
     const bool of_input = signal && signal->kind == SampleKind::input;
     if (of_input) start.values[unknown.first] = distorted(start.values[unknown.first]);

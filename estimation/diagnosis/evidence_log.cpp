@@ -72,7 +72,8 @@ bool EvidenceLog::close_stamp(Time next) {
     evidence_ = nothing_to_weigh(evidence_->episode);
   }
   stamp_ = next;
-  const std::int64_t length = std::clamp(anchored_at_ / 2, kStampsOfAFirstSegment, kStampsOfASegment);
+  const std::int64_t length =
+      std::clamp(anchored_at_ / 2, kStampsOfAFirstSegment, kStampsOfASegment);
   return stamps_ - anchored_at_ >= length || segment_.size >= kExhibitsOfASegment;
 }
 

@@ -19,6 +19,10 @@ constexpr double kLeastEffect = 0.05;
 constexpr double kShareOfTheWay = 0.999;
 constexpr double kLargestShare = 1000;
 
+// A scan goes no further back once so many onsets in a row explain under half of a plain best.
+constexpr int kPoorOnsetsToStop = 3;
+constexpr double kPlainEvidence = 50;
+
 constexpr int kMostSizeSteps = 8;
 constexpr int kMostTimeSteps = 24;
 constexpr double kFinestTimeStep = 0.1;  // stamps
@@ -46,7 +50,8 @@ double FaultFitter::allowed(const Fault& fault, double size) const {
   const Hypothesis& hypothesis = fault.hypothesis;
   const SignalSettings* signal = signal_of(replay_.design(), hypothesis);
   const bool is_gain = hypothesis.of == Hypothesis::Of::gain;
-  const int direction = (is_gain && signal->kind == SampleKind::input ? -1 : 1) * hypothesis.direction;
+  const int direction =
+      (is_gain && signal->kind == SampleKind::input ? -1 : 1) * hypothesis.direction;
   if (size * direction < 0) return 0;
   if (signal != nullptr) return is_gain ? std::clamp(size, -kShareOfTheWay, kLargestShare) : size;
   const Variable& variable = replay_.design().model().variable(hypothesis.subject);
@@ -63,10 +68,14 @@ double FaultFitter::first_size(Fault fault) {
   const Hypothesis& hypothesis = fault.hypothesis;
   const SignalSettings* signal = signal_of(replay_.design(), hypothesis);
   double scale = 1;
-  if (signal == nullptr || (hypothesis.of == Hypothesis::Of::offset && signal->kind == SampleKind::input)) {
+  if (signal == nullptr ||
+      (hypothesis.of == Hypothesis::Of::offset && signal->kind == SampleKind::input)) {
     scale = std::abs(replay_.value_at(variable_of(replay_.design(), hypothesis), latest_));
   } else if (hypothesis.of == Hypothesis::Of::offset) {
-    scale = 0;
+    const auto readings = replay_.readings();
+    const auto own = std::ranges::find(readings, hypothesis.subject, &FaultReplay::Reading::signal);
+    if (own == readings.end()) return 0;
+    scale = own->sd / kFirstShare;
   }
   fault.onset = fault.full = earliest_;
   double size = scale > 0 ? kFirstShare * scale : std::pow(kLeap, -kMostLeaps / 2);
@@ -82,21 +91,22 @@ double FaultFitter::first_size(Fault fault) {
 FaultFit FaultFitter::rescaled(Fault fault) {
   const bool ran = fault.size != 0 && replay_.run(fault, trial_);
   const double square = ran ? secant(replay_.baseline(), trial_, fault.size, slope_) : 0;
-  if (!(square * fault.size * fault.size > kLeastEffect * kLeastEffect)) return {{fault.hypothesis}};
+  if (!(square * fault.size * fault.size > kLeastEffect * kLeastEffect))
+    return {{fault.hypothesis}};
   const double pull = -dot(slope_, replay_.baseline());
   fault.size = allowed(fault, pull / square);
   return {fault, fault.size * (2 * pull - fault.size * square) - price_of(fault)};
 }
 
-bool FaultFitter::improve(FaultFit& best, Fault trial, double onset, double full) {
+FaultFitter::Outcome FaultFitter::improve(FaultFit& best, Fault trial, double onset, double full) {
   trial.onset = std::clamp(onset, earliest_, latest_);
   trial.full = full > onset ? std::clamp(full, trial.onset, replay_.last_position()) : trial.onset;
   const bool same = trial.onset == best.fault.onset && trial.full == best.fault.full;
-  if (same && best.explained > 0) return false;
+  if (same && best.explained > 0) return {best.explained, false};
   FaultFit fit = rescaled(std::move(trial));
-  if (!(fit.explained > best.explained + kWorthAStep)) return false;
-  best = std::move(fit);
-  return true;
+  const Outcome outcome{fit.explained, fit.explained > best.explained + kWorthAStep};
+  if (outcome.is_better) best = std::move(fit);
+  return outcome;
 }
 
 void FaultFitter::scan(FaultFit& fit) {
@@ -105,9 +115,16 @@ void FaultFitter::scan(FaultFit& fit) {
   if (fit.fault.size == 0) trial.size = first_size(trial);
   if (trial.size == 0) return;
   double back = 0;
-  for (int i = 0; latest_ - back / 2 >= earliest_ && i < 2 * kMostTimeSteps; ++i) {
-    improve(fit, trial, latest_ - back, 0);
-    if (i % 2 == 1) improve(fit, trial, latest_ - back, replay_.last_position());
+  for (int i = 0, poor = 0; latest_ - back / 2 >= earliest_ && poor < kPoorOnsetsToStop; ++i) {
+    double explained = improve(fit, trial, latest_ - back, 0).explained;
+    if (i % 2 == 1) {
+      explained = std::max(explained,
+                           improve(fit, trial, latest_ - back, replay_.last_position()).explained);
+    }
+    poor = fit.explained > kPlainEvidence && explained < fit.explained / 2 &&
+                   latest_ - back < fit.fault.onset
+               ? poor + 1
+               : 0;
     back += std::max(1.0, back / 2);
   }
 }
@@ -139,7 +156,8 @@ void FaultFitter::fit_size(FaultFit& fit) {
     trial.size = allowed(fault, fault.size - dot(slope_, residuals_) / square);
     if (!(std::pow(trial.size - fault.size, 2) * square > kWorthAStep)) break;
   }
-  if (std::isnormal(square)) fit = {fault, baseline_cost_ - cost - price_of(fault), 1 / std::sqrt(square)};
+  if (std::isnormal(square))
+    fit = {fault, baseline_cost_ - cost - price_of(fault), 1 / std::sqrt(square)};
 }
 
 void FaultFitter::fit_times(FaultFit& fit) {
@@ -148,11 +166,12 @@ void FaultFitter::fit_times(FaultFit& fit) {
   improve(best, fit.fault, fit.fault.onset, replay_.last_position());
   const double middle = (best.fault.onset + best.fault.full) / 2;
   improve(best, fit.fault, middle, middle);
-  double step = std::max({1.0, (latest_ - best.fault.onset) / 4, (best.fault.full - best.fault.onset) / 4});
+  double step =
+      std::max({1.0, (latest_ - best.fault.onset) / 4, (best.fault.full - best.fault.onset) / 4});
   for (int i = 0; i < kMostTimeSteps && step >= kFinestTimeStep; ++i) {
     const Fault now = best.fault;
     const auto moves = [&](double onset, double full) {
-      return improve(best, now, now.onset + onset * step, now.full + full * step);
+      return improve(best, now, now.onset + onset * step, now.full + full * step).is_better;
     };
     const bool moved = moves(-1, -1) || moves(1, 1) || (step >= 1 && moves(-1, 1)) ||
                        (now.is_ramp() && (moves(1, -1) || moves(0, 1) || moves(0, -1)));

@@ -31,10 +31,15 @@ class FaultFitter {
   void fit_times(FaultFit& fit);
 
  private:
+  struct Outcome {
+    double explained = 0;
+    bool is_better = false;
+  };
+
   double first_size(Fault fault);
   double allowed(const Fault& fault, double size) const;
   FaultFit rescaled(Fault fault);
-  bool improve(FaultFit& best, Fault trial, double onset, double full);
+  Outcome improve(FaultFit& best, Fault trial, double onset, double full);
 
   FaultReplay& replay_;
   double earliest_, latest_;

@@ -34,7 +34,8 @@ FaultReplay::FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const E
   }
   readings_until_.resize(stamps_.size());
   const std::size_t entries = 1 + anchor.belief.size() * anchor.belief.size();
-  const std::size_t room = std::clamp<std::size_t>(kMostCheckpointEntries / entries, 1, kMostCheckpoints);
+  const std::size_t room =
+      std::clamp<std::size_t>(kMostCheckpointEntries / entries, 1, kMostCheckpoints);
   const std::size_t stride = 1 + exhibits.size() / room;
   Point at{anchor.belief, anchor.inputs, 0, 0, std::vector<double>(faults_.size() + 1)};
   for (std::size_t stamp = 0; at.exhibit < exhibits.size(); ++at.exhibit) {
@@ -50,7 +51,9 @@ FaultReplay::FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const E
 }
 
 double FaultReplay::position_of(Time time) const {
-  return std::max(static_cast<double>(std::ranges::upper_bound(stamps_, time) - stamps_.begin()), 1.0) - 1;
+  return std::max(static_cast<double>(std::ranges::upper_bound(stamps_, time) - stamps_.begin()),
+                  1.0) -
+         1;
 }
 
 Time FaultReplay::time_at(double position) const {
@@ -127,7 +130,8 @@ bool FaultReplay::take_reading(Point& at, const Exhibit& exhibit, std::vector<do
       std::max(innovation_.noise_variance, sensor.rounding * sensor.rounding);
   const bool refused = exhibit.kind == Exhibit::Kind::unfused;
   if (at.reading == readings_.size()) {
-    readings_.push_back({exhibit.signal, refused, std::sqrt(innovation_.variance() * sensor.excess)});
+    readings_.push_back(
+        {exhibit.signal, refused, std::sqrt(innovation_.variance() * sensor.excess)});
   }
   double z = own.gain * innovation_.value / readings_[at.reading++].sd;
   // A saturated reading says only "at least" or "at most".
@@ -165,7 +169,8 @@ bool FaultReplay::reach(Point& at, Time until) {
   }
   failed = failed || kalman_.predict(belief, until, unheard_);
   const auto size = static_cast<double>(belief.size());
-  work_ -= static_cast<double>(belief.context.steps) * kOperationsOfASmallStep * std::max(1.0, size / 4) +
+  work_ -= static_cast<double>(belief.context.steps) * kOperationsOfASmallStep *
+               std::max(1.0, size / 4) +
            size * size * size;
   if (work_ < 0) throw OutOfWork();
   return !failed;
@@ -173,7 +178,8 @@ bool FaultReplay::reach(Point& at, Time until) {
 
 double FaultReplay::amount_at(const Fault& fault, Time time) const {
   const Time onset = time_at(fault.onset), full = time_at(fault.full);
-  return time >= full ? fault.size : fault.size * to_seconds(time - onset) / to_seconds(full - onset);
+  return time >= full ? fault.size
+                      : fault.size * to_seconds(time - onset) / to_seconds(full - onset);
 }
 
 /// False if it takes a parameter past a bound.

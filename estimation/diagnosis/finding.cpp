@@ -66,7 +66,8 @@ std::string what_changed(const FilterDesign& design, const Suspect& suspect) {
   const Variable& variable = design.model().variable(variable_of(design, hypothesis));
   const SignalSettings* signal = signal_of(design, hypothesis);
   const Cause::Change change = suspect.cause.change.value_or(Cause::Change{});
-  std::string unit = signal == nullptr || signal->unit_name.empty() ? variable.unit : signal->unit_name;
+  std::string unit =
+      signal == nullptr || signal->unit_name.empty() ? variable.unit : signal->unit_name;
   if (!unit.empty()) unit.insert(0, " ");
   const bool up = change.to > change.from;
   const double percent = 100 * std::abs(change.to / change.from - 1);
@@ -79,8 +80,9 @@ std::string what_changed(const FilterDesign& design, const Suspect& suspect) {
   } else {
     const bool is_gain = hypothesis.of == Hypothesis::Of::gain;
     own_name = signal->name + (is_gain ? ".gain" : ".offset");
-    const std::string amount = !is_gain ? fmt::format("{:.3g}{}", std::abs(change.to - change.from), unit)
-                                        : fmt::format("{:.{}f}%", percent, percent < 10 ? 1 : 0);
+    const std::string amount =
+        !is_gain ? fmt::format("{:.3g}{}", std::abs(change.to - change.from), unit)
+                 : fmt::format("{:.{}f}%", percent, percent < 10 ? 1 : 0);
     const bool was_right = change.from == (is_gain ? 1 : 0);
     text = fmt::format("{} began to read {} {}", signal->name, amount,
                        was_right ? (up ? "too high" : "too low") : (up ? "higher" : "lower"));
@@ -103,16 +105,17 @@ std::string message_of(FaultReplay& replay, std::span<const Suspect> suspects, T
     rivals.push_back(one.fit->fault);
   }
   const Fault& fault = first.fit->fault;
-  const std::string when =
-      fmt::format("{}{} {} ago", fault.is_ramp() ? "starting " : "",
-                  fault.onset > 0 ? "about" : "at least", describe(now - replay.time_at(fault.onset)));
+  const std::string when = fmt::format("{}{} {} ago", fault.is_ramp() ? "starting " : "",
+                                       fault.onset > 0 ? "about" : "at least",
+                                       describe(now - replay.time_at(fault.onset)));
   if (rivals.size() == 1) {
     return fmt::format("{}{}{} {}", first.cause.probability < kClear ? "perhaps " : "", texts[0],
                        fault.is_ramp() ? "," : "", when);
   }
   if (!others.empty()) texts.push_back(fmt::format("{} changed", fmt::join(others, " or ")));
   return fmt::format("either {}, {}; the sensors cannot tell these apart, but {} would settle it",
-                     fmt::join(texts, ", or "), when, fmt::join(tie_breaks(replay, rivals), " or "));
+                     fmt::join(texts, ", or "), when,
+                     fmt::join(tie_breaks(replay, rivals), " or "));
 }
 
 }  // namespace
@@ -130,7 +133,8 @@ Finding make_finding(FaultReplay& replay, std::span<const FaultFit> fits, const 
     if (!hypothesis.listed || odds.fits[i] < kLeastProbability) continue;
     suspects.push_back({&fits[i], {hypothesis.name, odds.fits[i]}});
   }
-  std::ranges::stable_sort(suspects, std::greater(), [](const Suspect& one) { return one.cause.probability; });
+  std::ranges::stable_sort(suspects, std::greater(),
+                           [](const Suspect& one) { return one.cause.probability; });
   if (suspects.size() > kMostCauses) suspects.resize(kMostCauses);
 
   Finding finding = unknown_finding(now, {});
@@ -145,9 +149,11 @@ Finding make_finding(FaultReplay& replay, std::span<const FaultFit> fits, const 
   finding.notice.subject = first.name;
   finding.clear = first.probability >= kClear;
   if (first.change) {
-    finding.clear &= first.change->sd <= kSharpSize * std::abs(first.change->to - first.change->from);
+    finding.clear &=
+        first.change->sd <= kSharpSize * std::abs(first.change->to - first.change->from);
     finding.notice.message = message_of(replay, suspects, now);
-  } else if (const FaultFit& best = fits[odds.likeliest()]; odds.is_explained() && !best.fault.hypothesis.listed) {
+  } else if (const FaultFit& best = fits[odds.likeliest()];
+             odds.is_explained() && !best.fault.hypothesis.listed) {
     const Suspect other{&best, {{}, 0, change_of(replay, best, standing)}};
     finding.notice.message = "none of the listed faults explains the readings; they look as if " +
                              what_changed(replay.design(), other);
@@ -155,7 +161,8 @@ Finding make_finding(FaultReplay& replay, std::span<const FaultFit> fits, const 
     finding.notice.message = odds.nothing > odds.misfit
                                  ? "the readings show no lasting change"
                                  : "no one change of a parameter or a signal explains the readings";
-    if (odds.has_passed && odds.nothing <= odds.misfit) finding.notice.message += "; they have since returned to the model";
+    if (odds.has_passed && odds.nothing <= odds.misfit)
+      finding.notice.message += "; they have since returned to the model";
   }
   return finding;
 }

@@ -98,7 +98,8 @@ class Hearing {
     Search& search = inquest_.search;
     FaultReplay replay = replay_with(search.standing);
     if (replay.baseline().empty()) {
-      return unknown_finding(look_.time, "the equations cannot follow the readings round the mismatch");
+      return unknown_finding(look_.time,
+                             "the equations cannot follow the readings round the mismatch");
     }
     const Search before = search;
     Odds odds = fit_all(replay, search, !search.explained);
@@ -106,7 +107,8 @@ class Hearing {
     if (!odds.is_explained() && search.explanation && search.standing.size() < kMostStanding) {
       if (auto finding = try_another_change(replay)) return finding;
     }
-    // A replay that misses one of the model's events, as a thermostat's, may never get back in step.
+    // A replay that misses one of the model's events, as a thermostat's, may never get back in
+    // step.
     const bool is_lost = !dossier_.design.model().events().empty() && before.explained &&
                          (odds.temper > kTemperOfALostReplay || !odds.is_explained());
     if (is_lost && inquest_.list.back().clear && look_.mismatch <= before.explained_at) {
@@ -138,8 +140,10 @@ class Hearing {
     std::map<std::uint32_t, double> values;
     for (const Exhibit& one : dossier_.exhibits) {
       if (one.kind != Exhibit::Kind::input || one.time > to) continue;
-      const double before = std::exchange(values.try_emplace(one.signal, one.value).first->second, one.value);
-      if (one.time >= from && std::abs(one.value - before) > kShareOfAJump * std::abs(before)) return true;
+      const double before =
+          std::exchange(values.try_emplace(one.signal, one.value).first->second, one.value);
+      if (one.time >= from && std::abs(one.value - before) > kShareOfAJump * std::abs(before))
+        return true;
     }
     return false;
   }
@@ -162,8 +166,10 @@ class Hearing {
     };
     // A ramp fits almost any misfit for a while, and so does a step just where an input jumps.
     const Fault& fault = next.fits[odds.likeliest()].fault;
-    const bool is_step = !fault.is_ramp() &&
-        !input_jumps(replay.time_at(std::max(fault.onset - kStampsAfterAJump, 0.0)), replay.time_at(fault.onset + 2));
+    const bool is_step =
+        !fault.is_ramp() &&
+        !input_jumps(replay.time_at(std::max(fault.onset - kStampsAfterAJump, 0.0)),
+                     replay.time_at(fault.onset + 2));
     if (!odds.is_explained() || (!is_step && std::ranges::none_of(next.fits, is_repair))) {
       return std::nullopt;
     }
@@ -191,7 +197,8 @@ std::shared_ptr<const Findings> hold_inquest(const Dossier& dossier, const Findi
   for (const Look& look : dossier.looks.subspan(inquest->looks)) {
     try {
       if (inquest->work <= 0) break;
-      if (auto finding = Hearing(dossier, look, kalman, *inquest).run()) inquest->list.push_back(std::move(*finding));
+      if (auto finding = Hearing(dossier, look, kalman, *inquest).run())
+        inquest->list.push_back(std::move(*finding));
     } catch (const OutOfWork&) {
       if (!inquest->list.empty()) break;
       inquest->list.push_back(unknown_finding(

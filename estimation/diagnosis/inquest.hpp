@@ -10,8 +10,8 @@ namespace twind::estimation {
 /// The most operations for all the looks at one episode.
 inline constexpr double kMostInquestWork = 5e9;
 
-/// Weighs every hypothesis at each look of an episode, as Evidence::weigh. Each look starts from the
-/// one before, so the findings depend on the samples alone.
+/// Weighs every hypothesis at each look of an episode, as Evidence::weigh. Each look starts from
+/// the one before, so the findings depend on the samples alone.
 std::shared_ptr<const Findings> hold_inquest(const Dossier& dossier, const Findings* earlier);
 
 }  // namespace twind::estimation

@@ -66,7 +66,8 @@ double log_misfit(const FaultReplay& replay, std::span<const double> residuals, 
       square += residual * residual / (kSlackOfTheNoise + std::pow(kSlackOfTheEffect * effect, 2));
     }
     const auto count = static_cast<double>(sums.size());
-    if (square > count) most = std::max(most, (square - count - count * std::log(square / count)) / 2);
+    if (square > count)
+      most = std::max(most, (square - count - count * std::log(square / count)) / 2);
   });
   return most;
 }
@@ -90,7 +91,8 @@ double temper_of(const FaultReplay& replay, std::span<const double> residuals) {
 double log_plausibility(const FaultReplay& replay, const Fault& fault) {
   const Hypothesis& hypothesis = fault.hypothesis;
   if (hypothesis.of == Hypothesis::Of::offset) return 0;
-  const double from = hypothesis.of == Hypothesis::Of::gain ? 1 : replay.value_at(hypothesis.subject, fault.onset);
+  const double from =
+      hypothesis.of == Hypothesis::Of::gain ? 1 : replay.value_at(hypothesis.subject, fault.onset);
   if (from == 0) return 0;
   const double share = fault.size / from;
   return -std::log1p(std::pow(std::log2(1 + (share > -1 ? share : -share)), 2));
@@ -109,12 +111,14 @@ Odds odds_of(FaultReplay& replay, std::span<const FaultFit> fits) {
   if (best.explained <= 0 || !replay.run(best.fault, residuals)) return odds;
   const std::size_t first = replay.reading_at(best.fault.onset);
   odds.temper = temper_of(replay, residuals);
-  if (best.fault.is_ramp()) odds.temper = std::max(odds.temper, kSlackOfARamp * kSlackOfARamp * best.explained);
+  if (best.fault.is_ramp())
+    odds.temper = std::max(odds.temper, kSlackOfARamp * kSlackOfARamp * best.explained);
   const std::size_t last_third = residuals.size() - (residuals.size() - first) / 3;
   odds.has_passed = log_misfit(replay, replay.baseline(), last_third) < kLogOfTests;
 
   const double top = best.explained / odds.temper / 2;
-  const auto listed = std::ranges::count_if(fits, [](const FaultFit& fit) { return fit.fault.hypothesis.listed; });
+  const auto listed =
+      std::ranges::count_if(fits, [](const FaultFit& fit) { return fit.fault.hypothesis.listed; });
   double sum = 0;
   for (std::size_t i = 0; i < fits.size(); ++i) {
     const Fault& fault = fits[i].fault;
@@ -122,7 +126,8 @@ Odds odds_of(FaultReplay& replay, std::span<const FaultFit> fits) {
     const double prior = fault.hypothesis.listed
                              ? 1 / static_cast<double>(listed)
                              : kPriorOfTheUnlisted / static_cast<double>(std::ssize(fits) - listed);
-    sum += odds.fits[i] = prior * std::exp(fits[i].explained / odds.temper / 2 - top + log_plausibility(replay, fault));
+    sum += odds.fits[i] = prior * std::exp(fits[i].explained / odds.temper / 2 - top +
+                                           log_plausibility(replay, fault));
   }
   // All sizes are taken to be as well known as the best's, so that equal effects tie.
   odds.nothing = std::exp(kLogOfOnsets - top) * std::sqrt(1 + 2 * top);

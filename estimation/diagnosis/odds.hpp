@@ -13,7 +13,7 @@ struct Odds {
   double nothing = 0;          ///< That the readings need no fault.
   double misfit = 0;           ///< That the best leaves too much unexplained.
   double temper = 1;           ///< What the squares of the residuals were divided by.
-  bool has_passed = false;  ///< The last third of the readings need no fault.
+  bool has_passed = false;     ///< The last third of the readings need no fault.
 
   std::size_t likeliest() const;
 

@@ -64,7 +64,8 @@ std::vector<std::string> tie_breaks(FaultReplay& replay, std::span<const Fault> 
     if (auto end = replay.run(fault, residuals)) rivals.push_back({fault, std::move(*end)});
   }
   std::vector<std::size_t> inputs, unmeasured;
-  for (std::size_t i = 0; i < design.settings.signals.size() && inputs.size() < kMostInputsTried; ++i) {
+  for (std::size_t i = 0; i < design.settings.signals.size() && inputs.size() < kMostInputsTried;
+       ++i) {
     if (design.settings.signals[i].kind == SampleKind::input) inputs.push_back(i);
   }
   for (std::size_t v = model.first_state(); v < model.variables().size(); ++v) {
@@ -88,7 +89,8 @@ std::vector<std::string> tie_breaks(FaultReplay& replay, std::span<const Fault> 
       ways.push_back("a sensor of " + model.variable(*variable).name);
     }
   }
-  const auto of_signal = std::ranges::find_if(faults, [&](const Fault& fault) { return signal_of(design, fault.hypothesis); });
+  const auto of_signal = std::ranges::find_if(
+      faults, [&](const Fault& fault) { return signal_of(design, fault.hypothesis); });
   if (of_signal != faults.end()) {
     ways.push_back("a check of the signal " + signal_of(design, of_signal->hypothesis)->name);
   } else if (ways.empty()) {

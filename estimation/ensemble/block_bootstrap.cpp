@@ -19,8 +19,8 @@ constexpr std::uint64_t kStartsToMatch = 8;
 
 BlockBootstrap::BlockBootstrap(std::span<const SeriesPoint> past, Duration horizon)
     : latest_(past.back().value),
- least_(std::ranges::min(past, {}, &SeriesPoint::value).value),
- most_(std::ranges::max(past, {}, &SeriesPoint::value).value) {
+      least_(std::ranges::min(past, {}, &SeriesPoint::value).value),
+      most_(std::ranges::max(past, {}, &SeriesPoint::value).value) {
   // With samples that are evenly spaced, no cell then mixes two.
   const std::size_t gaps = past.size() - 1;
   cells_ = gaps * ((kFewestBootstrapCells + gaps - 1) / gaps);
@@ -41,7 +41,8 @@ BlockBootstrap::BlockBootstrap(std::span<const SeriesPoint> past, Duration horiz
     sums_.push_back((area + (past[at].value - latest_) * (end - seconds(at))) / cell);
   }
   for (std::size_t k = 1; k <= cells_; ++k) sums_.push_back(sums_[cells_] + sums_[k]);
-  for (std::size_t k = 0; k < cells_; ++k) spread_ += std::pow(mean_of(k, cells_of_a_block_) - mean(), 2);
+  for (std::size_t k = 0; k < cells_; ++k)
+    spread_ += std::pow(mean_of(k, cells_of_a_block_) - mean(), 2);
   spread_ = std::sqrt(spread_ / static_cast<double>(cells_));
 }
 
@@ -52,7 +53,9 @@ double BlockBootstrap::mean_of(std::size_t first, std::size_t count) const {
 
 BlockBootstrap::Block BlockBootstrap::draw_block(const Random& luck, std::size_t index) const {
   Random own = luck.fork(index + 1);
-  const auto draw_cell = [&] { return static_cast<std::size_t>(own.uniform() * static_cast<double>(cells_)); };
+  const auto draw_cell = [&] {
+    return static_cast<std::size_t>(own.uniform() * static_cast<double>(cells_));
+  };
   const auto distance = [&](std::size_t cell) { return std::abs(mean_of(cell, 1) - latest_); };
   std::size_t start = draw_cell();
   for (std::uint64_t k = 1; index == 0 && k < kStartsToMatch; ++k) {
@@ -60,7 +63,8 @@ BlockBootstrap::Block BlockBootstrap::draw_block(const Random& luck, std::size_t
     if (distance(cell) < distance(start)) start = cell;
   }
 
-  // Overlapping blocks give the spread about four degrees of freedom: a chi-square of two exponentials.
+  // Overlapping blocks give the spread about four degrees of freedom: a chi-square of two
+  // exponentials.
   Random doubt = luck.fork(0);
   constexpr auto kBlocks = static_cast<double>(kBlocksOfThePast);
   const double chi_square = -2 * std::log(doubt.uniform()) - 2 * std::log(doubt.uniform());

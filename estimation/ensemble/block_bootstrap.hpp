@@ -8,8 +8,9 @@
 
 namespace twind::estimation {
 
-/// Futures that are like an input's recent past, by the circular block bootstrap. A few blocks leave
-/// their mean and spread in doubt, so each member draws those too, as in Student's prediction interval.
+/// Futures that are like an input's recent past, by the circular block bootstrap. A few blocks
+/// leave their mean and spread in doubt, so each member draws those too, as in Student's prediction
+/// interval.
 class BlockBootstrap {
  public:
   /// A stretch of the past, moved by a share of the way to the least or the most that the input has
@@ -27,8 +28,8 @@ class BlockBootstrap {
 
   double mean() const { return mean_of(0, cells_); }
 
-  /// Call it for each piece in turn, with the member's own `block`. Inputs whose pasts have one length
-  /// draw the same times with one `luck`, and so stay in step.
+  /// Call it for each piece in turn, with the member's own `block`. Inputs whose pasts have one
+  /// length draw the same times with one `luck`, and so stay in step.
   double value(const Random& luck, std::size_t piece, Block& block) const;
 
  private:

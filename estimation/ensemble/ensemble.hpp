@@ -27,7 +27,7 @@ struct EnsembleDesign {
   MemberPlans plans;
   bool drifts;  ///< The members feel process noise.
   std::vector<Duration>
-      cells;            ///< Where each cell of the noise grid ends. The first has no length.
+      cells;  ///< Where each cell of the noise grid ends. The first has no length.
 };
 
 /// One run of a forecast (docs/forecast-method.md). All members cross a cell of the noise grid

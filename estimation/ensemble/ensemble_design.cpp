@@ -31,8 +31,8 @@ std::vector<Duration> noise_grid(const ForecastSpec& spec, bool drifts) {
     const Duration from = cells.back(), length = end - from;
     if (length <= Duration::zero()) continue;
     const double share = to_seconds(length) / to_seconds(std::max(spec.horizon, end));
-    const auto count = std::clamp<Duration::rep>(
-        std::llround(std::ceil(least * share - 1e-6)), 1, length.count());
+    const auto count =
+        std::clamp<Duration::rep>(std::llround(std::ceil(least * share - 1e-6)), 1, length.count());
     for (Duration::rep i = 1; i <= count; ++i) {
       cells.push_back(from + length / count * i + length % count * i / count);
     }
@@ -144,7 +144,7 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far,
       batch(filter.dynamics->make_batch(spec, filter.wraps)),
       plans(filter, spec, belief.context.time),
       drifts(spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; })),
- cells(noise_grid(spec, drifts)) {
+      cells(noise_grid(spec, drifts)) {
   if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
   belief.context.steps = 0;
   drifts = spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; });

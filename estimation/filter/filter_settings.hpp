@@ -57,8 +57,8 @@ struct SignalSettings {
   std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
   bool interpolated = false;          ///< Of an input. Then so is its variable in the model.
   bool optional = false;              ///< As Channel::optional.
-  double zero = 0;          ///< Where the signal's own unit has its 0.
-  std::string unit_name{};  ///< Empty if the file gives none.
+  double zero = 0;                    ///< Where the signal's own unit has its 0.
+  std::string unit_name{};            ///< Empty if the file gives none.
 
   /// 1 or -1 for a reading at the top or the bottom of its range.
   int saturation(double value) const {

@@ -26,7 +26,7 @@ struct PresentAlarms {
   std::vector<Settable> constants;  ///< Numbers that conditions use, though no Report has them.
   absl::TimeZone zone;              ///< Of `hour`.
   std::vector<std::uint32_t> sensors{};  ///< Those that conditions speak of, in order.
-  std::vector<std::string> names{};  ///< As condition_names().
+  std::vector<std::string> names{};      ///< As condition_names().
 };
 
 /// The quantities, the constants, each quantity's NAME_sd, kClockNames, and each sensor's

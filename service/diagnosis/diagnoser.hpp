@@ -54,8 +54,8 @@ class Diagnoser {
   std::shared_ptr<const Findings> findings_;
   std::uint64_t weighed_ = 0;  ///< The fingerprint of their evidence.
   bool busy_ = false;
-  bool outdated_ = false;  ///< The task under way rests on what has been retracted.
-  Notices told_;           ///< In the latest episode, with no causes.
+  bool outdated_ = false;    ///< The task under way rests on what has been retracted.
+  Notices told_;             ///< In the latest episode, with no causes.
   bool told_clear_ = false;  ///< These two are of the last of them.
   int told_change_ = 0;
   Notices latest_;  ///< One at most.

@@ -16,7 +16,8 @@ using estimation::Hypothesis;
 bool is_first_of(const TomlValue& value, std::string_view first, std::string_view second) {
   const std::string word = lower_case(value.string());
   if (word != first && word != second) {
-    value.refuse(fmt::format(R"(is {}, but must be "{}" or "{}")", in_quotes(value.string()), first, second));
+    value.refuse(fmt::format(R"(is {}, but must be "{}" or "{}")", in_quotes(value.string()), first,
+                             second));
   }
   return word == first;
 }
@@ -25,12 +26,15 @@ std::size_t faulty_parameter(const TomlValue& value, const estimation::FilterSet
   const Model& model = *settings.model;
   const auto index = model.find(value.string());
   if (!index || *index >= model.first_state()) {
-    value.refuse(fmt::format("is {}, which is no parameter of the model; {}", in_quotes(value.string()),
+    value.refuse(fmt::format("is {}, which is no parameter of the model; {}",
+                             in_quotes(value.string()),
                              suggest(value.string(), model.names().first(model.first_state()))));
   }
-  const auto fed = std::ranges::find(settings.signals, *index, &estimation::SignalSettings::variable);
+  const auto fed =
+      std::ranges::find(settings.signals, *index, &estimation::SignalSettings::variable);
   if (fed != settings.signals.end() && fed->kind == SampleKind::input) {
-    value.refuse(fmt::format(R"(is fed by a signal; write {{ signal = "{}", kind = "gain" }}, or "offset")", fed->name));
+    value.refuse(fmt::format(
+        R"(is fed by a signal; write {{ signal = "{}", kind = "gain" }}, or "offset")", fed->name));
   }
   return *index;
 }
@@ -42,8 +46,8 @@ std::size_t faulty_signal(const TomlValue& value, const estimation::FilterSettin
     if (settings.signals[i].name == value.string()) return i;
     names.push_back(settings.signals[i].name);
   }
-  value.refuse(fmt::format("is {}, which is no input or fused sensor; {}", in_quotes(value.string()),
-                           suggest(value.string(), names)));
+  value.refuse(fmt::format("is {}, which is no input or fused sensor; {}",
+                           in_quotes(value.string()), suggest(value.string(), names)));
 }
 
 Hypothesis read_fault(const TomlValue& entry, const estimation::FilterSettings& settings) {
@@ -52,8 +56,10 @@ Hypothesis read_fault(const TomlValue& entry, const estimation::FilterSettings& 
   if (!entry.is_table()) entry.refuse(kShapes);
   entry.allow_only({"parameter", "signal", "kind", "direction"});
   if (entry.key() == kUnknownCause) entry.refuse("is the name for all other causes; rename it");
-  const TomlValue *parameter = entry.find("parameter"), *signal = entry.find("signal"), *kind = entry.find("kind");
-  if (parameter != nullptr ? signal != nullptr || kind != nullptr : signal == nullptr || kind == nullptr) {
+  const TomlValue *parameter = entry.find("parameter"), *signal = entry.find("signal"),
+                  *kind = entry.find("kind");
+  if (parameter != nullptr ? signal != nullptr || kind != nullptr
+                           : signal == nullptr || kind == nullptr) {
     entry.refuse(kShapes);
   }
   Hypothesis fault{entry.key()};

@@ -28,7 +28,8 @@ bool looks_like_a_model(const TomlValue& file) {
 
 void check_equation_keys(const TomlValue& file) {
   file.allow_only({"model", "id", "assets", "topic", "time", "zone", "decimal", "parameters",
-                   "states", "inputs", "sensors", "sync", "alarms", "forecasts", "advice", "faults"});
+                   "states", "inputs", "sensors", "sync", "alarms", "forecasts", "advice",
+                   "faults"});
 }
 
 void check_top_level(const TomlValue& file, const Place& top) {

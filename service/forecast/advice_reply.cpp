@@ -64,8 +64,9 @@ void add_warnings(const estimation::Advice& advice, std::span<const double> want
       fails_at_once |= std::ranges::all_of(rows[k], [](double margin) { return margin < 0; });
     }
     if (fails_at_once && requirement.checks.front() == Duration()) {
-      warnings.push_back(fmt::format("{} is false at the start; if it need only hold later, give it a `from`",
-                                     in_quotes(requirement.name)));
+      warnings.push_back(
+          fmt::format("{} is false at the start; if it need only hold later, give it a `from`",
+                      in_quotes(requirement.name)));
     }
     if (wanted[r] < 1 && static_cast<double>(members) * (1 - wanted[r]) < 1 - 1e-9) {
       warnings.push_back(fmt::format("{} needs more than {} members to show a probability of {}",

@@ -31,8 +31,9 @@ void LogDiagnoses::amend(PassResult& result) {
 
 std::vector<std::string> LogDiagnoses::warnings() const {
   if (!overflowed_) return {};
-  return {fmt::format("only the first {} episodes of mismatch of a twin are diagnosed; split the log",
-                      kMostLogEpisodes)};
+  return {
+      fmt::format("only the first {} episodes of mismatch of a twin are diagnosed; split the log",
+                  kMostLogEpisodes)};
 }
 
 }  // namespace twind::service

@@ -293,8 +293,10 @@ Lines faults(const estimation::Observability& seen) {
   add_limits_of(*seen.faults, "In the trial run, ", lines);
   if (seen.faults_when_steady) {
     estimation::Isolability further = *seen.faults_when_steady;
-    std::erase_if(further.alike, [&](const auto& group) { return std::ranges::count(seen.faults->alike, group); });
-    std::erase_if(further.unseen, [&](const auto& name) { return std::ranges::count(seen.faults->unseen, name); });
+    std::erase_if(further.alike,
+                  [&](const auto& group) { return std::ranges::count(seen.faults->alike, group); });
+    std::erase_if(further.unseen,
+                  [&](const auto& name) { return std::ranges::count(seen.faults->unseen, name); });
     add_limits_of(further, "While the asset runs steadily, ", lines);
   }
   if (seen.faults->left_out > 0) {

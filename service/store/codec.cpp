@@ -14,9 +14,9 @@ constexpr int kDeepestRecord = 32;
 // A kind is stored as its place in one of these lists, so they may only grow at their ends.
 constexpr std::array kStoredSampleKinds{SampleKind::input, SampleKind::sensor, SampleKind::setting};
 constexpr std::array kStoredNoticeKinds{
-    NoticeKind::dropout,  NoticeKind::recovered, NoticeKind::mismatch,  NoticeKind::sensor_fault,
-    NoticeKind::reset,    NoticeKind::clock,     NoticeKind::overrun,   NoticeKind::alarm,
-    NoticeKind::cleared,  NoticeKind::model,     NoticeKind::retracted, NoticeKind::behind,
+    NoticeKind::dropout,   NoticeKind::recovered, NoticeKind::mismatch,  NoticeKind::sensor_fault,
+    NoticeKind::reset,     NoticeKind::clock,     NoticeKind::overrun,   NoticeKind::alarm,
+    NoticeKind::cleared,   NoticeKind::model,     NoticeKind::retracted, NoticeKind::behind,
     NoticeKind::caught_up, NoticeKind::diagnosis};
 using StoredValue = std::variant<Record::Fields, double, std::int64_t, std::string, Record::Numbers,
                                  Record::Wholes, Record::Words>;
@@ -196,7 +196,8 @@ std::string encode_event(const Notice& notice) {
     out.put(cause.probability);
     out.count(cause.change ? 1 : 0);
     if (!cause.change) continue;
-    for (const double number : {cause.change->from, cause.change->to, cause.change->sd}) out.put(number);
+    for (const double number : {cause.change->from, cause.change->to, cause.change->sd})
+      out.put(number);
     out.put(cause.change->since);
     out.put(cause.change->since + cause.change->over);
   }

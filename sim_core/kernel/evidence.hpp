@@ -33,9 +33,9 @@ struct Evidence {
     return nullptr;
   }
 
-  int episode = 0;                ///< They are counted from 1, since the state was made or restored.
+  int episode = 0;        ///< They are counted from 1, since the state was made or restored.
   Time mismatch = kDawn;  ///< Its first.
-  Time time = kDawn;              ///< Of its newest reading; kDawn if there is nothing to weigh.
+  Time time = kDawn;      ///< Of its newest reading; kDawn if there is nothing to weigh.
   std::uint64_t fingerprint = 0;  ///< Other readings give another.
 };
 

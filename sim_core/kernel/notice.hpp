@@ -29,7 +29,7 @@ enum class NoticeKind {
 
 /// As published in an event's `event` field, and as stored.
 inline constexpr std::array kNoticeWords{
-    "dropout", "recovered", "mismatch", "sensor_fault", "reset", "clock",    "overrun",
+    "dropout", "recovered", "mismatch", "sensor_fault", "reset", "clock",     "overrun",
     "behind",  "caught_up", "alarm",    "cleared",      "model", "retracted", "diagnosis"};
 
 constexpr std::string_view name_of(NoticeKind kind) {
@@ -63,7 +63,7 @@ struct Notice {
   std::string subject{};  ///< The signal, alarm or equation that it is about.
   std::string message{};
   std::optional<NoticeKind>
-      undoes{};  ///< Of a retraction, which has that notice's time and subject.
+      undoes{};                 ///< Of a retraction, which has that notice's time and subject.
   std::vector<Cause> causes{};  ///< Of a diagnosis, the likeliest first.
 
   bool operator==(const Notice&) const = default;

@@ -19,10 +19,13 @@ nlohmann::json tampered_report(const std::filesystem::path& log, double gain, do
     std::ranges::replace(line, ',', ' ');
     double time = 0, temperature = 0, other = 0, heat = 0;
     std::istringstream(line) >> time >> temperature >> other >> heat;
-    csv += fmt::format("{},{},{}\n", time, temperature + (time < 450 ? 0 : offset), heat * (time < 450 ? 1 : gain));
+    csv += fmt::format("{},{},{}\n", time, temperature + (time < 450 ? 0 : offset),
+                       heat * (time < 450 ? 1 : gain));
   }
   const tools::TempFolder folder;
-  const RunResult result = run_twind({"estimate", TWIND_SOURCE_DIR "/examples/tclab/tclab.toml", folder.write("log.csv", csv), "--report", folder.file("report.json")});
+  const RunResult result =
+      run_twind({"estimate", TWIND_SOURCE_DIR "/examples/tclab/tclab.toml",
+                 folder.write("log.csv", csv), "--report", folder.file("report.json")});
   EXPECT_EQ(result.status, 0) << result.err;
   return nlohmann::json::parse(folder.read("report.json"));
 }
@@ -32,7 +35,8 @@ TEST(Diagnosis, OfARealHeaterNamesAScaledInputAndAnOffsetSensor) {
   if (!log) GTEST_SKIP() << "the TCLab measurements are not here";
   EXPECT_THAT(tampered_report(*log, 1, 0)["diagnoses"], testing::IsEmpty());
 
-  // The model has a parameter, `gain`, that multiplies the input. No reading can tell the two apart.
+  // The model has a parameter, `gain`, that multiplies the input. No reading can tell the two
+  // apart.
   const auto scaled = tampered_report(*log, 1.5, 0)["diagnoses"].at(0);
   const auto offset = tampered_report(*log, 1, 3)["diagnoses"].at(0);
   std::cout << scaled << '\n' << offset << '\n';
@@ -52,7 +56,9 @@ TEST(Diagnosis, AnInputThatGlidesBackIsNoFaultOfARealHeaterWithNoTuning) {
   const auto log = measured_data("tclab/tclab_sine_test_5min_period.csv");
   if (!log) GTEST_SKIP() << "the TCLab measurements are not here";
   const tools::TempFolder folder;
-  const std::string twin = folder.write("twin.toml", "model = '" TWIND_SOURCE_DIR "/examples/tclab/heater_board.toml'\ninputs.Q1 = {}\nsensors.T1 = {}");
+  const std::string twin = folder.write(
+      "twin.toml", "model = '" TWIND_SOURCE_DIR
+                   "/examples/tclab/heater_board.toml'\ninputs.Q1 = {}\nsensors.T1 = {}");
   ASSERT_EQ(run_twind({"estimate", twin, *log, "--report", folder.file("report.json")}).status, 0);
   const auto report = nlohmann::json::parse(folder.read("report.json"));
   EXPECT_THAT(report["events"].dump(), testing::Not(testing::HasSubstr("sensor_fault")));
@@ -75,7 +81,8 @@ tacho = { signal = "speed", kind = "gain" })");
   EXPECT_EQ(report["faults"]["told_apart"], json({"worn", "jam", "pushed", "heavy", "tacho"}));
   EXPECT_EQ(report["faults_when_steady"]["alike"], json::parse(R"([["worn", "jam"]])"));
   EXPECT_EQ(report["faults_when_steady"]["unseen"], json({"heavy"}));
-  EXPECT_THAT(run_twind({"check", twin}).out, testing::HasSubstr("steadily, worn and jam look alike"));
+  EXPECT_THAT(run_twind({"check", twin}).out,
+              testing::HasSubstr("steadily, worn and jam look alike"));
 }
 
 }  // namespace

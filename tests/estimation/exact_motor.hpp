@@ -13,7 +13,8 @@ struct ExactMotor {
 
   void run(double volts, double seconds) {
     const std::array a{-250 * resistance, -250 * constant, constant / inertia, -friction / inertia};
-    const double rest = (constant * volts / resistance - load) / (constant * constant / resistance + friction);
+    const double rest =
+        (constant * volts / resistance - load) / (constant * constant / resistance + friction);
     const std::array steady{(volts - constant * rest) / resistance, rest};
     const std::array off{current - steady[0], speed - steady[1]};
     const double mean = (a[0] + a[3]) / 2;

@@ -30,8 +30,13 @@ void forget_twind_variables(const DemoOptions& options) {
 }
 
 void introduce(const demo::Experiment& experiment) {
-  const std::string fault = experiment.has_fault()
-      ? fmt::format("After {} its friction rises by {:.0f}%, and the twin has to say what went wrong.\n", describe(demo::kFaultAt), 100 * (demo::kFaultyFriction / demo::kTrueFriction - 1)) : "";
+  const std::string fault =
+      experiment.has_fault()
+          ? fmt::format(
+                "After {} its friction rises by {:.0f}%, and the twin has to say what went "
+                "wrong.\n",
+                describe(demo::kFaultAt), 100 * (demo::kFaultyFriction / demo::kTrueFriction - 1))
+          : "";
   if (!experiment.is_replayed()) {
     fmt::print(
         "{}{}{}The broker is at {}. Ctrl-C ends the run.\n\n", experiment.subject().story, fault,
@@ -48,8 +53,7 @@ void introduce(const demo::Experiment& experiment) {
       "{}{}Ctrl-C ends the run early.\n\n",
       describe(experiment.length()), demo::kNoise, std::chrono::seconds(1) / demo::kSamplePeriod,
       experiment.shares_broker() ? "the broker" : "a private broker", experiment.broker(), fault,
-      experiment.has_bad_link() ? "Some messages come late, and once the link goes down.\n"
-                                : "");
+      experiment.has_bad_link() ? "Some messages come late, and once the link goes down.\n" : "");
 }
 
 void sum_up(const demo::Findings& findings) {
@@ -58,9 +62,10 @@ void sum_up(const demo::Findings& findings) {
   };
   fmt::print("\nSpeed error from {} on (RMS): sensor {:.3f} rad/s, twin {:.3f} rad/s.\n",
              describe(findings.scored_from), findings.sensor_error, findings.twin_error);
-  fmt::print("Friction error: {:+.2f}% at the start, {:+.2f}% ± {:.2f}% after {}.\n",
-             percent_off(findings.first_friction, {}), percent_off(findings.friction, findings.length),
-             100 * findings.friction_sd / demo::true_friction(findings.length), describe(findings.length));
+  fmt::print(
+      "Friction error: {:+.2f}% at the start, {:+.2f}% ± {:.2f}% after {}.\n",
+      percent_off(findings.first_friction, {}), percent_off(findings.friction, findings.length),
+      100 * findings.friction_sd / demo::true_friction(findings.length), describe(findings.length));
 }
 
 }  // namespace

@@ -122,9 +122,8 @@ void Experiment::claim_folder() const {
 
 Part Experiment::motor() const {
   return {"the true motor, driven through voltage steps",
-          {program_, "simulate", "dc_motor",
-           "--inputs", file("voltage.csv"), "--until", exact_seconds(length()) + "s", "--every",
-           exact_seconds(kSamplePeriod) + "s"},
+          {program_, "simulate", "dc_motor", "--inputs", file("voltage.csv"), "--until",
+           exact_seconds(length()) + "s", "--every", exact_seconds(kSamplePeriod) + "s"},
           truth_file()};
 }
 

@@ -21,7 +21,9 @@ inline constexpr Duration kOutage = std::chrono::milliseconds(3500);
 inline constexpr Duration kFaultAt = std::chrono::seconds(32);
 inline constexpr double kFaultyFriction = 7e-4;
 
-constexpr double true_friction(Duration time) { return time < kFaultAt ? kTrueFriction : kFaultyFriction; }
+constexpr double true_friction(Duration time) {
+  return time < kFaultAt ? kTrueFriction : kFaultyFriction;
+}
 
 /// The voltages repeat after a round. The motor has settled to its fault by the end of the lead-in,
 /// so from there on it repeats too, and a run without end needs no more truth than these two.

@@ -133,7 +133,8 @@ class LiveRun {
         state_topic_(experiment.topics().of(experiment.subject().id, "state")),
         event_topic_(experiment.topics().of(experiment.subject().id, "events")),
         link_({.broker = experiment.broker(),
-               .filters = {experiment.telemetry(), state_topic_, event_topic_, experiment.topics().status()}}) {
+               .filters = {experiment.telemetry(), state_topic_, event_topic_,
+                           experiment.topics().status()}}) {
     if (experiment.is_motor()) recording_.emplace(experiment.recording());
   }
 
@@ -144,7 +145,8 @@ class LiveRun {
     if (!experiment_.shares_broker()) return;
     const service::Topics& topics = experiment_.topics();
     for (const std::string& topic :
-         {state_topic_, topics.of(experiment_.subject().id, "info"), topics.of(experiment_.subject().id, "diagnosis"), topics.status()}) {
+         {state_topic_, topics.of(experiment_.subject().id, "info"),
+          topics.of(experiment_.subject().id, "diagnosis"), topics.status()}) {
       link_.publish({.topic = topic, .retained = true, .qos = 1});
     }
     link_.close(kGrace);

@@ -42,7 +42,9 @@ class Picture final : public service::Observer {
     speed_panel_.height = 1.5;
     error_panel_.height = 0.8;
     error_panel_.fixed_range = {-kLargestErrorShown, kLargestErrorShown};
-    friction_panel_.fixed_range = {kFrictionShown.first, findings_.length > kFaultAt ? kFaultyFrictionShown : kFrictionShown.second};
+    friction_panel_.fixed_range = {kFrictionShown.first, findings_.length > kFaultAt
+                                                             ? kFaultyFrictionShown
+                                                             : kFrictionShown.second};
   }
 
   /// Draws what the twin predicted across a gap.

@@ -247,7 +247,8 @@ TEST(Advice, BadAndOversizedRequestsAreRefused) {
            {R"({"minimize": "costs"})", "'cost'"},
            {R"({"maximize": "T"})", "not both"},
            {R"({"minimize": null, "require": null})", "what makes a plan good"},
-           {R"({"members": 100000, "step": "9h", "watch": {"w": "T > 0"}})", "the search would take"}}) {
+           {R"({"members": 100000, "step": "9h", "watch": {"w": "T > 0"}})",
+            "the search would take"}}) {
     Json request = Json::parse(kWarmBy8);
     request.merge_patch(Json::parse(patch));
     EXPECT_THAT(host.ask("advise", request.dump()).value("error", ""), testing::HasSubstr(words))

@@ -32,7 +32,8 @@ TEST(Diagnoser, ItFollowsTheMismatchAndIsRetainedStoredAndRemembered) {
   play(host, worn_motor());
   ASSERT_THAT(host.events(), testing::Contains("diagnosis b"));
   EXPECT_THAT(host.events().front(), testing::StartsWith("mismatch"));
-  EXPECT_TRUE(std::ranges::find(host.published, "twind/m/diagnosis", &ingest::Message::topic)->retained);
+  EXPECT_TRUE(
+      std::ranges::find(host.published, "twind/m/diagnosis", &ingest::Message::topic)->retained);
   EXPECT_NEAR(seconds_of(latest_diagnosis(host)["causes"][0]["since"]), 8.53, 0.1);
 
   const Twin& twin = *host.service.find("m");
@@ -54,7 +55,9 @@ TEST(Diagnoser, NeitherTheOrderOfArrivalNorASlowWorkerChangesTheVerdictOrTheTwin
   Random random(3);
   std::multimap<double, const FaultyMotor::Message*> arrivals;
   for (const auto& message : worn_motor()) {
-    arrivals.emplace(message.time + (message.time > 1 && random.chance(0.3) ? random.uniform(0, 1.5) : 0), &message);
+    arrivals.emplace(
+        message.time + (message.time > 1 && random.chance(0.3) ? random.uniform(0, 1.5) : 0),
+        &message);
   }
   for (const auto& [arrival, message] : arrivals) {
     late.send(arrival, message->time, message->fields);
@@ -70,7 +73,8 @@ TEST(Diagnoser, NeitherTheOrderOfArrivalNorASlowWorkerChangesTheVerdictOrTheTwin
 }
 
 TEST(Diagnoser, ALateInputThatUndoesTheMismatchRetractsIt) {
-  FakeHost host(kSpeedOnly.substr(0, kSpeedOnly.find("inputs")) + "inputs.voltage.timeout = false\nsensors.speed.noise = 2");
+  FakeHost host(kSpeedOnly.substr(0, kSpeedOnly.find("inputs")) +
+                "inputs.voltage.timeout = false\nsensors.speed.noise = 2");
   for (auto [time, fields] : FaultyMotor().messages(8, 9, wear_bearing)) {
     if (time > 0) fields.erase("voltage");
     host.send(time, time, fields);
@@ -78,8 +82,10 @@ TEST(Diagnoser, ALateInputThatUndoesTheMismatchRetractsIt) {
   ASSERT_FALSE(diagnosis_events(host).empty());
   host.send(8.05, 5, {{"voltage", 6}});
   host.run_until(9.1);
-  EXPECT_THAT(host.events(), testing::Contains("retracted " + diagnosis_events(host).back().value("subject", "")));
-  const auto last = std::ranges::find(host.published.rbegin(), host.published.rend(), "twind/m/diagnosis", &ingest::Message::topic);
+  EXPECT_THAT(host.events(),
+              testing::Contains("retracted " + diagnosis_events(host).back().value("subject", "")));
+  const auto last = std::ranges::find(host.published.rbegin(), host.published.rend(),
+                                      "twind/m/diagnosis", &ingest::Message::topic);
   EXPECT_EQ(last->payload, "");
 }
 
@@ -95,7 +101,8 @@ TEST(Diagnoser, BadFaultsAreRefusedWithTheRemedy) {
            {"x = { parameter = 'b', direction = 'higher' }", R"("up" or "down")"},
            {"unknown = { parameter = 'b' }", "rename it"}}) {
     const std::string text = kSpeedOnly + "[faults]\n" + entry;
-    EXPECT_THAT([&text] { FakeHost::load(text); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(words)));
+    EXPECT_THAT([&text] { FakeHost::load(text); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(words)));
   }
 }
 
@@ -108,7 +115,8 @@ quiet = { when = "speed.nis < 3", for = "1s" })");
   messages[30].fields["speed"] = 1000;
   play(host, messages);
   EXPECT_THAT(host.events(), testing::ElementsAre("alarm quiet", "alarm wild", "alarm off"));
-  EXPECT_THAT(host.on("twind/m/events")[1].value("message", ""), testing::HasSubstr("speed.reading is 1000"));
+  EXPECT_THAT(host.on("twind/m/events")[1].value("message", ""),
+              testing::HasSubstr("speed.reading is 1000"));
   host.run_until(20);
   EXPECT_EQ(host.ask("get")["alarms"]["wild"]["judged"], false);
 }

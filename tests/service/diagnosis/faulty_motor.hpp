@@ -11,7 +11,8 @@
 namespace twind::service {
 
 inline const std::string kSpeedOnly =
-    "model = 'dc_motor'\nid = 'm'\ntopic = 'plant/m'\ninputs.voltage = {}\nsensors.speed.noise = 2\n";
+    "model = 'dc_motor'\nid = 'm'\ntopic = 'plant/m'\ninputs.voltage = {}\nsensors.speed.noise = "
+    "2\n";
 inline const std::string kBothSensors = kSpeedOnly + "sensors.current.noise = 0.05\n";
 
 /// A motor that is read ten times a second, and gets another voltage every five seconds.
@@ -23,11 +24,13 @@ struct FaultyMotor : estimation::ExactMotor {
   };
 
   /// `trouble` is called before each step from `onset` on.
-  std::vector<Message> messages(double length, double onset, const Trouble& trouble, std::uint64_t seed = 1) {
+  std::vector<Message> messages(double length, double onset, const Trouble& trouble,
+                                std::uint64_t seed = 1) {
     Random random(seed);
     std::vector<Message> all;
     for (int i = 0; i <= length * 10; ++i) {
-      const double time = i * 0.1, volts = voltages[static_cast<std::size_t>(i / 50) % voltages.size()];
+      const double time = i * 0.1,
+                   volts = voltages[static_cast<std::size_t>(i / 50) % voltages.size()];
       all.push_back({time,
                      {{"voltage", volts},
                       {"speed", speed_gain * speed + speed_offset + 2 * random.normal()},
@@ -70,7 +73,9 @@ inline double probability_of(const Json& diagnosis, std::string_view name) {
 }
 
 inline double seconds_of(const Json& time) {
-  return to_seconds(ingest::parse_stamp(time.get<std::string>(), {}).value_or(ingest::Stamp{}).time - FakeHost::kStart);
+  return to_seconds(
+      ingest::parse_stamp(time.get<std::string>(), {}).value_or(ingest::Stamp{}).time -
+      FakeHost::kStart);
 }
 
 }  // namespace twind::service

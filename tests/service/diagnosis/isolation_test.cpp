@@ -9,30 +9,34 @@ using testing::HasSubstr;
 
 struct KnownFault {
   const char* name;
-  double FaultyMotor::*field;
+  double FaultyMotor::* field;
   double from, to;
 };
 
-const std::array<KnownFault, 8> kKnownFaults{{{"b", &FaultyMotor::friction, 5e-4, 7e-4},
-                                              {"load", &FaultyMotor::load, 0, 0.02},
-                                              {"R", &FaultyMotor::resistance, 2, 2.4},
-                                              {"K", &FaultyMotor::constant, 0.05, 0.045},
-                                              {"J", &FaultyMotor::inertia, 5e-4, 6.5e-4},
-                                              {"speed.offset", &FaultyMotor::speed_offset, 0, 8},
-                                              {"speed.gain", &FaultyMotor::speed_gain, 1, 1.04},
-                                              {"current.offset", &FaultyMotor::current_offset, 0, 0.2}}};
+const std::array<KnownFault, 8> kKnownFaults{
+    {{"b", &FaultyMotor::friction, 5e-4, 7e-4},
+     {"load", &FaultyMotor::load, 0, 0.02},
+     {"R", &FaultyMotor::resistance, 2, 2.4},
+     {"K", &FaultyMotor::constant, 0.05, 0.045},
+     {"J", &FaultyMotor::inertia, 5e-4, 6.5e-4},
+     {"speed.offset", &FaultyMotor::speed_offset, 0, 8},
+     {"speed.gain", &FaultyMotor::speed_gain, 1, 1.04},
+     {"current.offset", &FaultyMotor::current_offset, 0, 0.2}}};
 
 /// The twin learns its friction, and all its noises and drifts too for odd seeds.
 TEST(Isolation, EightFaultsOfAMotorAreNamedAndSized) {
   const std::string learns = "parameters.b = { value = 5.5e-4, sd = 1e-4 }\n";
-  const std::string untuned = kSpeedOnly.substr(0, kSpeedOnly.find("sensors")) + "sensors = { speed = {}, current = {} }\n";
+  const std::string untuned =
+      kSpeedOnly.substr(0, kSpeedOnly.find("sensors")) + "sensors = { speed = {}, current = {} }\n";
   int right = 0, confident = 0, confident_and_right = 0, covered = 0;
   double worst = 0;
   for (const KnownFault& fault : kKnownFaults) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       const double onset = 25 + 0.93 * static_cast<double>(seed);
       FakeHost host((seed % 2 == 0 ? kBothSensors : untuned) + learns);
-      play(host, FaultyMotor().messages(onset + 30, onset, [&](FaultyMotor& motor, double) { motor.*fault.field = fault.to; }, seed));
+      play(host, FaultyMotor().messages(
+                     onset + 30, onset,
+                     [&](FaultyMotor& motor, double) { motor.*fault.field = fault.to; }, seed));
       for (const Json& told : host.on("twind/m/diagnosis")) {
         if (told["causes"][0]["probability"] < 0.9) continue;
         ++confident;
@@ -48,18 +52,21 @@ TEST(Isolation, EightFaultsOfAMotorAreNamedAndSized) {
       const double error = std::abs(size / (fault.to - fault.from) - 1);
       worst = std::max(worst, error);
       right += error < 0.2 ? 1 : 0;
-      covered += std::abs(cause["to"].get<double>() - fault.to) <= 2 * cause["sd"].get<double>() ? 1 : 0;
+      covered +=
+          std::abs(cause["to"].get<double>() - fault.to) <= 2 * cause["sd"].get<double>() ? 1 : 0;
     }
   }
-  std::cout << right << " of 80 right, sizes within " << worst << ", " << covered << " within 2 sd; "
-            << confident_and_right << " of " << confident << " confident verdicts right\n";
+  std::cout << right << " of 80 right, sizes within " << worst << ", " << covered
+            << " within 2 sd; " << confident_and_right << " of " << confident
+            << " confident verdicts right\n";
   EXPECT_GE(right, 72);
   EXPECT_GE(covered, 64);
   EXPECT_GE(confident_and_right, 0.9 * confident);
 }
 
 TEST(Isolation, WhatTheSensorsCannotTellApartIsATieUntilTheInputMoves) {
-  FakeHost host(kSpeedOnly + "faults = { worn = { parameter = 'b' }, jam = { parameter = 'load' } }");
+  FakeHost host(kSpeedOnly +
+                "faults = { worn = { parameter = 'b' }, jam = { parameter = 'load' } }");
   FaultyMotor motor;
   motor.voltages = {12, 12, 12, 12, 12, 12, 12, 12, 6, 6, 6, 6};
   const auto messages = motor.messages(59, 20.03, wear_bearing);
@@ -67,7 +74,8 @@ TEST(Isolation, WhatTheSensorsCannotTellApartIsATieUntilTheInputMoves) {
   const Json tie = latest_diagnosis(host);
   EXPECT_NEAR(probability_of(tie, "worn"), 0.47, 0.15);
   EXPECT_NEAR(probability_of(tie, "jam"), 0.47, 0.15);
-  EXPECT_THAT(tie.value("message", ""), HasSubstr("cannot tell these apart, but a change of voltage"));
+  EXPECT_THAT(tie.value("message", ""),
+              HasSubstr("cannot tell these apart, but a change of voltage"));
   play(host, {messages.begin() + 400, messages.end()});
   EXPECT_GT(probability_of(latest_diagnosis(host), "worn"), 0.9);
   EXPECT_EQ(diagnosis_events(host).size(), 2U);
@@ -90,8 +98,11 @@ TEST(Isolation, WhatIsOutsideTheListOrTheModelIsUnknown) {
   const Json other = diagnosis(worn, [](FaultyMotor& motor, double) { motor.resistance = 2.4; });
   EXPECT_GT(probability_of(other, "unknown"), 0.9);
   EXPECT_THAT(other.value("message", ""), HasSubstr("as if R rose by"));
-  EXPECT_EQ(diagnosis(worn, [](FaultyMotor& motor, double) { motor.friction = 3e-4; })["subject"], "unknown");
-  EXPECT_EQ(diagnosis("", [](FaultyMotor& motor, double since) { motor.load = 0.03 * std::sin(2 * since); })["subject"], "unknown");
+  EXPECT_EQ(diagnosis(worn, [](FaultyMotor& motor, double) { motor.friction = 3e-4; })["subject"],
+            "unknown");
+  EXPECT_EQ(diagnosis("", [](FaultyMotor& motor,
+                             double since) { motor.load = 0.03 * std::sin(2 * since); })["subject"],
+            "unknown");
 }
 
 TEST(Isolation, ARampHasItsOnsetAndItsLength) {

@@ -133,10 +133,11 @@ model = "cooling"
 topic = "plant/{id}"
 [sensors]
 T = { noise = 0.1 })");
-  EXPECT_THAT(host.service.subscriptions(false),
-              testing::ElementsAre("plant/a", "plant/b", "twind/a/advise", "twind/a/forecast", "twind/a/get",
-                                   "twind/a/history", "twind/a/set", "twind/b/advise", "twind/b/forecast",
-                                   "twind/b/get", "twind/b/history", "twind/b/set"));
+  EXPECT_THAT(
+      host.service.subscriptions(false),
+      testing::ElementsAre("plant/a", "plant/b", "twind/a/advise", "twind/a/forecast",
+                           "twind/a/get", "twind/a/history", "twind/a/set", "twind/b/advise",
+                           "twind/b/forecast", "twind/b/get", "twind/b/history", "twind/b/set"));
 }
 
 TEST(Service, RepeatsAnUnchangedStatusOnceAMinute) {
