@@ -72,6 +72,7 @@ class LinearModel {
       return point;
     };
     std::vector<double> shares;
+    shares.reserve(free_.size());
     for (std::size_t j = 0; j < free_.size(); ++j)
       shares.push_back((point_[free_[j]] - low(j)) / (high(j) - low(j)));
     std::vector<std::size_t> all(shares.size());

@@ -23,9 +23,9 @@ nlohmann::json tampered_report(const std::filesystem::path& log, double gain, do
                        heat * (time < 450 ? 1 : gain));
   }
   const tools::TempFolder folder;
-  const RunResult result =
-      run_twind({"estimate", TWIND_SOURCE_DIR "/examples/tclab/tclab.toml",
-                 folder.write("log.csv", csv), "--report", folder.file("report.json")});
+  const std::string twin = TWIND_SOURCE_DIR "/examples/tclab/tclab.toml";
+  const RunResult result = run_twind(
+      {"estimate", twin, folder.write("log.csv", csv), "--report", folder.file("report.json")});
   EXPECT_EQ(result.status, 0) << result.err;
   return nlohmann::json::parse(folder.read("report.json"));
 }

@@ -7,7 +7,17 @@ import { formatCount, formatKey } from "./format.js";
 
 const TONES = {
   good: ["live", "ok", "recovered", "cleared"],
-  warn: ["degraded", "predicted", "held", "stale", "dropout", "mismatch", "diagnosis", "clock", "overrun"],
+  warn: [
+    "degraded",
+    "predicted",
+    "held",
+    "stale",
+    "dropout",
+    "mismatch",
+    "diagnosis",
+    "clock",
+    "overrun",
+  ],
   bad: ["faulty", "active", "alarm", "sensor_fault", "reset"],
 };
 

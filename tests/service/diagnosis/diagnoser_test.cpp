@@ -100,7 +100,7 @@ TEST(Diagnoser, BadFaultsAreRefusedWithTheRemedy) {
            {"x = { signal = 'speed', kind = 'drift' }", R"("offset" or "gain")"},
            {"x = { parameter = 'b', direction = 'higher' }", R"("up" or "down")"},
            {"unknown = { parameter = 'b' }", "rename it"}}) {
-    const std::string text = kSpeedOnly + "[faults]\n" + entry;
+    const std::string text = (kSpeedOnly + "[faults]\n").append(entry);
     EXPECT_THAT([&text] { FakeHost::load(text); },
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(words)));
   }
