@@ -25,6 +25,12 @@ constexpr std::size_t kMostStanding = 3;
 constexpr double kShareOfAJump = 0.1;
 constexpr double kStampsAfterAJump = 4;
 
+// After so many looks in a row that explain nothing, only the best fit is kept up, until it does.
+constexpr int kFailuresToGiveUp = 2;
+
+// After the early looks, only so many of the best have their times refined.
+constexpr std::size_t kMostRefinedLate = 4;
+
 // A replay has lost its way once its residuals are this many times too large.
 constexpr double kTemperOfALostReplay = 10;
 
@@ -38,6 +44,7 @@ struct Search {
   double earliest = 0;
   Time latest{};
   bool explained = false;  ///< At the last look.
+  int failures = 0;        ///< Looks in a row at which it was not.
 
   /// The last look at which it was, and by what.
   std::optional<Fault> explanation{};
@@ -78,7 +85,10 @@ Odds fit_all(FaultReplay& replay, Search& search, bool anew) {
     if (anew || early || fit->fault.size == 0) fitter.scan(*fit);
     fitter.fit_size(*fit);
   }
-  for (FaultFit* fit : near_the_best(search.fits)) fitter.fit_times(*fit);
+  std::vector<FaultFit*> near = near_the_best(search.fits);
+  std::ranges::stable_sort(near, std::greater(), &FaultFit::explained);
+  if (!early && !anew && near.size() > kMostRefinedLate) near.resize(kMostRefinedLate);
+  for (FaultFit* fit : near) fitter.fit_times(*fit);
   return odds_of(replay, search.fits);
 }
 
@@ -100,6 +110,12 @@ class Hearing {
     if (replay.baseline().empty()) {
       return unknown_finding(look_.time,
                              "the equations cannot follow the readings round the mismatch");
+    }
+    if (search.failures >= kFailuresToGiveUp) {
+      FaultFitter(replay, 0, 0)
+          .fit_size(*std::ranges::max_element(search.fits, {}, &FaultFit::explained));
+      const Odds odds = odds_of(replay, search.fits);
+      if (!odds.is_explained()) return conclude(replay, odds);
     }
     const Search before = search;
     Odds odds = fit_all(replay, search, !search.explained);
@@ -127,6 +143,7 @@ class Hearing {
   Finding conclude(FaultReplay& replay, const Odds& odds) {
     Search& search = inquest_.search;
     search.explained = odds.is_explained();
+    search.failures = search.explained ? 0 : search.failures + 1;
     if (search.explained) {
       search.explanation = search.fits[odds.likeliest()].fault;
       search.explained_at = look_.time;

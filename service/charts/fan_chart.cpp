@@ -1,5 +1,6 @@
 #include "service/charts/fan_chart.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -87,7 +88,9 @@ const plot::Figure& FanChart::complete(const Forecast& forecast) {
   if (forecast.diverged > 0) figure_.subtitle += fmt::format("; {} diverged", forecast.diverged);
   figure_.add_event(question_.time, "now");
   for (const Fan& fan : forecast.fans) draw_fan(fan);
-  draw_plan(question_.advice ? forecast.advised : question_.changes);
+  const std::vector<PlannedChange>& plan = question_.advice ? forecast.advised : question_.changes;
+  for (const InputFuture& future : forecast.futures) draw_future(future, plan);
+  draw_plan(plan);
   for (std::size_t i = 0; i < forecast_spec.watches.size(); ++i) {
     draw_watch(forecast_spec.watches[i], forecast.crossings[i]);
   }
@@ -105,6 +108,21 @@ void FanChart::draw_fan(const Fan& fan) {
       if (high < fan.p50[i]) high += wrap->period;
     }
     series.add(question_.time + question_.forecast_spec.after[i], fan.p50[i], low, high);
+  }
+}
+
+// One that each member resamples has no one course, so its line ends.
+void FanChart::draw_future(const InputFuture& future, const std::vector<PlannedChange>& plan) {
+  const std::string& name =
+      std::ranges::find(blueprint_.settables, future.signal, &Settable::signal)->name;
+  const Curve* curve = curve_of(name);
+  if (!curve || curve->twin->style != plot::Style::steps) return;
+  if (future.resampled) return curve->twin->add(question_.time, kNoValue);
+  const auto step = std::ranges::find(plan, name, &PlannedChange::name);
+  const Duration end = step == plan.end() ? question_.forecast_spec.horizon : step->after;
+  for (const auto& [time, value] : future.series) {
+    const Duration after = std::max(time - question_.start, Duration());
+    if (after < end) curve->twin->add(question_.time + after, value);
   }
 }
 

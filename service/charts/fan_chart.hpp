@@ -31,6 +31,7 @@ class FanChart final : public Observer {
 
   void add_panel(std::size_t quantity, bool measured);
   void draw_fan(const Fan& fan);
+  void draw_future(const InputFuture& future, const std::vector<PlannedChange>& plan);
   void draw_plan(const std::vector<PlannedChange>& changes);
   void draw_watch(const Watch& watch, const Crossing& crossing);
 

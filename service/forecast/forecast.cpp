@@ -132,7 +132,9 @@ Fan spread_of(std::span<const double> members) {
 
 Forecast sum_up(const EnsembleResult& result, const Question& question, const Blueprint& blueprint,
                 const std::atomic<bool>& cancelled, Json& reply) {
-  Forecast forecast{.diverged = result.diverged, .warnings = question.warnings};
+  Forecast forecast{.diverged = result.diverged,
+                    .warnings = question.warnings,
+                    .futures = question.forecast_spec.futures};
   for (std::size_t i = 0; i < result.values.size() && !cancelled; ++i) {
     if (result.values[i].empty()) continue;
     forecast.fans.push_back(fan_of(blueprint, i, result.values[i], question.forecast_spec.members));

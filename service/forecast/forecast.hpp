@@ -35,6 +35,7 @@ struct Forecast {
   std::vector<Crossing> crossings{};  ///< One for each watch.
   std::size_t diverged = 0;
   std::vector<std::string> warnings{};   ///< Of the inputs' futures.
+  std::vector<InputFuture> futures{};    ///< Those futures.
   std::vector<PlannedChange> advised{};  ///< Of advice: the whole plan.
   std::string reply{};                   ///< As published.
 };

@@ -140,7 +140,7 @@ TEST_F(Estimate, FindsTheCurrentOfARealMotor) {
   EXPECT_TRUE(report()["sensors"]["current"]["nis"].is_null());
 }
 
-TEST_F(Estimate, RealAssetsNeedNoNoiseOrDrift) {
+TEST_F(Estimate, LargeLogsOfRealAssetsNeedNoNoiseOrDrift) {
   struct Example {
     std::string twin, model, log, sensor;
   };
