@@ -97,6 +97,8 @@ std::vector<std::string> Assessment::concerns() const {
 }
 
 Assessment assess_model(const CheckRequest& request, const std::shared_ptr<const Model>& model) {
+  if (const std::string reason = model->why_forward_only(); !reason.empty())
+    throw InputError(reason);
   Assessment found{request, model->compile({}, absl::UTCTimeZone())};
   found.warnings.assign(model->warnings().begin(), model->warnings().end());
   found.start = found.dynamics->start(request.settings);

@@ -10,7 +10,7 @@ constexpr std::size_t kMostUnlisted = 32;
 std::vector<Hypothesis> every_hypothesis(const FilterDesign& design) {
   std::vector<Hypothesis> all;
   for (std::size_t v = 0; v < design.model().first_state(); ++v) {
-    if (design.mentions[v].input_noise) continue;
+    if (design.mentions[v].input_noise || !design.model().why_constant(v).empty()) continue;
     all.push_back({design.model().variable(v).name, Hypothesis::Of::parameter, v});
   }
   for (std::size_t i = 0; i < design.settings.signals.size(); ++i) {

@@ -42,7 +42,8 @@ class FilterBlueprint : public Blueprint {
                            .signal = v,
                            .unit = variable.unit,
                            .value = design_->tuning_of(v).value.value_or(variable.value),
-                           .takes_rule = design_->role_of(v) == Role::input});
+                           .takes_rule = design_->role_of(v) == Role::input,
+.description = variable.description});
     }
   }
 
@@ -90,7 +91,7 @@ class FilterBlueprint : public Blueprint {
     const Role role = design_->role_of(index);
     return {
         variable.name,        variable.unit, std::string(role_name(role)), role != Role::input, {},
-        design_->wraps[index]};
+        design_->wraps[index], variable.description};
   }
 
   std::shared_ptr<const FilterDesign> design_;

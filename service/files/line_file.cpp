@@ -149,6 +149,7 @@ line::Layout read_line(const TomlValue& file) { return LineReader(file).layout; 
 std::optional<line::Layout> load_line(std::string_view name_or_path,
                                       const std::filesystem::path& base_folder,
                                       const Place& named_at) {
+  if (is_fmu(name_or_path)) return std::nullopt;
   const TomlValue file = open_model(name_or_path, base_folder, named_at);
   const TomlValue* kind = file.find("kind");
   if (const TomlValue* machines = file.find("machines"); machines && !kind) {

@@ -3,12 +3,15 @@
 #include <cmath>
 #include <utility>
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_tables.hpp"
 #include "service/files/wrap_key.hpp"
 #include "sim_core/base/text.hpp"
+#include "sim_core/fmi/dynamics/fmu_model.hpp"
 
 namespace twind::service {
 namespace {
@@ -22,13 +25,13 @@ Expression read_source(const TomlValue& value) {
 void check_keys(const TomlValue& table, Role role) {
   switch (role) {
     case Role::parameter:
-      return table.allow_only({"value", "unit", "min", "max"});
+      return table.allow_only({"value", "unit", "min", "max", "description"});
     case Role::input:
-      return table.allow_only({"value", "unit"});
+      return table.allow_only({"value", "unit", "description"});
     case Role::state:
-      return table.allow_only({"value", "unit", "min", "max", "rate", "wrap"});
+      return table.allow_only({"value", "unit", "min", "max", "rate", "wrap", "description"});
     case Role::output:
-      return table.allow_only({"equals", "unit", "wrap"});
+      return table.allow_only({"equals", "unit", "wrap", "description"});
   }
 }
 
@@ -39,6 +42,7 @@ Declaration read_declaration(const TomlValue& entry, const TomlValue& table, Rol
   variable.role = role;
   variable.place = entry.place();
   if (const TomlValue* unit = table.find("unit")) variable.unit = unit->string();
+  if (const TomlValue* text = table.find("description")) variable.description = text->string();
   if (const TomlValue* min = table.find("min")) variable.min = min->number();
   if (const TomlValue* max = table.find("max")) variable.max = max->number();
   if (const TomlValue* wrap = table.find("wrap")) {
@@ -71,7 +75,7 @@ FieldEnd read_end(const TomlValue* entry) {
 
 FieldDeclaration read_field_table(const TomlValue& entry) {
   entry.allow_only({"from", "to", "points", "position", "position_unit", "unit", "min", "max",
-                    "value", "rate", "left", "right"});
+                    "value", "rate", "left", "right", "description"});
   const TomlValue& points = entry.at("points");
   const double count = points.number();
   if (count != std::trunc(count) || count < kFewestPoints || count > kMostStates) {
@@ -98,6 +102,20 @@ EventDeclaration read_event(const TomlValue& entry) {
   }
   if (const TomlValue* stop = entry.find("stop")) event.stop = stop->boolean();
   return event;
+}
+
+/// A name may be followed by what a condition adds to it, as in `T_sd` or `T.residual`.
+bool has_name(std::string_view text, std::string_view name) {
+  const auto joins = [&](std::size_t at, std::string_view also) {
+    return at < text.size() && (absl::ascii_isalnum(static_cast<unsigned char>(text[at])) ||
+                                also.find(text[at]) != std::string_view::npos);
+  };
+  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if (!joins(at - 1, "_.") && (!joins(end, "_") || text.substr(end).starts_with("_sd")))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -144,10 +162,16 @@ TomlValue open_model(std::string_view name_or_path, const std::filesystem::path&
   return read_toml(path, named_at);
 }
 
-std::shared_ptr<const EquationModel> load_model(std::string_view name_or_path,
-                                                const std::filesystem::path& base_folder,
-                                                const Place& named_at) {
-  return read_model(open_model(name_or_path, base_folder, named_at));
+bool is_fmu(std::string_view name_or_path) { return lower_case(name_or_path).ends_with(".fmu"); }
+
+std::shared_ptr<const Model> load_model(std::string_view name_or_path,
+                                        const std::filesystem::path& base_folder,
+                                        const Place& named_at, std::string_view mentioned) {
+  if (!is_fmu(name_or_path)) return read_model(open_model(name_or_path, base_folder, named_at));
+  const std::filesystem::path path = base_folder / name_or_path;
+  return fmi::FmuModel::load(
+      path, [&](const std::string& name) { return has_name(mentioned, name); },
+      [place = Place{path}](const std::string& line) { spdlog::warn("{}", place.say(line)); });
 }
 
 }  // namespace twind::service

@@ -18,9 +18,14 @@ std::shared_ptr<const EquationModel> read_model(const TomlValue& file);
 TomlValue open_model(std::string_view name_or_path, const std::filesystem::path& base_folder,
                      const Place& named_at);
 
-/// The equations in that file.
-std::shared_ptr<const EquationModel> load_model(std::string_view name_or_path,
-                                                const std::filesystem::path& base_folder = {},
-                                                const Place& named_at = {});
+/// Whether a model's name is the path of an FMU.
+bool is_fmu(std::string_view name_or_path);
+
+/// The equations in that file, or the FMU. Of a large FMU's variables, it takes those that are
+/// `mentioned`, as whole words, in a twin file or a command.
+std::shared_ptr<const Model> load_model(std::string_view name_or_path,
+                                        const std::filesystem::path& base_folder = {},
+                                        const Place& named_at = {},
+                                        std::string_view mentioned = {});
 
 }  // namespace twind::service

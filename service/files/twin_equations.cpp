@@ -68,6 +68,11 @@ estimation::SignalSettings read_input(const TomlValue& entry, const FilterSettin
           find_variable(*settings.model, entry.key(), {Role::input, Role::parameter}, entry)};
   input.optional = has_stand_in(entry);
   if (const auto* noise = entry.find("noise")) input.noise = read_noise(*noise);
+  if (input.noise > 0 || input.variable < settings.model->first_input()) {
+    const std::string reason = settings.model->why_constant(input.variable);
+    if (!reason.empty())
+      entry.refuse((input.noise > 0 ? "cannot have a `noise`: " : "cannot be fed: ") + reason);
+  }
   input.interpolated =
       is_interpolated(entry) && settings.model->variable(input.variable).interpolated;
   if (const auto line = learned.find(input.variable); line != learned.end()) {
@@ -158,10 +163,10 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 
 }  // namespace
 
-std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
-                                                    std::shared_ptr<const EquationModel> model,
+std::shared_ptr<const Model> model_for_twin(const TomlValue& file,
+                                                    std::shared_ptr<const Model> model,
                                                     bool with_ramps) {
-  ModelSource source = model->source();
+  ModelSource source = model->equations()->source();
   const bool interpolates = with_ramps && mark_interpolated(file, source);
   std::set<std::string> added;
   for (const TomlValue& sensor : entries_of(file, "sensors")) {
@@ -179,7 +184,7 @@ std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
          .takes_unit = true});
   }
   return added.empty() && !interpolates ? std::move(model)
-                                        : std::make_shared<const EquationModel>(std::move(source));
+                                        : model->with_equations(std::move(source));
 }
 
 FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const Model> model,

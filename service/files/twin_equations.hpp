@@ -12,8 +12,8 @@ namespace twind::service {
 
 /// The model with an output for each expression that a sensor measures, and `with_ramps`, with the
 /// inputs that are interpolated marked.
-std::shared_ptr<const EquationModel> model_for_twin(const TomlValue& file,
-                                                    std::shared_ptr<const EquationModel> model,
+std::shared_ptr<const Model> model_for_twin(const TomlValue& file,
+                                                    std::shared_ptr<const Model> model,
                                                     bool with_ramps);
 
 /// What is particular to a twin of equations: [parameters], [states], [inputs] and [sensors].

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
+
+#include <fmt/format.h>
 
 #include "estimation/filter/filter_blueprint.hpp"
 #include "service/files/bundled_models.hpp"
@@ -44,11 +47,25 @@ void check_top_level(const TomlValue& file, const Place& top) {
       top, R"(`model` is missing; put model = "dc_motor", or a file's path, above the tables)");
 }
 
+void collect_words(const TomlValue& value, std::set<std::string_view>& words) {
+  words.insert({value.key(), value.is_string() ? std::string_view(value.string()) : ""});
+  if (!value.is_table() && !value.is_array()) return;
+  for (const TomlValue& inner : value.is_table() ? value.entries() : value.elements())
+    collect_words(inner, words);
+}
+
+/// Each of its keys and strings, once.
+std::string words_of(const TomlValue& file) {
+  std::set<std::string_view> words;
+  collect_words(file, words);
+  return fmt::format("{}", fmt::join(words, "\n"));
+}
+
 }  // namespace
 
 bool is_twin_file(const std::string& name) {
   std::error_code error;
-  if (find_bundled_model(name) || !std::filesystem::is_regular_file(name, error)) return false;
+  if (find_bundled_model(name) || is_fmu(name) || !std::filesystem::is_regular_file(name, error)) return false;
   const TomlValue file = read_toml(name);
   return file.find("model") || file.find("sensors");
 }
@@ -69,12 +86,14 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
     return spec;
   }
   check_equation_keys(file);
-  const auto written = load_model(spec->model, path.parent_path(), file.at("model").place());
+  const auto written = load_model(spec->model, path.parent_path(), file.at("model").place(), words_of(file));
+  if (const std::string reason = written->why_forward_only(); !reason.empty())
+    file.at("model").refuse("runs only in `twind simulate`, by itself: " + reason);
   spec->description = written->description();
 
   SignalCollector signals(file, use, *spec);
   const auto model = model_for_twin(file, written, use != TwinUse::study);
-  spec->equations = model;
+  spec->equations = model->equations();
   const estimation::FilterSettings settings = read_filter_settings(file, model, signals);
   std::ranges::copy(settings.model->notes(), std::back_inserter(spec->notes));
   std::ranges::copy(settings.model->warnings(), std::back_inserter(spec->warnings));
@@ -86,7 +105,7 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
   const auto design = std::make_shared<const estimation::FilterDesign>(settings);
   spec->design = design;
   spec->blueprint = estimation::make_filter_blueprint(design);
-  read_alarms(file, model.get(), settings.zone, *spec);
+  read_alarms(file, spec->equations.get(), settings.zone, *spec);
   return spec;
 }
 

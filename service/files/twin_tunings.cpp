@@ -52,6 +52,8 @@ estimation::Tuning read_parameter(const TomlValue& entry, const Model& model) {
   if (is_learned(tuning) && variable.min == variable.max) {
     entry.refuse("cannot be learned, as its `min` and `max` are equal; widen them in the model");
   }
+  const std::string reason = is_learned(tuning) ? model.why_constant(tuning.variable) : "";
+  if (!reason.empty()) entry.refuse("cannot be learned: " + reason);
   return tuning;
 }
 

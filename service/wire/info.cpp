@@ -33,6 +33,7 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
     named.insert(quantity.name);
     Json& variable =
         add_member(variables, quantity.name, {{"role", quantity.role}, {"unit", quantity.unit}});
+    if (!quantity.description.empty()) variable["description"] = quantity.description;
     if (!quantity.words.empty()) variable["words"] = quantity.words;
     if (quantity.wrap) variable["wrap"] = {quantity.wrap->low, quantity.wrap->high()};
   }
@@ -46,6 +47,7 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
     if (!named.insert(setting.name).second) continue;
     Json& entry =
         add_member(settable, setting.name, {{"role", "parameter"}, {"unit", setting.unit}});
+    if (!setting.description.empty()) entry["description"] = setting.description;
     const bool shared = !spec.fleet || spec.assets.empty();  // Listed assets may have their own.
     if (setting.value && shared) entry["value"] = *setting.value;
   }

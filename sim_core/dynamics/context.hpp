@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,13 @@
 #include "sim_core/dynamics/delay_buffer.hpp"
 
 namespace twind {
+
+class Archive;
+class Model;
+
+namespace fmi {
+struct DiscreteState;
+}
 
 /// What is remembered of one of the model's events.
 struct Trigger {
@@ -54,6 +62,9 @@ struct Context {
 
   std::vector<Ramp> ramps{};  ///< Only of variables that are Variable::interpolated.
 
+  /// What an FMU holds beyond its values, if it holds anything.
+  std::shared_ptr<const fmi::DiscreteState> discrete{};
+
   /// Makes a variable so from now on.
   void set(std::size_t variable, double value) {
     values[variable] = value;
@@ -73,5 +84,8 @@ struct Context {
 
   bool operator==(const Context&) const = default;
 };
+
+/// The part of Dynamics::serialise that is the same for every kind of model.
+void serialise_pace_and_ramps(Archive& archive, const Model& model, Context& context);
 
 }  // namespace twind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -19,5 +20,10 @@ struct Stepping {
 /// Reads "auto", "euler" or "rk4", as given to --solver. Throws InputError.
 Method parse_method(std::string_view name);
 std::string_view name_of(Method method);
+
+/// Of euler or rk4: how many rates a step takes, and from those how far a state has come at a
+/// fraction of it, in steps.
+std::size_t stage_count(Method method);
+double dense_rise(Method method, double fraction, const std::array<double, 4>& rates);
 
 }  // namespace twind

@@ -20,6 +20,8 @@
 namespace twind {
 
 class Dynamics;
+class EquationModel;
+struct ModelSource;
 
 inline constexpr std::size_t kMostStates = 2'000;
 inline constexpr std::size_t kMostVariables = 10'000;
@@ -39,6 +41,7 @@ struct Variable {
   Place place;
   std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
   bool interpolated = false;   ///< Of an input or a parameter: it may have a Ramp.
+  std::string description{};
 };
 
 /// Something that happens at an instant, and may set states.
@@ -76,6 +79,21 @@ class Model : public std::enable_shared_from_this<Model> {
   /// 0 at `start`. Throws InputError for a bad expression or an algebraic loop.
   virtual std::shared_ptr<const Model> with_rules(std::span<const Rule> rules,
                                                   Time start) const = 0;
+
+  /// What gives names and units to expressions of its variables, which are in the same order there.
+  virtual std::shared_ptr<const EquationModel> equations() const = 0;
+
+  /// The same model with a changed source of those: more outputs, or inputs that are interpolated.
+  /// Throws InputError.
+  virtual std::shared_ptr<const Model> with_equations(ModelSource source) const = 0;
+
+  /// Why it cannot go on from any context, as a filter and `check` need, with its place and the
+  /// remedy. Empty if it can.
+  virtual std::string why_forward_only() const { return {}; }
+
+  /// Why a parameter or an input cannot be estimated: changed by a little, and again, in a run.
+  /// Empty if it can.
+  virtual std::string why_constant(std::size_t /*variable*/) const { return {}; }
 
   const std::string& description() const { return description_; }
   std::span<const Variable> variables() const { return variables_; }

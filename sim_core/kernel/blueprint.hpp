@@ -23,6 +23,7 @@ struct Quantity {
   std::vector<std::string> words{};
 
   std::optional<Wrap> wrap{};  ///< Of an angle. A Report has it within that turn.
+  std::string description{};
 
   double shown(double value) const { return wrap ? (*wrap)(value) : value; }
 
@@ -52,6 +53,7 @@ struct Settable {
   std::optional<double> value{};  ///< As the files give it, if it is a number that states hold.
   bool whole = false;             ///< It counts something.
   bool takes_rule = false;        ///< In a plan, text for it is a Rule.
+  std::string description{};
 };
 
 /// A model's places, and the ways between them, for a client to draw. Most kinds have none.

@@ -40,7 +40,7 @@ class BacktestCommand : public testing::Test {
   static constexpr const char* kExact =
       "states.x = { sd = 1, drift = 0 }\nsensors.x.noise = 0.01\n";
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(BacktestCommand, ScoresARandomWalkAsTheoryDoes) {

@@ -35,7 +35,7 @@ class Check : public testing::Test {
     return check(folder_.write("twin.toml", text))["sensors"];
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(Check, FindsTheMotorsSteadySpeedAndTimeConstants) {

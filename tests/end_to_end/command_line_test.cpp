@@ -157,7 +157,7 @@ TEST(ManualPage, HasEveryFlagOfEveryCommand) {
 }
 
 TEST(Install, PutsAWorkingTreeUnderAnyPrefix) {
-  const tools::TempFolder prefix;
+  const TempFolder prefix;
   const std::string build = std::filesystem::path(tested_twind()).parent_path();
   const RunResult install = run({"cmake", "--install", build, "--prefix", prefix.path()});
   ASSERT_EQ(install.status, 0) << install.err;
@@ -183,7 +183,7 @@ TEST(Models, ListsAndPrintsTheBundledModels) {
 }
 
 TEST(Models, APrintedModelRunsLikeTheBundledOne) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const auto simulate = [](const std::string& model) {
     return run_twind({"simulate", model, "--until=1", "--every=0.1", "--set", "voltage=12"}).out;
   };
@@ -208,7 +208,7 @@ TEST(Replay, TakesRepeatedFlagsAndANegativeOffset) {
 }
 
 TEST(Replay, RefusesALogThatIsNotThere) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   EXPECT_TRUE(refused(run_twind({"replay", folder.file("gone.csv"), "--topic", "a", "--out", "-"}),
                       {"gone.csv"}));
 }

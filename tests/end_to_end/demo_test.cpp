@@ -86,7 +86,7 @@ class Demo : public testing::Test {
     EXPECT_TRUE(all_gone(parts));
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   std::optional<tools::ChildProcess> demo_;
 };
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/end_to_end/twind_program.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind {
 namespace {
@@ -22,7 +22,7 @@ nlohmann::json tampered_report(const std::filesystem::path& log, double gain, do
     csv += fmt::format("{},{},{}\n", time, temperature + (time < 450 ? 0 : offset),
                        heat * (time < 450 ? 1 : gain));
   }
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const std::string twin = TWIND_SOURCE_DIR "/examples/tclab/tclab.toml";
   const RunResult result = run_twind(
       {"estimate", twin, folder.write("log.csv", csv), "--report", folder.file("report.json")});
@@ -55,7 +55,7 @@ TEST(Diagnosis, OfARealHeaterNamesAScaledInputAndAnOffsetSensor) {
 TEST(Diagnosis, AnInputThatGlidesBackIsNoFaultOfARealHeaterWithNoTuning) {
   const auto log = measured_data("tclab/tclab_sine_test_5min_period.csv");
   if (!log) GTEST_SKIP() << "the TCLab measurements are not here";
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const std::string twin = folder.write(
       "twin.toml", "model = '" TWIND_SOURCE_DIR
                    "/examples/tclab/heater_board.toml'\ninputs.Q1 = {}\nsensors.T1 = {}");
@@ -67,7 +67,7 @@ TEST(Diagnosis, AnInputThatGlidesBackIsNoFaultOfARealHeaterWithNoTuning) {
 
 TEST(Diagnosis, CheckSaysWhichFaultsLookAlike) {
   using nlohmann::json;
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const std::string twin = folder.write("motor.toml", R"(model = "dc_motor"
 inputs.voltage = {}
 sensors = { speed = {}, current = {} }

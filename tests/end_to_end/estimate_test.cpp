@@ -89,7 +89,7 @@ class Estimate : public testing::Test {
     return folder_.write("run.jsonl", result.out);
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(Estimate, TracksSpeedAndLearnsFriction) {

@@ -54,7 +54,7 @@ class MeasuredExample : public testing::Test {
     return values[values.size() / 2];
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(MeasuredExample, TheHouseAgreesWithItsPublishedModel) {

@@ -88,7 +88,7 @@ class FitCommand : public testing::Test {
                 testing::AllOf(testing::Ge(0.5), testing::Le(2)));
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   RunResult last_;
 };
 

@@ -220,7 +220,7 @@ TEST(Library, OneOutletSensorRecoversTheProfileOfThePipe) {
   for (const Row& row : truth) {
     log += fmt::format("{},{}\n", row.at("time"), row.at("outlet") + noise(random));
   }
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const auto estimate = [&](bool fuse) {
     const std::string twin = fmt::format(R"(model = "tank_and_pipe"
 [states]

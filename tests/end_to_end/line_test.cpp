@@ -21,7 +21,7 @@ TEST(LineCommands, TheSummaryCountsOnePartAndTwoParts) {
 }
 
 TEST(LineCommands, ASimulatedFactoryFeedsItsTwin) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const RunResult factory =
       run_twind({"simulate", kLine, "--until", "8h", "--every", "1h", "--seed", "3", "--messages",
                  folder.file("status.csv"), "--plot", folder.file("line.svg")});

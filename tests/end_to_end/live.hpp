@@ -114,7 +114,7 @@ class Live : public testing::Test {
 
   std::string log() const { return read_file(folder_.file("log")); }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   tools::PrivateBroker broker_;
   std::optional<Client> client_;
   std::optional<tools::ChildProcess> daemon_;

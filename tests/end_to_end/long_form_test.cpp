@@ -72,7 +72,7 @@ class LongForm : public testing::Test {
     return folder_.write("history.csv", text);
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(LongForm, EachExportGivesWhatTheWideLogDoes) {

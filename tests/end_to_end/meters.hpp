@@ -14,7 +14,7 @@ inline Time ago(Duration span) {
 
 /// Writes the file of a twin that adds up its input `flow`, so that any lost reading shows in its
 /// `total`. `head` gives the id and topic, and `sync` the lines of that table.
-inline std::string write_meter(const tools::TempFolder& folder, std::string_view head,
+inline std::string write_meter(const TempFolder& folder, std::string_view head,
                                std::string_view sync = "") {
   folder.write("meter.toml", "[inputs]\nflow = {}\n[states]\ntotal = { rate = 'flow' }\n");
   return folder.write("twin.toml",

@@ -89,7 +89,7 @@ class Recipes : public testing::Test {
     return twins;
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(Recipes, EachDeviceGivesItsIdStampAndValues) {

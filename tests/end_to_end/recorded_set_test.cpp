@@ -42,7 +42,7 @@ class RecordedSet : public testing::Test {
   }
 
   const std::string faster_ = R"({"values": {"k": 3}})";
-  tools::TempFolder folder_;
+  TempFolder folder_;
   RunResult result_;
 };
 

@@ -50,7 +50,7 @@ class NatsCluster {
     return folder_.read("node0.log") + folder_.read("node1.log") + folder_.read("node2.log");
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   std::vector<int> ports_;  ///< Each node's for MQTT, and then each one's for its routes.
   std::array<std::optional<tools::ChildProcess>, kNodes> nodes_;
 };

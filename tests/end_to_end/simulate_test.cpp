@@ -53,7 +53,7 @@ class Simulate : public testing::Test {
     return run({"bash", "-o", "pipefail", "-c", command, tested_twind()});
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(Simulate, TheMotorFollowsItsClosedFormStepResponse) {

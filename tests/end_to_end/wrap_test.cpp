@@ -6,7 +6,7 @@ namespace twind {
 namespace {
 
 TEST(WrapOffline, SimulatePrintsStatesAndOutputsWithinTheirTurns) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const std::string model = folder.write("vane.toml", R"(
 states.a = { value = 300, rate = "50", wrap = 360 }
 outputs.signed = { equals = "a", wrap = [-180, 180] }
@@ -17,7 +17,7 @@ outputs.travel = "a")");
 }
 
 TEST(WrapOffline, EstimateLeavesCellsEmptyUntilTheFirstReadingAndThenWraps) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   folder.write("vane.toml", "inputs.u = 0\nstates.a.rate = 'u'");
   const std::string twin = folder.write(
       "twin.toml",

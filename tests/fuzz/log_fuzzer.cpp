@@ -7,7 +7,7 @@
 
 #include "ingest/logs/log.hpp"
 #include "ingest/logs/recording.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind {
 namespace {
@@ -35,7 +35,7 @@ void read_whole(ingest::InputFile file, unsigned choices) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace twind;
-  static const tools::TempFolder folder;
+  static const TempFolder folder;
   if (size == 0) return 0;
   try {
     read_whole(ingest::InputFile(folder.write("log", std::string(data + 1, data + size))), data[0]);

@@ -72,7 +72,7 @@ clang++-22 -std=c++20 "$optimisation" -fsanitize=fuzzer,address,undefined -I . -
   -o "$folder/fuzzer" -Wl,--allow-multiple-definition build/service/libtwind_service.a \
   build/estimation/libtwind_estimation.a build/ingest/libtwind_ingest.a \
   build/sim_core/libtwind_sim_core.a build/tools/libtwind_process.a -lfmt -lspdlog -ltomlplusplus \
-  -ludunits2 -lnlopt -lcsv -labsl_{strings,time,time_zone,civil_time,int128,throw_delegate,hash,raw_hash_set}
+  -ludunits2 -lzip -lpugixml -lnlopt -lcsv -labsl_{strings,time,time_zone,civil_time,int128,throw_delegate,hash,raw_hash_set}
 cd "$folder"
 # GCC and Clang give nlohmann's ordered_map different sizes, by one empty member at its end.
 export ASAN_OPTIONS=new_delete_type_mismatch=0

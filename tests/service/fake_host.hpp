@@ -9,7 +9,7 @@
 #include "ingest/clocks/stamp.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/fleet/service.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::service {
 
@@ -39,7 +39,7 @@ class FakeHost : public Host {
   /// `model`, if given, is saved as model.toml beside the twin file.
   static std::shared_ptr<const TwinSpec> load(const std::string& twin,
                                               const std::string& model = "") {
-    const tools::TempFolder folder;
+    const TempFolder folder;
     folder.write("model.toml", model);
     return load_twin(folder.write("twin.toml", twin), TwinUse::broker);
   }

@@ -10,7 +10,7 @@
 namespace twind {
 
 RunResult run(const std::vector<std::string>& argv, std::string_view input, Duration timeout) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   tools::ChildProcess child(argv,
                             {folder.write("in", input), folder.file("out"), folder.file("err")});
   const std::optional<int> status = child.wait(timeout);

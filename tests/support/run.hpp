@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim_core/base/time.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tools/process/child_process.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::tools {
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,25 +16,13 @@ bool all_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
-std::size_t stages_of(Method method) {
-  switch (method) {
-    case Method::euler:
-      return 1;
-    case Method::rk4:
-      return 4;
-    case Method::automatic:
-      break;
-  }
-  throw std::logic_error("this method has no fixed step");
-}
-
 }  // namespace
 
 FixedStepper::FixedStepper(std::shared_ptr<const CompiledModel> compiled, const Stepping& stepping,
                            OnWarning on_warning)
     : compiled_(std::move(compiled)),
       method_(stepping.method),
-      stages_(stages_of(method_)),
+      stages_(stage_count(method_)),
       step_(stepping.step),
       evaluator_(compiled_),
       locator_(compiled_, std::move(on_warning)),
@@ -90,24 +77,12 @@ std::optional<Failure> FixedStepper::find_rates(Context& context, std::size_t st
   return failure;
 }
 
-// Within its step, Euler's method is a line, and the other has a cubic of third order.
 void FixedStepper::states_at(double fraction, std::span<double> states) const {
   const EquationModel& model = compiled_->model();
-  const double s = fraction, seconds = to_seconds(length_);
-  const double middle = s * s * (3 - 2 * s) / 3, last = s * s * (4 * s - 3) / 6;
-  const double first = s - 2 * middle - last;
+  const double seconds = to_seconds(length_);
   for (std::size_t i = 0; i < states.size(); ++i) {
-    double rise = 0;
-    switch (method_) {
-      case Method::euler:
-        rise = s * rates_[0][i];
-        break;
-      case Method::rk4:
-        rise = first * rates_[0][i] + middle * (rates_[1][i] + rates_[2][i]) + last * rates_[3][i];
-        break;
-      case Method::automatic:  // The constructor refuses it.
-        break;
-    }
+    const double rise =
+        dense_rise(method_, fraction, {rates_[0][i], rates_[1][i], rates_[2][i], rates_[3][i]});
     const Variable& state = model.variable(model.first_state() + i);
     states[i] = std::clamp(from_[i] + seconds * rise, state.min, state.max);
   }

@@ -35,20 +35,6 @@ void serialise_triggers(Archive& archive, const CompiledModel& compiled, Context
   if (crossing < comparisons) context.crossing = crossing;
 }
 
-void serialise_ramps(Archive& archive, const Model& model, Context& context) {
-  if (!archive.reading() && context.ramps.empty()) return;
-  archive.list("ramps", context.ramps, [&](Archive& one, Ramp& ramp) {
-    std::string name = one.reading() ? "" : model.variable(ramp.variable).name;
-    one.serialise("variable", name);
-    one.serialise("since", ramp.since);
-    one.serialise("slope", ramp.slope);
-    const auto variable = model.find(name);
-    one.require(variable && model.variable(*variable).interpolated && std::isfinite(ramp.slope),
-                "ramps");
-    ramp.variable = variable.value_or(0);
-  });
-}
-
 // A variable whose past is not known is taken to have been steady, as at the start.
 void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& context) {
   const EquationModel& model = compiled.model();
@@ -79,21 +65,17 @@ void serialise_delays(Archive& archive, const CompiledModel& compiled, Context& 
   });
 }
 
-void serialise_pace(Archive& archive, Context& context) {
-  archive.serialise("start", context.start);
-  archive.serialise("time", context.time);
-  archive.serialise("step", context.step);
-  archive.serialise("steps", context.steps);
-  archive.serialise("rejections", context.rejections);
-  archive.require(context.start <= context.time, "start");
-  archive.require(context.step > Duration(), "step");
-}
-
 }  // namespace
 
 std::shared_ptr<const Dynamics> EquationModel::compile(std::span<const std::size_t> extra_columns,
                                                        absl::TimeZone zone) const {
   return std::make_shared<CompiledModel>(share(*this), extra_columns, zone);
+}
+
+std::shared_ptr<const EquationModel> EquationModel::equations() const { return share(*this); }
+
+std::shared_ptr<const Model> EquationModel::with_equations(ModelSource source) const {
+  return std::make_shared<const EquationModel>(std::move(source));
 }
 
 std::unique_ptr<Evaluator> CompiledModel::make_evaluator() const {
@@ -114,9 +96,8 @@ std::unique_ptr<BatchIntegrator> CompiledModel::make_batch(
 }
 
 void CompiledModel::serialise(Archive& archive, Context& context) const {
-  serialise_pace(archive, context);
+  serialise_pace_and_ramps(archive, model(), context);
   serialise_triggers(archive, *this, context);
-  serialise_ramps(archive, model(), context);
   serialise_delays(archive, *this, context);
 }
 

@@ -20,7 +20,7 @@ class ModelNames;
 inline constexpr std::size_t kMostFields = 100;
 inline constexpr std::size_t kFewestPoints = 4;
 inline constexpr std::size_t kMostModelEvents = 1'000;
-inline constexpr std::size_t kLongestName = 100;  // bytes
+inline constexpr std::size_t kLongestName = 250;  // bytes
 
 /// Fires when `condition` turns true.
 struct EquationEvent {
@@ -58,6 +58,8 @@ class EquationModel final : public Model {
   std::shared_ptr<const Dynamics> compile(std::span<const std::size_t> extra_columns,
                                           absl::TimeZone zone) const override;
   std::shared_ptr<const Model> with_rules(std::span<const Rule> rules, Time start) const override;
+  std::shared_ptr<const EquationModel> equations() const override;
+  std::shared_ptr<const Model> with_equations(ModelSource source) const override;
   bool is_switch(std::size_t variable) const override;
   bool takes_disturbance(std::size_t variable) const override;
   bool starts_from_a_number(std::size_t index) const override;

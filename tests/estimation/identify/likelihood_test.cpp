@@ -14,7 +14,7 @@
 #include "service/reports/scores.hpp"
 #include "sim_core/base/random.hpp"
 #include "tests/estimation/bench_twin.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -83,7 +83,7 @@ class NoiseTuning : public testing::Test {
   double noise() const { return edited("noise"); }
   double drift() const { return edited("drift"); }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   Fit tuned_;
   std::vector<service::TwinEdit> edits_;
   SignalSettings sensor_;  ///< As printed.

@@ -166,7 +166,7 @@ TEST(CsvLog, ReadsMeasuredLogs) {
 }
 
 TEST(CsvTable, KeepsRowsOfTextUnderTheHeader) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   CsvTable table(InputFile(folder.write("assets.csv", "id,size\nA,-\n#7,2\nB,3\n")));
   std::vector<std::string> ids;
   while (table.next()) ids.emplace_back(table.text(table.column("ID")));
@@ -174,7 +174,7 @@ TEST(CsvTable, KeepsRowsOfTextUnderTheHeader) {
 }
 
 TEST(CsvWriter, NumbersReadBackExactly) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   CsvWriter writer(folder.file("out.csv"));
   writer.text("time");
   writer.text("x");
@@ -191,7 +191,7 @@ TEST(CsvWriter, NumbersReadBackExactly) {
 }
 
 TEST(CsvWriter, TextStaysText) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   CsvWriter writer(folder.file("out.csv"));
   for (const char* text : {"pump", "a,\"b\"", "=1+1", "-0.5", "@x"}) writer.text(text);
   writer.number(INFINITY);

@@ -9,7 +9,7 @@
 namespace twind::ingest {
 
 inline Log read_text(std::string_view text, const LogRequest& request = {.columns = {"speed"}}) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   return read_log(InputFile(folder.write("log.csv", text)), request);
 }
 

@@ -21,7 +21,7 @@ constexpr std::string_view kRecorded =
 )";
 
 TEST(Recording, ReadsWhatMosquittoWrites) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   InputFile file(folder.write("capture.txt", kRecorded));
   EXPECT_TRUE(is_recording(file));
   EXPECT_FALSE(is_recording(InputFile(folder.write("log.csv", "time,speed\n"))));
@@ -39,7 +39,7 @@ TEST(Recording, ReadsWhatMosquittoWrites) {
 }
 
 TEST(Recording, EveryByteComesBack) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   Message message{.topic = "a/\"b\"", .arrival = Time(Duration(1'772'359'200'120'000'001))};
   for (int byte = 0; byte < 256; ++byte) message.payload += static_cast<char>(byte);
   RecordingWriter writer(folder.file("out.jsonl"));
@@ -52,7 +52,7 @@ TEST(Recording, EveryByteComesBack) {
 }
 
 TEST(Recording, OnlyTheLastLineMayBeCutOff) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const auto read_all = [&](const std::string& last_line) {
     RecordingReader reader{InputFile(folder.write("r.jsonl", std::string(kRecorded) + last_line))};
     while (reader.next()) {

@@ -31,7 +31,7 @@ class Link : public testing::Test {
     return run({"mosquitto_sub", "-L", broker.url() + "/" + topic, "-C", "1", "-W", "20"}).out;
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
   std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
 };
 

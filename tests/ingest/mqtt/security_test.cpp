@@ -14,7 +14,7 @@ using testing::ThrowsMessage;
 /// NAME.pem and NAME.key: "ca" has signed "good" and "expired", and "stranger" only itself. All
 /// are for 127.0.0.1.
 std::string credential(std::string_view file) {
-  static const tools::TempFolder folder;
+  static const TempFolder folder;
   static const RunResult made = run({"sh", "-ec", R"(cd "$0"
     new='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1'
     for name in ca stranger; do

@@ -14,7 +14,7 @@ constexpr const char* kAnHour = R"({"horizon": "1h", "step": "1h"})";
 
 std::vector<std::shared_ptr<const TwinSpec>> with_table(const std::string& twin,
                                                         const std::string& table) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   folder.write("model.toml", kLagModel);
   folder.write("table.csv", table);
   return {load_twin(folder.write("twin.toml", twin), TwinUse::broker)};

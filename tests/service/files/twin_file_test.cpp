@@ -5,7 +5,7 @@
 #include "service/files/bundled_models.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_equations.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::service {
 namespace {
@@ -47,7 +47,7 @@ class TwinFile : public testing::Test {
     }
   }
 
-  tools::TempFolder folder_;
+  TempFolder folder_;
 };
 
 TEST_F(TwinFile, FillsInTheDefaults) {

@@ -4,7 +4,7 @@
 
 #include "service/files/toml_file.hpp"
 #include "service/files/twin_file.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::service {
 namespace {
@@ -94,7 +94,7 @@ TEST(TwinRewrite, ReplacesItsOwnRemarksAndKeepsTheAuthors) {
 }
 
 TEST(TwinRewrite, AFleetKeepsItsPathsAndHearsOfItsOverrides) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   folder.write("it's \"é\"/lág.toml", "parameters = { k = 1, c = 0 }\nstates.y.rate = 'c - k*y'");
   folder.write("it's \"é\"/twins/list.csv", "id,k\np1,5\np2,\n");
   const std::string text =

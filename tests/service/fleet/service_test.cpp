@@ -126,7 +126,7 @@ TEST(Service, IgnoresRetainedRequestsAndThoseAnotherDaemonMayAnswer) {
 }
 
 TEST(Service, SpellsOutListedTwinsForABrokerWithNoWildcards) {
-  const tools::TempFolder folder;
+  const TempFolder folder;
   const std::string list = folder.write("assets.csv", "id\na\nb\n");
   const FakeHost host("assets = '" + list + R"('
 model = "cooling"

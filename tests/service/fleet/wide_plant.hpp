@@ -20,7 +20,7 @@ class WidePlant {
   WidePlant(Width width, int count) : width_(width), count_(count) {}
 
   std::vector<std::shared_ptr<const TwinSpec>> load() const {
-    const tools::TempFolder folder;
+    const TempFolder folder;
     std::filesystem::path path = folder.write("model.toml", model());
     path.replace_filename("twin.toml");
     std::vector<std::shared_ptr<const TwinSpec>> specs;

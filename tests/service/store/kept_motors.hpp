@@ -6,7 +6,7 @@
 #include "service/files/twin_file.hpp"
 #include "service/store/store_writer.hpp"
 #include "service/twin/twin.hpp"
-#include "tools/process/temp_folder.hpp"
+#include "sim_core/base/temp_folder.hpp"
 
 namespace twind::service {
 
@@ -28,7 +28,7 @@ class KeptMotors {
   }
 
   static std::shared_ptr<const TwinSpec> spec_with(const std::string& more) {
-    return load_twin(tools::TempFolder().write("motor.toml", R"(
+    return load_twin(TempFolder().write("motor.toml", R"(
       model = "dc_motor"
       id = "m"
       topic = "plant/m"

@@ -48,7 +48,7 @@ class Reshard : public testing::Test {
 
   /// Each shard has just its own twins, and they are what one is that ran `ticks` unbroken.
   void expect_whole(std::uint32_t count, int ticks) const {
-    const tools::TempFolder other;
+    const TempFolder other;
     KeptMotors unbroken({other.file("store")}, {"m"});
     unbroken.run(ticks);
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -67,7 +67,7 @@ class Reshard : public testing::Test {
     return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));
   }
 
-  tools::TempFolder folder;
+  TempFolder folder;
   std::vector<std::string> paths{folder.file("0.db"), folder.file("1.db"), folder.file("2.db")};
 };
 

@@ -91,7 +91,7 @@ class Store : public testing::Test {
     return seconds;
   }
 
-  tools::TempFolder folder;
+  TempFolder folder;
   StoreOptions options{folder.file("store")};
 };
 

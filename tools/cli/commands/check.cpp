@@ -1,7 +1,7 @@
 #include <memory>
 
 #include <boost/hana/functional/overload.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/logs/output_file.hpp"
 #include "service/files/bundled_models.hpp"
@@ -47,7 +47,7 @@ std::string report_on(const CheckOptions& options) {
   if (!service::is_twin_file(request.file)) {
     if (const auto layout = service::load_line(request.file))
       return of_line(*layout, line::warnings_of(*layout));
-    const auto model = service::load_model(request.file);
+    const auto model = service::load_model(request.file, {}, {}, fmt::format("{}", fmt::join(options.settings, " ")));
     request.settings = read_settings(*model, options.settings);
     return written(estimation::assess_model(request, model));
   }
@@ -75,7 +75,7 @@ int run_check(CheckOptions options) {
 std::vector<Flag> check_flags(CheckOptions& options) {
   estimation::CheckRequest& request = options.request;
   return {
-      {"FILE", &request.file, "A bundled model's name, a model file or a twin file", true},
+      {"FILE", &request.file, "A bundled model's name, a model file, an FMU or a twin file", true},
       {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
       {"--solver NAME", &options.solver, "The solver to judge: auto, euler or rk4"},
       {"--step D", &options.step, "The step of euler and rk4; by default, a hundredth of the run"},

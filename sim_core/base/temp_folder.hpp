@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-namespace twind::tools {
+namespace twind {
 
-/// A new, private folder that is removed with all it holds.
+/// A new, private folder that is removed with all it holds. It is locked meanwhile, and those with
+/// the same prefix that a killed process has left are removed when the next is made.
 class TempFolder {
  public:
-  TempFolder();
+  explicit TempFolder(std::string_view prefix = "twind-temp-");
   ~TempFolder();
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;
@@ -25,6 +26,7 @@ class TempFolder {
 
  private:
   std::filesystem::path path_;
+  int lock_ = -1;
 };
 
-}  // namespace twind::tools
+}  // namespace twind
