@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "service/reports/check_report.hpp"
+#include "sim_core/equations/model/equation_model.hpp"
 
 namespace twind::service {
 namespace {
@@ -66,6 +67,7 @@ Lines units(const estimation::Assessment& found) {
   Lines lines{bare.empty() ? "Every variable has a unit, and they agree in every equation."
                            : "They agree where they are given. Unchecked, for want of a unit: " +
                                  listed(bare) + "."};
+  if (model.equations().get() != &model) lines = {"Its equations cannot be seen, so none were checked."};
   for (const std::string& note : model.notes()) lines.push_back("- " + note);
   return lines;
 }

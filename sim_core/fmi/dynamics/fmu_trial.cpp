@@ -7,11 +7,17 @@
 namespace twind::fmi {
 namespace {
 
-// The difference in time is over this share of the step, and at least this share of the time.
-constexpr double kShareOfStep = 1e-5, kShareOfTime = 1e-12;
+/// Where the FMU is exact to rounding, and where it is not.
+struct Shares {
+  double of_step;     ///< For the difference in time.
+  double of_nominal;  ///< A state is not resolved relative to itself below this.
+};
+constexpr Shares kExact{1e-5, 1e-4}, kNoisy{1e-3, 1e-1};
 
-// A state is not resolved below this share of its nominal value.
-constexpr double kShareOfNominal = 1e-6;
+// The difference in time is at least this share of the time.
+constexpr double kShareOfTime = 1e-12;
+
+const Shares& shares_for(const Fmu& fmu) { return fmu.traits.repeats ? kExact : kNoisy; }
 
 }  // namespace
 
@@ -58,7 +64,7 @@ void FmuTrial::begin(Duration length) {
   std::ranges::fill(time_slopes_, 0);
   if (!system_.uses_time() || size_ == 0) return;
   const double ahead =
-      (now + std::max(kShareOfStep * to_seconds(length), kShareOfTime * std::abs(now))) - now;
+      (now + std::max(shares_for(system_.fmu()).of_step * to_seconds(length), kShareOfTime * std::abs(now))) - now;
   system_.move(ahead, from_);
   system_.rates(moved_rates_);
   for (std::size_t s = 0; s < size_; ++s) time_slopes_[s] = (moved_rates_[s] - first_rates_[s]) / ahead;
@@ -117,7 +123,7 @@ std::pair<double, std::size_t> FmuTrial::error(const Tolerance& tolerance) const
     if (!std::isfinite(to_[s]) || !std::isfinite(last_rates_[s])) return {std::nan(""), s};
     if (method_ != Method::automatic) continue;
     const double nominal = fmu.package.scalar_of(system_.model().first_state() + s).nominal;
-    const double size = std::max({std::abs(from_[s]), std::abs(to_[s]), kShareOfNominal * nominal});
+    const double size = std::max({std::abs(from_[s]), std::abs(to_[s]), shares_for(fmu).of_nominal * nominal});
     const double ratio = std::abs(stage(rodas4::kStages - 1, s)) / (tolerance.floor(s) + relative * size);
     if (ratio > worst.first) worst = {ratio, s};
   }

@@ -1,6 +1,8 @@
 #include "sim_core/fmi/package/binary.hpp"
 
 #include <atomic>
+#include <cstdio>
+#include <mutex>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -8,6 +10,25 @@
 
 namespace twind::fmi {
 namespace {
+
+thread_local Binary* calling = nullptr;
+
+ssize_t write_or_divert(void* original, const char* text, std::size_t size) {
+  if (calling != nullptr) {
+    calling->log.print({text, size});
+    return static_cast<ssize_t>(size);
+  }
+  auto* const file = static_cast<std::FILE*>(original);
+  const bool written = std::fwrite(text, 1, size, file) == size && std::fflush(file) == 0;
+  return written ? static_cast<ssize_t>(size) : 0;
+}
+
+void divert_standard_output() {
+  std::FILE* const diverted = fopencookie(stdout, "w", {nullptr, write_or_divert, nullptr, nullptr});
+  if (diverted == nullptr) return;
+  std::setvbuf(diverted, nullptr, _IONBF, 0);
+  stdout = diverted;
+}
 
 /// It stays beside the original, where the libraries that it needs are.
 std::filesystem::path copy_of(const std::filesystem::path& original) {
@@ -22,10 +43,21 @@ std::filesystem::path copy_of(const std::filesystem::path& original) {
 
 }  // namespace
 
+Binary::Call::Call(Binary& binary) {
+  binary.log.forget_complaint();
+  calling = &binary;
+}
+
+Binary::Call::~Call() { calling = nullptr; }
+
+Binary* Binary::current() { return calling; }
+
 Binary::Binary(const std::filesystem::path& original, const ModelDescription& description,
-               OnLine on_line)
+               OnLine on_line, bool reclaims)
     : log(std::move(on_line)), copy_(copy_of(original)) {
-  const FmuLog::Call call(log);
+  static std::once_flag once;
+  std::call_once(once, divert_standard_output);
+  const Call call(*this);
   handle_ = dlopen(copy_.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle_ == nullptr) {
     std::string_view reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread.
@@ -34,6 +66,7 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
                                "machine, and see that TMPDIR allows programs",
                                reason));
   }
+  belongings.take_over(handle_, reclaims);
   const auto find = [&](std::string_view in_2, std::string_view in_3 = {}) {
     const std::string name = fmt::format("fmi{}{}", description.version,
                                          description.version == 2 || in_3.empty() ? in_2 : in_3);
@@ -76,7 +109,7 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
 }
 
 Binary::~Binary() {
-  const FmuLog::Call call(log);
+  const Call call(*this);
   dlclose(handle_);
   std::error_code ignored;
   std::filesystem::remove(copy_, ignored);

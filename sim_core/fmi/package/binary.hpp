@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "sim_core/fmi/package/belongings.hpp"
 #include "sim_core/fmi/package/fmu_log.hpp"
 #include "sim_core/fmi/package/model_description.hpp"
 
@@ -27,13 +28,27 @@ struct Function {
 /// copy of its own.
 class Binary {
  public:
-  /// Throws FmuError if it cannot be loaded.
-  Binary(const std::filesystem::path& original, const ModelDescription& description, OnLine on_line);
+  /// If it `reclaims`, what it leaks is freed with it. Throws FmuError if it cannot be loaded.
+  Binary(const std::filesystem::path& original, const ModelDescription& description, OnLine on_line, bool reclaims);
   ~Binary();
   Binary(const Binary&) = delete;
   Binary& operator=(const Binary&) = delete;
 
+  /// Marks a call into it. Meanwhile, what the thread prints to standard output goes to its log,
+  /// and so stays out of twind's results.
+  class Call {
+   public:
+    explicit Call(Binary& binary);
+    ~Call();
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+  };
+
+  /// The one that this thread is in, if any.
+  static Binary* current();
+
   FmuLog log;
+  Belongings belongings;
 
   // Of either version, by FMI 3's names.
   Function instantiate, free_instance, reset, set_debug_logging, setup_experiment;

@@ -16,7 +16,7 @@ class FmuLog {
   static constexpr std::size_t kLongestLine = 1000;  // bytes
 
   /// With no `on_line`, nothing is passed on.
-  explicit FmuLog(OnLine on_line);
+  explicit FmuLog(OnLine on_line) : on_line_(std::move(on_line)) {}
 
   void say(std::string_view line);
   void print(std::string_view text);
@@ -24,18 +24,7 @@ class FmuLog {
   /// The first thing said in the present call, or the last one made.
   const std::string& complaint() const { return complaint_; }
 
-  /// While one lasts, what this thread prints to standard output comes here, and so stays out of
-  /// twind's results.
-  class Call {
-   public:
-    explicit Call(FmuLog& log);
-    ~Call();
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
-  };
-
-  /// The log of the call that this thread is in, if any.
-  static FmuLog* current();
+  void forget_complaint() { complaint_.clear(); }
 
  private:
   OnLine on_line_;

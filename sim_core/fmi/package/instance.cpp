@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -23,24 +22,24 @@ constexpr int kMostEventIterations = 1000;
 // NOLINTNEXTLINE(cert-dcl50-cpp,modernize-avoid-variadic-functions): FMI 2 prescribes it.
 void log_of_2(void* /*environment*/, const char* /*instance*/, int status, const char* /*category*/,
               const char* format, ...) {
-  if (status == kOk || format == nullptr || FmuLog::current() == nullptr) return;
+  if (status == kOk || format == nullptr || Binary::current() == nullptr) return;
   std::array<char, FmuLog::kLongestLine> line{};
   std::va_list arguments;
   va_start(arguments, format);
   std::vsnprintf(line.data(), line.size(), format, arguments);
   va_end(arguments);
-  FmuLog::current()->say(line.data());
+  Binary::current()->log.say(line.data());
 }
 
 void log_of_3(void* /*environment*/, int status, const char* /*category*/, const char* message) {
-  if (status != kOk && message != nullptr && FmuLog::current() != nullptr)
-    FmuLog::current()->say(message);
+  if (status != kOk && message != nullptr && Binary::current() != nullptr)
+    Binary::current()->log.say(message);
 }
 
 struct Callbacks2 {
   decltype(&log_of_2) logger = log_of_2;
-  void* (*allocate)(std::size_t, std::size_t) = std::calloc;
-  void (*release)(void*) = std::free;
+  void* (*allocate)(std::size_t, std::size_t) = Belongings::allocate;
+  void (*release)(void*) = Belongings::release;
   void (*step_finished)(void*, int) = nullptr;
   void* environment = nullptr;
 };
@@ -62,9 +61,9 @@ std::string file_uri(std::string_view path) {
 }
 
 template <class Result, class... Arguments>
-Result invoke(const Function& function, FmuLog& log, Arguments... arguments) {
+Result invoke(const Function& function, Binary& binary, Arguments... arguments) {
   if (function.address == nullptr) throw FmuError("lacks the function " + function.name);
-  const FmuLog::Call call(log);
+  const Binary::Call call(binary);
   return reinterpret_cast<Result (*)(Arguments...)>(function.address)(arguments...);
 }
 
@@ -106,7 +105,7 @@ C converted(double value, const Scalar& scalar) {
 
 template <class... Arguments>
 int Instance::try_call(const Function& function, Arguments... arguments) {
-  return invoke<int>(function, binary_.log, component_, arguments...);
+  return invoke<int>(function, binary_, component_, arguments...);
 }
 
 template <class... Arguments>
@@ -142,7 +141,7 @@ void Instance::instantiate() {
   const ModelDescription& description = package_.description;
   const std::string resources = std::filesystem::absolute(package_.unpacked.folder() / "resources");
   const auto make = [&](auto... arguments) {
-    component_ = invoke<void*>(binary_.instantiate, binary_.log, "twind", arguments...);
+    component_ = invoke<void*>(binary_.instantiate, binary_, "twind", arguments...);
   };
   const char* const token = description.token.c_str();
   void* const none = nullptr;
@@ -158,7 +157,7 @@ void Instance::instantiate() {
 
 Instance::~Instance() {
   if (is_fatal_ || binary_.free_instance.address == nullptr) return;
-  const FmuLog::Call call(binary_.log);
+  const Binary::Call call(binary_);
   reinterpret_cast<void (*)(void*)>(binary_.free_instance.address)(component_);
 }
 
@@ -230,6 +229,13 @@ void Instance::move_to(double time, std::span<const double> states) {
   call(binary_.set_time, time_ = time);
   if (!states.empty()) call(binary_.set_states, states.data(), states.size());
   has_rates_only_ = false;
+}
+
+Outcome Instance::arrive_at_event(std::span<const double> values, std::span<double> rates) {
+  indicators();
+  get_derivatives(rates);
+  complete_step();
+  return run_event(values);
 }
 
 Outcome Instance::run_event(std::span<const double> values) {

@@ -44,6 +44,10 @@ class Instance {
 
   /// Runs an event where it is, in which it takes any of `values` that it does not hold yet.
   Outcome run_event(std::span<const double> values);
+
+  /// The same as the end of a step, which has the FMU take note of all as it is just before. That
+  /// gives the `rates`.
+  Outcome arrive_at_event(std::span<const double> values, std::span<double> rates);
   Outcome complete_step();
   Outcome do_step(double from, double length);  ///< Of Co-Simulation.
 

@@ -17,8 +17,8 @@ struct Package {
   const Scalar& scalar_of(std::size_t value) const {
     return description.scalars[layout.values[value]];
   }
-  std::unique_ptr<Binary> load(OnLine on_line = {}) const {
-    return std::make_unique<Binary>(binary, description, std::move(on_line));
+  std::unique_ptr<Binary> load(OnLine on_line = {}, bool reclaims = false) const {
+    return std::make_unique<Binary>(binary, description, std::move(on_line), reclaims);
   }
 
   Place place;

@@ -44,6 +44,7 @@ Fmu::Fmu(const std::filesystem::path& file, const IsNamed& is_named, OnLine on_l
       traits(safely_found_traits(package)),
       renewal(package, traits),
       changes_(package.layout.first_state),
+      test_pool_(std::make_unique<InstancePool>(*this, OnLine())),
       pools_([this, log = std::move(on_line)] { return std::make_unique<InstancePool>(*this, log); }) {
   for (std::size_t value = 0; value < changes_.size(); ++value) {
     const Variability variability = package.scalar_of(value).variability;
@@ -78,9 +79,9 @@ bool Fmu::follows_when_set(std::size_t parameter) const {
   const double shift = kParameterShift * (value == 0 ? scalar.nominal : std::abs(value));
   value += value + shift <= scalar.max ? shift : -shift;
   const auto walk_from = [&](const Point& start) {
-    renewal.renew(test_instance_, test_binary_, {});
-    TestWalk walk(*test_instance_, package, test_instance_->start(start).next_event);
-    if (test_instance_->held()[parameter] != value) test_instance_->set(parameter, value);
+    Instance& instance = test_pool_->renewed();
+    TestWalk walk(instance, package, instance.start(start).next_event);
+    if (instance.held()[parameter] != value) instance.set(parameter, value);
     return walk.through(traits.points);
   };
   try {

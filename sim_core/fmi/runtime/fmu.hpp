@@ -48,8 +48,7 @@ class Fmu {
 
   mutable std::vector<std::atomic<Change>> changes_;
   mutable std::mutex trying_;
-  mutable std::unique_ptr<Binary> test_binary_;
-  mutable std::unique_ptr<Instance> test_instance_;
+  std::unique_ptr<InstancePool> test_pool_;  ///< Under that. What it logs goes nowhere.
   mutable std::once_flag explored_;
   mutable std::string why_no_replay_;
   PerThread<InstancePool> pools_;

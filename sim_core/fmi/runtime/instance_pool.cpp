@@ -40,6 +40,13 @@ Point InstancePool::birth_for(const Point& point) const {
 }
 
 Instance& InstancePool::renewed() {
+  if (!binary_ || fmu_.renewal.is_worn(renewals_)) {
+    entries_.clear();
+    binary_.reset();
+    binary_ = fmu_.renewal.load(on_line_);
+    renewals_ = 0;
+  }
+  ++renewals_;
   const auto useless = std::ranges::find_if(
       entries_, [](const Entry& one) { return one.key == kUseless || one.instance->is_spoilt(); });
   if (useless != entries_.end()) {
@@ -50,7 +57,7 @@ Instance& InstancePool::renewed() {
     entries_.splice(entries_.begin(), entries_, std::prev(entries_.end()));
   }
   entries_.front().key = kUseless;
-  fmu_.renewal.renew(entries_.front().instance, binary_, on_line_);
+  fmu_.renewal.renew(entries_.front().instance, *binary_);
   return latest();
 }
 
@@ -136,9 +143,7 @@ InstancePool::Fired InstancePool::fire(const SharedState& state, const Point& po
   if (!state) move(instance, point);
   const Sides before = instance.sides();
   std::vector<double> rates(fmu_.package.layout.state_count()), new_rates = rates;
-  instance.get_derivatives(rates);
-  instance.complete_step();
-  const Outcome outcome = instance.run_event(point.values);
+  const Outcome outcome = instance.arrive_at_event(point.values, rates);
 
   Fired fired{.state = {}, .states = rates, .terminates = outcome.terminates};
   instance.get_states(fired.states);

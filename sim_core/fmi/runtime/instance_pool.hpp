@@ -48,6 +48,9 @@ class InstancePool {
   /// Sets the point's states to where its parameters and inputs have them start.
   void find_start(Point& point);
 
+  /// An instance that is as new, for the caller to start and try out.
+  Instance& renewed();
+
  private:
   struct Entry {
     std::uint64_t key = 0;
@@ -58,7 +61,6 @@ class InstancePool {
   bool serves(const Entry& entry, const DiscreteState* state, const Point& point) const;
   bool differs(std::span<const double> held, const Point& point, Change change) const;
   Point birth_for(const Point& point) const;
-  Instance& renewed();
   void restore(const DiscreteState& state);
   SharedState enter(DiscreteState state);
   Instance& latest() { return *entries_.front().instance; }
@@ -73,6 +75,7 @@ class InstancePool {
   const Fmu& fmu_;
   OnLine on_line_;
   std::unique_ptr<Binary> binary_;
+  std::int64_t renewals_ = 0;  ///< Since it was loaded.
   std::list<Entry> entries_;  ///< The latest first.
 };
 

@@ -43,12 +43,11 @@ Path InstancePool::begin_path(const Point& birth) {
 
 void InstancePool::replay(const Path& path) {
   Instance& instance = renewed();
+  std::vector<double> rates(fmu_.package.layout.state_count());
   double next_event = instance.start(path.front()->point).next_event;
   for (const auto& waypoint : std::span(path).subspan(1)) {
     move(instance, waypoint->point);
-    instance.indicators();
-    instance.complete_step();
-    next_event = instance.run_event(waypoint->point.values).next_event;
+    next_event = instance.arrive_at_event(waypoint->point.values, rates).next_event;
   }
   if (signature(path.front()->point, next_event).matches(path.back()->after, fmu_.traits.noise()))
     return;
@@ -94,6 +93,7 @@ Path InstancePool::replay_with(const Path& path, const Point& parameters) {
   };
   Point point = point_of(*path.front());
   Path again = begin_path(point);
+  std::vector<double> rates(layout.state_count());
   if (again.back()->after.sides != path.front()->after.sides)
     again = begin_path(point = nudged_to(path.front()->after.sides, point, parameters));
   for (std::size_t i = 1; i < path.size(); ++i) {
@@ -103,8 +103,7 @@ Path InstancePool::replay_with(const Path& path, const Point& parameters) {
     wanted.time = is_timed && std::isfinite(next_event) ? next_event
                                                         : std::max(wanted.time, point.time);
     point = nudged_to(path[i]->before, wanted, point);
-    latest().complete_step();
-    const Outcome outcome = latest().run_event(point.values);
+    const Outcome outcome = latest().arrive_at_event(point.values, rates);
     extend(again, {point, path[i]->before, signature(again.front()->point, outcome.next_event)},
            fmu_.traits.noise());
   }

@@ -19,7 +19,7 @@ constexpr int kRenewalsTried = 1200, kWarmUp = 20;
 constexpr std::clock_t kLongestRenewalTrial = 3 * CLOCKS_PER_SEC;
 constexpr std::size_t kPointsOfARenewal = 4;
 
-constexpr double kNoLeak = 8, kMostLeaked = 256e6;  // bytes
+constexpr double kHeapJitter = 8192, kMostReclaimed = 1e6, kMostLeaked = 256e6;  // bytes
 
 double heap_in_use() {
   const auto heap = mallinfo2();
@@ -34,51 +34,71 @@ pthread_key_t next_thread_key() {
 
 }  // namespace
 
-double Renewal::leak_of(bool resets) const {
+double Renewal::leak_of(bool resets, bool reclaims) const {
   const auto trial = [&] {
-    const std::unique_ptr<Binary> binary = package_.load();
-    auto instance = std::make_unique<Instance>(package_, *binary);
+    std::unique_ptr<Binary> binary;
+    std::unique_ptr<Instance> instance;
     const auto walk = [&](std::size_t points) {
+      if (instance && resets) {
+        instance->reset();
+      } else {
+        instance.reset();
+        if (!binary) binary = package_.load({}, reclaims);
+        instance = std::make_unique<Instance>(package_, *binary);
+      }
       const double next_event = instance->start(package_.defaults).next_event;
       return TestWalk(*instance, package_, next_event)
           .through(std::span(traits_.points).first(std::min(points, traits_.points.size())));
     };
-    const auto renew = [&] {
-      if (resets) return instance->reset();
-      instance.reset();
-      instance = std::make_unique<Instance>(package_, *binary);
+    const auto heap = [&] {
+      if (reclaims) instance.reset();
+      if (reclaims) binary.reset();
+      return heap_in_use();
     };
-    for (int round = 0; round < kWarmUp; ++round, renew()) {
+    for (int round = 0; round < kWarmUp; ++round) {
       if (!agree(walk(SIZE_MAX), traits_.baseline, traits_.noise())) return HUGE_VAL;
     }
-    const double heap = heap_in_use();
+    const double before = heap();
     const pthread_key_t key = next_thread_key();
     int rounds = 0;
     for (; rounds < kWarmUp || (rounds < kRenewalsTried && std::clock() < kLongestRenewalTrial);
-         ++rounds, renew()) {
+         ++rounds) {
       walk(kPointsOfARenewal);
     }
-    return next_thread_key() == key ? (heap_in_use() - heap) / rounds : HUGE_VAL;
+    return next_thread_key() == key ? (heap() - before - kHeapJitter) / rounds : HUGE_VAL;
   };
   return try_in_child(trial).value_or(HUGE_VAL);
 }
 
 const Renewal::Method& Renewal::method() const {
   std::call_once(tried_, [&] {
-    method_ = {true, leak_of(true)};
-    if (method_.leak < kNoLeak) return;
-    if (const double leak = leak_of(false); leak <= method_.leak) method_ = {false, leak};
+    for (const bool resets : {true, false}) {
+      Method tried{resets, leak_of(resets, false)};
+      tried.reclaims = tried.leak > 0 && std::isfinite(tried.leak) && leak_of(resets, true) <= 0;
+      const bool is_endless = tried.leak <= 0 || tried.reclaims;
+      if (is_endless || tried.leak <= method_.leak) method_ = tried;
+      if (is_endless) return;
+    }
   });
   return method_;
 }
 
-bool Renewal::is_endless() const { return method().leak < kNoLeak; }
+bool Renewal::is_endless() const { return method().leak <= 0 || method().reclaims; }
 
-void Renewal::renew(std::unique_ptr<Instance>& instance, std::unique_ptr<Binary>& binary,
-                    const OnLine& on_line) const {
+bool Renewal::is_worn(std::int64_t renewals) const {
+  if (package_.description.is_single && renewals > 0 && (count_ < kUntried || !is_endless()))
+    return true;
+  return count_ > kUntried && method().reclaims &&
+         static_cast<double>(renewals - kUntried) * method().leak > kMostReclaimed;
+}
+
+std::unique_ptr<Binary> Renewal::load(OnLine on_line) const {
+  return package_.load(std::move(on_line), count_ > kUntried && method().reclaims);
+}
+
+void Renewal::renew(std::unique_ptr<Instance>& instance, Binary& binary) const {
   const std::int64_t count = ++count_;
-  const bool is_used = instance != nullptr;
-  if (is_used && count > kUntried) {
+  if (instance && count > kUntried) {
     if (!is_endless() && count > kMostUnsafe &&
         static_cast<double>(count) * method().leak > kMostLeaked) {
       throw FmuError(
@@ -91,9 +111,7 @@ void Renewal::renew(std::unique_ptr<Instance>& instance, std::unique_ptr<Binary>
     }
   }
   instance.reset();
-  if (!binary || (is_used && package_.description.is_single && (count <= kUntried || !is_endless())))
-    binary = package_.load(on_line);
-  instance = std::make_unique<Instance>(package_, *binary);
+  instance = std::make_unique<Instance>(package_, binary);
 }
 
 }  // namespace twind::fmi

@@ -238,26 +238,37 @@ class TraitFinder {
     }
   }
 
-  /// Looks along a walk, since a source may begin with an event.
+  /// Looks along a walk, since a source may begin with an event. If the FMU shows no variable that
+  /// is of time alone, those that also rest on the states must do.
   void find_time_driven() {
-    std::set<std::size_t> driven;
+    std::set<std::size_t> on_time, on_states;
+    std::vector<double> states(layout_.state_count());
     TestWalk walk = started_at(package_.defaults);
     for (const Point& point : traits_.points) {
       const double now = std::min(point.time, walk.next_event());
       walk.through({&point, 1});
-      const Readings before = read_all(*instance_, package_);
-      std::vector<double> states(layout_.state_count());
       instance_->get_states(states);
+      const Readings before = read_all(*instance_, package_);
+      const auto note_changes = [&](double time, std::set<std::size_t>& rows) {
+        instance_->move_to(time, states);
+        const Readings after = read_all(*instance_, package_);
+        for (std::size_t row = 0; row < after.size(); ++row) {
+          if (!agree({&before[row], 1}, {&after[row], 1}, traits_.noise())) rows.insert(row);
+        }
+      };
       const double later = now + kProbeShare * (point.time - traits_.start.time);
-      instance_->move_to(std::min(later, std::midpoint(now, walk.next_event())), states);
-      const Readings after = read_all(*instance_, package_);
-      for (std::size_t row = 0; row < after.size(); ++row) {
-        if (agree({&before[row], 1}, {&after[row], 1}, traits_.noise())) continue;
-        if (row < states.size()) traits_.rates_use_time = true;
-        if (row >= states.size() && driven.size() < kMostTimeDriven)
-          driven.insert(layout_.computed[row - states.size()]);
+      note_changes(std::min(later, std::midpoint(now, walk.next_event())), on_time);
+      for (double& state : states) state *= 1 - kProbeShare;
+      note_changes(now, on_states);
+      traits_.rates_use_time = !on_time.empty() && *on_time.begin() < states.size();
+    }
+    for (const bool pure : {true, false}) {
+      if (!traits_.time_driven.empty()) return;
+      for (const std::size_t row : on_time) {
+        if (row < states.size() || (pure && on_states.contains(row))) continue;
+        if (traits_.time_driven.size() < kMostTimeDriven)
+          traits_.time_driven.push_back(layout_.computed[row - states.size()]);
       }
-      traits_.time_driven.assign(driven.begin(), driven.end());
     }
   }
 
