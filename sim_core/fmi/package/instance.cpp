@@ -194,6 +194,7 @@ void Instance::read(const Scalar& scalar, std::span<double> array) {
 
 void Instance::set(std::size_t value, double to) {
   const Scalar& scalar = package_.scalar_of(value);
+  seen_ = Seen::nothing;
   const double before = std::exchange(held_[value], to);
   try {
     write(scalar, std::span(held_).subspan(value - scalar.element, scalar.length));
@@ -228,7 +229,7 @@ void Instance::move_to(double time, std::span<const double> states) {
   if (package_.description.is_co_simulation) return;
   call(binary_.set_time, time_ = time);
   if (!states.empty()) call(binary_.set_states, states.data(), states.size());
-  has_rates_only_ = false;
+  seen_ = Seen::nothing;
 }
 
 Outcome Instance::arrive_at_event(std::span<const double> values, std::span<double> rates) {
@@ -268,7 +269,7 @@ Outcome Instance::iterate_event() {
     if (!has_next) outcome.next_event = HUGE_VAL;
   }
   call(binary_.enter_continuous_time_mode);
-  has_rates_only_ = true;
+  seen_ = Seen::rates;
   return outcome;
 }
 
@@ -305,7 +306,15 @@ Outcome Instance::do_step(double from, double length) {
 // OpenModelica takes a point for fully evaluated once its derivatives have been read, and would
 // then give other variables as they were at an earlier one.
 void Instance::get(std::span<const std::size_t> scalars, std::span<double> values) {
-  if (has_rates_only_) move_to(time_, {});
+  if (scalars.empty()) return;
+  if (seen_ == Seen::rates) move_to(time_, {});
+  if (seen_ == Seen::nothing && looks_twice_) {
+    const Scalar& any = package_.description.scalars[scalars.front()];
+    array_.resize(any.length);
+    read(any, array_);
+    move_to(time_, {});
+  }
+  seen_ = Seen::all;
   const Scalar* in_array = nullptr;
   for (std::size_t i = 0; i < scalars.size(); ++i) {
     const Scalar& scalar = package_.description.scalars[scalars[i]];
@@ -323,8 +332,13 @@ void Instance::get_states(std::span<double> states) {
 }
 
 void Instance::get_derivatives(std::span<double> rates) {
-  if (!rates.empty()) call(binary_.get_derivatives, rates.data(), rates.size());
-  has_rates_only_ = true;
+  if (rates.empty()) return;
+  if (seen_ == Seen::nothing && looks_twice_) {
+    call(binary_.get_derivatives, rates.data(), rates.size());
+    move_to(time_, {});
+  }
+  call(binary_.get_derivatives, rates.data(), rates.size());
+  seen_ = std::max(seen_, Seen::rates);
 }
 
 std::span<const double> Instance::indicators() {
@@ -363,7 +377,7 @@ void Instance::restore(const std::string& saved, std::span<const double> values)
   call(binary_.set_state, state);
   call(binary_.free_state, &state);
   held_.assign(values.data(), values.data() + package_.layout.first_state);
-  has_rates_only_ = false;
+  seen_ = Seen::nothing;
 }
 
 }  // namespace twind::fmi

@@ -31,6 +31,10 @@ class Instance {
   /// After an error, as against a discarded call, it may only be freed.
   bool is_spoilt() const { return is_spoilt_; }
 
+  /// Whether it evaluates each point twice, as it does at first. OpenModelica's nonlinear solver
+  /// leaves its unknown as it was at the last point if its first guess happens to be right.
+  void look_twice(bool twice) { looks_twice_ = twice; }
+
   /// Makes it as new, by the FMU's own function.
   void reset();
 
@@ -83,7 +87,8 @@ class Instance {
   std::vector<std::uint64_t> raw_;  ///< An array in the FMU's own type.
   double time_ = 0;
   bool is_spoilt_ = false, is_fatal_ = false;
-  bool has_rates_only_ = false;  ///< The derivatives were the first thing read at this point.
+  bool looks_twice_ = true;
+  enum class Seen : std::uint8_t { nothing, rates, all } seen_ = Seen::nothing;  ///< At this point.
 };
 
 }  // namespace twind::fmi

@@ -51,9 +51,9 @@ void serialise_state(Archive& archive, const Package& package, DiscreteState& st
 
 }  // namespace
 
-bool Signature::matches(const Signature& other, double noise) const {
+bool Signature::matches(const Signature& other) const {
   return sides == other.sides && next_event == other.next_event &&
-         agree(discrete, other.discrete) && agree(response, other.response, noise);
+         agree(discrete, other.discrete) && agree(response, other.response, kSolverNoise);
 }
 
 std::uint64_t key_after(std::uint64_t key, const Point& point) {
@@ -62,9 +62,9 @@ std::uint64_t key_after(std::uint64_t key, const Point& point) {
   return hash.bits();
 }
 
-void extend(Path& path, Waypoint waypoint, double noise) {
+void extend(Path& path, Waypoint waypoint) {
   const auto earlier = std::ranges::find_if(
-      path, [&](const auto& one) { return one->after.matches(waypoint.after, noise); });
+      path, [&](const auto& one) { return one->after.matches(waypoint.after); });
   if (earlier != path.end()) {
     path.erase(earlier + 1, path.end());
   } else if (path.size() == kLongestPath) {

@@ -22,7 +22,7 @@ struct Signature {
   std::vector<double> discrete{};  ///< Layout::discrete.
   std::vector<double> response{};  ///< Its rates, outputs and indicators at one fixed point.
 
-  bool matches(const Signature& other, double noise) const;
+  bool matches(const Signature& other) const;
 };
 
 /// An instance's initialisation, or one of its events.
@@ -38,7 +38,7 @@ struct Waypoint {
 using Path = std::vector<std::shared_ptr<const Waypoint>>;
 
 /// Adds a waypoint, or cuts the path. Past kLongestPath it is lost, which leaves it empty.
-void extend(Path& path, Waypoint waypoint, double noise);
+void extend(Path& path, Waypoint waypoint);
 
 /// What an FMU holds beyond its Point, and how to give that to another instance. Immutable.
 struct DiscreteState {

@@ -58,6 +58,7 @@ Instance& InstancePool::renewed() {
   }
   entries_.front().key = kUseless;
   fmu_.renewal.renew(entries_.front().instance, *binary_);
+  latest().look_twice(!fmu_.traits.repeats);
   return latest();
 }
 
@@ -156,8 +157,7 @@ InstancePool::Fired InstancePool::fire(const SharedState& state, const Point& po
   instance.get_derivatives(new_rates);
   fired.rates_jump = !agree(rates, new_rates, kSolverNoise);
   if (!path.empty()) {
-    extend(path, {point, before, signature(path.front()->point, outcome.next_event)},
-           fmu_.traits.noise());
+    extend(path, {point, before, signature(path.front()->point, outcome.next_event)});
   }
   next.path = std::move(path);
   fired.state = enter(std::move(next));

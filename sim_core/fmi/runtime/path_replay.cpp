@@ -37,7 +37,7 @@ Path InstancePool::begin_path(const Point& birth) {
   const double next_event = renewed().start(birth).next_event;
   Path path;
   const Sides sides = latest().sides();
-  extend(path, {birth, sides, signature(birth, next_event)}, 0);
+  extend(path, {birth, sides, signature(birth, next_event)});
   return path;
 }
 
@@ -49,7 +49,7 @@ void InstancePool::replay(const Path& path) {
     move(instance, waypoint->point);
     next_event = instance.arrive_at_event(waypoint->point.values, rates).next_event;
   }
-  if (signature(path.front()->point, next_event).matches(path.back()->after, fmu_.traits.noise()))
+  if (signature(path.front()->point, next_event).matches(path.back()->after))
     return;
   throw FmuError(
       "has hidden discrete state, which its events do not bring back; export it with "
@@ -104,8 +104,7 @@ Path InstancePool::replay_with(const Path& path, const Point& parameters) {
                                                         : std::max(wanted.time, point.time);
     point = nudged_to(path[i]->before, wanted, point);
     const Outcome outcome = latest().arrive_at_event(point.values, rates);
-    extend(again, {point, path[i]->before, signature(again.front()->point, outcome.next_event)},
-           fmu_.traits.noise());
+    extend(again, {point, path[i]->before, signature(again.front()->point, outcome.next_event)});
   }
   for (std::size_t i = 0; i < layout.discrete.size(); ++i) {
     if (fmu_.package.description.scalars[layout.discrete[i]].is_real() ||

@@ -1,6 +1,8 @@
 #include "sim_core/fmi/runtime/renewal.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <ctime>
 
 #include <malloc.h>
@@ -19,9 +21,15 @@ constexpr int kRenewalsTried = 1200, kWarmUp = 20;
 constexpr std::clock_t kLongestRenewalTrial = 3 * CLOCKS_PER_SEC;
 constexpr std::size_t kPointsOfARenewal = 4;
 
-constexpr double kHeapJitter = 8192, kMostReclaimed = 1e6, kMostLeaked = 256e6;  // bytes
+constexpr double kHeapJitter = 4096, kMostReclaimed = 1e6, kMostLeaked = 256e6;  // bytes
 
+// Small blocks in the allocator's own cache count as in use, so that is filled first.
 double heap_in_use() {
+  for (std::size_t size = 24; size <= 1032; size += 16) {
+    std::array<void* volatile, 16> blocks{};
+    for (void* volatile& block : blocks) block = std::malloc(size);
+    for (void* const block : blocks) std::free(block);
+  }
   const auto heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }

@@ -25,6 +25,7 @@ class TraitFinder {
     }
     choose_points(spread);
     traits_.leaves_trace = !passes([&] { return forgets_its_steps(); });
+    passes([&] { return repeats_in_each_mode(); });
     traits_.has_memory = traits_.has_memory || traits_.leaves_trace || declares_memory() ||
                          !passes([&] { return forgets_its_inputs(); });
     traits_.saves = traits_.has_memory && package_.description.offers_saving &&
@@ -121,6 +122,26 @@ class TraitFinder {
     }
     for (std::size_t i = calm_; i-- > 0;) {
       if (!is_as_alone(i)) return false;
+    }
+    return true;
+  }
+
+  bool repeats_in_each_mode() {
+    std::vector<double> states(layout_.state_count());
+    TestWalk walk = started_at(package_.defaults);
+    for (const Point& point : traits_.points) {
+      const double now = std::min(point.time, walk.next_event());
+      walk.through({&point, 1});
+      instance_->get_states(states);
+      const Readings wanted = read_all(*instance_, package_);
+      instance_->look_twice(false);
+      for (const Point* other : {&traits_.start, &traits_.points.back()}) {
+        instance_->move_to(std::midpoint(traits_.start.time, now), layout_.states_at(*other));
+        read_all(*instance_, package_);
+        instance_->move_to(now, states);
+        traits_.repeats = traits_.repeats && agree(read_all(*instance_, package_), wanted);
+      }
+      instance_->look_twice(true);
     }
     return true;
   }
