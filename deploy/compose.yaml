@@ -28,7 +28,7 @@ services:
     volumes:
       - ../examples/motor/motor.toml:/etc/twind/twins/motor.toml:ro
       - store:/var/lib/twind
-    tmpfs: [/tmp]
+    tmpfs: ["/tmp:exec"]  # An FMU is unpacked and loaded there.
     depends_on: [broker]
 
   publisher:

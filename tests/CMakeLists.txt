@@ -10,10 +10,19 @@ endif()
 twind_precompile(twind_test_headers <gmock/gmock.h> <nlohmann/json.hpp>)
 target_link_libraries(twind_test_headers PRIVATE GTest::gmock)
 
+enable_language(C)
+add_library(test_fmus MODULE fmus/interface.c fmus/models.c)
+target_link_libraries(test_fmus PRIVATE m)
+set_target_properties(test_fmus PROPERTIES UNITY_BUILD OFF)
+
 add_library(twind_test_support STATIC)
 twind_batch(twind_test_support support)
 target_link_libraries(twind_test_support PUBLIC twind_mqtt twind_process twind_service GTest::gmock)
 target_compile_definitions(twind_test_support PUBLIC TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(twind_test_support PRIVATE ${LIBZIP})
+target_compile_definitions(twind_test_support PRIVATE
+  TWIND_TEST_FMUS="$<TARGET_FILE:test_fmus>" TWIND_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
+add_dependencies(twind_test_support test_fmus)
 target_precompile_headers(twind_test_support REUSE_FROM twind_test_headers)
 
 # tools/test.sh builds each group once: `unit` under the sanitizers, and `release` without.
@@ -51,6 +60,7 @@ set(optimised
   service/fleet/width_test.cpp
   service/twin/strategies_test.cpp
   sim_core/dynamics/vectors_test.cpp
+  sim_core/fmi/fmu_memory_test.cpp
   sim_core/units/invariance_test.cpp)
 list(TRANSFORM optimised PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(DIRECTORY PROPERTY TWIND_ELSEWHERE ${optimised})
@@ -61,7 +71,7 @@ endif()
 
 twind_tests(sim_core_tests unit)
 twind_batch(sim_core_tests sim_core/kernel sim_core/equations sim_core/units)
-twind_batch(sim_core_tests sim_core/dynamics sim_core/line)
+twind_batch(sim_core_tests sim_core/dynamics sim_core/fmi sim_core/line)
 
 twind_tests(estimation_tests unit twind_offline Eigen3::Eigen)
 twind_batch(estimation_tests estimation/*)

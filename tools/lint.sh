@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the layout and the health of C++, shell, Python and JavaScript files.
+# Checks the layout and the health of C, C++, shell, Python and JavaScript files.
 # Usage: tools/lint.sh [FILE...]    (default: all tracked files)
 # TWIND_BUILD names the build folder (default: build), where passes of clang-tidy are remembered.
 set -euo pipefail
@@ -78,7 +78,7 @@ if ((${#files[@]} == 0)); then
   mapfile -t files <<<"$tracked"
 fi
 
-check clang-format '\.[ch]pp$' clang-format-19 --dry-run --Werror
+check clang-format '\.[ch](pp)?$' clang-format-19 --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$|^deploy/debian/p' shellcheck
 check flake8 '\.py$' /usr/bin/python3 -m flake8 --max-line-length=100
 # Debian's Python packages, Paho among them, come without type stubs.
@@ -86,7 +86,7 @@ check mypy '^(?!tests/).*\.py$' /usr/bin/python3 -m mypy --strict --ignore-missi
   --explicit-package-bases --cache-dir="$build/lint/mypy"
 check eslint '\.js$' npm_tool eslint --max-warnings=0
 check tsc '^service/web/page/.*\.js$' page_types
-check clang-tidy '\.cpp$' tidy_all
+check clang-tidy '\.c(pp)?$' tidy_all
 
 if ((${#failed[@]})); then
   echo "lint: failed: ${failed[*]}" >&2

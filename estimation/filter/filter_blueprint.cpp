@@ -43,7 +43,7 @@ class FilterBlueprint : public Blueprint {
                            .unit = variable.unit,
                            .value = design_->tuning_of(v).value.value_or(variable.value),
                            .takes_rule = design_->role_of(v) == Role::input,
-.description = variable.description});
+                           .description = variable.description});
     }
   }
 
@@ -89,9 +89,13 @@ class FilterBlueprint : public Blueprint {
   Quantity quantity_of(std::size_t index) const {
     const Variable& variable = design_->model().variable(index);
     const Role role = design_->role_of(index);
-    return {
-        variable.name,        variable.unit, std::string(role_name(role)), role != Role::input, {},
-        design_->wraps[index], variable.description};
+    return {variable.name,
+            variable.unit,
+            std::string(role_name(role)),
+            role != Role::input,
+            {},
+            design_->wraps[index],
+            variable.description};
   }
 
   std::shared_ptr<const FilterDesign> design_;

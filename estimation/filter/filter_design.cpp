@@ -221,7 +221,8 @@ Belief FilterDesign::first_belief(const Asset& asset) const {
 void FilterDesign::take_input(Belief& belief, std::size_t signal, double value) const {
   const SignalSettings& input = settings.signals[signal];
   const Variable& variable = model().variable(input.variable);
-  belief.context.set(input.variable, std::clamp(value, variable.min, variable.max));
+  belief.context.set(input.variable,
+                     std::clamp(variable.rounded(value), variable.min, variable.max));
   if (const auto column = column_of(input.variable)) belief.restart(*column, input.noise);
 }
 

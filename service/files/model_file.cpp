@@ -31,7 +31,11 @@ void check_keys(const TomlValue& table, Role role) {
     case Role::state:
       return table.allow_only({"value", "unit", "min", "max", "rate", "wrap", "description"});
     case Role::output:
-      return table.allow_only({"equals", "unit", "wrap", "description"});
+      if (table.find("solves") && table.find("equals"))
+        table.refuse("has both `equals` and `solves`; keep one");
+      if (table.find("solves"))
+        return table.allow_only({"solves", "value", "unit", "wrap", "description"});
+      return table.allow_only({"equals", "solves", "unit", "wrap", "description"});
   }
 }
 
@@ -56,7 +60,11 @@ Declaration read_declaration(const TomlValue& entry, const TomlValue& table, Rol
       variable.value = value->number();
     }
   }
-  if (const TomlValue* equation = table.find(role == Role::output ? "equals" : "rate")) {
+  declaration.is_solved = table.find("solves") != nullptr;
+  const char* const key = role != Role::output    ? "rate"
+                          : declaration.is_solved ? "solves"
+                                                  : "equals";
+  if (const TomlValue* equation = table.find(key)) {
     declaration.equation = read_source(*equation);
   }
   return declaration;

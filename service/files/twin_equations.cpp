@@ -164,8 +164,7 @@ void require_own_name(const TomlValue& sensor, const std::map<std::string_view, 
 }  // namespace
 
 std::shared_ptr<const Model> model_for_twin(const TomlValue& file,
-                                                    std::shared_ptr<const Model> model,
-                                                    bool with_ramps) {
+                                            std::shared_ptr<const Model> model, bool with_ramps) {
   ModelSource source = model->equations()->source();
   const bool interpolates = with_ramps && mark_interpolated(file, source);
   std::set<std::string> added;

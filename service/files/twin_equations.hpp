@@ -13,8 +13,7 @@ namespace twind::service {
 /// The model with an output for each expression that a sensor measures, and `with_ramps`, with the
 /// inputs that are interpolated marked.
 std::shared_ptr<const Model> model_for_twin(const TomlValue& file,
-                                                    std::shared_ptr<const Model> model,
-                                                    bool with_ramps);
+                                            std::shared_ptr<const Model> model, bool with_ramps);
 
 /// What is particular to a twin of equations: [parameters], [states], [inputs] and [sensors].
 /// Adds each signal to `signals` too, inputs first.

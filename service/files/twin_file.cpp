@@ -31,8 +31,8 @@ bool looks_like_a_model(const TomlValue& file) {
 
 void check_equation_keys(const TomlValue& file) {
   file.allow_only({"model", "id", "assets", "topic", "time", "zone", "decimal", "parameters",
-                   "states", "inputs", "sensors", "sync", "alarms", "forecasts", "advice",
-                   "faults"});
+                   "states", "inputs", "sensors", "sync", "alarms", "forecasts", "advice", "faults",
+                   "show"});
 }
 
 void check_top_level(const TomlValue& file, const Place& top) {
@@ -65,7 +65,8 @@ std::string words_of(const TomlValue& file) {
 
 bool is_twin_file(const std::string& name) {
   std::error_code error;
-  if (find_bundled_model(name) || is_fmu(name) || !std::filesystem::is_regular_file(name, error)) return false;
+  if (find_bundled_model(name) || is_fmu(name) || !std::filesystem::is_regular_file(name, error))
+    return false;
   const TomlValue file = read_toml(name);
   return file.find("model") || file.find("sensors");
 }
@@ -86,9 +87,13 @@ std::shared_ptr<const TwinSpec> parse_twin(std::string_view text, const std::fil
     return spec;
   }
   check_equation_keys(file);
-  const auto written = load_model(spec->model, path.parent_path(), file.at("model").place(), words_of(file));
+  const auto written =
+      load_model(spec->model, path.parent_path(), file.at("model").place(), words_of(file));
   if (const std::string reason = written->why_forward_only(); !reason.empty())
     file.at("model").refuse("runs only in `twind simulate`, by itself: " + reason);
+  const TomlValue* show = file.find("show");
+  for (const TomlValue& name : show ? show->elements() : std::span<const TomlValue>())
+    find_variable(*written, name.string(), {Role::state, Role::output}, name);
   spec->description = written->description();
 
   SignalCollector signals(file, use, *spec);

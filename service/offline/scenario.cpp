@@ -52,7 +52,8 @@ class ScenarioRun {
       if (!simulation_.advance(changes_.empty() ? time : std::min(changes_[0].time, time))) return;
       for (; !changes_.empty() && changes_[0].time <= context.time;
            changes_ = changes_.subspan(1)) {
-        context.values[changes_[0].variable] = changes_[0].value;
+        const auto& [when, variable, value] = changes_[0];
+        context.values[variable] = model_.variable(variable).rounded(value);
       }
     } while (context.time < time);
     simulation_.fire_events();
@@ -91,6 +92,7 @@ Context start_of(const Scenario& scenario, const Dynamics& dynamics,
   for (; !changes.empty() && changes[0].time <= scenario.feed.start; changes = changes.subspan(1)) {
     given[changes[0].variable] = changes[0].value;
   }
+  for (auto& [variable, value] : given) value = dynamics.model().variable(variable).rounded(value);
   return dynamics.start(given, scenario.feed.start);
 }
 

@@ -67,7 +67,8 @@ Lines units(const estimation::Assessment& found) {
   Lines lines{bare.empty() ? "Every variable has a unit, and they agree in every equation."
                            : "They agree where they are given. Unchecked, for want of a unit: " +
                                  listed(bare) + "."};
-  if (model.equations().get() != &model) lines = {"Its equations cannot be seen, so none were checked."};
+  if (model.equations().get() != &model)
+    lines = {"Its equations cannot be seen, so none were checked."};
   for (const std::string& note : model.notes()) lines.push_back("- " + note);
   return lines;
 }

@@ -31,7 +31,7 @@ void remove_abandoned(const fs::path& parent, std::string_view prefix) {
   for (fs::directory_iterator each(parent, error); each != end(each); each.increment(error)) {
     const std::string name = each->path().filename();
     if (!name.starts_with(prefix) || name.size() != prefix.size() + 6) continue;
-    struct stat status {};
+    struct stat status{};
     if (lstat(each->path().c_str(), &status) != 0 || status.st_uid != geteuid()) continue;
     if (status.st_mode != (S_IFDIR | kMarked)) continue;
     const int lock = lock_folder(*each);
@@ -44,7 +44,9 @@ void remove_abandoned(const fs::path& parent, std::string_view prefix) {
 }  // namespace
 
 TempFolder::TempFolder(std::string_view prefix) {
-  const fs::path parent = fs::temp_directory_path();
+  std::error_code error;
+  const fs::path parent = fs::temp_directory_path(error);
+  if (error) throw std::system_error(error, "TMPDIR names no folder for temporary files");
   remove_abandoned(parent, prefix);
   std::string pattern = parent / (std::string(prefix) + "XXXXXX");
   if (mkdtemp(pattern.data()) == nullptr) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <map>
@@ -42,6 +43,10 @@ struct Variable {
   std::optional<Wrap> wrap{};  ///< Of a state or an output. The solver takes no notice of it.
   bool interpolated = false;   ///< Of an input or a parameter: it may have a Ramp.
   std::string description{};
+  bool is_whole = false;  ///< Of an input or a parameter: it is an integer, or a truth.
+
+  /// What it becomes when it is fed a sample.
+  double rounded(double sample) const { return is_whole ? std::round(sample) : sample; }
 };
 
 /// Something that happens at an instant, and may set states.

@@ -45,6 +45,7 @@ TemperatureNames temperature_names(const Syntax& syntax, const UnitLookup& looku
         term.token.kind == Token::Kind::name ? lookup(term.token.text) : nullptr;
     if (units == nullptr) continue;
     if ((units->argument && units->argument->offset != 0) ||
+        (units->second_argument && units->second_argument->offset != 0) ||
         (units->implied && units->implied->heat.zero != 0)) {
       names.any_offset = true;
     }

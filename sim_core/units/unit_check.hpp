@@ -23,6 +23,8 @@ struct NameUnits {
 
   /// Of an output with no unit: CheckedSyntax::result of its equation.
   std::optional<Operand> implied{};
+
+  std::optional<Unit> second_argument{};  ///< Of a table that has two.
 };
 
 /// Gives null for a name that is not the user's. The clocks, `pi` and the functions are known

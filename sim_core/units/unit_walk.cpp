@@ -90,9 +90,13 @@ class UnitWalk {
                      : units.implied ? implied(text, *units.implied)
                                      : unknown(text);
     result.number = units.typical;
-    if (operands.size() != 1) return result;
+    if (operands.empty() || operands.size() > 2) return result;
     if (units.argument) assign(operands[0], *units.argument, "the argument of " + in_quotes(text));
     result.heat.sample = generic(text, operands[0].heat.sample);
+    if (operands.size() == 1) return result;
+    if (units.second_argument)
+      assign(operands[1], *units.second_argument, "the second argument of " + in_quotes(text));
+    result.heat.sample = generic(text, result.heat.sample + operands[1].heat.sample);
     return result;
   }
 

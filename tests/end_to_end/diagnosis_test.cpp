@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "tests/end_to_end/twind_program.hpp"
 #include "sim_core/base/temp_folder.hpp"
+#include "tests/end_to_end/twind_program.hpp"
 
 namespace twind {
 namespace {

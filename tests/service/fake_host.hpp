@@ -36,11 +36,11 @@ class FakeHost : public Host {
 
   static Time at(double seconds) { return kStart + from_seconds(seconds); }
 
-  /// `model`, if given, is saved as model.toml beside the twin file.
+  /// `model`, if given, is saved as model.toml and model.fmu beside the twin file.
   static std::shared_ptr<const TwinSpec> load(const std::string& twin,
                                               const std::string& model = "") {
     const TempFolder folder;
-    folder.write("model.toml", model);
+    for (const char* name : {"model.toml", "model.fmu"}) folder.write(name, model);
     return load_twin(folder.write("twin.toml", twin), TwinUse::broker);
   }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim_core/base/time.hpp"
 #include "sim_core/base/temp_folder.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind {
 

@@ -1,6 +1,7 @@
 // A filter step of the motor, beside a filter written for that motor alone (docs/performance.md).
 
 #include <cmath>
+#include <cstdlib>
 
 #include <Eigen/Core>
 #include <benchmark/benchmark.h>
@@ -42,9 +43,9 @@ void time_steps(benchmark::State& timer, auto step, auto friction) {
 }
 
 /// One prediction and one correction, with the gate and the watch for a mismatch.
-void time_twin(benchmark::State& timer, const std::string& file) {
-  const auto spec =
-      service::load_twin(TWIND_SOURCE_DIR "/tools/benchmarks/" + file, service::TwinUse::broker);
+void time_twin(benchmark::State& timer, const std::filesystem::path& file) {
+  const std::filesystem::path here = TWIND_SOURCE_DIR "/tools/benchmarks";
+  const auto spec = service::load_twin(here / file, service::TwinUse::broker);
   const std::vector<Quantity>& quantities = spec->blueprint->quantities;
   const auto state = spec->blueprint->make_state({"motor"});
   Notices notices;
@@ -66,6 +67,13 @@ BENCHMARK(filter_step);
 
 void filter_step_self_tuning(benchmark::State& timer) { time_twin(timer, "self_tuning.toml"); }
 BENCHMARK(filter_step_self_tuning);
+
+void fmu_filter_step(benchmark::State& timer) {
+  const char* const twin = std::getenv("TWIND_FMU_TWIN");  // NOLINT(concurrency-mt-unsafe)
+  if (twin == nullptr) return timer.SkipWithError("run it by tools/bench.sh fmu_step");
+  time_twin(timer, twin);
+}
+BENCHMARK(fmu_filter_step);
 
 /// The same filter written out, with exact discretisation by doubling.
 class HandFilter {

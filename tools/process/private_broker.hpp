@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "tools/process/child_process.hpp"
 #include "sim_core/base/temp_folder.hpp"
+#include "tools/process/child_process.hpp"
 
 namespace twind::tools {
 

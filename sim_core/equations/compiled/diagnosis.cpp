@@ -7,6 +7,7 @@
 
 #include "sim_core/base/text.hpp"
 #include "sim_core/dynamics/delay_buffer.hpp"
+#include "sim_core/equations/graph/implicit_system.hpp"
 
 namespace twind {
 namespace {
@@ -36,7 +37,8 @@ std::vector<NodeId> trail(const Graph& graph, std::span<const double> registers,
   return nodes;
 }
 
-std::string cause(const Node& node, std::span<const double> registers) {
+std::string cause(const Graph& graph, NodeId id, std::span<const double> registers) {
+  const Node& node = graph[id];
   constexpr std::string_view kGuard = "bound it with a min, or guard it with if() or max()";
   constexpr std::string_view kZero = "divides by zero; check its values, or guard it with if()";
   const double a = registers[node.operands[0]];
@@ -71,6 +73,8 @@ std::string cause(const Node& node, std::span<const double> registers) {
           "at the top of the model file",
           now - a);
     }
+    case Operation::solve:
+      return graph.system_of(id)->complaint();
     case Operation::leaf:
       return "uses a value that is not finite; check its signs and scale";
     default:
@@ -88,7 +92,7 @@ Failure blame(const EquationModel& model, Failure::Kind kind, std::size_t variab
 }  // namespace
 
 std::string explain(const Graph& graph, std::span<const double> registers, NodeId node) {
-  return cause(graph[trail(graph, registers, node).back()], registers);
+  return cause(graph, trail(graph, registers, node).back(), registers);
 }
 
 Failure diagnose(const EquationModel& model, std::span<const double> registers,
@@ -109,7 +113,7 @@ Failure diagnose(const EquationModel& model, std::span<const double> registers,
   const Variable& culprit = model.variable(variable);
   return blame(model, Failure::Kind::not_finite, variable, seconds,
                fmt::format("the {} {} {}", culprit.role == Role::state ? "rate of" : "output",
-                           in_quotes(culprit.name), cause(model.graph()[nodes.back()], registers)));
+                           in_quotes(culprit.name), cause(model.graph(), nodes.back(), registers)));
 }
 
 Failure blame_state(const EquationModel& model, const Context& context, Failure::Kind kind,

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "sim_core/base/input_error.hpp"
+#include "sim_core/equations/graph/implicit_system.hpp"
 
 namespace twind {
 
@@ -43,6 +44,40 @@ NodeId Graph::make(Operation operation, NodeId a, NodeId b, NodeId c) {
   if (const auto result = folded(node)) return *result;
   if (const auto result = simplified(node)) return *result;
   return intern(node);
+}
+
+std::vector<NodeId> Graph::solve(std::shared_ptr<const ImplicitSystem> system) {
+  const NodeId zero = constant(0);
+  NodeId pack = zero;
+  for (const NodeId argument : system->arguments())
+    pack = make(Operation::pack, argument, pack, zero);
+  const NodeId solved =
+      make(Operation::solve, pack, constant(static_cast<double>(systems_.size())), zero);
+  std::vector<NodeId> parts(system->result_count());
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    parts[i] = make(Operation::part, solved, constant(static_cast<double>(i)), zero);
+  systems_.push_back(std::move(system));
+  return parts;
+}
+
+std::vector<NodeId> Graph::arguments_of(NodeId solve) const {
+  std::vector<NodeId> arguments;
+  for (NodeId pack = nodes_[solve].operands[0]; nodes_[pack].operation == Operation::pack;
+       pack = nodes_[pack].operands[1]) {
+    arguments.push_back(nodes_[pack].operands[0]);
+  }
+  std::ranges::reverse(arguments);
+  return arguments;
+}
+
+std::vector<std::pair<std::size_t, NodeId>> Graph::parts_of(NodeId solve) const {
+  std::vector<std::pair<std::size_t, NodeId>> parts;
+  for (std::size_t i = 0; i < system_of(solve)->result_count(); ++i) {
+    const NodeId place = ids_.at({Operation::constant, {}, static_cast<double>(i)});
+    const auto part = ids_.find({Operation::part, {solve, place, nodes_[solve].operands[2]}});
+    if (part != ids_.end()) parts.emplace_back(i, part->second);
+  }
+  return parts;
 }
 
 std::optional<NodeId> Graph::folded(const Node& node) {

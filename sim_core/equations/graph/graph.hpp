@@ -32,6 +32,8 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+class ImplicitSystem;
+
 using LookupTables = std::vector<std::shared_ptr<const LookupTable>>;
 
 /// Expressions that share their common parts: asking twice for the same computation gives the same
@@ -60,6 +62,16 @@ class Graph {
   /// Throws InputError beyond kMostNodes.
   NodeId make(Operation operation, NodeId a, NodeId b = 0, NodeId c = 0);
 
+  /// A node for each result of a system that was made from this graph.
+  std::vector<NodeId> solve(std::shared_ptr<const ImplicitSystem> system);
+
+  /// Of an Operation::solve: its system, its arguments, and its parts with their places.
+  const std::shared_ptr<const ImplicitSystem>& system_of(NodeId solve) const {
+    return systems_[static_cast<std::size_t>(nodes_[nodes_[solve].operands[1]].value)];
+  }
+  std::vector<NodeId> arguments_of(NodeId solve) const;
+  std::vector<std::pair<std::size_t, NodeId>> parts_of(NodeId solve) const;
+
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   std::size_t size() const { return nodes_.size(); }
   bool is_constant(NodeId id, double value) const {
@@ -85,6 +97,7 @@ class Graph {
 
   std::vector<Node> nodes_;
   LookupTables tables_;
+  std::vector<std::shared_ptr<const ImplicitSystem>> systems_;
   Place place_;
   std::unordered_map<Node, NodeId, Hash> ids_;
 };

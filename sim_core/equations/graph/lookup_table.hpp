@@ -18,6 +18,10 @@ struct LookupTable {
   std::string x_unit{}, y_unit{};
   std::vector<double> x{}, y{};
 
+  /// Of a table of two arguments, `y` has a row of this many values for each `x`. The next table
+  /// has no name, and its `x` is the second argument.
+  std::size_t columns = 0;
+
   /// The row that starts the segment round `value`, or the nearest segment.
   std::size_t segment(double value) const {
     const auto inner = x.begin() + 1;

@@ -47,6 +47,9 @@ enum class Operation : std::uint8_t {
   table_row,  ///< The row that starts the segment round the first operand.
   table_x,    ///< The entries of the row that the first operand gives.
   table_y,
+  pack,   ///< Its first operand is an argument of `solve`, and its second the pack of those before.
+  solve,  ///< Of a pack, for the ImplicitSystem whose index is the second operand. 0, or NaN.
+  part,   ///< The result of a `solve` whose place is the second operand. `solve` itself sets it.
   /// A remembered variable at another time. Operands: that time and the present one, in seconds
   /// since the start, are first and third; the second is its position in
   /// EquationModel::remembered().
@@ -64,7 +67,7 @@ constexpr bool is_comparison(Operation operation) {
   return operation >= Operation::less && operation <= Operation::not_equal;
 }
 
-/// Whether it reads a table or the past, and so has no arithmetic of its own.
+/// Whether it reads a table, a solution or the past, and so has no arithmetic of its own.
 constexpr bool is_lookup(Operation operation) { return operation >= Operation::table_row; }
 
 /// Calls `use` with the function (a, b, c) -> double that `operation` stands for. This is the one
@@ -85,6 +88,9 @@ template <class Use>
     case table_row:
     case table_x:
     case table_y:
+    case pack:
+    case solve:
+    case part:
     case recall:
     case recall_slope:   return;
     case negate:         return use([](X a, X, X) { return -a; });

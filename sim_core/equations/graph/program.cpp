@@ -4,7 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include <absl/container/inlined_vector.h>
+
 #include "sim_core/dynamics/delay_buffer.hpp"
+#include "sim_core/equations/graph/implicit_system.hpp"
 
 namespace twind {
 
@@ -18,8 +21,12 @@ Program compile(const Graph& graph, std::span<const NodeId> roots, const std::ve
     int depth = 0;
     for (const NodeId operand : node.used_operands()) depth = std::max(depth, depths[operand] + 1);
     depths[id] = depth;
+    if (node.operation == Operation::part) continue;
     program.instructions.push_back(
         {node.operation, id, node.operands[0], node.operands[1], node.operands[2]});
+    if (node.operation != Operation::solve) continue;
+    program.instructions.back().c = static_cast<NodeId>(program.solvings.size());
+    program.solvings.push_back({graph.system_of(id), graph.arguments_of(id), graph.parts_of(id)});
   }
   // Neighbours that do not wait for each other overlap in the processor, and like ones are
   // easy to predict.
@@ -29,8 +36,17 @@ Program compile(const Graph& graph, std::span<const NodeId> roots, const std::ve
   return program;
 }
 
+double solve_in(const Program::Solving& solving, double* registers, std::size_t stride) {
+  absl::InlinedVector<double, 32> arguments, results(solving.system->result_count());
+  for (const NodeId id : solving.arguments) arguments.push_back(registers[id * stride]);
+  const bool is_solved = solving.system->solve(arguments, results);
+  for (const auto& [place, id] : solving.parts) registers[id * stride] = results[place];
+  return is_solved ? 0 : std::nan("");
+}
+
 double look_up(Operation operation, double a, double b, double c, const LookupTables& tables,
                const Past* past) {
+  if (operation == Operation::pack) return a * 0 + b;  // It passes a fault on.
   const auto index = static_cast<std::size_t>(b);
   if (operation >= Operation::recall) {
     if (past == nullptr) return std::numeric_limits<double>::quiet_NaN();

@@ -22,6 +22,14 @@ struct Program {
   std::vector<Instruction> instructions;
   LookupTables tables;
 
+  /// What an Operation::solve reads and sets. Its instruction's `c` is its place here.
+  struct Solving {
+    std::shared_ptr<const ImplicitSystem> system;
+    std::vector<NodeId> arguments;
+    std::vector<std::pair<std::size_t, NodeId>> parts;
+  };
+  std::vector<Solving> solvings{};
+
   auto begin() const { return instructions.begin(); }
   auto end() const { return instructions.end(); }
   std::size_t size() const { return instructions.size(); }
@@ -39,6 +47,9 @@ std::vector<double> make_registers(const Graph& graph, std::size_t lanes = 1);
 /// The result of an operation that reads a table or the past. With no past, a recall is NaN.
 double look_up(Operation operation, double a, double b, double c, const LookupTables& tables,
                const Past* past);
+
+/// The result of an Operation::solve, among registers that are `stride` apart.
+double solve_in(const Program::Solving& solving, double* registers, std::size_t stride);
 
 /// Runs a program on `Lanes` independent sets of values. A lane's result does not depend on the
 /// lane count. `pasts` has one for each lane, if the program recalls anything.
@@ -68,6 +79,10 @@ void run(const Program& program, double* registers,
       with_arithmetic(divide, apply);
     } else if (!is_lookup(operation)) {
       with_arithmetic(operation, apply);
+    } else if (operation == solve) {
+      for (std::size_t lane = 0; lane < Lanes; ++lane) {
+        result[lane] = solve_in(program.solvings[instruction.c], registers + lane, Lanes);
+      }
     } else {
       for (std::size_t lane = 0; lane < Lanes; ++lane) {
         result[lane] = look_up(operation, a[lane], b[lane], c[lane], program.tables, pasts[lane]);

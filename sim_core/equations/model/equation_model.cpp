@@ -16,7 +16,8 @@ namespace twind {
 namespace {
 
 void check_bounds(const Variable& variable) {
-  const auto& [name, role, unit, value, min, max, place, wrap, interpolated, description] = variable;
+  const auto& [name, role, unit, value, min, max, place, wrap, interpolated, description,
+               is_whole] = variable;
   if (!(min < max)) {
     throw InputError(place, fmt::format("{} has min {} and max {}; make min the smaller",
                                         in_quotes(name), min, max));

@@ -149,17 +149,19 @@ void ModelBuilder::lower_definitions() {
     }
     const Meaning& meaning = *names_.find(declared.name);
     output_definitions_[meaning.index - model_.first_output()] = definitions_.size();
-    define(declared.name, parse(*output.equation, {meaning.units.value}), &output);
+    define(declared.name,
+           output.is_solved ? parse(as_comparison(output), {})
+                            : parse(*output.equation, {meaning.units.value}),
+           &output);
   }
   define_rules();
+  find_loops();
 
   define_in_order(definitions_, [&](std::size_t i) {
+    if (const auto loop = loop_of_.find(i); loop != loop_of_.end())
+      return attempt_loop(loop->second);
     // The outputs that it names are plain to see. Which ends it needs shows only in lowering.
-    for (const Term& term : sites_[i].syntax) {
-      const Meaning* used = term.is_variable() ? names_.find(term.token.text) : nullptr;
-      if (used && used->kind == Meaning::Kind::variable && used->index != sites_[i].driven)
-        variable(used->index);
-    }
+    for (const std::size_t named : named_by(i)) defined(named);
     if (missing_.empty() && !sites_[i].is_scaled) scale_definition(i);
     const std::size_t checks = model_.range_checks_.size();
     if (missing_.empty()) results_[i] = lower_definition(i).node();

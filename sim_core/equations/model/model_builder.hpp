@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -57,6 +58,21 @@ class ModelBuilder {
     bool time = false, any = false;
   };
 
+  /// Definitions that depend on each other, and are solved together.
+  struct Loop {
+    std::vector<std::size_t> unknowns, others;
+  };
+
+  // model_solutions.cpp
+  bool is_unknown(std::size_t definition) const;
+  std::vector<std::size_t> named_by(std::size_t definition) const;
+  void find_loops();
+  std::vector<std::size_t> attempt_loop(std::size_t index);
+  void lower_loop(const Loop& loop);
+  std::vector<NodeId> lower_loop_at(const Loop& loop, std::span<const NodeId> unknowns);
+  void check_solvable(const Loop& loop, std::span<const NodeId> residuals,
+                      std::span<const NodeId> unknowns) const;
+
   void lay_grids();
   void lower_starts();
   void lower_definitions();
@@ -73,6 +89,8 @@ class ModelBuilder {
 
   Site parse(const Expression& source, Wanted wanted, std::optional<std::size_t> field = {}) const;
   Operand scale(Site& site);
+  const Expression& as_comparison(const Declaration& output);
+  void scale_equation(Site& site);
   Site prepare(const Expression& source, Wanted wanted, std::optional<std::size_t> field = {});
   Symbolic lower_at(const Site& site);
   std::optional<Symbolic> resolve(const Site& site, const Term& term,
@@ -82,7 +100,7 @@ class ModelBuilder {
   Symbolic given(std::size_t field, std::size_t end);
   Symbolic recall(const Site& site, const Token& token, std::size_t variable, Symbolic when);
   std::optional<Symbolic> fixed_delay(NodeId when);
-  Symbolic table(const Site& site, std::size_t index, Symbolic x);
+  Symbolic table(const Site& site, std::size_t index, std::span<const NodeId> arguments);
   Symbolic field_here(const Site& site, const Token& token, const Meaning& meaning);
   Symbolic field_at(const Site& site, const Token& token, const Meaning& meaning,
                     Symbolic position);
@@ -107,7 +125,11 @@ class ModelBuilder {
   std::vector<std::size_t> output_definitions_;
   std::map<std::size_t, std::size_t> rule_definitions_;  ///< The last of each variable with any.
   std::vector<std::size_t> missing_;  ///< What the present attempt has had to do without.
-  bool reading_anywhere_ = false;     ///< A field is being read at a position that may change.
+  std::vector<Loop> loops_;
+  std::map<std::size_t, std::size_t> loop_of_;  ///< By definition.
+  std::optional<std::size_t> lowering_loop_;
+  std::deque<Expression> comparisons_;  ///< The equations of unknowns, with `==`.
+  bool reading_anywhere_ = false;       ///< A field is being read at a position that may change.
 
   std::vector<LoadCheck> checks_;
   std::vector<Sources> sources_;

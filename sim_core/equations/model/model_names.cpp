@@ -31,10 +31,14 @@ ModelNames::ModelNames(const EquationModel& model) {
   for (const Declaration& each : source.declarations) spellings_.push_back(each.variable.name);
   for (std::size_t i = 0; i < source.tables.size(); ++i) {
     const LookupTable& table = *source.tables[i];
+    if (i > 0 && source.tables[i - 1]->columns > 0) continue;
+    const std::string second = table.columns > 0 ? source.tables[i + 1]->x_unit : "";
     add(table.name, table.place,
         {.kind = Meaning::Kind::table,
          .index = i,
-         .units = {parse_unit(table.y_unit, table.place), parse_unit(table.x_unit, table.place)}});
+         .units = {.value = parse_unit(table.y_unit, table.place),
+                   .argument = parse_unit(table.x_unit, table.place),
+                   .second_argument = parse_unit(second, table.place)}});
   }
   for (std::size_t i = 0; i < source.fields.size(); ++i) add_field(source.fields[i], i);
   for (const FieldDeclaration& field : source.fields) {

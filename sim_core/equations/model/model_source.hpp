@@ -21,6 +21,7 @@ struct Declaration {
   std::optional<Expression> equation;  ///< A state's rate (0 if absent) or what an output equals.
   std::optional<Expression> start;     ///< Takes the place of a state's `value`.
   bool takes_unit = false;  ///< An output gets the unit of its expression, if that has a name.
+  bool is_solved = false;  ///< An output makes its equation, `a = b`, true. It starts from `value`.
 };
 
 /// What holds at one end of a field. An open end only lets things flow out.

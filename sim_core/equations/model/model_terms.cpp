@@ -70,6 +70,31 @@ Operand ModelBuilder::scale(Site& site) {
   return std::move(checked.result);
 }
 
+const Expression& ModelBuilder::as_comparison(const Declaration& output) {
+  Expression source = *output.equation;
+  for (std::size_t at = 1; at < source.text.size(); ++at) {
+    const bool is_alone =
+        source.text[at] == '=' && source.text[at + 1] != '=' &&
+        std::string_view("<>!=").find(source.text[at - 1]) == std::string_view::npos;
+    if (is_alone && std::count(source.text.data(), source.text.data() + at, '`') % 2 == 0)
+      source.text.insert(at, "=");
+  }
+  if (parse_expression(source).back().token.text != "==") {
+    throw InputError(
+        source.place,
+        fmt::format(R"({} solves {}, which is no equation; write both sides, as in "x * x = 2")",
+                    in_quotes(output.variable.name), in_quotes(output.equation->text)));
+  }
+  return comparisons_.emplace_back(std::move(source));
+}
+
+/// Its sides meet as those of a comparison do, and it becomes their difference.
+void ModelBuilder::scale_equation(Site& site) {
+  scale(site);
+  site.syntax.back().token.text = "-";
+  mark_shown(site.syntax, names_);
+}
+
 ModelBuilder::Site ModelBuilder::prepare(const Expression& source, Wanted wanted,
                                          std::optional<std::size_t> field) {
   Site site = parse(source, std::move(wanted), field);
@@ -110,8 +135,10 @@ std::optional<Symbolic> ModelBuilder::resolve(const Site& site, const Term& term
   }
   const bool is_call = !operands.empty() && !term.at_position;
   if (meaning->kind == Meaning::Kind::table) {
-    if (!is_call || operands.size() > 1) refuse(fmt::format("is a table; write {}(x)", name));
-    return table(site, meaning->index, node(operands[0]));
+    const bool has_two = source_.tables[meaning->index]->columns > 0;
+    if (!is_call || operands.size() != (has_two ? 2U : 1U))
+      refuse(fmt::format("is a table; write {}({})", name, has_two ? "x, y" : "x"));
+    return table(site, meaning->index, operands);
   }
   const bool is_field = meaning->kind == Meaning::Kind::field;
   const bool is_parameter = !is_field && meaning->index < model_.first_input();
@@ -145,7 +172,9 @@ Symbolic ModelBuilder::variable(std::size_t index) {
 }
 
 Symbolic ModelBuilder::defined(std::size_t definition) {
-  if (definitions_[definition].progress == Definition::Progress::done)
+  const auto loop = loop_of_.find(definition);
+  if (definitions_[definition].progress == Definition::Progress::done ||
+      (loop != loop_of_.end() && loop->second == lowering_loop_))
     return node(results_[definition]);
   missing_.push_back(definition);
   return node(model_.time_node());  // Anything that varies will do: the attempt is discarded.
@@ -212,21 +241,35 @@ std::optional<Symbolic> ModelBuilder::fixed_delay(NodeId when) {
   return std::abs(scale - 1) < 1e-12 ? std::optional(delay) : std::nullopt;
 }
 
-Symbolic ModelBuilder::table(const Site& site, std::size_t index, Symbolic x) {
+// Linear in one argument, and bilinear in two.
+Symbolic ModelBuilder::table(const Site& site, std::size_t index,
+                             std::span<const NodeId> arguments) {
   const LookupTable& table = *source_.tables[index];
-  model_.range_checks_.push_back({x.outside(table.x.front(), table.x.back()).node(), x.node(),
-                                  table.name, site.source->place,
-                                  fmt::format("{:g} to {:g}", table.x.front(), table.x.back())});
-  const Symbolic which = number(static_cast<double>(index));
-  const Symbolic row = x.apply(Operation::table_row, which, number(0));
-  const auto entry = [&](Operation column, double next) {
-    return row.apply(column, which, number(next));
+  const auto entry = [&](Symbolic row, Operation column, std::size_t of, std::size_t next) {
+    return row.apply(column, number(static_cast<double>(of)), number(static_cast<double>(next)));
   };
-  const Symbolic x0 = entry(Operation::table_x, 0);
-  const Symbolic x1 = entry(Operation::table_x, 1);
-  const Symbolic y0 = entry(Operation::table_y, 0);
-  const Symbolic y1 = entry(Operation::table_y, 1);
-  return y0 + (y1 - y0) * ((x.at_least(x0).at_most(x1) - x0) / (x1 - x0));
+  // The row that starts an argument's segment, and how far along that it is.
+  const auto locate = [&](std::size_t argument) {
+    const Symbolic x = node(arguments[argument]);
+    const std::vector<double>& axis = source_.tables[index + argument]->x;
+    model_.range_checks_.push_back({x.outside(axis.front(), axis.back()).node(), x.node(),
+                                    table.name, site.source->place,
+                                    fmt::format("{:g} to {:g}", axis.front(), axis.back())});
+    const Symbolic row = entry(x, Operation::table_row, index + argument, 0);
+    const Symbolic x0 = entry(row, Operation::table_x, index + argument, 0);
+    const Symbolic x1 = entry(row, Operation::table_x, index + argument, 1);
+    return std::pair(row, (x.at_least(x0).at_most(x1) - x0) / (x1 - x0));
+  };
+  const auto between = [&](Symbolic first, std::size_t next, Symbolic share) {
+    const Symbolic y0 = entry(first, Operation::table_y, index, next);
+    return y0 + (entry(first, Operation::table_y, index, next + 1) - y0) * share;
+  };
+  const auto [row, down] = locate(0);
+  if (table.columns == 0) return between(row, 0, down);
+  const auto [column, across] = locate(1);
+  const Symbolic corner = row * static_cast<double>(table.columns) + column;
+  const Symbolic upper = between(corner, 0, across);
+  return upper + (between(corner, table.columns, across) - upper) * down;
 }
 
 Symbolic ModelBuilder::field_here(const Site& site, const Token& token, const Meaning& meaning) {

@@ -33,9 +33,9 @@ std::optional<Failure> CoSimulation::step(Context& context, Time limit, const To
     }
   }
   if (context.steps >= tolerance.most_steps) {
-    return system_.failure(context,
-                           fmt::format("has taken {} steps; ask for a shorter interval", context.steps),
-                           Failure::Kind::too_many_steps);
+    return system_.failure(
+        context, fmt::format("has taken {} steps; ask for a shorter interval", context.steps),
+        Failure::Kind::too_many_steps);
   }
   try {
     system_.load(context);

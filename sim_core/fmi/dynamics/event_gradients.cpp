@@ -48,7 +48,8 @@ class Approach {
     const std::size_t indicator = context_.crossing.value_or(SIZE_MAX);
     const auto is_beyond = [&](double seconds) {
       go(seconds);
-      return (system_.instance().indicators()[indicator] > 0) != context_.discrete->sides[indicator];
+      return (system_.instance().indicators()[indicator] > 0) !=
+             context_.discrete->sides[indicator];
     };
     if (indicator >= system_.fmu().package.description.indicators) return go(0);
     const bool beyond_now = is_beyond(0);
@@ -121,7 +122,8 @@ void FmuEvaluator::effect_gradients(const Context& context, std::size_t event,
     for (std::size_t c = 0; c < columns.size(); ++c) {
       const double step = approach.shift(columns[c]);
       const std::vector<double> moved = states_after();
-      for (std::size_t s = 0; s < states; ++s) gradients[s * width + c] = (moved[s] - plain[s]) / step;
+      for (std::size_t s = 0; s < states; ++s)
+        gradients[s * width + c] = (moved[s] - plain[s]) / step;
     }
   } catch (const FmuError&) {
     leave_alone();

@@ -25,7 +25,8 @@ class FmuBatch::WithOutputs final : public TrialView {
     const FmuModel& model = system.model();
     batch_.solver_.trial().states_at(fraction, states);
     if (batch_.read_.empty()) return;
-    for (const std::size_t output : batch_.read_) states[output - model.first_state()] = std::nan("");
+    for (const std::size_t output : batch_.read_)
+      states[output - model.first_state()] = std::nan("");
     try {
       if (!std::exchange(is_loaded_, true)) system.load(batch_.before_);
       system.move(fraction * to_seconds(length()), states.first(model.state_count()));
@@ -58,7 +59,8 @@ FmuBatch::FmuBatch(const std::shared_ptr<const FmuDynamics>& dynamics, const For
   for (const auto& [name, rules] : dynamics->equations()->model().source().rules) {
     const std::size_t first = dynamics->model().first_output();
     if (std::ranges::count(named, dynamics->model().find(name)) == 0) continue;
-    for (std::size_t i = 0; i < dynamics->model().own_outputs().size(); ++i) named.push_back(first + i);
+    for (std::size_t i = 0; i < dynamics->model().own_outputs().size(); ++i)
+      named.push_back(first + i);
   }
   read_ = outputs_read_by(dynamics->model(), named);
   frame_.values = dynamics->equations()->model().default_values();

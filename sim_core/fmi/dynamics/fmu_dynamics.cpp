@@ -32,7 +32,8 @@ class BlackBoxCoverage final : public Coverage {
 FmuDynamics::FmuDynamics(std::shared_ptr<const FmuModel> model,
                          std::span<const std::size_t> extra_columns, absl::TimeZone zone)
     : model_(std::move(model)),
-      equations_(std::make_shared<CompiledModel>(model_->equations(), std::span<std::size_t>(), zone)),
+      equations_(
+          std::make_shared<CompiledModel>(model_->equations(), std::span<std::size_t>(), zone)),
       columns_(model_->state_count()) {
   std::iota(columns_.begin(), columns_.end(), model_->first_state());
   columns_.insert(columns_.end(), extra_columns.begin(), extra_columns.end());
@@ -50,7 +51,8 @@ void FmuDynamics::find_structure() {
   const ModelDescription& description = fmu.package.description;
   for (std::uint32_t row = 0; row < model_->state_count(); ++row) {
     const std::vector<std::size_t> causes = model_->causes(row);
-    const bool is_declared = description.scalars[description.derivatives[row]].dependencies.has_value();
+    const bool is_declared =
+        description.scalars[description.derivatives[row]].dependencies.has_value();
     for (std::uint32_t column = 0; column < columns_.size(); ++column) {
       const bool is_state = column < model_->state_count();
       const bool rests = columns_[column] < model_->first_input() ||

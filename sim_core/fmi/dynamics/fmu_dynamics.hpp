@@ -20,7 +20,8 @@ class FmuDynamics final : public Dynamics {
   std::span<const std::size_t> columns() const override { return columns_; }
   const Structure& structure() const override { return structure_; }
   std::unique_ptr<Evaluator> make_evaluator() const override;
-  std::unique_ptr<Solver> make_solver(const Stepping& stepping, OnWarning on_warning) const override;
+  std::unique_ptr<Solver> make_solver(const Stepping& stepping,
+                                      OnWarning on_warning) const override;
   std::unique_ptr<BatchIntegrator> make_batch(
       const ForecastSpec& spec, std::span<const std::optional<Wrap>> wraps) const override;
   std::unique_ptr<Coverage> make_coverage(std::span<const std::size_t> measured,

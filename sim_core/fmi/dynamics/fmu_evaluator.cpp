@@ -21,7 +21,8 @@ void FmuEvaluator::evaluate(const Context& context, FmuSystem::Function function
   }
 }
 
-double FmuEvaluator::read(const Context& context, std::size_t variable, std::span<double> gradient) {
+double FmuEvaluator::read(const Context& context, std::size_t variable,
+                          std::span<double> gradient) {
   if (variable < system_.model().first_output()) {
     for (std::size_t i = 0; i < gradient.size(); ++i)
       gradient[i] = system_.dynamics().columns()[i] == variable ? 1 : 0;
@@ -35,7 +36,9 @@ double FmuEvaluator::read(const Context& context, std::size_t variable, std::spa
 
 void FmuEvaluator::outputs(const Context& context, std::span<double> outputs,
                            std::span<double> gradients) {
-  const auto all = [&](std::span<double> to) { system_.outputs(system_.model().first_output(), to); };
+  const auto all = [&](std::span<double> to) {
+    system_.outputs(system_.model().first_output(), to);
+  };
   evaluate(context, all, outputs, gradients);
 }
 
@@ -64,7 +67,8 @@ void FmuEvaluator::start_states(std::span<double> values, std::span<double> grad
       moved.values[columns[c]] += step;
       fmu.pool().find_start(moved);
       for (std::size_t s = 0; s < states.size(); ++s)
-        gradients[s * columns.size() + c] = (moved.values[model.first_state() + s] - states[s]) / step;
+        gradients[s * columns.size() + c] =
+            (moved.values[model.first_state() + s] - states[s]) / step;
     }
   } catch (const FmuError&) {  // NOLINT(bugprone-empty-catch): diagnose() says why.
   }
@@ -79,7 +83,8 @@ std::optional<Failure> FmuEvaluator::diagnose(const Context& context) {
     Point start{model.fmu().traits.start.time, context.values};
     if (std::ranges::any_of(context.values, is_faulty)) model.fmu().pool().find_start(start);
     system_.load(context);
-    system_.outputs(model.first_output(), std::span(all).subspan(model.first_output(), model.output_count()));
+    system_.outputs(model.first_output(),
+                    std::span(all).subspan(model.first_output(), model.output_count()));
     system_.rates(std::span(all).last(model.state_count()));
   } catch (const FmuError& error) {
     return system_.failure(context, error.what());

@@ -51,7 +51,8 @@ bool FmuSolver::fire_one(Context& context, OnEvent on_event) {
   Point point = system_.point();
   if (is_timed) point.time = state->next_event;
   const bool is_hurried = has_crossed && point.time - state->time < kHurriedSeconds;
-  InstancePool::Fired fired = system_.pool().fire(state, point, is_hurried ? state->hurried + 1 : 0);
+  InstancePool::Fired fired =
+      system_.pool().fire(state, point, is_hurried ? state->hurried + 1 : 0);
   if (is_timed && !fired.terminates && !(fired.state->next_event > point.time))
     throw FmuError("asks for a time event that is not ahead");
   const bool jumps = !std::ranges::equal(fired.states, system_.states());
@@ -70,7 +71,7 @@ bool FmuSolver::fire_one(Context& context, OnEvent on_event) {
 }
 
 /// Between two probes, each indicator should run one way. One that is only 1 or -1 shows no turn,
-/// but is most likely a threshold on a state.
+/// but is most likely a threshold on a state or a source.
 void FmuSolver::choose_probes() {
   const std::size_t indicators = system_.fmu().package.description.indicators;
   const std::size_t states = std::min(system_.model().state_count(), kMostStatesProbed);
@@ -78,7 +79,9 @@ void FmuSolver::choose_probes() {
   const auto instant = [&](double fraction) {
     return fraction < 1 ? std::min(from_seconds(fraction * to_seconds(length)), length) : length;
   };
-  samples_.resize(indicators + states);
+  const std::span<const std::size_t> sources = system_.fmu().traits.time_driven;
+  read_.resize(sources.size());
+  samples_.resize(indicators + states + sources.size());
   probes_.clear();
   for (std::size_t at = 0; at < Cubic::kFractions.size(); ++at) {
     const double fraction = Cubic::kFractions[at];
@@ -86,6 +89,9 @@ void FmuSolver::choose_probes() {
     const std::span<const double> values = system_.instance().indicators();
     for (std::size_t i = 0; i < indicators; ++i) samples_[i][at] = values[i];
     for (std::size_t s = 0; s < states; ++s) samples_[indicators + s][at] = system_.states()[s];
+    system_.instance().get(sources, read_);
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      samples_[indicators + states + i][at] = read_[i];
     if (!system_.instance().has_sides(system_.state()->sides)) probes_.push_back(instant(fraction));
   }
   for (std::size_t i = 0; i < samples_.size(); ++i) {

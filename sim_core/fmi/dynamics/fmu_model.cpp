@@ -31,7 +31,8 @@ Declaration declaration_of(const Fmu& fmu, const Scalar& scalar, Role role, doub
               .unit = scalar.unit,
               .value = std::isfinite(value) ? value : 0,
               .place = fmu.package.place,
-              .description = scalar.description};
+              .description = scalar.description,
+              .is_whole = !scalar.is_real()};
   if (role == Role::state) {
     // Only the FMU knows the rate. That there is one tells a condition that the value glides.
     if (scalar.variability == Variability::continuous) declaration.equation = {"1", variable.place};
@@ -44,7 +45,8 @@ Declaration declaration_of(const Fmu& fmu, const Scalar& scalar, Role role, doub
 }
 
 ModelSource source_of(const Fmu& fmu) {
-  const auto& [place, unpacked, description, layout, binary, defaults, checksum] = fmu.package;
+  const ModelDescription& description = fmu.package.description;
+  const Layout& layout = fmu.package.layout;
   ModelSource source{description.description.empty() ? description.name : description.description};
   for (std::size_t value = 0; value < layout.values.size(); ++value) {
     const Role role = value < layout.first_input   ? Role::parameter
@@ -53,7 +55,8 @@ ModelSource source_of(const Fmu& fmu) {
     const auto alias =
         role == Role::state ? fmu.traits.states[value - layout.first_state].alias : std::nullopt;
     const Scalar& scalar = description.scalars[alias ? layout.shown[*alias] : layout.values[value]];
-    source.declarations.push_back(declaration_of(fmu, scalar, role, fmu.traits.start.values[value]));
+    source.declarations.push_back(
+        declaration_of(fmu, scalar, role, fmu.traits.start.values[value]));
   }
   for (const std::size_t shown : own_places(fmu)) {
     source.declarations.push_back(declaration_of(fmu, description.scalars[layout.shown[shown]],
@@ -67,7 +70,8 @@ ModelSource source_of(const Fmu& fmu) {
 std::shared_ptr<const FmuModel> FmuModel::load(const std::filesystem::path& file,
                                                const IsNamed& is_named, OnLine on_line) {
   const auto fmu = std::make_shared<const Fmu>(file, is_named, std::move(on_line));
-  return std::make_shared<const FmuModel>(fmu, std::make_shared<const EquationModel>(source_of(*fmu)));
+  return std::make_shared<const FmuModel>(fmu,
+                                          std::make_shared<const EquationModel>(source_of(*fmu)));
 }
 
 FmuModel::FmuModel(std::shared_ptr<const Fmu> fmu, std::shared_ptr<const EquationModel> equations)
@@ -120,11 +124,11 @@ void FmuModel::refuse_what_cannot_glide() const {
   for (std::size_t v = 0; v < first_state(); ++v) {
     const bool is_ruled = equations_->source().rules.contains(names()[v]);
     if ((!is_ruled && !variable(v).interpolated) || fmu_->change(v) == Change::anytime) continue;
-    throw InputError(fmu_->package.place,
-                     fmt::format("the FMU takes {} only in steps, so it cannot {}",
-                                 in_quotes(names()[v]),
-                                 is_ruled ? "follow an expression; give it numbers"
-                                          : "be interpolated; leave out `interpolate`"));
+    throw InputError(
+        fmu_->package.place,
+        fmt::format("the FMU takes {} only in steps, so it cannot {}", in_quotes(names()[v]),
+                    is_ruled ? "follow an expression; give it numbers"
+                             : "be interpolated; leave out `interpolate`"));
   }
 }
 
@@ -165,12 +169,14 @@ std::vector<std::size_t> FmuModel::causes(std::size_t row) const {
   const ModelDescription& description = fmu_->package.description;
   const bool is_rate = row < state_count();
   const Scalar& scalar =
-      description.scalars[is_rate ? description.derivatives[row] : own_outputs_[row - state_count()]];
+      description
+          .scalars[is_rate ? description.derivatives[row] : own_outputs_[row - state_count()]];
   std::vector<std::size_t> found = fmu_->traits.causes[rows_[row]];
   if (scalar.dependencies) {
     for (const std::size_t cause : *scalar.dependencies) {
       const auto value = value_of_.find(cause);
-      if (value != value_of_.end() && value->second >= first_input()) found.push_back(value->second);
+      if (value != value_of_.end() && value->second >= first_input())
+        found.push_back(value->second);
     }
   } else if (is_rate && fmu_->traits.has_memory) {
     for (std::size_t v = first_input(); v < first_output(); ++v) found.push_back(v);

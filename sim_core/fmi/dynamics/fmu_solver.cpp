@@ -83,9 +83,10 @@ std::optional<Failure> FmuSolver::find_fixed_step(Context& context, Duration roo
   trial_.attempt(length);
   const auto [error, worst] = trial_.error({});
   if (!std::isnan(error)) return std::nullopt;
-  return blame(context, worst,
-               fmt::format("blows up under {} with a step of {}; shorten --step, or use --solver auto",
-                           name_of(stepping_.method), describe(stepping_.step)));
+  return blame(
+      context, worst,
+      fmt::format("blows up under {} with a step of {}; shorten --step, or use --solver auto",
+                  name_of(stepping_.method), describe(stepping_.step)));
 }
 
 /// States at rest have no error to warn of a source that rises and falls within one long step.

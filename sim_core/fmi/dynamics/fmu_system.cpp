@@ -20,7 +20,8 @@ constexpr double kLeastSize = 1e-2;
 
 std::vector<std::size_t> outputs_read_by(const FmuModel& model,
                                          std::span<const std::size_t> variables) {
-  const std::vector<bool> read = model.equations()->influence().upstream(variables, Influence::never);
+  const std::vector<bool> read =
+      model.equations()->influence().upstream(variables, Influence::never);
   std::vector<std::size_t> outputs;
   for (std::size_t i = 0; i < model.own_outputs().size(); ++i) {
     if (read[model.first_output() + i]) outputs.push_back(model.first_output() + i);
@@ -130,8 +131,8 @@ void FmuSystem::outputs(std::size_t first, std::span<double> values) {
 double FmuSystem::increment(std::size_t variable, double value, Difference difference) const {
   const Scalar& scalar = fmu().package.scalar_of(variable);
   const bool is_parameter = variable < model_.first_input() && scalar.start.value_or(0) != 0;
-  const double size =
-      std::max(std::abs(value), kLeastSize * (is_parameter ? std::abs(*scalar.start) : scalar.nominal));
+  const double size = std::max(
+      std::abs(value), kLeastSize * (is_parameter ? std::abs(*scalar.start) : scalar.nominal));
   const bool is_noisy = !fmu().traits.repeats || scalar.type == Type::float32;
   const double share = is_noisy                            ? kNoisyShare
                        : difference == Difference::forward ? kForwardShare
@@ -190,7 +191,8 @@ bool FmuSystem::uses_time() const {
          !rules_.idle();
 }
 
-Failure FmuSystem::failure(const Context& context, std::string_view what, Failure::Kind kind) const {
+Failure FmuSystem::failure(const Context& context, std::string_view what,
+                           Failure::Kind kind) const {
   return {kind, model_.state_count() > 0 ? model_.first_state() : 0,
           fmu().package.place.say(fmt::format("at t = {:g} s the FMU {}",
                                               to_seconds(context.time - context.start), what))};

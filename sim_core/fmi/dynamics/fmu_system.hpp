@@ -71,7 +71,9 @@ class FmuSystem {
   Instance& instance() { return *instance_; }
   const SharedState& state() const { return state_; }
   const Point& point() const { return point_; }
-  std::span<const double> states() const { return std::span(values_).subspan(model_.first_state()); }
+  std::span<const double> states() const {
+    return std::span(values_).subspan(model_.first_state());
+  }
 
  private:
   void place();

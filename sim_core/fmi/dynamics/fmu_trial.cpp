@@ -63,11 +63,13 @@ void FmuTrial::begin(Duration length) {
                     [&](std::size_t entry, double slope) { jacobian_[slots[entry]] = slope; });
   std::ranges::fill(time_slopes_, 0);
   if (!system_.uses_time() || size_ == 0) return;
-  const double ahead =
-      (now + std::max(shares_for(system_.fmu()).of_step * to_seconds(length), kShareOfTime * std::abs(now))) - now;
+  const double ahead = (now + std::max(shares_for(system_.fmu()).of_step * to_seconds(length),
+                                       kShareOfTime * std::abs(now))) -
+                       now;
   system_.move(ahead, from_);
   system_.rates(moved_rates_);
-  for (std::size_t s = 0; s < size_; ++s) time_slopes_[s] = (moved_rates_[s] - first_rates_[s]) / ahead;
+  for (std::size_t s = 0; s < size_; ++s)
+    time_slopes_[s] = (moved_rates_[s] - first_rates_[s]) / ahead;
 }
 
 void FmuTrial::rosenbrock_stages(double seconds) {
@@ -88,7 +90,8 @@ void FmuTrial::rosenbrock_stages(double seconds) {
       system_.rates(rates_);
     }
     for (std::size_t s = 0; s < size_; ++s) {
-      stage(i)[s] = (i > 0 ? rates_ : first_rates_)[s] + combined(rodas4::kCoupling[i], s) / seconds +
+      stage(i)[s] = (i > 0 ? rates_ : first_rates_)[s] +
+                    combined(rodas4::kCoupling[i], s) / seconds +
                     rodas4::kTimeWeight[i] * seconds * time_slopes_[s];
     }
     lu.solve<1>(matrix_.data(), stage(i).data());
@@ -110,7 +113,8 @@ void FmuTrial::explicit_stages(double seconds) {
 void FmuTrial::attempt(Duration length) {
   length_ = length;
   const double seconds = to_seconds(length);
-  if (size_ > 0) method_ == Method::automatic ? rosenbrock_stages(seconds) : explicit_stages(seconds);
+  if (size_ > 0)
+    method_ == Method::automatic ? rosenbrock_stages(seconds) : explicit_stages(seconds);
   system_.move(ahead_ = seconds, to_);
   system_.rates(last_rates_);
 }
@@ -123,8 +127,10 @@ std::pair<double, std::size_t> FmuTrial::error(const Tolerance& tolerance) const
     if (!std::isfinite(to_[s]) || !std::isfinite(last_rates_[s])) return {std::nan(""), s};
     if (method_ != Method::automatic) continue;
     const double nominal = fmu.package.scalar_of(system_.model().first_state() + s).nominal;
-    const double size = std::max({std::abs(from_[s]), std::abs(to_[s]), shares_for(fmu).of_nominal * nominal});
-    const double ratio = std::abs(stage(rodas4::kStages - 1, s)) / (tolerance.floor(s) + relative * size);
+    const double size =
+        std::max({std::abs(from_[s]), std::abs(to_[s]), shares_for(fmu).of_nominal * nominal});
+    const double ratio =
+        std::abs(stage(rodas4::kStages - 1, s)) / (tolerance.floor(s) + relative * size);
     if (ratio > worst.first) worst = {ratio, s};
   }
   return worst;

@@ -42,8 +42,12 @@ class FmuTrial final : public TrialView {
   void difference_states(std::span<const double> rates, const Use& use);
   void rosenbrock_stages(double seconds);
   void explicit_stages(double seconds);
-  std::span<double> stage(std::size_t index) { return std::span(stages_).subspan(index * size_, size_); }
-  double stage(std::size_t index, std::size_t state) const { return stages_[index * size_ + state]; }
+  std::span<double> stage(std::size_t index) {
+    return std::span(stages_).subspan(index * size_, size_);
+  }
+  double stage(std::size_t index, std::size_t state) const {
+    return stages_[index * size_ + state];
+  }
 
   FmuSystem& system_;
   Method method_;

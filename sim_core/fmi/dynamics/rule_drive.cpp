@@ -53,9 +53,10 @@ RuleDrive::RuleDrive(const FmuDynamics& dynamics)
         dynamics.model().causes(id - first_state_),
         [&](std::size_t cause) { return std::ranges::count(driven_, cause) > 0; });
     if (!is_on_an_input) continue;
-    throw InputError(fmt::format("a rule reads {}, which follows at once from what the rules drive; "
-                                 "read a state instead",
-                                 in_quotes(model.variable(id).name)));
+    throw InputError(
+        fmt::format("a rule reads {}, which follows at once from what the rules drive; "
+                    "read a state instead",
+                    in_quotes(model.variable(id).name)));
   }
   program_ = compile(graph, roots);
   registers_ = make_registers(equations_.graph());

@@ -66,7 +66,8 @@ struct Belongings::Hooks {
   }
 
   static const void** value_of(pthread_key_t key) {
-    const bool is_ours = own() != nullptr && key >= kFirstKey && key - kFirstKey < own()->keys_.size();
+    const bool is_ours =
+        own() != nullptr && key >= kFirstKey && key - kFirstKey < own()->keys_.size();
     return is_ours ? &own()->keys_[key - kFirstKey] : nullptr;
   }
   static int key_create(pthread_key_t* key, void (*destructor)(void*)) {
@@ -103,17 +104,17 @@ void Belongings::take_over(void* handle, bool with_memory) {
   if (imports.contains("pthread_create")) return;
   const auto hook = [](auto* function) { return reinterpret_cast<void*>(function); };
   std::map<std::string_view, void*> hooks{{"pthread_key_create", hook(Hooks::key_create)},
-                  {"pthread_key_delete", hook(Hooks::key_delete)},
-                  {"pthread_getspecific", hook(Hooks::get_specific)},
-                  {"pthread_setspecific", hook(Hooks::set_specific)}};
+                                          {"pthread_key_delete", hook(Hooks::key_delete)},
+                                          {"pthread_getspecific", hook(Hooks::get_specific)},
+                                          {"pthread_setspecific", hook(Hooks::set_specific)}};
   with_memory_ = with_memory;
   if (with_memory) {
     hooks.insert({{"malloc", hook(Hooks::malloc)},
-                    {"calloc", hook(allocate)},
-                    {"realloc", hook(Hooks::realloc)},
-                    {"strdup", hook(Hooks::strdup)},
-                    {"__strdup", hook(Hooks::strdup)},
-                    {"free", hook(release)}});
+                  {"calloc", hook(allocate)},
+                  {"realloc", hook(Hooks::realloc)},
+                  {"strdup", hook(Hooks::strdup)},
+                  {"__strdup", hook(Hooks::strdup)},
+                  {"free", hook(release)}});
   }
   const auto page = static_cast<Elf64_Addr>(sysconf(_SC_PAGESIZE));
   for (const auto& [name, slot] : imports) {

@@ -22,6 +22,9 @@ class Belongings {
   /// `handle` is from dlopen. Its keys are always kept here, and its memory only if asked.
   void take_over(void* handle, bool with_memory);
 
+  /// For a binary that has stayed loaded, and may still use its memory.
+  void abandon() { blocks_.clear(); }
+
   // For FMI 2's callbacks.
   static void* allocate(std::size_t count, std::size_t size);
   static void release(void* block);

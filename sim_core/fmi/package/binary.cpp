@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdio>
 #include <mutex>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -12,6 +13,17 @@ namespace twind::fmi {
 namespace {
 
 thread_local Binary* calling = nullptr;
+std::atomic<int> lingering_binaries{0};
+
+/// Whoever hears of a line may print it.
+OnLine outside_the_call(OnLine on_line) {
+  if (!on_line) return {};
+  return [hear = std::move(on_line)](const std::string& line) {
+    Binary* const caller = std::exchange(calling, nullptr);
+    hear(line);
+    calling = caller;
+  };
+}
 
 ssize_t write_or_divert(void* original, const char* text, std::size_t size) {
   if (calling != nullptr) {
@@ -24,7 +36,8 @@ ssize_t write_or_divert(void* original, const char* text, std::size_t size) {
 }
 
 void divert_standard_output() {
-  std::FILE* const diverted = fopencookie(stdout, "w", {nullptr, write_or_divert, nullptr, nullptr});
+  std::FILE* const diverted =
+      fopencookie(stdout, "w", {nullptr, write_or_divert, nullptr, nullptr});
   if (diverted == nullptr) return;
   std::setvbuf(diverted, nullptr, _IONBF, 0);
   stdout = diverted;
@@ -37,8 +50,8 @@ std::filesystem::path copy_of(const std::filesystem::path& original) {
   copy.replace_extension(fmt::format("{}-{}.so", getpid(), ++copies));
   std::error_code error;
   if (std::filesystem::copy_file(original, copy, error)) return copy;
-  throw FmuError(fmt::format("cannot be copied: {}; set TMPDIR to a folder with room",
-                             error.message()));
+  throw FmuError(
+      fmt::format("cannot be copied: {}; set TMPDIR to a folder with room", error.message()));
 }
 
 }  // namespace
@@ -50,11 +63,13 @@ Binary::Call::Call(Binary& binary) {
 
 Binary::Call::~Call() { calling = nullptr; }
 
+int Binary::lingering() { return lingering_binaries; }
+
 Binary* Binary::current() { return calling; }
 
 Binary::Binary(const std::filesystem::path& original, const ModelDescription& description,
                OnLine on_line, bool reclaims)
-    : log(std::move(on_line)), copy_(copy_of(original)) {
+    : log(outside_the_call(std::move(on_line))), copy_(copy_of(original)) {
   static std::once_flag once;
   std::call_once(once, divert_standard_output);
   const Call call(*this);
@@ -62,9 +77,10 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
   if (handle_ == nullptr) {
     std::string_view reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread.
     if (reason.starts_with(copy_.native())) reason.remove_prefix(copy_.native().size() + 2);
-    throw FmuError(fmt::format("has a binary that cannot be loaded: {}; export it for this "
-                               "machine, and see that TMPDIR allows programs",
-                               reason));
+    throw FmuError(
+        fmt::format("has a binary that cannot be loaded: {}; export it for this "
+                    "machine, and see that TMPDIR allows programs",
+                    reason));
   }
   belongings.take_over(handle_, reclaims);
   const auto find = [&](std::string_view in_2, std::string_view in_3 = {}) {
@@ -111,6 +127,10 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
 Binary::~Binary() {
   const Call call(*this);
   dlclose(handle_);
+  if (dlopen(copy_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+    ++lingering_binaries;
+    belongings.abandon();
+  }
   std::error_code ignored;
   std::filesystem::remove(copy_, ignored);
 }

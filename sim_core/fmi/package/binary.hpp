@@ -24,12 +24,13 @@ struct Function {
   void* address = nullptr;
 };
 
-/// A private copy of an FMU's shared library, loaded. Many FMUs keep globals, so each thread has a
-/// copy of its own.
+/// A private copy of an FMU's shared library, loaded. Many FMUs keep globals, so each instance has
+/// a copy of its own.
 class Binary {
  public:
   /// If it `reclaims`, what it leaks is freed with it. Throws FmuError if it cannot be loaded.
-  Binary(const std::filesystem::path& original, const ModelDescription& description, OnLine on_line, bool reclaims);
+  Binary(const std::filesystem::path& original, const ModelDescription& description, OnLine on_line,
+         bool reclaims);
   ~Binary();
   Binary(const Binary&) = delete;
   Binary& operator=(const Binary&) = delete;
@@ -46,6 +47,9 @@ class Binary {
 
   /// The one that this thread is in, if any.
   static Binary* current();
+
+  /// How many have stayed in memory when they were unloaded, as some of C++ do.
+  static int lingering();
 
   FmuLog log;
   Belongings belongings;

@@ -110,15 +110,16 @@ int Instance::try_call(const Function& function, Arguments... arguments) {
 
 template <class... Arguments>
 void Instance::call(const Function& function, Arguments... arguments) {
-  if (const int status = try_call(function, arguments...); status > kWarning) fail(function, status);
+  if (const int status = try_call(function, arguments...); status > kWarning)
+    fail(function, status);
 }
 
 void Instance::fail(const Function& function, int status) {
   is_spoilt_ = is_spoilt_ || status > kDiscard;
   is_fatal_ = status == kFatal;
   const std::string& complaint = binary_.log.complaint();
-  throw FmuError(fmt::format("fails in {}{}{}", function.name, complaint.empty() ? "" : ": ",
-                             complaint));
+  throw FmuError(
+      fmt::format("fails in {}{}{}", function.name, complaint.empty() ? "" : ": ", complaint));
 }
 
 Instance::Instance(const Package& package, Binary& binary)

@@ -14,6 +14,10 @@ std::vector<std::size_t> scalars_where(const ModelDescription& description,
   return found;
 }
 
+bool is_made_up(const Scalar& scalar) {
+  return scalar.name.starts_with('_') || scalar.name.starts_with("der(_");
+}
+
 std::vector<std::size_t> chosen_parameters(const ModelDescription& description,
                                            const IsNamed& is_named) {
   std::vector<std::size_t> all = scalars_where(
@@ -22,7 +26,8 @@ std::vector<std::size_t> chosen_parameters(const ModelDescription& description,
   std::vector<std::size_t> chosen;
   for (auto array = all.begin(); array != all.end();) {
     const auto end = array + description.scalars[*array].length;
-    if (std::any_of(array, end, [&](std::size_t i) { return is_named(description.scalars[i].name); }))
+    if (std::any_of(array, end,
+                    [&](std::size_t i) { return is_named(description.scalars[i].name); }))
       chosen.insert(chosen.end(), array, end);
     array = end;
   }
@@ -52,15 +57,15 @@ Layout::Layout(const ModelDescription& description, const IsNamed& is_named)
   const auto is_moving_local = [&](std::size_t i) {
     const Scalar& one = description.scalars[i];
     return one.causality == Causality::local && one.variability >= Variability::discrete &&
-           !one.is_derivative && !is_state[i] && !one.name.starts_with('_');
+           !one.is_derivative && !is_state[i] && !is_made_up(one);
   };
-  const bool is_small = static_cast<std::size_t>(std::ranges::count_if(
-                            computed, is_moving_local)) <= kMostUnnamedLocals;
+  const bool is_small = static_cast<std::size_t>(
+                            std::ranges::count_if(computed, is_moving_local)) <= kMostUnnamedLocals;
   for (std::size_t i = 0; i < description.scalars.size(); ++i) {
     const Scalar& one = description.scalars[i];
     if (one.causality < Causality::output || (is_state[i] && !description.is_co_simulation))
       continue;
-    if (one.causality == Causality::output || (is_state[i] && !one.name.starts_with('_')) ||
+    if (one.causality == Causality::output || (is_state[i] && !is_made_up(one)) ||
         (is_small && is_moving_local(i)) || is_named(one.name)) {
       shown.push_back(i);
     }

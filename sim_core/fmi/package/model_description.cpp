@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
@@ -44,6 +45,8 @@ bool is_unit(const std::string& text) {
     return false;
   }
 }
+
+bool is_temperature(const std::string& unit) { return !unit.empty() && is_unit("delta_" + unit); }
 
 class DescriptionReader {
  public:
@@ -160,15 +163,17 @@ class DescriptionReader {
                   .unit = usable_unit(given("unit").value()),
                   .type = type,
                   .reference = variable.attribute("valueReference").as_uint()};
+    if (given("relativeQuantity").as_bool() && is_temperature(scalar.unit))
+      scalar.unit = "delta_" + scalar.unit;
     const std::string_view causality = variable.attribute("causality").value();
     scalar.causality = enumerator<Causality>(std::array{"parameter", "input", "output"}, causality)
                            .value_or(Causality::local);
-    scalar.variability = enumerator<Variability>(
-                             std::array{"constant", "fixed", "tunable", "discrete"},
-                             variable.attribute("variability").value())
-                             .value_or(causality.ends_with("arameter") ? Variability::fixed
-                                       : scalar.is_real()              ? Variability::continuous
-                                                                       : Variability::discrete);
+    scalar.variability =
+        enumerator<Variability>(std::array{"constant", "fixed", "tunable", "discrete"},
+                                variable.attribute("variability").value())
+            .value_or(causality.ends_with("arameter") ? Variability::fixed
+                      : scalar.is_real()              ? Variability::continuous
+                                                      : Variability::discrete);
     scalar.is_exact = std::string_view(variable.attribute("initial").value()) == "exact";
     scalar.is_derivative = !own.attribute("derivative").empty();
     if (const double min = given("min").as_double(-HUGE_VAL); min > -kNoBound) scalar.min = min;
@@ -236,13 +241,15 @@ class DescriptionReader {
   }
 
   const Written& read_unknown(Xml unknown) {
-    const Written& written = entry(unknown.attribute(is_2() ? "index" : "valueReference").as_uint());
+    const Written& written =
+        entry(unknown.attribute(is_2() ? "index" : "valueReference").as_uint());
     const auto list = unknown.attribute("dependencies");
     // For an array, the list says nothing of single elements.
     if (list.empty() || written.length != 1) return written;
     std::vector<std::size_t> causes;
     for (const double key : numbers(list)) {
-      const Written& cause = entry(key >= 0 && key <= UINT32_MAX ? static_cast<std::uint32_t>(key) : 0);
+      const Written& cause =
+          entry(key >= 0 && key <= UINT32_MAX ? static_cast<std::uint32_t>(key) : 0);
       for (std::size_t i = 0; i < cause.length; ++i) causes.push_back(cause.first + i);
     }
     result_.scalars[written.first].dependencies = std::move(causes);
@@ -259,8 +266,10 @@ class DescriptionReader {
       result_.indicators += entry(indicator.attribute("valueReference").as_uint()).length;
     }
     if (result_.indicators > kMostScalars) refuse_size();
+    std::set<const Written*> seen;
     for (const Xml unknown : listed("Derivatives", "ContinuousStateDerivative")) {
       const Written& rate = read_unknown(unknown);
+      if (!seen.insert(&rate).second) continue;  // OpenModelica may list one twice.
       const auto of = typed(rate.node).attribute("derivative");
       if (of.empty() || entry(of.as_uint()).length != rate.length) {
         refuse(fmt::format("its model description does not say what {} is the derivative of",
@@ -288,8 +297,9 @@ ModelDescription read_model_description(const std::string& xml, const Place& pla
   const pugi::xml_parse_result parsed = document.load_buffer(xml.data(), xml.size());
   const Xml root = document.child("fmiModelDescription");
   if (parsed && !root.empty()) return DescriptionReader(root, place).read();
-  throw InputError(place, fmt::format("its modelDescription.xml cannot be read: {}; export it again",
-                                      parsed ? "it describes no FMU" : parsed.description()));
+  throw InputError(place,
+                   fmt::format("its modelDescription.xml cannot be read: {}; export it again",
+                               parsed ? "it describes no FMU" : parsed.description()));
 }
 
 }  // namespace twind::fmi

@@ -16,6 +16,7 @@ Package::Package(const std::filesystem::path& file, const IsNamed& is_named)
       description(read_model_description(unpacked.model_description(), place)),
       layout(description, is_named),
       binary(unpacked.binary(description.version, description.identifier)),
+      binary_size(std::filesystem::file_size(binary)),
       defaults{description.start_time} {
   if (const std::size_t count = layout.state_count() + layout.shown.size(); count > kMostStates) {
     throw InputError(place, fmt::format("has {} states and outputs, past the limit of {}; export "

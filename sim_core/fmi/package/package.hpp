@@ -26,6 +26,7 @@ struct Package {
   ModelDescription description;
   Layout layout;
   std::filesystem::path binary;
+  std::size_t binary_size;
   Point defaults;  ///< The start time and the start values, or 0 where there is none.
 
   /// Differs if the description, the binary or the layout's values do.

@@ -46,8 +46,8 @@ void extract(zip_t* zip, zip_uint64_t index, const fs::path& to, const Place& pl
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> from(zip_fopen_index(zip, index, 0),
                                                                 zip_fclose);
   const auto refuse = [&](std::string_view reason) {
-    throw InputError(place, fmt::format("{} cannot be unpacked: {}",
-                                        in_quotes(to.filename().string()), reason));
+    throw InputError(
+        place, fmt::format("{} cannot be unpacked: {}", in_quotes(to.filename().string()), reason));
   };
   if (!from) refuse(zip_strerror(zip));
   std::error_code error;

@@ -11,7 +11,8 @@
 namespace twind::fmi {
 namespace {
 
-void serialise_sides(Archive& archive, std::string_view name, const Package& package, Sides& sides) {
+void serialise_sides(Archive& archive, std::string_view name, const Package& package,
+                     Sides& sides) {
   Record::Wholes bits(sides.begin(), sides.end());
   archive.serialise(name, bits);
   archive.require(bits.size() == package.description.indicators, name);

@@ -42,10 +42,10 @@ void extend(Path& path, Waypoint waypoint);
 
 /// What an FMU holds beyond its Point, and how to give that to another instance. Immutable.
 struct DiscreteState {
-  std::uint64_t key = 0;        ///< Instances with the same one are interchangeable.
-  std::vector<double> held{};   ///< The parameters and inputs that it was made with.
-  Sides sides{};                ///< A change in these is a state event.
-  double time = 0;              ///< Of its latest event.
+  std::uint64_t key = 0;       ///< Instances with the same one are interchangeable.
+  std::vector<double> held{};  ///< The parameters and inputs that it was made with.
+  Sides sides{};               ///< A change in these is a state event.
+  double time = 0;             ///< Of its latest event.
   double next_event = HUGE_VAL;
   int hurried = 0;      ///< State events in a row with next to no time between them.
   std::string saved{};  ///< As the FMU has serialised itself, if it can.

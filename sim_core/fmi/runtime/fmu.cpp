@@ -45,13 +45,15 @@ Fmu::Fmu(const std::filesystem::path& file, const IsNamed& is_named, OnLine on_l
       renewal(package, traits),
       changes_(package.layout.first_state),
       test_pool_(std::make_unique<InstancePool>(*this, OnLine())),
-      pools_([this, log = std::move(on_line)] { return std::make_unique<InstancePool>(*this, log); }) {
+      pools_(
+          [this, log = std::move(on_line)] { return std::make_unique<InstancePool>(*this, log); }) {
   for (std::size_t value = 0; value < changes_.size(); ++value) {
     const Variability variability = package.scalar_of(value).variability;
     if (package.description.is_co_simulation) {
       changes_[value] = variability < Variability::tunable ? Change::at_start : Change::anytime;
     } else if (value >= package.layout.first_input) {
-      changes_[value] = variability == Variability::continuous ? Change::anytime : Change::at_events;
+      changes_[value] =
+          variability == Variability::continuous ? Change::anytime : Change::at_events;
     }
   }
 }
@@ -124,9 +126,10 @@ std::string Fmu::why_constant(std::size_t value) const {
   const bool can_restart = traits.has_memory && why_no_replay().empty();
   if (can_restart || change(value) != Change::at_start) return {};
   if (!traits.has_memory && renewal.is_endless()) return {};
-  return fmt::format("the FMU takes it only when it is initialised, and {}; export it as tunable, "
-                     "or as an input",
-                     traits.has_memory ? why_no_replay() : kCannotRenew);
+  return fmt::format(
+      "the FMU takes it only when it is initialised, and {}; export it as tunable, "
+      "or as an input",
+      traits.has_memory ? why_no_replay() : kCannotRenew);
 }
 
 }  // namespace twind::fmi

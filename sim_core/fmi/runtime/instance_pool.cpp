@@ -5,7 +5,7 @@
 namespace twind::fmi {
 namespace {
 
-constexpr std::size_t kMostInstances = 16;
+constexpr std::size_t kMostInstances = 8, kMostBytesLoaded = std::size_t{32} << 20U;
 
 // The keys of an instance that has no DiscreteState, and of one that is of no use as it is.
 constexpr std::uint64_t kStateless = 0, kUseless = 1;
@@ -23,7 +23,8 @@ bool InstancePool::needs_event(const DiscreteState* state, const Point& point) c
   return state != nullptr && differs(state->held, point, Change::at_events);
 }
 
-bool InstancePool::serves(const Entry& entry, const DiscreteState* state, const Point& point) const {
+bool InstancePool::serves(const Entry& entry, const DiscreteState* state,
+                          const Point& point) const {
   if (entry.key != (state != nullptr ? state->key : kStateless) || entry.instance->is_spoilt())
     return false;
   return state != nullptr || !differs(entry.instance->held(), point, Change::at_start);
@@ -40,31 +41,27 @@ Point InstancePool::birth_for(const Point& point) const {
 }
 
 Instance& InstancePool::renewed() {
-  if (!binary_ || fmu_.renewal.is_worn(renewals_)) {
-    entries_.clear();
-    binary_.reset();
-    binary_ = fmu_.renewal.load(on_line_);
-    renewals_ = 0;
-  }
-  ++renewals_;
+  const std::size_t most =
+      std::clamp<std::size_t>(kMostBytesLoaded / fmu_.package.binary_size, 2, kMostInstances);
   const auto useless = std::ranges::find_if(
       entries_, [](const Entry& one) { return one.key == kUseless || one.instance->is_spoilt(); });
   if (useless != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, useless);
-  } else if (entries_.size() < (fmu_.package.description.is_single ? 1 : kMostInstances)) {
+  } else if (entries_.size() < most) {
     entries_.emplace_front();
   } else {
     entries_.splice(entries_.begin(), entries_, std::prev(entries_.end()));
   }
   entries_.front().key = kUseless;
-  fmu_.renewal.renew(entries_.front().instance, *binary_);
+  fmu_.renewal.renew(entries_.front(), on_line_);
   latest().look_twice(!fmu_.traits.repeats);
   return latest();
 }
 
 void InstancePool::restore(const DiscreteState& state) {
   if (!state.saved.empty()) {
-    const bool has_one = !entries_.empty() && entries_.front().key != kUseless && !latest().is_spoilt();
+    const bool has_one =
+        !entries_.empty() && entries_.front().key != kUseless && !latest().is_spoilt();
     if (!has_one) renewed().start(fmu_.package.defaults);
     entries_.front().key = kUseless;
     latest().restore(state.saved, state.held);
@@ -118,7 +115,8 @@ SharedState InstancePool::enter(DiscreteState state) {
 }
 
 SharedState InstancePool::adapted(const SharedState& state, const Point& point) {
-  if (state ? !differs(state->held, point, Change::at_start) : !fmu_.traits.has_memory) return state;
+  if (state ? !differs(state->held, point, Change::at_start) : !fmu_.traits.has_memory)
+    return state;
   if (state && state->path.empty()) {
     throw FmuError(
         "cannot be given another value of a fixed parameter while it runs; export that as tunable, "

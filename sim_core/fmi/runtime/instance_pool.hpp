@@ -52,9 +52,8 @@ class InstancePool {
   Instance& renewed();
 
  private:
-  struct Entry {
+  struct Entry : Seat {
     std::uint64_t key = 0;
-    std::unique_ptr<Instance> instance;
   };
 
   // instance_pool.cpp
@@ -74,8 +73,6 @@ class InstancePool {
 
   const Fmu& fmu_;
   OnLine on_line_;
-  std::unique_ptr<Binary> binary_;
-  std::int64_t renewals_ = 0;  ///< Since it was loaded.
   std::list<Entry> entries_;  ///< The latest first.
 };
 

@@ -49,8 +49,7 @@ void InstancePool::replay(const Path& path) {
     move(instance, waypoint->point);
     next_event = instance.arrive_at_event(waypoint->point.values, rates).next_event;
   }
-  if (signature(path.front()->point, next_event).matches(path.back()->after))
-    return;
+  if (signature(path.front()->point, next_event).matches(path.back()->after)) return;
   throw FmuError(
       "has hidden discrete state, which its events do not bring back; export it with "
       "canSerializeFMUstate");
@@ -73,7 +72,8 @@ Point InstancePool::nudged_to(const Sides& sides, const Point& point, const Poin
   for (int nudge = 0; nudge < kNudges; ++nudge, size *= kNudgeGrowth) {
     for (const auto& [direction, by] : {std::pair{&rates, size}, {&rates, -size}, {&chord, size}}) {
       Point near{point.time + std::max(by, 0.0) * direction->time, point.values};
-      for (std::size_t i = 0; i < near.values.size(); ++i) near.values[i] += by * direction->values[i];
+      for (std::size_t i = 0; i < near.values.size(); ++i)
+        near.values[i] += by * direction->values[i];
       move(latest(), near);
       if (latest().has_sides(sides)) return near;
     }
@@ -100,8 +100,8 @@ Path InstancePool::replay_with(const Path& path, const Point& parameters) {
     const bool is_timed = path[i]->point.time == path[i - 1]->after.next_event;
     const double next_event = again.back()->after.next_event;
     Point wanted = point_of(*path[i]);
-    wanted.time = is_timed && std::isfinite(next_event) ? next_event
-                                                        : std::max(wanted.time, point.time);
+    wanted.time =
+        is_timed && std::isfinite(next_event) ? next_event : std::max(wanted.time, point.time);
     point = nudged_to(path[i]->before, wanted, point);
     const Outcome outcome = latest().arrive_at_event(point.values, rates);
     extend(again, {point, path[i]->before, signature(again.front()->point, outcome.next_event)});

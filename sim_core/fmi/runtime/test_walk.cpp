@@ -66,8 +66,8 @@ void TestWalk::leap(Point point, Readings& readings) {
   const bool has_crossed = !instance_.has_sides(sides_);
   Outcome outcome = instance_.complete_step();
   had_step_event_ = had_step_event_ || outcome.wants_event;
-  const bool has_new_input = !std::equal(instance_.held().begin(), instance_.held().end(),
-                                         point.values.begin());
+  const bool has_new_input =
+      !std::equal(instance_.held().begin(), instance_.held().end(), point.values.begin());
   if (!outcome.terminates &&
       (has_crossed || has_new_input || outcome.wants_event || point.time == next_event_)) {
     outcome = instance_.run_event(point.values);

@@ -204,8 +204,9 @@ class TraitFinder {
     std::vector<double> states(layout_.state_count());
     instance_->get_states(states);
     for (std::size_t s = 0; s < states.size(); ++s) {
-      traits_.states[s].starts_from_a_number = package_.scalar_of(layout_.first_state + s).is_exact &&
-                                               states[s] == layout_.states_at(traits_.start)[s];
+      traits_.states[s].starts_from_a_number =
+          package_.scalar_of(layout_.first_state + s).is_exact &&
+          states[s] == layout_.states_at(traits_.start)[s];
     }
     return true;
   }

@@ -13,8 +13,8 @@
 #include "service/reports/fit_edits.hpp"
 #include "service/reports/scores.hpp"
 #include "sim_core/base/random.hpp"
-#include "tests/estimation/bench_twin.hpp"
 #include "sim_core/base/temp_folder.hpp"
+#include "tests/estimation/bench_twin.hpp"
 
 namespace twind::estimation {
 namespace {

@@ -15,7 +15,7 @@ namespace twind::service {
 struct Subject {
   std::string name;
   std::string twin;
-  std::string model;  ///< Saved as model.toml beside it.
+  std::string model;  ///< As for FakeHost::load.
   std::function<double(std::uint32_t signal, double seconds, Random& random)> reading;
 };
 

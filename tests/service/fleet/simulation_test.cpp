@@ -194,7 +194,7 @@ class Trial : public FakeHost {
 };
 
 TEST(Simulation, NoLinkChangesTheResult) {
-  const std::vector<std::uint64_t> seeds = seeds_to_try(500);
+  const std::vector<std::uint64_t> seeds = seeds_to_try(700);
   spdlog::set_level(spdlog::level::off);
 
   const std::vector<Subject> all = subjects();

@@ -12,6 +12,7 @@
 
 #include "tests/service/fake_host.hpp"
 #include "tests/service/fleet/bad_link.hpp"
+#include "tests/support/test_fmu.hpp"
 
 namespace twind::service {
 
@@ -27,6 +28,9 @@ inline std::vector<Subject> subjects() {
   const auto tank = [](std::uint32_t signal, double /*seconds*/, Random& random) {
     return signal == 0 ? std::round(random.uniform(0, 2)) : 1 + 0.2 * random.normal();
   };
+  const std::string fmu_twin =
+      "model = 'model.fmu'\nid = 'm'\ntopic = 'plant/m'\ninputs.flow = {}\n"
+      "sensors.level.noise = 0.2\n";
   return {
       {"motor", kMotorTwin, "", motor},
       {"line",
@@ -58,7 +62,11 @@ inline std::vector<Subject> subjects() {
        "states.level = { value = 1, rate = '(flow(t - 0.35) - leak(level(t - 0.1)) - open/3)/3' }\n"
        "events.full = { when = 'level > 1.1', set = { open = '1' } }\n"
        "events.low = { when = 'level < 0.9', set = { open = '0' } }",
-       tank}};
+       tank},
+      {"an FMU that replays its events", fmu_twin + "parameters.high.sd = 0.02",
+       test_fmu(2, "siphon signs"), tank},
+      {"an FMU that saves its state", fmu_twin + "parameters.leak.sd = 0.1",
+       test_fmu(3, "siphon strict tunable saves counter"), tank}};
 }
 
 inline std::vector<std::uint64_t> seeds_to_try(std::uint64_t usual) {

@@ -90,7 +90,7 @@ TEST(Solver, FollowsARingWhoseFactorsFillIn) {
 }
 
 TEST(Solver, BringsTheMotorToItsSteadySpeedAndCrossesADayInFewSteps) {
-  const auto motor = service::load_model("dc_motor");
+  const auto motor = service::load_model("dc_motor")->equations();
   Integrator integrator(std::make_shared<CompiledModel>(motor));
   Context context{{}, {}, motor->default_values()};
   context.values[*motor->find("voltage")] = 12;

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(Forecast, EveryWidthOfVectorGivesTheSameBits) {
-  const CompiledModel compiled(service::load_model("pendulum"));
+  const CompiledModel compiled(service::load_model("pendulum")->equations());
   const auto step = [&](Vectors vectors) {
     Block block = make_block(compiled, vectors);
     BlockLengths lengths;

@@ -163,7 +163,7 @@ TEST(Derivatives, AreZeroAtSingularPoints) {
 }
 
 TEST(Derivatives, OfTheMotorAreSparse) {
-  const auto motor = service::load_model("dc_motor");
+  const auto motor = service::load_model("dc_motor")->equations();
   const CompiledModel plain(motor), learning(motor, std::array{*motor->find("b")});
   EXPECT_EQ(plain.jacobian().size(), 4U);
   EXPECT_EQ(learning.jacobian().size(), 5U);
@@ -228,13 +228,14 @@ TEST(ModelFiles, LoadByNameOrPath) {
     EXPECT_EQ(from_file->description(), bundled.description());
     EXPECT_EQ(from_file->default_values(), service::load_model(bundled.name)->default_values());
   }
-  EXPECT_THAT(error_from([] { service::load_model("dc_moter"); }),
+  EXPECT_THAT(error_from([] { service::load_model("dc_moter")->equations(); }),
               HasSubstr("did you mean 'dc_motor'?"));
-  EXPECT_THAT(error_from([] { service::load_model("none.toml", {}, {"t.toml", 1}); }),
+  EXPECT_THAT(error_from([] { service::load_model("none.toml", {}, {"t.toml", 1})->equations(); }),
               HasSubstr("t.toml:1: cannot read 'none.toml': No such file"));
-  EXPECT_THAT(error_from([] { service::load_model(TWIND_SOURCE_DIR); }),
+  EXPECT_THAT(error_from([] { service::load_model(TWIND_SOURCE_DIR)->equations(); }),
               HasSubstr("Is a directory"));
-  EXPECT_THAT(error_from([] { service::load_model("/dev/zero"); }), HasSubstr("larger than 4 MiB"));
+  EXPECT_THAT(error_from([] { service::load_model("/dev/zero")->equations(); }),
+              HasSubstr("larger than 4 MiB"));
 }
 
 TEST(TomlFiles, GiveTypedValues) {

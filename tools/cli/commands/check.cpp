@@ -47,7 +47,8 @@ std::string report_on(const CheckOptions& options) {
   if (!service::is_twin_file(request.file)) {
     if (const auto layout = service::load_line(request.file))
       return of_line(*layout, line::warnings_of(*layout));
-    const auto model = service::load_model(request.file, {}, {}, fmt::format("{}", fmt::join(options.settings, " ")));
+    const auto model = service::load_model(request.file, {}, {},
+                                           fmt::format("{}", fmt::join(options.settings, " ")));
     request.settings = read_settings(*model, options.settings);
     return written(estimation::assess_model(request, model));
   }

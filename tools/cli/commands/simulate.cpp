@@ -122,7 +122,9 @@ service::Scenario twin_scenario(const SimulateOptions& options) {
 
 service::Scenario read_scenario(const SimulateOptions& options, bool is_twin) {
   service::Scenario scenario =
-      is_twin ? twin_scenario(options) : service::Scenario{service::load_model(options.model, {}, {}, fmt::format("{}", fmt::join(options.settings, " ")))};
+      is_twin ? twin_scenario(options)
+              : service::Scenario{service::load_model(
+                    options.model, {}, {}, fmt::format("{}", fmt::join(options.settings, " ")))};
   tell_remarks(scenario.model->notes(), scenario.model->warnings());
   scenario.until = options.until;
   scenario.every = options.every;
@@ -211,7 +213,8 @@ int run_simulate(const SimulateOptions& options) {
 
 std::vector<Flag> simulate_flags(SimulateOptions& options) {
   return {
-      {"MODEL", &options.model, "A bundled model's name, a model file, an FMU or a twin file", true},
+      {"MODEL", &options.model, "A bundled model's name, a model file, an FMU or a twin file",
+       true},
       {"--until D", &options.until, "How long to simulate: 10s, 5min, 2h", true},
       {"--every D", &options.every, "The time between rows", true},
       {"--set NAME=VALUE", &options.settings, "Set a parameter, input or state; may be repeated"},
