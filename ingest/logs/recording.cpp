@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include "ingest/clocks/stamp.hpp"
@@ -11,7 +12,8 @@
 namespace twind::ingest {
 namespace {
 
-constexpr std::string_view kRemedy = "record with mosquitto_sub -F %j, one message a line";
+constexpr std::string_view kRemedy =
+    "record with `twind record` or mosquitto_sub -F %j, one message a line";
 
 using Parts = std::vector<JsonPart>;
 
@@ -35,6 +37,28 @@ std::optional<std::string> read_payload(std::string_view value) {
   return value.starts_with('"') ? json_unquote(value) : std::string(value);
 }
 
+std::optional<std::string> read_base64(std::string_view value) {
+  const std::optional<std::string> text = json_unquote(value);
+  std::string bytes;
+  if (!text || !absl::Base64Unescape(*text, &bytes)) return std::nullopt;
+  return bytes;
+}
+
+/// Protobuf may happen to be UTF-8, but then it has control characters.
+bool is_plain_text(std::string_view bytes) {
+  const auto is_control = [](unsigned char c) {
+    return c < ' ' && c != '\t' && c != '\n' && c != '\r';
+  };
+  return std::ranges::none_of(bytes, is_control) && is_utf8(bytes);
+}
+
+/// Appends the member `key`, or `key_base64` if the bytes are not text.
+void append_bytes(std::string& line, std::string_view key, const std::string& bytes) {
+  const bool is_text = is_plain_text(bytes);
+  line += fmt::format(R"("{}{}":)", key, is_text ? "" : "_base64");
+  append_json_string(line, is_text ? bytes : absl::Base64Escape(bytes));
+}
+
 Message read_message(const Parts& parts, const RecordingReader& reader) {
   const auto required = [&](std::string_view key, std::string_view kind, auto read) {
     const std::string_view text = member(parts, key);
@@ -47,14 +71,18 @@ Message read_message(const Parts& parts, const RecordingReader& reader) {
   };
   const std::string_view retain = member(parts, "retain");
   const std::string_view qos = member(parts, "qos");
+  const bool is_binary = !member(parts, "payload_base64").empty();
   Message message{.topic = required("topic", "a string", json_unquote),
-                  .payload = required("payload", "a string or JSON", read_payload),
+                  .payload = is_binary ? required("payload_base64", "Base64", read_base64)
+                                       : required("payload", "a string or JSON", read_payload),
                   .retained = retain == "1" || retain == "true",
                   .qos = qos == "2" ? 2 : static_cast<int>(qos == "1"),
                   .arrival = required("tst", "a time", read_arrival)};
   if (const auto properties = json_parts(member(parts, "properties"))) {
     message.response_topic = json_unquote(member(*properties, "response-topic")).value_or("");
-    message.correlation = json_unquote(member(*properties, "correlation-data")).value_or("");
+    message.correlation =
+        read_base64(member(*properties, "correlation-data_base64"))
+            .value_or(json_unquote(member(*properties, "correlation-data")).value_or(""));
   }
   return message;
 }
@@ -84,9 +112,16 @@ std::optional<Message> RecordingReader::next() {
 void RecordingWriter::write(const Message& message) {
   line_ = fmt::format(R"({{"tst":"{}","topic":)", format_time(message.arrival));
   append_json_string(line_, message.topic);
-  line_ += fmt::format(R"(,"qos":{},"retain":{:d},"payloadlen":{},"payload":)", message.qos,
-                       message.retained, message.payload.size());
-  append_json_string(line_, message.payload);
+  line_ += fmt::format(R"(,"qos":{},"retain":{:d},"payloadlen":{},)", message.qos, message.retained,
+                       message.payload.size());
+  if (!message.response_topic.empty() || !message.correlation.empty()) {
+    line_ += R"("properties":{"response-topic":)";
+    append_json_string(line_, message.response_topic);
+    line_ += ',';
+    append_bytes(line_, "correlation-data", message.correlation);
+    line_ += "},";
+  }
+  append_bytes(line_, "payload", message.payload);
   line_ += "}\n";
   file_.write(line_);
 }

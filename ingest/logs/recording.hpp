@@ -14,7 +14,8 @@ namespace twind::ingest {
 /// Whether a file that has not been read yet is a recording, by its content or else by `.jsonl`.
 bool is_recording(const InputFile& file);
 
-/// Reads messages as `mosquitto_sub -F %j` or `-F %J` writes them, one a line, in constant memory.
+/// Reads messages as RecordingWriter, `mosquitto_sub -F %j` or `-F %J` writes them, one a line, in
+/// constant memory.
 class RecordingReader {
  public:
   explicit RecordingReader(InputFile file) : file_(std::move(file)) {}
@@ -34,7 +35,8 @@ class RecordingReader {
   std::string warning_;
 };
 
-/// Writes what RecordingReader reads. Write errors are thrown as std::system_error.
+/// Writes what RecordingReader reads. A payload that is not UTF-8 text goes in `payload_base64`.
+/// Write errors are thrown as std::system_error.
 class RecordingWriter {
  public:
   /// "-" is standard output.
@@ -42,7 +44,8 @@ class RecordingWriter {
 
   void write(const Message& message);
 
-  /// Call after the last message, or an error in writing the last block goes unseen.
+  /// Call after the last message, or an error in writing the last block goes unseen. More may
+  /// follow.
   void finish() { file_.flush(); }
 
  private:

@@ -51,6 +51,27 @@ TEST(Recording, EveryByteComesBack) {
   EXPECT_EQ(read.arrival, message.arrival);
 }
 
+TEST(Recording, WhatIsNotTextGoesInBase64) {
+  const TempFolder folder;
+  const auto line_of = [&](const std::string& bytes) {
+    RecordingWriter writer(folder.file("out.jsonl"));
+    writer.write({.topic = "a", .payload = bytes, .response_topic = "r", .correlation = bytes});
+    writer.finish();
+    const Message read = RecordingReader(InputFile(folder.file("out.jsonl"))).next().value();
+    EXPECT_EQ(read.payload, bytes);
+    EXPECT_EQ(read.correlation, bytes);
+    EXPECT_EQ(read.response_topic, "r");
+    return folder.read("out.jsonl");
+  };
+  EXPECT_THAT(line_of(std::string("\x08\0", 2)), HasSubstr(R"("payload_base64":"CAA=")"));
+  EXPECT_THAT(line_of("\xff"), HasSubstr(R"("payload_base64":"/w==")"));
+  EXPECT_THAT(line_of("21 °C\n"), HasSubstr(R"("payload":"21 °C)"));
+  EXPECT_THAT(line_of(""), HasSubstr(R"("payload":"")"));
+  RecordingReader bad{
+      InputFile(folder.write("bad.jsonl", R"({"tst":1,"topic":"a","payload_base64":"*"})"))};
+  EXPECT_THAT([&] { bad.next(); }, ThrowsMessage<InputError>(HasSubstr("not Base64")));
+}
+
 TEST(Recording, OnlyTheLastLineMayBeCutOff) {
   const TempFolder folder;
   const auto read_all = [&](const std::string& last_line) {
