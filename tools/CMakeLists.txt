@@ -7,6 +7,7 @@ add_library(twind_tools STATIC)
 twind_batch(twind_tools cli)
 twind_batch(twind_tools cli/commands cli/simulate)
 twind_batch(twind_tools demo replay)
+twind_batch(twind_tools survey listen)
 target_link_libraries(twind_tools
   PUBLIC twind_daemon twind_offline twind_process
   PRIVATE absl::strings CLI11::CLI11 spdlog::spdlog)
