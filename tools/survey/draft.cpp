@@ -243,7 +243,14 @@ std::vector<std::string> doubts_about(const Survey& survey, const Choice& choice
           "readings of " + field +
           " share their stamps; if they are of several things, add a `where` or an id");
   }
-  if (choice.model == kLevelModel) return doubts;
+  if (choice.model == kLevelModel) {
+    for (const Signal* signal : choice.others) {
+      if (signal->words > 0) unused.push_back(signal->name);
+    }
+    if (!unused.empty())
+      doubts.push_back("passed over for text among the numbers: " + listed(unused));
+    return doubts;
+  }
   for (const Signal* signal : choice.others) unused.push_back(signal->name);
   if (!unread.empty()) doubts.push_back("no field was matched to " + listed(unread));
   if (!unused.empty()) doubts.push_back("no variable was matched to " + listed(unused));

@@ -80,6 +80,8 @@ void read_tag(const std::string& tag, bool wants_id, Owner& owner) {
 
 bool Labels::leaves_free(const Record& record, std::size_t leaf) const {
   if (value) return leaf == value;
+  // SenML repeats a reading under its base name, which is the id.
+  if (id && record.leaves[leaf].key == record.leaves[*id].text) return false;
   return !record.leaves[leaf].is_outer && leaf != tag && leaf != quality && leaf != id;
 }
 

@@ -78,7 +78,7 @@ bool is_housekeeping(std::string_view name) {
       name,
       " id seq sequence count counter cnt fcnt index idx row no number port fport version code "
       "status quality rssi snr lqi linkquality battery batt heap uptime total channel dr "
-      "bandwidth spreading bdseq unnamed ");
+      "bandwidth spreading bt bver unnamed ");
 }
 
 std::string unit_spelling(std::string_view written) {

@@ -57,9 +57,7 @@ void Signal::set_pace(std::vector<Time> times) {
   std::ranges::sort(times);
   std::vector<Duration> gaps;
   for (std::size_t i = 1; i < times.size(); ++i) {
-    if (times[i] != times[i - 1])
-      gaps.push_back(from_seconds(to_seconds(times[i].time_since_epoch()) -
-                                  to_seconds(times[i - 1].time_since_epoch())));
+    if (times[i] != times[i - 1]) gaps.push_back(times[i] - times[i - 1]);
   }
   shares_times = 2 * (gaps.size() + 1) <= times.size();
   if (gaps.empty()) return;
