@@ -33,6 +33,9 @@ struct LinkOptions {
   /// What the broker publishes if the link breaks. After close() it goes out only if other
   /// messages were left unsent.
   std::optional<Message> will{};
+  /// For an owner to whom each connection is a session of its own: gives the payload of the will
+  /// for the next one, on the link's thread. What is unsent by then is dropped.
+  std::function<std::string()> next_will{};
   /// Subscribed at QoS 1 on every connect.
   std::vector<std::string> filters{};
   /// The broker keeps our subscriptions and queues QoS 1 messages while we are away, so

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ingest/mqtt/address.hpp"
+#include "ingest/sparkplug/topic.hpp"
 
 namespace twind::ingest {
 namespace {
@@ -21,8 +22,11 @@ bool is_sendable(const Message& message) {
 
 bool MqttInbox::is_too_full_for(const Message& message) const {
   const std::size_t bytes = bytes_of(message);
-  return bytes <= limit_.bytes &&
-         (messages_.size() >= limit_.count || bytes_ + bytes > limit_.bytes);
+  const auto exceeds = [&](std::size_t times) {
+    return messages_.size() >= times * limit_.count || bytes_ + bytes > times * limit_.bytes;
+  };
+  return bytes <= limit_.bytes && exceeds(1) &&
+         (exceeds(2) || !sparkplug::is_birth_or_death(message.topic));
 }
 
 void MqttInbox::push(Message message) {
@@ -110,6 +114,10 @@ void MqttOutbox::rewind() {
   if (sent_ > 0 && ++sendings_ == kMostSendings) settle(1, true);
   sent_ = 0;
   dropped_ += std::exchange(unwritten_, 0);
+}
+
+void MqttOutbox::drop_waiting() {
+  for (; !waiting_.empty(); ++dropped_) pop_waiting();
 }
 
 bool MqttOutbox::has_room() const {

@@ -31,7 +31,8 @@ inline constexpr std::size_t kMostUnwritten = 64;
 /// A message that was first in line when this many connections broke is taken for the cause.
 inline constexpr int kMostSendings = 5;
 
-/// Holds arrivals for their reader. When full it drops the newcomer, and never waits.
+/// Holds arrivals for their reader. When full it drops the newcomer, and never waits. Sparkplug
+/// births and deaths have as much room again.
 class MqttInbox {
  public:
   explicit MqttInbox(MailLoad limit) : limit_(limit) {}
@@ -76,6 +77,8 @@ class MqttOutbox {
   void put_off();
   /// The connection broke: what is in flight goes again at QoS 1, and is dropped at QoS 0.
   void rewind();
+  /// Drops what has not been sent yet.
+  void drop_waiting();
 
   /// Whether so little waits that a push will neither be refused nor replace anything.
   bool has_room() const;

@@ -46,7 +46,8 @@ mqtt::ssl_options tls_options(const LinkOptions& options) {
   return tls;
 }
 
-mqtt::connect_options connect_options(const LinkOptions& options, bool tls, int version,
+mqtt::connect_options connect_options(const LinkOptions& options,
+                                      const std::optional<Message>& will, bool tls, int version,
                                       const BrokerTerms& terms) {
   mqtt::connect_options connect;
   connect.set_mqtt_version(version);  // The create options alone would leave it at 3.1.1.
@@ -59,7 +60,7 @@ mqtt::connect_options connect_options(const LinkOptions& options, bool tls, int 
   connect.set_keep_alive_interval(terms.keep_alive);
   if (!options.username.empty()) connect.set_user_name(options.username);
   if (!options.password.empty()) connect.set_password(options.password);
-  if (const auto& will = options.will) {
+  if (will) {
     connect.set_will_message(mqtt::message(will->topic, will->payload,
                                            std::min(will->qos, terms.max_qos),
                                            will->retained && terms.retain));
@@ -228,11 +229,16 @@ class PahoClient::Impl : public mqtt::iaction_listener {
 };
 
 PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int version,
-                       const BrokerTerms& terms) {
+                       const BrokerTerms& terms)
+    : will_(state.options.will) {
   silence_trace();
   impl_ = std::make_unique<Impl>(state, address, version, terms);
+  if (will_ && state.options.next_will) {
+    will_->payload = state.options.next_will();
+    state.update([&] { state.outbox.drop_waiting(); });
+  }
   impl_->start(Call::connect, [&] {
-    return impl_->client.connect(connect_options(state.options, address.tls, version, terms),
+    return impl_->client.connect(connect_options(state.options, will_, address.tls, version, terms),
                                  nullptr, *impl_);
   });
 }

@@ -58,7 +58,11 @@ class PahoClient {
   /// Why the connection is gone, if it is. The code is 0 if the broker gave none.
   std::optional<BrokerAnswer> loss() const;
 
+  /// That of this connection.
+  const std::optional<Message>& will() const { return will_; }
+
  private:
+  std::optional<Message> will_;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

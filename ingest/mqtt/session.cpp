@@ -169,7 +169,7 @@ bool MqttSession::slow_down() {
 void MqttSession::say_goodbye() {
   bool unsent = false;
   state_.update([&] { unsent = state_.outbox.backlog() > 0; });
-  if (unsent && state_.options.will) client_.publish(*state_.options.will);
+  if (const std::optional<Message>& will = client_.will(); unsent && will) client_.publish(*will);
   client_.disconnect();
 }
 

@@ -1,11 +1,13 @@
 #include "ingest/payload/json_document.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "ingest/payload/document_builder.hpp"
+#include "ingest/payload/line_protocol.hpp"
+#include "ingest/payload/senml.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::ingest {
@@ -49,15 +51,13 @@ void mend(std::string_view json, std::string& mended) {
   }
 }
 
-}  // namespace
-
-/// Fills a document from the events of nlohmann's parser. An event that returns false stops it.
-class JsonDocument::Builder {
+/// Takes the events of nlohmann's parser. An event that returns false stops it.
+class JsonEvents : public DocumentBuilder {
  public:
-  Builder(JsonDocument& document, std::string_view json) : document_(document), json_(json) {
-    document_.entries_.clear();
-    document_.characters_.clear();
-  }
+  using Kind = JsonDocument::Kind;
+
+  JsonEvents(JsonDocument& document, std::string_view json)
+      : DocumentBuilder(document), json_(json) {}
 
   bool null() { return add(Kind::null, ""); }
   bool boolean(bool on) { return add(Kind::boolean, on ? "true" : "false", on ? 1 : 0); }
@@ -73,11 +73,6 @@ class JsonDocument::Builder {
   bool end_object() { return close(); }
   bool end_array() { return close(); }
 
-  bool key(std::string_view text) {
-    key_ = store(text);
-    return true;
-  }
-
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& /*cause*/) {
     const std::size_t start = std::min(position - std::min(position, kContextBytes), json_.size());
@@ -86,83 +81,41 @@ class JsonDocument::Builder {
   }
 
  private:
-  Node count() const { return static_cast<Node>(document_.entries_.size()); }
-
-  Span store(std::string_view text) {
-    const Span span{static_cast<std::uint32_t>(document_.characters_.size()),
-                    static_cast<std::uint32_t>(text.size())};
-    document_.characters_ += text;
-    return span;
-  }
-
-  bool add(Kind kind, std::string_view text, double number = 0) {
-    if (count() == kMaxPayloadValues) {
-      return refuse(fmt::format("the payload holds more than {} values", kMaxPayloadValues));
-    }
-    if (depth_ > 0) ++document_.entries_[open_[depth_ - 1]].number;
-    document_.entries_.push_back({number, key_, store(text), count() + 1, kind});
-    key_ = {};
-    return true;
-  }
-
   template <class Integer>
   bool add_integer(Integer number) {
     const fmt::format_int digits(number);
     return add(Kind::number, {digits.data(), digits.size()}, static_cast<double>(number));
   }
 
-  bool open(Kind kind) {
-    if (depth_ == kMaxPayloadDepth) {
-      return refuse(fmt::format("the payload is nested more than {} deep", kMaxPayloadDepth));
-    }
-    if (!add(kind, "")) return false;
-    open_[depth_++] = count() - 1;
-    return true;
-  }
-
-  bool close() {
-    document_.entries_[open_[--depth_]].after = count();
-    return true;
-  }
-
-  bool refuse(std::string reason) {
-    document_.error_ = std::move(reason);
-    document_.entries_.clear();
-    return false;
-  }
-
-  JsonDocument& document_;
   std::string_view json_;
-  Span key_;
-  std::array<Node, kMaxPayloadDepth> open_{};
-  std::size_t depth_ = 0;
 };
 
-bool JsonDocument::parse(std::string_view payload) {
+}  // namespace
+
+bool JsonDocument::parse(std::string_view payload, Time arrival) {
   if (payload.size() > kMaxPayloadBytes) {
-    entries_.clear();
-    error_ = fmt::format("the payload has {} bytes, and the limit is {}", payload.size(),
-                         kMaxPayloadBytes);
-    return false;
+    return DocumentBuilder(*this).refuse(fmt::format(
+        "the payload has {} bytes, and the limit is {}", payload.size(), kMaxPayloadBytes));
   }
   payload = unwrapped(payload);
   if (!payload.starts_with('{') && !payload.starts_with('[') && !payload.starts_with('"')) {
-    return Builder(*this, payload).string(payload);
+    return is_line_protocol(payload) ? read_line_protocol(payload, *this)
+                                     : DocumentBuilder(*this).add(Kind::text, payload);
   }
   // The parser would stop at a zero byte, and call the text before it the whole payload.
   if (payload.find('\0') != std::string_view::npos) {
-    entries_.clear();
-    error_ = "bad JSON: the payload holds a zero byte";
-    return false;
+    return DocumentBuilder(*this).refuse("bad JSON: the payload holds a zero byte");
   }
-  if (parse_strictly(payload)) return true;
-  mend(payload, mended_);
-  return mended_ != payload && parse_strictly(mended_);
+  if (!parse_strictly(payload)) {
+    mend(payload, mended_);
+    if (mended_ == payload || !parse_strictly(mended_)) return false;
+  }
+  return !is_senml(*this) || resolve_senml(JsonDocument(*this), arrival, *this);
 }
 
 bool JsonDocument::parse_strictly(std::string_view json) {
-  Builder builder(*this, json);
-  return nlohmann::json::sax_parse(json.data(), json.data() + json.size(), &builder);
+  JsonEvents events(*this, json);
+  return nlohmann::json::sax_parse(json.data(), json.data() + json.size(), &events);
 }
 
 Value JsonDocument::value(Node node) const {

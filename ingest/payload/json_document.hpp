@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ingest/payload/value.hpp"
+#include "sim_core/base/time.hpp"
 
 namespace twind::ingest {
 
@@ -17,7 +18,8 @@ inline constexpr std::size_t kMaxPayloadDepth = 64;
 /// A payload as one flat list of values, whose storage the next payload reuses.
 ///
 /// It departs from strict JSON as devices do. NaN, Infinity, None and 1e999 read as null, and True
-/// and False as booleans. A payload that starts with none of `{["` is one piece of bare text.
+/// and False as booleans. A payload that starts with none of `{["` is InfluxDB line protocol, or
+/// else one piece of bare text. The records of a SenML pack are resolved.
 class JsonDocument {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, text, array, object };
@@ -29,10 +31,11 @@ class JsonDocument {
   using Node = std::uint32_t;
   static constexpr Node kRoot = 0;
 
-  /// Replaces the contents. After false the document is empty, and error() says why.
-  bool parse(std::string_view payload);
+  /// Replaces the contents. After false the document is empty, and error() says why. Relative times
+  /// count from `arrival`.
+  bool parse(std::string_view payload, Time arrival = {});
 
-  /// One short line, safe to log.
+  /// One short line, safe to log, or empty. A document may be sound but for a part that it names.
   const std::string& error() const { return error_; }
 
   bool empty() const { return entries_.empty(); }
@@ -58,7 +61,7 @@ class JsonDocument {
   Value value(Node node) const;
 
  private:
-  class Builder;
+  friend class DocumentBuilder;
 
   /// A stretch of characters_.
   struct Span {

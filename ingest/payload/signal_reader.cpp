@@ -26,20 +26,6 @@ bool equals(const JsonDocument& document, Node node, const Condition& condition)
   return document.value(node) == Value{Value::Kind::number, condition.number()};
 }
 
-Value status_of(const JsonDocument& document, Node node, const Source& source) {
-  const auto word = source.words.find(lower_case(trimmed(document.text(node))));
-  if (word != source.words.end()) return {Value::Kind::number, word->second};
-  const Value value = document.value(node);
-  return value.kind == Value::Kind::missing ? value : Value{Value::Kind::not_a_value};
-}
-
-std::string words_of(const Source& source) {
-  std::string list;
-  for (const auto& entry : source.words)
-    list += (list.empty() ? "" : ", ") + in_quotes(entry.first);
-  return list;
-}
-
 void add_elements(const JsonDocument& document, Node array, std::vector<Node>& nodes) {
   for (Node node = array + 1; node != document.after(array); node = document.after(node)) {
     nodes.push_back(node);
@@ -59,7 +45,7 @@ bool Decoding::within_limits() {
   if (result.readings.size() < kMaxReadingsPerMessage && finder.work() <= kMaxSearchSteps) {
     return true;
   }
-  refuse([] { return "the message is too large to read to its end; split it into smaller ones"; });
+  result.refuse([] { return kTooLargeToRead; });
   return false;
 }
 
@@ -165,7 +151,7 @@ void SignalReader::visit_message(Decoding& decoding, Node message, KnownId id,
   const JsonDocument& document = decoding.document;
   decoding.finder.find_all(message, each_path_.steps(), id, [&](Node array, KnownId array_id) {
     if (document.kind(array) != Kind::array && document.kind(array) != Kind::null) {
-      return decoding.refuse([&] {
+      return decoding.result.refuse([&] {
         return fmt::format("{} holds {}, but `each` needs an array", in_quotes(source_.each),
                            shown(document, array));
       });
@@ -217,7 +203,7 @@ bool SignalReader::passes(Decoding& decoding, Scope scope, KnownId& id) const {
     const std::vector<std::string>& expected = test.condition.expected;
     const std::string_view text = node ? decoding.document.text(*node) : "";
     if (!expected.empty() && std::ranges::find(expected, text) == expected.end()) {
-      decoding.refuse([&] {
+      decoding.result.refuse([&] {
         return fmt::format("{} holds {}, which is unknown; {}", in_quotes(test.condition.field),
                            in_quotes(text), suggest(text, expected));
       });
@@ -231,7 +217,7 @@ bool SignalReader::set_id(Decoding& decoding, KnownId id, Reading& reading) cons
     reading.id = id.value_or("");
     return true;
   }
-  decoding.refuse([&] {
+  decoding.result.refuse([&] {
     return id ? fmt::format("bad id {}: {}", in_quotes(*id), kIdHelp)
               : fmt::format("no id: the message lacks the field {}", in_quotes(*id_field_));
   });
@@ -242,7 +228,7 @@ bool SignalReader::set_stamp(Decoding& decoding, Node stamp, Reading& reading) c
   const JsonDocument& document = decoding.document;
   reading.stamp = decoding.read_stamp(stamp, source_.time.format);
   if (reading.stamp || document.value(stamp).kind == Value::Kind::missing) return true;
-  decoding.refuse([&] {
+  decoding.result.refuse([&] {
     const bool unordered = source_.time.format.date_order == DateOrder::unknown;
     return fmt::format(
         "unreadable stamp: {} holds {}; {}", in_quotes(source_.time.field), shown(document, stamp),
@@ -255,14 +241,12 @@ bool SignalReader::set_stamp(Decoding& decoding, Node stamp, Reading& reading) c
 
 bool SignalReader::set_value(Decoding& decoding, Node field, Reading& reading) const {
   const JsonDocument& document = decoding.document;
-  const bool status = !source_.words.empty();
-  const Value value = status ? status_of(document, field, source_) : document.value(field);
+  const Value value = source_.meaning_of(document.text(field), document.value(field));
   if (value.kind == Value::Kind::not_a_value) {
-    decoding.refuse([&] {
+    decoding.result.refuse([&] {
       return fmt::format("{} holds {}, which is not {}",
                          field == JsonDocument::kRoot ? "the payload" : in_quotes(source_.field),
-                         shown(document, field),
-                         status ? "one of " + words_of(source_) : "a number");
+                         shown(document, field), source_.expected());
     });
     return false;
   }

@@ -31,13 +31,6 @@ struct Decoding {
 
   /// Whether to read on. Once a limit is reached it says no, and the message is malformed.
   bool within_limits();
-
-  /// Marks the message as malformed. Only the first reason is put into words.
-  template <class Explain>
-  void refuse(const Explain& explain) {
-    if (result.outcome != Outcome::malformed) result.reason = explain();
-    result.outcome = Outcome::malformed;
-  }
 };
 
 /// One Source, made ready to pick its readings out of parsed payloads.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ingest/clocks/stamp.hpp"
+#include "ingest/payload/value.hpp"
 #include "sim_core/base/time.hpp"
 
 namespace twind::ingest {
@@ -67,6 +68,15 @@ struct Source {
   /// For a status: the only words it may be, in lower case, and the number that stands for each.
   /// Empty for a signal that is a number.
   std::map<std::string, double, std::less<>> words{};
+
+  /// Whether it is sent only when it changes, by a sender that says when it has died.
+  bool is_by_exception() const;
+
+  /// What a field says that is spelled as `text`, and is `plain` to any signal that is a number.
+  Value meaning_of(std::string_view text, const Value& plain) const;
+
+  /// What a field must be, for an error: "a number", or a list of the words.
+  std::string expected() const;
 
   /// What a number in a payload or a cell stands for; NaN if it is `invalid`, or too large.
   double value_of(double reading) const {

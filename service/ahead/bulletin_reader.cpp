@@ -13,8 +13,8 @@ BulletinReader::BulletinReader(const TwinSpec& spec) : spec_(&spec) {
   for (std::uint32_t i = 0; i < aheads_of(spec).size(); ++i) {
     const Ahead& ahead = aheads_of(spec)[i];
     if (ahead.kind != Ahead::Kind::topic) continue;
-    topics_.push_back({ingest::TopicPattern(ahead.source.topic), {i}});
-    decoders_.emplace_back(std::vector{ahead.source});
+    topics_.push_back(decoders_.emplace_back(std::vector{ahead.source}).topics().front());
+    topics_.back().signals = {i};
   }
 }
 

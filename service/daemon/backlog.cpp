@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ingest/sparkplug/topic.hpp"
+
 namespace twind::service {
 
 std::int64_t Backlog::add(std::vector<ingest::Message> messages, Terms terms) {
@@ -14,7 +16,7 @@ std::int64_t Backlog::add(std::vector<ingest::Message> messages, Terms terms) {
     const bool expendable = terms.live && message.qos == 0;
     const bool full = size() >= (expendable ? room_at_qos0_ : kMostMessages) ||
                       bytes_ + ingest::bytes_of(message) > kMostBytes;
-    if (full && (expendable || !terms.held)) {
+    if (full && (expendable || !terms.held) && !has_reserve_for(message)) {
       ++refused;
       continue;
     }
@@ -24,6 +26,11 @@ std::int64_t Backlog::add(std::vector<ingest::Message> messages, Terms terms) {
   // Only now, so that what gathered while the loop was held up once is not taken for a flood.
   if (stands && room_at_qos0_ == kMostMessages) room_at_qos0_ = size();
   return refused;
+}
+
+bool Backlog::has_reserve_for(const ingest::Message& message) const {
+  return ingest::sparkplug::is_birth_or_death(message.topic) && size() < 2 * kMostMessages &&
+         bytes_ + ingest::bytes_of(message) <= 2 * kMostBytes;
 }
 
 ingest::Message Backlog::take() {

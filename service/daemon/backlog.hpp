@@ -37,6 +37,9 @@ class Backlog {
   std::size_t size() const { return messages_.size(); }
 
  private:
+  /// Sparkplug births and deaths are never thinned, and have as much room again.
+  bool has_reserve_for(const ingest::Message& message) const;
+
   std::deque<ingest::Message> messages_;
   std::size_t bytes_ = 0;
   std::size_t room_at_qos0_ = kMostMessages;

@@ -47,6 +47,7 @@ class Daemon {
     if (options_.web) serve(*options_.web);
     service_.launch();
     host_.connect(completed(options_.link));
+    if (options_.sparkplug) act_as_edge_node(*options_.sparkplug);
     if (web_) service_.introduce();  // The page shows the twins with no broker too.
   }
 
@@ -56,6 +57,7 @@ class Daemon {
     every(kStatusPeriod, status_timer_, [this] {
       host_.link().is_up() ? service_.refresh_status() : service_.measure_lag();
       if (routes_) routes_->beat();
+      poll_edge_node();
       supervisor::alive();
     });
     if (StoreWriter* store_writer = host_.store_writer()) {
@@ -94,6 +96,16 @@ class Daemon {
       set_timer();  // A request may bring the next deadline forward.
     };
     spdlog::info("serving {}", web_.emplace(loop_, access, handle).url());
+  }
+
+  void act_as_edge_node(const EdgeNodeName& name) {
+    ingest::LinkOptions link = options_.link;
+    link.wake = [this] { asio::post(loop_, [this] { poll_edge_node(); }); };
+    host_.act_as(name, std::move(link));
+  }
+
+  void poll_edge_node() {
+    if (EdgeNode* node = host_.edge_node()) node->poll(read_clocks().wall);
   }
 
   ingest::Message offline() const {
@@ -218,6 +230,8 @@ class Daemon {
 
   /// Moves the message's arrival from the wall clock to the paced one.
   void deliver(ingest::Message message) {
+    // A wildcard may match our own devices, and no twin is to take its estimates for readings.
+    if (options_.sparkplug && options_.sparkplug->owns(message.topic)) return;
     // A retained message may be of any age, so it says nothing of where a replay starts.
     if (host_.pacer().needs_anchor() && !message.retained) {
       if (const auto stamp = service_.first_stamp(message))
@@ -254,6 +268,7 @@ class Daemon {
     }
     service_.stop();
     if (!on_time) spdlog::error("stopping: {}", service_.overrun());
+    if (EdgeNode* node = host_.edge_node()) node->close(read_clocks().wall, kStopGrace);
     const bool was_up = host_.link().is_up();
     host_.publish(offline());
     if (!host_.link().close(kStopGrace) && was_up) spdlog::warn("some messages were left unsent");

@@ -7,6 +7,7 @@
 #include "service/fleet/service.hpp"
 #include "service/store/store_writer.hpp"
 #include "service/web/access.hpp"
+#include "service/wire/sparkplug_devices.hpp"
 
 namespace twind::service {
 
@@ -22,6 +23,7 @@ struct DaemonOptions {
   bool allow_set = false;
   std::optional<StoreOptions> store{};
   std::optional<Access> web{};
+  std::optional<EdgeNodeName> sparkplug{};
 };
 
 /// Runs the twins against a broker, on the calling thread, and gives the exit status: 0 after

@@ -94,10 +94,12 @@ void LiveHost::enlisted(Twin& twin) {
 void LiveHost::dismissed(const std::string& id) {
   if (store_writer_) store_writer_->forget(id);
   if (routes_ != nullptr) routes_->dismissed(id);
+  if (edge_node_) edge_node_->devices().remove(id, now() + skew());
 }
 
 void LiveHost::reported(const Twin& twin, Time now, const Report& report) {
   if (routes_ != nullptr) routes_->published(twin, now, report);
+  if (edge_node_) edge_node_->devices().update(twin.spec(), twin.id(), now + skew(), report);
 }
 
 void LiveHost::admitted(const std::string& id, const Sample& sample) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ingest/mqtt/link.hpp"
+#include "service/daemon/edge_node.hpp"
 #include "service/daemon/workers.hpp"
 #include "service/fleet/host.hpp"
 #include "service/store/store_writer.hpp"
@@ -28,6 +29,14 @@ class LiveHost final : public Host {
 
   /// From now on `routes` are shown all that the twins say and take.
   void show_to(Routes& routes) { routes_ = &routes; }
+
+  /// From now on the twins are also that node's devices.
+  void act_as(const EdgeNodeName& name, ingest::LinkOptions link) {
+    edge_node_.emplace(name, std::move(link));
+  }
+
+  /// Null until then.
+  EdgeNode* edge_node() { return edge_node_ ? &*edge_node_ : nullptr; }
 
   ingest::MqttLink& link() { return *link_; }
   Pacer& pacer() { return pacer_; }
@@ -67,6 +76,7 @@ class LiveHost final : public Host {
   Routes* routes_ = nullptr;
   std::optional<StoreWriter> store_writer_;
   std::optional<ingest::MqttLink> link_;
+  std::optional<EdgeNode> edge_node_;
   Workers request_workers_, recurring_workers_, twin_workers_, diagnosis_workers_;
 };
 

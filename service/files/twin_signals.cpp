@@ -109,7 +109,8 @@ void SignalCollector::add(const TomlValue& entry, SampleKind kind,
     if (has_stand_in) without_topic_.push_back(places_.size());
     if (!has_stand_in && use_ == TwinUse::broker) entry.refuse(kNoTopic);
   }
-  spec_.silences.push_back(read_silence(entry, kind));
+  Silence& silence = spec_.silences.emplace_back(read_silence(entry, kind));
+  if (spec_.sources.back().is_by_exception() && !silence.timeout) silence.times_out = false;
   places_.push_back(entry.place());
 }
 

@@ -23,8 +23,9 @@ std::vector<std::uint32_t> Absences::note(const ingest::Decoder& decoder,
   std::vector<std::uint32_t> overdue;
   for (const std::uint32_t topic : decoded.topics) {
     Tally& tally = tallies_[topic];
-    if (tally.unseen == 0 || (std::exchange(tally.has_news, false) && tally.messages > 0)) continue;
-    if (++tally.messages < kMessagesBeforeAHint) continue;
+    const bool counts = !std::exchange(tally.has_news, false) || tally.messages == 0;
+    if (tally.unseen == 0) continue;
+    if (!decoded.is_complete && (!counts || ++tally.messages < kMessagesBeforeAHint)) continue;
     tally.unseen = 0;
     for (const std::uint32_t signal : decoder.topics()[topic].signals) {
       if (!seen_[signal]) overdue.push_back(signal);

@@ -82,6 +82,17 @@ Fleet::Member* Fleet::find(std::string_view id) {
   return found == members_.end() ? nullptr : &found->second;
 }
 
+void Fleet::lose(Member& member, std::uint32_t signal) {
+  member.twin->lose(signal, host_.now());
+  tell_news(member);
+}
+
+/// What is news may also change the state that is shown.
+void Fleet::tell_news(Member& member) {
+  if (!member.twin->news().empty()) schedule(member, std::min(member.wake_at, host_.now()));
+  publisher_.publish_events(*member.twin);
+}
+
 void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
                     const Arrival& arrival) {
   Twin& twin = *member.twin;
@@ -89,7 +100,7 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
   const Counts before = counts_;
   twin.receive(readings, arrival, entered_);
   member.counts.add_samples(before, counts_);
-  publisher_.publish_events(twin);
+  tell_news(member);
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
   weigh(member);

@@ -81,6 +81,9 @@ class Fleet {
   /// Gives up all its members.
   Members disband();
 
+  /// As Twin::lose.
+  void lose(Member& member, std::uint32_t signal);
+
   /// Gives a twin its readings from one message.
   void deliver(Member& member, std::span<const ingest::Reading> readings, const Arrival& arrival);
 
@@ -118,6 +121,7 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
+  void tell_news(Member& member);
   void keep_up(Member& member, const Arrival& arrival);
   void introduce_until(Time end);
   void introduce(Member& member);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/topics/topic_pattern.hpp"
+#include "service/wire/home_assistant.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::service {
@@ -34,6 +35,7 @@ std::vector<std::string> Service::subscriptions(bool wildcards) const {
       std::ranges::move(topics().requests_of(id), std::back_inserter(filters));
     }
   }
+  if (topics().home_assistant) filters.emplace_back(home_assistant::kStatusTopic);
   for (const Subscription& subscription : subscriptions_) {
     std::ranges::move(subscription.filters(shard_, wildcards), std::back_inserter(filters));
   }
@@ -77,6 +79,7 @@ void Service::receive(const ingest::Message& message) {
   if (const auto peer = publisher_.topics().peer(message.topic)) {
     return note_peer(*peer, message.payload);
   }
+  if (topics().home_assistant && home_assistant::has_started(message)) fleet_.introduce_all();
   bool ours = false, malformed = false;
   const bool output = topics().is_published(message.topic);
   if (output) publisher_.note_echo(message);
@@ -93,6 +96,7 @@ void Service::receive(const ingest::Message& message) {
                                                in_quotes(message.topic), decoded.reason));
     }
     deliver(subscription.spec(), decoded.readings, message);
+    end_signals(subscription.spec(), decoded.ended);
   });
   counts_.messages += ours ? 1 : 0;
   counts_.malformed += malformed ? 1 : 0;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ingest/sparkplug/network.hpp"
 #include "service/fleet/fleet.hpp"
 #include "service/fleet/host.hpp"
 #include "service/fleet/shard.hpp"
@@ -49,8 +50,12 @@ class Service {
   /// does, and has then changed nothing.
   void reload(TwinSpecs specs);
 
-  /// Publishes every twin's info and state. Call it each time the subscriptions are granted.
-  void introduce() { fleet_.introduce_all(); }
+  /// Publishes every twin's info and state, and asks Sparkplug nodes for their births. Call it each
+  /// time the subscriptions are granted.
+  void introduce() {
+    seek_births();
+    fleet_.introduce_all();
+  }
 
   /// Has status() show the worst lag since the last call.
   void measure_lag();
@@ -75,13 +80,15 @@ class Service {
 
   /// Wakes the twins that are due, for a few milliseconds at most.
   void run() {
+    request_rebirths();
     forecaster_.run();
     fleet_.run();
   }
 
   /// When run() next has work, which may be at once.
   Time next_deadline() const {
-    return std::min(fleet_.next_deadline(), forecaster_.next_deadline());
+    return std::min(
+        {fleet_.next_deadline(), forecaster_.next_deadline(), network_->next_request()});
   }
 
   /// How long readings and deadlines may be left to gather, with no result noticeably later.
@@ -117,6 +124,9 @@ class Service {
   Fleet::Member* member_for(const TwinSpec& spec, std::span<const ingest::Reading> readings);
   bool take_bulletins(Subscription& subscription, const ingest::Message& message);
   void share_bulletins(Twin& twin);
+  void seek_births();
+  void request_rebirths();
+  void end_signals(const TwinSpec& spec, std::span<const ingest::Reading> ended);
   void note_peer(std::string_view name, const std::string& status);
   void answer(const Topics::Request& asked, const ingest::Message& message);
   std::string fault_of_reply_topic(const std::string& topic) const;
@@ -127,6 +137,8 @@ class Service {
   Publisher publisher_;
   Counts counts_;
   Duration lag_{};
+  std::shared_ptr<ingest::sparkplug::Network> network_ =
+      std::make_shared<ingest::sparkplug::Network>();
   SubscriptionIndex subscriptions_;
   Forecaster forecaster_{host_, counts_};
   Fleet fleet_{host_, publisher_, counts_, forecaster_};

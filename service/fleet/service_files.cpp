@@ -34,9 +34,10 @@ void check_ids(const TwinSpecs& specs, const Shard& shard) {
   }
 }
 
-SubscriptionIndex subscriptions_for(TwinSpecs specs, const Shard& shard) {
+SubscriptionIndex subscriptions_for(TwinSpecs specs, const Shard& shard,
+                                    const std::shared_ptr<ingest::sparkplug::Network>& network) {
   check_ids(specs, shard);
-  return SubscriptionIndex(std::move(specs));
+  return {std::move(specs), network};
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ Service::Service(TwinSpecs specs, Topics topics, Host& host, Shard shard)
     : host_(host),
       shard_(shard),
       publisher_(std::move(topics), host),
-      subscriptions_(subscriptions_for(std::move(specs), shard)) {
+      subscriptions_(subscriptions_for(std::move(specs), shard, network_)) {
   enlist_listed();
 }
 
@@ -91,7 +92,7 @@ void Service::resume(Fleet::Member& member, const Snapshot& snapshot) {
 }
 
 void Service::reload(TwinSpecs specs) {
-  SubscriptionIndex subscriptions = subscriptions_for(std::move(specs), shard_);
+  SubscriptionIndex subscriptions = subscriptions_for(std::move(specs), shard_, network_);
   const Time now = host_.now();
   // The old twins and their specs last until the host has been shown the new ones.
   const Fleet::Members before = fleet_.disband();

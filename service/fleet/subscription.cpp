@@ -10,17 +10,18 @@
 
 namespace twind::service {
 
-Subscription::Subscription(std::shared_ptr<const TwinSpec> spec)
+Subscription::Subscription(std::shared_ptr<const TwinSpec> spec,
+                           std::shared_ptr<ingest::sparkplug::Network> network)
     : spec_(std::move(spec)),
-      decoder_(spec_->sources, spec_->id_field),
+      decoder_(spec_->sources, spec_->id_field, std::move(network)),
       absences_(decoder_),
       bulletin_reader_(*spec_),
       common_bulletins_(*spec_) {}
 
 std::vector<const ingest::TopicPattern*> Subscription::patterns() const {
   std::vector<const ingest::TopicPattern*> all;
-  for (const ingest::SignalTopic& topic : decoder_.topics()) all.push_back(&topic.pattern);
-  for (const ingest::SignalTopic& topic : bulletin_reader_.topics()) all.push_back(&topic.pattern);
+  for (const ingest::SignalTopic& topic : decoder_.topics()) all.push_back(&topic.heard());
+  for (const ingest::SignalTopic& topic : bulletin_reader_.topics()) all.push_back(&topic.heard());
   return all;
 }
 
@@ -36,7 +37,7 @@ std::vector<std::string> Subscription::filters(const Shard& shard, bool wildcard
   if ((shard.is_whole() && wildcards) || discovers()) {
     filters = decoder_.filters();
     for (const ingest::SignalTopic& topic : bulletin_reader_.topics())
-      filters.push_back(topic.pattern.filter());
+      filters.push_back(topic.heard().filter());
     return filters;
   }
   const std::vector<const ingest::TopicPattern*> all = patterns();
@@ -75,14 +76,17 @@ void Subscription::note_absent_fields(const ingest::Decoded& decoded,
     overdue.resize(kMostAbsencesExplained);
   }
   for (const std::uint32_t i : overdue) {
-    publisher.warn(
-        "absent",
-        fmt::format("{}: {} messages on {} have had no {}field {} for the signal {}; the "
-                    "last one has {}",
-                    spec_->file, kMessagesBeforeAHint, in_quotes(message.topic),
-                    spec_->sources[i].where.empty() ? "" : "matching ",
-                    in_quotes(spec_->sources[i].field),
-                    in_quotes(spec_->blueprint->channels[i].name), decoder_.last_fields(i)));
+    publisher.warn("absent",
+                   fmt::format("{}: {} no {}field {} for the signal {}; {} has {}", spec_->file,
+                               decoded.is_complete
+                                   ? fmt::format("the birth on {} has", in_quotes(message.topic))
+                                   : fmt::format("{} messages on {} have had", kMessagesBeforeAHint,
+                                                 in_quotes(message.topic)),
+                               spec_->sources[i].where.empty() ? "" : "matching ",
+                               in_quotes(spec_->sources[i].field),
+                               in_quotes(spec_->blueprint->channels[i].name),
+                               spec_->sources[i].is_by_exception() ? "its sender" : "the last one",
+                               decoder_.last_fields(i)));
   }
 }
 

@@ -16,7 +16,8 @@ namespace twind::service {
 /// One twin file's way in: its topics, and the log's hints when the file does not fit the traffic.
 class Subscription {
  public:
-  explicit Subscription(std::shared_ptr<const TwinSpec> spec);
+  Subscription(std::shared_ptr<const TwinSpec> spec,
+               std::shared_ptr<ingest::sparkplug::Network> network);
 
   const TwinSpec& spec() const { return *spec_; }
 
@@ -29,6 +30,8 @@ class Subscription {
 
   /// Those of its signals, and of its inputs' futures.
   std::vector<const ingest::TopicPattern*> patterns() const;
+
+  std::span<const ingest::SignalTopic> signal_topics() const { return decoder_.topics(); }
 
   /// Whether one of those matches the topic.
   bool listens(std::string_view topic) const;

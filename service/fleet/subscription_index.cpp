@@ -5,9 +5,10 @@
 
 namespace twind::service {
 
-SubscriptionIndex::SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs) {
+SubscriptionIndex::SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs,
+                                     const std::shared_ptr<ingest::sparkplug::Network>& network) {
   for (std::uint32_t index = 0; index < specs.size(); ++index) {
-    const Subscription& subscription = all_.emplace_back(std::move(specs[index]));
+    const Subscription& subscription = all_.emplace_back(std::move(specs[index]), network);
     for (const ingest::TopicPattern* pattern : subscription.patterns())
       tree_.add(pattern->text(), index);
     const Sync& sync = subscription.spec().sync;

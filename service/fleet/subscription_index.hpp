@@ -12,7 +12,8 @@ namespace twind::service {
 /// The ways in of all twin files, so that a message meets only those that it may be for.
 class SubscriptionIndex {
  public:
-  explicit SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs);
+  SubscriptionIndex(std::vector<std::shared_ptr<const TwinSpec>> specs,
+                    const std::shared_ptr<ingest::sparkplug::Network>& network);
 
   auto begin() { return all_.begin(); }
   auto end() { return all_.end(); }

@@ -135,6 +135,7 @@ Snapshot Twin::remember(Time now) const {
   archive.serialise("state", *timeline_.start().clone());
   save("legend", Legend(*spec_->blueprint));
   save("admission", admission_);
+  save("outages", outages_);
   save("announcer", announcer_);
   if (diagnoser_.latest() != nullptr) save("diagnoser", diagnoser_);
   save("foresight", scheduler_);
@@ -169,6 +170,7 @@ void Twin::take_over(const Snapshot& snapshot, Archive& archive) {
   Legend then = now;
   archive.serialise("legend", then);
   archive.serialise("admission", admission_);
+  archive.serialise("outages", outages_);
   archive.serialise("announcer", announcer_);
   archive.serialise("diagnoser", diagnoser_);
   archive.serialise("foresight", scheduler_);

@@ -15,7 +15,8 @@ Twin::Twin(const TwinSpec& spec, const Asset& asset, Counts& counts)
       admission_(spec),
       scheduler_(spec, asset.id),
       bulletins_(spec),
-      stand_ins_(spec) {}
+      stand_ins_(spec),
+      outages_(spec) {}
 
 void Twin::receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                    std::vector<Sample>& entered) {
@@ -23,6 +24,27 @@ void Twin::receive(std::span<const ingest::Reading> readings, const Arrival& arr
       stand_ins_.complete(readings, arrival.time + arrival.skew, bulletins_);
   if (!completed.empty()) readings = completed;
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
+  for (const ingest::Reading& reading : readings) {
+    if (!reading.stands) continue;
+    if (reading.value) {
+      outages_.end(reading.signal, arrival.time, news_);
+    } else if (admission_.newest(reading.signal) != kDawn) {
+      outages_.begin(reading.signal, arrival.time, "it is null, or its quality is bad", news_);
+    }
+  }
+}
+
+void Twin::lose(std::uint32_t signal, Time now) {
+  if (admission_.newest(signal) == kDawn) return;
+  outages_.begin(signal, now, "its node or device has died, or has it no more", news_);
+}
+
+void Twin::doubt(Time deadline) {
+  for (std::uint32_t signal = 0; signal < spec_->sources.size(); ++signal) {
+    if (spec_->sources[signal].is_by_exception() && admission_.newest(signal) != kDawn) {
+      outages_.doubt(signal, deadline);
+    }
+  }
 }
 
 void Twin::set(std::span<const Sample> settings) {
@@ -40,6 +62,7 @@ void Twin::review(SliceProgress& progress, Time horizon, Report& report) {
   }
   if (progress.current) count_gated(report);
   excuse_awaited_signals(progress.time, report, progress.open);
+  outages_.show(progress.time, report, news_);
   apply_dropouts(*spec_, report);
   scheduler_.show(progress.time, report);
   announcer_.update(std::move(progress.open),

@@ -12,6 +12,7 @@
 #include "service/forecast/forecast_scheduler.hpp"
 #include "service/twin/admission.hpp"
 #include "service/twin/announcer.hpp"
+#include "service/twin/outages.hpp"
 #include "service/twin/past_recorder.hpp"
 #include "service/twin/set_aside.hpp"
 #include "service/twin/slice_progress.hpp"
@@ -42,6 +43,12 @@ class Twin {
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
   void receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                std::vector<Sample>& entered);
+
+  /// The signal's sender has died.
+  void lose(std::uint32_t signal, Time now);
+
+  /// Signals that are sent by exception are out, unless they are heard from by the deadline.
+  void doubt(Time deadline);
 
   /// Enters settings, all of them or none. They pass by admission, and count as no sample.
   void set(std::span<const Sample> settings);
@@ -129,6 +136,7 @@ class Twin {
   Diagnoser diagnoser_;
   Bulletins bulletins_;
   StandIns stand_ins_;
+  Outages outages_;
   Notices news_;
   std::int64_t gated_ = 0;       ///< This twin's share of Counts::gated.
   Time recalled_until_ = kDawn;  ///< Of the samples that earlier processes counted.

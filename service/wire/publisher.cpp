@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/twin/twin.hpp"
+#include "service/wire/home_assistant.hpp"
 
 namespace twind::service {
 namespace {
@@ -62,6 +63,10 @@ void Publisher::retain(std::string topic, std::string payload) {
 
 void Publisher::publish_info(const Twin& twin) {
   retain(topics_.of(twin.id(), "info"), to_text(info_payload(twin.spec(), twin.id())));
+  if (topics_.home_assistant) {
+    retain(home_assistant::config_topic(topics_, twin.id()),
+           home_assistant::config_payload(topics_, twin.spec(), twin.id()));
+  }
   if (twin.diagnoser().latest() != nullptr) publish_diagnosis(twin);
 }
 
@@ -119,6 +124,14 @@ void Publisher::clear_retained(const Twin& twin, const Twin* heir) {
   for (const std::string& leaf : retained_leaves(twin)) {
     if (!kept.contains(leaf)) retain(topics_.of(twin.id(), leaf), "");
   }
+  if (!topics_.home_assistant) return;
+  std::string topic = home_assistant::config_topic(topics_, twin.id());
+  if (heir == nullptr) return retain(std::move(topic), "");
+  // Not retained, or the heir's own would take its place in the outbox.
+  host_.publish(
+      {.topic = std::move(topic),
+       .payload = home_assistant::config_payload(topics_, heir->spec(), twin.id(), &twin.spec()),
+       .qos = 1});
 }
 
 void Publisher::publish_events(Twin& twin) {

@@ -52,6 +52,10 @@ class Topics {
   /// Whether it is under the reply prefix, if there is one.
   bool is_for_replies(std::string_view topic) const;
   const std::string& reply_prefix() const { return reply_prefix_; }
+  const std::string& prefix() const { return prefix_; }
+
+  /// Whether twins are also announced on Home Assistant's topics.
+  bool home_assistant = false;
 
  private:
   std::optional<Request> split(std::string_view topic) const;

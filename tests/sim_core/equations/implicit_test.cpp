@@ -102,12 +102,12 @@ square = "x^2")");
 }
 
 TEST_F(Implicit, ATankDrainsThroughAFlowThatIsSolvedFor) {
-  load(R"(parameters.k = 4
+  load(R"toml(parameters.k = 4
 states.level = { value = 9, min = 0, rate = "-flow" }
-outputs.flow = { solves = "k * flow * abs(flow) = if(level > 1, level, 1)", value = 1 })");
+outputs.flow = { solves = "k * flow * abs(flow) = if(level > 1, level, 1)", value = 1 })toml");
   Simulation simulation(*dynamics_, dynamics_->start({}));
-ASSERT_TRUE(simulation.advance(Time(std::chrono::seconds(9))));
-EXPECT_NEAR(simulation.states()[0], 0.5, 1e-6);  // The level is 1 after 8 s.
+  ASSERT_TRUE(simulation.advance(Time(std::chrono::seconds(9))));
+  EXPECT_NEAR(simulation.states()[0], 0.5, 1e-6);  // The level is 1 after 8 s.
 }
 
 TEST_F(Implicit, ABadEquationIsNamed) {

@@ -39,6 +39,8 @@ struct RunOptions {
   std::string token_file{};
   double speed = 1;
   bool allow_set = false;
+  bool home_assistant = false;
+  std::string sparkplug{};
 };
 
 std::vector<Flag> run_flags(RunOptions& options) {
@@ -71,6 +73,11 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--speed X", &options.speed, "Run X times as fast, to match a replay", false, "TWIND_SPEED"},
       {"--allow-set", &options.allow_set, "Let set requests change the twins", false,
        "TWIND_ALLOW_SET"},
+      {"--home-assistant", &options.home_assistant, "Announce the twins by MQTT discovery", false,
+       "TWIND_HOME_ASSISTANT"},
+      {"--sparkplug GROUP/NODE", &options.sparkplug,
+       "Also publish as this Sparkplug B edge node, with a device for each twin", false,
+       "TWIND_SPARKPLUG"},
       {"--username NAME", &link.username, "Who logs in to the broker", false, "TWIND_USERNAME"},
       {"--password-file FILE", &options.password_file,
        "Its first line is the password; or set TWIND_PASSWORD", false, "TWIND_PASSWORD_FILE"},
@@ -173,6 +180,9 @@ int run(RunOptions options) {
       .shard = options.shard.empty() ? service::Shard() : service::Shard::parse(options.shard),
       .speed = options.speed,
       .allow_set = options.allow_set};
+  daemon.topics.home_assistant = options.home_assistant;
+  if (!options.sparkplug.empty())
+    daemon.sparkplug = service::EdgeNodeName::parse(options.sparkplug);
   options.store.shard = daemon.shard;
   if (!options.store.path.empty()) daemon.store = options.store;
   if (!options.web.address.empty()) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "ingest/payload/json_document.hpp"
+
+namespace twind::ingest {
+
+/// Whether one of the text's first lines is InfluxDB line protocol.
+bool is_line_protocol(std::string_view text);
+
+/// As JsonDocument::parse. Each line becomes an object of an array, with its `measurement`, tags,
+/// fields and `timestamp` side by side. A bad line is left out, and named.
+bool read_line_protocol(std::string_view text, JsonDocument& document);
+
+}  // namespace twind::ingest
