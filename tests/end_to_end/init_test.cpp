@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "ingest/sparkplug/payload_writer.hpp"
 #include "tests/end_to_end/live.hpp"
 
 namespace twind {
@@ -176,8 +177,27 @@ TEST_F(InitCommand, MatchesAModelByNameAndSaysWhatIsLeft) {
   EXPECT_THAT(made_.err, AllOf(HasSubstr("'voltage' is fixed at 0, as 2 fields fit it"),
                                HasSubstr("matched to 'current', 'torque'")));
 
+  EXPECT_THAT(twins_of(recorded_recipes().at("telegraf"), "dc_motor", "speed"),
+              ElementsAre("m7 171", "m8 90"));
+  EXPECT_THAT(made_.err, HasSubstr("a guess among 2 fields"));
+
   EXPECT_THAT(twins_of("time,temp_F\n0,212\n", "cooling", "T"), ElementsAre("log 100"));
   EXPECT_THAT(made_.err, HasSubstr("a guess"));
+}
+
+TEST_F(InitCommand, ReadsLineProtocolAndSenml) {
+  EXPECT_THAT(twins_of(recorded_line("a",
+                                     "motor,asset=m7 speed=171.2 1772359205000000000\n"
+                                     "fan,asset=f1 speed=30 1772359205000000000")),
+              ElementsAre("m7 171"));
+  EXPECT_EQ(report_["states"][0]["time"], "2026-03-01T10:00:05.000Z");
+  EXPECT_THAT(
+      twins_of(
+          recorded_line(
+              "a", R"([{"bn":"d1:","bt":1772359204,"n":"T","u":"K","v":300},{"n":"rh","v":40}])"),
+          "cooling", "T"),
+      ElementsAre("d1: 26.9"));
+  EXPECT_EQ(report_["states"][0]["time"], "2026-03-01T10:00:04.000Z");
 }
 
 TEST_F(InitCommand, TextFromOutsideStaysText) {
@@ -227,6 +247,29 @@ TEST_F(LiveInit, WritesAFileThatTheDaemonRuns) {
   EXPECT_EQ(
       run_twind({"init", "--topic", "none", "--for", "100ms", "--broker", broker_.url()}).status,
       2);
+}
+
+TEST_F(LiveInit, HearsTheBirthsOfASparkplugTopic) {
+  namespace sparkplug = ingest::sparkplug;
+  const Time now = std::chrono::system_clock::now();
+  sparkplug::PayloadWriter node(now, 0), device(now, 1);
+  node.add("bdSeq", sparkplug::DataType::int64, std::int64_t{1});
+  node.add("Supply", sparkplug::DataType::float64, 24.0);
+  device.add("Mode", sparkplug::DataType::string, std::string("auto"));
+  device.add("Motor/Speed", sparkplug::DataType::float64, 171.2);
+  client().publish("spBv1.0/plant/NBIRTH/edge", node.bytes(), true);
+  client().publish("spBv1.0/plant/DBIRTH/edge/m7", device.bytes(), true);
+  const RunResult made = run_twind(
+      {"init", "--topic", "spBv1.0/plant/DDATA/edge/+", "--for", "1s", "--broker", broker_.url()});
+  ASSERT_EQ(made.status, 0) << made.err;
+  EXPECT_THAT(made.out,
+              AllOf(HasSubstr(R"(topic = "spBv1.0/plant/DDATA/edge/{id}")"),
+                    HasSubstr(R"(level = { field = "Motor/Speed" })"), Not(HasSubstr("Supply"))));
+
+  const std::string log =
+      run_twind({"record", "spBv1.0/#", "--for", "1s", "--broker", broker_.url()}).out;
+  const RunResult ran = run_twind({"estimate", folder_.write("twin.toml", made.out), "-"}, log);
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("m7,"), HasSubstr(",171.2,"))) << ran.err;
 }
 
 }  // namespace

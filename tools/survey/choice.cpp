@@ -1,7 +1,8 @@
 #include "tools/survey/choice.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <filesystem>
+#include <functional>
 
 #include <fmt/core.h>
 
@@ -97,7 +98,15 @@ Fit fit_of(const Candidate& candidate, const Variable& variable, const std::stri
                                                                                  : Fit::none;
 }
 
-Match match_variable(const Variable& variable, const std::vector<Candidate>& candidates) {
+/// Whether a tag says what the model's name says, as "motor" does for dc_motor.
+bool is_tagged_as(const Signal& signal, const std::string& model) {
+  const std::vector<std::string> words =
+      ingest::words_in(std::filesystem::path(model).stem().string());
+  return std::ranges::count(words, folded(signal.address.tag)) > 0;
+}
+
+Match match_variable(const Variable& variable, const std::vector<Candidate>& candidates,
+                     const std::string& model) {
   Match match{
       .variable = variable.name, .is_input = variable.role == Role::input, .value = variable.value};
   const std::string name = folded(variable.name);
@@ -110,6 +119,11 @@ Match match_variable(const Variable& variable, const std::vector<Candidate>& can
     if (fit > best) fitting.clear();
     best = fit;
     fitting.push_back(&candidate);
+  }
+  const auto is_tagged = [&](const Candidate* one) { return is_tagged_as(*one->signal, model); };
+  if (fitting.size() > 1 && std::ranges::count_if(fitting, is_tagged) == 1) {
+    match.doubt = fmt::format("a guess among {} fields, by its tag", fitting.size());
+    std::erase_if(fitting, std::not_fn(is_tagged));
   }
   if (fitting.size() != 1) {
     match.doubt = fitting.empty() ? "no field fits it"
@@ -163,7 +177,9 @@ Choice match_model(const Survey& survey, const Model& model, std::string name) {
   std::map<const Signal*, int> uses;
   for (std::size_t index = model.first_input(); index < model.variables().size(); ++index) {
     if (model.field_of(index) != nullptr) continue;
-    ++uses[choice.matches.emplace_back(match_variable(model.variable(index), candidates)).signal];
+    ++uses[choice.matches
+               .emplace_back(match_variable(model.variable(index), candidates, choice.model))
+               .signal];
   }
   for (Match& match : choice.matches) {
     if (match.signal != nullptr && uses[match.signal] > 1 && match.signal->name != match.variable)

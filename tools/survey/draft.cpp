@@ -44,7 +44,8 @@ std::string time_value(const Timing& timing) {
   add_entry(entries, "order", timing.order);
   add_entry(entries, "unit", timing.unit);
   add_entry(entries, "clock", timing.device_clock ? "device" : "");
-  return entries.size() == 1 ? toml_string(timing.field) : inline_table(entries);
+  return entries.size() == 1 && !timing.field.empty() ? toml_string(timing.field)
+                                                      : inline_table(entries);
 }
 
 /// "20.1 to 23.5, every 10 s"

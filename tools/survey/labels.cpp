@@ -86,6 +86,7 @@ bool Labels::leaves_free(const Record& record, std::size_t leaf) const {
 }
 
 Labels find_labels(const Record& record, bool trusts_id) {
+  if (record.is_metric) return {.value = 0};
   Labels labels;
   find_tagged_value(record, labels);
   if (labels.value) {

@@ -24,9 +24,9 @@ bool may_be_reading(const Record& record, const Labels& labels, std::size_t leaf
   return labels.leaves_free(record, leaf) && !holds_time(own);
 }
 
-TopicShape shape_of(const ingest::Message& message) {
+TopicShape shape_of(const std::vector<Record>& records) {
   TopicShape shape;
-  for (const Record& record : records_of(message)) {
+  for (const Record& record : records) {
     const Labels labels = find_labels(record, false);
     shape.has_id_field = shape.has_id_field || labels.id;
     for (std::size_t i = 0; i < record.leaves.size() && shape.fields.size() < kFieldsOfShape; ++i) {
@@ -64,10 +64,12 @@ void add_record(Survey& survey, const ingest::Message& message, const Record& re
 Survey survey_with(const std::vector<ingest::Message>& messages, const Owners& owners,
                    bool trusts_id) {
   Survey survey;
+  RecordReader reader;
   for (const ingest::Message& message : messages) {
-    const auto owner = owners.find(message.topic);
+    const Contents contents = reader.read(message);
+    const auto owner = owners.find(contents.topic);
     if (owner == owners.end()) continue;
-    for (const Record& record : records_of(message))
+    for (const Record& record : contents.records)
       add_record(survey, message, record, owner->second, trusts_id);
   }
   survey.finish();
@@ -84,7 +86,9 @@ bool has_fleeting_id(const Signal& signal) {
 }  // namespace
 
 std::vector<std::string> MessageSample::filters() const {
-  return {ingest::TopicPattern(asked_).filter()};
+  const bool needs_births = ingest::sparkplug::is_sparkplug(asked_);
+  return {ingest::TopicPattern(needs_births ? ingest::sparkplug::node_pattern(asked_) : asked_)
+              .filter()};
 }
 
 bool MessageSample::add(ingest::Message message) {
@@ -103,18 +107,30 @@ bool MessageSample::add(ingest::Message message) {
 Survey MessageSample::survey() const {
   std::map<std::string, TopicShape> shapes;
   bool has_more_topics = false;
+  const ingest::TopicPattern asked(asked_);
+  RecordReader reader;
   for (const ingest::Message& message : messages_) {
-    if (shapes.size() == kMostTopics && !shapes.contains(message.topic)) {
+    const Contents contents = reader.read(message);
+    if (contents.records.empty() || !asked.match(contents.topic)) continue;
+    if (shapes.size() == kMostTopics && !shapes.contains(contents.topic)) {
       has_more_topics = true;
-    } else if (TopicShape& shape = shapes[message.topic]; shape.fields.empty()) {
-      shape = shape_of(message);
+    } else if (TopicShape& shape = shapes[contents.topic]; shape.fields.empty()) {
+      shape = shape_of(contents.records);
     }
   }
   const Owners owners = place_ids(shapes, asked_);
   Survey survey = survey_with(messages_, owners, true);
   if (std::ranges::any_of(survey.signals, has_fleeting_id))
     survey = survey_with(messages_, owners, false);
-  for (Signal& signal : survey.signals) judge_stamps(signal);
+  for (Signal& signal : survey.signals) {
+    judge_stamps(signal);
+    // A metric's stamp has its place, so only a clock of its own needs a `time`.
+    if (!ingest::sparkplug::is_sparkplug(signal.address.topic)) continue;
+    signal.timing = signal.timing.device_clock ? Timing{.kind = Timing::Kind::field,
+                                                        .device_clock = true,
+                                                        .remark = signal.timing.remark}
+                                               : Timing{};
+  }
   if (has_more_topics)
     survey.warnings.push_back(fmt::format("only the first {} topics were looked at", kMostTopics));
   survey.source = fmt::format("{}{} message{}", is_full() ? "the first " : "", messages_.size(),

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "ingest/payload/json_document.hpp"
+#include "ingest/sparkplug/schema.hpp"
 #include "tools/survey/names.hpp"
 #include "tools/survey/survey.hpp"
 
@@ -127,12 +128,44 @@ class Flattener {
   std::size_t leaves_ = 0;
 };
 
+/// Leaves out what the specification has every node send about itself.
+std::vector<Record> records_of_metrics(const ingest::sparkplug::Report& report) {
+  std::vector<Record> records;
+  for (const ingest::sparkplug::Observation& metric : report.metrics) {
+    if (records.size() == kMostLeaves) break;
+    const std::string name(metric.name);
+    if (metric.is_historical || name == ingest::sparkplug::kSessionMetric ||
+        name.starts_with("Node Control/") || name.starts_with("Device Control/") ||
+        name.starts_with("Properties/"))
+      continue;
+    Record& record = records.emplace_back(Record{.is_metric = true});
+    record.leaves.push_back({.field = name,
+                             .key = name.substr(name.rfind('/') + 1),
+                             .text = std::to_string(metric.value.number),
+                             .value = metric.value});
+    if (!metric.time) continue;
+    record.leaves.push_back({.field = "timestamp",
+                             .key = "timestamp",
+                             .text = exact_seconds(metric.time->time_since_epoch()),
+                             .is_outer = true});
+  }
+  return records;
+}
+
 }  // namespace
 
-std::vector<Record> records_of(const ingest::Message& message) {
+Contents RecordReader::read(const ingest::Message& message) {
+  using ingest::sparkplug::Topic;
+  if (ingest::sparkplug::is_sparkplug(message.topic)) {
+    const ingest::sparkplug::Update& update = network_.read(message);
+    const bool has_values = update.kind == Topic::Kind::birth || update.kind == Topic::Kind::data;
+    if (!has_values || update.reports.empty()) return {message.topic};
+    const ingest::sparkplug::Report& report = update.reports.front();
+    return {std::string(report.topic), records_of_metrics(report)};
+  }
   JsonDocument document;
-  if (!document.parse(message.payload) || document.empty()) return {};
-  return Flattener(document).flatten();
+  if (!document.parse(message.payload, message.arrival) || document.empty()) return {message.topic};
+  return {message.topic, Flattener(document).flatten()};
 }
 
 }  // namespace twind::survey

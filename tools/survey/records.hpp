@@ -8,6 +8,7 @@
 
 #include "ingest/message.hpp"
 #include "ingest/payload/value.hpp"
+#include "ingest/sparkplug/network.hpp"
 
 namespace twind::survey {
 
@@ -27,10 +28,22 @@ struct Leaf {
 struct Record {
   std::string each{};  ///< The array that it is an element of, unless that is the whole payload.
   bool is_one_of_many = false;
+  bool is_metric = false;  ///< Of Sparkplug: its first leaf is the reading, whatever its name.
   std::vector<Leaf> leaves{};
 };
 
-/// None if the payload is in no format that twind reads.
-std::vector<Record> records_of(const ingest::Message& message);
+struct Contents {
+  std::string topic{};            ///< For a Sparkplug birth, that of the data to come.
+  std::vector<Record> records{};  ///< None if the payload is in no format that twind reads.
+};
+
+/// Takes messages in their order, since a Sparkplug birth names the metrics of later data.
+class RecordReader {
+ public:
+  Contents read(const ingest::Message& message);
+
+ private:
+  ingest::sparkplug::Network network_;
+};
 
 }  // namespace twind::survey

@@ -23,6 +23,7 @@ constexpr double kMostAhead = 2;        ///< More, and the clock is taken to be 
 constexpr double kMostBehind = 86'400;  ///< Likewise. Less may be a backlog.
 constexpr double kShortestSpan = 0.5;   ///< Of arrivals that can show the rate of a clock.
 constexpr double kLongestStandstill = 2;
+constexpr double kLongestUnchanged = 7 * 86'400;
 
 double seconds_of(Time time) { return to_seconds(time.time_since_epoch()); }
 
@@ -100,7 +101,7 @@ class StampJudge {
         ahead = std::max(ahead, seconds_of(stamp->time) - seconds_of(one.arrival));
     }
     const auto date = ingest::parse_written_date(last.stamp, format_.date_order);
-    judge_date(ahead, date && !date->offset);
+    judge_date(ahead, date && !date->offset, first.stamp != last.stamp);
     return "";
   }
 
@@ -118,7 +119,7 @@ class StampJudge {
     return false;
   }
 
-  void judge_date(double ahead, bool is_local) {
+  void judge_date(double ahead, bool is_local, bool advances) {
     const double offset = std::round(ahead / kZoneStep) * kZoneStep;
     if (is_local && std::abs(offset) <= kFarthestZone && std::abs(ahead - offset) <= kZoneSlack) {
       const long minutes = std::lround(std::abs(offset) / 60);
@@ -132,7 +133,9 @@ class StampJudge {
       timing_.remark =
           R"(local time, of a zone that did not show; add one, such as zone = "Europe/Berlin")";
     }
-    if (ahead <= kMostAhead && (ahead >= -kMostBehind || !is_live_)) return;
+    // A stamp that was seen only once may be that of a change long ago.
+    const double most_behind = advances ? kMostBehind : kLongestUnchanged;
+    if (ahead <= kMostAhead && (ahead >= -most_behind || !is_live_)) return;
     timing_.device_clock = true;
     timing_.remark =
         fmt::format("its clock is {} {}, so twind works out the offset",

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
@@ -5,6 +6,7 @@
 
 #include "ingest/logs/recording.hpp"
 #include "ingest/payload/decoder.hpp"
+#include "ingest/sparkplug/topic.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/text.hpp"
@@ -33,8 +35,11 @@ void check_init_flags(const InitOptions& options) {
   if (options.log && options.listen.length) {
     throw InputError({"--for"}, "is for listening to a --topic; with a log, leave it out");
   }
-  if (const auto fault = ingest::TopicPattern::fault(options.topic.value_or("#")))
-    throw InputError({"--topic"}, *fault);
+  const std::string topic = options.topic.value_or("#");
+  auto fault = ingest::TopicPattern::fault(topic);
+  if (!fault && ingest::sparkplug::is_sparkplug(topic))
+    fault = ingest::sparkplug::pattern_fault(topic);
+  if (fault) throw InputError({"--topic"}, *fault);
 }
 
 void sample_broker(ListenOptions options, const std::string& topic, survey::MessageSample& sample) {
@@ -83,6 +88,17 @@ void try_draft(const std::string& text, const survey::MessageSample& sample) {
     spdlog::warn("the twin finds {} of the messages malformed: {}", malformed, reason);
 }
 
+std::string why_no_signal(const survey::Survey& found, const survey::MessageSample& sample) {
+  if (!found.question.empty()) return found.question;
+  const bool has_metrics = std::ranges::any_of(sample.messages(), ingest::sparkplug::is_sparkplug,
+                                               &ingest::Message::topic);
+  return fmt::format(
+      "no field holds numbers in {}; {}", found.source,
+      has_metrics
+          ? "only a birth names Sparkplug metrics, so have the node send one while twind listens"
+          : "twind reads the formats of docs/payloads.md and docs/logs.md");
+}
+
 int init_twin(const InitOptions& options) {
   check_init_flags(options);
   const bool has_model = !options.model.empty() && options.model != survey::kLevelModel;
@@ -90,19 +106,13 @@ int init_twin(const InitOptions& options) {
   survey::MessageSample sample(options.topic.value_or("#"));
   if (options.topic) sample_broker(options.listen, *options.topic, sample);
   survey::Survey found = options.log ? survey_log(*options.log, sample) : sample.survey();
-  if (found.signals.empty()) {
-    throw InputError(!found.question.empty()
-                         ? found.question
-                         : fmt::format("no field holds numbers in {}; twind reads the formats of "
-                                       "docs/payloads.md and docs/logs.md",
-                                       found.source));
-  }
+  if (found.signals.empty()) throw InputError(why_no_signal(found, sample));
   const survey::Choice choice =
       model ? survey::match_model(found, *model, options.model) : survey::choose_level(found);
   if (choice.lead() == nullptr && found.question.empty()) {
     found.question =
-        "no field has the name of one of the model's variables; put those names for NAME in the "
-        "twin file, or leave out --model";
+        "no field was matched to the model; put its variables' names for NAME in the twin file, or "
+        "leave out --model";
   }
   const std::string text = survey::draft_twin(found, choice);
   ingest::OutputFile("-").write_and_flush(text);
