@@ -79,7 +79,7 @@ twind_batch(estimation_tests estimation/*)
 set_source_files_properties(estimation/filter/closed_form_test.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
-twind_tests(ingest_tests unit)
+twind_tests(ingest_tests unit ZLIB::ZLIB)
 twind_batch(ingest_tests ingest/payload ingest/clocks ingest/logs)
 twind_batch(ingest_tests ingest/mqtt)
 

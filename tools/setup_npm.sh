@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the npm packages that check the web page, unless they are there as the lock file has them.
+# Installs the npm packages that check the web page and Sparkplug, unless they are there as the lock file has them.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 

@@ -175,11 +175,12 @@ void SignalReader::read_element(Decoding& decoding, Scope scope, KnownId id) con
 
 void SignalReader::read_field(Decoding& decoding, Scope scope, Node field, KnownId id) const {
   if (!decoding.within_limits() || !passes(decoding, scope, id)) return;
+  constexpr Node kNone = JsonDocument::kRoot;  // It is no message's field.
   const bool stamped = source_.time.kind == TimeSource::Kind::field;
-  const auto stamp = stamped ? look_up(decoding, scope, time_path_, id) : std::nullopt;
-  if (field_has_id_ && stamp == field) return;  // "{id}" fits the key "timestamp" too
+  const Node stamp = stamped ? look_up(decoding, scope, time_path_, id).value_or(kNone) : kNone;
+  if (field_has_id_ && stamp != kNone && stamp == field) return;  // "{id}" fits "timestamp" too
   Reading reading{.signal = signal_};
-  if (set_id(decoding, id, reading) && (!stamp || set_stamp(decoding, *stamp, reading)) &&
+  if (set_id(decoding, id, reading) && (stamp == kNone || set_stamp(decoding, stamp, reading)) &&
       set_value(decoding, field, reading)) {
     decoding.result.readings.push_back(reading);
   }

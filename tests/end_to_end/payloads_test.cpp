@@ -100,6 +100,8 @@ TEST_F(Recipes, EachDeviceGivesItsIdStampAndValues) {
   EXPECT_THAT(outcome("shelly", {"H"}), ElementsAre("a8032ab1 05.880Z H=11.5"));
   EXPECT_THAT(outcome("telegraf", {"speed"}),
               ElementsAre("m7 05.000Z speed=171.2", "m8 04.000Z speed=90"));
+  EXPECT_THAT(outcome("influx", {"speed"}), ElementsAre("m7 05.120Z speed=171.2"));
+  EXPECT_THAT(outcome("senml", {"T"}), ElementsAre("10e2073a 05.120Z T=41.5"));
   EXPECT_THAT(outcome("thingsboard", {"speed", "voltage"}),
               ElementsAre("m7 05.120Z speed=171.2 voltage=12"));
   EXPECT_THAT(outcome("kepware", {"speed"}), ElementsAre("M7 05.120Z speed=171.2"));

@@ -1,13 +1,10 @@
 // A libFuzzer target: under any of several mappings, any topic and payload give only finite
 // readings with valid ids, and text that is safe to log. run.sh builds and starts it.
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 
-#include "ingest/payload/decoder.hpp"
-#include "ingest/topics/topic_pattern.hpp"
+#include "tests/fuzz/sound_readings.hpp"
 
 namespace twind {
 namespace {
@@ -30,16 +27,6 @@ std::vector<ingest::Decoder> decoders_of_each_kind() {
   return all;
 }
 
-bool is_one_line(std::string_view text) {
-  return std::ranges::none_of(text, [](unsigned char c) { return c < ' '; });
-}
-
-bool is_sound(const ingest::Reading& reading) {
-  return (reading.id.empty() || ingest::valid_id(reading.id)) &&
-         std::isfinite(reading.value.value_or(0)) &&
-         (!reading.stamp || reading.stamp->time <= kLatestTime);
-}
-
 }  // namespace
 }  // namespace twind
 
@@ -53,11 +40,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::size_t end = text.find('\n');
   const ingest::Message message{.topic = text.substr(0, end), .payload = text.substr(end + 1)};
   ingest::Decoder& decoder = decoders[data[0] % decoders.size()];
-  const ingest::Decoded& decoded = decoder.decode(message);
-  if (decoded.outcome == ingest::Outcome::not_ours) return 0;
-  if (!std::ranges::all_of(decoded.readings, is_sound) || !is_one_line(decoded.reason) ||
-      !is_one_line(decoder.last_fields(0))) {
-    std::abort();
-  }
+  if (!reads_soundly(decoder, message)) std::abort();
   return 0;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds fuzzers, and runs each on one core.
-# Usage: tests/fuzz/run.sh expression|payload|request|log|all FOLDER [SECONDS]    (default: 600)
+# Usage: tests/fuzz/run.sh expression|payload|sparkplug|request|log|all FOLDER [SECONDS]    (default: 600)
 # The readers under test are compiled anew with coverage and sanitizers; the rest comes from the
 # libraries in build/. Each one's corpus and findings stay in FOLDER/NAME.
 set -euo pipefail
@@ -14,7 +14,7 @@ cd "$top"
 tools/setup.sh deploy/packages-fuzz.txt
 
 if [[ $target == all ]]; then
-  printf '%s\n' request log expression payload |
+  printf '%s\n' request log expression payload sparkplug |
     xargs -P "$(nproc)" -I NAME tests/fuzz/run.sh NAME "$work" "$seconds"
   exit
 fi
@@ -30,7 +30,16 @@ case $target in
     sources=(ingest/{payload,topics,clocks}/*.cpp)
     seeds=('p/m\n{"v": -1.5e3, "id": 7, "timestamp": "2026-03-01T10:00:00.12+01:00"}' 'p/m\nON'
       'p/m\n[{"v": "failed", "id": "\\u00e9", "timestamp": "25/3/2026 1:30 PM"}, {"v": null}]'
-      'p/m\n{"a": [{"id": "tag-1", "q": true, "v": "85"}], "m": {"v": 1}, "timestamp": 1.7e12}')
+      'p/m\n{"a": [{"id": "tag-1", "q": true, "v": "85"}], "m": {"v": 1}, "timestamp": 1.7e12}'
+      'p/m\n[{"bn": "a:", "bt": 1.7e9, "bv": 1, "n": "v", "v": 2}, {"n": "w", "t": -1, "s": 3}]'
+      'p/m\nm,id=a\\\\ b v=1i,s="x y",b=T 1772359200000000000\n# c\nm v=2.5')
+    ;;
+  sparkplug)
+    sources=(ingest/sparkplug/*.cpp ingest/payload/{decoder,metric_reader,source}.cpp)
+    seeds=('\x0f\x12\x0b\x0a\x01v\x10\x01\x20\x01\x50\xfb\x01\x18\x011\x0f\x12\x0b\x10\x01\x69abcdefg\x40\x18\x02'
+      '\x11\x12\x0f\x0a\x01m\x92\x01\x09\x12\x07\x0a\x01v\x7a\x02on6\x0d\x12\x0b\x0a\x05bdSeq\x20\x04\x58\x01'
+      '\x1a\x12\x18\x0a\x01v\x70\x01\x4a\x11\x0a\x07Quality\x12\x06\x08\x03\x18\xc0\x81\x00'
+      '\x1e\x22\x12SPBV1.0_COMPRESSED\x2a\x08\x78\x9c\x03\x00\x00\x00\x00\x01')
     ;;
   request)
     sources=(service/{requests/requests,requests/request_fields,forecast/{question,{plan,advice}_request}}.cpp
@@ -72,7 +81,7 @@ clang++-22 -std=c++20 "$optimisation" -fsanitize=fuzzer,address,undefined -I . -
   -o "$folder/fuzzer" -Wl,--allow-multiple-definition build/service/libtwind_service.a \
   build/estimation/libtwind_estimation.a build/ingest/libtwind_ingest.a \
   build/sim_core/libtwind_sim_core.a build/tools/libtwind_process.a -lfmt -lspdlog -ltomlplusplus \
-  -ludunits2 -lzip -lpugixml -lnlopt -lcsv -labsl_{strings,time,time_zone,civil_time,int128,throw_delegate,hash,raw_hash_set}
+  -ludunits2 -lzip -lpugixml -lnlopt -lcsv -lz -labsl_{strings,time,time_zone,civil_time,int128,throw_delegate,hash,raw_hash_set}
 cd "$folder"
 # GCC and Clang give nlohmann's ordered_map different sizes, by one empty member at its end.
 export ASAN_OPTIONS=new_delete_type_mismatch=0

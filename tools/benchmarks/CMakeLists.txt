@@ -4,6 +4,7 @@ add_executable(benchmarks
   filter_benchmarks.cpp
   forecast_benchmarks.cpp
   heap.cpp
+  payload_benchmarks.cpp
   service_benchmarks.cpp
   solver_benchmarks.cpp
   width_benchmarks.cpp)

@@ -15,7 +15,7 @@ CASES = {case.__name__: case for case in (
     live_cases.latency, live_cases.batches, flood_cases.flood, flood_cases.paho_flood,
     offline_cases.estimate, offline_cases.forecast, offline_cases.line, offline_cases.service,
     offline_cases.solver, offline_cases.friction, offline_cases.long_form, width_cases.width,
-    width_cases.wide_logs, fmu_cases.fmu_step, fmu_cases.fmu_fleet)}
+    width_cases.wide_logs, offline_cases.decoding, fmu_cases.fmu_step, fmu_cases.fmu_fleet)}
 
 
 def main() -> int:

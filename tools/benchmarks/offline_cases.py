@@ -64,6 +64,13 @@ def growth(case: str, small: Cost, large: Cost) -> list[Row]:
             Row(f"{case}: memory", "B", large.peak_bytes, small.peak_bytes, most=10)]
 
 
+def decoding() -> list[Row]:
+    seconds = {one["name"]: one["seconds"] for one in in_process("^decoding")}
+    return [Row(f"A reading, {count} to a message: Sparkplug by {way}, beside JSON", "s",
+                seconds[f"decoding/{count}/{form}"] / count, seconds[f"decoding/{count}/0"] / count,
+                most=1) for count in (2, 100) for form, way in ((1, "alias"), (2, "name"))]
+
+
 def step() -> list[Row]:
     ours, tuning, by_hand = in_process("^filter_step")
     filterpy = json.loads(output_of(*baseline("motor_filterpy")))
