@@ -11,7 +11,8 @@ target_link_libraries(twind_tools
   PUBLIC twind_daemon twind_offline twind_process
   PRIVATE absl::strings CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(twind_tools PRIVATE TWIND_VERSION="${PROJECT_VERSION}")
-set(examples motor/motor.toml water_heater/tap_heater.toml line/twin.toml line/quick_line.toml)
+set(examples motor/motor.toml water_heater/tap_heater.toml line/twin.toml line/quick_line.toml
+  equipment/quick_battery.toml equipment/quick_building.toml)
 list(TRANSFORM examples PREPEND ${PROJECT_SOURCE_DIR}/examples/)
 twind_embed(twind_tools demo_twin.inc ${examples})
 

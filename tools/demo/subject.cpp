@@ -1,107 +1,20 @@
 #include "tools/demo/subject.hpp"
 
-#include <array>
-#include <cmath>
-
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
-#include "tools/demo/truth.hpp"
+#include "tools/demo/experiment.hpp"
+#include "tools/demo/true_assets.hpp"
 
 namespace twind::tools::demo {
 namespace {
-
-using namespace std::chrono_literals;
-using Messages = std::vector<std::string>;
 
 /// In the order of CMakeLists.txt.
 constexpr Subject::File kExamples[] = {
 #include "demo_twin.inc"
 };
-
-constexpr Duration kSlowTick = 100ms;
-
-/// A sensor's error, in sd.
-double sensor_error(Random& random, bool wild) { return wild ? 15 : random.normal(); }
-
-TrueAsset true_motor(const Experiment& experiment, Random random) {
-  return [truth = Truth(experiment), random](Duration time, bool wild) mutable -> Messages {
-    const double speed = truth.speed(time);
-    return {fmt::format(R"("voltage":{},"speed":{:.3f},"speed_true":{:.4f})", truth.voltage(time),
-                        speed + kNoise * sensor_error(random, wild), speed)};
-  };
-}
-
-/// The heater of tap_heater.toml, with half as much heat loss again as its twin expects.
-class TrueHeater {
- public:
-  explicit TrueHeater(Random random) : random_(random) {}
-
-  Messages operator()(Duration time, bool wild) {
-    const double draw = time % 30s >= 6s && time % 30s < 13s ? 0.04 : 0;  // kg/s
-    Messages messages{
-        fmt::format(R"("draw":{},"temperature":{:.3f},"temperature_true":{:.4f})", draw,
-                    temperature_ + kThermometerNoise * sensor_error(random_, wild), temperature_)};
-    for (Duration done{}; done < kSlowTick; done += kStep) {
-      heating_ = temperature_ < (heating_ ? kSwitchOff : kSwitchOn);
-      const double watts = (heating_ ? kPower : 0) - kLoss * (temperature_ - kRoom) -
-                           draw * kSpecificHeat * (temperature_ - kInlet);
-      temperature_ += to_seconds(kStep) * watts / (kMass * kSpecificHeat);
-    }
-    return messages;
-  }
-
- private:
-  static constexpr Duration kStep = 1ms;
-  static constexpr double kMass = 2, kSpecificHeat = 4186, kPower = 3000, kLoss = 3;  // SI
-  static constexpr double kRoom = 20, kInlet = 10, kSwitchOn = 55, kSwitchOff = 60;   // degC
-  static constexpr double kThermometerNoise = 0.3;                                    // K
-
-  Random random_;
-  double temperature_ = 58.5;
-  bool heating_ = true;
-};
-
-/// The failures and repairs of quick_line.toml. The first ones are set, so that they come soon.
-class TrueLine {
- public:
-  explicit TrueLine(Random random) : random_(random) {}
-
-  Messages operator()(Duration time, bool /*wild*/) {
-    Messages messages;
-    for (Machine& machine : machines_) {
-      if (time >= machine.next_change) {
-        machine.failed = !machine.failed;
-        machine.next_change = time + from_seconds(machine.failed ? repair() : uptime());
-      } else if (time > 0s) {
-        continue;
-      }
-      messages.push_back(fmt::format(R"("machine_id":"{}","new_status":"{}")", machine.name,
-                                     machine.failed ? "failed" : "running"));
-    }
-    return messages;
-  }
-
- private:
-  struct Machine {
-    std::string_view name;
-    Duration next_change;
-    bool failed = false;
-  };
-
-  double repair() { return random_.uniform(8, 14); }
-  double uptime() { return -90 * std::log(random_.uniform()); }
-
-  Random random_;
-  std::array<Machine, 3> machines_{{{"M-02", 5s}, {"M-05", 18s}, {"M-03", 40s}}};
-};
-
-template <class Kind>
-TrueAsset true_asset(const Experiment& /*experiment*/, Random random) {
-  return Kind(random);
-}
 
 std::vector<Subject> all_subjects() {
   return {
@@ -125,7 +38,7 @@ std::vector<Subject> all_subjects() {
        .columns = {"outflow", "T", "power", "h"},
        .tick = kSlowTick,
        .has_outages = true,
-       .make_asset = true_asset<TrueHeater>},
+       .make_asset = true_heater},
       {.name = "line",
        .story = "Five machines make parts. Their twin is told only of failures and repairs, and\n"
                 "works out the queues and the bottleneck. The first lathe fails after 5 s.\n",
@@ -135,7 +48,30 @@ std::vector<Subject> all_subjects() {
        .columns = {"M-02.status", "M-03.status", "M-05.status", "wip", "done.count", "bottleneck"},
        .tick = kSlowTick,
        .has_outages = false,
-       .make_asset = true_asset<TrueLine>}};
+       .make_asset = true_line},
+      {.name = "battery",
+       .story =
+           "A cell is drained in bursts and then charged, a minute to the second. Its twin is\n"
+           "told the current and a noisy voltage and temperature. It finds the charge, learns\n"
+           "the ageing, which is truly 1.4, and warns on the page before the charge is low.\n",
+       .id = "cell1",
+       .topic = "pack/cell1/telemetry",
+       .files = {{"battery.toml", kExamples[4].text}},
+       .columns = {"current", "voltage", "T", "soc", "ageing"},
+       .tick = kSlowTick,
+       .has_outages = true,
+       .make_asset = true_battery},
+      {.name = "building",
+       .story = "A house goes through winter days, an hour to the second. Its twin is told the\n"
+                "weather, the heating and a noisy temperature. After 24 s a window is left open:\n"
+                "the heat loss H_air goes from 80 to 240 W/K, and the page shows an alarm.\n",
+       .id = "zone1",
+       .topic = "building/zone1/telemetry",
+       .files = {{"building.toml", kExamples[5].text}},
+       .columns = {"outdoors", "sun", "heating", "T", "T_wall", "H_air"},
+       .tick = kSlowTick,
+       .has_outages = false,  // The twin would miss hours of weather.
+       .make_asset = true_building}};
 }
 
 }  // namespace

@@ -11,9 +11,9 @@ Command demo_command() {
   const auto options = std::make_shared<DemoOptions>();
   return {
       .name = "demo",
-      .summary = "Watch the live twin of a motor, a water heater or a line, in a browser",
+      .summary = "Watch the live twin of a simulated asset, in a browser",
       .example = "twind demo --for 10s\ntwind demo line",
-      .flags = {{"NAME", &options->name, "motor, water_heater or line"},
+      .flags = {{"NAME", &options->name, "motor, water_heater, battery, building or line"},
                 {"--http HOST:PORT", &options->http,
                  "Serve the page here (default 127.0.0.1:8080, or a free port)"},
                 {"--broker URL", &options->broker, "Use this broker, not a private mosquitto"},
