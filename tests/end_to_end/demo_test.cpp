@@ -162,6 +162,20 @@ TEST_F(Demo, TheHeatersThermostatCutsThePower) {
   watch_and_stop("heater1", [](const Json& values) { return values.at("power") == 0; });
 }
 
+TEST_F(Demo, TheBatterysAgeingIsLearned) {
+  begin({"battery"});
+  watch_and_stop("cell1", [](const Json& values) {
+    return std::abs(values.at("ageing").get<double>() - 1.4) < 0.1;
+  });
+}
+
+TEST_F(Demo, TheBuildingsHeatLossIsLearned) {
+  begin({"building"});
+  watch_and_stop("zone1", [](const Json& values) {
+    return std::abs(values.at("H_air").get<double>() - 80) < 5;
+  });
+}
+
 TEST_F(Demo, ALatheOfTheLineFails) {
   const std::string wanted = "127.0.0.1:" + std::to_string(tools::free_port());
   begin({"line", "--http", wanted});

@@ -1,53 +1,18 @@
 // Each bundled model, through the binary, against an answer that owes nothing to the code.
 
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <random>
-#include <sstream>
 
 #include <fmt/core.h>
 
-#include "tests/end_to_end/twind_program.hpp"
+#include "tests/end_to_end/rows.hpp"
 
 namespace twind {
 namespace {
 
-using Row = std::map<std::string, double>;
-using Rows = std::vector<Row>;
-
 constexpr double kGravity = 9.81;
 constexpr double kSpecificHeat = 4186;
-
-std::vector<std::string> cells_of(const std::string& line, char mark) {
-  std::vector<std::string> cells;
-  std::istringstream stream(line);
-  for (std::string cell; std::getline(stream, cell, mark);) cells.push_back(cell);
-  return cells;
-}
-
-/// The CSV that a command prints. Throws unless it succeeds and has rows.
-Rows rows_of(const RunResult& result) {
-  const auto lines = cells_of(result.out, '\n');
-  if (result.status != 0 || lines.size() < 2) throw std::runtime_error(result.err);
-  const auto names = cells_of(lines[0], ',');
-  Rows rows(lines.size() - 1);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const auto cells = cells_of(lines[row + 1], ',');
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] != "id") rows[row][names[i]] = std::strtod(cells.at(i).c_str(), nullptr);
-    }
-  }
-  return rows;
-}
-
-Rows simulate(const std::string& arguments, std::string_view input = {}) {
-  const RunResult result = run_twind(cells_of("simulate " + arguments, ' '), input);
-  EXPECT_EQ(result.err.find("warning"), std::string::npos) << result.err;
-  return rows_of(result);
-}
-
-Row last(const std::string& arguments) { return simulate(arguments).back(); }
 
 TEST(Library, TheMotorSettlesAtItsSteadySpeed) {
   EXPECT_NEAR(last("dc_motor --until 10s --every 10s --set voltage=12").at("speed"),

@@ -53,7 +53,7 @@ std::vector<Subject> all_subjects() {
        .story =
            "A cell is drained in bursts and then charged, a minute to the second. Its twin is\n"
            "told the current and a noisy voltage and temperature. It finds the charge, learns\n"
-           "the ageing, which is truly 1.4, and warns on the page before the charge is low.\n",
+           "the ageing, which is about 1.4, and warns on the page before the charge is low.\n",
        .id = "cell1",
        .topic = "pack/cell1/telemetry",
        .files = {{"battery.toml", kExamples[4].text}},

@@ -106,15 +106,16 @@ class TrueBattery {
 
  private:
   static constexpr Duration kStep = 1ms;
-  static constexpr double kPace = 60, kFull = 0.95, kRoom = 25;
+  static constexpr double kPace = 60, kRoom = 25;
   static constexpr double kCoulombs = 10800, kHeatCapacity = 45, kCooling = 0.1;  // SI
   static constexpr double kPairResistance = 0.015, kPairCapacitance = 2000;       // SI
   static constexpr double kVoltmeterNoise = 0.005, kThermometerNoise = 0.2;       // V and K
 
   /// Its mean is 0, and it does not change during the outage.
   static double current(Duration into_round) {
-    if (into_round >= 40s) return 7.2;
-    return into_round % 20s < 10s && into_round % 4s < 2s ? -5 : -3;
+    if (into_round >= 24s) return 3.2;
+    if (into_round >= 12s) return -4.8;
+    return into_round % 4s < 2s ? -6.8 : -2.8;
   }
 
   double open_circuit() const {
@@ -133,7 +134,7 @@ class TrueBattery {
   }
 
   Random random_;
-  double charge_ = kFull, polarisation_ = 0, temperature_ = kRoom;
+  double charge_ = 0.82, polarisation_ = 0, temperature_ = kRoom;
 };
 
 /// The house of quick_building.toml, under a thermostat. It starts at midnight, and on every other
