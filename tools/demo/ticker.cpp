@@ -69,7 +69,8 @@ void Ticker::see_reading(std::string_view payload) {
 std::string Ticker::line_for_event(std::string_view event) {
   const Json json = Json::parse(event, nullptr, false);
   const Json &kind = member(json, "event"), &message = member(json, "message");
-  if ((kind != "mismatch" && kind != "diagnosis") || !message.is_string()) return "";
+  const bool is_told = kind == "mismatch" || kind == "diagnosis" || kind == "alarm";
+  if (!is_told || !message.is_string()) return "";
   return fmt::format("{:>10}: {}\n", kind.get<std::string>(), message.get<std::string>());
 }
 

@@ -54,7 +54,11 @@ void run_lanes(const Program& program, double* registers,
       double* target = registers + instruction.result * kBlockLanes;
       for (std::size_t i = 0; i < kBlockLanes; ++i) target[i] = result[i];
     };
-    if (is_lookup(instruction.operation)) {
+    if (instruction.operation == Operation::solve) {
+      compute([&](std::size_t i) {
+        return solve_in(program.solvings[instruction.c], registers + i, kBlockLanes);
+      });
+    } else if (is_lookup(instruction.operation)) {
       compute([&](std::size_t i) {
         return look_up(instruction.operation, a[i], b[i], c[i], program.tables, pasts[i]);
       });
