@@ -40,7 +40,7 @@ std::map<std::string, std::string> recorded_recipes() {
       name = line.substr(2, line.size() - 7);
     } else if (block.empty() && line.starts_with('#')) {
       name.clear();
-    } else if (block == "text" && !name.empty() && !name.starts_with("sparkplug")) {
+    } else if (block == "text" && !name.empty()) {
       const std::size_t space = line.find(' ');
       if (space > 0) messages[name].push_back({.topic = line.substr(0, space)});
       messages[name].back().payload += line.substr(space + 1);
@@ -92,6 +92,8 @@ TEST_F(InitCommand, EveryRecipeOfTheManualGivesATwinThatRuns) {
       {"zigbee", {{"cellar 41.5"}, "06.000Z"}},
       {"shelly", {{"shellyplus1pm-a8032ab1 41.5"}, "04.500Z"}},
       {"telegraf", {{"m7 171", "m8 90"}, "05.000Z"}},
+      {"influx", {{"m7 171"}, "05.120Z"}},
+      {"senml", {{"urn:dev:ow:10e2073a: 40"}, "00.000Z"}},
       {"thingsboard", {{"twin1 171"}, "05.120Z"}},
       {"kepware", {{"M7 171"}, "05.120Z"}},
       {"opcua", {{"m7 171"}, "05.120353900Z"}},

@@ -135,7 +135,8 @@ Match match_variable(const Variable& variable, const std::vector<Candidate>& can
   if (best == Fit::by_meaning) match.doubt = "a guess, as it is the only temperature";
   if (found.spelling.empty() || (!found.parts.is_stated && found.whole == name)) return match;
   if (!found.unit || !unit) {
-    match.doubt = fmt::format("it is in {}, which is not converted", in_quotes(found.spelling));
+    match.doubt += fmt::format("{}it is in {}, which is not converted",
+                               match.doubt.empty() ? "" : "; ", in_quotes(found.spelling));
   } else if (found.spelling != variable.unit) {
     match.unit = found.spelling;
   }

@@ -24,11 +24,14 @@ bool may_be_reading(const Record& record, const Labels& labels, std::size_t leaf
   return labels.leaves_free(record, leaf) && !holds_time(own);
 }
 
-TopicShape shape_of(const std::vector<Record>& records) {
+TopicShape shape_of(const Contents& contents) {
   TopicShape shape;
-  for (const Record& record : records) {
+  for (const Record& record : contents.records) {
     const Labels labels = find_labels(record, false);
     shape.has_id_field = shape.has_id_field || labels.id;
+    // Telegraf ends a topic with the measurement.
+    if (labels.tag && contents.topic.ends_with('/' + record.leaves[*labels.tag].text))
+      shape.names_signal = true;
     for (std::size_t i = 0; i < record.leaves.size() && shape.fields.size() < kFieldsOfShape; ++i) {
       const Leaf& leaf = record.leaves[i];
       if (leaf.value.kind != ingest::Value::Kind::number || !may_be_reading(record, labels, i) ||
@@ -115,7 +118,7 @@ Survey MessageSample::survey() const {
     if (shapes.size() == kMostTopics && !shapes.contains(contents.topic)) {
       has_more_topics = true;
     } else if (TopicShape& shape = shapes[contents.topic]; shape.fields.empty()) {
-      shape = shape_of(contents.records);
+      shape = shape_of(contents);
     }
   }
   const Owners owners = place_ids(shapes, asked_);

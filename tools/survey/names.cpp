@@ -16,17 +16,21 @@ using ingest::is_among;
 
 /// The last words of names that are taken for units, and what they stand for.
 constexpr auto kUnitSuffixes = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"c", "degC"},   {"degc", "degC"}, {"°c", "degC"}, {"celsius", "degC"},
-    {"f", "degF"},   {"degf", "degF"}, {"°f", "degF"}, {"fahrenheit", "degF"},
-    {"k", "K"},      {"kelvin", "K"},  {"v", "V"},     {"volts", "V"},
-    {"mv", "mV"},    {"kv", "kV"},     {"a", "A"},     {"amps", "A"},
-    {"ma", "mA"},    {"w", "W"},       {"watts", "W"}, {"kw", "kW"},
-    {"wh", "W h"},   {"kwh", "kWh"},   {"rpm", "rpm"}, {"hz", "Hz"},
-    {"nm", "N m"},   {"pa", "Pa"},     {"hpa", "hPa"}, {"kpa", "kPa"},
-    {"bar", "bar"},  {"mbar", "mbar"}, {"psi", "psi"}, {"m", "m"},
-    {"cm", "cm"},    {"mm", "mm"},     {"km", "km"},   {"kg", "kg"},
-    {"deg", "deg"},  {"rad", "rad"},   {"pct", "%"},   {"percent", "%"},
-    {"ppm", "ppm"},  {"lpm", "L/min"}, {"gpm", "gpm"}, {"m3h", "m3/h"},
+    {"c", "degC"},    {"degc", "degC"},    {"°c", "degC"},
+    {"cel", "degC"},  {"celsius", "degC"}, {"f", "degF"},
+    {"degf", "degF"}, {"°f", "degF"},      {"fahrenheit", "degF"},
+    {"k", "K"},       {"kelvin", "K"},     {"v", "V"},
+    {"volts", "V"},   {"mv", "mV"},        {"kv", "kV"},
+    {"a", "A"},       {"amps", "A"},       {"ma", "mA"},
+    {"w", "W"},       {"watts", "W"},      {"kw", "kW"},
+    {"wh", "W h"},    {"kwh", "kWh"},      {"rpm", "rpm"},
+    {"hz", "Hz"},     {"nm", "N m"},       {"pa", "Pa"},
+    {"hpa", "hPa"},   {"kpa", "kPa"},      {"bar", "bar"},
+    {"mbar", "mbar"}, {"psi", "psi"},      {"m", "m"},
+    {"cm", "cm"},     {"mm", "mm"},        {"km", "km"},
+    {"kg", "kg"},     {"deg", "deg"},      {"rad", "rad"},
+    {"pct", "%"},     {"percent", "%"},    {"ppm", "ppm"},
+    {"lpm", "L/min"}, {"gpm", "gpm"},      {"m3h", "m3/h"},
     {"kmh", "km/h"},
 });
 

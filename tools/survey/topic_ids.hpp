@@ -13,7 +13,7 @@ namespace twind::survey {
 /// What the first message on a topic held.
 struct TopicShape {
   std::vector<std::string> fields{};  ///< A few of those with numbers.
-  bool names_signal = false;          ///< Its value has no name but the topic's.
+  bool names_signal = false;          ///< Its last level says what is read, and not of whom.
   bool has_id_field = false;
 };
 
