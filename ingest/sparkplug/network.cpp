@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ingest/sparkplug/catalogue.hpp"
+#include "ingest/sparkplug/payload_writer.hpp"
 #include "ingest/sparkplug/sequence.hpp"
 
 namespace twind::ingest::sparkplug {
@@ -172,8 +173,8 @@ void Network::doubt(Time now) {
   }
 }
 
-void Network::seek(std::string_view topic, Time now) {
-  const std::optional<Topic> parts = Topic::parse(topic);
+void Network::seek(std::string_view pattern, Time now) {
+  const std::optional<Topic> parts = sole_node(pattern);
   EdgeNode* node = parts ? nodes_->node_at(*parts) : nullptr;
   if (node == nullptr || !node->devices.empty()) return;
   node->needs_birth = true;
@@ -184,8 +185,8 @@ Time Network::next_request() const {
   return nodes_->agenda.empty() ? kNever : nodes_->agenda.begin()->first.first;
 }
 
-std::vector<std::string> Network::take_requests(Time now) {
-  std::vector<std::string> topics;
+std::vector<Message> Network::take_requests(Time now, Duration skew) {
+  std::vector<Message> requests;
   while (next_request() <= now) {
     EdgeNode& node = *nodes_->agenda.begin()->second;
     nodes_->ask(node, kNever);
@@ -195,9 +196,11 @@ std::vector<std::string> Network::take_requests(Time now) {
     node.asked_at = now;
     node.needs_birth = false;
     node.sequence.forget_gaps();
-    topics.push_back(node.commands);
+    PayloadWriter payload(now + skew);
+    payload.add(kRebirthMetric, DataType::boolean, true);
+    requests.push_back({.topic = node.commands, .payload = payload.bytes()});
   }
-  return topics;
+  return requests;
 }
 
 }  // namespace twind::ingest::sparkplug

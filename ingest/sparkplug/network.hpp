@@ -64,14 +64,14 @@ class Network {
   /// and its aliases hold only if its sequence goes on unbroken.
   void doubt(Time now);
 
-  /// Has the node that this topic names be asked for a rebirth, if it is not known.
-  void seek(std::string_view topic, Time now);
+  /// If this pattern of data topics names one node, and that is not known, it is to be asked.
+  void seek(std::string_view pattern, Time now);
 
   /// When take_requests() next has one.
   Time next_request() const;
 
-  /// The topics of the nodes that are to be sent a rebirth request now.
-  std::vector<std::string> take_requests(Time now);
+  /// The rebirth requests that are to be sent now. They are stamped with `skew` added.
+  std::vector<Message> take_requests(Time now, Duration skew = {});
 
  private:
   class Nodes;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "ingest/topics/topic_levels.hpp"
+#include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::ingest::sparkplug {
@@ -60,6 +61,13 @@ std::optional<std::string> pattern_fault(std::string_view pattern) {
       "{} is no topic of Sparkplug data; write spBv1.0/GROUP/DDATA/NODE/DEVICE or "
       "spBv1.0/GROUP/NDATA/NODE. Its births and deaths are found from that",
       in_quotes(pattern));
+}
+
+std::optional<Topic> sole_node(std::string_view pattern) {
+  const auto [level, count] = Levels(pattern);
+  const auto is_name = [](std::string_view one) { return !has_wildcard(one) && !has_id(one); };
+  if (count < 3 || !is_name(level[0]) || !is_name(level[2])) return std::nullopt;
+  return Topic{.group = level[0], .node = level[2]};
 }
 
 std::string node_pattern(std::string_view pattern) {

@@ -37,6 +37,9 @@ bool is_birth_or_death(std::string_view topic);
 /// Why a signal cannot have this pattern, with the remedy. Empty if it can.
 std::optional<std::string> pattern_fault(std::string_view pattern);
 
+/// The node that a signal's pattern has data from, unless that may be any of several.
+std::optional<Topic> sole_node(std::string_view pattern);
+
 /// The pattern for all messages of the nodes that a signal's pattern has data from. They share one
 /// sequence, so a gap shows only to a reader of them all.
 std::string node_pattern(std::string_view pattern);

@@ -19,6 +19,10 @@ TEST(Library, TheMotorSettlesAtItsSteadySpeed) {
               0.05 * 12 / (2 * 5e-4 + 0.05 * 0.05), 1e-5);
 }
 
+TEST(Library, ALevelMovesInAStraightLine) {
+  EXPECT_NEAR(last("level_and_trend --until 8s --every 8s --set level=3 --set trend=0.5").at("level"), 7, 1e-9);
+}
+
 TEST(Library, CoolingIsExponentialAndOneEulerStepIsNot) {
   EXPECT_NEAR(last("cooling --until 1s --every 1s").at("T"), 20 + 10 * std::exp(-0.5), 1e-6);
   EXPECT_DOUBLE_EQ(last("cooling --until 1s --every 1s --solver euler --step 1s").at("T"), 25);

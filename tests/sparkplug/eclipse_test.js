@@ -147,6 +147,19 @@ test("a twind that starts after the births gets a twin that equals JSON's", asyn
   assert.equal(rows("sparkplug.toml", "m1"), rows("json.toml", "json"));
 });
 
+test("init asks for the births, and finds the metrics in them", async (context) => {
+  const it = await rig(context);
+  edgeNode(context, it);
+  await until("the birth", () => it.heard.some((one) => one.topic.includes("DBIRTH")));
+  const topic = "spBv1.0/plant/DDATA/edge1/+";
+  const init = it.twind("init", "--topic", topic, "--model", "dc_motor", "--for", "3s");
+  let file = "";
+  init.stdout.on("data", (text) => (file += text));
+  assert.deepEqual(await once(init, "close"), [0, null], it.log);
+  assert.match(file, /^voltage = .*"Drive\/Voltage"/m);
+  assert.match(file, /^speed = .*"Drive\/Speed"/m);
+});
+
 test("Eclipse's decoder reads all that twind publishes as an edge node", async (context) => {
   const it = await rig(context);
   const sent = (type = "") =>

@@ -23,7 +23,7 @@ class Ticker {
   /// first round, and the address is repeated among them.
   std::string line_for(std::string_view state);
 
-  /// Empty but for a mismatch or a diagnosis.
+  /// Empty but for a mismatch, a diagnosis or an alarm.
   static std::string line_for_event(std::string_view event);
 
  private:

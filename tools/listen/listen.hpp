@@ -1,6 +1,6 @@
 #pragma once
 
-/// Hearing a broker's messages, for the commands that publish nothing.
+/// Hearing a broker's messages, for the commands that run no twin.
 
 #include <cstdint>
 #include <functional>
@@ -8,22 +8,16 @@
 #include <string>
 #include <vector>
 
-#include "ingest/mqtt/link.hpp"
-#include "tools/cli/command_line.hpp"
+#include "tools/cli/connection_flags.hpp"
 
 namespace twind::tools {
 
-struct ListenOptions {
-  ingest::LinkOptions link{};
-  std::string password_file{};
+struct ListenOptions : ConnectionOptions {
   std::optional<Duration> length{};  ///< From when the subscriptions are granted. Empty: no end.
 };
 
-/// Adds the broker, the login and the TLS files, with the names and variables that `run` has.
-void add_connection_flags(std::vector<Flag>& flags, ListenOptions& options);
-
-/// Is given messages in their order of arrival. False if it wants no more.
-using MessageSink = std::function<bool(std::vector<ingest::Message>)>;
+/// Is given messages in their order of arrival, and often none. False if it wants no more.
+using MessageSink = std::function<bool(std::vector<ingest::Message>, ingest::MqttLink&)>;
 
 /// Listens to `link.filters` until the time is up, the sink has enough, or SIGINT or SIGTERM comes.
 /// All that was received by then reaches the sink. Gives the number of messages that were lost

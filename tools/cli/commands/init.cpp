@@ -6,7 +6,7 @@
 
 #include "ingest/logs/recording.hpp"
 #include "ingest/payload/decoder.hpp"
-#include "ingest/sparkplug/topic.hpp"
+#include "ingest/sparkplug/network.hpp"
 #include "service/files/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/text.hpp"
@@ -48,9 +48,18 @@ void sample_broker(ListenOptions options, const std::string& topic, survey::Mess
   options.link.filters = sample.filters();
   spdlog::info("listening to {} for {}; Ctrl-C ends that sooner", in_quotes(topic),
                describe(length));
-  listen_to_broker(std::move(options), [&](std::vector<ingest::Message> messages) {
+  // Only a birth names a Sparkplug node's metrics.
+  ingest::sparkplug::Network network;
+  const bool is_sparkplug = ingest::sparkplug::is_sparkplug(topic);
+  if (is_sparkplug) network.seek(topic, std::chrono::system_clock::now());
+  listen_to_broker(std::move(options), [&](std::vector<ingest::Message> messages, ingest::MqttLink& link) {
     for (ingest::Message& message : messages) {
+      if (is_sparkplug) network.read(message);
       if (!sample.add(std::move(message))) return false;
+    }
+    for (ingest::Message& request : network.take_requests(std::chrono::system_clock::now())) {
+      spdlog::info("asking for a rebirth on {}", in_quotes(request.topic));
+      link.publish(std::move(request));
     }
     return true;
   });
@@ -95,7 +104,7 @@ std::string why_no_signal(const survey::Survey& found, const survey::MessageSamp
   return fmt::format(
       "no field holds numbers in {}; {}", found.source,
       has_metrics
-          ? "only a birth names Sparkplug metrics, so have the node send one while twind listens"
+          ? "only a birth names Sparkplug metrics, so give a --topic that starts with spBv1.0/, and let twind write to its NCMD"
           : "twind reads the formats of docs/payloads.md and docs/logs.md");
 }
 

@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -7,11 +6,11 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "ingest/logs/input_file.hpp"
 #include "service/daemon/daemon.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tools/cli/commands/commands.hpp"
+#include "tools/cli/connection_flags.hpp"
 
 namespace twind::tools {
 namespace {
@@ -23,14 +22,12 @@ constexpr double kMostPacketRate = 1e6;
 constexpr double kSmallestPacketLimit = 256;
 constexpr double kLongestKeepAlive = 65'535;
 
-struct RunOptions {
+struct RunOptions : ConnectionOptions {
   std::vector<std::string> files{};
-  ingest::LinkOptions link{};
   bool no_retain = false;
   Duration keep_alive = link.terms.keep_alive;
   std::string name = "twind";
   std::string prefix = "twind";
-  std::string password_file{};
   std::string reply_prefix{};
   std::string shard{};
   service::StoreOptions store{};
@@ -45,12 +42,9 @@ struct RunOptions {
 
 std::vector<Flag> run_flags(RunOptions& options) {
   ingest::LinkOptions& link = options.link;
-  return {
+  std::vector<Flag> flags{
       {"TWIN", &options.files, "Twin files, each for one asset or a fleet, or folders of them",
        true},
-      {"--broker URL", &link.brokers,
-       "The MQTT broker (default mqtt://localhost:1883), or each node of a cluster", false,
-       "TWIND_BROKER"},
       {"--name NAME", &options.name, "This daemon's name and MQTT client id", false, "TWIND_NAME"},
       {"--prefix TOPIC", &options.prefix, "What our own topics start with", false, "TWIND_PREFIX"},
       {"--store FILE", &options.store.path, "Keep the twins and their history in this SQLite file",
@@ -78,13 +72,6 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--sparkplug GROUP/NODE", &options.sparkplug,
        "Also publish as this Sparkplug B edge node, with a device for each twin", false,
        "TWIND_SPARKPLUG"},
-      {"--username NAME", &link.username, "Who logs in to the broker", false, "TWIND_USERNAME"},
-      {"--password-file FILE", &options.password_file,
-       "Its first line is the password; or set TWIND_PASSWORD", false, "TWIND_PASSWORD_FILE"},
-      {"--cafile FILE", &link.cafile, "Trust these authorities instead of the system's", false,
-       "TWIND_CAFILE"},
-      {"--cert FILE", &link.cert, "Our certificate, if the broker asks", false, "TWIND_CERT"},
-      {"--key FILE", &link.key, "The certificate's private key", false, "TWIND_KEY"},
       {"--max-publish-rate N", &link.rates.publish,
        "The most messages to publish in a second; 0 is no limit", false, "TWIND_MAX_PUBLISH_RATE"},
       {"--max-subscribe-rate N", &link.rates.subscribe,
@@ -98,6 +85,8 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--keep-alive D", &options.keep_alive, "Ping the broker after this much silence", false,
        "TWIND_KEEP_ALIVE"},
   };
+  add_connection_flags(flags, options);
+  return flags;
 }
 
 void check_limit(const char* flag, double value, double least, double most, const char* what) {
@@ -120,18 +109,6 @@ void check_broker_limits(const RunOptions& options) {
               ingest::kLargestMqttPacket, "bytes");
   check_limit("--max-qos", link.terms.max_qos, 0, 1, "a QoS");
   check_limit("--keep-alive", to_seconds(options.keep_alive), 1, kLongestKeepAlive, "seconds");
-}
-
-/// The first line of the file, or else the variable. Never a flag, which any user could see.
-std::string read_secret(const std::string& path, const char* variable) {
-  if (path.empty()) {
-    const char* value = std::getenv(variable);
-    return value == nullptr ? "" : value;
-  }
-  ingest::InputFile file(path);
-  const std::string_view secret = file.read_line().value_or("");
-  if (secret.empty()) throw InputError({path, 1}, "this line is empty; put the secret on it");
-  return std::string(secret);
 }
 
 /// The file itself, or a folder's twin files in the order of their names.
@@ -172,10 +149,9 @@ int run(RunOptions options) {
   options.link.terms.retain = !options.no_retain;
   options.link.terms.keep_alive = std::chrono::floor<std::chrono::seconds>(options.keep_alive);
   options.link.client_id = options.name;
-  options.link.password = read_secret(options.password_file, "TWIND_PASSWORD");
   service::DaemonOptions daemon{
       .load = [&options] { return load_twins(options.files); },
-      .link = options.link,
+      .link = options.with_password(),
       .topics = service::Topics(options.prefix, options.name, options.reply_prefix),
       .shard = options.shard.empty() ? service::Shard() : service::Shard::parse(options.shard),
       .speed = options.speed,
