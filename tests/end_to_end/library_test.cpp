@@ -20,7 +20,9 @@ TEST(Library, TheMotorSettlesAtItsSteadySpeed) {
 }
 
 TEST(Library, ALevelMovesInAStraightLine) {
-  EXPECT_NEAR(last("level_and_trend --until 8s --every 8s --set level=3 --set trend=0.5").at("level"), 7, 1e-9);
+  EXPECT_NEAR(
+      last("level_and_trend --until 8s --every 8s --set level=3 --set trend=0.5").at("level"), 7,
+      1e-9);
 }
 
 TEST(Library, CoolingIsExponentialAndOneEulerStepIsNot) {

@@ -50,6 +50,7 @@ async function rig(context) {
   it.broker = it.startBroker();
   it.client = mqtt.connect(url, { reconnectPeriod: 50 }).on("error", () => {});
   it.client.on("message", (topic, bytes) => it.heard.push({ topic, bytes }));
+  await until("the broker", () => it.client.connected);
   await new Promise((done) => it.client.subscribe("#", done));
   it.json = (topic) =>
     it.heard.filter((one) => one.topic === topic).map((one) => JSON.parse(one.bytes));

@@ -52,17 +52,18 @@ void sample_broker(ListenOptions options, const std::string& topic, survey::Mess
   ingest::sparkplug::Network network;
   const bool is_sparkplug = ingest::sparkplug::is_sparkplug(topic);
   if (is_sparkplug) network.seek(topic, std::chrono::system_clock::now());
-  listen_to_broker(std::move(options), [&](std::vector<ingest::Message> messages, ingest::MqttLink& link) {
-    for (ingest::Message& message : messages) {
-      if (is_sparkplug) network.read(message);
-      if (!sample.add(std::move(message))) return false;
-    }
-    for (ingest::Message& request : network.take_requests(std::chrono::system_clock::now())) {
-      spdlog::info("asking for a rebirth on {}", in_quotes(request.topic));
-      link.publish(std::move(request));
-    }
-    return true;
-  });
+  listen_to_broker(
+      std::move(options), [&](std::vector<ingest::Message> messages, ingest::MqttLink& link) {
+        for (ingest::Message& message : messages) {
+          if (is_sparkplug) network.read(message);
+          if (!sample.add(std::move(message))) return false;
+        }
+        for (ingest::Message& request : network.take_requests(std::chrono::system_clock::now())) {
+          spdlog::info("asking for a rebirth on {}", in_quotes(request.topic));
+          link.publish(std::move(request));
+        }
+        return true;
+      });
   if (!sample.messages().empty()) return;
   throw InputError(
       {"--topic"},
@@ -101,11 +102,10 @@ std::string why_no_signal(const survey::Survey& found, const survey::MessageSamp
   if (!found.question.empty()) return found.question;
   const bool has_metrics = std::ranges::any_of(sample.messages(), ingest::sparkplug::is_sparkplug,
                                                &ingest::Message::topic);
-  return fmt::format(
-      "no field holds numbers in {}; {}", found.source,
-      has_metrics
-          ? "only a birth names Sparkplug metrics, so give a --topic that starts with spBv1.0/, and let twind write to its NCMD"
-          : "twind reads the formats of docs/payloads.md and docs/logs.md");
+  return fmt::format("no field holds numbers in {}; {}", found.source,
+                     has_metrics ? "only a birth names Sparkplug metrics, so give a --topic that "
+                                   "starts with spBv1.0/, and let twind write to its NCMD"
+                                 : "twind reads the formats of docs/payloads.md and docs/logs.md");
 }
 
 int init_twin(const InitOptions& options) {

@@ -20,8 +20,8 @@ int record_topics(ListenOptions options) {
   options.link.filters = ingest::without_covered(options.link.filters);
   ingest::RecordingWriter writer("-");
   std::uint64_t count = 0;
-  const std::uint64_t lost =
-      listen_to_broker(std::move(options), [&](const std::vector<ingest::Message>& messages, ingest::MqttLink&) {
+  const std::uint64_t lost = listen_to_broker(
+      std::move(options), [&](const std::vector<ingest::Message>& messages, ingest::MqttLink&) {
         for (const ingest::Message& message : messages) writer.write(message);
         writer.finish();
         count += messages.size();
