@@ -57,6 +57,7 @@ struct SignalSettings {
   std::optional<Duration> timeout{};  ///< Of an input, if stated. kLongestDuration for never.
   bool interpolated = false;          ///< Of an input. Then so is its variable in the model.
   bool optional = false;              ///< As Channel::optional.
+  bool by_exception = false;          ///< Its sender vouches for a value until it sends another.
   double zero = 0;                    ///< Where the signal's own unit has its 0.
   std::string unit_name{};            ///< Empty if the file gives none.
 

@@ -53,7 +53,8 @@ Verdict FilterState::MeasurementUpdate::run(Notices& notices) {
   if (!starts && !std::isfinite(innovation_.value + innovation_.variance())) return fail(notices);
   const double noise = design_.noise_of(belief_, sample_.signal), gate = signal_.gate.value_or(0);
   repeats_.hear({sample_.value, innovation_.value, noise, signal_.noise > 0,
-                 innovation_.value * innovation_.value <= gate * gate * innovation_.variance()});
+                 innovation_.value * innovation_.value <= gate * gate * innovation_.variance(),
+                 signal_.by_exception});
   if (signal_.gate && saturated_ == 0 && !starts && repeats_.is_resent(noise)) {
     return {.refused = record_.gate.refusals() > 0};
   }

@@ -36,8 +36,8 @@ void count(int& counter) { counter = std::min(counter + 1, kMostCounted); }
 Gate::Ruling Gate::judge(const Reading& reading, const Repeats& repeats) {
   // The gate widens while nothing is fused, and would in the end reach any stuck value.
   const bool was_refused = (repeats.run() > 0 && run_.length > 0) || reading.value == run_.stuck_at;
-  const bool is_stale =
-      !reading.saturated && !reading.at_rest && (was_refused || repeats.is_frozen());
+  const bool is_stale = !reading.saturated && !reading.at_rest && !repeats.is_vouched_for() &&
+                        (was_refused || repeats.is_frozen());
   Ruling ruling = Ruling::fuse;
   if (is_stale || reading.impossible || !(std::abs(reading.innovation) <= reading.width)) {
     extend_run(reading, repeats);
@@ -77,7 +77,7 @@ void Gate::extend_run(const Reading& reading, const Repeats& repeats) {
     run_.flicker = false;
   }
   const double step = std::abs(reading.value - last_value_);
-  if (step != 0 || reading.saturated) {
+  if (step != 0 || reading.saturated || repeats.is_vouched_for()) {
     const double usual =
         std::max(kNoiseInAStep * reading.noise, kQuantaInAStep * repeats.quantum());
     // One that has stood, and then moves on by as much again, is a coarse one and not stuck.

@@ -38,6 +38,7 @@ constexpr double kMostChanceOfARepeat = 0.7;
 void Repeats::hear(const Reading& reading) {
   const double step = reading.value - std::exchange(value_, reading.value);
   surprise_ = reading.innovation - std::exchange(residual_, reading.innovation);
+  is_vouched_for_ = step == 0 && reading.is_vouched_for;
   if (step == 0) {
     if (run_ == 0) chance_ = chance_of_a_repeat();
     run_ = std::min(run_ + 1, kLongestRun);
@@ -91,7 +92,7 @@ void Repeats::believe(double residual) {
 }
 
 bool Repeats::is_resent(double noise) const {
-  if (run_ == 0) return false;
+  if (run_ == 0 || is_vouched_for_) return false;
   if (changes_ == 0) return run_ <= kFirstResends && std::abs(moved_) > noise;
   return resends() && run_ <= kRunsOfAResend * (longest_ + 1);
 }
@@ -99,8 +100,8 @@ bool Repeats::is_resent(double noise) const {
 // Noise hardly shows in the steps of an asset that is on the move.
 bool Repeats::is_frozen() const {
   const bool is_noisy = flicker_ > kFlickerOfNoise || (flickers_ >= 2 && left_behind_);
-  return run_ >= kShortestFreeze && is_noisy && chance_ < kMostChanceOfARepeat &&
-         std::pow(chance_, run_) < kChanceOfAFreeze;
+  return run_ >= kShortestFreeze && is_noisy && !is_vouched_for_ &&
+         chance_ < kMostChanceOfARepeat && std::pow(chance_, run_) < kChanceOfAFreeze;
 }
 
 bool Repeats::may_be_at_rest(double tolerance) const {

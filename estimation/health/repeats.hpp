@@ -14,6 +14,7 @@ class Repeats {
     double noise = 0;  ///< The sensor's sd, as stated or as learned so far.
     bool noise_is_stated = false;
     bool inside_gate = false;
+    bool is_vouched_for = false;  ///< If it is a repeat, its sender says that it is still so.
   };
 
   /// Takes each reading, before it is judged. The rest then speak of that one.
@@ -24,6 +25,8 @@ class Repeats {
 
   /// How often in a row the value has come again.
   int run() const { return run_; }
+
+  bool is_vouched_for() const { return is_vouched_for_; }
 
   /// The reading's step from the last, less that of the prediction.
   double surprise() const { return surprise_; }
@@ -71,6 +74,7 @@ class Repeats {
   double flicker_ = 0;        ///< The share of changes that went back, unprompted by the model.
   double resending_ = 0;      ///< The share of changes that ended a run with a leap.
   bool left_behind_ = false;  ///< By the prediction, during a run. Each repeat finds it anew.
+  bool is_vouched_for_ = false;
   int run_ = 0, readings_ = 0, changes_ = 0, believed_changes_ = 0, flickers_ = 0;
 };
 

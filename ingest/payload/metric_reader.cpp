@@ -49,6 +49,13 @@ void MetricReader::read(const sparkplug::Report& report, sparkplug::Topic::Kind 
   }
   if (kind == sparkplug::Topic::Kind::data) return;
   // A birth has every metric that there is from now on.
+  for (const std::string& name : report.gone) {
+    for (const Wanted& wanted : with_id_) {
+      KnownId its_id = id;
+      if (match_id(wanted.source->field, name, its_id))
+        result.ended.push_back({its_id.value_or(""), wanted.signal});
+    }
+  }
   std::set<std::uint32_t> born;
   for (std::size_t i = first; i < result.readings.size(); ++i)
     born.insert(result.readings[i].signal);

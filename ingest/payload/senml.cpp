@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/payload/decimal.hpp"
 #include "ingest/payload/document_builder.hpp"
 
@@ -23,6 +24,8 @@ struct SenmlRecord {
       if (key == "bt") base_time = node;
       if (key == "bv") base_value = node;
       if (key == "bs") base_sum = node;
+      if (key == "bu") base_unit = node;
+      if (key == "vd") data = node;
       if (key == "n") name = node;
       if (key == "t") time = node;
       if (key == "s") sum = node;
@@ -35,10 +38,11 @@ struct SenmlRecord {
     if (!base_name) base_name = last.base_name;
     if (!base_time) base_time = last.base_time;
     if (!base_value) base_value = last.base_value;
+    if (!base_unit) base_unit = last.base_unit;
     if (!base_sum) base_sum = last.base_sum;
   }
 
-  Label base_name, base_time, base_value, base_sum, name, time, value, sum;
+  Label base_name, base_time, base_value, base_sum, base_unit, name, time, value, sum, data;
 };
 
 class SenmlResolver {
@@ -52,6 +56,7 @@ class SenmlResolver {
     const std::string stamp = stamp_of(record);
     if (!stamp.empty() && !add_stamp("timestamp", stamp)) return false;
     if (record.base_name && !add_sum("bn", *record.base_name, {})) return false;
+    if (record.base_unit && !add_sum("u", *record.base_unit, {})) return false;
     for (auto label = node + 1; label != pack_.after(node); label = pack_.after(label)) {
       const std::string_view key = pack_.key(label);
       if (!add_sum(key, label,
@@ -61,7 +66,9 @@ class SenmlResolver {
         return false;
       }
     }
-    return (!record.base_time || stamp.empty() || add_stamp("t", stamp)) && out_.close();
+    // As a date, which no signal can take for the value of a record that is named "t".
+    const std::optional<Stamp> time = record.base_time ? parse_stamp(stamp, {}) : std::nullopt;
+    return (!time || add_stamp("t", format_time(time->time))) && out_.close();
   }
 
  private:
@@ -126,7 +133,8 @@ bool is_senml(const JsonDocument& document) {
   }
   const SenmlRecord first(document, kFirst);
   const bool is_named = first.name && document.kind(*first.name) == JsonDocument::Kind::text;
-  return first.base_name || first.base_time || (is_named && (first.value || first.sum));
+  return first.base_name || first.base_time ||
+         (is_named && (first.value || first.sum || first.data));
 }
 
 bool resolve_senml(const JsonDocument& pack, Time arrival, JsonDocument& resolved) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace twind::ingest::sparkplug {
 namespace {
@@ -57,8 +58,10 @@ std::optional<Time> time_of(const Metric& metric, const Payload& payload, bool i
 
 }  // namespace
 
-bool Catalogue::resolve(const Payload& payload, bool is_birth, std::vector<Observation>& found) {
-  if (is_birth) *this = {};
+bool Catalogue::resolve(const Payload& payload, bool is_birth, Report& report) {
+  std::vector<Observation>& found = report.metrics;
+  std::optional<Catalogue> before;
+  if (is_birth) before = std::exchange(*this, {});
   is_born_ = is_born_ || is_birth;
   bool understood = true;
   std::unordered_map<std::uint32_t, const Entry*> templates;  // By their places.
@@ -87,6 +90,10 @@ bool Catalogue::resolve(const Payload& payload, bool is_birth, std::vector<Obser
       if (!metric.is_void) seen.text = metric.text;
       found.push_back(seen);
     }
+  }
+  if (!before) return understood;
+  for (const Entry& entry : before->entries_) {
+    if (!by_name_.contains(entry.name)) report.gone.push_back(entry.name);
   }
   return understood;
 }

@@ -15,9 +15,9 @@ namespace twind::ingest::sparkplug {
 /// The metrics of one node or device: their names, aliases and types.
 class Catalogue {
  public:
-  /// Adds the payload's values to `found`, and learns what is new in it. A birth replaces all that
-  /// was known. False if a metric could not be read for want of a birth.
-  bool resolve(const Payload& payload, bool is_birth, std::vector<Observation>& found);
+  /// Adds the payload's values to the report, and learns what is new in it. A birth replaces all
+  /// that was known. False if a metric could not be read for want of a birth.
+  bool resolve(const Payload& payload, bool is_birth, Report& report);
 
   /// Adds every metric, with no value, whose name starts like this.
   void list(std::string_view start, const Observation& like, std::vector<Observation>& found) const;

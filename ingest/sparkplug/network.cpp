@@ -78,6 +78,7 @@ class Network::Nodes {
     Report& report = update_.reports.front();
     report.topic = topic.kind == Topic::Kind::data ? last_.topic : data_topic_;
     report.metrics.clear();
+    report.gone.clear();
     EdgeNode* node = node_at(topic);
     const bool is_new = node == nullptr || !node->devices.contains(report.topic);
     if (is_new && bytes_ > kMostKnownBytes) {
@@ -126,7 +127,7 @@ class Network::Nodes {
       catalogue.end_session();
     } else {
       bytes_ -= catalogue.bytes();
-      const bool understood = catalogue.resolve(payload_, is_birth, report.metrics);
+      const bool understood = catalogue.resolve(payload_, is_birth, report);
       bytes_ += catalogue.bytes();
       node.needs_birth = node.needs_birth || (!is_birth && (!understood || !catalogue.is_born()));
       if (bytes_ > 2 * kMostKnownBytes) forget(catalogue, report);

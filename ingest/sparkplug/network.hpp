@@ -38,6 +38,7 @@ struct Observation {
 struct Report {
   std::string_view topic{};            ///< That of its data, whatever the message's own.
   std::vector<Observation> metrics{};  ///< In a death, all that it had, with no values.
+  std::vector<std::string> gone{};     ///< The metrics that a birth has no more.
 };
 
 /// What a message says. Only the death of a node has several reports: its devices die with it.

@@ -48,6 +48,7 @@ class LiveHost final : public Host {
   Duration skew() const override { return pacer_.skew(); }
   double speed() const override { return speed_; }
   TimeSlice::Clock work_clock() const override;
+  bool is_listening() const override { return link_ && link_->is_up(); }
   void publish(ingest::Message message) override;
   std::size_t largest_message() const override;
   bool submit(const Job& job) override;

@@ -76,7 +76,8 @@ std::vector<FileRow> read_rows(const TomlValue& entry, std::string_view keys, st
   while (rows.size() <= room && csv.next()) {
     FileRow& row = rows.emplace_back(FileRow{{}, csv.place().line});
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (!std::isfinite(row.first.at(i) = csv.number(columns[i])))
+      row.first.at(i) = csv.number(columns[i]);
+      if (!std::isfinite(row.first.at(i)))
         csv.fail(columns[i], "a table needs a number here; fill it in or remove the row");
     }
   }

@@ -207,6 +207,7 @@ FilterSettings read_filter_settings(const TomlValue& file, std::shared_ptr<const
     signals.add(entry, SampleKind::sensor,
                 {"noise", "unit", "measures", "fuse", "gate", "wrap", "bias", "range"});
     settings.signals.push_back(read_sensor(entry, *settings.model));
+    settings.signals.back().by_exception = signals.last_is_by_exception();
     apply_unit(entry, settings, signals);
   }
   signals.lend_topics();

@@ -150,6 +150,10 @@ ingest::Source SignalCollector::read_future_source(const TomlValue& ahead,
   return source;
 }
 
+bool SignalCollector::last_is_by_exception() const {
+  return spec_.sources.back().is_by_exception() && !spec_.silences.back().times_out;
+}
+
 std::optional<Duration> SignalCollector::last_timeout() const {
   const Silence& silence = spec_.silences.back();
   return silence.times_out ? silence.timeout : kLongestDuration;

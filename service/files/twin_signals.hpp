@@ -42,6 +42,9 @@ class SignalCollector {
   /// The stated timeout of the signal added last. kLongestDuration if it never times out.
   std::optional<Duration> last_timeout() const;
 
+  /// Whether its silence means that it is unchanged.
+  bool last_is_by_exception() const;
+
   absl::TimeZone zone() const { return stamps_.zone; }
 
   /// Where each signal is written.

@@ -248,8 +248,17 @@ void Fleet::schedule(Member& member, Time time) {
   member.wake_at = time;
 }
 
+// With no broker, a silence is ours and not the sender's.
+void Fleet::repeat_standing(Member& member, Time now) {
+  std::vector<Sample> repeats;
+  if (member.twin->has_standing() && host_.is_listening())
+    member.twin->repeat_standing(now, repeats);
+  for (const Sample& sample : repeats) host_.admitted(member.twin->id(), sample);
+}
+
 void Fleet::wake(Member& member, Time now) {
   if (stopped_) return;
+  repeat_standing(member, now);
   if (member.arrears) {
     member.arrears->woken = true;
     return wait_on(member, now);

@@ -121,6 +121,7 @@ class Fleet {
 
  private:
   void schedule(Member& member, Time time);
+  void repeat_standing(Member& member, Time now);
   void tell_news(Member& member);
   void keep_up(Member& member, const Arrival& arrival);
   void introduce_until(Time end);

@@ -36,6 +36,9 @@ class Host {
   /// What work is measured by. By default there is none, and all of it is done when it is due.
   virtual TimeSlice::Clock work_clock() const { return nullptr; }
 
+  /// Whether what is sent to us now would arrive.
+  virtual bool is_listening() const { return true; }
+
   /// Must not block.
   virtual void publish(ingest::Message message) = 0;
 

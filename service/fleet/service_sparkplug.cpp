@@ -35,10 +35,8 @@ void Service::seek_births() {
 void Service::request_rebirths() {
   if (network_->next_request() == kNever) return;
   for (ingest::Message& request : network_->take_requests(host_.now(), host_.skew())) {
-    publisher_.inform(
-        "rebirth",
-        fmt::format("a birth or a message may have been missed, so a rebirth is due on {}",
-                    in_quotes(request.topic)));
+    publisher_.inform("rebirth",
+                      fmt::format("asking for a node's births on {}", in_quotes(request.topic)));
     host_.publish(std::move(request));
   }
 }

@@ -19,6 +19,8 @@ class Outages {
   void begin(std::uint32_t signal, Time now, std::string_view why, Notices& news);
   void end(std::uint32_t signal, Time now, Notices& news);
 
+  bool is_out(std::uint32_t signal) const { return since_.contains(signal); }
+
   /// The signal may have died unheard. It is out, unless end() is called for it in time.
   void doubt(std::uint32_t signal, Time deadline);
 

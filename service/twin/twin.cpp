@@ -23,19 +23,53 @@ void Twin::receive(std::span<const ingest::Reading> readings, const Arrival& arr
   const std::vector<ingest::Reading> completed =
       stand_ins_.complete(readings, arrival.time + arrival.skew, bulletins_);
   if (!completed.empty()) readings = completed;
+  const std::vector<ingest::Reading> restamped = restamp_revivals(readings);
+  if (!restamped.empty()) readings = restamped;
   admission_.admit(readings, arrival, timeline_, *counts_, entered, news_);
   for (const ingest::Reading& reading : readings) {
-    if (!reading.stands) continue;
-    if (reading.value) {
-      outages_.end(reading.signal, arrival.time, news_);
-    } else if (admission_.newest(reading.signal) != kDawn) {
-      outages_.begin(reading.signal, arrival.time, "it is null, or its quality is bad", news_);
-    }
+    if (reading.stands) note_standing(reading, arrival.time);
   }
+}
+
+// What a sender says as it comes back holds now, even if its clock has been set back meanwhile.
+std::vector<ingest::Reading> Twin::restamp_revivals(
+    std::span<const ingest::Reading> readings) const {
+  const auto is_behind = [&](const ingest::Reading& reading) {
+    return reading.stands && reading.stamp && outages_.is_out(reading.signal) &&
+           !reading.stamp->plain && !spec_->sources[reading.signal].time.device_clock &&
+           reading.stamp->time < admission_.newest(reading.signal);
+  };
+  if (std::ranges::none_of(readings, is_behind)) return {};
+  std::vector<ingest::Reading> all(readings.begin(), readings.end());
+  for (ingest::Reading& reading : all) {
+    if (is_behind(reading)) reading.stamp.reset();
+  }
+  return all;
+}
+
+void Twin::note_standing(const ingest::Reading& reading, Time arrival) {
+  const std::uint32_t signal = reading.signal;
+  if (admission_.newest(signal) == kDawn) return;
+  if (reading.value) {
+    outages_.end(signal, arrival, news_);
+  } else {
+    outages_.begin(signal, arrival, "it is null, or its quality is bad", news_);
+  }
+  if (spec_->blueprint->channels[signal].filtered && !spec_->silences[signal].times_out) {
+    standing_.hear(reading, admission_.newest(signal), arrival);
+  }
+}
+
+void Twin::repeat_standing(Time now, std::vector<Sample>& entered) {
+  const std::size_t first = entered.size();
+  standing_.repeat(now, forgotten_before_, entered);
+  if (timeline_.journal().size() + entered.size() > kMostJournalSamples) entered.resize(first);
+  for (const Sample& sample : std::span(entered).subspan(first)) timeline_.insert(sample);
 }
 
 void Twin::lose(std::uint32_t signal, Time now) {
   if (admission_.newest(signal) == kDawn) return;
+  standing_.drop(signal);
   outages_.begin(signal, now, "its node or device has died, or has it no more", news_);
 }
 
@@ -43,6 +77,7 @@ void Twin::doubt(Time deadline) {
   for (std::uint32_t signal = 0; signal < spec_->sources.size(); ++signal) {
     if (spec_->sources[signal].is_by_exception() && admission_.newest(signal) != kDawn) {
       outages_.doubt(signal, deadline);
+      standing_.drop(signal);
     }
   }
 }
@@ -79,6 +114,7 @@ void Twin::let_go(Time now) {
   // Messages that came before `now` may be unread yet, and a wake-up must not make them too late.
   Time edge = admission_.edge(now - kLongestUnread, timeline_);
   if (recorder_) edge = recorder_->follow(timeline_, edge, now);
+  forgotten_before_ = std::max(forgotten_before_, edge);
   announcer_.retire(timeline_.forget_before(edge), news_);
 }
 

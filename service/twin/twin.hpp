@@ -16,6 +16,7 @@
 #include "service/twin/past_recorder.hpp"
 #include "service/twin/set_aside.hpp"
 #include "service/twin/slice_progress.hpp"
+#include "service/twin/standing_values.hpp"
 
 namespace twind {
 struct Losses;
@@ -43,6 +44,11 @@ class Twin {
   /// Takes one message's readings. Those that enter the timeline are appended to `entered`.
   void receive(std::span<const ingest::Reading> readings, const Arrival& arrival,
                std::vector<Sample>& entered);
+
+  bool has_standing() const { return !standing_.empty(); }
+
+  /// Enters again the values that stand through a silence, and appends them to `entered`.
+  void repeat_standing(Time now, std::vector<Sample>& entered);
 
   /// The signal's sender has died.
   void lose(std::uint32_t signal, Time now);
@@ -123,6 +129,8 @@ class Twin {
   std::optional<Twin> recalled_from(const Snapshot& snapshot, Losses& losses) const;
   void add_samples_of(const Twin& later);
   void graft(Twin& earlier, const std::function<bool(const std::string&, bool)>& wanted);
+  std::vector<ingest::Reading> restamp_revivals(std::span<const ingest::Reading> readings) const;
+  void note_standing(const ingest::Reading& reading, Time arrival);
   void excuse_awaited_signals(Time now, Report& report, Notices& open) const;
   void count_gated(const Report& report);
 
@@ -137,6 +145,8 @@ class Twin {
   Bulletins bulletins_;
   StandIns stand_ins_;
   Outages outages_;
+  StandingValues standing_;
+  Time forgotten_before_ = kDawn;
   Notices news_;
   std::int64_t gated_ = 0;       ///< This twin's share of Counts::gated.
   Time recalled_until_ = kDawn;  ///< Of the samples that earlier processes counted.

@@ -120,11 +120,15 @@ void Publisher::publish_status(const Json& status) {
 }
 
 void Publisher::clear_retained(const Twin& twin, const Twin* heir) {
+  if (topics_.home_assistant)
+    withdraw_device(twin, heir);  // Before its state, which entities read.
   const std::set<std::string> kept = heir ? retained_leaves(*heir) : std::set<std::string>();
   for (const std::string& leaf : retained_leaves(twin)) {
     if (!kept.contains(leaf)) retain(topics_.of(twin.id(), leaf), "");
   }
-  if (!topics_.home_assistant) return;
+}
+
+void Publisher::withdraw_device(const Twin& twin, const Twin* heir) {
   std::string topic = home_assistant::config_topic(topics_, twin.id());
   if (heir == nullptr) return retain(std::move(topic), "");
   // Not retained, or the heir's own would take its place in the outbox.

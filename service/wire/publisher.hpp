@@ -47,6 +47,8 @@ class Publisher {
  private:
   /// The latest, or if there is none, nothing in its place.
   void publish_diagnosis(const Twin& twin);
+  /// From Home Assistant: all of it, or the entities that its heir lacks.
+  void withdraw_device(const Twin& twin, const Twin* heir);
   void retain(std::string topic, std::string payload);
 
   Topics topics_;

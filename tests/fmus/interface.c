@@ -8,7 +8,7 @@
 
 #include "tests/fmus/plant.h"
 
-#define ALSO(name, original) extern __typeof__(original) name __attribute__((alias(#original)))
+#define ALSO(name, original) extern __typeof__(original)(name) __attribute__((alias(#original)))
 
 typedef const unsigned* References;
 typedef struct {

@@ -29,7 +29,7 @@ const std::atomic<bool>& stop_without_interrupting() {
 
 }  // namespace
 
-std::uint64_t listen_to_broker(ListenOptions options, const MessageSink& sink) {
+std::uint64_t listen_to_broker(const ListenOptions& options, const MessageSink& sink) {
   using Clock = std::chrono::steady_clock;
   if (options.length == Duration()) throw InputError({"--for"}, "must be above 0, such as 30s");
   const std::atomic<bool>& stop = stop_without_interrupting();

@@ -22,6 +22,6 @@ using MessageSink = std::function<bool(std::vector<ingest::Message>, ingest::Mqt
 /// Listens to `link.filters` until the time is up, the sink has enough, or SIGINT or SIGTERM comes.
 /// All that was received by then reaches the sink. Gives the number of messages that were lost
 /// because the sink was too slow. Throws if the broker does not answer at the start.
-std::uint64_t listen_to_broker(ListenOptions options, const MessageSink& sink);
+std::uint64_t listen_to_broker(const ListenOptions& options, const MessageSink& sink);
 
 }  // namespace twind::tools

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "ingest/sparkplug/topic.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/survey/toml_text.hpp"
@@ -252,7 +253,10 @@ std::vector<std::string> doubts_about(const Survey& survey, const Choice& choice
       doubts.push_back("passed over for text among the numbers: " + listed(unused));
     return doubts;
   }
-  for (const Signal* signal : choice.others) unused.push_back(signal->name);
+  for (const Signal* signal : choice.others) {
+    const bool is_metric = ingest::sparkplug::is_sparkplug(signal->address.topic);
+    unused.push_back(is_metric ? signal->address.field : signal->name);
+  }
   if (!unread.empty()) doubts.push_back("no field was matched to " + listed(unread));
   if (!unused.empty()) doubts.push_back("no variable was matched to " + listed(unused));
   return doubts;

@@ -141,8 +141,9 @@ class ImplicitSystem::Search {
           const double middle = std::midpoint(near, far);
           (first * at(middle) > 0 ? near : far) = middle;
         }
+        x_[0] = far;
         // A pole or a jump changes the sign too.
-        if (std::abs(at(x_[0] = far)) > kConverged * (std::abs(first) + std::abs(last))) continue;
+        if (std::abs(at(far)) > kConverged * (std::abs(first) + std::abs(last))) continue;
         invert_jacobian();
         return true;
       }
@@ -168,6 +169,7 @@ ImplicitSystem::ImplicitSystem(const Graph& graph, std::span<const NodeId> resid
     std::ranges::copy(graph[id].used_operands(), std::back_inserter(outside));
   std::map<NodeId, NodeId> copies;
   std::vector<Seed> seeds;
+  seeds.reserve(unknowns.size());
   for (std::uint32_t i = 0; i < unknowns.size(); ++i) seeds.push_back({copies[unknowns[i]] = i, i});
   for (const NodeId id : outside) {
     if (is_inside[id] || graph[id].operation == Operation::constant) continue;

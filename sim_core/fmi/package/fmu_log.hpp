@@ -18,7 +18,7 @@ class FmuLog {
   /// With no `on_line`, nothing is passed on.
   explicit FmuLog(OnLine on_line) : on_line_(std::move(on_line)) {}
 
-  void say(std::string_view line);
+  void say(std::string_view text);
   void print(std::string_view text);
 
   /// The first thing said in the present call, or the last one made.

@@ -128,6 +128,7 @@ Instance::Instance(const Package& package, Binary& binary)
   if (component_ == nullptr) fail(binary_.instantiate, kError);
   // With its logging off, an FMU may not even say why it fails.
   std::vector<const char*> categories;
+  categories.reserve(package_.description.log_categories.size());
   for (const std::string& name : package_.description.log_categories)
     categories.push_back(name.c_str());
   if (categories.empty() || binary_.set_debug_logging.address == nullptr) return;

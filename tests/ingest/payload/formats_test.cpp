@@ -186,6 +186,9 @@ TEST_F(Formats, SenmlIsAlsoReadByItsLabels) {
       "bn");
   EXPECT_THAT(read("t", R"([{"bn":"a","bt":1772359200,"n":"rh","v":1},{"n":"temp","t":3,"v":2}])"),
               ElementsAre("a 0=2@3000"));
+  want("t", {"t"});
+  EXPECT_THAT(read("t", R"([{"bt":1772359200,"n":"t","v":1}])"), IsEmpty());
+  EXPECT_THAT(reason_, HasSubstr("not a number"));
 }
 
 TEST_F(Formats, LineProtocolHasTagsFieldsEscapesAndStamps) {

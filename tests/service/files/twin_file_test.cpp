@@ -147,11 +147,11 @@ truth = { measures = "torque", fuse = false, gate = 3 })",
                                             FieldsAre(at("speed"), nullopt, 5, 0, _)));
   EXPECT_THAT(settings.signals,
               ElementsAre(FieldsAre("load", SampleKind::input, at("load"), 0.01, _, _, nullopt, 1,
-                                    _, _, _, false, false, 0, ""),
+                                    _, _, _, false, false, false, 0, ""),
                           FieldsAre("speed", SampleKind::sensor, at("speed"), 2, true, nullopt, 360,
-                                    1, _, _, _, false, false, 0, ""),
+                                    1, _, _, _, false, false, false, 0, ""),
                           FieldsAre("truth", SampleKind::sensor, at("torque"), 0, false, 3, nullopt,
-                                    1, _, _, _, false, false, 0, "")));
+                                    1, _, _, _, false, false, false, 0, "")));
 }
 
 TEST_F(TwinFile, ASignalsTimeAmendsOrReplacesTheTwins) {

@@ -137,6 +137,62 @@ TEST_F(SparkplugHost, ATwinEqualsOneThatIsFedJson) {
   EXPECT_EQ(host_.ask("get"), json.ask("get"));
 }
 
+class SparkplugLevel : public SparkplugHost {
+ protected:
+  SparkplugLevel() {
+    host_.service.reload({FakeHost::load(R"(model = "level_and_trend"
+topic = "spBv1.0/g/DDATA/n/m"
+sensors.level = { field = "{id}/L" })")});
+  }
+
+  /// Thirty noisy values in six seconds, the first of them in a birth.
+  void rise(double slope) {
+    for (int i = 0; i < 30; ++i) {
+      level_ = 50 + slope * 0.2 * i + 0.1 * std::sin(i * i);
+      send(1 + 0.2 * i, i == 0 ? "DBIRTH" : "DDATA", {pb::named("m/L") + pb::real(level_)});
+    }
+  }
+
+  double level_at(double time) {
+    host_.run_until(time);
+    return host_.ask("get")["values"]["level"];
+  }
+
+  double level_ = 0;
+};
+
+TEST_F(SparkplugLevel, AStepThatIsSentOnceIsTakenUp) {
+  rise(0);
+  send(7, "DDATA", {pb::named("m/L") + pb::real(80)});
+  EXPECT_NEAR(level_at(30), 80, 0.5);
+  EXPECT_NEAR(level_at(3600), 80, 0.5);
+  EXPECT_THAT(host_.events(), testing::Not(testing::Contains("sensor_fault level")));
+}
+
+TEST_F(SparkplugLevel, ASilenceEndsARise) {
+  rise(1);
+  EXPECT_NEAR(level_at(30), level_, 0.5);
+  EXPECT_NEAR(level_at(3600), level_, 0.5);
+  send(3600, "DDATA", {pb::named("m/L") + pb::real(60)});
+  EXPECT_NEAR(level_at(3640), 60, 0.5);
+}
+
+TEST_F(SparkplugLevel, AnInstanceThatABirthLacksIsOutAndDoesNotStand) {
+  rise(1);
+  send(7, "DBIRTH", {pb::named("other/L") + pb::real(1)});
+  EXPECT_GT(level_at(60), 100);
+  EXPECT_THAT(host_.events(), testing::ElementsAre("dropout level"));
+}
+
+TEST_F(SparkplugHost, ABirthAfterADeathHoldsThoughItsClockWasSetBack) {
+  host_.service.reload(
+      {FakeHost::load(twin_on("spBv1.0/g/DDATA/n/{id}") + "\n[inputs]\nambient = {}")});
+  send(10, "DBIRTH", {pb::named("ambient") + pb::real(12)});
+  send(11, "DDEATH", {});
+  send(12, "DBIRTH", {pb::named("ambient") + pb::real(6) + pb::stamped(1'772'359'209'000)});
+  EXPECT_EQ(host_.ask("get")["values"]["ambient"], 6);
+}
+
 TEST(SparkplugFlood, ABirthIsNeverThinnedAway) {
   Backlog backlog;
   const auto offer = [&](int second, const std::string& type) {

@@ -52,18 +52,17 @@ void sample_broker(ListenOptions options, const std::string& topic, survey::Mess
   ingest::sparkplug::Network network;
   const bool is_sparkplug = ingest::sparkplug::is_sparkplug(topic);
   if (is_sparkplug) network.seek(topic, std::chrono::system_clock::now());
-  listen_to_broker(
-      std::move(options), [&](std::vector<ingest::Message> messages, ingest::MqttLink& link) {
-        for (ingest::Message& message : messages) {
-          if (is_sparkplug) network.read(message);
-          if (!sample.add(std::move(message))) return false;
-        }
-        for (ingest::Message& request : network.take_requests(std::chrono::system_clock::now())) {
-          spdlog::info("asking for a rebirth on {}", in_quotes(request.topic));
-          link.publish(std::move(request));
-        }
-        return true;
-      });
+  listen_to_broker(options, [&](std::vector<ingest::Message> messages, ingest::MqttLink& link) {
+    for (ingest::Message& message : messages) {
+      if (is_sparkplug) network.read(message);
+      if (!sample.add(std::move(message))) return false;
+    }
+    for (ingest::Message& request : network.take_requests(std::chrono::system_clock::now())) {
+      spdlog::info("asking for a rebirth on {}", in_quotes(request.topic));
+      link.publish(std::move(request));
+    }
+    return true;
+  });
   if (!sample.messages().empty()) return;
   throw InputError(
       {"--topic"},

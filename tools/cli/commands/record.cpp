@@ -21,7 +21,7 @@ int record_topics(ListenOptions options) {
   ingest::RecordingWriter writer("-");
   std::uint64_t count = 0;
   const std::uint64_t lost = listen_to_broker(
-      std::move(options), [&](const std::vector<ingest::Message>& messages, ingest::MqttLink&) {
+      options, [&](const std::vector<ingest::Message>& messages, ingest::MqttLink&) {
         for (const ingest::Message& message : messages) writer.write(message);
         writer.finish();
         count += messages.size();
