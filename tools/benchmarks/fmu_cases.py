@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 
 from tools.benchmarks.figures import Row
-from tools.benchmarks.live_cases import FULL_WINDOW, MIB
+from tools.benchmarks.live_cases import MIB
 from tools.benchmarks.offline_cases import LONGEST_RUN, check_friction, in_process, output_of
 from tools.benchmarks.setting import BUILD, HERE
 from tools.benchmarks.traffic import Traffic
@@ -16,7 +16,7 @@ from tools.benchmarks.trial import new_trial
 
 MODELICA = pathlib.Path(os.environ.get("TWIND_MODELICA", BUILD / "modelica"))
 FMU = BUILD / "Motor.fmu"
-HALF = 30.0  # Seconds.
+SETTLING, HALF = 120.0, 30.0  # Seconds.
 
 
 def exported_twin() -> pathlib.Path:
@@ -50,7 +50,7 @@ def fmu_fleet() -> list[Row]:
     with new_trial() as trial:
         trial.start_twind(motor=twin)
         beats = []
-        for seconds in (2 * FULL_WINDOW, HALF, HALF):
+        for seconds in (SETTLING, HALF, HALF):
             trial.run(seconds, traffic)
             beats.append(trial.next_beat(traffic))
         trial.next_beat()
