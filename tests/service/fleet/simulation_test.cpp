@@ -193,8 +193,13 @@ class Trial : public FakeHost {
   std::string reply_;
 };
 
-TEST(Simulation, NoLinkChangesTheResult) {
-  const std::vector<std::uint64_t> seeds = seeds_to_try(700);
+/// Each test takes a share of the seeds, so that they run side by side.
+constexpr std::uint64_t kSharesOfSeeds = 3;
+using LinkSimulation = testing::TestWithParam<std::uint64_t>;
+
+TEST_P(LinkSimulation, NoLinkChangesTheResult) {
+  std::vector<std::uint64_t> seeds = seeds_to_try(700);
+  std::erase_if(seeds, [](std::uint64_t seed) { return seed % kSharesOfSeeds != GetParam(); });
   spdlog::set_level(spdlog::level::off);
 
   const std::vector<Subject> all = subjects();
@@ -219,6 +224,8 @@ TEST(Simulation, NoLinkChangesTheResult) {
     std::cout << name << ": " << totals[name] << '\n';
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Shares, LinkSimulation, testing::Range<std::uint64_t>(0, kSharesOfSeeds));
 
 }  // namespace
 }  // namespace twind::service
