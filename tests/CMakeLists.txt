@@ -57,6 +57,7 @@ set(optimised
   service/fleet/backlog_simulation_test.cpp
   service/fleet/heap_test.cpp
   service/fleet/load_test.cpp
+  service/fleet/threads_test.cpp
   service/fleet/width_test.cpp
   service/twin/strategies_test.cpp
   sim_core/dynamics/vectors_test.cpp
@@ -70,7 +71,7 @@ if(NOT TWIND_SANITIZE)
 endif()
 
 twind_tests(sim_core_tests unit)
-twind_batch(sim_core_tests sim_core/kernel sim_core/equations sim_core/units)
+twind_batch(sim_core_tests sim_core/base sim_core/kernel sim_core/equations sim_core/units)
 twind_batch(sim_core_tests sim_core/dynamics sim_core/fmi sim_core/line)
 
 twind_tests(estimation_tests unit twind_offline Eigen3::Eigen)
@@ -96,9 +97,9 @@ twind_batch(end_to_end_tests end_to_end)
 target_compile_definitions(end_to_end_tests PRIVATE TWIND_BINARY="$<TARGET_FILE:twind>")
 add_dependencies(end_to_end_tests twind)
 
-# All that has threads: the MQTT link, the store's writer, the workers and `fit`.
+# All that has threads: the MQTT link, the store's writer, the workers, and the pool with its users.
 if(TWIND_SANITIZE STREQUAL thread)
-  twind_tests(threads threads twind_store SQLiteCpp)
+  twind_tests(threads threads twind_offline twind_store SQLiteCpp)
   target_sources(threads PRIVATE
     estimation/identify/calibration_test.cpp
     ingest/mqtt/absence_test.cpp
@@ -106,7 +107,9 @@ if(TWIND_SANITIZE STREQUAL thread)
     ingest/mqtt/mock_broker.cpp
     ingest/mqtt/session_test.cpp
     service/daemon/workers_test.cpp
+    service/fleet/threads_test.cpp
     service/store/store_test.cpp
+    sim_core/base/thread_pool_test.cpp
     ${PROJECT_SOURCE_DIR}/service/daemon/workers.cpp)
 endif()
 

@@ -5,6 +5,7 @@
 
 #include "estimation/diagnosis/inquest.hpp"
 #include "estimation/health/sensor_health.hpp"
+#include "sim_core/kernel/sample_packing.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -31,7 +32,7 @@ std::shared_ptr<const Evidence> nothing_to_weigh(int episode) {
 
 struct EvidenceLog::Block {
   std::shared_ptr<const Block> before;
-  std::array<Exhibit, kBlock> exhibits;
+  Page page;
 };
 
 struct EvidenceLog::Kept final : Evidence {
@@ -51,10 +52,16 @@ struct EvidenceLog::Kept final : Evidence {
 };
 
 void EvidenceLog::Segment::append_to(std::vector<Exhibit>& exhibits) const {
-  exhibits.resize(exhibits.size() + size);
-  auto end = std::copy_backward(tail.begin(), tail.begin() + size % kBlock, exhibits.end());
-  for (const Block* block = blocks.get(); block != nullptr; block = block->before.get()) {
-    end = std::copy_backward(block->exhibits.begin(), block->exhibits.end(), end);
+  std::vector<const Page*> pages{&tail};
+  for (const Block* block = blocks.get(); block != nullptr; block = block->before.get())
+    pages.push_back(&block->page);
+  Sample next;
+  for (; !pages.empty(); pages.pop_back()) {
+    const Page& page = *pages.back();
+    for (const std::uint8_t* bytes = page.bytes.data(); bytes != page.bytes.data() + page.used;) {
+      bytes = unpack(bytes, next);
+      exhibits.push_back({next.time, next.value, next.signal, static_cast<Exhibit::Kind>(next.kind)});
+    }
   }
 }
 
@@ -108,9 +115,16 @@ void EvidenceLog::add(const Sample& sample, Exhibit::Kind kind) {
   constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
   fingerprint_ = (std::rotl(fingerprint_, 29) ^ std::bit_cast<std::uint64_t>(sample.value)) * kOdd +
                  static_cast<std::uint64_t>(sample.time.time_since_epoch().count());
-  segment_.tail[segment_.size++ % kBlock] = exhibit;
-  if (segment_.size % kBlock != 0) return;
-  segment_.blocks = std::make_shared<const Block>(Block{std::move(segment_.blocks), segment_.tail});
+  std::array<std::uint8_t, kLongestPackedSample> code{};
+  std::uint8_t* const end = pack({sample.time, static_cast<SampleKind>(kind), sample.signal, sample.value},
+                                 std::exchange(segment_.last, sample.time), code.data());
+  Page& tail = segment_.tail;
+  if (end - code.data() > std::ssize(tail.bytes) - tail.used) {
+    segment_.blocks = std::make_shared<const Block>(Block{std::move(segment_.blocks), tail});
+    tail.used = 0;
+  }
+  tail.used = static_cast<std::uint8_t>(std::copy(code.data(), end, &tail.bytes[tail.used]) - tail.bytes.data());
+  ++segment_.size;
 }
 
 void EvidenceLog::note_mismatch() {

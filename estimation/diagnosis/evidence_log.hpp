@@ -35,7 +35,11 @@ class EvidenceLog {
   std::shared_ptr<const Evidence> evidence(bool up_to_now) const;
 
  private:
-  static constexpr std::size_t kBlock = 16;
+  /// Exhibits, packed as samples are.
+  struct Page {
+    std::array<std::uint8_t, 151> bytes{};
+    std::uint8_t used = 0;
+  };
 
   struct Block;
   struct Kept;
@@ -44,7 +48,8 @@ class EvidenceLog {
   struct Segment {
     std::shared_ptr<const Anchor> anchor{};
     std::shared_ptr<const Block> blocks{};  ///< The newest first.
-    std::array<Exhibit, kBlock> tail{};
+    Page tail{};
+    Time last{};  ///< The stamp of the newest.
     std::size_t size = 0;
     std::shared_ptr<const Segment> before{};
 

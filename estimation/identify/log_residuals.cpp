@@ -1,9 +1,9 @@
 #include "estimation/identify/log_residuals.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <thread>
+
+#include "sim_core/base/cores.hpp"
+#include "sim_core/base/thread_pool.hpp"
 
 namespace twind::estimation {
 namespace {
@@ -18,19 +18,11 @@ class LogResiduals {
 
   std::vector<Numbers> operator()(std::span<const Numbers> points) {
     std::vector<std::optional<Numbers>> parts(points.size() * logs_);
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](bool tells) {
-      for (std::size_t i = next++; i < parts.size(); i = next++) {
-        const Numbers& point = points[i / logs_];
-        parts[i] = is_known(point, i % logs_) ? known_[i % logs_] : run_(point, i % logs_);
-        if (tells) on_work_();
-      }
-    };
-    const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
-    std::vector<std::future<void>> others(std::min({parts.size(), cores, kMostFitThreads}) - 1);
-    for (auto& other : others) other = std::async(std::launch::async, work, false);
-    work(true);
-    for (auto& other : others) other.get();
+    pool_->parallel_for(parts.size(), [&](std::size_t i) {
+      const Numbers& point = points[i / logs_];
+      parts[i] = is_known(point, i % logs_) ? known_[i % logs_] : run_(point, i % logs_);
+      if (!ThreadPool::owns_this_thread()) on_work_();
+    });
     if (points.size() == 1) {
       known_at_ = points.front();
       known_ = parts;
@@ -66,6 +58,8 @@ class LogResiduals {
   std::vector<std::optional<std::size_t>> owners_;
   RunLog run_;
   const std::function<void()>& on_work_;
+  std::shared_ptr<ThreadPool> pool_ =
+      std::make_shared<ThreadPool>(std::min(usable_cores(), kMostFitThreads));
   Numbers known_at_;  ///< The last point that was asked for alone.
   std::vector<std::optional<Numbers>> known_;
 };

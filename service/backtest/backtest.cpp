@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <future>
-#include <thread>
+#include <mutex>
 
 #include <fmt/core.h>
 
@@ -13,11 +13,10 @@
 #include "service/backtest/measured_plan.hpp"
 #include "service/backtest/spell_finder.hpp"
 #include "service/offline/pass.hpp"
+#include "sim_core/base/thread_pool.hpp"
 
 namespace twind::service {
 namespace {
-
-constexpr unsigned kMostBacktestThreads = 8;
 
 using LogSegments = std::vector<std::vector<LogSegment>>;  // Of each twin of each log.
 
@@ -91,7 +90,7 @@ class Brancher final : public Observer {
     }
   }
 
-  std::function<void(Time)> on_origin;
+  std::function<void(Time)> on_origin;  ///< On the caller's thread.
 
   // An origin is the last stamp up to its due time.
   void approach(std::uint32_t index, const Ending& so_far, Time next) override {
@@ -103,14 +102,11 @@ class Brancher final : public Observer {
       throw InputError({"--every"}, fmt::format("a log has at most {} origins; give a longer time",
                                                 kMostOrigins));
     }
-    const std::size_t threads =
-        std::clamp(std::thread::hardware_concurrency(), 1U, kMostBacktestThreads);
-    if (under_way_.size() > threads) collect();
     branch(index, so_far);
-    on_origin(so_far.time);
+    if (!ThreadPool::owns_this_thread()) on_origin(so_far.time);
   }
 
-  void see(const Row& row) override {
+  void follow(const Row& row) override {
     for (const Taken& taken : row.samples) {
       if (taken.sample.kind != SampleKind::sensor || taken.verdict.refused) continue;
       run_of(row.twin).readings[taken.sample.signal].push_back({row.time, taken.sample.value});
@@ -134,6 +130,7 @@ class Brancher final : public Observer {
     std::vector<std::vector<LoggedReading>> logged;  ///< For each channel, believed or not.
     Time due = kNever, latest{};                     ///< Of the next origin, and of any.
     Duration every{};
+    std::uint64_t origins = 0;
     std::optional<SpellFinder> spells{};
   };
 
@@ -172,7 +169,7 @@ class Brancher final : public Observer {
     std::ranges::sort(asked.after);
     asked.after.erase(std::unique(asked.after.begin(), asked.after.end()), asked.after.end());
     asked.horizon = std::max(asked.after.back(), backtest_.spec.horizon);
-    asked.seed = origins_;
+    asked.seed = std::uint64_t{index} * kMostOrigins + ++own_[index].origins;
     asked.for_backtest = true;
     if (backtest_.spec.watch) asked.watches = {{"--watch", *backtest_.spec.watch}};
     if (backtest_.spec.measured_inputs) {
@@ -181,6 +178,8 @@ class Brancher final : public Observer {
       look_ahead(question, twin_, *so_far.state, own_[index].bulletins.at(origin.time));
     }
     std::unique_ptr<Branch> branch = so_far.state->branch(asked);
+    const std::scoped_lock lock(mutex_);
+    if (under_way_.size() > threads_) collect();
     under_way_.push_back(
         {index, std::async(std::launch::async, forecast, std::move(branch), std::move(question),
                            twin_.blueprint.get(), std::move(origin))});
@@ -226,8 +225,10 @@ class Brancher final : public Observer {
 
   const TwinSpec& twin_;
   Backtest& backtest_;
-  std::size_t first_run_, origins_ = 0;
+  std::size_t first_run_, threads_ = usable_cores();
+  std::atomic<std::size_t> origins_ = 0;
   std::vector<Own> own_;  ///< For each twin.
+  std::mutex mutex_;      ///< For the forecasts under way, and the runs' origins.
   std::deque<UnderWay> under_way_;
 };
 

@@ -40,7 +40,7 @@ class Daemon {
  public:
   Daemon(TwinSpecs specs, DaemonOptions options)
       : options_(std::move(options)),
-        host_(options_.speed, options_.store, to_the_loop()),
+        host_(options_.speed, options_.threads, options_.store, to_the_loop()),
         service_(std::move(specs), options_.topics, host_, options_.shard) {
     if (options_.allow_set) service_.allow_set();
     if (StoreWriter* store_writer = host_.store_writer()) restore(*store_writer);

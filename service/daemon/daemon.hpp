@@ -20,6 +20,7 @@ struct DaemonOptions {
   Shard shard{};
   /// Above 0. At any other speed than 1, time runs from the first sample's stamp.
   double speed = 1;
+  std::size_t threads = 1;  ///< That run twins: the caller's, and those that help it.
   bool allow_set = false;
   std::optional<StoreOptions> store{};
   std::optional<Access> web{};

@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t kMostWaitingRequests = 64;
 constexpr std::size_t kMostWaitingRecurring = 1024;
 
-/// For each errand. With two, one long forecast does not hold up the rest.
-std::size_t worker_threads() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
+/// With two, one long forecast does not hold up the rest. Each may take much memory.
+constexpr std::size_t kFewestForecastThreads = 2, kMostRequestThreads = 4;
 
 /// Twins take turns on these between samples, and one sample may take minutes.
-constexpr std::size_t kTwinThreads = 4;
+constexpr std::size_t kFewestTwinThreads = 4;
 
 Duration read_clock(clockid_t clock) {
   timespec time{};
@@ -31,14 +31,15 @@ ClockReading read_clocks() {
   return {std::chrono::system_clock::now(), read_clock(CLOCK_BOOTTIME)};
 }
 
-LiveHost::LiveHost(double speed, const std::optional<StoreOptions>& store,
+LiveHost::LiveHost(double speed, std::size_t threads, const std::optional<StoreOptions>& store,
                    const Workers::HandBack& back)
     : speed_(speed),
       pacer_(read_clocks(), speed),
-      request_workers_(worker_threads(), kMostWaitingRequests, back),
-      recurring_workers_(worker_threads(), kMostWaitingRecurring, back),
-      twin_workers_(kTwinThreads, kMostTwins, back),
-      diagnosis_workers_(worker_threads() / 2, kMostTwins, back) {
+      pool_(threads),
+      request_workers_(std::clamp(threads / 2, kFewestForecastThreads, kMostRequestThreads), kMostWaitingRequests, back),
+      recurring_workers_(std::max(threads, kFewestForecastThreads), kMostWaitingRecurring, back),
+      twin_workers_(std::max(threads, kFewestTwinThreads), kMostTwins, back),
+      diagnosis_workers_(std::max<std::size_t>(threads / 2, 1), kMostTwins, back) {
   if (!store) return;
   const Resumption last = store_writer_.emplace(*store).resumption();
   if (last.reached != kDawn) pacer_.resume(last.reached, last.skew);

@@ -21,7 +21,7 @@ ClockReading read_clocks();
 class LiveHost final : public Host {
  public:
   /// Opens the store, and sets the paced clock to go on from where it stood.
-  LiveHost(double speed, const std::optional<StoreOptions>& store, const Workers::HandBack& back);
+  LiveHost(double speed, std::size_t threads, const std::optional<StoreOptions>& store, const Workers::HandBack& back);
 
   /// Until then, what is published is lost. With a store, the session is persistent.
   void connect(ingest::LinkOptions options);
@@ -48,6 +48,7 @@ class LiveHost final : public Host {
   Duration skew() const override { return pacer_.skew(); }
   double speed() const override { return speed_; }
   TimeSlice::Clock work_clock() const override;
+  ThreadPool& pool() override { return pool_; }
   bool is_listening() const override { return link_ && link_->is_up(); }
   void publish(ingest::Message message) override;
   std::size_t largest_message() const override;
@@ -78,6 +79,7 @@ class LiveHost final : public Host {
   std::optional<StoreWriter> store_writer_;
   std::optional<ingest::MqttLink> link_;
   std::optional<EdgeNode> edge_node_;
+  ThreadPool pool_;
   Workers request_workers_, recurring_workers_, twin_workers_, diagnosis_workers_;
 };
 

@@ -1,5 +1,7 @@
 #include "service/daemon/workers.hpp"
 
+#include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include <unistd.h>
@@ -13,11 +15,12 @@ constexpr int kNiceness = 10;
 }  // namespace
 
 Workers::Workers(std::size_t threads, std::size_t most_waiting, HandBack hand_back)
-    : most_waiting_(most_waiting), hand_back_(std::move(hand_back)) {
-  threads_.reserve(threads);
-  for (std::size_t i = 0; i < threads; ++i) {
-    threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
-  }
+    : most_threads_(threads), most_waiting_(most_waiting), hand_back_(std::move(hand_back)) {
+  start_thread();
+}
+
+void Workers::start_thread() {
+  threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
 }
 
 Workers::~Workers() {
@@ -32,6 +35,11 @@ bool Workers::submit(Job job) {
   if (waiting_.size() >= most_waiting_) return false;
   waiting_.push_back(std::move(job));
   has_work_.notify_one();
+  try {
+    if (threads_.size() < std::min(busy_ + waiting_.size(), most_threads_)) start_thread();
+  } catch (const std::system_error&) {
+    most_threads_ = threads_.size();  // The system allows no more.
+  }
   return true;
 }
 
@@ -43,11 +51,13 @@ void Workers::serve(const std::stop_token& stop) {
     if (stop.stop_requested()) return;
     Job job = std::move(waiting_.front());
     waiting_.pop_front();
+    ++busy_;
     lock.unlock();
 
     const std::stop_callback cancel(stop, [flag = job.cancelled] { *flag = true; });
     if (!*job.cancelled) job.work();
     if (!*job.cancelled) hand_back_(std::move(job));
+    --busy_;
   }
 }
 

@@ -11,7 +11,8 @@
 
 namespace twind::service {
 
-/// A few threads of low priority that take jobs from a bounded queue, oldest first.
+/// A few threads of low priority that take jobs from a bounded queue, oldest first. All but
+/// one start when they are first needed.
 class Workers {
  public:
   /// Is called on a worker's thread, and has to get the job's `done` called on the owner's.
@@ -28,13 +29,15 @@ class Workers {
   bool submit(Job job);
 
  private:
+  void start_thread();
   void serve(const std::stop_token& stop);
 
-  std::size_t most_waiting_;
+  std::size_t most_threads_, most_waiting_;
   HandBack hand_back_;
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::deque<Job> waiting_;
+  std::atomic<std::size_t> busy_ = 0;
   std::vector<std::jthread> threads_;  ///< Last, so that they end first.
 };
 

@@ -41,13 +41,6 @@ constexpr Duration kRest = 60s;
 // After a long stop every twin seems silent, so each gets this long to be heard from.
 constexpr Duration kGrace = 1h;
 
-Time retirement_of(const Fleet::Member& member) {
-  const TwinSpec& spec = member.twin->spec();
-  if (!spec.assets.empty() || !spec.sync.retire) return kNever;
-  const Duration silence = *spec.sync.retire;
-  return std::max(member.heard + silence, member.joined + std::min(silence, kGrace));
-}
-
 bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
   if (!report.started) return true;
   if (blueprint.runs_by_itself()) return false;
@@ -60,6 +53,17 @@ bool is_resting(const Blueprint& blueprint, const Report& report, Time now) {
 
 Fleet::Fleet(Host& host, Publisher& publisher, Counts& counts, Forecaster& forecaster)
     : host_(host), publisher_(publisher), counts_(counts), forecaster_(forecaster) {}
+
+Time Fleet::retirement_of(const Member& member) {
+  const TwinSpec& spec = member.twin->spec();
+  if (!spec.assets.empty() || !spec.sync.retire) return kNever;
+  const Duration silence = *spec.sync.retire;
+  return std::max(member.heard + silence, member.joined + std::min(silence, kGrace));
+}
+
+Time Fleet::end_of_turn(Time start) const {
+  return start + from_seconds(to_seconds(kTurn) * host_.speed());
+}
 
 Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
@@ -95,6 +99,7 @@ void Fleet::tell_news(Member& member) {
 
 void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
                     const Arrival& arrival) {
+  while (member.put_off) work_on_put_off();
   Twin& twin = *member.twin;
   entered_.clear();
   const Counts before = counts_;
@@ -104,7 +109,6 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
   member.heard = arrival.time;
   if (entered_.empty()) return schedule(member, std::min(member.wake_at, retirement_of(member)));
   weigh(member);
-  keep_up(member, arrival);
   Time ready = arrival.time;
   bool urgent = (member.entered += entered_.size()) > kMostPending;
   for (const Sample& sample : entered_) {
@@ -123,35 +127,36 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
       member.reported_at + 1ms * (std::ssize(member.shown) / kSignalsInAMillisecond);
   schedule(member, std::min({member.wake_at, member.publish_at, judged,
                              urgent ? std::max(ready, spaced) : kNever}));
-  if (twin.spec().sync.publish_each && ready <= host_.now()) wake(member, host_.now());
+  const Time newest = std::ranges::max(entered_, {}, &Sample::time).time;
+  const bool expendable = is_live(arrival, newest) && arrival.expendable;
+  if (twin.spec().sync.publish_each && ready <= host_.now() && begin_turn(member, host_.now())) {
+    put_off({&member});
+  } else if (expendable && !stopped_ && twin.timeline().pending() > kMostPutOff) {
+    // Working off as many samples as have just entered makes a flood pile up in front of the
+    // service, where it can be dropped unread, and not in the journals. More may come with the
+    // newest stamp, and each would make all of that stamp be replayed.
+    put_off({&member, entered_.size(), std::min(host_.now(), newest - Duration(1))});
+  }
 }
 
-// Working off as many samples as have just entered makes a flood pile up in front of the service,
-// where it can be dropped unread, and not in the journals.
-void Fleet::keep_up(Member& member, const Arrival& arrival) {
-  Timeline& timeline = member.twin->timeline();
-  const Time newest = std::ranges::max(entered_, {}, &Sample::time).time;
+bool Fleet::is_live(const Arrival& arrival, Time newest) {
   const bool live = newest > arrival.time - kOldestLive;
   liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
-  if (live && arrival.expendable && !stopped_ && timeline.pending() > kMostPutOff) {
-    // More may come with the newest stamp, and each would make all of that stamp be replayed.
-    const Time until = std::min(host_.now(), newest - Duration(1));
-    const auto work = [&] { timeline.catch_up(until, entered_.size()); };
-    on_the_loop(member, std::cref(work));
-  }
+  return live;
 }
 
 void Fleet::set(Member& member, std::span<const Sample> settings) {
   member.twin->set(settings);
   for (const Sample& setting : settings) host_.admitted(member.twin->id(), setting);
-  member.publish_at = std::min(member.publish_at, host_.now());
-  wake(member, host_.now());
+  const Time now = host_.now();
+  member.publish_at = std::min(member.publish_at, now);
+  if (begin_turn(member, now)) end_turn(member, state_at(member, now).get(), now);
 }
 
 void Fleet::introduce(Member& member) {
   Twin& twin = *member.twin;
   const Time now = host_.now();
-  const bool current = !member.arrears && state_at(member, now, now - twin.spec().sync.buffer);
+  const bool current = !member.arrears && state_at(member, now);
   publisher_.publish_info(twin);
   if (!current) {
     member.owed = true;
@@ -191,10 +196,11 @@ void Fleet::introduce_until(Time end) {
 }
 
 void Fleet::flush() {
+  while (!put_off_.empty()) work_on_put_off();
   const Time now = host_.now();
   const Time end = now + from_seconds(to_seconds(kLongestFlush) * host_.speed());
   for (auto& [id, member] : members_) {
-    while (member.jobs_to_return == 0 && host_.now() < end && !state_at(member, now, now)) continue;
+    while (member.jobs_to_return == 0 && host_.now() < end && !state_at(member, now, true)) continue;
   }
 }
 
@@ -205,27 +211,19 @@ void Fleet::stop() {
 
 Time Fleet::next_deadline() const {
   const Time due = agenda_.empty() ? kNever : agenda_.begin()->first.first;
-  return queue_.empty() && unintroduced_.empty() ? due : std::min(due, busy_at_);
+  const bool busy = !queue_.empty() || !unintroduced_.empty() || !put_off_.empty();
+  return busy ? std::min(due, busy_at_) : due;
 }
 
 // The twins that are due go first, but the rest of the work gets something of every turn.
 void Fleet::run() {
-  const Time start = host_.now();
-  for (Time now = start; !agenda_.empty() && now - start < kTurn && overrun_.empty();
-       now = host_.now()) {
-    Member& member = *agenda_.begin()->second;
-    if (member.wake_at > start) break;
-    if (retirement_of(member) <= now && !member.arrears) {
-      retire(member);
-    } else {
-      wake(member, now);
-    }
-  }
-  introduce_until(start + kTurn);
-  for (std::size_t left = queue_.size(); left > 0 && overrun_.empty(); --left) {
-    work_on_queue();
-    if (host_.now() - start >= kTurn) break;
-  }
+  work_on_put_off();
+  const Time start = host_.now(), end = end_of_turn(start);
+  const auto some_are_due = [&] { return !agenda_.empty() && agenda_.begin()->first.first <= start; };
+  for (Time now = start; some_are_due() && now < end && overrun_.empty(); now = host_.now())
+    wake_due(start, now);
+  introduce_until(end);
+  if (!queue_.empty() && overrun_.empty()) work_on_queue(start);
 }
 
 void Fleet::retire(Member& member) {
@@ -237,6 +235,7 @@ void Fleet::retire(Member& member) {
   ++counts_.retired;
   agenda_.erase({member.wake_at, id});
   if (member.queued) std::erase(queue_, &member);
+  std::erase_if(put_off_, [&](const Slice& slice) { return slice.member == &member; });
   load_ -= member.load;
   members_.erase(id);
 }
@@ -256,15 +255,14 @@ void Fleet::repeat_standing(Member& member, Time now) {
   for (const Sample& sample : repeats) host_.admitted(member.twin->id(), sample);
 }
 
-void Fleet::wake(Member& member, Time now) {
-  if (stopped_) return;
+/// Whether the twin is to have a slice now. If not, its turn is over.
+bool Fleet::begin_turn(Member& member, Time now) {
+  if (stopped_) return false;
   repeat_standing(member, now);
-  if (member.arrears) {
-    member.arrears->woken = true;
-    return wait_on(member, now);
-  }
-  const std::unique_ptr<State> state = state_at(member, now, now - member.twin->spec().sync.buffer);
-  state ? carry_on(member, *state, now) : defer(member, now);
+  if (!member.arrears) return true;
+  member.arrears->woken = true;
+  wait_on(member, now);
+  return false;
 }
 
 /// The rest of a twin's turn, once it has its state at `now`, with the report in report_.

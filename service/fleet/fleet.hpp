@@ -19,6 +19,16 @@ inline constexpr std::size_t kMostTwins = 100'000;
 /// The largest piece of work that the loop takes on: a product of matrices of about 200 rows.
 inline constexpr double kLargestOnTheLoop = 1e7;
 
+/// How long the loop works on a twin before it turns to the next.
+inline constexpr Duration kSlice = std::chrono::milliseconds(2);
+
+/// The most twins that get their slices together. No result may depend on the number of threads,
+/// so neither does this.
+inline constexpr std::size_t kBatchOfTwins = 128;
+
+/// A twin comes back to the loop after so many jobs in a row that would have fitted its slice.
+inline constexpr int kLightJobsToReturn = 8;
+
 /// The twins of one process, and when each has to be woken.
 class Fleet {
  public:
@@ -60,6 +70,7 @@ class Fleet {
     std::unique_ptr<Arrears> arrears;
     bool behind = false;      ///< It has said that it cannot keep up.
     bool queued = false;      ///< For another slice.
+    bool put_off = false;     ///< Its latest message has called for a slice that is yet to come.
     int jobs_to_return = 0;   ///< While above 0, its work is done by workers.
     std::size_t entered = 0;  ///< Samples since it was last worked on.
     std::size_t load = 0;     ///< As WindowLimits::load_of.
@@ -84,7 +95,7 @@ class Fleet {
   /// As Twin::lose.
   void lose(Member& member, std::uint32_t signal);
 
-  /// Gives a twin its readings from one message.
+  /// Gives a twin its readings from one message. Any work that they call for may wait for run().
   void deliver(Member& member, std::span<const ingest::Reading> readings, const Arrival& arrival);
 
   /// Gives a twin settings that are stamped with the present, and publishes the state they make.
@@ -120,14 +131,25 @@ class Fleet {
   const std::string& overrun() const { return overrun_; }
 
  private:
+  /// One slice of work on one twin: towards the present, unless it is only to work off a debt.
+  struct Slice {
+    Member* member = nullptr;
+    std::size_t debt = 0;  ///< So many samples,
+    Time debt_until{};     ///< of those stamped up to then.
+    SliceProgress progress{};
+    Report report{};
+  };
+
+  static Time retirement_of(const Member& member);
+  Time end_of_turn(Time start) const;
   void schedule(Member& member, Time time);
   void repeat_standing(Member& member, Time now);
   void tell_news(Member& member);
-  void keep_up(Member& member, const Arrival& arrival);
+  bool is_live(const Arrival& arrival, Time newest);
   void introduce_until(Time end);
   void introduce(Member& member);
   void retire(Member& member);
-  void wake(Member& member, Time now);
+  bool begin_turn(Member& member, Time now);
   void carry_on(Member& member, const State& state, Time now);
   void start_forecasts(Member& member, const State& state, Time now);
   void take_forecast(Member& member, std::size_t index, Time start, Forecast forecast);
@@ -139,15 +161,24 @@ class Fleet {
   // In fleet_diagnoses.cpp.
   void diagnose(Member& member, const State& state, Time now);
 
+  // In fleet_turns.cpp.
+  bool on_the_loop(Member& member, const std::function<void()>& work) const;
+  std::span<Slice> work_on(std::span<Slice> slices, Time now, Time end);
+  void review(std::span<Slice> slices, bool at_once = false);
+  void record_past(std::vector<Member*> members, Time now);
+  std::unique_ptr<State> state_at(Member& member, Time now, bool at_once = false);
+  std::size_t take_turns(std::span<Slice> slices, Time now, Time end);
+  void end_turn(Member& member, const State* state, Time now);
+  void put_off(Slice slice);
+  void work_on_put_off();
+  void wake_due(Time start, Time now);
+  void work_on_queue(Time start);
+
   // In fleet_work.cpp.
-  bool on_the_loop(Member& member, const std::function<void()>& work);
-  std::unique_ptr<State> state_at(Member& member, Time now, Time horizon);
-  void review(Member& member, SliceProgress& progress, Time horizon);
-  void let_go(Member& member);
   void weigh(Member& member);
   void defer(Member& member, Time now);
   void enqueue(Member& member);
-  void work_on_queue();
+  bool goes_on_here(Member& member, Time now);
   void fork(Member& member, Time now);
   void take_result(Member& member, const State* state, Time time);
   Duration patience_with(const Member& member) const;
@@ -165,7 +196,9 @@ class Fleet {
   std::map<std::pair<Time, std::string_view>, Member*> agenda_;  ///< By wake_at and id.
   std::deque<Member*> queue_;             ///< Those that want another slice, in turn.
   std::deque<std::string> unintroduced_;  ///< By id.
-  Time busy_at_{};                        ///< When either was last seen to.
+  std::vector<Slice> put_off_;            ///< Until there is a batch of them, or the next run().
+  Time busy_at_{};                        ///< When any of the three was last seen to.
+  Duration usual_turn_{}, usual_debt_{}, usual_past_{};  ///< What a slice of each kind takes.
   std::size_t load_ = 0;                  ///< Of all members.
   Duration lag_{};
   std::string overrun_;

@@ -14,14 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr TimeSlice::Terms kOnTheLoop{.length = 2ms, .limit = 20ms, .largest = kLargestOnTheLoop};
 constexpr Duration kOnAWorker = 250ms;
 
 // A fork has about this many samples at most.
 constexpr std::size_t kMostForked = 8192;
-
-// A twin comes back to the loop after so many jobs in a row that would have fitted its slice.
-constexpr int kLightJobsToReturn = 8;
 
 constexpr Duration kLeastPatience = 1s;
 constexpr std::size_t kMostViewers = 64;
@@ -51,57 +47,6 @@ struct ForkedWork {
 
 }  // namespace
 
-/// False if the work was interrupted, or is not for the loop.
-bool Fleet::on_the_loop(Member& member, const std::function<void()>& work) {
-  if (member.jobs_to_return > 0) return false;
-  try {
-    const TimeSlice slice(host_.work_clock(), kOnTheLoop);
-    work();
-    return true;
-  } catch (const Interrupted&) {
-    member.jobs_to_return = kLightJobsToReturn;
-    return false;
-  }
-}
-
-/// The state at `now` with its report in report_, or null if one slice does not get there.
-std::unique_ptr<State> Fleet::state_at(Member& member, Time now, Time horizon) {
-  SliceProgress progress;
-  const auto work = [&] {
-    progress = work_towards(member.twin->timeline(), member.twin->goal(now), report_);
-  };
-  if (!on_the_loop(member, std::cref(work))) return nullptr;
-  review(member, progress, horizon);
-  return progress.current ? std::move(progress.state) : nullptr;
-}
-
-void Fleet::review(Member& member, SliceProgress& progress, Time horizon) {
-  Twin& twin = *member.twin;
-  twin.review(progress, horizon, report_);
-  if (progress.time >= member.reported_at || !member.report.started) {
-    member.report = report_;
-    member.reported_at = progress.time;
-  }
-  member.entered = 0;
-  let_go(member);
-  weigh(member);
-  publisher_.publish_events(twin);
-}
-
-void Fleet::let_go(Member& member) {
-  Twin& twin = *member.twin;
-  const Time now = host_.now();
-  twin.let_go(now);
-  PastRecorder* recorder = twin.recorder();
-  if (recorder == nullptr) return;
-  if (const auto work = recorder->work(); work && member.jobs_to_return == 0) {
-    if (!on_the_loop(member, [&] { work->run(recorder->most_rows()); })) recorder->drop_work();
-    twin.let_go(now);
-  }
-  if (recorder->is_full()) host_.past_piled_up(twin);
-  if (recorder->work()) enqueue(member);
-}
-
 void Fleet::weigh(Member& member) {
   const std::size_t load = WindowLimits::load_of(member.twin->timeline());
   load_ = load_ - std::exchange(member.load, load) + load;
@@ -114,7 +59,7 @@ void Fleet::look(Member& member, Viewer viewer) {
     return viewer(last_sight(member, now));
   }
   if (!member.arrears) {
-    if (const auto state = state_at(member, now, now - member.twin->spec().sync.buffer)) {
+    if (const auto state = state_at(member, now)) {
       return viewer({now, &report_, state.get()});
     }
     defer(member, now);
@@ -134,16 +79,13 @@ void Fleet::enqueue(Member& member) {
   busy_at_ = host_.now();
 }
 
-void Fleet::work_on_queue() {
-  Member& member = *queue_.front();
-  queue_.pop_front();
-  member.queued = false;
-  const Time now = busy_at_ = host_.now();
-  if (!member.arrears) return wake(member, now);
-  if (member.arrears->job) return;
+/// For a twin in arrears: whether its next slice is on the loop. If not, a worker has it.
+bool Fleet::goes_on_here(Member& member, Time now) {
+  if (member.arrears->job) return false;
   member.arrears->covered = member.arrears->viewers.size();
-  if (member.jobs_to_return > 0) return fork(member, now);
-  take_result(member, state_at(member, now, now - member.twin->spec().sync.buffer).get(), now);
+  if (member.jobs_to_return == 0) return true;
+  fork(member, now);
+  return false;
 }
 
 void Fleet::fork(Member& member, Time now) {
@@ -164,11 +106,12 @@ void Fleet::fork(Member& member, Time now) {
     if (*stop) return;
     member.arrears->job.reset();
     member.twin->timeline().join(std::move(work->timeline));
-    const bool light = work->cost < kOnTheLoop.length;
+    const bool light = work->cost < kSlice;
     member.jobs_to_return = light ? member.jobs_to_return - 1 : kLightJobsToReturn;
-    SliceProgress& progress = work->progress;
-    report_ = work->report;
-    review(member, progress, progress.time - work->spec->sync.buffer);
+    Slice slice{.member = &member, .progress = std::move(work->progress), .report = work->report};
+    review({&slice, 1});
+    report_ = std::move(slice.report);
+    const SliceProgress& progress = slice.progress;
     take_result(member, progress.current ? progress.state.get() : nullptr, progress.time);
   };
   if (host_.submit(job)) return;
@@ -253,12 +196,13 @@ void Fleet::dismiss_viewers(Member& member) {
 
 void Fleet::abandon_work() {
   for (auto& [id, member] : members_) {
-    member.queued = false;
+    member.queued = member.put_off = false;
     if (!member.arrears) continue;
     if (member.arrears->job) *member.arrears->job = true;
     dismiss_viewers(member);
   }
   queue_.clear();
+  put_off_.clear();
   unintroduced_.clear();
 }
 

@@ -6,6 +6,7 @@
 #include "ingest/message.hpp"
 #include "service/forecast/job.hpp"
 #include "service/twin/past.hpp"
+#include "sim_core/base/thread_pool.hpp"
 #include "sim_core/base/time_slice.hpp"
 #include "sim_core/kernel/notice.hpp"
 #include "sim_core/kernel/sample.hpp"
@@ -35,6 +36,12 @@ class Host {
 
   /// What work is measured by. By default there is none, and all of it is done when it is due.
   virtual TimeSlice::Clock work_clock() const { return nullptr; }
+
+  /// The threads that run twins. By default, there is only the caller's.
+  virtual ThreadPool& pool() {
+    static ThreadPool alone(1);
+    return alone;
+  }
 
   /// Whether what is sent to us now would arrive.
   virtual bool is_listening() const { return true; }

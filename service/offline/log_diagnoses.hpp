@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -19,18 +20,21 @@ class LogDiagnoses final : public Observer {
   void approach(std::uint32_t twin, const Ending& so_far, Time /*next*/) override {
     weigh(twin, so_far.state->evidence(false));
   }
-  void see(const Row& /*row*/) override {}
   void amend(PassResult& result) override;
 
   /// That there were too many episodes.
   std::vector<std::string> warnings() const;
 
  private:
-  void weigh(std::uint32_t twin, std::shared_ptr<const Evidence> evidence);
+  void weigh(std::size_t twin, std::shared_ptr<const Evidence> evidence);
 
-  std::vector<Diagnoser> twins_;
-  std::vector<TwinEvent> events_;
-  bool overflowed_ = false;
+  struct Own {
+    Diagnoser diagnoser;
+    Notices news;
+  };
+
+  std::vector<Own> twins_;
+  std::atomic<bool> overflowed_ = false;
 };
 
 }  // namespace twind::service

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "service/offline/history.hpp"
+#include "sim_core/base/cores.hpp"
 
 namespace twind::service {
 
@@ -50,7 +51,8 @@ struct PassResult {
   void add_events(std::vector<TwinEvent> more);
 };
 
-/// Is shown a pass as it goes. Rows come in time order, and those of one time by id.
+/// Is shown a pass as it goes. The first three calls come for each twin in its own order, but for
+/// several twins at once on different threads, so they may change only what is that twin's.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -61,7 +63,10 @@ class Observer {
   /// May put other values and sds in a row, before any observer sees it.
   virtual void revise(std::uint32_t /*twin*/, Report& /*report*/) {}
 
-  virtual void see(const Row& row) = 0;
+  virtual void follow(const Row& /*row*/) {}
+
+  /// On the caller's thread, as are the rest. Rows come in time order, and those of one time by id.
+  virtual void see(const Row& /*row*/) {}
 
   /// Before any observer's finish().
   virtual void amend(PassResult& /*result*/) {}
@@ -70,7 +75,8 @@ class Observer {
 };
 
 /// The spec must have the signals of the one that the history was read for, and outlive the result.
+/// The number of threads changes no result.
 PassResult run_pass(const TwinSpec& spec, const History& history,
-                    const std::vector<Observer*>& observers);
+                    const std::vector<Observer*>& observers, std::size_t threads = usable_cores());
 
 }  // namespace twind::service

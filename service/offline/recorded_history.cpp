@@ -10,6 +10,7 @@
 #include "ingest/logs/recording.hpp"
 #include "service/fleet/service.hpp"
 #include "service/offline/recorded_sets.hpp"
+#include "sim_core/base/cores.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::service {
@@ -82,6 +83,7 @@ class RecordedHistory final : public History, private Host {
 
  private:
   Time now() override { return now_; }
+  ThreadPool& pool() override { return pool_; }
   void publish(ingest::Message /*message*/) override {}
 
   void admitted(const std::string& id, const Sample& sample) override {
@@ -261,6 +263,7 @@ class RecordedHistory final : public History, private Host {
   }
 
   const TwinSpec& spec_;
+  ThreadPool pool_{usable_cores()};
   std::string wanted_;
   ingest::Decoder decoder_;
   Absences absences_;

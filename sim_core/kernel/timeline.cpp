@@ -13,8 +13,9 @@ namespace {
 constexpr std::size_t kSamplesBetweenCheckpoints = 16;
 constexpr std::size_t kMostCheckpoints = 6;
 
-// A small state takes as much memory as fifty samples. So a journal that is quick to replay, and
-// has not needed it of late, has only the checkpoints that let go of it a third at a time.
+// A small state takes as much memory as hundreds of packed samples. So a journal that is quick to
+// replay, and has not needed it of late, is packed, and has only the two checkpoints that it takes
+// to let go of it. A silence may add two more.
 constexpr std::size_t kShortJournal = 1000;
 constexpr std::size_t kFewCheckpoints = 4;
 
@@ -51,15 +52,15 @@ void Timeline::move_head(Time to, Work work) {
 }
 
 bool Timeline::catch_up(Time until, std::size_t budget) {
-  const std::deque<Sample>& samples = journal_.samples();
   const std::size_t first = head_.samples;
-  const std::size_t spacing = std::max(kSamplesBetweenCheckpoints,
-                                       is_sparing() ? samples.size() / (kFewCheckpoints - 1) : 0);
-  auto next = at(samples, first);
+  const auto samples = journal_.from(first);
+  const bool sparing = is_sparing();
+  auto next = samples.begin();
   while (next != samples.end() && next->time <= until) {
     const std::size_t taken = head_.samples - first;
     if (taken >= budget || (taken > 0 && TimeSlice::is_over())) return false;
-    if (head_.samples - checkpoints_.back().samples >= spacing) keep_checkpoint();
+    const bool spaced = head_.samples - checkpoints_.back().samples >= kSamplesBetweenCheckpoints;
+    if (spaced && (!sparing || checkpoints_.back().samples == 0)) keep_checkpoint();
     move_head(next->time, [&] {
       for (; next != samples.end() && next->time == head_.reached; ++next, ++head_.samples) {
         TimeSlice::interruption_point(kOperationsOfASmallStep);
@@ -86,9 +87,10 @@ Timeline Timeline::fork(Time until) {
   Timeline fork(head_.state->clone(), head_.reached);
   fork.notices_ = notices_;
   fork.checkpoints_.front().notices = notices_.size();
-  const std::deque<Sample>& samples = journal_.samples();
-  for (auto next = at(samples, head_.samples); next != samples.end() && next->time <= until; ++next)
-    fork.journal_.insert(*next);
+  for (const Sample& sample : journal_.from(head_.samples)) {
+    if (sample.time > until) break;
+    fork.journal_.insert(sample);
+  }
   oldest_inserted_ = kNever;
   return fork;
 }
@@ -108,6 +110,7 @@ void Timeline::join(Timeline fork) {
 }
 
 Notices Timeline::forget_before(Time edge) {
+  if (is_sparing()) journal_.pack_first(head_.samples);
   const auto base = checkpoints_.begin() + (&checkpoint_before(edge) - checkpoints_.data());
   if (base == checkpoints_.begin()) return {};
   const std::size_t samples = base->samples;

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from tools.benchmarks import (
-    figures, flood_cases, fmu_cases, live_cases, offline_cases, width_cases)
+    figures, flood_cases, fmu_cases, live_cases, offline_cases, thread_cases, width_cases)
 from tools.process.programs import Failure
 
 CASES = {case.__name__: case for case in (
@@ -15,7 +15,8 @@ CASES = {case.__name__: case for case in (
     live_cases.latency, live_cases.batches, flood_cases.flood, flood_cases.paho_flood,
     offline_cases.estimate, offline_cases.forecast, offline_cases.line, offline_cases.service,
     offline_cases.solver, offline_cases.friction, offline_cases.long_form, width_cases.width,
-    width_cases.wide_logs, offline_cases.decoding, fmu_cases.fmu_step, fmu_cases.fmu_fleet)}
+    width_cases.wide_logs, offline_cases.decoding, fmu_cases.fmu_step, fmu_cases.fmu_fleet,
+    thread_cases.threads, thread_cases.fleet_logs)}
 
 
 def main() -> int:

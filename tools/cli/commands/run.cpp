@@ -8,6 +8,7 @@
 
 #include "service/daemon/daemon.hpp"
 #include "service/files/twin_file.hpp"
+#include "sim_core/base/cores.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/connection_flags.hpp"
@@ -35,6 +36,7 @@ struct RunOptions : ConnectionOptions {
   service::WebOptions web{};
   std::string token_file{};
   double speed = 1;
+  std::uint64_t threads = usable_cores();
   bool allow_set = false;
   bool home_assistant = false;
   std::string sparkplug{};
@@ -65,6 +67,9 @@ std::vector<Flag> run_flags(RunOptions& options) {
       {"--reply-prefix TOPIC", &options.reply_prefix,
        "Refuse response topics that are not under this", false, "TWIND_REPLY_PREFIX"},
       {"--speed X", &options.speed, "Run X times as fast, to match a replay", false, "TWIND_SPEED"},
+      {"--threads N", &options.threads,
+       "Threads that run twins; one for each core, within any CPU quota", false,
+       "TWIND_THREADS"},
       {"--allow-set", &options.allow_set, "Let set requests change the twins", false,
        "TWIND_ALLOW_SET"},
       {"--home-assistant", &options.home_assistant, "Announce the twins by MQTT discovery", false,
@@ -140,6 +145,7 @@ service::TwinSpecs load_twins(const std::vector<std::string>& paths) {
 
 int run(RunOptions options) {
   check_limit("--speed", options.speed, kSlowest, kFastest, "a factor");
+  check_limit("--threads", static_cast<double>(options.threads), 1, kMostThreads, "a number");
   if (options.keep == Duration()) throw InputError({"--keep"}, "must be above 0, such as 7d");
   if (options.keep && options.store.path.empty()) {
     spdlog::warn("--keep (or TWIND_KEEP) has no effect without a store; add --store FILE");
@@ -155,6 +161,7 @@ int run(RunOptions options) {
       .topics = service::Topics(options.prefix, options.name, options.reply_prefix),
       .shard = options.shard.empty() ? service::Shard() : service::Shard::parse(options.shard),
       .speed = options.speed,
+      .threads = options.threads,
       .allow_set = options.allow_set};
   daemon.topics.home_assistant = options.home_assistant;
   if (!options.sparkplug.empty())
