@@ -60,7 +60,8 @@ void EvidenceLog::Segment::append_to(std::vector<Exhibit>& exhibits) const {
     const Page& page = *pages.back();
     for (const std::uint8_t* bytes = page.bytes.data(); bytes != page.bytes.data() + page.used;) {
       bytes = unpack(bytes, next);
-      exhibits.push_back({next.time, next.value, next.signal, static_cast<Exhibit::Kind>(next.kind)});
+      exhibits.push_back(
+          {next.time, next.value, next.signal, static_cast<Exhibit::Kind>(next.kind)});
     }
   }
 }
@@ -116,14 +117,16 @@ void EvidenceLog::add(const Sample& sample, Exhibit::Kind kind) {
   fingerprint_ = (std::rotl(fingerprint_, 29) ^ std::bit_cast<std::uint64_t>(sample.value)) * kOdd +
                  static_cast<std::uint64_t>(sample.time.time_since_epoch().count());
   std::array<std::uint8_t, kLongestPackedSample> code{};
-  std::uint8_t* const end = pack({sample.time, static_cast<SampleKind>(kind), sample.signal, sample.value},
-                                 std::exchange(segment_.last, sample.time), code.data());
+  std::uint8_t* const end =
+      pack({sample.time, static_cast<SampleKind>(kind), sample.signal, sample.value},
+           std::exchange(segment_.last, sample.time), code.data());
   Page& tail = segment_.tail;
   if (end - code.data() > std::ssize(tail.bytes) - tail.used) {
     segment_.blocks = std::make_shared<const Block>(Block{std::move(segment_.blocks), tail});
     tail.used = 0;
   }
-  tail.used = static_cast<std::uint8_t>(std::copy(code.data(), end, &tail.bytes[tail.used]) - tail.bytes.data());
+  tail.used = static_cast<std::uint8_t>(std::copy(code.data(), end, &tail.bytes[tail.used]) -
+                                        tail.bytes.data());
   ++segment_.size;
 }
 

@@ -36,7 +36,8 @@ LiveHost::LiveHost(double speed, std::size_t threads, const std::optional<StoreO
     : speed_(speed),
       pacer_(read_clocks(), speed),
       pool_(threads),
-      request_workers_(std::clamp(threads / 2, kFewestForecastThreads, kMostRequestThreads), kMostWaitingRequests, back),
+      request_workers_(std::clamp(threads / 2, kFewestForecastThreads, kMostRequestThreads),
+                       kMostWaitingRequests, back),
       recurring_workers_(std::max(threads, kFewestForecastThreads), kMostWaitingRecurring, back),
       twin_workers_(std::max(threads, kFewestTwinThreads), kMostTwins, back),
       diagnosis_workers_(std::max<std::size_t>(threads / 2, 1), kMostTwins, back) {

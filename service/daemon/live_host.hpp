@@ -21,7 +21,8 @@ ClockReading read_clocks();
 class LiveHost final : public Host {
  public:
   /// Opens the store, and sets the paced clock to go on from where it stood.
-  LiveHost(double speed, std::size_t threads, const std::optional<StoreOptions>& store, const Workers::HandBack& back);
+  LiveHost(double speed, std::size_t threads, const std::optional<StoreOptions>& store,
+           const Workers::HandBack& back);
 
   /// Until then, what is published is lost. With a store, the session is persistent.
   void connect(ingest::LinkOptions options);

@@ -200,7 +200,8 @@ void Fleet::flush() {
   const Time now = host_.now();
   const Time end = now + from_seconds(to_seconds(kLongestFlush) * host_.speed());
   for (auto& [id, member] : members_) {
-    while (member.jobs_to_return == 0 && host_.now() < end && !state_at(member, now, true)) continue;
+    while (member.jobs_to_return == 0 && host_.now() < end && !state_at(member, now, true))
+      continue;
   }
 }
 
@@ -219,7 +220,9 @@ Time Fleet::next_deadline() const {
 void Fleet::run() {
   work_on_put_off();
   const Time start = host_.now(), end = end_of_turn(start);
-  const auto some_are_due = [&] { return !agenda_.empty() && agenda_.begin()->first.first <= start; };
+  const auto some_are_due = [&] {
+    return !agenda_.empty() && agenda_.begin()->first.first <= start;
+  };
   for (Time now = start; some_are_due() && now < end && overrun_.empty(); now = host_.now())
     wake_due(start, now);
   introduce_until(end);

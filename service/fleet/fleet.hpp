@@ -199,7 +199,7 @@ class Fleet {
   std::vector<Slice> put_off_;            ///< Until there is a batch of them, or the next run().
   Time busy_at_{};                        ///< When any of the three was last seen to.
   Duration usual_turn_{}, usual_debt_{}, usual_past_{};  ///< What a slice of each kind takes.
-  std::size_t load_ = 0;                  ///< Of all members.
+  std::size_t load_ = 0;                                 ///< Of all members.
   Duration lag_{};
   std::string overrun_;
   bool stopped_ = false;

@@ -130,8 +130,8 @@ void Fleet::put_off(Slice slice) {
 void Fleet::work_on_put_off() {
   if (put_off_.empty()) return;
   const Time now = busy_at_ = host_.now();
-  const auto done = put_off_.begin() +
-                    static_cast<std::ptrdiff_t>(take_turns(put_off_, now, end_of_turn(now)));
+  const auto done =
+      put_off_.begin() + static_cast<std::ptrdiff_t>(take_turns(put_off_, now, end_of_turn(now)));
   std::for_each(put_off_.begin(), done, [](Slice& slice) { slice.member->put_off = false; });
   put_off_.erase(put_off_.begin(), done);
 }

@@ -35,7 +35,7 @@ void LogAlarms::approach(std::uint32_t twin, const Ending& so_far, Time next) {
       const RecurringForecast& recurring = scheduler.recurring(index);
       if (!recurring.alarm) continue;
       if (recurring.every < least_period && own.stretch.empty()) {
-        own.stretch = 
+        own.stretch =
             fmt::format("in a gap of {} in the log, the alarm {} is judged every {}, not every {}",
                         describe(next - so_far.time), in_quotes(recurring.name),
                         describe(least_period), describe(recurring.every));

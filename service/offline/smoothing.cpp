@@ -21,7 +21,8 @@ std::size_t smoothing_threads(std::span<const LogSegment> logs, std::size_t colu
 
 Smoothing::Smoothing(const TwinSpec& spec, const History& history,
                      const std::function<void(double)>& on_progress) {
-  const estimation::FilterDesign& design = filter_of(spec, "a production line cannot be smoothed; leave out --smooth");
+  const estimation::FilterDesign& design =
+      filter_of(spec, "a production line cannot be smoothed; leave out --smooth");
   const estimation::Smoother smoother(design);
   const std::vector<LogSegment> logs = history.segments();
   twins_.resize(logs.size());

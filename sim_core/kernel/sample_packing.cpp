@@ -58,7 +58,8 @@ bool has_bits_of(double a, double b) {
 /// Returns the form.
 unsigned put_value(double value, std::uint8_t*& bytes) {
   if (std::abs(value) < kLargestDecimal) {
-    auto digits = static_cast<std::int64_t>(value * kPowersOfTen.back() + std::copysign(0.5, value));
+    auto digits =
+        static_cast<std::int64_t>(value * kPowersOfTen.back() + std::copysign(0.5, value));
     if (has_bits_of(static_cast<double>(digits) / kPowersOfTen.back(), value)) {
       // With fewer places it is the same quotient of exact numbers, and so rounds the same way.
       unsigned places = kPowersOfTen.size() - 1;
@@ -82,7 +83,8 @@ std::uint64_t ticks_of(Time time) {
 
 std::uint8_t* pack(const Sample& sample, Time before, std::uint8_t* bytes) {
   std::uint8_t* const first = bytes++;
-  unsigned head = static_cast<unsigned>(sample.kind) | std::min(sample.signal, kLongSignal) << kSignalShift;
+  unsigned head = static_cast<unsigned>(sample.kind) | std::min(sample.signal, kLongSignal)
+                                                           << kSignalShift;
   if (sample.signal >= kLongSignal) bytes = put_varint(sample.signal, bytes);
   if (sample.time != before) {
     head |= kNewStamp;

@@ -33,8 +33,8 @@ def with_threads(count: int, start: Start) -> Start:
 
 
 def samples_a_second(threads: int) -> float:
-    """Of 200 large twins, in a flood. Each has some samples waiting, but no more as time goes on."""
-    traffic = Traffic(200, 10, batch=10)
+    """Of 50 large twins, in a flood. Each has some samples waiting, but no more as time goes on."""
+    traffic = Traffic(50, 100)
     with new_trial() as trial:
         with_threads(threads, lambda one: one.start_twind(motor=large_twin(one.folder)))(trial)
         trial.run(8, traffic)
@@ -71,8 +71,8 @@ def fleet_logs() -> list[Row]:
         twin, log = large_twin(pathlib.Path(name)), pathlib.Path(name, "fleet.csv")
         log.write_text("id,timestamp,voltage,speed\n" + "".join(
             f"m{motor},{tick / 10},12,{random.gauss(STEADY_SPEED, 2):.2f}\n"
-            for tick in range(1500) for motor in range(10)))
-        for command, *flags in (["estimate"], ["backtest", "--horizon", "1s", "--every", "100s"]):
+            for tick in range(300) for motor in range(10)))
+        for command, *flags in (["estimate"], ["backtest", "--horizon", "1s", "--every", "20s"]):
             (one, expected), (two, output) = (
                 on_cores(count, command, str(twin), str(log), *flags) for count in (1, 2))
             if output != expected:

@@ -38,8 +38,23 @@ TEST(Service, PublishesOnceAPeriodOrAfterEachMessage) {
     FakeHost host(kMotorTwin + "[sync]\npublish = " + setting);
     host.published.clear();
     for (int i = 0; i < 20; ++i) host.send(i * 0.1, i * 0.1, {{"speed", 0}, {"voltage", 0}});
+    host.service.run();
     EXPECT_EQ(host.on("twind/m/state").size(), states) << setting;
   }
+}
+
+TEST(Service, MessagesThatAreReadInOneTurnEachGetTheirState) {
+  FakeHost host(kMotorTwin + "[sync]\npublish = 'each'");
+  host.published.clear();
+  for (int volts = 0; volts < 5; ++volts) {
+    host.service.receive({.topic = "plant/m",
+                          .payload = Json{{"voltage", volts}}.dump(),
+                          .arrival = host.clock += Duration(1000)});
+  }
+  host.service.run();
+  std::vector<double> shown;
+  for (const Json& state : host.on("twind/m/state")) shown.push_back(state["values"]["voltage"]);
+  EXPECT_EQ(shown, (std::vector<double>{0, 1, 2, 3, 4}));
 }
 
 TEST(Service, TheBufferAddsNoLag) {

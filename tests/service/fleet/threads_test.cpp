@@ -93,10 +93,10 @@ TEST(Threads, ChangeNothingInAPassOverAFleet) {
     const double speed = steady * (1 - std::exp(-3.5 * row / 200)) + 2 * random.normal();
     log += fmt::format("m{},{},12,{}\n", twin, row / 200.0, speed);
   }
-  const auto spec = parse_twin(
-      absl::StrReplaceAll(kMotorTwin, {{"id = \"m\"", ""}, {"plant/m", "plant/{id}"}}) +
-          "[alarms]\nslow = { when = 'speed < 160', within = '1s', every = '10s' }",
-      folder.file("twin.toml"), TwinUse::csv);
+  const auto spec =
+      parse_twin(absl::StrReplaceAll(kMotorTwin, {{"id = \"m\"", ""}, {"plant/m", "plant/{id}"}}) +
+                     "[alarms]\nslow = { when = 'speed < 160', within = '1s', every = '10s' }",
+                 folder.file("twin.toml"), TwinUse::csv);
   const auto history = read_history(*spec, ingest::InputFile(folder.write("log.csv", log)));
   const auto estimate = [&](std::size_t threads) {
     Table table(*spec, *history, folder.file("table.csv"), true);

@@ -70,9 +70,15 @@ TEST(Journal, PackingChangesNoAnswer) {
       journal.pack_first(random.chance(0.5) ? some() : all.size());
       ASSERT_EQ(journal.size(), all.size());
       switch (random.bits() % 16) {
-        case 0: ASSERT_TRUE(journal.holds(all[index])); break;
-        case 1: ASSERT_EQ(journal.time_at(index), all[index].time); break;
-        case 2: ASSERT_TRUE(std::ranges::equal(journal.from(index), rest)); break;
+        case 0:
+          ASSERT_TRUE(journal.holds(all[index]));
+          break;
+        case 1:
+          ASSERT_EQ(journal.time_at(index), all[index].time);
+          break;
+        case 2:
+          ASSERT_TRUE(std::ranges::equal(journal.from(index), rest));
+          break;
         case 3:
           ASSERT_EQ(journal.time_of_newest(rest.size()), index > 0 ? rest[0].time : kDawn);
           break;
@@ -80,7 +86,8 @@ TEST(Journal, PackingChangesNoAnswer) {
           journal.drop_first(index);
           all = {rest.begin(), rest.end()};
           break;
-        default: break;
+        default:
+          break;
       }
     }
     EXPECT_THAT(journal.samples(), testing::ElementsAreArray(all));
