@@ -20,6 +20,7 @@ class InfluxLine {
     std::string key{}, text{};
     JsonDocument::Kind kind = JsonDocument::Kind::text;
     double number = 0;
+    bool is_tag = false;
   };
 
   /// Takes the next line off the text. False if it is a bad one; a comment has no members.
@@ -34,7 +35,7 @@ class InfluxLine {
     while (skip(',')) {
       std::string key = word(", =");
       if (!skip('=')) return false;
-      members.push_back({std::move(key), word(", ")});
+      members.push_back({.key = std::move(key), .text = word(", "), .is_tag = true});
     }
     if (!rest_.starts_with(' ')) return false;
     rest_ = trimmed(rest_);
@@ -116,6 +117,17 @@ bool read_line_protocol(std::string_view text, JsonDocument& document) {
     builder.close();
   }
   return builder.close();
+}
+
+std::set<std::string> line_protocol_tags(std::string_view text) {
+  std::set<std::string> keys;
+  for (InfluxLine line; !text.empty();) {
+    if (!line.read(text)) continue;
+    for (const InfluxLine::Member& member : line.members) {
+      if (member.is_tag) keys.insert(member.key);
+    }
+  }
+  return keys;
 }
 
 }  // namespace twind::ingest

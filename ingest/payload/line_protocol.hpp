@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <string_view>
 
 #include "ingest/payload/json_document.hpp"
@@ -12,5 +14,8 @@ bool is_line_protocol(std::string_view text);
 /// As JsonDocument::parse. Each line becomes an object of an array, with its `measurement`, tags,
 /// fields and `timestamp` side by side. A bad line is left out, and named.
 bool read_line_protocol(std::string_view text, JsonDocument& document);
+
+/// The keys that are tags on any of the text's lines.
+std::set<std::string> line_protocol_tags(std::string_view text);
 
 }  // namespace twind::ingest

@@ -202,6 +202,27 @@ TEST_F(InitCommand, ReadsLineProtocolAndSenml) {
   EXPECT_EQ(report_["states"][0]["time"], "2026-03-01T10:00:04.000Z");
 }
 
+TEST_F(InitCommand, KeepsApartSeriesThatDifferInAnyTag) {
+  for (const auto& [first, second] : {std::pair("inlet", "outlet"), std::pair("1", "2")}) {
+    std::string lines, json;
+    for (int i = 0; i < 20; ++i) {
+      const std::string probe = i % 2 == 0 ? first : second;
+      const int reading = i % 2 == 0 ? 20 : 80;
+      const Json metric{{"fields", {{"T", reading}}},
+                        {"name", "pipe"},
+                        {"tags", {{"probe", probe}}},
+                        {"timestamp", kInitStart + i}};
+      json += recorded_line("a", metric.dump(), i);
+      lines +=
+          recorded_line("a", fmt::format("pipe,probe={} note=\"n{}\",T={}", probe, i, reading), i);
+    }
+    for (const std::string& log : {lines, json}) {
+      EXPECT_THAT(twins_of(log), ElementsAre(testing::EndsWith(" 20"))) << made_.out;
+      EXPECT_EQ(report_["counts"]["accepted"], 10) << made_.out;
+    }
+  }
+}
+
 TEST_F(InitCommand, TextFromOutsideStaysText) {
   const std::string key = "a\"\\\n[sync]\r\x7f/~ #";
   const Json payload{{key, 3}, {key + "2", 4}, {"{id}", 5}, {"device", "\"x\" \\"}};

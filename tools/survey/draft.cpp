@@ -146,6 +146,7 @@ class Drafter {
     if (address.topic != lead_.address.topic) add_entry(entries, "topic", address.topic);
     add_entry(entries, "each", address.each);
     add_entry(where, address.tag_field, address.tag);
+    for (const auto& [field, text] : address.series) add_entry(where, field, text);
     if (!address.quality_field.empty())
       where.push_back(toml_key(address.quality_field) + " = true");
     if (!where.empty()) entries.push_back("where = " + inline_table(where));

@@ -82,7 +82,8 @@ bool Labels::leaves_free(const Record& record, std::size_t leaf) const {
   if (value) return leaf == value;
   // SenML repeats a reading under its base name, which is the id.
   if (id && record.leaves[leaf].key == record.leaves[*id].text) return false;
-  return !record.leaves[leaf].is_outer && leaf != tag && leaf != quality && leaf != id;
+  return !record.leaves[leaf].is_outer && !record.leaves[leaf].is_tag && leaf != tag &&
+         leaf != quality && leaf != id;
 }
 
 Labels find_labels(const Record& record, bool trusts_id) {

@@ -15,9 +15,16 @@ namespace twind::survey {
 namespace {
 
 constexpr std::size_t kFieldsOfShape = 8;
+constexpr std::size_t kMostTags = 32;
 constexpr std::size_t kFewestToDoubtAnId = 3;
 
 using Owners = std::map<std::string, Owner>;
+
+/// What one look at the messages has shown about how to read them in the next.
+struct Hints {
+  bool trusts_id = true;
+  std::set<std::pair<std::string, std::string>> series_tags{};  ///< Measurement, and tag's field.
+};
 
 bool may_be_reading(const Record& record, const Labels& labels, std::size_t leaf) {
   const Leaf& own = record.leaves[leaf];
@@ -46,10 +53,17 @@ TopicShape shape_of(const Contents& contents) {
 }
 
 void add_record(Survey& survey, const ingest::Message& message, const Record& record,
-                const Owner& by_topic, bool trusts_id) {
-  const Labels labels = find_labels(record, trusts_id);
-  const std::optional<Owner> owner = owner_of(record, labels, by_topic);
+                const Owner& by_topic, const Hints& hints) {
+  const Labels labels = find_labels(record, hints.trusts_id);
+  std::optional<Owner> owner = owner_of(record, labels, by_topic);
   if (!owner) return;
+  std::vector<const Leaf*> tags;
+  for (const Leaf& leaf : record.leaves) {
+    if (!leaf.is_tag || tags.size() == kMostTags) continue;
+    tags.push_back(&leaf);
+    if (hints.series_tags.contains({owner->address.tag, leaf.field}))
+      owner->address.series[leaf.field] = leaf.text;
+  }
   std::map<std::string_view, std::string_view> texts;
   for (const Leaf& leaf : record.leaves) texts.emplace(leaf.field, leaf.text);
   for (std::size_t i = 0; i < record.leaves.size(); ++i) {
@@ -57,6 +71,10 @@ void add_record(Survey& survey, const ingest::Message& message, const Record& re
     if (!may_be_reading(record, labels, i)) continue;
     Signal* signal = signal_of(survey, *owner, record, labels, i);
     if (signal == nullptr || !signal->add(owner->asset, leaf.text, leaf.value)) continue;
+    for (const Leaf* tag : tags) {
+      if (signal->first_tags.try_emplace(tag->field, tag->text).first->second != tag->text)
+        signal->varying_tags.insert(tag->field);
+    }
     if (signal->sightings.empty()) signal->timing.field = stamp_field_for(record, leaf);
     if (signal->sightings.size() == kMostTimes) continue;
     const std::string_view stamp = signal->timing.field.empty() ? "" : texts[signal->timing.field];
@@ -65,7 +83,7 @@ void add_record(Survey& survey, const ingest::Message& message, const Record& re
 }
 
 Survey survey_with(const std::vector<ingest::Message>& messages, const Owners& owners,
-                   bool trusts_id) {
+                   const Hints& hints) {
   Survey survey;
   RecordReader reader;
   for (const ingest::Message& message : messages) {
@@ -73,7 +91,7 @@ Survey survey_with(const std::vector<ingest::Message>& messages, const Owners& o
     const auto owner = owners.find(contents.topic);
     if (owner == owners.end()) continue;
     for (const Record& record : contents.records)
-      add_record(survey, message, record, owner->second, trusts_id);
+      add_record(survey, message, record, owner->second, hints);
   }
   survey.finish();
   return survey;
@@ -122,9 +140,14 @@ Survey MessageSample::survey() const {
     }
   }
   const Owners owners = place_ids(shapes, asked_);
-  Survey survey = survey_with(messages_, owners, true);
-  if (std::ranges::any_of(survey.signals, has_fleeting_id))
-    survey = survey_with(messages_, owners, false);
+  Survey survey = survey_with(messages_, owners, {});
+  Hints hints{.trusts_id = std::ranges::none_of(survey.signals, has_fleeting_id)};
+  for (const Signal& signal : survey.signals) {
+    for (const std::string& tag : signal.varying_tags)
+      hints.series_tags.emplace(signal.address.tag, tag);
+  }
+  if (!hints.trusts_id || !hints.series_tags.empty())
+    survey = survey_with(messages_, owners, hints);
   for (Signal& signal : survey.signals) {
     judge_stamps(signal);
     // A metric's stamp has its place, so only a clock of its own needs a `time`.

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "ingest/payload/json_document.hpp"
+#include "ingest/payload/line_protocol.hpp"
 #include "ingest/sparkplug/schema.hpp"
 #include "tools/survey/names.hpp"
 #include "tools/survey/survey.hpp"
@@ -165,7 +166,16 @@ Contents RecordReader::read(const ingest::Message& message) {
   }
   JsonDocument document;
   if (!document.parse(message.payload, message.arrival) || document.empty()) return {message.topic};
-  return {message.topic, Flattener(document).flatten()};
+  std::vector<Record> records = Flattener(document).flatten();
+  const std::set<std::string> tags = ingest::is_line_protocol(message.payload)
+                                         ? ingest::line_protocol_tags(message.payload)
+                                         : std::set<std::string>();
+  for (Record& record : records) {
+    const bool is_telegrafs = std::ranges::count(record.leaves, "fields", &Leaf::parent) > 0;
+    for (Leaf& leaf : record.leaves)
+      leaf.is_tag = is_telegrafs ? leaf.parent == "tags" : tags.contains(leaf.key);
+  }
+  return {message.topic, std::move(records)};
 }
 
 }  // namespace twind::survey

@@ -22,6 +22,7 @@ struct Leaf {
   std::string text{};
   ingest::Value value{};
   bool is_outer = false;  ///< It is of the message round an element, and may be its stamp or id.
+  bool is_tag = false;  ///< Of line protocol, or of Telegraf's JSON: it says which series this is.
 };
 
 /// A message, one of a batch, an element of an array, or a row.

@@ -18,8 +18,14 @@ bool can_spell(const Address& address) {
     return path.size() <= kLongestName && is_utf8(path) && !ingest::has_id(path) &&
            !ingest::FieldPath::fault(path);
   };
+  const auto is_entry = [&](const std::string& path, const std::string& text) {
+    return is_path(path) && text.size() <= kLongestName && is_utf8(text);
+  };
+  for (const auto& [path, text] : address.series) {
+    if (!is_entry(path, text) || text.empty() || ingest::has_id(text)) return false;
+  }
   return is_path(address.each) && is_path(address.field) && is_path(address.id_field) &&
-         is_path(address.tag_field) && address.tag.size() <= kLongestName && is_utf8(address.tag);
+         is_entry(address.tag_field, address.tag);
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Address {
   std::string quality_field{};     ///< Another, which must be true.
   std::string field{};
   std::string id_field{};
+  std::map<std::string, std::string> series{};  ///< More of `where`: tags that tell series apart.
 
   bool has_id_mark() const;
 
@@ -80,6 +81,8 @@ struct Signal {
   std::string first_asset{};  ///< Whose `behaviour` and `sightings` these are.
   Behaviour behaviour{};
   std::vector<Sighting> sightings{};
+  std::map<std::string, std::string> first_tags{};  ///< Of that asset, by field,
+  std::set<std::string> varying_tags{};             ///< and those that have had another value.
 
   /// Whether the reading is one of the first asset's numbers.
   bool add(const std::string& asset, std::string_view text, ingest::Value value);
