@@ -7,7 +7,7 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 
 build=${TWIND_BUILD:-build}
 python=${TWIND_PYTHON:-$build/python/bin/python}
-packages=("paho-mqtt>=2" filterpy numpy scipy simpy)
+packages=("paho-mqtt>=2" casadi filterpy numpy scipy simpy)
 
 if [[ -z ${TWIND_PYTHON:-} && ! -x $python ]]; then
   if ! command -v micromamba >/dev/null; then

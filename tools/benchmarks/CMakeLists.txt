@@ -5,11 +5,12 @@ add_executable(benchmarks
   forecast_benchmarks.cpp
   heap.cpp
   payload_benchmarks.cpp
+  peer_benchmarks.cpp
   service_benchmarks.cpp
   solver_benchmarks.cpp
   width_benchmarks.cpp)
 target_link_libraries(benchmarks PRIVATE
-  twind_service twind_process benchmark::benchmark_main Eigen3::Eigen)
+  twind_service twind_process benchmark::benchmark_main Eigen3::Eigen ${CMAKE_DL_LIBS})
 target_compile_definitions(benchmarks PRIVATE TWIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(bare_paho baselines/bare_paho.cpp)
