@@ -12,12 +12,12 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
+from tools.benchmarks.baselines.kalman_casadi import filter_step, filtered, first_belief
 from tools.benchmarks.baselines.plants import PLANTS, Plant
 
 MOST_SUBSTEPS = 16
 SHARE_OF_SD = 0.01
 
-# The belief is the augmented state, and then the upper triangle of its covariance by columns.
 LOOP = """
 #include <string.h>
 
@@ -43,53 +43,10 @@ int pass(const double* rows, int count, double* values_and_sds) {
 """
 
 
-def packed(x: Any, p: Any) -> Any:
-    return ca.vertcat(x, *(p[:column + 1, column] for column in range(x.numel())))
-
-
-def symmetric(p: Any) -> Any:
-    """From the upper triangle, so that the lower one is never computed."""
-    return ca.triu2symm(ca.triu(p))
-
-
-def filter_step(plant: Plant, substeps: int) -> Any:
-    """From a belief, its row and the next row to the next belief. With no substeps, only corrects.
-
-    The process noise is by the trapezoidal rule, and readings are fused one at a time.
-    """
-    names = list(plant.augmented)
-    x = ca.SX.sym("x", len(names))
-    p = ca.triu2symm(ca.SX.sym("p", ca.Sparsity.upper(len(names))))
-    last, row = (ca.SX.sym(name, 1 + len(plant.inputs) + len(plant.noises)) for name in "ab")
-    belief = packed(x, p)
-    if substeps > 0:
-        values = dict(zip(names + plant.inputs, ca.vertsplit(x) + ca.vertsplit(last[1:])))
-        after = plant.advance(values, plant.period, substeps)
-        moved = ca.vertcat(*(after[name] for name in names))
-        flow = ca.jacobian(moved, x)
-        drifts = np.array([entry["drift"] for entry in plant.augmented.values()])
-        half = ca.diag(drifts**2 * plant.period / 2)
-        x, p = moved, symmetric(flow @ (p + half) @ flow.T + half)
-    for (name, noise), reading in zip(plant.noises.items(),
-                                      ca.vertsplit(row[1 + len(plant.inputs):])):
-        at = names.index(name)
-        gain = p[:, at] * (1 / (p[at, at] + noise**2))
-        x, p = x + gain * (reading - x[at]), symmetric(p - gain @ p[at, :])
-    return ca.Function("later_step" if substeps > 0 else "first_step", [belief, last, row],
-                       [packed(x, p)], {"cse": True})
-
-
-def first_belief(plant: Plant) -> Any:
-    entries = plant.augmented.values()
-    return packed(ca.DM([one["value"] for one in entries]),
-                  ca.DM(np.diag([one["sd"]**2 for one in entries])))
-
-
 def agrees(plant: Plant, step: Any, rows: Any, table: Any) -> bool:
     """In every estimate and sd, all through the second half of the log."""
-    first = filter_step(plant, 0)(first_belief(plant), rows[0], rows[0])
     half, size = len(rows) // 2, len(plant.augmented)
-    beliefs = step.mapaccum(len(rows) - 1)(first, rows[:-1].T, rows[1:].T).full()[:, -half:]
+    beliefs = filtered(plant, step, rows)[:, -half:]
     for k, name in enumerate(plant.augmented):
         value, sd = table[name][-half:], table[name + "_sd"][-half:]
         misses = [beliefs[k] - value, np.sqrt(np.abs(beliefs[size + k * (k + 3) // 2])) - sd]

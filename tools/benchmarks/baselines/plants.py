@@ -1,6 +1,6 @@
 """The benchmarks' twins as a peer sees them: equations written again, and numbers from the files.
 
-The equations work alike on floats, on NumPy's arrays and on CasADi's symbols.
+The equations work alike on floats and on CasADi's symbols.
 """
 
 import dataclasses
@@ -14,7 +14,10 @@ from typing import Any
 from tools.benchmarks.setting import HERE, MOTOR
 
 Values = Mapping[str, Any]
+TOP = HERE.parents[1]
 TRUE_SUBSTEPS = 10
+HOUR, DAY, KILOWATT_HOUR = 3600, 86_400, 3.6e6
+TARIFF = {0: 0.12, 6: 0.35, 9: 0.22, 17: 0.42, 21: 0.22, 23: 0.12}  # From each hour of the day.
 
 
 @dataclasses.dataclass
@@ -96,14 +99,40 @@ def reactor_rates(v: Values) -> Values:
     return rates | {"analyser": (c_in - v["analyser"]) / v["lag"]}
 
 
+def two_mass_rates(v: Values) -> Values:
+    to_walls = (v["T_int"] - v["Tw"]) / v["Ri"]
+    return {"Tw": ((v["T_ext"] - v["Tw"]) / v["Ro"] + to_walls) / v["Cw"],
+            "T_int": (v["P_hea"] - to_walls) / v["Ci"]}
+
+
+def one_mass_rates(v: Values) -> Values:
+    gain = v["heater"] - v["loss"] * (v["T"] - v["outdoors"])
+    return {"T": gain / (v["capacity"] * KILOWATT_HOUR),
+            "cost": v["price"] * v["heater"] / KILOWATT_HOUR}
+
+
+def price_at(time: float) -> float:
+    return TARIFF[max(hour for hour in TARIFF if hour * HOUR <= time % DAY)]
+
+
 def square_wave(time: float, period: float, low: float, high: float) -> float:
     return low if time % period < period / 2 else high
 
 
 PLANTS = {
-    "motor": Plant(MOTOR, HERE.parents[1] / "models/dc_motor.toml", motor_rates, 0.01,
+    "motor": Plant(MOTOR, TOP / "models/dc_motor.toml", motor_rates, 0.01,
                    lambda _: [12], {"b": 5e-4}),
     "reactors": Plant(HERE / "reactors.toml", HERE / "reactor_cascade.toml", reactor_rates, 1,
                       lambda t: [square_wave(t, 1400, 0.004, 0.005),
                                  square_wave(t, 600, 0.002, 0.003)], {"k": 1.85e-3, "UA": 18.5}),
+    "two_masses": Plant(HERE / "two_masses.toml", TOP / "examples/armadillo/house.toml",
+                        two_mass_rates, 600,
+                        lambda t: [10 - 5 * math.cos(2 * math.pi * t / DAY),
+                                   square_wave(t, 31 * HOUR, 1200, 0)
+                                   + square_wave(t, 5 * HOUR, 500, 0)],
+                        {"Ro": 0.0176, "Ri": 0.002, "Cw": 1.5e7, "Ci": 1.6e6}),
+    "preheating": Plant(HERE / "preheating.toml", TOP / "examples/house/house.toml",
+                        one_mass_rates, 600,
+                        lambda t: [square_wave(t, 6 * HOUR, 4000, 0), 5, price_at(t)],
+                        {"loss": 165}),
 }
