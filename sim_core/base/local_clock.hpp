@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 
 #include <absl/time/time.h>
 
@@ -8,13 +9,38 @@
 
 namespace twind {
 
+/// Solvers ask this at every stage, so each thread remembers the latest hour with no change of
+/// clocks.
+inline std::chrono::seconds offset_from_utc(std::chrono::seconds since_epoch, absl::TimeZone zone) {
+  using namespace std::chrono;
+  struct Known {
+    absl::TimeZone zone{};
+    hours hour = hours::max();
+    seconds offset{};
+  };
+  thread_local Known known;
+  const hours hour = floor<hours>(since_epoch);
+  if (hour == known.hour && zone == known.zone) return known.offset;
+  const auto at = [&](seconds time) {
+    return seconds(zone.At(absl::FromUnixSeconds(time.count())).offset);
+  };
+  const seconds offset = at(hour);
+  if (offset != at(hour + hours(1) - seconds(1))) return at(since_epoch);
+  known = {zone, hour, offset};
+  return offset;
+}
+
 /// What a clock and a calendar in a zone show.
 struct LocalClock {
   LocalClock(Time time, absl::TimeZone zone) {
-    const auto local = zone.At(absl::FromUnixNanos(time.time_since_epoch().count()));
-    const auto whole_seconds = local.cs - absl::CivilSecond(absl::CivilDay(local.cs));
-    hour = (static_cast<double>(whole_seconds) + absl::ToDoubleSeconds(local.subsecond)) / 3600;
-    weekday = 1 + static_cast<int>(absl::GetWeekday(local.cs));
+    using namespace std::chrono;
+    const seconds whole = floor<seconds>(time.time_since_epoch());
+    const seconds local = whole + offset_from_utc(whole, zone);
+    const days day = floor<days>(local);
+    const Duration part = (time.time_since_epoch() % seconds(1) + seconds(1)) % seconds(1);
+    hour = (static_cast<double>((local - day).count()) + static_cast<double>(part.count()) / 1e9) /
+           3600;
+    weekday = std::chrono::weekday(sys_days(day)).iso_encoding();
   }
 
   double hour;     ///< From 0 to below 24.
