@@ -18,8 +18,8 @@ constexpr std::size_t kMostRemembered = 2'000'000;
 constexpr double kOperationsOfASetUp = 5e4;
 
 // A search aims so many standard errors above a probability, so that fresh members mostly bear it
-// out.
-constexpr double kErrorsInHand = 1.5;
+// out. A trial that is a little short of that has not missed: another would only chase its luck.
+constexpr double kErrorsInHand = 1.5, kLeastErrorsInHand = 1.25;
 
 // In scales: a slack is no greater, and a wariness starts here and grows by the factor.
 constexpr double kMostSlack = 4;
@@ -28,10 +28,10 @@ constexpr double kLeastWariness = 5e-4, kWarinessGrowth = 3;
 // Two misses that are so alike are one, and the cost decides.
 constexpr double kSameMiss = 1e-4;
 
-double aim_for(double probability, std::size_t members) {
+double aim_for(double probability, std::size_t members, double errors = kErrorsInHand) {
   const double error =
       std::sqrt(2 * probability * (1 - probability) / static_cast<double>(members));
-  return std::min(probability + kErrorsInHand * error, 1.0);
+  return std::min(probability + errors * error, 1.0);
 }
 
 double squared_shortfall(double slack) { return slack >= 0 ? 0 : slack * slack; }
@@ -193,7 +193,8 @@ PlanScore PlanTrials::trial(const Decisions& point) {
       const double back_off = sketched.margins[r][k] - margins[k];
       if (std::abs(back_off) < kSureMargin / 2) constraint.back_offs[k] = back_off;
     }
-    const double lacking = std::max(aim - share_that_holds(result.margins[r]) - 1e-9, 0.0);
+    const double enough = aim_for(spec_.probabilities[r], trial_spec_.members, kLeastErrorsInHand);
+    const double lacking = std::max(enough - share_that_holds(result.margins[r]) - 1e-9, 0.0);
     constraint.missed = lacking > 0 || (constraint.extra > 0 && miss > 0);
     if (constraint.missed) score.miss += miss + kSameMiss * lacking;
   }

@@ -38,6 +38,12 @@ bool is_finite(std::span<const double> point) {
   return std::ranges::all_of(point, [](double x) { return std::isfinite(x); });
 }
 
+/// A one-sided difference is the slope half a step away, so a shorter move does not outdate it.
+bool shares_slopes(std::span<const double> a, std::span<const double> b) {
+  return std::ranges::equal(
+      a, b, [](double x, double y) { return std::abs(x - y) < kDifferenceStep / 2; });
+}
+
 /// The function as NLopt sees it. It keeps the latest point, since cost and constraints come apart.
 class SqpProblem {
  public:
@@ -162,10 +168,11 @@ class SqpProblem {
     if (value_ && std::ranges::equal(free_part(), std::span(part, free_.size()))) return;
     for (std::size_t j = 0; j < free_.size(); ++j) point_[free_[j]] = part[j];
     value_ = function_(point_);
-    slopes_.clear();
+    if (!shares_slopes(point_, sloped_at_)) slopes_.clear();
   }
 
   bool differentiate() {
+    if (slopes_.empty()) sloped_at_ = point_;
     while (slopes_.size() < free_.size()) {
       std::vector<double> beside = point_;
       double& moved = beside[free_[slopes_.size()]];
@@ -230,8 +237,9 @@ class SqpProblem {
   const ConstrainedFunction& function_;
   std::span<const std::size_t> free_;
   std::vector<double> point_;
-  std::optional<ConstrainedValue> value_;  ///< At `point_`,
-  std::vector<ConstrainedValue> slopes_;   ///< and its derivatives in the free coordinates so far.
+  std::optional<ConstrainedValue> value_;  ///< At `point_`.
+  std::vector<ConstrainedValue> slopes_;   ///< Its derivatives in the free coordinates so far,
+  std::vector<double> sloped_at_;          ///< as they were here.
   std::vector<double> floors_;             ///< What each slack has to reach.
   std::vector<double> best_;               ///< The free coordinates of the best point of this run.
   double least_merit_ = 0;

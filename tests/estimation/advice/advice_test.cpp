@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "estimation/advice/trust_region.hpp"
 #include "sim_core/base/random.hpp"
 #include "tests/service/ahead/lag_twin.hpp"
 
@@ -36,6 +37,32 @@ double warmth_at_8(double now, double gain, double start) {
 
 double latest_start(double now, double gain, double level) {
   return 28'800 + kRoomLag * std::log(1 - (level - warmth_at_8(now, 0, 0)) / (gain * kFullPower));
+}
+
+// The point of a ball that goes furthest in a direction lies in that direction from its centre.
+TEST(Advice, TheSearchBySlopesFollowsACurvedConstraintToItsOptimum) {
+  Random random(3);
+  const std::vector<std::size_t> all{0, 1, 2, 3};
+  for (int trial = 0; trial < 50; ++trial) {
+    std::vector<double> direction, start;
+    double squares = 0;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      squares += std::pow(direction.emplace_back(random.normal()), 2);
+      start.push_back(random.uniform());
+    }
+    const auto function = [&](std::span<const double> point) {
+      estimation::ConstrainedValue value{0, {0.4 * 0.4}};
+      for (const std::size_t i : all) {
+        value.cost -= direction[i] / std::sqrt(squares) * (point[i] - 0.5);
+        value.slacks[0] -= std::pow(point[i] - 0.5, 2);
+      }
+      return value;
+    };
+    const std::vector<double> far = estimation::minimise_by_sqp(function, start, all);
+    const auto found = function(estimation::minimise_in_trust_region(function, far, start, all));
+    EXPECT_GE(found.slacks[0], 0) << trial;
+    EXPECT_NEAR(found.cost, -0.4, 0.001) << trial;
+  }
 }
 
 TEST(Advice, TheLatestStartIsThatOfTheClosedForm) {
