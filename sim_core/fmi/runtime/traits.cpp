@@ -126,14 +126,25 @@ class TraitFinder {
     return true;
   }
 
-  bool repeats_in_each_mode() {
+  struct Stop {
+    double time;
+    std::vector<double> states;
+    Readings readings;
+  };
+
+  /// Takes the walk to the point, or to an event before it, and says what is there.
+  Stop stop_at(TestWalk& walk, const Point& point) {
+    const double time = std::min(point.time, walk.next_event());
+    walk.through({&point, 1});
     std::vector<double> states(layout_.state_count());
+    instance_->get_states(states);
+    return {time, std::move(states), read_all(*instance_, package_)};
+  }
+
+  bool repeats_in_each_mode() {
     TestWalk walk = started_at(package_.defaults);
     for (const Point& point : traits_.points) {
-      const double now = std::min(point.time, walk.next_event());
-      walk.through({&point, 1});
-      instance_->get_states(states);
-      const Readings wanted = read_all(*instance_, package_);
+      const auto [now, states, wanted] = stop_at(walk, point);
       instance_->look_twice(false);
       for (const Point* other : {&traits_.start, &traits_.points.back()}) {
         instance_->move_to(std::midpoint(traits_.start.time, now), layout_.states_at(*other));
@@ -264,32 +275,28 @@ class TraitFinder {
   /// is of time alone, those that also rest on the states must do.
   void find_time_driven() {
     std::set<std::size_t> on_time, on_states;
-    std::vector<double> states(layout_.state_count());
     TestWalk walk = started_at(package_.defaults);
     for (const Point& point : traits_.points) {
-      const double now = std::min(point.time, walk.next_event());
-      walk.through({&point, 1});
-      instance_->get_states(states);
-      const Readings before = read_all(*instance_, package_);
+      Stop stop = stop_at(walk, point);
       const auto note_changes = [&](double time, std::set<std::size_t>& rows) {
-        instance_->move_to(time, states);
+        instance_->move_to(time, stop.states);
         const Readings after = read_all(*instance_, package_);
         for (std::size_t row = 0; row < after.size(); ++row) {
-          if (!agree({&before[row], 1}, {&after[row], 1}, traits_.noise())) rows.insert(row);
+          if (!agree({&stop.readings[row], 1}, {&after[row], 1}, traits_.noise())) rows.insert(row);
         }
       };
-      const double later = now + kProbeShare * (point.time - traits_.start.time);
-      note_changes(std::min(later, std::midpoint(now, walk.next_event())), on_time);
-      for (double& state : states) state *= 1 - kProbeShare;
-      note_changes(now, on_states);
-      traits_.rates_use_time = !on_time.empty() && *on_time.begin() < states.size();
+      const double later = stop.time + kProbeShare * (point.time - traits_.start.time);
+      note_changes(std::min(later, std::midpoint(stop.time, walk.next_event())), on_time);
+      for (double& state : stop.states) state *= 1 - kProbeShare;
+      note_changes(stop.time, on_states);
+      traits_.rates_use_time = !on_time.empty() && *on_time.begin() < stop.states.size();
     }
     for (const bool pure : {true, false}) {
       if (!traits_.time_driven.empty()) return;
       for (const std::size_t row : on_time) {
-        if (row < states.size() || (pure && on_states.contains(row))) continue;
+        if (row < layout_.state_count() || (pure && on_states.contains(row))) continue;
         if (traits_.time_driven.size() < kMostTimeDriven)
-          traits_.time_driven.push_back(layout_.computed[row - states.size()]);
+          traits_.time_driven.push_back(layout_.computed[row - layout_.state_count()]);
       }
     }
   }
