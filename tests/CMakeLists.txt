@@ -50,6 +50,7 @@ set(optimised
   estimation/advice/advice_test.cpp
   estimation/ensemble/bands_test.cpp
   estimation/ensemble/block_bootstrap_test.cpp
+  estimation/ensemble/screening_test.cpp
   estimation/health/sensor_health_test.cpp
   estimation/identify/likelihood_test.cpp
   ingest/payload/many_signals_test.cpp

@@ -20,6 +20,12 @@ constexpr std::size_t kPolled = 32;
 // An error that does not add up may be this many times as large.
 constexpr double kNegligibleScale = 10;
 
+// In a stride, a step's error may be this share of a kick. The loud pilot adds far more than that.
+constexpr double kShareOfKick = 0.1;
+
+// Strides are given up if they would not make the kicks this many times fewer.
+constexpr std::size_t kLeastGainOfStrides = 5;
+
 // The most pieces of delay history that all members may add: about 250 MB.
 constexpr std::size_t kMostAddedPieces = 5'000'000;
 
@@ -41,21 +47,26 @@ std::size_t pieces_of(const Context& context) {
 
 }  // namespace
 
-Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
+Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled,
+                   std::optional<Pilot> pilot)
     : design_(design),
       filter_(design.filter),
-      budget_(cancelled, most_operations(design.spec.plan.size())),
+      pilot_(std::move(pilot)),
+      budget_(cancelled, pilot_ && pilot_->stride ? design.least_work()
+                                                  : most_operations(design.spec.plan.size())),
       batch_(*design.batch),
       evaluator_(filter_.dynamics->make_evaluator()),
       projection_(*filter_.dynamics, *evaluator_),
       coupling_(filter_, *evaluator_),
-      members_(design.spec.members,
+      members_(pilot_ ? pilot_->members : design.spec.members,
                {design.belief.context, std::vector(design.spec.watches.size(), kNever)}),
-      errors_(design.spec.members, design.belief.errors),
+      errors_(members_.size(), design.belief.errors),
       planned_(design.belief.errors.size()),
       now_(design.belief.context.time),
       plan_(design.plans.changes()),
-      absolute_(filter_.model().state_count()) {
+      absolute_(filter_.model().state_count()),
+      kicks_(absolute_.size()) {
+  design.plans.rewind();
   if (design.drifts) noise_.emplace(filter_, design.belief, batch_.step_cost());
   for (EnsembleMember& member : members_) member.least.resize(design.spec.requirements.size());
   const auto is_widened = [&](Duration after) {
@@ -65,50 +76,104 @@ Ensemble::Ensemble(EnsembleDesign& design, const std::atomic<bool>& cancelled)
             std::ranges::any_of(std::span(design.cells).subspan(1), is_widened);
 }
 
-EnsembleResult Ensemble::run() {
-  EnsembleResult result;
-  for (const std::size_t variable : filter_.shown) {
-    const bool estimated = filter_.role_of(variable) != Role::input;
-    result.values.emplace_back(estimated ? design_.spec.after.size() * members_.size() : 0,
-                               kNoValue);
-  }
-  for (const SignalSettings& signal : filter_.settings.signals) {
-    if (!design_.spec.for_backtest) break;
-    const bool read = signal.kind == SampleKind::sensor;
-    result.readings.emplace_back(read ? design_.spec.after.size() * members_.size() : 0, kNoValue);
-  }
-  result.margins.resize(design_.spec.requirements.size());
+std::optional<EnsembleResult> Ensemble::run() {
+  EnsembleResult result = blank_result();
   if (members_.size() > 1) perturb(design_.belief.covariance, 0);
-  const std::vector<Duration>& after = design_.spec.after;
+  const ForecastSpec& spec = design_.spec;
   std::size_t recorded = 0;
-  for (std::size_t cell = 0; cell < design_.cells.size() && !budget_.cancelled(); ++cell) {
-    const Time end = design_.belief.context.time + design_.cells[cell];
-    if (cell > 0) {
-      while (!plan_.empty() && plan_.front().time < end && !budget_.cancelled()) {
-        const Time change = plan_.front().time;
-        advance(change);
-        follow_plan(change);
-      }
-      advance(end);
-      if (noise_ && filter_.sources.tunes_itself) {
-        widen(design_.track.widening(to_seconds(design_.cells[cell])));
-      }
-      if (noise_) perturb(noise_->collect(), cell);
-    }
-    follow_plan(end);
+  for (std::size_t from = 0, cell = 0; cell < design_.cells.size() && !budget_.cancelled();
+       from = std::exchange(cell, next_cell(cell))) {
+    if (cell > 0 && !cross(from, cell)) return std::nullopt;
+    follow_plan(design_.belief.context.time + design_.cells[cell]);
     check_memory();
-    while (recorded < after.size() && after[recorded] <= design_.cells[cell])
+    if (fails_as_pilot()) return std::nullopt;
+    if (spec.for_alarm) {
+      if (has_answered_alarm()) break;
+      continue;
+    }
+    while (recorded < spec.after.size() && spec.after[recorded] <= design_.cells[cell])
       record(recorded++, result);
     check_requirements(design_.cells[cell], result);
-    if (design_.spec.for_backtest && recorded == after.size() && !stop_the_answered()) break;
+    if (spec.for_backtest && recorded == spec.after.size() && !stop_the_answered()) break;
   }
   conclude(result);
   return result;
 }
 
+EnsembleResult Ensemble::blank_result() const {
+  EnsembleResult result;
+  const std::size_t size = design_.spec.for_alarm ? 0 : design_.spec.after.size() * members_.size();
+  for (const std::size_t variable : filter_.shown)
+    result.values.emplace_back(filter_.role_of(variable) != Role::input ? size : 0, kNoValue);
+  for (const SignalSettings& signal : filter_.settings.signals) {
+    if (!design_.spec.for_backtest) break;
+    result.readings.emplace_back(signal.kind == SampleKind::sensor ? size : 0, kNoValue);
+  }
+  result.margins.resize(design_.spec.requirements.size());
+  return result;
+}
+
+/// A stride ends at the horizon, and short of the cell in which the plan next changes something.
+std::size_t Ensemble::next_cell(std::size_t cell) const {
+  if (!pilot_ || !pilot_->stride) return cell + 1;
+  std::size_t next = std::min(cell + pilot_->stride->cells(), design_.cells.size() - 1);
+  while (next > cell && !plan_.empty() &&
+         plan_.front().time <= design_.belief.context.time + design_.cells[next])
+    --next;
+  return std::max(next, cell + 1);
+}
+
+/// From the end of one cell to that of a later one, with its kick. False if a stride fails.
+bool Ensemble::cross(std::size_t from, std::size_t to) {
+  Stride* stride = pilot_ && pilot_->stride ? &*pilot_->stride : nullptr;
+  if (stride) stride->begin(members_);
+  const Time end = design_.belief.context.time + design_.cells[to];
+  const bool has_change = !plan_.empty() && plan_.front().time <= end;
+  while (!plan_.empty() && plan_.front().time < end && !budget_.cancelled()) {
+    const Time change = plan_.front().time;
+    advance(change);
+    follow_plan(change);
+  }
+  advance(end);
+  if (stride) {
+    if (!stride->end(members_, to - from)) return false;
+    if (++crossings_ * kLeastGainOfStrides > design_.cells.size()) return false;
+    if (has_change) stride->restart();
+  }
+  if (!noise_) return true;
+  if (filter_.sources.tunes_itself) widen(design_.track.widening(to_seconds(design_.cells[to])));
+  const Covariance& noise = noise_->collect();
+  perturb(noise, to);
+  for (std::size_t state = 0; stride && state < kicks_.size(); ++state)
+    kicks_[state] = widening_ * pilot_->loudness * noise.sd(state);
+  return true;
+}
+
+bool Ensemble::fails_as_pilot() const {
+  if (!pilot_) return false;
+  std::size_t hits = 0;
+  for (const EnsembleMember& member : members_) {
+    if (member.status == Status::diverged) return true;
+    if (member.first.front() != kNever) ++hits;
+  }
+  return hits > pilot_->most_hits;
+}
+
+/// Whether all members have met the first watch. The others are not followed beyond the start.
+bool Ensemble::has_answered_alarm() {
+  bool answered = true;
+  for (EnsembleMember& member : members_) {
+    answered = answered && member.first.front() != kNever;
+    std::replace(member.first.begin() + 1, member.first.end(), kNever,
+                 design_.belief.context.time + design_.spec.horizon);
+  }
+  return answered;
+}
+
 void Ensemble::advance(Time until) {
-  if (!planned_.empty()) disturb(until - std::exchange(now_, until));
-  batch_.advance(members_, until, tolerance(), budget_);
+  const Duration length = until - std::exchange(now_, until);
+  if (!planned_.empty()) disturb(length);
+  batch_.advance(members_, until, tolerance(length), budget_);
   if (noise_) noise_->advance(until, budget_);
 }
 
@@ -169,7 +234,9 @@ void Ensemble::widen(double factor) {
   }
 }
 
-Tolerance Ensemble::tolerance() {
+// Each kick sets off a transient in the stiff states. An error in following that is soon forgotten,
+// so the solver may step over it.
+Tolerance Ensemble::tolerance(Duration length) {
   std::vector<const double*> polled;
   for (const EnsembleMember& member : members_) {
     if (member.status != Status::moving) continue;
@@ -184,11 +251,14 @@ Tolerance Ensemble::tolerance() {
     const std::size_t quarter = values.size() / 4;
     const double spread = values[values.size() - 1 - quarter] - values[quarter];
     absolute_[state] = std::isfinite(spread) ? kShareOfSpread * spread : 0;
+    const double forgotten = noise_ ? noise_->relaxation(state) * to_seconds(length) : 0;
+    if (forgotten > 1) absolute_[state] *= std::min(forgotten, kNegligibleScale);
     medians[state] = values[values.size() / 2];
   }
   Tolerance tolerance = peaks_(medians);
   for (std::size_t state = 0; state < absolute_.size(); ++state) {
-    absolute_[state] = std::max(absolute_[state], tolerance.floor(state));
+    absolute_[state] =
+        std::max({absolute_[state], tolerance.floor(state), kShareOfKick * kicks_[state]});
   }
   tolerance.absolute = absolute_;
   if (members_.size() > 1) tolerance.negligible = kNegligibleScale;
@@ -218,6 +288,7 @@ void Ensemble::perturb(const Covariance& covariance, std::size_t cell) {
                            : errors_[m][c - variables].value;
     };
     for (std::size_t c = 0; c < offsets.size(); ++c) {
+      if (pilot_ && cell > 0) offsets[c] *= pilot_->loudness;
       if (c >= variables || !filter_.augmented[c].learned) offsets[c] *= widening_;
       values[c] = own(c) + offsets[c];
     }

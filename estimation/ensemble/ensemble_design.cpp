@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "estimation/ensemble/ensemble.hpp"
+#include "estimation/ensemble/screening.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::estimation {
@@ -96,7 +97,9 @@ class EnsembleBranch : public Branch {
       : design_(std::move(design)), awaited_(std::move(awaited)) {}
 
   EnsembleResult run(const std::atomic<bool>& cancelled) override {
-    EnsembleResult result = Ensemble(design_, cancelled).run();
+    std::optional<EnsembleResult> found = screen(design_, cancelled);
+    if (!found) found = Ensemble(design_, cancelled).run();
+    EnsembleResult result = std::move(found).value_or(EnsembleResult{});
     if (!awaited_.empty()) blank_the_unknown(result);
     result.track_record = design_.track.summary();
     return result;
@@ -147,8 +150,6 @@ EnsembleDesign::EnsembleDesign(FilterDesign of, Belief from, TrackRecord so_far,
       cells(noise_grid(spec, drifts)) {
   if (spec.members == 0) throw InputError("a forecast needs members; ask for 1 or more");
   belief.context.steps = 0;
-  drifts = spec.members > 1 && std::ranges::any_of(belief.drift, [](double d) { return d > 0; });
-
   check_size(*this);
 }
 

@@ -109,6 +109,14 @@ double MemberPlans::value_of(const Change& change, std::size_t member, std::size
   return change.value + (change.sd > 0 ? change.sd * future.errors[member] : 0);
 }
 
+void MemberPlans::rewind() {
+  for (Future& future : futures_) {
+    future.blocks.clear();
+    future.errors.clear();
+    future.drawn = 0;
+  }
+}
+
 void MemberPlans::apply(const Change& change, std::span<EnsembleMember> members, bool paired) {
   const auto luck_of = [&](std::size_t member) { return paired ? member / 2 : member; };
   if (change.future && change.sd > 0 && futures_[*change.future].drawn <= change.ordinal) {

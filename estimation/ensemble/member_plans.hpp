@@ -31,6 +31,9 @@ class MemberPlans {
   /// Whether members differ in more than the noise that the filter knows its inputs to have.
   bool is_uncertain() const { return is_uncertain_; }
 
+  /// Forgets the changes that have been made, for another run.
+  void rewind();
+
   /// Makes a change in the members that are moving; each change once, and in order. Members that
   /// are `paired` with a neighbour share its luck.
   void apply(const Change& change, std::span<EnsembleMember> members, bool paired);

@@ -28,6 +28,9 @@ class ProcessNoise {
   /// A column gains no more noise.
   void quieten(std::size_t column);
 
+  /// How fast a state forgets a change of itself alone, per second.
+  double relaxation(std::size_t state) const { return -jacobian_[state * drift_.size() + state]; }
+
   /// What has built up since the last call. It lasts until the next advance.
   const Covariance& collect();
 

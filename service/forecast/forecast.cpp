@@ -147,7 +147,7 @@ Forecast sum_up(const EnsembleResult& result, const Question& question, const Bl
   for (std::size_t i = 0; i < result.first.size(); ++i) {
     forecast.crossings.push_back(crossing_of(result.first[i], result.at_end[i]));
   }
-  reply = reply_of(forecast, result, question, blueprint);
+  if (!question.forecast_spec.for_alarm) reply = reply_of(forecast, result, question, blueprint);
   return forecast;
 }
 

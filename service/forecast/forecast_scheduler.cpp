@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -117,7 +118,16 @@ Question ForecastScheduler::question(std::size_t index, const std::string& id, T
                                      Duration skew) const {
   Question question = read_question(Json::parse(recurring(index).request), *spec_, id, now, skew,
                                     recurring(index).verb);
-  question.forecast_spec.for_alarm = recurring(index).alarm.has_value();
+  const std::optional<FutureAlarm>& alarm = recurring(index).alarm;
+  if (!alarm) return question;
+  question.forecast_spec.for_alarm = true;
+  // An active alarm shows its chance, so fewer members will do only to confirm that there is none.
+  const Slot& slot = slots_[index];
+  if (!slot.latch.active()) {
+    question.forecast_spec.chance_of_interest = alarm->probability;
+  } else if (slot.probability == 0) {
+    question.forecast_spec.chance_of_interest = std::numeric_limits<double>::min();
+  }
   return question;
 }
 

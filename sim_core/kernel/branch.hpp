@@ -40,7 +40,14 @@ struct ForecastSpec {
   std::vector<Requirement> requirements{};
   std::string objective{};  ///< An expression whose value at the horizon is wanted, if not empty.
   std::size_t cells = 300;  ///< Process noise comes at least this many times.
-  bool for_alarm = false;   ///< A watch on a value that is only assumed then gets no answer.
+
+  /// Only EnsembleResult::first is wanted: of the first watch, and of the others whether it is 0.
+  /// A watch on a value that is only assumed gets no answer.
+  bool for_alarm = false;
+
+  /// Of an alarm. If the first watch's chance is clearly less than this, the result may be that of
+  /// the first few members, whose share is less too.
+  double chance_of_interest = 0;
 
   /// The plan is what the inputs really did, so those that are interpolated move in straight lines
   /// between its steps; and EnsembleResult::readings are wanted, but not `at_end`.

@@ -11,6 +11,7 @@
 #include "sim_core/base/text.hpp"
 #include "sim_core/equations/graph/formula.hpp"
 #include "sim_core/kernel/margin_rows.hpp"
+#include "sim_core/kernel/sampling_plan.hpp"
 #include "sim_core/line/line_state.hpp"
 
 namespace twind::line {
@@ -72,8 +73,12 @@ class LineBranch : public Branch {
     result_.first.assign(watches_.size(), never);
     result_.at_end = result_.first;
     result_.margins.resize(requirements_.size());
+    const std::vector<SamplingStage> stages =
+        sampling_plan(spec_.members, spec_.chance_of_interest);
     for (std::size_t member = 0; member < spec_.members && !cancelled; ++member) {
       replicate(member, cancelled);
+      const auto stage = std::ranges::find(stages, member + 1, &SamplingStage::members);
+      if (stage != stages.end() && settles(*stage)) break;
     }
     result_.work = kOperationsOfAnEvent * events_;
     return std::move(result_);
@@ -89,6 +94,17 @@ class LineBranch : public Branch {
     return static_cast<double>(spec_.members) *
            (per_second * to_seconds(spec_.horizon) +
             static_cast<double>(spec_.plan.size() + stops_.size()));
+  }
+
+  /// If the members so far do, the result is cut down to them.
+  bool settles(const SamplingStage& stage) {
+    const auto hits =
+        std::ranges::count_if(result_.first.front(), [](double t) { return std::isfinite(t); });
+    if (static_cast<std::size_t>(hits) > stage.most_hits) return false;
+    for (std::vector<double>& row : result_.first) row.resize(stage.members);
+    for (std::vector<double>& row : result_.at_end) row.resize(stage.members);
+    result_.values.clear();
+    return true;
   }
 
   void check_plan() const {

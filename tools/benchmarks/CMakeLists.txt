@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(benchmarks
+  alarm_benchmarks.cpp
   filter_benchmarks.cpp
   forecast_benchmarks.cpp
   heap.cpp

@@ -16,9 +16,9 @@ def topic_of(motor: int) -> str:
     return f"plant/m{motor}/telemetry"
 
 
-def reading(stamp: float, voltage: float = 12) -> str:
+def reading(stamp: float, voltage: float = 12, true_speed: float = STEADY_SPEED) -> str:
     date = datetime.datetime.fromtimestamp(stamp, datetime.timezone.utc).isoformat()
-    speed = random.gauss(STEADY_SPEED, 2)
+    speed = random.gauss(true_speed, 2)
     return f'{{"timestamp":"{date[:-6]}Z","voltage":{voltage},"speed":{speed:.2f}}}'
 
 

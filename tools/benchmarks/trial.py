@@ -8,7 +8,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tools.benchmarks.setting import BUILD, MOTOR, baseline
@@ -37,6 +37,7 @@ class Trial:
         self.folder, self.wire, self.subject = folder, wire, subject
         self.beats: list[Beat] = []
         self.replies: list[tuple[float, Any]] = []  # Each with the time at which it came.
+        self.on_state: Callable[[bytes], None] = lambda payload: None
         self._port = port
         self._states = 0
 
@@ -85,6 +86,7 @@ class Trial:
     def _hear(self, topic: str, payload: bytes) -> None:
         if topic.endswith("/state"):
             self._states += 1
+            self.on_state(payload)
         elif topic.endswith("/reply") and not topic.startswith(NOBODY):
             self.replies.append((time.monotonic(), json.loads(payload)))
         elif topic == STATUS:
