@@ -54,11 +54,11 @@ def alarmed_fleet(case: str, motor: pathlib.Path, fast: int) -> list[Row]:
         trial.on_state = hear
         trial.run(MEASURED - 0.5, traffic)
         last = trial.next_beat(traffic)
-    # Those within half the reach of the line may be either way.
+    # The other fast motors may be either way, as their twins are more sure or less.
     for number in range(MOTORS):
         shown = active.get(f"m{number}")
-        is_over, is_under = 0.75 * fast <= number < fast, not 0.25 * fast <= number < fast
-        if shown is None or (is_over and not shown) or (is_under and shown):
+        is_over, is_far = 0.75 * fast <= number < fast, number >= fast
+        if shown is None or (is_over and not shown) or (is_far and shown):
             raise Failure(f"the alarm of motor {number} has active = {shown}")
     skipped = last.counts["forecasts_skipped"] - first.counts["forecasts_skipped"]
     share = (last.processor_seconds - first.processor_seconds) / (last.time - first.time)
