@@ -247,6 +247,15 @@ void size_up_search(const State& state, AdviceSpec& spec) {
         std::round(std::clamp(std::min(wanted, room), kFewestAdviceMembers, kMostAdviceMembers) /
                    100));
   }
+  for (const double probability : spec.probabilities) {
+    const double needed = std::ceil(1 / (1 - probability) - 1e-6);
+    if (probability < 1 && static_cast<double>(spec.forecast.members) < needed) {
+      throw InputError(fmt::format(
+          "{} members cannot show a probability of {}; ask for at least {:.0f} `members`, or a "
+          "lower probability",
+          spec.forecast.members, probability, needed));
+    }
+  }
   const double least = kFewestTrials * work_of(spec.forecast) +
                        kFewestSketchesEach * static_cast<double>(space.size()) *
                            work_of(PlanTrials::for_a_sketch(spec));

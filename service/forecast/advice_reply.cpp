@@ -49,14 +49,13 @@ Json plan_json(const std::vector<PlannedChange>& changes) {
 }
 
 /// What the figures alone would not say.
-void add_warnings(const estimation::Advice& advice, std::span<const double> wanted,
-                  std::vector<std::string>& warnings) {
+void add_warnings(const estimation::Advice& advice, std::vector<std::string>& warnings) {
   const std::size_t members = advice.spec.members;
   if (advice.without_objective > advice.fresh.diverged) {
     warnings.push_back(fmt::format("the objective is not a number for {} of {} members",
                                    advice.without_objective, members));
   }
-  for (std::size_t r = 0; r < wanted.size(); ++r) {
+  for (std::size_t r = 0; r < advice.probabilities.size(); ++r) {
     const Requirement& requirement = advice.spec.requirements[r];
     const auto& rows = advice.fresh.margins[r];
     bool fails_at_once = false;
@@ -68,10 +67,6 @@ void add_warnings(const estimation::Advice& advice, std::span<const double> want
           fmt::format("{} is false at the start; if it need only hold later, give it a `from`",
                       in_quotes(requirement.name)));
     }
-    if (wanted[r] < 1 && static_cast<double>(members) * (1 - wanted[r]) < 1 - 1e-9) {
-      warnings.push_back(fmt::format("{} needs more than {} members to show a probability of {}",
-                                     in_quotes(requirement.name), members, wanted[r]));
-    }
   }
 }
 
@@ -82,7 +77,7 @@ Forecast sum_up_advice(const estimation::Advice& advice, Question question,
   Json reply = reply_head(question), outlook;
   question.forecast_spec = advice.spec;
   question.token.clear();
-  if (question.advice) add_warnings(advice, question.advice->probabilities, question.warnings);
+  add_warnings(advice, question.warnings);
   Forecast forecast = sum_up(advice.fresh, question, blueprint, cancelled, outlook);
   forecast.advised = whole_plan(advice, question, blueprint);
   reply["feasible"] = advice.feasible;

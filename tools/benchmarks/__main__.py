@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from tools.benchmarks import (
-    figures, flood_cases, fmu_cases, live_cases, offline_cases, peer_cases, thread_cases,
+    alarm_cases, figures, flood_cases, fmu_cases, live_cases, offline_cases, peer_cases, thread_cases,
     width_cases)
 from tools.process.programs import Failure
 
@@ -18,7 +18,7 @@ CASES = {case.__name__: case for case in (
     offline_cases.solver, offline_cases.friction, offline_cases.long_form, width_cases.width,
     width_cases.wide_logs, offline_cases.decoding, fmu_cases.fmu_step, fmu_cases.fmu_fleet,
     thread_cases.threads, thread_cases.fleet_logs, peer_cases.casadi_step, peer_cases.fit,
-    peer_cases.advise)}
+    peer_cases.advise, alarm_cases.clear_alarms, alarm_cases.near_alarms)}
 
 
 def main() -> int:

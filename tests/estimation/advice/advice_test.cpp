@@ -272,6 +272,7 @@ TEST(Advice, BadAndOversizedRequestsAreRefused) {
            {R"({"require": {"warm": {"to": "10h"}}})", "past the horizon"},
            {R"({"require": {"warm": {"holds": "X > 1"}}})", "require 'warm'"},
            {R"({"minimize": "costs"})", "'cost'"},
+           {R"({"members": 19})", "at least 20 `members`"},
            {R"({"maximize": "T"})", "not both"},
            {R"({"minimize": null, "require": null})", "what makes a plan good"},
            {R"({"members": 100000, "step": "9h", "watch": {"w": "T > 0"}})",
