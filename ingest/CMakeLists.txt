@@ -13,4 +13,4 @@ add_library(twind_mqtt STATIC)
 twind_batch(twind_mqtt mqtt)
 target_link_libraries(twind_mqtt
   PUBLIC twind_ingest
-  PRIVATE OpenSSL::SSL PahoMqttCpp::paho-mqttpp3 spdlog::spdlog Threads::Threads)
+  PRIVATE OpenSSL::SSL PahoMqttCpp::paho-mqttpp3 spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})

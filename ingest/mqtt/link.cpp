@@ -138,6 +138,8 @@ Arrivals MqttLink::drain(bool with_messages, bool polling) {
           .came_up = std::exchange(impl_->came_up, false)};
 }
 
+void MqttLink::read_in_bulk(bool on) { impl_->in_bulk = on; }
+
 void MqttLink::resubscribe(std::vector<std::string> filters) {
   check_filters(filters);
   impl_->set_filters(std::move(filters));

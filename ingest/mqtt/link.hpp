@@ -97,6 +97,10 @@ class MqttLink {
   /// then further ones do not wake it, which would cost more than reading them does.
   Arrivals drain(bool with_messages = true, bool polling = false);
 
+  /// Takes QoS 0 messages many times faster than Paho does, except over a WebSocket. It is for an
+  /// owner that would rather drop a flood than have it wait in the broker. Off at first.
+  void read_in_bulk(bool on);
+
   /// Replaces `filters`: subscribes to the new ones, then unsubscribes from those that are gone.
   /// The link stays up meanwhile. Throws InputError for a bad filter, and then changes nothing.
   void resubscribe(std::vector<std::string> filters);

@@ -24,7 +24,7 @@ void LinkState::set_filters(std::vector<std::string> wanted) {
   filters_changed = true;
 }
 
-void LinkState::receive(Message message) {
+void LinkState::receive(Message&& message) {
   MqttInbox& inbox = options.is_request && options.is_request(message.topic) ? requests : messages;
   std::unique_lock lock(mutex);
   message.queued = absence.queued(message);

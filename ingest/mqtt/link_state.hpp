@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -27,7 +28,7 @@ struct LinkState {
   }
 
   /// Takes a message from Paho's thread. Only a persistent session ever waits for the owner.
-  void receive(Message message);
+  void receive(Message&& message);
   /// Takes these filters in place of the present ones.
   void set_filters(std::vector<std::string> wanted);
   /// Needs the lock held.
@@ -39,6 +40,7 @@ struct LinkState {
 
   const LinkOptions options;
   const std::vector<BrokerAddress> addresses;
+  std::atomic<bool> in_bulk = false;
 
   std::mutex mutex;                 ///< Guards all below.
   std::condition_variable changed;  ///< The owner waits on this.

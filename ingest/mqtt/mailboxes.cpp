@@ -44,7 +44,9 @@ void MqttInbox::force(Message message) {
 
 std::vector<Message> MqttInbox::take() {
   bytes_ = 0;
-  return std::exchange(messages_, {});
+  std::vector<Message> taken = std::exchange(messages_, {});
+  messages_.reserve(taken.size());
+  return taken;
 }
 
 std::uint64_t MqttInbox::take_overflow() { return std::exchange(overflow_, 0); }

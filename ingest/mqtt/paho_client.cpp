@@ -10,6 +10,7 @@
 #include <mqtt/async_client.h>
 
 #include "ingest/mqtt/copies.hpp"
+#include "ingest/mqtt/fast_path.hpp"
 #include "ingest/mqtt/link_state.hpp"
 #include "ingest/mqtt/no_delay.hpp"
 #include "ingest/mqtt/no_nap.hpp"
@@ -102,9 +103,9 @@ BrokerTerms narrowed(BrokerTerms terms, const mqtt::properties& connack) {
   return terms;
 }
 
-Message from_paho(const mqtt::message& message) {
+Publication from_paho(const mqtt::message& message) {
   const mqtt::properties& properties = message.get_properties();
-  return {
+  Message converted{
       .topic = message.get_topic(),
       .payload = message.get_payload_str(),
       .retained = message.is_retained(),
@@ -112,6 +113,8 @@ Message from_paho(const mqtt::message& message) {
       .response_topic = property_or<std::string>(properties, mqtt::property::RESPONSE_TOPIC, {}),
       .correlation = property_or<std::string>(properties, mqtt::property::CORRELATION_DATA, {}),
       .arrival = std::chrono::system_clock::now()};
+  return {std::move(converted),
+          property_or<std::int32_t>(properties, mqtt::property::SUBSCRIPTION_IDENTIFIER, 0)};
 }
 
 mqtt::message_ptr to_paho(Message message, int version) {
@@ -167,9 +170,13 @@ class PahoClient::Impl : public mqtt::iaction_listener {
         port(address.port),
         version(mqtt_version),
         terms(stated),
+        fast_path(version == kMqtt5, [this](Publication&& taken) { receive(std::move(taken)); }),
         client(paho_url(address), state.options.client_id, mqtt::create_options(version)) {
     client.set_message_callback(
-        [this](const mqtt::const_message_ptr& message) { receive(*message); });
+        [this, websocket = address.websocket](const mqtt::const_message_ptr& message) {
+          receive(from_paho(*message));
+          if (message->get_qos() == 0 && !websocket && state.in_bulk) fast_path.open();
+        });
     client.set_connected_handler([](const std::string&) { shorten_naps_of_this_thread(); });
     client.set_connection_lost_handler([this](const std::string&) { lose(0); });
     client.set_disconnected_handler(
@@ -205,6 +212,7 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   BrokerTerms terms;
   bool session_present = false;
   CopyDetector copies;  // Used on Paho's thread.
+  FastPath fast_path;
   std::atomic<bool> lost = false;
   std::atomic<int> reason_lost = 0;
   std::map<Call, std::deque<Pending>> pending;
@@ -214,11 +222,9 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   void on_success(const mqtt::token& /*token*/) override { state.poke(); }
   void on_failure(const mqtt::token& /*token*/) override { state.poke(); }
 
-  void receive(const mqtt::message& received) {
-    Message message = from_paho(received);
-    const int id = property_or<std::int32_t>(received.get_properties(),
-                                             mqtt::property::SUBSCRIPTION_IDENTIFIER, 0);
-    if (!copies.is_copy(message, id)) state.receive(std::move(message));
+  void receive(Publication&& publication) {
+    if (copies.is_copy(publication.message, publication.subscription_id)) return;
+    state.receive(std::move(publication.message));
   }
 
   void lose(int reason) {

@@ -17,7 +17,9 @@ class Backlog {
   static constexpr std::size_t kMostBytes = std::size_t{128} << 20;
 
   /// While its oldest message has waited this long, live ones at QoS 0 may not make it any longer.
-  /// So a burst is taken whole, and a lasting flood is thinned to what can be taken on time.
+  /// If they keep coming faster than they are taken, it is also made shorter, until the wait is
+  /// below this. So a burst is taken whole, and a lasting flood is thinned to what can be taken on
+  /// time.
   static constexpr Duration kLongestWait = std::chrono::milliseconds(300);
 
   struct Terms {
@@ -43,6 +45,9 @@ class Backlog {
   std::deque<ingest::Message> messages_;
   std::size_t bytes_ = 0;
   std::size_t room_at_qos0_ = kMostMessages;
+  bool thinned_ = false;    ///< That room has been shrinking since it was set.
+  bool shrinking_ = false;  ///< Some of the places that fall free are given up.
+  std::size_t freed_ = 0;
 };
 
 }  // namespace twind::service

@@ -212,8 +212,11 @@ class Daemon {
     service_.overflowed(static_cast<std::int64_t>(arrivals.overflow) +
                             backlog_.add(std::move(arrivals.messages), terms),
                         static_cast<std::int64_t>(arrivals.request_overflow));
-    // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     const bool flood = backlog_.size() > kBatch;
+    // A device's stored past is not to be thinned, so the more of it waits in the broker the
+    // better.
+    host_.link().read_in_bulk(terms.live || !flood);
+    // A request overtakes a flood. Otherwise its reply has seen the readings sent before it.
     for (ingest::Message& request : arrivals.requests) {
       if (!flood) read_batch(request.arrival);
       deliver(std::move(request));

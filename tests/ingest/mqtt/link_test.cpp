@@ -1,6 +1,7 @@
 #include "ingest/mqtt/link.hpp"
 
 #include <atomic>
+#include <thread>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -74,6 +75,41 @@ TEST_F(Link, LosesNothingAndKeepsOrderInABurst) {
     }
   }
   EXPECT_TRUE(client.link().close(kPatience));
+}
+
+TEST_F(Link, ReadsInBulkWhatPahoWouldHaveRead) {
+  const tools::PrivateBroker broker;
+  EXPECT_GT(echo_in_bulk({.broker = broker.url()}), 0U);
+}
+
+TEST_F(Link, LeavesMessagesToPahoUnlessAskedAndOneEveryNowAndThen) {
+  const tools::PrivateBroker broker;
+  Client client(broker.url(), {"t"});
+  const std::uint64_t before = messages_on_fast_path();
+  for (int i = 0; i < 50; ++i) client.publish({"t", "", false, 0});
+  for (int i = 0; i < 50; ++i) ASSERT_TRUE(client.wait_for("t"));
+  client.link().read_in_bulk(true);
+  for (int i = 0; i < 3; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    client.publish({"t", "", false, 0});
+    ASSERT_TRUE(client.wait_for("t"));
+  }
+  EXPECT_EQ(messages_on_fast_path(), before);
+}
+
+TEST_F(Link, ReadsInBulkAgainAfterABreakInTheMidstOfIt) {
+  tools::PrivateBroker broker;
+  MqttLink link({.broker = broker.url(), .filters = {"t"}});
+  link.read_in_bulk(true);
+  for (int round = 0; round < 3; ++round) {
+    ASSERT_TRUE(eventually([&] { return link.drain().came_up; }));
+    const std::uint64_t before = messages_on_fast_path();
+    ASSERT_TRUE(eventually([&] {
+      for (int i = 0; i < 100; ++i) link.publish({"t", "", false, 0});
+      return messages_on_fast_path() > before;
+    }));
+    broker.restart();
+  }
 }
 
 TEST_F(Link, WakesOnceABatchAndKeepsRequestsOutOfAFlood) {

@@ -136,6 +136,13 @@ TEST_F(Guarded, SpeaksOverWebSocketsUnderTls) {
   EXPECT_TRUE(fails_with(trusting(url("mqtts")), "for WebSockets use wss://"));
 }
 
+TEST_F(Guarded, ReadsInBulkUnderTlsButNotOverWebSockets) {
+  listen(tls_settings());
+  EXPECT_GT(echo_in_bulk(trusting(url("mqtts"))), 0U);
+  listen(kWebSockets);
+  EXPECT_EQ(echo_in_bulk({.broker = url("ws")}), 0U);
+}
+
 TEST_F(Guarded, TellsATlsPortFromAPlainOne) {
   listen(tls_settings());
   EXPECT_TRUE(fails_with({.broker = url("mqtt")}, "it speaks TLS on this port"));

@@ -34,6 +34,38 @@ TEST_F(Flood, ThreeTimesTooMuchIsThinnedAndOverWithinTwoSeconds) {
   EXPECT_EQ(taken_ + refused_, 300'000);
 }
 
+TEST_F(Flood, HoweverHeavyItIsTheWaitSettlesBelowTheLongest) {
+  for (const std::size_t each_tick : {200U, 300U, 2000U}) {
+    offer(each_tick, 2000);
+    const std::int64_t before = taken_;
+    for (int tick = 0; tick < 300; ++tick) {
+      offer(each_tick, 1);
+      ASSERT_LE(now_ - backlog_.oldest().arrival, Backlog::kLongestWait) << each_tick;
+    }
+    EXPECT_EQ(taken_ - before, 30'000);
+    offer(0, 30);
+    EXPECT_TRUE(backlog_.empty());
+  }
+}
+
+TEST_F(Flood, OnceItIsOverABurstIsTakenWholeAgain) {
+  offer(300, 500);
+  offer(50, 100);
+  refused_ = 0;
+  offer(1000, 30);
+  EXPECT_EQ(refused_, 0);
+}
+
+TEST_F(Flood, AClumpBehindABurstCostsTheTrafficAfterItLittle) {
+  offer(1000, 30);
+  offer(90, 5);
+  offer(400, 1);
+  offer(90, 4000);
+  EXPECT_TRUE(backlog_.empty());
+  EXPECT_GT(refused_, 0);
+  EXPECT_LT(refused_, 400);
+}
+
 TEST_F(Flood, ABurstIsTakenWholeAndSoIsTheTrafficBehindIt) {
   offer(1000, 30);
   offer(90, 4000);
