@@ -98,9 +98,8 @@ void FastPath::open() {
 
 std::size_t FastPath::take(std::string_view bytes) const {
   const std::size_t size = bytes.size();
-  const Time now = std::chrono::system_clock::now();
   while (std::optional<Publication> publication = take_publication(bytes, has_properties_)) {
-    publication->message.arrival = now;
+    publication->message.arrival = std::chrono::system_clock::now();  // It may become a stamp.
     ++fast_messages;
     deliver_(std::move(*publication));
   }
