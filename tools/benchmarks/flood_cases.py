@@ -2,9 +2,10 @@
 
 import json
 import time
+from collections.abc import Iterable
 
 from tools.benchmarks.figures import Row
-from tools.benchmarks.traffic import Traffic
+from tools.benchmarks.traffic import Torrent, Traffic
 from tools.benchmarks.trial import Trial, new_trial
 from tools.benchmarks.wire import publication
 from tools.process.programs import Failure
@@ -22,16 +23,16 @@ def ask_all_along(trial: Trial, traffic: Traffic, seconds: float) -> int:
     return count
 
 
-def capacity() -> float:
-    """Batches that it takes in a second, found by doubling the traffic until some overflow."""
-    for hertz in (25, 50, 100, 200, 400):
-        with new_trial() as trial:
+def capacity(loads: Iterable[Traffic], stand_in: bool = False) -> float:
+    """Messages that it takes in a second, under the first of the loads of which some overflow."""
+    for traffic in loads:
+        with new_trial(stand_in=stand_in) as trial:
             trial.start_twind(SHORT_WINDOW)
-            trial.run(5.5, Traffic(100, hertz, 100))
+            trial.run(5.5, traffic)
         first, last = trial.beats[-3], trial.beats[-1]
         if first.counts["overflow"] > 0:
             accepted = last.counts["accepted"] - first.counts["accepted"]
-            return accepted / 200 / (last.time - first.time)
+            return accepted / (2 * traffic.batch) / (last.time - first.time)
     raise Failure("no traffic was too much")
 
 
@@ -44,35 +45,32 @@ def service_rows(case: str, trial: Trial, asked: int, ended: float) -> list[Row]
             Row(f"{case}: back on time after", "s", max(behind, default=ended) - ended, most=2)]
 
 
-def flood() -> list[Row]:
-    """Of batches, which come through Paho faster than the twins can take them."""
-    traffic, calm = Traffic(100, 3 * capacity() / 100, 100), Traffic(1, 50, 100)
-    with new_trial() as trial:
+def flood_rows(case: str, traffic: Traffic, seconds: float, stand_in: bool = False) -> list[Row]:
+    calm = Traffic(1, 50, traffic.batch)
+    with new_trial(stand_in=stand_in) as trial:
         trial.start_twind(SHORT_WINDOW)
         began = time.monotonic()
-        asked = ask_all_along(trial, traffic, 20)
+        asked = ask_all_along(trial, traffic, seconds)
         ended, sizes = time.monotonic(), [beat.resident_mib * 2**20 for beat in trial.beats]
-        asked += ask_all_along(trial, calm, 10)
-        counts = trial.next_beat().counts
-    taken, half = counts["accepted"] / 200 - calm.sent, len(sizes) // 2
-    return [Row("Batches: messages sent, beside those taken", "/s",
-                traffic.sent / (ended - began), taken / (ended - began)),
-            Row("Batches: neither taken nor counted as `overflow`", "",
-                abs(traffic.sent - taken - counts["overflow"]), most=0),
-            Row("Batches: memory in the second half, beside the first", "B",
-                max(sizes[half:]), max(sizes[:half])),
-            *service_rows("Batches", trial, asked, ended)]
-
-
-def paho_flood() -> list[Row]:
-    """Of single readings, which are too many for Paho first, and so wait in the broker."""
-    traffic = Traffic(100, 900)
-    with new_trial() as trial:
-        trial.start_twind(SHORT_WINDOW)
-        began = time.monotonic()
-        asked = ask_all_along(trial, traffic, 5)
-        ended = time.monotonic()
-        asked += ask_all_along(trial, Traffic(1, 50), 15)
+        asked += ask_all_along(trial, calm, seconds / 2)
         trial.next_beat()
-    return [Row("Single readings: messages sent", "/s", traffic.sent / (ended - began)),
-            *service_rows("Single readings", trial, asked, ended)]
+        counts = trial.next_beat().counts
+    taken, half = counts["accepted"] / (2 * traffic.batch) - calm.sent, len(sizes) // 2
+    return [Row(f"{case}: messages sent, beside those taken", "/s",
+                traffic.sent / (ended - began), taken / (ended - began)),
+            Row(f"{case}: neither taken nor counted as `overflow`", "",
+                abs(traffic.sent - taken - counts["overflow"]), most=0),
+            Row(f"{case}: memory in the second half, beside the first", "B",
+                max(sizes[half:]), max(sizes[:half])),
+            *service_rows(case, trial, asked, ended)]
+
+
+def flood() -> list[Row]:
+    taken = capacity(Traffic(100, hertz, 100) for hertz in (25, 50, 100, 200, 400))
+    return flood_rows("Batches", Traffic(100, 3 * taken / 100, 100), 20)
+
+
+def single_flood() -> list[Row]:
+    """From a stand-in, as mosquitto cannot pass on three times the messages that twind takes."""
+    taken = capacity((Torrent(100, hertz) for hertz in (1000, 2000, 4000, 8000)), stand_in=True)
+    return flood_rows("Single readings", Torrent(100, 3 * taken / 100), 8, stand_in=True)

@@ -26,8 +26,9 @@ class Load(NamedTuple):
     lost: int  # Samples; of twind only.
 
 
-def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW) -> Load:
-    with new_trial() as trial:
+def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW,
+               tls: bool = False) -> Load:
+    with new_trial(tls) as trial:
         start(trial)
         trial.run(warm_up, traffic)
         first = trial.next_beat(traffic)
@@ -66,6 +67,24 @@ def fleet() -> list[Row]:
                 (late.resident_bytes - alone.resident_bytes) / 999),
             Row("The same, self-tuning", "B",
                 (tuning.resident_bytes - alone.resident_bytes) / 999)]
+
+
+def at_qos1(case: str, guarded: bool) -> list[Row]:
+    """`guarded` is over TLS and in a persistent session, for which twind has a store."""
+    bare = under_load(lambda trial: trial.start_bare_paho(10, persistent=guarded),
+                      Traffic(1000, 10, qos=1), 1, tls=guarded)
+    ours = under_load(lambda trial: trial.start_twind(store=guarded),
+                      Traffic(1000, 10, qos=1), tls=guarded)
+    return [Row(f"{case}: a message, beside bare Paho", "s", ours.seconds, bare.seconds, most=1.5),
+            Row(f"{case}: samples lost", "", ours.lost, most=0)]
+
+
+def qos1_fleet() -> list[Row]:
+    return at_qos1("1,000 motors at 10 Hz and QoS 1", guarded=False)
+
+
+def tls_fleet() -> list[Row]:
+    return at_qos1("The same over TLS, with `--store`", guarded=True)
 
 
 def slow_fleet() -> list[Row]:

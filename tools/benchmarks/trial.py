@@ -5,6 +5,7 @@ import dataclasses
 import json
 import pathlib
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,11 +14,12 @@ from typing import Any
 
 from tools.benchmarks.setting import BUILD, MOTOR, baseline
 from tools.benchmarks.traffic import Traffic
-from tools.benchmarks.wire import Wire, publication
-from tools.process.programs import PATIENCE, Broker, Failure, Program
+from tools.benchmarks.wire import StandIn, Wire, publication
+from tools.process.programs import PATIENCE, Broker, Failure, Program, free_port
 
 STATUS = "twind/_service/twind"
 NOBODY = "twind/nobody"
+CERTIFICATE = "broker.pem"
 TICK = 0.001  # Seconds between two sendings of what is due.
 
 
@@ -33,11 +35,14 @@ class Beat:
 
 
 class Trial:
-    def __init__(self, folder: pathlib.Path, port: int, wire: Wire, subject: Program) -> None:
+    def __init__(self, folder: pathlib.Path, port: int, wire: Wire, subject: Program,
+                 tls: bool = False) -> None:
         self.folder, self.wire, self.subject = folder, wire, subject
         self.beats: list[Beat] = []
         self.replies: list[tuple[float, Any]] = []  # Each with the time at which it came.
         self._port = port
+        self._url = f"{'mqtts' if tls else 'mqtt'}://127.0.0.1:{port}"
+        self._cafile = [str(folder / CERTIFICATE)] if tls else []
         self._states = 0
 
     def start_twind(self, sync: str = "", store: bool = False,
@@ -46,11 +51,12 @@ class Trial:
         twin = self.folder / "twin.toml"
         twin.write_text(f"{motor.read_text()}[sync]\n{sync}\n")
         flags = ["--store", str(self.folder / "store.db")] if store else []
-        self._start(str(BUILD / "twind"), "run", str(twin), *flags,
-                    "--broker", f"mqtt://127.0.0.1:{self._port}")
+        flags += [f"--cafile={file}" for file in self._cafile]
+        self._start(str(BUILD / "twind"), "run", str(twin), *flags, "--broker", self._url)
 
-    def start_bare_paho(self, answer_every: int) -> None:
-        self._start(str(BUILD / "bare_paho"), str(self._port), str(answer_every))
+    def start_bare_paho(self, answer_every: int, persistent: bool = False) -> None:
+        self._start(str(BUILD / "bare_paho"), self._url, str(answer_every),
+                    "persistent" if persistent else "clean", *self._cafile)
 
     def start_python(self) -> None:
         self._start(*baseline("fleet_paho"), str(self._port))
@@ -93,17 +99,36 @@ class Trial:
                                    json.loads(payload)["counts"]))
 
 
+def tls_listener(folder: pathlib.Path, port: int) -> str:
+    """Makes a certificate, and gives mosquitto's settings for a listener that shows it."""
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-nodes", "-subj", "/CN=broker",
+                    "-pkeyopt", "ec_paramgen_curve:P-256", "-addext", "subjectAltName=IP:127.0.0.1",
+                    "-keyout", "broker.key", "-out", CERTIFICATE],
+                   cwd=folder, check=True, capture_output=True)
+    return (f"listener {port} 127.0.0.1\n"
+            f"certfile {folder / CERTIFICATE}\nkeyfile {folder / 'broker.key'}\n")
+
+
 @contextlib.contextmanager
-def new_trial() -> Iterator[Trial]:
+def new_trial(tls: bool = False, stand_in: bool = False) -> Iterator[Trial]:
+    """With `tls`, the subject's connection is encrypted. The load's never is."""
     with contextlib.ExitStack() as stack:
         folder = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="twind-")))
-        broker, subject = Broker(folder), Program(folder / "subject.log")
-        stack.callback(broker.end, signal.SIGKILL)
+        wire: Wire
+        if stand_in:
+            wire = StandIn()
+            port = wire.port
+        else:
+            tls_port = free_port()
+            broker = Broker(folder, tls_listener(folder, tls_port) if tls else "")
+            stack.callback(broker.end, signal.SIGKILL)
+            broker.launch()
+            wire, port = Wire(broker.port, "twind/#"), tls_port if tls else broker.port
+        stack.callback(wire.close)
+        subject = Program(folder / "subject.log")
         stack.callback(subject.end, signal.SIGKILL)
-        broker.launch()
-        wire = stack.enter_context(contextlib.closing(Wire(broker.port, "twind/#")))
         try:
-            yield Trial(folder, broker.port, wire, subject)
+            yield Trial(folder, port, wire, subject, tls)
         except Failure:
             print(*subject.log()[-10:], sep="\n", file=sys.stderr)
             raise

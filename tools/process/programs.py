@@ -73,15 +73,19 @@ class Program:
         return self._process.pid
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 class Broker(Program):
     """A mosquitto on a free loopback port, which stays the same from launch to launch."""
 
-    def __init__(self, folder: pathlib.Path) -> None:
+    def __init__(self, folder: pathlib.Path, more_settings: str = "") -> None:
         super().__init__(folder / "mosquitto.log")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_port()
         self._settings = folder / "mosquitto.conf"
-        self._settings.write_text(BROKER_SETTINGS.format(port=self.port))
+        self._settings.write_text(BROKER_SETTINGS.format(port=self.port) + more_settings)
 
     def launch(self) -> None:
         """Returns once it takes connections."""

@@ -1,5 +1,6 @@
 // The least that a Paho client can do with twind's traffic: it reads nothing in a message, and
-// answers every Nth with a retained one as long as a motor's state. Usage: bare_paho PORT N
+// answers every Nth with a retained one as long as a motor's state.
+// Usage: bare_paho URL N SESSION [CAFILE], where SESSION is "clean" or "persistent".
 
 #include <atomic>
 #include <chrono>
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t kStateBytes = 500;
 constexpr int kMostBuffered = 100'000;
+constexpr int kSessionSeconds = 3600;
 constexpr std::string_view kPlant = "plant/", kLeaf = "/telemetry";
 
 mqtt::message_ptr answer_to(const mqtt::message& reading) {
@@ -24,17 +26,31 @@ mqtt::message_ptr answer_to(const mqtt::message& reading) {
   return mqtt::make_message(fmt::format("twind/{}/state", id), std::move(payload), 0, true);
 }
 
-[[noreturn]] void serve(const std::string& port, std::int64_t every) {
-  mqtt::async_client client("tcp://127.0.0.1:" + port, "bare",
-                            mqtt::create_options(MQTTVERSION_5, kMostBuffered));
+mqtt::connect_options options_for(bool persistent, const std::string& cafile) {
+  mqtt::connect_options options;
+  options.set_mqtt_version(MQTTVERSION_5);
+  if (persistent) {
+    options.set_clean_start(false);
+    options.set_properties({{mqtt::property::SESSION_EXPIRY_INTERVAL, kSessionSeconds}});
+  }
+  if (!cafile.empty()) {
+    mqtt::ssl_options tls;
+    tls.set_trust_store(cafile);
+    tls.set_verify(true);
+    options.set_ssl(tls);
+  }
+  return options;
+}
+
+[[noreturn]] void serve(const std::string& url, std::int64_t every,
+                        const mqtt::connect_options& options) {
+  mqtt::async_client client(url, "bare", mqtt::create_options(MQTTVERSION_5, kMostBuffered));
   std::atomic<std::int64_t> messages = 0;
   client.set_message_callback([&](const mqtt::const_message_ptr& message) {
     if (message->get_topic().starts_with(kPlant) && ++messages % every == 0) {
       client.publish(answer_to(*message));
     }
   });
-  mqtt::connect_options options;
-  options.set_mqtt_version(MQTTVERSION_5);
   client.connect(options)->wait();
   client.subscribe("plant/+/telemetry", 1)->wait();
   client.subscribe("heartbeat", 0)->wait();
@@ -53,6 +69,8 @@ mqtt::message_ptr answer_to(const mqtt::message& reading) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  if (count != 3) return 2;
-  serve(arguments[1], std::stoll(arguments[2]));
+  if (count != 4 && count != 5) return 2;
+  serve(
+      arguments[1], std::stoll(arguments[2]),
+      options_for(std::string_view(arguments[3]) == "persistent", count == 5 ? arguments[4] : ""));
 }
