@@ -7,18 +7,19 @@ import subprocess
 import sys
 
 from tools.benchmarks import (
-    alarm_cases, figures, flood_cases, fmu_cases, live_cases, offline_cases, peer_cases, thread_cases,
-    width_cases)
+    alarm_cases, figures, flood_cases, fmu_cases, live_cases, offline_cases, peer_cases,
+    thread_cases, width_cases)
 from tools.process.programs import Failure
 
 CASES = {case.__name__: case for case in (
-    offline_cases.step, live_cases.fleet, live_cases.slow_fleet, live_cases.idle,
-    live_cases.latency, live_cases.batches, flood_cases.flood, flood_cases.paho_flood,
-    offline_cases.estimate, offline_cases.forecast, offline_cases.line, offline_cases.service,
-    offline_cases.solver, offline_cases.friction, offline_cases.long_form, width_cases.width,
-    width_cases.wide_logs, offline_cases.decoding, fmu_cases.fmu_step, fmu_cases.fmu_fleet,
-    thread_cases.threads, thread_cases.fleet_logs, peer_cases.casadi_step, peer_cases.fit,
-    peer_cases.advise, alarm_cases.clear_alarms, alarm_cases.near_alarms)}
+    offline_cases.step, peer_cases.casadi_step, live_cases.fleet, live_cases.qos1_fleet,
+    live_cases.tls_fleet, live_cases.memory, live_cases.slow_fleet, live_cases.idle,
+    live_cases.batches, thread_cases.threads, thread_cases.fleet_logs, alarm_cases.clear_alarms,
+    alarm_cases.near_alarms, live_cases.latency, flood_cases.flood, flood_cases.single_flood,
+    offline_cases.estimate, offline_cases.forecast, offline_cases.line, peer_cases.fit,
+    peer_cases.advise, offline_cases.service, offline_cases.long_form, width_cases.width,
+    width_cases.wide_logs, offline_cases.solver, offline_cases.friction, offline_cases.decoding,
+    fmu_cases.fmu_step, fmu_cases.fmu_fleet)}
 
 
 def main() -> int:

@@ -1,20 +1,22 @@
 """The cases that go through mosquitto. Each gives the rows of one round."""
 
 import json
+import pathlib
 import statistics
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tools.benchmarks.figures import Row
-from tools.benchmarks.setting import SELF_TUNING
+from tools.benchmarks.setting import MOTOR, SELF_TUNING
 from tools.benchmarks.traffic import Traffic, reading, topic_of
 from tools.benchmarks.trial import Trial, new_trial
 from tools.benchmarks.wire import Wire, publication
 from tools.process.programs import Failure
 
 MIB = 2**20
-FULL_WINDOW = 20.0  # Seconds until a twin holds all that it will, and its history is being stored.
+FULL_WINDOW = 20.0  # Seconds until a twin's window is full, and its history is being stored.
+FULL_MEMORY = 60.0  # And until it keeps all the samples that it will for a diagnosis.
 MEASURED = 10.0
 
 Start = Callable[[Trial], None]
@@ -26,8 +28,9 @@ class Load(NamedTuple):
     lost: int  # Samples; of twind only.
 
 
-def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW) -> Load:
-    with new_trial() as trial:
+def under_load(start: Start, traffic: Traffic, warm_up: float = FULL_WINDOW,
+               tls: bool = False) -> Load:
+    with new_trial(tls) as trial:
         start(trial)
         trial.run(warm_up, traffic)
         first = trial.next_beat(traffic)
@@ -50,7 +53,6 @@ def fleet() -> list[Row]:
     stored = under_load(lambda trial: trial.start_twind(store=True), Traffic(1000, 10))
     late = under_load(Trial.start_twind, Traffic(1000, 10, late=0.1))
     python = under_load(Trial.start_python, Traffic(1000, 10), 1)
-    alone = under_load(Trial.start_twind, Traffic(1, 10), 1)
     case = "1,000 motors at 10 Hz"
     return [Row(f"{case}: a message, beside bare Paho", "s", ours.seconds, bare.seconds, most=1.5),
             Row("The same, beside Python", "s", ours.seconds, python.seconds, True, least=5),
@@ -58,14 +60,39 @@ def fleet() -> list[Row]:
             Row("With `--store`, beside without", "s", stored.seconds, ours.seconds, most=1.25),
             Row("With 10% up to 2 s late, beside none", "s", late.seconds, ours.seconds, most=1.3),
             Row("Samples lost in those four", "",
-                ours.lost + tuning.lost + stored.lost + late.lost, most=0),
-            Row("Memory of one twin", "B", alone.resident_bytes, most=25e6),
-            Row("Memory of each further motor", "B",
-                (ours.resident_bytes - alone.resident_bytes) / 999, most=16e3),
-            Row("The same with late messages", "B",
-                (late.resident_bytes - alone.resident_bytes) / 999),
-            Row("The same, self-tuning", "B",
-                (tuning.resident_bytes - alone.resident_bytes) / 999)]
+                ours.lost + tuning.lost + stored.lost + late.lost, most=0)]
+
+
+def memory() -> list[Row]:
+    alone = under_load(Trial.start_twind, Traffic(1, 10), 1).resident_bytes
+
+    def of_each(motor: pathlib.Path, late: float = 0) -> float:
+        load = under_load(lambda trial: trial.start_twind(motor=motor),
+                          Traffic(1000, 10, late=late), FULL_MEMORY)
+        return (load.resident_bytes - alone) / 999
+
+    return [Row("Memory of one twin", "B", alone, most=25e6),
+            Row("Memory of each further motor", "B", of_each(MOTOR), most=10e3),
+            Row("The same with late messages", "B", of_each(MOTOR, late=0.1)),
+            Row("The same, self-tuning", "B", of_each(SELF_TUNING))]
+
+
+def at_qos1(case: str, guarded: bool) -> list[Row]:
+    """`guarded` is over TLS and in a persistent session, for which twind has a store."""
+    bare = under_load(lambda trial: trial.start_bare_paho(10, persistent=guarded),
+                      Traffic(1000, 10, qos=1), 1, tls=guarded)
+    ours = under_load(lambda trial: trial.start_twind(store=guarded),
+                      Traffic(1000, 10, qos=1), tls=guarded)
+    return [Row(f"{case}: a message, beside bare Paho", "s", ours.seconds, bare.seconds, most=1.5),
+            Row(f"{case}: samples lost", "", ours.lost, most=0)]
+
+
+def qos1_fleet() -> list[Row]:
+    return at_qos1("1,000 motors at 10 Hz and QoS 1", guarded=False)
+
+
+def tls_fleet() -> list[Row]:
+    return at_qos1("The same over TLS, with `--store`", guarded=True)
 
 
 def slow_fleet() -> list[Row]:
