@@ -18,8 +18,8 @@ std::vector<double> with_columns(std::span<const double> rows, std::size_t width
 }
 
 /// The same for both the rows and the columns of `count` square matrices.
-std::vector<double> with_size(std::span<const double> matrices, std::size_t count, std::size_t size,
-                              std::size_t removed, std::size_t columns) {
+std::vector<double> resized(std::span<const double> matrices, std::size_t count, std::size_t size,
+                            std::size_t removed, std::size_t columns) {
   const std::vector<double> rows = with_columns(matrices, size, removed, columns);
   std::vector<double> result(count * columns * columns);
   for (std::size_t row = 0; row < count * size; ++row) {
@@ -95,11 +95,11 @@ void Belief::remove_error(std::size_t column) {
 void Belief::resize(std::size_t removed, std::size_t columns) {
   const std::size_t before = size();
   const std::size_t slots = before == 0 ? 0 : guess_slopes.size() / before;
-  covariance_slopes = with_size(covariance_slopes, slots, before, removed, columns);
+  covariance_slopes = resized(covariance_slopes, slots, before, removed, columns);
   guess_slopes = with_columns(guess_slopes, before, removed, columns);
   corrections = with_columns(corrections, before, removed, columns);
   hindsight.cross = with_columns(hindsight.cross, before, removed, columns);
-  const std::vector<double> entries = with_size(covariance.entries(), 1, before, removed, columns);
+  const std::vector<double> entries = resized(covariance.entries(), 1, before, removed, columns);
   covariance = Covariance(std::vector<double>(columns));
   std::ranges::copy(entries, covariance.entries().begin());
   jacobian.clear();
@@ -150,8 +150,7 @@ void Belief::doubt_since_start(std::size_t count, const std::function<void()>& w
 void Belief::transform(std::span<const double> matrix, std::size_t count) {
   Covariance after = covariance;
   transform_squares(after.entries(), size(), matrix, count);
-  after.symmetrise();
-  if (!after.is_finite()) return;
+  if (!after.symmetrise()) return;
   covariance = std::move(after);
   transform_squares(covariance_slopes, size(), matrix, count);
   transform_rows(guess_slopes, size(), matrix, count);

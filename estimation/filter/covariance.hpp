@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -7,6 +9,9 @@
 #include "estimation/filter/innovation.hpp"
 
 namespace twind::estimation {
+
+/// Up to this many columns, the arithmetic of a step is compiled for each size.
+inline constexpr std::size_t kMostFixedColumns = 6;
 
 /// Summed from left to right. `b` is at least as long as `a`.
 inline double dot(std::span<const double> a, std::span<const double> b) {
@@ -24,8 +29,7 @@ class Covariance {
 
   std::size_t size() const { return size_; }
   double operator()(std::size_t i, std::size_t j) const { return entries_[i * size_ + j]; }
-  double sd(std::size_t i) const;
-  bool is_finite() const;
+  double sd(std::size_t i) const { return std::sqrt(std::max((*this)(i, i), 0.0)); }
   std::span<double> entries() { return entries_; }
   std::span<const double> entries() const { return entries_; }
 
@@ -44,13 +48,18 @@ class Covariance {
   /// Adds a new cause of uncertainty, of this variance, that moves the variables along `direction`.
   void add(std::span<const double> direction, double variance);
 
-  /// The measurement update in Joseph's form, which stays positive through rounding.
-  void joseph_update(const Innovation& innovation);
+  /// Leaves the entries for the caller to fill.
+  void resize(std::size_t size);
+
+  /// Becomes another after the measurement update in Joseph's form, which stays positive through
+  /// rounding. False if it is not finite.
+  bool joseph_update(const Covariance& prior, const Innovation& innovation,
+                     std::vector<double>& scratch);
 
   /// Undoes what rounding does to symmetry, and keeps each correlation short of 1, so that a very
   /// exact reading cannot leave another variable with no uncertainty at all. Call it after each
-  /// change.
-  void symmetrise();
+  /// change. False if it is not finite.
+  bool symmetrise();
 
   bool operator==(const Covariance&) const = default;
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "sim_core/base/small_sizes.hpp"
+
 namespace twind::estimation {
 namespace {
 
@@ -19,6 +21,17 @@ double bounded(const Variable& variable, bool strictly, double from, double to) 
   if (!strictly) return bound;
   const double halfway = 0.5 * (from + bound);
   return halfway == bound || !std::isnormal(halfway) ? from : halfway;
+}
+
+/// `vectors` are laid end to end.
+void add_to_each(std::span<double> vectors, std::span<const double> move) {
+  with_size<kMostFixedColumns>(move.size(), [&](auto size) {
+    const double* __restrict from = move.data();
+    for (std::size_t at = 0; at < vectors.size(); at += size) {
+      double* __restrict to = &vectors[at];
+      for_each_index(0, size, [=](std::size_t c) { to[c] += from[c]; });
+    }
+  });
 }
 
 }  // namespace
@@ -123,31 +136,32 @@ bool Kalman::update(Belief& belief, const Innovation& innovation) {
 }
 
 bool Kalman::update(Belief& belief, const Innovation& innovation, InnovationSlopes& slopes) {
-  std::vector<double>& values = belief.context.values;
-  const std::size_t size = belief.size(), first_error = belief.first_error();
+  double* values = belief.context.values.data();
+  const std::size_t first_error = belief.first_error();
+  const AugmentedState* columns = design_.augmented.data();
   const auto guess = [&](std::size_t c) -> double& {
-    return c < first_error ? values[design_.augmented[c].variable]
-                           : belief.errors[c - first_error].value;
+    return c < first_error ? values[columns[c].variable] : belief.errors[c - first_error].value;
   };
-  if (guesses_.size() != size) guesses_.resize(size);
+  if (guesses_.size() != belief.size()) guesses_.resize(belief.size());
   const double pull = innovation.value / innovation.variance();
   double sum = 0;
-  for (std::size_t c = 0; c < size; ++c) sum += guesses_[c] = guess(c) + innovation.cross[c] * pull;
-  trial_ = belief.covariance;
-  trial_.joseph_update(innovation);
-  if (!std::isfinite(sum) || !trial_.is_finite()) return false;
+  for (std::size_t c = 0; c < belief.size(); ++c) {
+    sum += guesses_[c] = guess(c) + innovation.cross[c] * pull;
+  }
+  if (!std::isfinite(sum) || !trial_.joseph_update(belief.covariance, innovation, gains_))
+    return false;
   projection_.project(belief.context, trial_, belief.drift, guesses_);
   for (std::size_t c = 0; c < first_error; ++c) {
-    if (is_inside(design_.model().variable(design_.augmented[c].variable), guesses_[c])) continue;
+    if (is_inside(design_.model().variable(columns[c].variable), guesses_[c])) continue;
     keep_within_bounds(belief.context);
     break;
   }
-  for (std::size_t c = 0; c < size; ++c) {
-    const double move = guesses_[c] - std::exchange(guess(c), guesses_[c]);
-    double* corrections = belief.corrections.data();
-    for (std::size_t at = c, end = belief.corrections.size(); at < end; at += size)
-      corrections[at] += move;
+  std::vector<double>& moves = guesses_;
+  for (std::size_t c = 0; c < belief.size(); ++c) {
+    const double before = std::exchange(guess(c), guesses_[c]);
+    moves[c] = guesses_[c] - before;
   }
+  add_to_each(belief.corrections, moves);
   std::swap(belief.covariance, trial_);
   if (!belief.guess_slopes.empty()) update_slopes(design_, innovation, belief, slopes, scratch_);
   if (!belief.hindsight.cross.empty()) belief.hindsight.update(innovation);

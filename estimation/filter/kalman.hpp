@@ -108,7 +108,7 @@ class Kalman {
   Transition transition_, lookahead_;
   Covariance trial_;             ///< Takes the place of a belief's own, if it proves finite.
   std::vector<double> guesses_;  ///< Likewise, the value of each column.
-  std::vector<double> direction_, absolute_, outputs_, output_gradients_, rates_, jacobian_,
+  std::vector<double> direction_, absolute_, outputs_, output_gradients_, rates_, jacobian_, gains_,
       scratch_;
 };
 

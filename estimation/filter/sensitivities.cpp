@@ -71,8 +71,7 @@ class NoiseShares {
       if (error.of == SlowError::Of::rate) source = sources_.parts[error.subject].slow;
       if (error.of == SlowError::Of::ripple) source = sources_.sensors[error.subject].ripple;
       if (!source) continue;
-      visit(*source, column, transition_.noise()[column * (size_ + 1)],
-            transition_.flow(column, column));
+      visit(*source, column, transition_.noise(column, column), transition_.flow(column, column));
     }
   }
 

@@ -138,6 +138,7 @@ std::optional<Failure> Kalman::fire_events(Belief& belief, Notices& notices) {
 void Kalman::catch_up(Belief& belief) {
   if (belief.behind == Duration::zero()) return;
   propagate(belief, belief.jacobian, std::exchange(belief.behind, {}));
+  belief.jacobian.clear();  // No checkpoint need copy it.
 }
 
 /// The model's Jacobian as the filter uses it, after ErrorCoupling::disturb.
@@ -173,12 +174,11 @@ double Kalman::variance_ahead(Belief& belief, std::size_t signal, double seconds
 }
 
 void Kalman::propagate(Belief& belief, std::span<const double> jacobian, Duration length) {
-  trial_ = belief.covariance;
+  trial_.resize(belief.size());
   transition_.compute({jacobian, belief.drift, belief.decay}, to_seconds(length));
-  transition_.apply(trial_.entries());
-  trial_.symmetrise();
+  transition_.apply(belief.covariance.entries(), trial_.entries());
   // Of an unstable model resting on its balance point, the mean is fine and the variance boundless.
-  if (!trial_.is_finite()) return;
+  if (!trial_.symmetrise()) return;
   std::swap(belief.covariance, trial_);
   if (!belief.corrections.empty()) transition_.carry_vectors(belief.corrections);
   if (!belief.hindsight.cross.empty()) transition_.carry_vectors(belief.hindsight.cross);

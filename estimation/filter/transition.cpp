@@ -3,300 +3,418 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
-#include <Eigen/Core>
-
-#include "sim_core/base/time_slice.hpp"
+#include "estimation/filter/matrix_shapes.hpp"
 
 namespace twind::estimation {
 namespace {
 
 // Over a short step with |A| h <= 1/2, these leave a relative error below 1e-6 in F and Q.
 constexpr double kShortStep = 0.5;
-constexpr int kTerms = 7;
-constexpr std::array<double, 3> kGaussNodes{0.1127016653792583, 0.5, 0.8872983346207417};
-constexpr std::array<double, 3> kGaussWeights{5.0 / 18, 8.0 / 18, 5.0 / 18};
+constexpr Fixed<7> kTerms;
+constexpr Fixed<3> kNodes;
+constexpr std::array<double, kNodes> kGaussNodes{0.1127016653792583, 0.5, 0.8872983346207417};
+constexpr std::array<double, kNodes> kGaussWeights{5.0 / 18, 8.0 / 18, 5.0 / 18};
 
 constexpr int kMostDoublings = 200;
-constexpr std::size_t kScratchMatrices = 11;
 
-template <int Rows, int Columns>
-using View = Eigen::Map<Eigen::Matrix<double, Rows, Columns>>;
-using Dense = View<Eigen::Dynamic, Eigen::Dynamic>;
+// What a Series takes.
+constexpr std::size_t kSpareTops = 10;
+constexpr std::size_t kSpareDiagonals = 3;
 
-/// The arithmetic for matrices of one size. Parameters have no rates and slow errors only decay, so
-/// below its top rows F is diagonal, and only those rows of any matrix are ever computed.
-template <int Rows, int Size>
-class Shape {
- public:
-  Shape(Eigen::Index rows, Eigen::Index size, double* scratch)
-      : rows_(Size == Eigen::Dynamic ? rows : Rows), size_(size), unused_(scratch) {}
-
-  View<Size, Size> square(double* entries) const { return {entries, size_, size_}; }
-  View<Size, 1> column(double* entries) const { return {entries, size_, 1}; }
-  View<Rows, Size> top(double* entries) const { return {entries, rows_, size_}; }
-
-  /// On the stack if its size is fixed, where the compiler can keep it in registers.
-  auto spare_top() {
-    if constexpr (Size == Eigen::Dynamic) {
-      return top(std::exchange(unused_, unused_ + rows_ * size_));
-    } else {
-      return Eigen::Matrix<double, Rows, Size>();
-    }
-  }
-
-  auto top_of(auto&& square) const { return square.template topRows<Rows>(rows_); }
-  auto left_of(auto&& matrix) const { return matrix.template leftCols<Rows>(rows_); }
-
-  /// Call it before each product or two.
-  void interruption_point() const {
-    if constexpr (Size == Eigen::Dynamic) {
-      TimeSlice::interruption_point(static_cast<double>(rows_ * size_ * size_));
-    }
-  }
-
-  /// Multiplies each column of `top` beyond its left square by its entry in `lower`, if any.
-  void scale_right(auto& top, std::span<const double> lower) const {
-    if (lower.empty()) return;
-    for (Eigen::Index j = top.rows(); j < top.cols(); ++j) top.col(j) *= lower.data()[j];
-  }
-
-  /// Makes `result` the top of X Y, where Y has this top and `lower` on the rest of its diagonal.
-  void multiply(const auto& x, const auto& y, std::span<const double> lower, auto& result) const {
-    interruption_point();
-    result.noalias() = left_of(x) * y;
-    if (lower.empty()) return;
-    for (Eigen::Index j = x.rows(); j < x.cols(); ++j) result.col(j) += x.col(j) * lower.data()[j];
-  }
-
-  /// Makes `result` the top of F P F'. `kept` is the rest of F's diagonal, and `half` a spare.
-  void carry(const auto& flow, std::span<const double> kept, const auto& p, auto& half,
-             auto& result) const {
-    interruption_point();
-    half.noalias() = flow * p;
-    result = half;
-    scale_right(result, kept);
-    left_of(result).noalias() = half * flow.transpose();
-  }
-
-  /// Gives a symmetric matrix this top. The corner that is left becomes `corner(i, j)`.
-  void complete(auto& square, const auto& top, const auto& corner) const {
-    top_of(square) = top;
-    for (Eigen::Index i = top.rows(); i < top.cols(); ++i) {
-      for (Eigen::Index j = 0; j < top.rows(); ++j) square(i, j) = top(j, i);
-      for (Eigen::Index j = top.rows(); j < top.cols(); ++j) square(i, j) = corner(i, j);
-    }
-  }
-
- private:
-  Eigen::Index rows_, size_;
-  double* unused_;
-};
-
-/// Small twins are the common ones, and run several times faster on matrices of a fixed size.
-void with_shape(Eigen::Index rows, Eigen::Index size, double* scratch, const auto& work) {
-  if (size == 1) return work(Shape<1, 1>(rows, size, scratch));
-  if (size == 2) return work(Shape<2, 2>(rows, size, scratch));
-  if (size == 3 && rows <= 2) return work(Shape<2, 3>(rows, size, scratch));
-  if (size == 4 && rows <= 2) return work(Shape<2, 4>(rows, size, scratch));
-  if (size == 5 && rows <= 2) return work(Shape<2, 5>(rows, size, scratch));
-  if (size == 6 && rows <= 2) return work(Shape<2, 6>(rows, size, scratch));
-  if (size == 3) return work(Shape<3, 3>(rows, size, scratch));
-  if (size == 4) return work(Shape<4, 4>(rows, size, scratch));
-  work(Shape<Eigen::Dynamic, Eigen::Dynamic>(rows, size, scratch));
+/// The coefficients of exp(x t) - 1, from that of t on.
+constexpr std::array<double, kTerms> taylor(double x) {
+  std::array<double, kTerms> terms{x};
+  for (std::size_t k = 1; k < kTerms; ++k) terms[k] = terms[k - 1] * x / static_cast<double>(k + 1);
+  return terms;
 }
+constexpr std::array kOfTheStep = taylor(1);
+constexpr std::array kOfTheNodes{taylor(kGaussNodes[0]), taylor(kGaussNodes[1]),
+                                 taylor(kGaussNodes[2])};
 
 /// (exp(x) - 1) / x, for an x of at most kShortStep in size.
 double growth(double x) {
-  double sum = 1;
-  for (int k = kTerms; k >= 2; --k) sum = 1 + sum * x * (1.0 / k);
+  if (x == 0) return 1;
+  double sum = kOfTheStep.back();
+  for_each_index(1, kTerms, [&](std::size_t k) { sum = sum * x + kOfTheStep[kTerms - 1 - k]; });
   return sum;
 }
 
-/// The norm of `a`, the states' square of A, times `seconds`. `scale` and `gain` are spare columns.
-///
-/// A plain norm depends on the states' units, which can be ten orders of magnitude apart. A few
-/// rounds of power iteration find a scale for each state, and the norm is taken in those scales.
-double scaled_norm(const auto& a, double seconds, auto scale, auto gain) {
-  scale.setOnes();
-  for (int rounds_left = 2; rounds_left >= 0; --rounds_left) {
-    gain = a.cwiseAbs().lazyProduct(scale);
-    gain *= seconds;
-    if (rounds_left > 0) scale += gain;
-  }
-  double norm = 0;
-  for (Eigen::Index i = 0; i < a.rows(); ++i) norm = std::max(norm, gain(i) / scale(i));
-  return norm;
+/// Copies, and says whether that changed any bit.
+bool renew(double* kept, std::span<const double> values) {
+  if (values.empty() || std::memcmp(kept, values.data(), values.size_bytes()) == 0) return false;
+  std::ranges::copy(values, kept);
+  return true;
+}
+
+/// Calls `visit(at, j)` for each pack of a top, from column `first` on.
+void for_each_pack(const auto& shape, std::size_t first, const auto& visit) {
+  for_each_index(first, shape.size, [&](std::size_t j) {
+    for_each_index(0, shape.packs, [&](std::size_t p) { visit(j * shape.packs + p, j); });
+  });
+}
+
+template <class Shape>
+auto* packs_in(auto& lines) {
+  return reinterpret_cast<typename Shape::Pack*>(lines.data());
+}
+
+/// Adds the top of H F' to `result`. F has the top `flow`, and `kept` on the rest of its diagonal.
+void add_carried(const auto& shape, const auto& half, const auto& flow, const auto& kept,
+                 auto& result) {
+  shape.template multiply<Into::add_symmetric>(
+      half, [&](std::size_t k, std::size_t j) { return shape.entry(flow, j, k); },
+      Indices{0, shape.size}, Indices{0, shape.rows}, result);
+  for_each_pack(shape, shape.rows,
+                [&](std::size_t at, std::size_t j) { result[at] += half[at] * kept[j]; });
 }
 
 }  // namespace
 
-Transition::Transition(std::span<const double> mixing) : mixing_(mixing.begin(), mixing.end()) {}
+/// One computation of F and Q: scaling and squaring, with Gauss's quadrature for the first Q.
+template <class Shape>
+class Transition::Series {
+ public:
+  Series(Transition& transition, Shape& shape, double seconds)
+      : transition_(transition),
+        shape_(shape),
+        intensity_(transition.intensity_.data()),
+        is_mixed_(!transition.correlation_.empty()),
+        step_(seconds) {}
 
-std::span<const double> Transition::intensity(std::span<const double> drift) {
-  if (std::ranges::equal(drift, drift_)) return intensity_;
-  drift_.assign(drift.begin(), drift.end());
-  size_ = std::ssize(drift);
-  seconds_ = -1;
-  intensity_.assign(drift.size() * drift.size(), 0);
-  const Eigen::Map<const Eigen::VectorXd> sd(drift.data(), size_);
-  Dense result(intensity_.data(), size_, size_);
-  result.diagonal() = sd.cwiseAbs2();
-  if (const auto mixed = static_cast<Eigen::Index>(std::sqrt(mixing_.size())); mixed > 0) {
-    const Eigen::MatrixXd root = sd.head(mixed).asDiagonal() * Dense(mixing_.data(), mixed, mixed);
-    result.topLeftCorner(mixed, mixed).noalias() = root * root.transpose();
+  void run() {
+    load();
+    int halvings = 0;
+    for (double norm = scaled_norm(); norm > kShortStep && halvings <= kMostDoublings; norm /= 2) {
+      step_ /= 2;
+      ++halvings;
+    }
+    expand();
+    integrate_noise();
+    for_each_index(shape_.rows, shape_.size, [&](std::size_t j) {
+      const double mean = growth(fall_[j]);
+      fall_[j] *= mean;
+      kept_[j] = 1 + fall_[j];
+      share_[j] = mean * (1 + fall_[j] / 2);
+    });
+    for (; halvings > 0; --halvings) double_step();
+    store();
   }
-  return intensity_;
+
+ private:
+  using Pack = typename Shape::Pack;
+  using Top = decltype(std::declval<Shape>().spare_top());
+  using Diagonal = decltype(std::declval<Shape>().spare_diagonal());
+
+  void each(const auto& visit) const { for_each_index(0, shape_.all_packs, visit); }
+  auto entries_of(const Top& top) const {
+    return [&](std::size_t i, std::size_t j) { return shape_.entry(top, i, j); };
+  }
+  double intensity(std::size_t i, std::size_t j) const { return intensity_[j * shape_.size + i]; }
+
+  void load() {
+    const double* jacobian = transition_.jacobian_.data();
+    each([&](std::size_t at) { a_[at] = identity_[at] = gathered_[at] = Pack{}; });
+    for_each_index(0, shape_.rows, [&](std::size_t i) {
+      shape_.set(identity_, i, i, 1);
+      for_each_index(0, shape_.size,
+                     [&](std::size_t j) { shape_.set(a_, i, j, jacobian[i * shape_.size + j]); });
+    });
+  }
+
+  /// The norm of the top left square of A h, or the fastest decay if that is more.
+  ///
+  /// A plain norm depends on the states' units, which can be ten orders of magnitude apart. A few
+  /// rounds of power iteration find a scale for each state, and the norm is taken in those scales.
+  double scaled_norm() {
+    Top &sizes = half_, &scale = flow_, &gain = product_;
+    each([&](std::size_t at) { sizes[at] = (a_[at] > -a_[at] ? a_[at] : -a_[at]) * step_; });
+    for_each_index(0, shape_.packs, [&](std::size_t p) { scale[p] = Pack{} + 1; });
+    for_each_index(0, Fixed<3>(), [&](std::size_t round) {
+      if (round > 0) for_each_index(0, shape_.packs, [&](std::size_t p) { scale[p] += gain[p]; });
+      shape_.template multiply<Into::replace>(sizes, entries_of(scale), Indices{0, shape_.rows},
+                                              Indices{0, Fixed<1>()}, gain);
+    });
+    for_each_index(0, shape_.packs, [&](std::size_t p) { gain[p] /= scale[p]; });
+    double norm = 0;
+    for_each_index(0, shape_.rows,
+                   [&](std::size_t i) { norm = std::max(norm, shape_.entry(gain, i, 0)); });
+    for_each_index(shape_.rows, shape_.size,
+                   [&](std::size_t j) { norm = std::max(norm, transition_.decay_[j] * step_); });
+    return norm;
+  }
+
+  /// Makes `product` the top of X Y, where Y has this top and `fall_` on the rest of its diagonal.
+  void multiply(const Top& x, const Top& y, Top& product) {
+    shape_.template multiply<Into::replace>(x, entries_of(y), Indices{0, shape_.rows},
+                                            Indices{0, shape_.size}, product);
+    for_each_pack(shape_, shape_.rows,
+                  [&](std::size_t at, std::size_t j) { product[at] += x[at] * fall_[j]; });
+  }
+
+  /// Taylor's series for F, at the end of the short step and at each node within it.
+  void expand() {
+    for_each_index(shape_.rows, shape_.size,
+                   [&](std::size_t j) { fall_[j] = -transition_.decay_[j] * step_; });
+    each([&](std::size_t at) { a_[at] *= step_; });
+    const std::array<Top*, kTerms> powers{&a_,          &half_,       &product_,   &change_,
+                                          &at_node_[0], &at_node_[1], &at_node_[2]};
+    for_each_index(1, kTerms, [&](std::size_t k) { multiply(*powers[k - 1], a_, *powers[k]); });
+    each([&](std::size_t at) {
+      std::array<Pack, kTerms> terms;
+      for_each_index(0, kTerms, [&](std::size_t k) { terms[k] = (*powers[k])[at]; });
+      const auto sum_up = [&](const std::array<double, kTerms>& weights, Pack& sum) {
+        sum = weights[0] * terms[0];
+        for_each_index(1, kTerms, [&](std::size_t k) { sum += weights[k] * terms[k]; });
+      };
+      Pack sum;
+      sum_up(kOfTheStep, sum);
+      change_[at] = sum;
+      flow_[at] = sum + identity_[at];
+      for_each_index(0, kNodes, [&](std::size_t i) {
+        sum_up(kOfTheNodes[i], sum);
+        at_node_[i][at] = sum + identity_[at];
+      });
+    });
+  }
+
+  void integrate_noise() {
+    for_each_index(0, kNodes, [&](std::size_t i) {
+      const Top& flow = at_node_[i];
+      const double weight = kGaussWeights[i] * step_;
+      if (is_mixed_) {
+        shape_.template multiply<Into::replace>(
+            flow, [&](std::size_t k, std::size_t j) { return intensity(k, j); },
+            Indices{0, shape_.size}, Indices{0, shape_.size}, half_);
+        each([&](std::size_t at) { half_[at] *= weight; });
+      } else {
+        for_each_pack(shape_, 0, [&](std::size_t at, std::size_t j) {
+          half_[at] = flow[at] * intensity(j, j) * weight;
+        });
+      }
+      for_each_index(shape_.rows, shape_.size, [&](std::size_t j) {
+        kept_[j] = 1 + kGaussNodes[i] * fall_[j] * growth(kGaussNodes[i] * fall_[j]);
+      });
+      add_carried(shape_, half_, flow, kept_, gathered_);
+    });
+  }
+
+  /// Makes `half_` the top of F Q.
+  void carry_noise() {
+    shape_.template multiply<Into::replace>(
+        flow_, [&](std::size_t k, std::size_t j) { return shape_.entry(gathered_, j, k); },
+        Indices{0, shape_.size}, Indices{0, shape_.rows}, half_);
+    shape_.template multiply<Into::replace>(flow_, entries_of(gathered_), Indices{0, shape_.rows},
+                                            Indices{shape_.rows, shape_.size}, half_);
+    for_each_pack(shape_, shape_.rows, [&](std::size_t at, std::size_t j) {
+      half_[at] += flow_[at] * (step_ * intensity(j, j) * share_[j]);
+    });
+    if (!is_mixed_) return;
+    shape_.template multiply<Into::add>(
+        flow_, [&](std::size_t k, std::size_t j) { return k == j ? 0 : step_ * intensity(k, j); },
+        Indices{shape_.rows, shape_.size}, Indices{shape_.rows, shape_.size}, half_);
+  }
+
+  void double_step() {
+    carry_noise();
+    add_carried(shape_, half_, flow_, kept_, gathered_);
+    multiply(change_, change_, product_);
+    each([&](std::size_t at) {
+      change_[at] = 2 * change_[at] + product_[at];
+      flow_[at] = change_[at] + identity_[at];
+    });
+    for_each_index(shape_.rows, shape_.size, [&](std::size_t j) {
+      if (fall_[j] == 0) return;
+      share_[j] *= (1 + kept_[j] * kept_[j]) / 2;
+      fall_[j] *= 2 + fall_[j];
+      kept_[j] = 1 + fall_[j];
+    });
+    step_ *= 2;
+  }
+
+  void store() {
+    transition_.top_ = shape_.rows;
+    transition_.height_ = shape_.packs * shape_.lanes;
+    Pack *flow = packs_in<Shape>(transition_.flow_),
+         *noise = packs_in<Shape>(transition_.gathered_);
+    each([&](std::size_t at) {
+      flow[at] = flow_[at];
+      noise[at] = gathered_[at];
+    });
+    for_each_index(shape_.rows, shape_.size, [&](std::size_t j) {
+      transition_.kept_[j] = kept_[j];
+      transition_.gained_[j] = step_ * intensity(j, j) * share_[j];
+    });
+  }
+
+  Transition& transition_;
+  Shape& shape_;
+  const double* intensity_;
+  bool is_mixed_;
+  double step_;
+  Top a_ = shape_.spare_top(), identity_ = shape_.spare_top();
+  Top flow_ = shape_.spare_top(), gathered_ = shape_.spare_top();
+  /// F - I. Kept apart from I, a slow mode loses no digits to many doublings.
+  Top change_ = shape_.spare_top();
+  Top half_ = shape_.spare_top(), product_ = shape_.spare_top();
+  std::array<Top, kNodes> at_node_{shape_.spare_top(), shape_.spare_top(), shape_.spare_top()};
+
+  /// Below the top: A h and later F - 1; F; and Q as a share of what it would be with no decay.
+  Diagonal fall_ = shape_.spare_diagonal(), kept_ = shape_.spare_diagonal();
+  Diagonal share_ = shape_.spare_diagonal();
+};
+
+Transition::Transition(std::span<const double> mixing, Vectors vectors)
+    : vectors_(vectors), correlation_(mixing.size()) {
+  const auto mixed = static_cast<std::size_t>(std::sqrt(mixing.size()));
+  for (std::size_t cause = 0; cause < mixed; ++cause) {
+    const double* shares = &mixing[cause * mixed];
+    for (std::size_t i = 0; i < mixed; ++i) {
+      if (shares[i] == 0) continue;
+      for (std::size_t j = 0; j < mixed; ++j) correlation_[i * mixed + j] += shares[i] * shares[j];
+    }
+  }
+}
+
+// Which rows are in the top must not depend on the vectors.
+void Transition::with_shape(const auto& work) {
+  const auto fixed = [&]<std::size_t Rows, std::size_t Size>(Fixed<Rows>, Fixed<Size>) {
+    with_vectors<Vectors::avx2>(vectors_, [&]<Vectors Width> {
+      work(FixedShape<Rows, Size, (Rows > 2 ? lanes_of(Width) : 2)>());
+    });
+  };
+  if (size_ == 1) return fixed(Fixed<1>(), Fixed<1>());
+  if (size_ == 2) return fixed(Fixed<2>(), Fixed<2>());
+  if (size_ == 3 && rows_ <= 2) return fixed(Fixed<2>(), Fixed<3>());
+  if (size_ == 4 && rows_ <= 2) return fixed(Fixed<2>(), Fixed<4>());
+  if (size_ == 5 && rows_ <= 2) return fixed(Fixed<2>(), Fixed<5>());
+  if (size_ == 6 && rows_ <= 2) return fixed(Fixed<2>(), Fixed<6>());
+  if (size_ == 3) return fixed(Fixed<3>(), Fixed<3>());
+  if (size_ == 4) return fixed(Fixed<4>(), Fixed<4>());
+  if (size_ == 5 && rows_ <= 4) return fixed(Fixed<4>(), Fixed<5>());
+  if (size_ == 6 && rows_ <= 4) return fixed(Fixed<4>(), Fixed<6>());
+  with_vectors(vectors_, [&]<Vectors Width> {
+    work(AnyShape<lanes_of(Width)>(rows_, size_, reinterpret_cast<double*>(scratch_.data())));
+  });
+}
+
+void Transition::resize(const LinearSystem& system) {
+  size_ = system.drift.size();
+  rows_ = size_ == 0 ? 0 : system.jacobian.size() / size_;
+  seconds_ = -1;
+  for (auto* diagonal : {&drift_, &decay_, &kept_, &gained_}) diagonal->assign(size_, 0);
+  for (auto* square : {&jacobian_, &intensity_}) square->assign(size_ * size_, 0);
+  const auto lines = [](std::size_t entries) {
+    return entries * sizeof(double) / sizeof(Line) + 1;
+  };
+  flow_.resize(lines(rows_) * size_);
+  gathered_.resize(flow_.size());
+  scratch_.resize(kSpareTops * flow_.size() + kSpareDiagonals * lines(size_));
+}
+
+void Transition::find_intensity() {
+  const auto mixed = static_cast<std::size_t>(std::sqrt(correlation_.size()));
+  for (std::size_t j = mixed; j < size_; ++j) intensity_[j * (size_ + 1)] = drift_[j] * drift_[j];
+  for (std::size_t i = 0; i < mixed; ++i) {
+    for (std::size_t j = 0; j < mixed; ++j) {
+      intensity_[i * size_ + j] = drift_[i] * drift_[j] * correlation_[i * mixed + j];
+    }
+  }
 }
 
 void Transition::compute(const LinearSystem& system, double seconds) {
-  const auto& [jacobian, drift, decay] = system;
-  intensity(drift);
+  if (system.drift.size() != size_) resize(system);
   if (size_ == 0) return;
-  if (seconds == seconds_ && std::equal(jacobian.begin(), jacobian.end(), jacobian_.begin()) &&
-      std::ranges::equal(decay, decay_)) {
-    return;
+  bool is_new = renew(drift_.data(), system.drift);
+  if (is_new) find_intensity();
+  is_new |= renew(jacobian_.data(), system.jacobian);
+  for (std::size_t j = rows_; j < size_; ++j) {
+    const double decay = system.decay.empty() ? 0 : system.decay[j];
+    is_new |= std::exchange(decay_[j], decay) != decay;
+    jacobian_[j * (size_ + 1)] = -decay;
   }
-  if (jacobian_.size() != intensity_.size() || !decay_.empty()) {
-    jacobian_.assign(intensity_.size(), 0);
-    flow_.resize(intensity_.size());
-    noise_.resize(intensity_.size());
-    scratch_.resize(kScratchMatrices * intensity_.size());
-  }
-  std::ranges::copy(jacobian, jacobian_.begin());
+  if (!is_new && seconds == seconds_) return;
+  seconds_ = -1;  // If it is interrupted, what is half done must not pass for the last result.
+  with_shape([&]<class Shape>(Shape shape) { Series<Shape>(*this, shape, seconds).run(); });
   seconds_ = seconds;
-  rows_ = std::ssize(jacobian) / size_;
-  decay_.assign(decay.begin(), decay.end());
-  kept_.resize(decay.size());
-  lower_.resize(2 * decay.size());
-  for (auto j = static_cast<std::size_t>(rows_); j < decay.size(); ++j) {
-    jacobian_[j * (decay.size() + 1)] = -decay[j];
-  }
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) {
-    try {
-      compute_in(shape);
-    } catch (const Interrupted&) {
-      seconds_ = -1;  // What is half done must not pass for the last result.
-      throw;
-    }
+}
+
+void Transition::carry(std::span<const double> from, std::span<double> to, bool with_noise) {
+  with_shape([&, p = from.data(), result = to.data()]<class Shape>(Shape shape) {
+    const auto* flow = packs_in<Shape>(flow_);
+    const auto* noise = packs_in<Shape>(gathered_);
+    auto half = shape.spare_top(), top = shape.spare_top();
+    const std::size_t size = shape.size;
+    shape.template multiply<Into::replace>(
+        flow, [&](std::size_t k, std::size_t j) { return p[j * size + k]; }, Indices{0, shape.size},
+        Indices{0, shape.size}, half);
+    for_each_index(0, shape.all_packs, [&](std::size_t at) {
+      top[at] = with_noise ? noise[at] : typename Shape::Pack{};
+    });
+    add_carried(shape, half, flow, kept_, top);
+    for_each_index(0, shape.size, [&](std::size_t j) {
+      for_each_index(0, shape.rows,
+                     [&](std::size_t i) { result[j * size + i] = shape.entry(top, i, j); });
+    });
+    for_each_index(shape.rows, shape.size, [&](std::size_t i) {
+      for_each_index(0, shape.rows,
+                     [&](std::size_t j) { result[j * size + i] = shape.entry(top, j, i); });
+      for_each_index(shape.rows, shape.size, [&](std::size_t j) {
+        result[j * size + i] =
+            p[j * size + i] * kept_[i] * kept_[j] + (with_noise ? corner_noise(i, j) : 0);
+      });
+    });
   });
-}
-
-void Transition::apply(std::span<double> covariance) {
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { apply_in<true>(shape, covariance); });
-}
-
-void Transition::carry_matrix(std::span<double> matrix) {
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) { apply_in<false>(shape, matrix); });
 }
 
 void Transition::carry_vectors(std::span<double> vectors) {
-  with_shape(rows_, size_, scratch_.data(), [&](auto shape) {
-    auto spare = shape.spare_top();
-    const auto flow = shape.top(flow_.data());
-    for (Eigen::Index at = 0; at < std::ssize(vectors); at += size_) {
-      auto vector = shape.column(vectors.data() + at);
-      spare.col(0).noalias() = flow.lazyProduct(vector);
-      shape.top_of(vector) = spare.col(0);
-      for (Eigen::Index j = top_; j < std::ssize(kept_); ++j) vector(j) *= kept_.data()[j];
+  with_shape([&]<class Shape>(Shape shape) {
+    const auto* flow = packs_in<Shape>(flow_);
+    auto top = shape.spare_top();
+    const std::size_t size = shape.size;
+    for (std::size_t at = 0; at < vectors.size(); at += shape.vectors_at_once * size) {
+      double* first = vectors.data() + at;
+      auto count = shape.vectors_at_once;
+      if constexpr (std::is_integral_v<decltype(count)>) {
+        count = std::min(count, (vectors.size() - at) / size);
+      }
+      shape.template multiply<Into::replace>(
+          flow, [&](std::size_t k, std::size_t j) { return first[j * size + k]; },
+          Indices{0, shape.size}, Indices{0, count}, top);
+      for_each_index(0, count, [&](std::size_t j) {
+        double* vector = first + j * size;
+        for_each_index(0, shape.rows, [&](std::size_t i) { vector[i] = shape.entry(top, i, j); });
+        for_each_index(shape.rows, shape.size, [&](std::size_t i) { vector[i] *= kept_[i]; });
+      });
     }
   });
+}
+
+double Transition::stored(const std::vector<Line>& top, std::size_t row, std::size_t column) const {
+  return reinterpret_cast<const double*>(top.data())[column * height_ + row];
 }
 
 double Transition::flow(std::size_t row, std::size_t column) const {
-  const auto top = static_cast<std::size_t>(top_);
-  if (row < top) return flow_[column * top + row];
-  return kept_.empty() ? 1 : kept_[row];
+  return row < top_ ? stored(flow_, row, column) : kept_[row];
 }
 
-template <class Matrices>
-[[gnu::flatten]] void Transition::compute_in(Matrices shape) {
-  auto a = shape.spare_top(), term = shape.spare_top(), product = shape.spare_top();
-  top_ = a.rows();
-  a = shape.left_of(shape.square(jacobian_.data())).transpose();
-  double norm = scaled_norm(shape.left_of(a), seconds_, term.col(0), product.col(0));
-  for (const double decay : decay_) norm = std::max(norm, decay * seconds_);
-  double step = seconds_;
-  int halvings = 0;
-  for (; norm > kShortStep && halvings <= kMostDoublings; ++halvings, norm /= 2) step /= 2;
-  a *= step;
-  const std::span<double> lower = std::span(lower_).first(decay_.size());
-  for (std::size_t j = 0; j < lower.size(); ++j) lower[j] = -decay_[j] * step;
-
-  // `change` is F - I. Kept apart from I, a slow mode loses no digits to many doublings.
-  auto change = shape.spare_top();
-  std::array at_node{shape.spare_top(), shape.spare_top(), shape.spare_top()};
-  std::array<double, 3> power = kGaussNodes;
-  const auto identity = a.Identity(a.rows(), a.cols());
-  change = term = a;
-  for (std::size_t i = 0; i < at_node.size(); ++i) at_node[i] = identity + kGaussNodes[i] * a;
-  for (int k = 2; k <= kTerms; ++k) {
-    shape.multiply(term, a, lower, product);
-    change += term = product * (1.0 / k);
-    for (std::size_t i = 0; i < at_node.size(); ++i) {
-      at_node[i] += (power[i] *= kGaussNodes[i]) * term;
-    }
-  }
-
-  auto gathered = shape.spare_top();
-  gathered.setZero();
-  for (std::size_t i = 0; i < at_node.size(); ++i) {
-    for (auto j = static_cast<std::size_t>(top_); j < lower.size(); ++j) {
-      kept_[j] = 1 + kGaussNodes[i] * lower[j] * growth(kGaussNodes[i] * lower[j]);
-    }
-    shape.carry(at_node[i], kept_, shape.square(intensity_.data()), term, product);
-    gathered += kGaussWeights[i] * step * product;
-  }
-  double_up(shape, change, gathered, step, halvings);
+double Transition::corner_noise(std::size_t row, std::size_t column) const {
+  return row == column ? gained_[row] : seconds_ * intensity_[row * size_ + column];
 }
 
-/// From the tops of F - I and Q over the short step, with A h for the rest in `lower_`.
-template <class Matrices>
-void Transition::double_up(Matrices& shape, auto& change, auto& gathered, double step,
-                           int halvings) {
-  // For each entry that decays: its F - 1, and its Q as a share of what it would be if it did not.
-  const std::span<double> fall = std::span(lower_).first(decay_.size());
-  const std::span<double> share = std::span(lower_).last(decay_.size());
-  const auto top = static_cast<std::size_t>(top_);
-  for (std::size_t j = top; j < fall.size(); ++j) {
-    const double mean = growth(fall[j]);
-    fall[j] *= mean;
-    share[j] = mean * (1 + fall[j] / 2);
-  }
-  auto flow = shape.spare_top(), half = shape.spare_top(), product = shape.spare_top();
-  auto intensity = shape.square(intensity_.data()), noise = shape.square(noise_.data());
-  for (int done = 0;; ++done, step *= 2) {
-    flow = change + change.Identity(change.rows(), change.cols());
-    shape.complete(noise, gathered, step * intensity);
-    for (std::size_t j = top; j < fall.size(); ++j) {
-      kept_[j] = 1 + fall[j];
-      noise_[j * (fall.size() + 1)] *= share[j];
-    }
-    if (done == halvings) break;
-    shape.carry(flow, kept_, noise, half, product);
-    gathered += product;
-    shape.multiply(change, change, fall, product);
-    change = 2 * change + product;
-    for (std::size_t j = top; j < fall.size(); ++j) {
-      share[j] *= (1 + kept_[j] * kept_[j]) / 2;
-      fall[j] *= 2 + fall[j];
-    }
-  }
-  shape.top(flow_.data()) = flow;
+double Transition::noise(std::size_t row, std::size_t column) const {
+  if (row < top_) return stored(gathered_, row, column);
+  return column < top_ ? stored(gathered_, column, row) : corner_noise(row, column);
 }
 
-template <bool WithNoise, class Matrices>
-[[gnu::flatten]] void Transition::apply_in(Matrices shape, std::span<double> covariance) {
-  auto p = shape.square(covariance.data()), noise = shape.square(noise_.data());
-  auto half = shape.spare_top(), top = shape.spare_top();
-  shape.carry(shape.top(flow_.data()), kept_, p, half, top);
-  if constexpr (WithNoise) top += shape.top_of(noise);
-  const double* kept = kept_.empty() ? nullptr : kept_.data();
-  shape.complete(p, top, [&](Eigen::Index i, Eigen::Index j) {
-    const double carried = kept == nullptr ? p(i, j) : p(i, j) * kept[i] * kept[j];
-    return WithNoise ? carried + noise(i, j) : carried;
-  });
+std::span<const double> Transition::noise() {
+  noise_.resize(size_ * size_);
+  for (std::size_t j = 0; j < size_; ++j) {
+    for (std::size_t i = 0; i < size_; ++i) noise_[j * size_ + i] = noise(i, j);
+  }
+  return noise_;
 }
 
 }  // namespace twind::estimation

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
+
+#include "sim_core/base/vectors.hpp"
 
 namespace twind::estimation {
 
@@ -24,19 +27,17 @@ struct LinearSystem {
 class Transition {
  public:
   /// `mixing` is FilterDesign::mixing, and correlates the first drifts.
-  explicit Transition(std::span<const double> mixing = {});
-
-  /// The covariance that w adds in a second.
-  std::span<const double> intensity(std::span<const double> drift);
+  explicit Transition(std::span<const double> mixing = {}, Vectors vectors = widest_vectors());
 
   /// Its Jacobian must have as many rows in every call.
   void compute(const LinearSystem& system, double seconds);
 
-  /// Carries a symmetric matrix across the stretch.
-  void apply(std::span<double> covariance);
+  /// Carries a symmetric matrix across the stretch. `to` may be `from`.
+  void apply(std::span<const double> from, std::span<double> to) { carry(from, to, true); }
+  void apply(std::span<double> covariance) { apply(covariance, covariance); }
 
   /// The same without Q.
-  void carry_matrix(std::span<double> matrix);
+  void carry_matrix(std::span<double> matrix) { carry(matrix, matrix, false); }
 
   /// Multiplies each of several vectors, laid end to end, by F.
   void carry_vectors(std::span<double> vectors);
@@ -44,26 +45,44 @@ class Transition {
   /// An entry of F, in one of the Jacobian's rows or on the diagonal.
   double flow(std::size_t row, std::size_t column) const;
 
-  /// Q.
-  std::span<const double> noise() const { return noise_; }
+  /// An entry of Q, and all of it.
+  double noise(std::size_t row, std::size_t column) const;
+  std::span<const double> noise();
 
  private:
-  template <class Matrices>
-  void compute_in(Matrices shape);
-  template <class Matrices>
-  void double_up(Matrices& shape, auto& change, auto& gathered, double step, int halvings);
-  template <bool WithNoise, class Matrices>
-  void apply_in(Matrices shape, std::span<double> covariance);
+  template <class Shape>
+  class Series;
 
-  std::ptrdiff_t size_ = 0, rows_ = 0;
-  std::ptrdiff_t top_ = 0;  ///< The rows of F that are stored: at least `rows_`.
-  std::vector<double> mixing_, drift_, decay_;
-  std::vector<double> intensity_;  ///< Of drift_.
+  /// Room for the widest vector.
+  struct alignas(64) Line {
+    std::array<double, 8> entries;
+  };
+
+  void resize(const LinearSystem& system);
+  void find_intensity();
+  void with_shape(const auto& work);
+  void carry(std::span<const double> from, std::span<double> to, bool with_noise);
+  double stored(const std::vector<Line>& top, std::size_t row, std::size_t column) const;
+  double corner_noise(std::size_t row, std::size_t column) const;
+
+  Vectors vectors_;
+  std::size_t size_ = 0, rows_ = 0;
+  std::vector<double> correlation_;  ///< Of the first drifts.
+
+  // The question.
+  std::vector<double> drift_, decay_;
   std::vector<double> jacobian_;   ///< All of A, row by row.
+  std::vector<double> intensity_;  ///< The covariance that w adds in a second.
   double seconds_ = -1;
-  std::vector<double> flow_, noise_;  ///< The top rows of F, and Q, column by column.
-  std::vector<double> kept_;          ///< F's diagonal below those rows. Empty if nothing decays.
-  std::vector<double> scratch_, lower_;
+
+  // The answer.
+  std::size_t top_ = 0;     ///< The rows of F and Q that are stored: at least `rows_`.
+  std::size_t height_ = 0;  ///< From one of their columns to the next.
+  std::vector<Line> flow_, gathered_;
+  std::vector<double> kept_, gained_;  ///< Their diagonals below those rows.
+
+  std::vector<Line> scratch_;
+  std::vector<double> noise_;
 };
 
 }  // namespace twind::estimation

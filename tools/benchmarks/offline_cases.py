@@ -78,7 +78,7 @@ def step() -> list[Row]:
     check_friction(ours, filterpy)
     seconds = ours["seconds"]
     return [Row("Filter step, beside FilterPy", "s", seconds, filterpy["seconds"], True, least=40),
-            Row("Filter step, beside Eigen by hand", "s", seconds, by_hand["seconds"], most=2),
+            Row("Filter step, beside Eigen by hand", "s", seconds, by_hand["seconds"], most=1.5),
             Row("Self-tuning step, beside a stated one", "s", tuning["seconds"], seconds, most=3),
             Row("Allocations in either", "", ours["allocations"] + tuning["allocations"], most=0)]
 
@@ -200,4 +200,4 @@ def solver() -> list[Row]:
             Row("Robertson's stiff problem to 400,000 s, from its text", "s", robertson),
             Row("A tank and a 200-point pipe to 10 s, from its text", "s", field),
             Row("A reading in a twin of that pipe at 51 points", "s", even),
-            Row("The same at uneven gaps, each with its own transition", "s", uneven)]
+            Row("The same at uneven gaps, beside even ones", "s", uneven, even, most=2.6)]

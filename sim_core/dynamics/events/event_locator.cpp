@@ -28,7 +28,7 @@ void EventLocator::load(const Context& context, Duration ahead) {
 
 void EventLocator::look(const Context& context) {
   load(context);
-  run(crossings_->program, registers_.data(), {&context.past});
+  run(crossings_->program, registers_.data(), &context.past);
 }
 
 void EventLocator::look(const Context& context, const TrialView& trial, double fraction) {
@@ -38,7 +38,7 @@ void EventLocator::look(const Context& context, const TrialView& trial, double f
   if (fraction < 1)
     registers_[model_->time_node()] = to_seconds(context.time - context.start) + ahead;
   trial.states_at(fraction, model_->states_in(registers_));
-  run(crossings_->program, registers_.data(), {&context.past});
+  run(crossings_->program, registers_.data(), &context.past);
 }
 
 // The loop ends, as `fire` refuses an event that keeps coming back at one instant.

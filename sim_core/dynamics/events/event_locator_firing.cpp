@@ -62,7 +62,7 @@ std::optional<Failure> EventLocator::fire(Context& context, std::size_t event, O
                        "gap between the conditions that switch on and off, or let it come to rest");
   }
   load(context);
-  run(crossings_->effects[event].program, registers_.data(), {&context.past});
+  run(crossings_->effects[event].program, registers_.data(), &context.past);
   for (const auto& [variable, value] : declared.assignments) {
     if (std::isfinite(registers_[value])) continue;
     return blame_event(event, Failure::Kind::not_finite,
@@ -139,7 +139,7 @@ Duration EventLocator::locate(Context& context, const TrialView& trial) {
   const auto flip_at = [&](Duration ahead) {
     load(context, ahead);
     trial.states_after(ahead, model_->states_in(registers_));
-    run(crossings_->program, registers_.data(), {&context.past});
+    run(crossings_->program, registers_.data(), &context.past);
     return first_flip();
   };
   choose_probes(length);

@@ -78,11 +78,11 @@ std::size_t FirstPassage::size() const {
 
 void FirstPassage::evaluate(const Condition& condition, const Context& context, Time time) {
   compiled_->load_time(context, registers_, condition.uses_hour, time - context.time);
-  run(condition.angle_program, registers_.data(), {&context.past});
+  run(condition.angle_program, registers_.data(), &context.past);
   for (const auto& [continuous, shown, wrap] : condition.angles) {
     registers_[shown] = wrap(registers_[continuous]);
   }
-  run(condition.program, registers_.data(), {&context.past});
+  run(condition.program, registers_.data(), &context.past);
 }
 
 bool FirstPassage::holds(std::size_t watch, const Context& context) {

@@ -79,7 +79,7 @@ std::size_t GoalMeter::size() const {
 
 void GoalMeter::evaluate(const Goal& goal, const Context& context, Time time) {
   compiled_->load_time(context, registers_, goal.uses_hour, time - context.time);
-  run(goal.program, registers_.data(), {&context.past});
+  run(goal.program, registers_.data(), &context.past);
 }
 
 std::span<const double> GoalMeter::margins(std::size_t requirement, const Context& context) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 
+#include "sim_core/base/vectors.hpp"
 #include "sim_core/dynamics/solvers/rodas4.hpp"
 
 namespace twind {
@@ -12,13 +13,6 @@ inline constexpr std::size_t kBlockLanes = 16;
 
 using Block = Rodas4<kBlockLanes>;
 using BlockLengths = std::array<Duration, kBlockLanes>;
-
-/// Instruction sets, narrowest first. No operation is fused or reordered, so all give the same
-/// bits.
-enum class Vectors { plain, avx2, avx512 };
-
-/// The widest that this processor has.
-Vectors widest_vectors();
 
 /// The constructor, Rodas4::linearise and Rodas4::attempt, for no more than widest_vectors().
 Block make_block(const CompiledModel& compiled, Vectors vectors);

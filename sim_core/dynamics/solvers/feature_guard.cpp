@@ -108,7 +108,7 @@ double FeatureGuard::error(const Context& context, const SampledTrial& trial,
   std::ranges::fill(noise_, 0);
   if (const double error = measure_error(context, trial); error <= 1) return error;
   load(context, trial, {});
-  run(features_->with_gradients, registers_.data(), {&context.past});
+  run(features_->with_gradients, registers_.data(), &context.past);
   for (const auto& [feature, state, slope] : features_->gradients) {
     const double size = std::abs(context.values[compiled_->model().first_state() + state]);
     const double noise = kNoiseMargin * std::abs(registers_[slope]) *
@@ -159,7 +159,7 @@ double FeatureGuard::measure_error(const Context& context, const SampledTrial& t
 /// itself.
 bool FeatureGuard::dips_at(const Context& context, const SampledTrial& trial, double fraction) {
   load(context, trial, from_seconds(fraction * to_seconds(trial.length())));
-  run(features_->values, registers_.data(), {&context.past});
+  run(features_->values, registers_.data(), &context.past);
   for (std::size_t i = 0; i < noise_.size(); ++i) {
     const auto [kind, node] = features_->all[i];
     const auto [least, most] = std::ranges::minmax(trial.samples(i));
@@ -181,7 +181,7 @@ std::optional<FeatureGuard::Crossing> FeatureGuard::first_crossing(const Context
     if (is_far(samples)) continue;
     const auto has_crossed = [&](Duration ahead) {
       load(context, trial, ahead);
-      run(features_->values, registers_.data(), {&context.past});
+      run(features_->values, registers_.data(), &context.past);
       return sign_of(registers_[features_->all[i].node]) != sign_of(samples[0]);
     };
     const Path path(samples);
@@ -211,7 +211,7 @@ void FeatureGuard::calm(Context& context, const SampledTrial& trial, std::size_t
   const std::span<const Partial> changes = crossed.calming;
   if (changes.empty() || trial.mode(crossed.near) == 1) return;  // It is leaving.
   load(context, trial, {});
-  run(compiled_->switches().calming, registers_.data(), {&context.past});
+  run(compiled_->switches().calming, registers_.data(), &context.past);
   const std::span<double> states = compiled_->model().states_in(context.values);
   const auto is_small = [&](const Partial& change) {
     if (crossed.is_direct) return registers_[crossed.near] == 1;  // Not if the gap has jumped.

@@ -84,7 +84,7 @@ Failure Integrator::explain_not_finite(const Context& context) {
   if (const auto rate = first_fault(); rate != rates.end()) {
     const auto state = static_cast<std::size_t>(rate - rates.begin());
     std::vector<double> registers(method_.registers().begin(), method_.registers().end());
-    run(compiled_->readings().as_written, registers.data(), {&context.past});
+    run(compiled_->readings().as_written, registers.data(), &context.past);
     if (model.remembered().empty()) {  // A delay is explained by the very time of its fault.
       registers[model.time_node()] = to_seconds(context.time - context.start);
     }

@@ -4,12 +4,15 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "sim_core/base/vectors.hpp"
 #include "sim_core/dynamics/context.hpp"
 #include "sim_core/dynamics/events/cubic.hpp"
+#include "sim_core/dynamics/solvers/dense_lu.hpp"
 #include "sim_core/dynamics/solvers/rodas4_tableau.hpp"
 #include "sim_core/dynamics/tolerance.hpp"
 #include "sim_core/equations/compiled/compiled_model.hpp"
@@ -26,9 +29,9 @@ class Rodas4 {
  public:
   using Runner = void(const Program&, double*, const std::array<const Past*, Lanes>&);
 
-  /// `compiled` must outlive this. With several lanes, `runner` can be a copy of run<Lanes> that is
+  /// `compiled` must outlive this. With several lanes, `runner` can be a copy of run_lanes that is
   /// compiled for wider vectors.
-  explicit Rodas4(const CompiledModel& compiled, Runner* runner = run<Lanes>)
+  explicit Rodas4(const CompiledModel& compiled, Runner* runner = run_lanes<Lanes>)
       : compiled_(&compiled),
         runner_(runner),
         stages_(&compiled.stages()),
@@ -38,7 +41,7 @@ class Rodas4 {
         size_(rate_nodes_.size() * Lanes),
         registers_(make_registers(compiled.graph(), Lanes)),
         matrix_(stages_->lu.slot_count() * Lanes),
-        jacobian_(matrix_.size()),
+        jacobian_(matrix_.size() + Lanes),
         first_rates_(size_),
         time_slopes_(size_),
         from_(size_),
@@ -49,6 +52,12 @@ class Rodas4 {
     for (const Variable& state :
          compiled.model().variables().subspan(first_state_, rate_nodes_.size())) {
       bounds_.emplace_back(state.min, state.max);
+    }
+    if (rate_nodes_.size() > kMostDenseStates) return;
+    dense_slots_.fill(static_cast<std::uint32_t>(stages_->lu.slot_count()));
+    for (std::size_t i = 0; i < stages_->state_jacobian.size(); ++i) {
+      const Partial& partial = stages_->state_jacobian[i];
+      dense_slots_[partial.row * rate_nodes_.size() + partial.column] = stages_->lu.slots()[i];
     }
   }
 
@@ -90,11 +99,7 @@ class Rodas4 {
   /// stop the trial to look at the registers.
   template <class Proceed>
   void attempt(const std::array<Duration, Lanes>& lengths, const Proceed& proceed) {
-    lengths_ = lengths;
-    for (std::size_t lane = 0; lane < Lanes; ++lane) {
-      seconds_[lane] = to_seconds(lengths[lane]);
-      per_second_[lane] = 1e9 / static_cast<double>(lengths[lane].count());
-    }
+    set_lengths(lengths);
     factorise();
     const bool whole = [&]<std::size_t... Stage>(std::index_sequence<Stage...>) {
       return ((stage<Stage>(), proceed()) && ...);
@@ -106,7 +111,16 @@ class Rodas4 {
   }
 
   void attempt(const std::array<Duration, Lanes>& lengths) {
-    attempt(lengths, [] { return true; });
+    with_size<kMostDenseStates>(rate_nodes_.size(), [&](auto size) {
+      if constexpr (std::is_integral_v<decltype(size)>) {
+        attempt(lengths, [] { return true; });
+      } else {
+        set_lengths(lengths);
+        stages_->is_affine ? dense_stages<size, true>() : dense_stages<size, false>();
+        if (!samples_.empty()) follow_features();
+        if (!stages_->is_affine) evaluate_rates(1);  // Only others can fail at the very end.
+      }
+    });
   }
 
   /// The trial's largest error as a fraction of what is allowed, and the state that has it. NaN if
@@ -155,9 +169,9 @@ class Rodas4 {
   double interpolate(std::size_t lane, std::size_t state, double fraction) const {
     const std::size_t at = state * Lanes + lane;
     double bend = 0;
-    for (std::size_t j = 0; j < rodas4::kBend.size(); ++j) {
+    for_each_index(0, Fixed<rodas4::kBend.size()>(), [&](std::size_t j) {
       bend += (rodas4::kBend[j] + fraction * rodas4::kSkew[j]) * increments_[j * size_ + at];
-    }
+    });
     const double rest = 1 - fraction;
     // Written so that a state at rest stays exactly as it is.
     return bounded(state, from_[at] + fraction * (to_[at] - from_[at] + rest * bend));
@@ -183,6 +197,9 @@ class Rodas4 {
   static constexpr double kNegligible = 1e-12;
   static constexpr double kTiny = 1e-300;
 
+  /// Up to this many states, looking up a sparse matrix's entries costs more than its zeros do.
+  static constexpr std::size_t kMostDenseStates = 4;
+
   double* states() { return registers_.data() + first_state_ * Lanes; }
   double last_increment(std::size_t at) const {
     return increments_[(rodas4::kStages - 1) * size_ + at];
@@ -197,7 +214,7 @@ class Rodas4 {
 
   void execute(const Program& program) {
     if constexpr (Lanes == 1) {
-      run<1>(program, registers_.data(), pasts_);
+      if (!program.empty()) run(program, registers_.data(), pasts_[0]);
     } else {
       runner_(program, registers_.data(), pasts_);
     }
@@ -206,6 +223,14 @@ class Rodas4 {
   void evaluate(const Program& program, double fraction) {
     if (compiled_->steps_use_time()) set_clocks(fraction);
     execute(program);
+  }
+
+  void set_lengths(const std::array<Duration, Lanes>& lengths) {
+    lengths_ = lengths;
+    for (std::size_t lane = 0; lane < Lanes; ++lane) {
+      seconds_[lane] = to_seconds(lengths[lane]);
+      per_second_[lane] = 1e9 / static_cast<double>(lengths[lane].count());
+    }
   }
 
   void enter_modes() {
@@ -233,7 +258,10 @@ class Rodas4 {
   /// if(x > 0, sqrt(x), 0). Such a stage takes the other branch.
   void evaluate_rates(double fraction) {
     evaluate(moving_->rates, fraction);
-    if (sides_.empty()) return;
+    if (!sides_.empty()) mend_rates();
+  }
+
+  [[gnu::noinline]] void mend_rates() {
     const Switches& switches = compiled_->switches();
     bool failed = false;
     for (std::size_t lane = 0; lane < Lanes; ++lane) {
@@ -325,6 +353,78 @@ class Rodas4 {
     stages_->lu.template solve<Lanes>(matrix_.data(), increment);
   }
 
+  using Pack = typename PackOf<Lanes>::Type;
+
+  static void get(Pack& pack, const double* array, std::size_t index) {
+    std::memcpy(&pack, array + index * Lanes, sizeof pack);
+  }
+  static void put(const Pack& pack, double* array, std::size_t index) {
+    if constexpr (Lanes == 1) {
+      array[index] = pack;  // The compiler then knows that no pointer has changed.
+    } else {
+      std::memcpy(array + index * Lanes, &pack, sizeof pack);
+    }
+  }
+
+  /// All the stages of a model with few states, in registers. Affine rates follow exactly from
+  /// their Jacobian, and need no program.
+  template <std::size_t Size, bool IsAffine>
+  [[gnu::flatten]] void dense_stages() {
+    using Lu = DenseLu<Size, Pack>;
+    const auto each = [](const auto& visit) { for_each_index(0, Fixed<Size>(), visit); };
+    Pack per_second, seconds;
+    get(per_second, per_second_.data(), 0);
+    get(seconds, seconds_.data(), 0);
+    typename Lu::Matrix jacobian, matrix;
+    each([&](std::size_t i) {
+      each([&](std::size_t j) {
+        get(jacobian[i][j], jacobian_.data(), dense_slots_[i * Size + j]);
+        matrix[i][j] = -jacobian[i][j];
+      });
+      matrix[i][i] += per_second / rodas4::kGamma;
+    });
+    const Lu lu(matrix);
+    std::array<typename Lu::Vector, rodas4::kStages> increments;
+    typename Lu::Vector move, point;
+    const auto stage = [&]<std::size_t Stage, std::size_t... J>(Fixed<Stage>,
+                                                                std::index_sequence<J...>) {
+      typename Lu::Vector& increment = increments[Stage];
+      if constexpr (Stage > 0) {
+        each([&](std::size_t i) {
+          move[i] = (... + (rodas4::kPoint[Stage][J] * increments[J][i]));
+          get(point[i], from_.data(), i);
+          point[i] += move[i];
+          if (!IsAffine) put(point[i], states(), i);
+        });
+        if (!IsAffine) evaluate_rates(rodas4::kFraction[Stage]);
+      }
+      each([&](std::size_t i) {
+        const bool is_known = Stage == 0 || IsAffine;
+        get(increment[i], is_known ? first_rates_.data() : registers_.data(),
+            is_known ? i : rate_nodes_[i]);
+        if (!IsAffine && rodas4::kTimeWeight[Stage] != 0 && compiled_->rates_use_time()) {
+          Pack slope;
+          get(slope, time_slopes_.data(), i);
+          increment[i] += rodas4::kTimeWeight[Stage] * seconds * slope;
+        }
+        if constexpr (Stage > 0) {
+          increment[i] += per_second * (... + (rodas4::kCoupling[Stage][J] * increments[J][i]));
+          if (IsAffine) each([&](std::size_t j) { increment[i] += jacobian[i][j] * move[j]; });
+        }
+      });
+      lu.solve(increment);
+      each([&](std::size_t i) { put(increment[i], increments_.data(), Stage * Size + i); });
+    };
+    [&]<std::size_t... Stage>(std::index_sequence<Stage...>) {
+      (stage(Fixed<Stage>(), std::make_index_sequence<Stage>()), ...);
+    }(std::make_index_sequence<rodas4::kStages>());
+    each([&](std::size_t i) {
+      point[i] += increments.back()[i];
+      put(point[i], states(), i);
+      put(point[i], to_.data(), i);
+    });
+  }
+
   const CompiledModel* compiled_;
   Runner* runner_;
   const CompiledModel::Stages* stages_;
@@ -335,6 +435,8 @@ class Rodas4 {
   std::vector<double> registers_, matrix_, jacobian_, first_rates_, time_slopes_;
   std::vector<double> from_, to_, increments_;
   std::vector<double> samples_, sides_;
+  /// Where `jacobian_` has each entry, row by row. Its last slot is 0, for those that it lacks.
+  std::array<std::uint32_t, kMostDenseStates * kMostDenseStates> dense_slots_{};
   std::array<const Past*, Lanes> pasts_{};
   std::array<Time, Lanes> start_{}, time_{};
   std::array<Duration, Lanes> lengths_{};

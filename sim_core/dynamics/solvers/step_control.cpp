@@ -13,6 +13,8 @@ constexpr double kMostShrinking = 0.1;
 /// The error estimate goes with the fourth power of the step.
 double step_factor(double error) {
   if (std::isnan(error)) return kMostShrinking;
+  constexpr double kRoot = kSafety / kMostGrowth;
+  if (error < kRoot * kRoot * kRoot * kRoot) return kMostGrowth;  // The usual case, in a twin.
   return std::clamp(kSafety / std::sqrt(std::sqrt(error)), kMostShrinking, kMostGrowth);
 }
 

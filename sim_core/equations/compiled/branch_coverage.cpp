@@ -60,7 +60,7 @@ class BranchCoverage final : public Coverage {
 
   void see(const Context& context, std::span<const std::size_t> fired) override {
     compiled_->load(context, registers_, true);
-    run(program_, registers_.data(), {&context.past});
+    run(program_, registers_.data(), &context.past);
     for (const Instruction& node : program_) tried_[node.result] |= in_use(node, registers_);
     for (const std::size_t event : fired) fired_[event] = true;
   }

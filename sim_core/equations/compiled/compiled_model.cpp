@@ -31,6 +31,29 @@ std::array<Seed, 2> time_seeds(const EquationModel& model, std::uint32_t column 
   return {{{model.time_node(), column}, {model.hour_node(), column, 1 / kSecondsPerHour}}};
 }
 
+/// Whether `roots` are affine in the states, and depend on no other node that `varies`.
+bool are_affine(const EquationModel& model, const Graph& graph, std::span<const NodeId> roots,
+                const std::vector<bool>& varies) {
+  return std::ranges::all_of(graph.needed_for(roots), [&](NodeId id) {
+    if (!varies[id]) return true;
+    const auto [a, b, c] = graph[id].operands;
+    switch (graph[id].operation) {
+      case Operation::leaf:
+        return id >= model.first_state() && id < model.first_output();
+      case Operation::negate:
+      case Operation::add:
+      case Operation::subtract:
+        return true;
+      case Operation::multiply:
+        return !varies[a] || !varies[b];
+      case Operation::divide:
+        return !varies[b];
+      default:
+        return false;
+    }
+  });
+}
+
 }  // namespace
 
 CompiledModel::CompiledModel(std::shared_ptr<const EquationModel> model,
@@ -153,6 +176,7 @@ void CompiledModel::compile_stages() {
     moving.insert(moving.end(), {surface.side, surface.sliding});
   }
   const std::vector<bool> varies = graph_.affected_by(moving);
+  stages_.is_affine = are_affine(*model_, graph_, switches_.rates, varies);
 
   std::vector<NodeId> roots =
       nodes_of(stages_.time_slopes, nodes_of(stages_.state_jacobian, switches_.rates));

@@ -45,6 +45,9 @@ class CompiledModel final : public Dynamics {
     std::vector<Partial> time_slopes;  ///< The rates' derivatives in time.
     std::vector<TimeSwitch> switches;
     SparseLu lu;  ///< For the pattern of `state_jacobian`.
+
+    /// The rates are linear in the states, but for a constant, and nothing else in them moves.
+    bool is_affine = false;
   };
 
   /// What an EquationEvaluator runs. Each program needs only the leaves and the modes.

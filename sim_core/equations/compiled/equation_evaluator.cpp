@@ -18,7 +18,7 @@ Past steady_past(const CompiledModel& compiled, std::span<double> registers) {
   const ZeroCrossings& zero_crossings = compiled.zero_crossings();
   Past past{std::vector<DelayBuffer>(zero_crossings.remembered.size()), kLongestDuration};
   for (std::size_t round = 0; round <= zero_crossings.remembered.size(); ++round) {
-    run(zero_crossings.program, registers.data(), {&past});
+    run(zero_crossings.program, registers.data(), &past);
     const Past before = past;
     for (std::size_t i = 0; i < past.buffers.size(); ++i) {
       past.buffers[i] = {};

@@ -39,7 +39,7 @@ class EquationEvaluator final : public Evaluator {
   void load(const Context& context, bool with_hour);
   void load_for_output(const Context& context, std::size_t row);
   void load_with_modes(const Context& context, bool with_hour);
-  void run(const Program& program) { twind::run(program, registers_.data(), {past_}); }
+  void run(const Program& program) { twind::run(program, registers_.data(), past_); }
 
   std::shared_ptr<const CompiledModel> compiled_;
   std::vector<double> registers_;

@@ -10,6 +10,44 @@
 #include "sim_core/equations/graph/implicit_system.hpp"
 
 namespace twind {
+namespace {
+
+[[gnu::noinline]] double result_of(const Instruction& instruction, const Program& program,
+                                   double* registers, const Past* past) {
+  const Operation operation = instruction.operation;
+  if (operation == Operation::solve) return solve_in(program.solvings[instruction.c], registers, 1);
+  const double a = registers[instruction.a], b = registers[instruction.b];
+  const double c = registers[instruction.c];
+  if (is_lookup(operation)) return look_up(operation, a, b, c, program.tables, past);
+  double result = 0;
+  with_arithmetic(operation, [&](auto arithmetic) { result = arithmetic(a, b, c); });
+  return result;
+}
+
+/// The `Common` operations come in runs, in the order that compile() sorts them. A loop for each is
+/// quicker than a jump through a table.
+template <Operation... Common>
+void run_in_runs(const Program& program, double* registers, const Past* past) {
+  const Instruction* next = program.instructions.data();
+  const Instruction* const end = next + program.size();
+  const auto run_all = [&]<Operation Kind>() {
+    while (next->operation == Kind) {
+      with_arithmetic(Kind, [&](auto arithmetic) {
+        registers[next->result] =
+            arithmetic(registers[next->a], registers[next->b], registers[next->c]);
+      });
+      if (++next == end) return false;
+    }
+    return true;
+  };
+  while (next != end && (run_all.template operator()<Common>() && ...)) {
+    if (((next->operation == Common) || ...)) continue;
+    registers[next->result] = result_of(*next, program, registers, past);
+    ++next;
+  }
+}
+
+}  // namespace
 
 Program compile(const Graph& graph, std::span<const NodeId> roots, const std::vector<bool>& known,
                 const std::vector<bool>& unset) {
@@ -65,6 +103,10 @@ std::vector<double> make_registers(const Graph& graph, std::size_t lanes) {
   return registers;
 }
 
-template void run<1>(const Program&, double*, const std::array<const Past*, 1>&);
+[[gnu::flatten]] void run(const Program& program, double* registers, const Past* past) {
+  using enum Operation;
+  run_in_runs<negate, finite_or_zero, add, subtract, multiply, divide, select>(program, registers,
+                                                                               past);
+}
 
 }  // namespace twind

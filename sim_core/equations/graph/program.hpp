@@ -51,47 +51,37 @@ double look_up(Operation operation, double a, double b, double c, const LookupTa
 /// The result of an Operation::solve, among registers that are `stride` apart.
 double solve_in(const Program::Solving& solving, double* registers, std::size_t stride);
 
-/// Runs a program on `Lanes` independent sets of values. A lane's result does not depend on the
-/// lane count. `pasts` has one for each lane, if the program recalls anything.
-template <std::size_t Lanes = 1>
-void run(const Program& program, double* registers,
-         const std::array<const Past*, Lanes>& pasts = {}) {
+/// Runs a program on one set of values. It needs `past` if it recalls anything.
+void run(const Program& program, double* registers, const Past* past = nullptr);
+
+/// As run() in each lane, by way of a local result: the compiler then needs no proof that registers
+/// differ.
+template <std::size_t Lanes>
+void run_lanes(const Program& program, double* registers,
+               const std::array<const Past*, Lanes>& pasts) {
   for (const Instruction& instruction : program) {
-    double* __restrict result = registers + instruction.result * Lanes;
     const double* a = registers + instruction.a * Lanes;
     const double* b = registers + instruction.b * Lanes;
     const double* c = registers + instruction.c * Lanes;
-    const auto apply = [&](auto arithmetic) {
-      for (std::size_t lane = 0; lane < Lanes; ++lane) {
-        result[lane] = arithmetic(a[lane], b[lane], c[lane]);
-      }
+    const auto compute = [&](const auto& in_lane) {
+      std::array<double, Lanes> result;
+      for (std::size_t i = 0; i < Lanes; ++i) result[i] = in_lane(i);
+      double* target = registers + instruction.result * Lanes;
+      for (std::size_t i = 0; i < Lanes; ++i) target[i] = result[i];
     };
-    const Operation operation = instruction.operation;
-    // Asking for the commonest operations one by one is quicker than a jump through a table.
-    using enum Operation;
-    if (operation == multiply) {
-      with_arithmetic(multiply, apply);
-    } else if (operation == subtract) {
-      with_arithmetic(subtract, apply);
-    } else if (operation == add) {
-      with_arithmetic(add, apply);
-    } else if (operation == divide) {
-      with_arithmetic(divide, apply);
-    } else if (!is_lookup(operation)) {
-      with_arithmetic(operation, apply);
-    } else if (operation == solve) {
-      for (std::size_t lane = 0; lane < Lanes; ++lane) {
-        result[lane] = solve_in(program.solvings[instruction.c], registers + lane, Lanes);
-      }
-    } else {
-      for (std::size_t lane = 0; lane < Lanes; ++lane) {
-        result[lane] = look_up(operation, a[lane], b[lane], c[lane], program.tables, pasts[lane]);
-      }
+    if (instruction.operation == Operation::solve) {
+      compute([&](std::size_t i) {
+        return solve_in(program.solvings[instruction.c], registers + i, Lanes);
+      });
+    } else if (is_lookup(instruction.operation)) {
+      compute([&](std::size_t i) {
+        return look_up(instruction.operation, a[i], b[i], c[i], program.tables, pasts[i]);
+      });
     }
+    with_arithmetic(instruction.operation, [&](auto arithmetic) {
+      compute([&](std::size_t i) { return arithmetic(a[i], b[i], c[i]); });
+    });
   }
 }
-
-// Compiled once, so that no caller's unoptimised copy stands in for it.
-extern template void run<1>(const Program&, double*, const std::array<const Past*, 1>&);
 
 }  // namespace twind

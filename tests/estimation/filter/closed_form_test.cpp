@@ -2,6 +2,7 @@
 // known in closed form from its eigenvalues.
 
 #include <cmath>
+#include <numbers>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -110,8 +111,8 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
   const auto draw = [&](Eigen::Index rows, Eigen::Index columns) -> MatrixXd {
     return MatrixXd::NullaryExpr(rows, columns, [&] { return random.uniform(-1, 1); });
   };
-  for (Eigen::Index size = 1; size <= 7; ++size) {
-    for (Eigen::Index rows = 0; rows <= size; ++rows) {
+  for (const Eigen::Index size : {1, 2, 3, 4, 5, 6, 7, 10, 19}) {
+    for (Eigen::Index rows = 0; rows <= size; rows += size > 10 ? 6 : 1) {
       const MatrixXd drift = draw(size, 1), mixing = draw(size, size), rates = draw(size, rows);
       const MatrixXd root = drift.asDiagonal() * mixing, spread = draw(size, size);
       MatrixXd both = MatrixXd::Zero(2 * size, 2 * size), p = spread * spread.transpose();
@@ -139,8 +140,38 @@ TEST(Transition, AgreesWithVanLoanInEveryShape) {
       transition.carry_vectors(entries(vectors));
       EXPECT_TRUE(carried.isApprox(flow * p * flow.transpose(), 1e-6));
       EXPECT_TRUE(vectors.isApprox(flow * spread, 1e-6));
+      const MatrixXd noise = flow * sum.topRightCorner(size, size);
+      EXPECT_TRUE(noise.isApprox(MatrixXd::Map(transition.noise().data(), size, size), 1e-6));
       transition.apply(entries(p));
       EXPECT_TRUE(p.isApprox(expected, 1e-6)) << rows << " rates of " << size;
+    }
+  }
+}
+
+// Diffusion along a chain has sines for its modes. Its matrices are bands, until they are doubled.
+TEST(Transition, AgreesWithTheModesOfAStiffChain) {
+  constexpr std::size_t kSize = 41;
+  constexpr double kRate = 600, kWave = std::numbers::pi / (kSize + 1);
+  std::vector<double> jacobian(kSize * kSize);
+  for (std::size_t i = 0; i < kSize; ++i) {
+    jacobian[i * (kSize + 1)] = -2 * kRate;
+    if (i > 0) jacobian[i * (kSize + 1) - 1] = jacobian[i * (kSize + 1) - kSize] = kRate;
+  }
+  Transition transition;
+  for (const double seconds : {1e-4, 3e-3, 0.1037, 50.0}) {
+    transition.compute({jacobian, std::vector(kSize, 1.0)}, seconds);
+    for (std::size_t at = 0; at < jacobian.size(); ++at) {
+      const std::size_t i = at / kSize, j = at % kSize;
+      double flow = 0, noise = 0;
+      for (std::size_t mode = 1; mode <= kSize; ++mode) {
+        const auto wave = [&](std::size_t k) { return std::sin(kWave * double(mode * (k + 1))); };
+        const double rate = 2 * kRate * (std::cos(kWave * double(mode)) - 1);
+        const double share = 2 * wave(i) * wave(j) / (kSize + 1);
+        flow += share * std::exp(rate * seconds);
+        noise += share * std::expm1(2 * rate * seconds) / (2 * rate);
+      }
+      ASSERT_NEAR(transition.flow(i, j), flow, 1e-7) << seconds;
+      ASSERT_NEAR(transition.noise(i, j), noise, 1e-6 * transition.noise(i, i)) << seconds;
     }
   }
 }

@@ -151,6 +151,33 @@ TEST(Solver, GivesEachLaneTheBitsOfALoneStep) {
   }
 }
 
+// A trial that can be stopped takes the sparse factors, and runs the rates' program at each stage.
+TEST(Solver, StepsAFewStatesAsItDoesMany) {
+  for (const auto& [term, is_affine] :
+       {std::pair("-(x0 - k)/k*sin(k)", true), std::pair("x0*x0", false), std::pair("k/x0", false),
+        std::pair("floor(5*x0)", false), std::pair("t", false), std::pair("abs(x0 - 1)", false)}) {
+    for (int size = 1; size <= 5; ++size) {
+      std::string text = "parameters.k = 2\n";
+      for (int i = 0; i < size; ++i) {
+        text += fmt::format("states.x{0} = {{ value = 1.1, rate = '{1} + {0}*x{2} - 9*x{0}' }}\n",
+                            i, term, (i + 1) % size);
+      }
+      const Journey journey(text);
+      EXPECT_EQ(journey.compiled->stages().is_affine, is_affine) << term;
+      Rodas4<1> quick(*journey.compiled);
+      quick.load(0, journey.context);
+      quick.linearise();
+      Rodas4<1> general = quick;
+      quick.attempt({50ms});
+      general.attempt({50ms}, [] { return true; });
+      for (std::size_t i = 0; i < std::size_t(size); ++i) {
+        EXPECT_NEAR(quick.result(0, i), general.result(0, i), 1e-13) << text;
+        EXPECT_NEAR(quick.interpolate(0, i, 0.4), general.interpolate(0, i, 0.4), 1e-13) << text;
+      }
+    }
+  }
+}
+
 TEST(Solver, EmptiesATankAndHoldsItAtItsBounds) {
   Journey journey("inputs.q = 0\nstates.h = { value = 4, min = 0, max = 5, rate = 'q - sqrt(h)' }");
   ASSERT_EQ(journey.run_to(3s), "");

@@ -30,7 +30,7 @@ struct Probe {
     std::vector<double> result = make_registers(graph);
     std::ranges::copy(values, result.begin());
     result[model->time_node()] = seconds;
-    run(compile(graph, nodes), result.data(), {&past});
+    run(compile(graph, nodes), result.data(), &past);
     return result;
   }
   double at(NodeId node) const { return registers({&node, 1})[node]; }
