@@ -80,7 +80,8 @@ def step() -> list[Row]:
     return [Row("Filter step, beside FilterPy", "s", seconds, filterpy["seconds"], True, least=40),
             Row("Filter step, beside Eigen by hand", "s", seconds, by_hand["seconds"], most=1.5),
             Row("Self-tuning step, beside a stated one", "s", tuning["seconds"], seconds, most=3),
-            Row("Allocations in either", "", ours["allocations"] + tuning["allocations"], most=0)]
+            Row("Allocations in a step of either", "",
+                max(one["allocations"] / one["iterations"] for one in (ours, tuning)), most=0)]
 
 
 def write_log(path: pathlib.Path, rows: int) -> str:
@@ -200,4 +201,4 @@ def solver() -> list[Row]:
             Row("Robertson's stiff problem to 400,000 s, from its text", "s", robertson),
             Row("A tank and a 200-point pipe to 10 s, from its text", "s", field),
             Row("A reading in a twin of that pipe at 51 points", "s", even),
-            Row("The same at uneven gaps, beside even ones", "s", uneven, even, most=2.6)]
+            Row("The same at uneven gaps", "s", uneven, most=997e-6 / 3)]
