@@ -248,6 +248,7 @@ void size_up_search(const State& state, AdviceSpec& spec) {
                    100));
   }
   for (const double probability : spec.probabilities) {
+    if (spec.forecast.members == 1) break;  // The best guess alone has been asked for.
     const double needed = std::ceil(1 / (1 - probability) - 1e-6);
     if (probability < 1 && static_cast<double>(spec.forecast.members) < needed) {
       throw InputError(fmt::format(

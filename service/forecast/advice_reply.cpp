@@ -55,6 +55,8 @@ void add_warnings(const estimation::Advice& advice, std::vector<std::string>& wa
     warnings.push_back(fmt::format("the objective is not a number for {} of {} members",
                                    advice.without_objective, members));
   }
+  if (members == 1 && !advice.probabilities.empty())
+    warnings.emplace_back("one member is the best guess alone, and shows no probability");
   for (std::size_t r = 0; r < advice.probabilities.size(); ++r) {
     const Requirement& requirement = advice.spec.requirements[r];
     const auto& rows = advice.fresh.margins[r];

@@ -59,7 +59,7 @@ def check_friction(ours: dict[str, Any], theirs: dict[str, Any]) -> None:
             raise Failure(f"a baseline has {key} = {theirs[key]}, and twind {ours[key]}")
 
 
-def growth(case: str, small: Cost, large: Cost, most: float = 10) -> list[Row]:
+def growth(case: str, small: Cost, large: Cost, *, most: float = 10) -> list[Row]:
     return [Row(f"{case}: time", "s", large.seconds, small.seconds, most=most),
             Row(f"{case}: memory", "B", large.peak_bytes, small.peak_bytes, most=10)]
 

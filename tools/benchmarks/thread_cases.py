@@ -19,9 +19,9 @@ from tools.process.programs import Failure
 def large_twin(folder: pathlib.Path) -> pathlib.Path:
     """The motor with the model of 50 states, each of which has stated noise."""
     twin = folder / "large.toml"
-    twin.write_text(
-        MOTOR.read_text().replace('"dc_motor"', f'"{HERE / "hot_shaft.toml"}"').replace(
-            "[states]", "[states]\nrise = { sd = 1, drift = 0.01 }\nshaft = { sd = 1, drift = 0.01 }"))
+    text = MOTOR.read_text().replace('"dc_motor"', f'"{HERE / "hot_shaft.toml"}"')
+    heat = "".join(f"\n{name} = {{ sd = 1, drift = 0.01 }}" for name in ("rise", "shaft"))
+    twin.write_text(text.replace("[states]", "[states]" + heat))
     return twin
 
 
@@ -34,12 +34,12 @@ def with_threads(count: int, start: Start) -> Start:
 
 def samples_a_second(threads: int) -> float:
     """Of 50 large twins, in a flood. Each has some samples waiting, but no more as time goes on."""
-    traffic = Traffic(50, 100)
+    traffic = Traffic(50, 400)
     with new_trial() as trial:
         with_threads(threads, lambda one: one.start_twind(motor=large_twin(one.folder)))(trial)
-        trial.run(8, traffic)
+        trial.run(5, traffic)
         first = trial.next_beat(traffic)
-        trial.run(14.5, traffic)
+        trial.run(9.5, traffic)
         last = trial.next_beat(traffic)
     if last.counts["overflow"] == first.counts["overflow"]:
         raise Failure("the traffic was not too much for the large twins")
@@ -49,8 +49,8 @@ def samples_a_second(threads: int) -> float:
 
 
 def threads() -> list[Row]:
-    one, default = (under_load(start, Traffic(1000, 10), 3)
-                    for start in (with_threads(1, Trial.start_twind), Trial.start_twind))
+    one = under_load(with_threads(1, Trial.start_twind), Traffic(1000, 10), 3)
+    default = under_load(Trial.start_twind, Traffic(1000, 10), 3)
     return [Row("Twins of 50 states: samples with `--threads 2`, beside 1", "/s",
                 samples_a_second(2), samples_a_second(1), least=1.6),
             Row("1,000 motors: a message with the default threads, beside 1", "s",
@@ -71,8 +71,8 @@ def fleet_logs() -> list[Row]:
         twin, log = large_twin(pathlib.Path(name)), pathlib.Path(name, "fleet.csv")
         log.write_text("id,timestamp,voltage,speed\n" + "".join(
             f"m{motor},{tick / 10},12,{random.gauss(STEADY_SPEED, 2):.2f}\n"
-            for tick in range(300) for motor in range(10)))
-        for command, *flags in (["estimate"], ["backtest", "--horizon", "1s", "--every", "20s"]):
+            for tick in range(600) for motor in range(10)))
+        for command, *flags in (["estimate"], ["backtest", "--horizon", "1s", "--every", "40s"]):
             (one, expected), (two, output) = (
                 on_cores(count, command, str(twin), str(log), *flags) for count in (1, 2))
             if output != expected:
