@@ -28,6 +28,7 @@ using Steady = std::chrono::steady_clock;
 /// One turn of the loop reads this many messages at most, and stops early after kLongestTurn.
 constexpr std::size_t kBatch = 256;
 constexpr Duration kLongestTurn = 20ms;
+constexpr Duration kShortTurn = 5ms;  ///< While twins are overdue, whose turns are as long.
 
 constexpr Duration kStatusPeriod = 1s;
 constexpr std::size_t kMostFiltersLogged = 8;
@@ -185,12 +186,12 @@ class Daemon {
     // At another speed a message is stamped as it is read, so it may not wait.
     const Duration slack = options_.speed == 1 ? service_.slack() : Duration();
     collect(slack > Duration());
-    read_batch();
+    read_batch(kNever, overdue_ ? kShortTurn : kLongestTurn);
     const Time began = host_.now();
     service_.run();
     if (!service_.overrun().empty()) loop_.stop();
-    const bool finished = backlog_.empty() && service_.next_deadline() > began;
-    rest_until_ = Steady::now() + (finished ? slack : Duration());
+    overdue_ = service_.next_deadline() <= began || service_.fleet().is_busy();
+    rest_until_ = Steady::now() + (backlog_.empty() && !overdue_ ? slack : Duration());
     set_timer();
   }
 
@@ -223,8 +224,8 @@ class Daemon {
     }
   }
 
-  void read_batch(Time arrived_by = kNever) {
-    const auto end = Steady::now() + kLongestTurn;
+  void read_batch(Time arrived_by = kNever, Duration longest = kLongestTurn) {
+    const auto end = Steady::now() + longest;
     for (std::size_t count = 0; count < kBatch && Steady::now() < end; ++count) {
       if (backlog_.empty() || backlog_.oldest().arrival > arrived_by) return;
       deliver(backlog_.take());
@@ -302,6 +303,7 @@ class Daemon {
   Backlog backlog_;
   Steady::time_point rest_until_;  ///< The timer brings no turn before this.
   bool polling_ = false;           ///< And one then, as readings do not wake the loop meanwhile.
+  bool overdue_ = false;           ///< The last turn left work undone.
   bool wildcards_ = true;          ///< The broker takes them.
   LiveHost host_;                  ///< After the loop and the topics, which its threads use.
   Service service_;

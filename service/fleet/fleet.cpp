@@ -28,9 +28,6 @@ constexpr std::size_t kMostPending = 4096;
 
 constexpr int kSignalsInAMillisecond = 32;
 
-// Of live traffic at QoS 0, it lets only this many wait.
-constexpr std::size_t kMostPutOff = 64;
-
 // A message is live if its newest reading is no older than this. So many messages decide for all.
 constexpr Duration kOldestLive = 2s;
 constexpr int kLivenessMemory = 100;
@@ -118,7 +115,7 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
     const bool out = status != "ok" && status != "faulty";
     urgent = urgent || (out && twin.awaits(sample.signal, arrival.time));  // It ends a silence.
   }
-  if (member.resting || twin.spec().sync.publish_each) {
+  if ((member.resting && !member.arrears) || twin.spec().sync.publish_each) {
     member.publish_at = std::min(member.publish_at, ready);
   }
   const Time judged = twin.spec().present_alarms ? ready + twin.spec().sync.buffer : kNever;
@@ -127,22 +124,27 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
       member.reported_at + 1ms * (std::ssize(member.shown) / kSignalsInAMillisecond);
   schedule(member, std::min({member.wake_at, member.publish_at, judged,
                              urgent ? std::max(ready, spaced) : kNever}));
-  const Time newest = std::ranges::max(entered_, {}, &Sample::time).time;
-  const bool expendable = is_live(arrival, newest) && arrival.expendable;
-  if (twin.spec().sync.publish_each && ready <= host_.now() && begin_turn(member, host_.now())) {
+  if (twin.spec().sync.publish_each && ready <= host_.now() && begin_turn(member, host_.now()))
     put_off({&member});
-  } else if (expendable && !stopped_ && twin.timeline().pending() > kMostPutOff) {
-    // Working off as many samples as have just entered makes a flood pile up in front of the
-    // service, where it can be dropped unread, and not in the journals. More may come with the
-    // newest stamp, and each would make all of that stamp be replayed.
-    put_off({&member, entered_.size(), std::min(host_.now(), newest - Duration(1))});
-  }
+  keep_up(member, arrival);
 }
 
-bool Fleet::is_live(const Arrival& arrival, Time newest) {
+// Working off more samples than have just entered makes a flood pile up in front of the service,
+// where it can be dropped unread, and not in the journals.
+void Fleet::keep_up(Member& member, const Arrival& arrival) {
+  const Time newest = std::ranges::max(entered_, {}, &Sample::time).time;
   const bool live = newest > arrival.time - kOldestLive;
   liveness_ = std::clamp(liveness_ + (live ? 1 : -1), -kLivenessMemory, kLivenessMemory);
-  return live;
+  const Timeline& timeline = member.twin->timeline();
+  const std::size_t waiting = timeline.pending();
+  if (!live || !arrival.expendable || stopped_ || member.put_off || waiting <= member.most_waiting)
+    return;
+  // More may come with the newest stamp, and each would make all of that stamp be replayed. So may
+  // others within the jitter buffer, which is heeded while few are waiting.
+  const Duration buffer = waiting > kMostWaiting ? Duration() : member.twin->spec().sync.buffer;
+  const Time until = std::min(host_.now() - buffer, newest - Duration(1));
+  if (timeline.next_pending() > until) return;
+  put_off({&member, std::min(2 * entered_.size(), waiting - member.most_waiting), until});
 }
 
 void Fleet::set(Member& member, std::span<const Sample> settings) {
@@ -212,11 +214,10 @@ void Fleet::stop() {
 
 Time Fleet::next_deadline() const {
   const Time due = agenda_.empty() ? kNever : agenda_.begin()->first.first;
-  const bool busy = !queue_.empty() || !unintroduced_.empty() || !put_off_.empty();
-  return busy ? std::min(due, busy_at_) : due;
+  return is_busy() ? std::min(due, busy_at_) : due;
 }
 
-// The twins that are due go first, but the rest of the work gets something of every turn.
+// The twins that are due go first, and the queue then has time of its own.
 void Fleet::run() {
   work_on_put_off();
   const Time start = host_.now(), end = end_of_turn(start);
@@ -226,7 +227,7 @@ void Fleet::run() {
   for (Time now = start; some_are_due() && now < end && overrun_.empty(); now = host_.now())
     wake_due(start, now);
   introduce_until(end);
-  if (!queue_.empty() && overrun_.empty()) work_on_queue(start);
+  if (!queue_.empty() && overrun_.empty()) work_on_queue();
 }
 
 void Fleet::retire(Member& member) {

@@ -26,6 +26,9 @@ inline constexpr Duration kSlice = std::chrono::milliseconds(2);
 /// so neither does this.
 inline constexpr std::size_t kBatchOfTwins = 128;
 
+/// Of live traffic at QoS 0, a twin lets only this many samples wait for its turn.
+inline constexpr std::size_t kMostWaiting = 64;
+
 /// A twin comes back to the loop after so many jobs in a row that would have fitted its slice.
 inline constexpr int kLightJobsToReturn = 8;
 
@@ -73,7 +76,8 @@ class Fleet {
     bool put_off = false;     ///< Its latest message has called for a slice that is yet to come.
     int jobs_to_return = 0;   ///< While above 0, its work is done by workers.
     std::size_t entered = 0;  ///< Samples since it was last worked on.
-    std::size_t load = 0;     ///< As WindowLimits::load_of.
+    std::size_t most_waiting = kMostWaiting;  ///< Fewer for a while, once a slice was not enough.
+    std::size_t load = 0;                     ///< As WindowLimits::load_of.
   };
 
   using Members = std::map<std::string, Member, std::less<>>;
@@ -118,6 +122,9 @@ class Fleet {
   void run();
   Time next_deadline() const;
 
+  /// Whether it has work in hand that waits for no time.
+  bool is_busy() const { return !queue_.empty() || !unintroduced_.empty() || !put_off_.empty(); }
+
   /// Cancels the work on every twin, and starts no more. Viewers see what the twins last knew.
   void stop();
 
@@ -145,7 +152,7 @@ class Fleet {
   void schedule(Member& member, Time time);
   void repeat_standing(Member& member, Time now);
   void tell_news(Member& member);
-  bool is_live(const Arrival& arrival, Time newest);
+  void keep_up(Member& member, const Arrival& arrival);
   void introduce_until(Time end);
   void introduce(Member& member);
   void retire(Member& member);
@@ -172,7 +179,7 @@ class Fleet {
   void put_off(Slice slice);
   void work_on_put_off();
   void wake_due(Time start, Time now);
-  void work_on_queue(Time start);
+  void work_on_queue();
 
   // In fleet_work.cpp.
   void weigh(Member& member);

@@ -117,6 +117,7 @@ std::size_t Fleet::take_turns(std::span<Slice> slices, Time now, Time end) {
 /// `state` is null if the slice did not get to `now`.
 void Fleet::end_turn(Member& member, const State* state, Time now) {
   if (member.arrears) return take_result(member, state, now);
+  member.most_waiting = state ? std::min(member.most_waiting + 1, kMostWaiting) : 0;
   state ? carry_on(member, *state, now) : defer(member, now);
 }
 
@@ -156,8 +157,8 @@ void Fleet::wake_due(Time start, Time now) {
   take_turns(slices, now, end_of_turn(start));
 }
 
-/// A batch of the queue. Those that the turn does not get to keep their places.
-void Fleet::work_on_queue(Time start) {
+/// A batch of the queue, for two turns. Those that it does not get to keep their places.
+void Fleet::work_on_queue() {
   const Time now = busy_at_ = host_.now();
   std::vector<Slice> slices;
   for (std::size_t left = std::min(queue_.size(), kBatchOfTwins); left > 0; --left) {
@@ -167,7 +168,8 @@ void Fleet::work_on_queue(Time start) {
     if (member.arrears ? goes_on_here(member, now) : begin_turn(member, now))
       slices.push_back({&member});
   }
-  const std::size_t done = take_turns(slices, now, end_of_turn(start));
+  // These slices are whole ones, and at the end of a batch threads wait for the last.
+  const std::size_t done = take_turns(slices, now, end_of_turn(end_of_turn(now)));
   for (; slices.size() > done; slices.pop_back()) {
     if (!std::exchange(slices.back().member->queued, true)) queue_.push_front(slices.back().member);
   }

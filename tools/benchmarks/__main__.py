@@ -14,7 +14,8 @@ from tools.process.programs import Failure
 CASES = {case.__name__: case for case in (
     offline_cases.step, peer_cases.casadi_step, live_cases.fleet, live_cases.qos1_fleet,
     live_cases.tls_fleet, live_cases.memory, live_cases.slow_fleet, live_cases.idle,
-    live_cases.batches, thread_cases.threads, thread_cases.fleet_logs, alarm_cases.clear_alarms,
+    live_cases.batches, thread_cases.threaded_backlog, thread_cases.threads,
+    thread_cases.fleet_logs, alarm_cases.clear_alarms,
     alarm_cases.near_alarms, live_cases.latency, flood_cases.flood, flood_cases.single_flood,
     offline_cases.estimate, offline_cases.forecast, offline_cases.line, peer_cases.fit,
     peer_cases.advise, offline_cases.service, offline_cases.long_form, width_cases.width,

@@ -1,5 +1,6 @@
 """Two threads beside one. Each case gives the rows of one round."""
 
+import json
 import os
 import pathlib
 import random
@@ -11,9 +12,14 @@ from tools.benchmarks.figures import Row
 from tools.benchmarks.live_cases import Start, under_load
 from tools.benchmarks.offline_cases import TWIND, output_of
 from tools.benchmarks.setting import HERE, MOTOR
-from tools.benchmarks.traffic import STEADY_SPEED, Traffic
+from tools.benchmarks.traffic import STEADY_SPEED, Traffic, reading, topic_of
 from tools.benchmarks.trial import Trial, new_trial
-from tools.process.programs import Failure
+from tools.benchmarks.wire import publication
+from tools.process.programs import PATIENCE, Failure
+
+TWINS = 100
+STORED = 200  # Readings of each, at 10 Hz.
+LAST_VOLTAGE = 12.001
 
 
 def large_twin(folder: pathlib.Path) -> pathlib.Path:
@@ -25,6 +31,10 @@ def large_twin(folder: pathlib.Path) -> pathlib.Path:
     return twin
 
 
+def start_large_twins(trial: Trial) -> None:
+    trial.start_twind(motor=large_twin(trial.folder))
+
+
 def with_threads(count: int, start: Start) -> Start:
     def started(trial: Trial) -> None:
         with mock.patch.dict(os.environ, TWIND_THREADS=str(count)):
@@ -32,27 +42,56 @@ def with_threads(count: int, start: Start) -> Start:
     return started
 
 
-def samples_a_second(threads: int) -> float:
-    """Of 50 large twins, in a flood. Each has some samples waiting, but no more as time goes on."""
-    traffic = Traffic(50, 400)
+def pace_in_a_backlog(threads: int) -> float:
+    """Samples a second, from sending what the twins' gateways have stored until all are current."""
+    current: set[str] = set()
+
+    def hear(payload: bytes) -> None:
+        state = json.loads(payload)
+        if "behind" not in state and state["values"]["voltage"] == LAST_VOLTAGE:
+            current.add(state["id"])
+
     with new_trial() as trial:
-        with_threads(threads, lambda one: one.start_twind(motor=large_twin(one.folder)))(trial)
-        trial.run(5, traffic)
+        with_threads(threads, start_large_twins)(trial)
+        trial.on_state = hear
+        now = time.time()
+        batch = ",".join(reading(now - age / 10, 12 if age > 1 else LAST_VOLTAGE)
+                         for age in range(STORED, 0, -1))
+        began = time.monotonic()
+        trial.wire.send(b"".join(publication(topic_of(n), f"[{batch}]") for n in range(TWINS)))
+        while len(current) < TWINS:
+            if time.monotonic() > began + PATIENCE:
+                raise Failure("the large twins did not catch up")
+            trial.run(0.01)
+        return 2 * STORED * TWINS / (time.monotonic() - began)
+
+
+def pace_in_a_flood(threads: int) -> float:
+    """Samples a second that are taken of live traffic, while the twins stay on time."""
+    traffic = Traffic(TWINS, 50, 4)
+    with new_trial() as trial:
+        with_threads(threads, start_large_twins)(trial)
+        trial.run(9, traffic)
         first = trial.next_beat(traffic)
-        trial.run(9.5, traffic)
+        trial.run(5.5, traffic)
         last = trial.next_beat(traffic)
     if last.counts["overflow"] == first.counts["overflow"]:
         raise Failure("the traffic was not too much for the large twins")
-    if last.states - first.states < 0.9 * traffic.motors * (last.time - first.time):
+    if last.states - first.states < 0.9 * TWINS * (last.time - first.time):
         raise Failure("the large twins did not publish a state a second")
     return (last.counts["accepted"] - first.counts["accepted"]) / (last.time - first.time)
+
+
+def threaded_backlog() -> list[Row]:
+    return [Row("Twins of 50 states, in a backlog: samples with `--threads 2`, beside 1", "/s",
+                pace_in_a_backlog(2), pace_in_a_backlog(1), least=1.6)]
 
 
 def threads() -> list[Row]:
     one = under_load(with_threads(1, Trial.start_twind), Traffic(1000, 10), 3)
     default = under_load(Trial.start_twind, Traffic(1000, 10), 3)
-    return [Row("Twins of 50 states: samples with `--threads 2`, beside 1", "/s",
-                samples_a_second(2), samples_a_second(1), least=1.6),
+    return [Row("Twins of 50 states, in a live flood: the same", "/s", pace_in_a_flood(2),
+                pace_in_a_flood(1), least=1.6),
             Row("1,000 motors: a message with the default threads, beside 1", "s",
                 default.seconds, one.seconds, most=1.1)]
 

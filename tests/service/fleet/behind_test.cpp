@@ -86,6 +86,16 @@ TEST_F(BesideAHeavyTwin, ItSaysThatItIsBehindAndTheOtherStaysOnTime) {
   EXPECT_NEAR(fresh["values"]["x"], 0.5 + 0.5 * std::cos(300 * 29.5), 0.01);
 }
 
+TEST_F(BesideAHeavyTwin, OneThatIsBehindFromItsStartPublishesOnceAPeriod) {
+  Json stored;
+  for (int second = -5; second < 0; ++second)
+    stored.push_back({{"timestamp", ingest::format_time(at(second))}, {"u", 0.5}});
+  receive(0, {.topic = "plant/h", .payload = stored.dump()});
+  for (int tick = 1; tick < 200; ++tick) send(tick / 20.0, tick / 20.0, {{"u", 0.5}}, "plant/h");
+  EXPECT_THAT(events("h"), ElementsAre("behind state"));
+  EXPECT_LE(on("twind/h/state").size(), 11);
+}
+
 TEST_F(BesideAHeavyTwin, ARequestWaitsForAWorkerAndSeesWhatCameBeforeIt) {
   live(0, 2);
   request("set", R"({"values": {"x": 7}})");
