@@ -104,7 +104,7 @@ void EstimateChart::approach(std::uint32_t twin, const Ending& so_far, Time next
   }
 }
 
-void EstimateChart::see(const Row& row) {
+void EstimateChart::follow(const Row& row) {
   if (row.twin != 0) return;
   const std::vector<Channel>& channels = spec_.blueprint->channels;
   for (const Notice& notice : row.notices) {

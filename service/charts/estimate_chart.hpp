@@ -24,7 +24,7 @@ class EstimateChart final : public Observer {
   const plot::Figure& figure() const { return figure_; }
 
   void approach(std::uint32_t twin, const Ending& so_far, Time next) override;
-  void see(const Row& row) override;
+  void follow(const Row& row) override;
   void finish(const PassResult& result) override;
 
  private:

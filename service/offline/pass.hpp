@@ -63,6 +63,7 @@ class Observer {
   /// May put other values and sds in a row, before any observer sees it.
   virtual void revise(std::uint32_t /*twin*/, Report& /*report*/) {}
 
+  /// Each row, in turn with approach(), which see() may lag far behind.
   virtual void follow(const Row& /*row*/) {}
 
   /// On the caller's thread, as are the rest. Rows come in time order, and those of one time by id.

@@ -85,6 +85,7 @@ std::unique_ptr<State> Timeline::present(Time now, Notices& notices) {
 
 Timeline Timeline::fork(Time until) {
   Timeline fork(head_.state->clone(), head_.reached);
+  fork.rewound_from_ = kNever;  // So it is not sparing: join() may have to stop at any checkpoint.
   fork.notices_ = notices_;
   fork.checkpoints_.front().notices = notices_.size();
   for (const Sample& sample : journal_.from(head_.samples)) {

@@ -61,7 +61,7 @@ class Picture final : public service::Observer {
     }
   }
 
-  void see(const service::Row& row) override {
+  void follow(const service::Row& row) override {
     const Time time(row.time - start_);
     findings_.friction = row.report.values[friction_];
     findings_.friction_sd = row.report.sd[friction_];

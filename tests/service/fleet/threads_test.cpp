@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 
+#include "service/charts/estimate_chart.hpp"
 #include "service/offline/log_alarms.hpp"
 #include "service/offline/log_diagnoses.hpp"
 #include "service/reports/estimate_report.hpp"
@@ -103,9 +104,11 @@ TEST(Threads, ChangeNothingInAPassOverAFleet) {
     Scores scores(*spec);
     LogAlarms alarms(*spec, *history, [](Time) {});
     LogDiagnoses diagnoses(*history);
+    EstimateChart chart(*spec, *history);
     const PassResult result =
-        run_pass(*spec, *history, {&table, &scores, &alarms, &diagnoses}, threads);
-    return folder.read("table.csv") + report_text(*spec, *history, result, scores);
+        run_pass(*spec, *history, {&table, &scores, &alarms, &diagnoses, &chart}, threads);
+    return folder.read("table.csv") + report_text(*spec, *history, result, scores) +
+           plot::to_svg(chart.figure());
   };
   const std::string alone = estimate(1);
   EXPECT_NE(alone.find("\"diagnosis\""), std::string::npos);
