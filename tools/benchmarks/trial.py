@@ -96,6 +96,8 @@ class Trial:
         elif topic.endswith("/reply") and not topic.startswith(NOBODY):
             self.replies.append((time.monotonic(), json.loads(payload)))
         elif topic == STATUS:
+            if "counts" not in json.loads(payload):
+                raise Failure("the subject went offline")
             self.beats.append(Beat(time.monotonic(), self.subject.processor_seconds(),
                                    self.subject.resident_mib(), self._states,
                                    json.loads(payload)["counts"]))
