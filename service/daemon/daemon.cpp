@@ -9,6 +9,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "service/daemon/backlog.hpp"
@@ -31,6 +32,7 @@ constexpr Duration kLongestTurn = 20ms;
 constexpr Duration kShortTurn = 5ms;  ///< While twins are overdue, whose turns are as long.
 
 constexpr Duration kStatusPeriod = 1s;
+constexpr Duration kTrimPeriod = 1min;
 constexpr std::size_t kMostFiltersLogged = 8;
 
 /// At a stop, for reading what has come, and again for sending what is left.
@@ -61,6 +63,8 @@ class Daemon {
       poll_edge_node();
       supervisor::alive();
     });
+    // Each thread's heap would otherwise keep the most that any outage or burst has ever taken.
+    every(kTrimPeriod, trim_timer_, [] { malloc_trim(0); });
     if (StoreWriter* store_writer = host_.store_writer()) {
       every(StoreWriter::kPeriod, store_timer_, [this, store_writer] {
         const Time now = host_.now();
@@ -298,6 +302,7 @@ class Daemon {
   asio::steady_timer timer_{loop_};
   asio::steady_timer status_timer_{loop_};
   asio::steady_timer store_timer_{loop_};
+  asio::steady_timer trim_timer_{loop_};
 
   DaemonOptions options_;
   Backlog backlog_;

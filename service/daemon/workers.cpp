@@ -12,11 +12,14 @@ namespace {
 /// Leaves a worker about a tenth of a core that the live loop wants too.
 constexpr int kNiceness = 10;
 
+/// So that a small daemon's memory settles early, and not when two jobs first meet.
+constexpr std::size_t kThreadsAtOnce = 4;
+
 }  // namespace
 
 Workers::Workers(std::size_t threads, std::size_t most_waiting, HandBack hand_back)
     : most_threads_(threads), most_waiting_(most_waiting), hand_back_(std::move(hand_back)) {
-  start_thread();
+  while (threads_.size() < std::min(threads, kThreadsAtOnce)) start_thread();
 }
 
 void Workers::start_thread() {

@@ -11,8 +11,8 @@
 
 namespace twind::service {
 
-/// A few threads of low priority that take jobs from a bounded queue, oldest first. All but
-/// one start when they are first needed.
+/// A few threads of low priority that take jobs from a bounded queue, oldest first. Beyond
+/// four, they start when they are first needed.
 class Workers {
  public:
   /// Is called on a worker's thread, and has to get the job's `done` called on the owner's.

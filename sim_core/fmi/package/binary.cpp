@@ -15,6 +15,10 @@ namespace {
 thread_local Binary* calling = nullptr;
 std::atomic<int> lingering_binaries{0};
 
+// One thread may load a binary where another has just unloaded one. The loader's own lock orders
+// the two, but ThreadSanitizer does not see that.
+std::mutex loader_mutex;
+
 /// Whoever hears of a line may print it.
 OnLine outside_the_call(OnLine on_line) {
   if (!on_line) return {};
@@ -73,7 +77,10 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
   static std::once_flag once;
   std::call_once(once, divert_standard_output);
   const Call call(*this);
-  handle_ = dlopen(copy_.c_str(), RTLD_NOW | RTLD_LOCAL);
+  {
+    const std::scoped_lock lock(loader_mutex);
+    handle_ = dlopen(copy_.c_str(), RTLD_NOW | RTLD_LOCAL);
+  }
   if (handle_ == nullptr) {
     std::string_view reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread.
     if (reason.starts_with(copy_.native())) reason.remove_prefix(copy_.native().size() + 2);
@@ -126,6 +133,7 @@ Binary::Binary(const std::filesystem::path& original, const ModelDescription& de
 
 Binary::~Binary() {
   const Call call(*this);
+  const std::scoped_lock lock(loader_mutex);
   dlclose(handle_);
   if (dlopen(copy_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) {
     ++lingering_binaries;
