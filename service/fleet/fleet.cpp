@@ -32,6 +32,9 @@ constexpr int kSignalsInAMillisecond = 32;
 constexpr Duration kOldestLive = 2s;
 constexpr int kLivenessMemory = 100;
 
+// Making twins holds up messages once, so each excuses a wait this long, up to a limit.
+constexpr Duration kToMakeATwin = 1ms, kLongestGrowth = 3s;
+
 // A twin whose signals have all been out this long publishes this often.
 constexpr Duration kRest = 60s;
 
@@ -66,6 +69,10 @@ Fleet::Member& Fleet::add(const TwinSpec& spec, const Asset& asset) {
   Member& member = members_[asset.id];
   member.twin = std::make_shared<Twin>(spec, asset, counts_);
   member.joined = member.heard = host_.now();
+  if (members_.size() > kBatchOfTwins) {
+    growing_until_ = std::min(std::max(growing_until_, member.joined) + kToMakeATwin,
+                              member.joined + kLongestGrowth);
+  }
   member.shown.assign(spec.sources.size(), "waiting");
   member.alarmed.resize(spec.alarm_names.size());
   return member;

@@ -128,8 +128,9 @@ class Fleet {
   /// Cancels the work on every twin, and starts no more. Viewers see what the twins last knew.
   void stop();
 
-  /// Whether most of the latest messages were of the present, and not a device's stored past.
-  bool traffic_is_live() const { return liveness_ > 0; }
+  /// Whether most of the latest messages were of the present, and not a device's stored past,
+  /// nor the first of many new twins. Only such traffic can be a lasting flood.
+  bool traffic_is_live() const { return liveness_ > 0 && host_.now() >= growing_until_; }
 
   /// The longest that a result has come after it was due, since the last call.
   Duration take_lag() { return std::exchange(lag_, {}); }
@@ -210,6 +211,7 @@ class Fleet {
   Duration lag_{};
   std::string overrun_;
   bool stopped_ = false;
+  Time growing_until_ = kDawn;
   int liveness_ = 0;             ///< Goes up with each live message, and down with each other.
   std::vector<Sample> entered_;  // Scratch.
   Report report_;                // Scratch.

@@ -57,6 +57,15 @@ TEST(Service, MessagesThatAreReadInOneTurnEachGetTheirState) {
   EXPECT_EQ(shown, (std::vector<double>{0, 1, 2, 3, 4}));
 }
 
+TEST(Service, TheFirstMessagesOfALargeFleetAreNoFlood) {
+  FakeHost host(fleet_twin());
+  for (int twin = 0; twin < 1000; ++twin)
+    host.send(0, 0, {{"voltage", 12}}, "plant/m" + std::to_string(twin));
+  EXPECT_FALSE(host.service.fleet().traffic_is_live());
+  host.clock = host.at(1);
+  EXPECT_TRUE(host.service.fleet().traffic_is_live());
+}
+
 TEST(Service, TheBufferAddsNoLag) {
   FakeHost host(kMotorTwin + "[sync]\nbuffer = '5s'");
   host.send(0, 0, {{"voltage", 7}});
