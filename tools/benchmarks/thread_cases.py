@@ -116,6 +116,6 @@ def fleet_logs() -> list[Row]:
                 on_cores(count, command, str(twin), str(log), *flags) for count in (1, 2))
             if output != expected:
                 raise Failure(f"{command} gives another result on two cores")
-            rows.append(Row(f"`{command}` on ten such twins: two cores, beside one", "s", two, one,
-                            True))
+            rows.append(Row(f"`{command}` on ten twins of 50 states: two cores, beside one",
+                            "s", two, one, True))
     return rows
