@@ -12,9 +12,9 @@
 #include "ingest/mqtt/copies.hpp"
 #include "ingest/mqtt/fast_path.hpp"
 #include "ingest/mqtt/link_state.hpp"
-#include "ingest/mqtt/no_delay.hpp"
 #include "ingest/mqtt/no_nap.hpp"
 #include "ingest/mqtt/reasons.hpp"
+#include "ingest/mqtt/socket_options.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::ingest {
@@ -167,7 +167,6 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   Impl(LinkState& link_state, const BrokerAddress& address, int mqtt_version,
        const BrokerTerms& stated)
       : state(link_state),
-        port(address.port),
         version(mqtt_version),
         terms(stated),
         fast_path(version == kMqtt5, [this](Publication&& taken) { receive(std::move(taken)); }),
@@ -199,7 +198,6 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 
   void note_connected(const mqtt::token& token) {
-    send_without_delay(port);
     const mqtt::connect_response response = token.get_connect_response();
     session_present = response.is_session_present();
     terms = narrowed(terms, response.get_properties());
@@ -207,7 +205,6 @@ class PahoClient::Impl : public mqtt::iaction_listener {
   }
 
   LinkState& state;
-  const int port;
   const int version;
   BrokerTerms terms;
   bool session_present = false;
@@ -238,6 +235,7 @@ PahoClient::PahoClient(LinkState& state, const BrokerAddress& address, int versi
                        const BrokerTerms& terms)
     : will_(state.options.will) {
   silence_trace();
+  set_socket_options_for(static_cast<std::uint16_t>(address.port));
   impl_ = std::make_unique<Impl>(state, address, version, terms);
   if (will_ && state.options.next_will) {
     will_->payload = state.options.next_will();

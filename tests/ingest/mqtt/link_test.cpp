@@ -9,6 +9,7 @@
 #include <netinet/tcp.h>
 
 #include "ingest/mqtt/mailboxes.hpp"
+#include "ingest/mqtt/socket_options.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
@@ -32,17 +33,21 @@ TEST_F(Link, SpeaksVersion5WithItsProperties) {
   EXPECT_GE(message.arrival, before);
 }
 
-TEST_F(Link, TurnsOffNaglesAlgorithm) {
+TEST_F(Link, SendsAtOnceInSegmentsThatFitASmallWindow) {
   const tools::PrivateBroker broker;
   const Client client(broker.url());
-  int sockets_without_delay = 0;
+  const auto option = [](int descriptor, int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    getsockopt(descriptor, IPPROTO_TCP, name, &value, &size);
+    return value;
+  };
+  std::vector<int> segment_sizes;
   for (int descriptor = 0; descriptor < 256; ++descriptor) {
-    int on = 0;
-    socklen_t size = sizeof on;
-    getsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, &size);
-    sockets_without_delay += on;
+    if (option(descriptor, TCP_NODELAY) != 0)
+      segment_sizes.push_back(option(descriptor, TCP_MAXSEG));
   }
-  EXPECT_EQ(sockets_without_delay, 1);
+  EXPECT_THAT(segment_sizes, testing::ElementsAre(testing::Le(kLargestTcpSegment)));
 }
 
 TEST_F(Link, IgnoresAWebProxy) {
