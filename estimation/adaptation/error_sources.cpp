@@ -60,12 +60,14 @@ ErrorSources::ErrorSources(const FilterDesign& design)
   tunes_itself = std::ranges::any_of(sites, &Site::tunes_itself);
   for (std::size_t site = 0; site < sites.size(); ++site)
     add_model_sources(design, site, gated[site]);
+  const bool affords_ripple =
+      adapts.size() <= kMostStatesInFull && design.fused.size() <= kMostSensorsWithRipple;
   for (const std::size_t signal : design.fused) {
     Sensor& sensor = sensors[signal];
     if (signals[signal].noise == 0 || signals[signal].gate)
       sensor.noise = add(Source::Kind::noise, signal, sensor.site);
     const Site& site = sites[sensor.site];
-    if (site.tunes_itself && adapts.size() <= kMostStatesInFull && !signals[signal].bias) {
+    if (site.tunes_itself && affords_ripple && !signals[signal].bias) {
       sensor.ripple = add(Source::Kind::ripple, signal, sensor.site);
     }
   }

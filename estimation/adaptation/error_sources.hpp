@@ -54,6 +54,9 @@ struct ErrorSources {
   /// A model with more states has no slow errors, and only those that sensors read have white ones.
   static constexpr std::size_t kMostStatesInFull = 200;
 
+  /// A twin with more sensors learns no ripple: each takes a column, which every reading pays for.
+  static constexpr std::size_t kMostSensorsWithRipple = 64;
+
   /// Of the variance of a stated noise.
   static constexpr double kMostRippleShare = 0.9;
 

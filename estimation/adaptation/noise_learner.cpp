@@ -213,7 +213,7 @@ void NoiseLearner::learn(const FilterDesign& design, Belief& belief, const Lesso
   const std::size_t group = sources.group_of(lesson.signal);
   Scoring& scoring = groups_[group];
   scoring.add(lesson.z, lesson.variance, slopes);
-  if (lesson.suspected || !scoring.is_due()) return;
+  if (lesson.suspected || !scoring.is_due(sources.members[group].size())) return;
   const auto noise = design.settings.signals[lesson.signal].noise == 0
                          ? sources.sensors[lesson.signal].noise
                          : std::nullopt;

@@ -18,6 +18,9 @@ constexpr double kLongestMemory = 2000;
 constexpr double kBatchShare = 1.0 / 16;
 constexpr double kLargestBatch = 16;
 
+// But no sooner than this allows, so that a reading costs no more among thousands of sensors.
+constexpr double kMostSourcesAReading = 64;
+
 // The information that each logarithm has a priori. It holds still what readings say little of.
 constexpr double kPriorInformation = 0.3;
 constexpr double kLargestStep = 1;
@@ -62,8 +65,10 @@ void Scoring::add(double z, double variance, const InnovationSlopes& slopes) {
   pending_ = std::min(pending_ + 1, static_cast<int>(kLongestMemory));
 }
 
-bool Scoring::is_due() const {
-  if (pending_ == 0) return false;
+bool Scoring::is_due(std::size_t sources) const {
+  const double fewest =
+      std::min(static_cast<double>(sources) / kMostSourcesAReading, kLongestMemory);
+  if (pending_ == 0 || pending_ < fewest) return false;
   return pending_ >= kLargestBatch ||
          pending_ >= kBatchShare * std::ranges::min(std::span(numbers_).first(slots_));
 }

@@ -26,8 +26,8 @@ class Scoring {
   /// Takes an innovation in sd, and its variance.
   void add(double z, double variance, const InnovationSlopes& slopes);
 
-  /// Whether enough is pending to be worth a step.
-  bool is_due() const;
+  /// Whether enough is pending to be worth a step, which changes the sizes of so many sources.
+  bool is_due(std::size_t sources) const;
 
   /// The share of a slot's memory that is pending.
   double weight(std::size_t slot) const;

@@ -80,8 +80,10 @@ bool EvidenceLog::close_stamp(Time next) {
     evidence_ = nothing_to_weigh(evidence_->episode);
   }
   stamp_ = next;
-  const std::int64_t length =
-      std::clamp(anchored_at_ / 2, kStampsOfAFirstSegment, kStampsOfASegment);
+  // An anchor costs a copy of every sensor's record, and each sensor may have stamps of its own.
+  const std::int64_t longest =
+      std::max<std::int64_t>(kStampsOfASegment, std::ssize(design_->fused));
+  const std::int64_t length = std::clamp(anchored_at_ / 2, kStampsOfAFirstSegment, longest);
   return stamps_ - anchored_at_ >= length || segment_.size >= kExhibitsOfASegment;
 }
 

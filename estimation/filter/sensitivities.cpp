@@ -92,8 +92,10 @@ class NoiseShares {
   double seconds_;
 };
 
+/// The slopes of the others are 0 and stay so. With many sensors, to find them would save no time.
 Slots slots_in_use(const ErrorSources& sources, const Belief& belief) {
   Slots used;
+  if (sources.all.size() > sources.slots * belief.size() * belief.size()) return used.set();
   for (std::size_t i = 0; i < belief.sizes.size(); ++i) {
     if (belief.sizes[i] > 0) used[sources.all[i].slot] = true;
   }

@@ -350,5 +350,22 @@ TEST(SelfTuning, EachOfManySensorsLearnsItsOwnErrors) {
   }
 }
 
+TEST(SelfTuning, HundredsOfSensorsTakeNoColumnsAndStillTuneTheTwin) {
+  constexpr std::uint32_t kSensors = 300;
+  BenchTwin twin("states.x.rate = '-x / 600'");
+  for (std::uint32_t i = 0; i < kSensors; ++i) twin.sensor("x", 1);
+  Random random(1);
+  double truth = 0;
+  Score score;
+  for (int row = 0; row < 400; ++row) {
+    for (std::uint32_t i = 0; i < kSensors; ++i) twin.take(row, i, truth + random.normal());
+    if (row >= 50) score.add(twin.value("x") - truth, twin.sd("x"));
+    truth += -truth / 600 + 0.05 * random.normal();
+  }
+  EXPECT_LE(twin.state().belief().size(), 2);
+  EXPECT_LT(score.rms(), 1 / std::sqrt(kSensors));  // Better than the mean of each row.
+  EXPECT_GE(score.coverage(), 0.88);
+}
+
 }  // namespace
 }  // namespace twind::estimation
