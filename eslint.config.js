@@ -12,7 +12,7 @@ export default [
     },
   },
   {
-    files: ["service/web/page/*.js"],
+    files: ["service/web/page/**/*.js"],
     languageOptions: { globals: { ...globals.browser, Dygraph: "readonly" } },
     rules: {
       // Ids, names and messages come from outside.

@@ -1,16 +1,17 @@
-# twind_embed(TARGET OUTPUT [WITH_EXTENSIONS] FILES...) lets TARGET's sources #include "OUTPUT", which lists the text
-# files as `{"stem", "text"},` for an array's initialiser. Editing one of them renews the list.
+# twind_embed(TARGET OUTPUT [BELOW FOLDER] FILES...) lets TARGET's sources #include "OUTPUT", which lists the text
+# files as `{"name", "text"},` for an array's initialiser. A name is the file's stem, or its path below FOLDER.
+# Editing one of them renews the list.
 function(twind_embed target output)
   set(entries "")
-  cmake_parse_arguments(ARG WITH_EXTENSIONS "" "" ${ARGN})
-  set(part NAME_WLE)
-  if(ARG_WITH_EXTENSIONS)
-    set(part NAME)
-  endif()
+  cmake_parse_arguments(ARG "" BELOW "" ${ARGN})
   foreach(path IN LISTS ARG_UNPARSED_ARGUMENTS)
-    get_filename_component(stem "${path}" ${part})
+    if(ARG_BELOW)
+      file(RELATIVE_PATH name "${ARG_BELOW}" "${path}")
+    else()
+      get_filename_component(name "${path}" NAME_WLE)
+    endif()
     file(READ "${path}" text)
-    string(APPEND entries "{\"${stem}\", R\"twind_embedded(${text})twind_embedded\"},\n")
+    string(APPEND entries "{\"${name}\", R\"twind_embedded(${text})twind_embedded\"},\n")
   endforeach()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/embedded")
   file(CONFIGURE OUTPUT "${folder}/${output}" CONTENT "@entries@" @ONLY)

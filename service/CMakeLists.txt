@@ -30,9 +30,10 @@ target_link_libraries(twind_web
   PUBLIC twind_service
   PRIVATE absl::strings Boost::headers OpenSSL::Crypto Threads::Threads)
 target_compile_definitions(twind_web PRIVATE TWIND_VERSION="${PROJECT_VERSION}")
-file(GLOB page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
-twind_embed(twind_web page_files.inc WITH_EXTENSIONS
-  ${page} ${DYGRAPHS}/dygraph.min.js ${DYGRAPHS}/dygraph.min.css)
+file(GLOB_RECURSE page CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js web/page/*.svg)
+twind_embed(twind_web page_files.inc BELOW ${CMAKE_CURRENT_SOURCE_DIR}/web/page ${page})
+twind_embed(twind_web dygraph_files.inc BELOW ${DYGRAPHS}
+  ${DYGRAPHS}/dygraph.min.js ${DYGRAPHS}/dygraph.min.css)
 
 add_library(twind_daemon STATIC)
 twind_batch(twind_daemon daemon)

@@ -8,6 +8,7 @@ namespace {
 using Embedded = std::pair<std::string_view, std::string_view>;
 
 const Embedded kPageFiles[] = {
+#include "dygraph_files.inc"
 #include "page_files.inc"
 };
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the web page in headless Chromium, installing what is missing.
-# Usage: tests/browser/run.sh [TWIND]    (default: build/twind)
+# Usage: tests/browser/run.sh [TWIND [FILE...]]    (default: build/twind, and all tests/browser/*_test.js)
 # TWIND_CHROMIUM names the browser (default: chromium on the PATH).
 set -euo pipefail
 
@@ -12,4 +12,6 @@ cd "$top"
 tools/setup_npm.sh
 TWIND_CHROMIUM=${TWIND_CHROMIUM:-$(command -v chromium)}
 export TWIND TWIND_CHROMIUM
-exec node tests/browser/page_test.js
+files=("${@:2}")
+((${#files[@]})) || files=(tests/browser/*_test.js)
+exec node --test --test-reporter=spec "${files[@]}"

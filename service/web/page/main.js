@@ -1,12 +1,13 @@
 // The frame of the page, and the view that the address names: `#/` or `#/twins/ID`.
 
-import { get } from "./api.js";
-import { element } from "./dom.js";
-import { fleetView } from "./fleet_view.js";
-import { header } from "./header.js";
-import { Link } from "./link.js";
-import { twinView } from "./twin_view.js";
-import { twinAddress } from "./widgets.js";
+import { readAddress } from "./common/address.js";
+import { get } from "./common/api.js";
+import { element } from "./common/dom.js";
+import { fleetView } from "./fleet/fleet_view.js";
+import { header } from "./frame/header.js";
+import { Link } from "./frame/link.js";
+import { twinView } from "./twin/twin_view.js";
+import { twinAddress } from "./common/widgets.js";
 
 const top = header();
 const link = new Link(top.update);
@@ -15,7 +16,7 @@ let leaving = new AbortController();
 
 /** The id in the address, or null for the fleet. */
 function addressedTwin() {
-  const id = /^#\/twins\/(.+)$/.exec(location.hash)?.[1];
+  const id = /^#\/twins\/(.+)$/.exec(readAddress().view)?.[1];
   try {
     return id === undefined ? null : decodeURIComponent(id);
   } catch {
@@ -45,7 +46,7 @@ function focusSearch(event) {
 
 document.body.append(top.node, main);
 if (location.hash === "") {
-  /** @type {import("./types.js").Fleet | null} */
+  /** @type {import("./fleet/types.js").Fleet | null} */
   const fleet = await get("api/twins?limit=1").catch(() => null);
   if (fleet?.total === 1)
     history.replaceState(null, "", location.href + twinAddress(fleet.twins[0].id));

@@ -1,6 +1,6 @@
 // Keeps a twin's record up to date: its whole span once, and then only what may still change.
 
-import { get, twinPath } from "./api.js";
+import { get, twinPath } from "../common/api.js";
 import { EMPTY_RECORD, rowsOf, withTail } from "./record.js";
 
 /** @typedef {import("./types.js").ChartReply} ChartReply */
@@ -15,7 +15,7 @@ const MARGIN = 0.05;
 
 export class Feed {
   record = EMPTY_RECORD;
-  /** @type {import("./types.js").Counts} */
+  /** @type {import("../twin/types.js").Counts} */
   counts = {};
   #settled = -Infinity;
   #span = 0;
@@ -23,7 +23,7 @@ export class Feed {
   #tails = 0;
   #info;
 
-  /** @param {import("./types.js").Info} info */
+  /** @param {import("../twin/types.js").Info} info */
   constructor(info) {
     this.#info = info;
   }

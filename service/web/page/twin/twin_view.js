@@ -1,28 +1,21 @@
 // One twin: waits for it to exist, shows it, and starts over if it goes or its model changes.
 
-import { ApiError, get, twinPath } from "./api.js";
-import { chartPanel } from "./chart_panel.js";
-import { element, setText } from "./dom.js";
-import { Feed } from "./feed.js";
-import { formatClock } from "./format.js";
+import { get, isGone, twinPath } from "../common/api.js";
+import { liveCharts } from "../charts/live_charts.js";
+import { element, setText } from "../common/dom.js";
+import { formatClock } from "../common/format.js";
 import { healthCards } from "./health.js";
-import { lineFlow } from "./line.js";
-import { poll } from "./poll.js";
-import { whatIfPanel } from "./what_if.js";
-import { alarmBadges, badge, patch } from "./widgets.js";
+import { lineFlow } from "../line/line.js";
+import { poll } from "../common/poll.js";
+import { whatIfPanel } from "../questions/what_if.js";
+import { alarmBadges, badge, patch } from "../common/widgets.js";
 
 /** @typedef {import("./types.js").Info} Info */
 /** @typedef {import("./types.js").State} State */
-/** @typedef {import("./link.js").Link} Link */
+/** @typedef {import("../frame/link.js").Link} Link */
 
-const CHART_MS = 500;
 const STATE_MS = 200;
 const LOOK_AGAIN_MS = 3000;
-
-/** @param {unknown} error */
-function isGone(error) {
-  return error instanceof ApiError && error.status === 404;
-}
 
 /**
  * What the view is built from, for comparison.
@@ -63,37 +56,20 @@ function twinHead({ id, model, description }) {
  * @param {() => void} startOver
  */
 function liveTwin(info, link, signal, startOver) {
-  const feed = new Feed(info);
-  const charts = chartPanel(info, poll(advance, CHART_MS, signal), signal);
+  const health = healthCards(info);
+  const charts = liveCharts(info, link, signal, { gone: startOver, fed: health.showFeed });
   const head = twinHead(info);
   const flow = info.flow && lineFlow(info);
   const whatIf = whatIfPanel(info, charts.showForecast, signal);
-  const health = healthCards(info);
-  const problem = element("p", { class: "card bad problem", role: "status", hidden: true });
   /**
    * The newest that is not shown yet. A twin may publish far faster than anyone reads.
    * @type {State | null}
    */
   let fresh = null;
 
-  async function advance() {
-    try {
-      await feed.advance(charts.span(), link.status?.store === "ok");
-      problem.hidden = true;
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (isGone(error) && !signal.aborted) return startOver();
-      setText(problem, `The charts may be incomplete: ${error.message}`);
-      problem.hidden = error.status === 0; // The banner says so.
-    }
-    if (signal.aborted) return;
-    charts.showRecord(feed.record);
-    health.showFeed(feed);
-  }
-
   async function showState() {
     if (!fresh) return;
-    if (fresh.status === "waiting") feed.reset(); // Its clock is set by its first sample.
+    if (fresh.status === "waiting") charts.reset(); // Its clock is set by its first sample.
     for (const show of [
       head.update,
       charts.showState,
@@ -109,7 +85,7 @@ function liveTwin(info, link, signal, startOver) {
   link.follow(
     {
       state: (state) => (fresh = state),
-      info: (latest) => (shapeOf(latest) === shapeOf(info) ? feed.reset() : startOver()),
+      info: (latest) => (shapeOf(latest) === shapeOf(info) ? charts.reset() : startOver()),
     },
     twinPath(info.id, "stream"),
   );
@@ -118,7 +94,6 @@ function liveTwin(info, link, signal, startOver) {
     "div",
     { class: "stack" },
     head.node,
-    problem,
     flow?.node,
     element("div", { class: "columns" }, charts.node, aside),
   );

@@ -1,9 +1,9 @@
 // The rows of the what-if form: a change, and the condition to watch for.
 
-import { element } from "./dom.js";
-import { formatNumber } from "./format.js";
+import { element } from "../common/dom.js";
+import { formatNumber } from "../common/format.js";
 
-/** @import { Info, State, Variable } from "./types.js" */
+/** @import { Info, State, Variable } from "../twin/types.js" */
 
 /** What a plan can tell a machine. Whether a running one is busy, idle or blocked follows. */
 const MODES = ["failed", "off", "running"];

@@ -1,9 +1,9 @@
 // Every twin, a page at a time. The daemon searches and filters, so a large fleet costs no more.
 
-import { get } from "./api.js";
-import { element, setText } from "./dom.js";
-import { UNKNOWN, formatCount, formatDuration } from "./format.js";
-import { poll } from "./poll.js";
+import { get } from "../common/api.js";
+import { element, setText } from "../common/dom.js";
+import { UNKNOWN, formatCount, formatDuration } from "../common/format.js";
+import { poll } from "../common/poll.js";
 import {
   alarmBadges,
   badge,
@@ -13,7 +13,7 @@ import {
   tableCard,
   tableRow,
   twinAddress,
-} from "./widgets.js";
+} from "../common/widgets.js";
 
 /** @typedef {import("./types.js").Fleet} Fleet */
 
@@ -96,7 +96,7 @@ function pager(turn) {
 }
 
 /**
- * @param {import("./link.js").Link} link
+ * @param {import("../frame/link.js").Link} link
  * @param {AbortSignal} signal Aborts when the view is left.
  */
 export function fleetView(link, signal) {
@@ -138,7 +138,7 @@ export function fleetView(link, signal) {
     pages.update(fleet);
   }
 
-  /** @param {import("./types.js").Status} status */
+  /** @param {import("../frame/types.js").Status} status */
   function showStatus({ counts, lag }) {
     daemon.show([
       ...countRows(counts, ["messages", "samples", "accepted"]),

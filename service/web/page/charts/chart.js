@@ -1,14 +1,14 @@
 // One variable's card: its present value, and a dygraph that exists only while it is in sight.
 
-import { element, setText } from "./dom.js";
-import { formatClock, formatEstimate, formatNumber } from "./format.js";
+import { element, setText } from "../common/dom.js";
+import { formatClock, formatEstimate, formatNumber } from "../common/format.js";
 import { Graph } from "./graph_library.js";
 import { colour, paint } from "./paint.js";
 import { plotOf } from "./plot.js";
 import { timeTicks, wordTicks } from "./ticks.js";
 import { BAND_SDS, valueRange } from "./value_range.js";
 
-/** @typedef {import("./types.js").Info} Info */
+/** @typedef {import("../twin/types.js").Info} Info */
 /** @typedef {import("./plot.js").Plot} Plot */
 /** @typedef {import("dygraphs").dygraphs.Options} Options */
 
@@ -91,7 +91,7 @@ export class Chart {
     );
   }
 
-  /** @param {import("./types.js").State} state */
+  /** @param {import("../twin/types.js").State} state */
   showState({ values, sd }) {
     const [value, doubt] = [values?.[this.#name], sd?.[this.#name]];
     this.#value.dataset.value = String(value ?? "");

@@ -1,6 +1,6 @@
 // The ticks of a chart's axes, where dygraphs' own would not do. It reads their labels as markup.
 
-import { formatClock } from "./format.js";
+import { formatClock } from "../common/format.js";
 
 const MOST_WORDS = 8;
 const PIXELS_PER_TIME = 66;

@@ -1,6 +1,6 @@
 // The page's one stream from the daemon, which also tells whether the daemon is still there.
 
-import { get } from "./api.js";
+import { get } from "../common/api.js";
 
 /** @typedef {import("./types.js").Status} Status */
 /** @typedef {Record<string, (payload: any) => void>} Listeners */

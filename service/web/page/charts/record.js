@@ -1,7 +1,7 @@
 // A twin's past as the charts use it, with times in milliseconds. A record is never changed, so
 // that a paused chart can simply keep the one it has.
 
-/** @typedef {import("./types.js").Value} Value */
+/** @typedef {import("../twin/types.js").Value} Value */
 /**
  * @typedef {{time: number, values: Record<string, Value>,
  *   sd: Record<string, number | null>}} Row

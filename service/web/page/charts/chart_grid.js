@@ -1,11 +1,11 @@
 // A twin's charts: which variables have one, in what order, and which are in sight to be drawn.
 
 import { Chart } from "./chart.js";
-import { element, setText } from "./dom.js";
-import { formatCount } from "./format.js";
-import { searchBox } from "./widgets.js";
+import { element, setText } from "../common/dom.js";
+import { formatCount } from "../common/format.js";
+import { searchBox } from "../common/widgets.js";
 
-/** @typedef {import("./types.js").Info} Info */
+/** @typedef {import("../twin/types.js").Info} Info */
 
 /** How many charts are shown at first, and added by each "Show more". */
 const BATCH = 12;
@@ -58,7 +58,7 @@ export function chartGrid(info, signal) {
   const inSight = new Set();
   /** @type {import("./plot.js").Scene | null} */
   let scene = null;
-  /** @type {import("./types.js").State | null} */
+  /** @type {import("../twin/types.js").State | null} */
   let state = null;
   let limit = atFirst;
 
@@ -116,7 +116,7 @@ export function chartGrid(info, signal) {
   return {
     node: element("div", { class: "stack" }, grid, element("div", { class: "more" }, tally, more)),
     search,
-    /** @param {import("./types.js").State} latest */
+    /** @param {import("../twin/types.js").State} latest */
     showState(latest) {
       state = latest;
       charts.forEach((chart) => chart.showState(latest));

@@ -1,7 +1,7 @@
 // The bar on top of every view, and the banner that says when what is shown cannot be trusted.
 
-import { element, setText } from "./dom.js";
-import { formatClock } from "./format.js";
+import { element, setText } from "../common/dom.js";
+import { formatClock } from "../common/format.js";
 
 /** @param {import("./types.js").Status} status */
 function troubleIn(status) {

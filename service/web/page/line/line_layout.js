@@ -1,6 +1,6 @@
 // Places a line's nodes in columns, in the order that parts pass them, and routes its links.
 
-/** @import { Flow, FlowLink, FlowNode } from "./types.js" */
+/** @import { Flow, FlowLink, FlowNode } from "../twin/types.js" */
 /**
  * @typedef {FlowNode &
  *   {label: string, column: number, x: number, y: number, width: number}} Box

@@ -1,11 +1,12 @@
 // The what-if form. It forecasts a twin as it is and with the changes, and compares the two.
 
-import { post, twinPath } from "./api.js";
-import { element } from "./dom.js";
+import { post, twinPath } from "../common/api.js";
+import { element } from "../common/dom.js";
 import { changeRow, conditionRow, field } from "./what_if_fields.js";
 import { outcomeCard } from "./what_if_outcome.js";
 
-/** @import { Info, Outlook, Panel, State } from "./types.js" */
+/** @import { Info, Panel, State } from "../twin/types.js" */
+/** @import { Outlook } from "./types.js" */
 
 /** Both cases use it, so that they share their luck and differ by the plan alone. */
 const SEED = 1;

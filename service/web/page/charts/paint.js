@@ -1,6 +1,6 @@
 // Paints what lies under a chart's estimate: dropouts, events, readings, references and forecasts.
 
-import { toneOf } from "./widgets.js";
+import { toneOf } from "../common/widgets.js";
 
 /** @typedef {import("./plot.js").Plot} Plot */
 /** @typedef {{time: number, value: number}} Point */

@@ -9,7 +9,7 @@ import { cutAtSeams, upward } from "./seams.js";
 /**
  * @typedef {object} Scene What all charts share.
  * @property {import("./record.js").TwinRecord} record
- * @property {import("./types.js").Outlook | null} outlook
+ * @property {import("../questions/types.js").Outlook | null} outlook
  * @property {number} from
  * @property {number} to
  */
@@ -17,7 +17,7 @@ import { cutAtSeams, upward } from "./seams.js";
 /** @typedef {ReturnType<typeof plotOf>} Plot */
 
 /**
- * @param {import("./types.js").Forecast | null | undefined} forecast
+ * @param {import("../questions/types.js").Forecast | null | undefined} forecast
  * @param {string} name
  * @param {import("./seams.js").Turn | undefined} wrap
  * @returns {FanPoint[][]} Its pieces. There are several only where an angle goes round.
@@ -64,7 +64,7 @@ function unbroken(readings, dropouts) {
 }
 
 /**
- * @param {import("./types.js").Info} info
+ * @param {import("../twin/types.js").Info} info
  * @param {string} name
  * @param {Scene} scene
  */

@@ -101,7 +101,7 @@ export function tableCard(title, nothing = "") {
 }
 
 /**
- * @param {import("./types.js").Counts} counts
+ * @param {import("../twin/types.js").Counts} counts
  * @param {string[]} always The keys that are shown first, and even at 0.
  */
 export function countRows(counts, always) {

@@ -15,6 +15,14 @@ export class ApiError extends Error {
 }
 
 /**
+ * Whether a request failed because there is no such twin.
+ * @param {unknown} error
+ */
+export function isGone(error) {
+  return error instanceof ApiError && error.status === 404;
+}
+
+/**
  * @param {string} path
  * @param {RequestInit} options
  * @returns {Promise<any>}

@@ -1,13 +1,13 @@
 // The charts' shared time axis, with its span, its pause and the legend.
 
 import { chartGrid } from "./chart_grid.js";
-import { element, setText } from "./dom.js";
-import { formatDuration } from "./format.js";
+import { element, setText } from "../common/dom.js";
+import { formatDuration } from "../common/format.js";
 import { EMPTY_RECORD } from "./record.js";
-import { patch } from "./widgets.js";
+import { patch } from "../common/widgets.js";
 
-/** @typedef {import("./types.js").Info} Info */
-/** @typedef {import("./types.js").Outlook} Outlook */
+/** @typedef {import("../twin/types.js").Info} Info */
+/** @typedef {import("../questions/types.js").Outlook} Outlook */
 
 const SPANS_S = [10, 30, 60, 300, 900, 3600, 6 * 3600, 86400, 7 * 86400];
 /** The automatic span grows with the twin's past, to this many publish periods, within bounds. */

@@ -1,6 +1,6 @@
 // What one forecast found, in plain words.
 
-import { element } from "./dom.js";
+import { element } from "../common/dom.js";
 
 /** @import { Forecast } from "./types.js" */
 

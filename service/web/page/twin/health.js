@@ -1,8 +1,8 @@
 // The cards beside a twin's charts: its alarms, signals and events, and what became of its samples.
 
-import { element } from "./dom.js";
-import { formatClock, formatDuration } from "./format.js";
-import { badge, countRows, tableCard, tableRow, toneOf } from "./widgets.js";
+import { element } from "../common/dom.js";
+import { formatClock, formatDuration } from "../common/format.js";
+import { badge, countRows, tableCard, tableRow, toneOf } from "../common/widgets.js";
 
 const MOST_SIGNALS = 200;
 const MOST_EVENTS = 30;
@@ -18,7 +18,7 @@ const FATES = [
   "overflow",
 ];
 
-/** @param {import("./record.js").Mark} mark */
+/** @param {import("../charts/record.js").Mark} mark */
 function eventRow({ time, event, message }) {
   const clock = element(
     "time",
@@ -84,7 +84,7 @@ export function healthCards(info) {
         }),
       );
     },
-    /** @param {import("./feed.js").Feed} feed */
+    /** @param {import("../charts/feed.js").Feed} feed */
     showFeed({ record, counts }) {
       events.show(record.events.slice(-MOST_EVENTS).reverse().map(eventRow));
       samples.show(countRows(counts, FATES));

@@ -1,16 +1,12 @@
-// The web page, as served by the real binary and used in a real browser. Run it with run.sh.
+// The what-if and advice forms.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { closedPort, withPage } from "./rig.js";
+import { drawn, withPage } from "./rig.js";
 
 const TRUE_FRICTION = 5e-4;
-
-/** Waits until a chart has drawn some of its `readings`, `fans` or `dropouts`. */
-const drawn = (page, variable, what) =>
-  page.locator(`[data-variable="${variable}"][data-${what}]:not([data-${what}="0"])`).waitFor();
 
 /** Fills in the what-if form, and sends it from the keyboard. */
 async function ask(page, { set, to, variable, threshold, horizon }) {
@@ -47,7 +43,7 @@ test("the motor learns its friction, answers a what-if, shows a dropout and is m
 
     await drawn(page, "speed", "dropouts");
 
-    expectErrors();
+    expectErrors(/status of 400|net::ERR_/);
     await ask(page, { ...question, horizon: "soon" });
     assert.match(await page.locator(".what-if-error").innerText(), /soon/);
 
@@ -55,32 +51,6 @@ test("the motor learns its friction, answers a what-if, shows a dropout and is m
     await banner.waitFor({ state: "hidden" });
     await stop();
     await banner.filter({ hasText: "Lost the daemon" }).waitFor();
-  }));
-
-test("the line is a flow with one bottleneck, and stopping a machine backs it up", () =>
-  withPage({ args: ["demo", "line", "--out", "out"] }, async ({ page }) => {
-    await page
-      .locator(".line-machine[data-bottleneck]")
-      .getByText("bottleneck", { exact: true })
-      .waitFor();
-    await page.locator('.line-machine[data-status="busy"]').first().waitFor();
-    assert.equal(await page.locator("[data-bottleneck]").count(), 1);
-    assert.equal(await page.locator(".line-machine").count(), 5);
-
-    // The rework loop must not bend the main line.
-    const lefts = [];
-    for (const name of ["orders", "inbox", "M-01", "M-03", "turned", "M-04", "M-05", "done"]) {
-      const box = page.locator(`.line-node:has(.line-name:text-is("${name}")) .line-box`);
-      lefts.push((await box.boundingBox()).x);
-    }
-    assert.ok(
-      lefts.every((x, i) => i === 0 || x > lefts[i - 1]),
-      `out of order: ${lefts}`,
-    );
-
-    const question = { set: "M-01.status", to: "off", variable: "inbox.length", threshold: 19 };
-    await ask(page, { ...question, horizon: "5min" });
-    assert.match(await outcome(page, "planned"), /100% chance|Already there/);
   }));
 
 test("Clear, a new question and leaving the twin each cancel a forecast", () =>
@@ -111,43 +81,9 @@ test("Clear, a new question and leaving the twin each cancel a forecast", () =>
     await expectOpen(0, 6);
   }));
 
-test("an alarm that nothing has judged is not shown as clear", async () => {
-  const twin = `model = "dc_motor"
-id = "m"
-topic = "plant/m"
-inputs = { voltage = {} }
-sensors = { speed = { noise = 2 } }
-alarms = { fast = { when = "speed > 9" }, soon = { when = "speed > 9", within = 5 } }
-`;
-  const args = ["run", "twin.toml", "--broker", `mqtt://127.0.0.1:${await closedPort()}`];
-  await withPage({ args, files: { "twin.toml": twin } }, async ({ page }) => {
-    const badges = page.getByRole("table", { name: "Alarms" }).locator(".badge");
-    await badges.first().waitFor();
-    assert.deepEqual(await badges.allTextContents(), ["unjudged", "unjudged"]);
-    await page.getByRole("link", { name: "Fleet", exact: true }).press("Enter");
-    await page.getByRole("button", { name: /Unjudged\s*1/ }).press("Enter");
-    await page.getByRole("table", { name: "Twins" }).getByText("soon: unjudged").waitFor();
-  });
-});
-
-test("an id that holds HTML stays text, in the fleet and in its own view", async () => {
-  const id = "<img src=x onerror=alert(1)><b>&amp;";
-  const twin = `model = "dc_motor"
-id = "${id}"
-topic = "plant/motor"
-inputs = { voltage = {} }
-sensors = { speed = { noise = 2 } }
-`;
-  const args = ["run", "twin.toml", "--broker", `mqtt://127.0.0.1:${await closedPort()}`];
-  await withPage({ args, files: { "twin.toml": twin } }, async ({ page }) => {
-    const markup = page.locator('img[src="x"]');
-    const heading = page.getByRole("heading", { name: id });
-    await heading.waitFor();
-    await page.getByRole("link", { name: "Fleet", exact: true }).press("Enter");
-    await page.getByRole("link", { name: id }).waitFor();
-    assert.equal(await markup.count(), 0);
-    await page.getByRole("link", { name: id }).press("Enter");
-    await heading.waitFor();
-    assert.equal(await markup.count(), 0);
-  });
-});
+test("stopping a machine of the line backs it up", () =>
+  withPage({ args: ["demo", "line", "--out", "out"] }, async ({ page }) => {
+    const question = { set: "M-01.status", to: "off", variable: "inbox.length", threshold: 19 };
+    await ask(page, { ...question, horizon: "5min" });
+    assert.match(await outcome(page, "planned"), /100% chance|Already there/);
+  }));

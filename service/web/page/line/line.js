@@ -1,9 +1,9 @@
 // A production line, drawn as a flow of machines and queues.
 
-import { element, setText, svg } from "./dom.js";
+import { element, setText, svg } from "../common/dom.js";
 import { BOX_HEIGHT, layOut } from "./line_layout.js";
 
-/** @import { Flow, Info, Panel, State } from "./types.js" */
+/** @import { Flow, Info, Panel, State } from "../twin/types.js" */
 /** @import { Box, Route } from "./line_layout.js" */
 /** @typedef {{main: string, note: string, fill?: number, status?: string}} Reading */
 
