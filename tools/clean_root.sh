@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Proves the package lists in bare Debian 12 roots. In one, a user with sudo runs the README's
 # commands in a clone of HEAD, and then the Dockerfile's build. A second root gets only the
-# resulting package, and runs the demo and the services of deploy/compose.yaml as a plain user.
-# Run as root, with debootstrap, git and iproute2 installed.
+# resulting package, and runs the demo, the services of deploy/compose.yaml and the twin of an FMU as
+# a plain user. Run as root, with debootstrap, git, iproute2 and micromamba (see export_fmu.sh).
 #
 # Usage: tools/clean_root.sh FOLDER [--mirror URL] [--deb FILE | --configure-only]
 #   FOLDER            holds the roots; its base/ is made once and used again
@@ -106,11 +106,26 @@ try_package() {
     mosquitto_sub -t twind/motor1/state -C 1 -W 10 | grep "\"speed\":1[67][0-9]\."
     kill %2; wait %2; test -s twind.db' --net
 
+  cp "$roots/Motor.fmu" "$root/tmp"
+  # The FMU's winding has no sensor, so its temperature can only come from the FMU's own code.
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  inside twind 'cd "$(mktemp -d)"; cp /usr/share/twind/examples/modelica/motor.toml /tmp/Motor.fmu .
+    twind simulate Motor.fmu --until 10min --every 1min | tail -n 1 | grep ",326\.8"
+    /usr/sbin/mosquitto -c /usr/share/twind/deploy/compose-broker.conf &
+    twind run motor.toml --store twind.db &
+    sleep 2
+    for _ in {1..30}; do
+      mosquitto_pub -t plant/motor1/telemetry -m "{\"voltage\": 12, \"speed\": 199}"; sleep 0.1
+    done
+    mosquitto_sub -t twind/motor1/state -C 1 -W 10 | grep "\"T\":29[3-9]\." | grep "\"speed\":19[89]\."
+    kill %2; wait %2' --net
+
   inside root 'apt-get -q purge --yes twind; test ! -e /etc/twind/twind.env
     test -e /etc/twind/twins/motor.toml; test -e /var/lib/twind/twind.db'
 }
 
 make_base
+$configure_only || "$top/tools/export_fmu.sh" "$roots"
 [[ -n $deb ]] || build_from_clone
 [[ -z $deb ]] || try_package
 echo "clean_root: passed"

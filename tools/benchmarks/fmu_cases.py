@@ -3,13 +3,10 @@
 import json
 import os
 import pathlib
-import shutil
-import subprocess
-import tempfile
 
 from tools.benchmarks.figures import Row
 from tools.benchmarks.live_cases import MIB
-from tools.benchmarks.offline_cases import LONGEST_RUN, check_friction, in_process, output_of
+from tools.benchmarks.offline_cases import check_friction, in_process, output_of
 from tools.benchmarks.setting import BUILD, HERE
 from tools.benchmarks.traffic import Traffic
 from tools.benchmarks.trial import new_trial
@@ -21,15 +18,7 @@ SETTLING, HALF = 120.0, 30.0  # Seconds.
 
 def exported_twin() -> pathlib.Path:
     """Installs OpenModelica and FMPy, and exports the motor, unless that has been done."""
-    if not MODELICA.exists():
-        output_of("micromamba", "create", "-y", "-q", "-p", str(MODELICA), "-c", "conda-forge",
-                  "omcompiler", "fmpy-base", "filterpy", "scipy")
-    if not FMU.exists():
-        with tempfile.TemporaryDirectory(prefix="twind-") as folder:
-            shutil.copytree(HERE.parents[1] / "examples/modelica", folder, dirs_exist_ok=True)
-            subprocess.run(["micromamba", "run", "-p", str(MODELICA), "omc", "export.mos"],
-                           cwd=folder, check=True, capture_output=True, timeout=LONGEST_RUN)
-            shutil.copy(f"{folder}/Motor.fmu", FMU)
+    output_of(str(HERE.parent / "export_fmu.sh"), str(BUILD))
     twin = BUILD / "fmu_motor.toml"
     twin.write_text((HERE / twin.name).read_text().replace('"Motor.fmu"', json.dumps(str(FMU))))
     return twin
