@@ -1,4 +1,4 @@
-// Runs the commands of the README and the manual, read from their pages. All that is added to a
+// Runs the commands of the manual, read from its pages. All that is added to a
 // command is the address of the private broker.
 
 #include <cmath>
@@ -53,8 +53,8 @@ class Manual : public Live {
   const std::string address_ = "-h 127.0.0.1 -p " + port_;
 };
 
-TEST_F(Manual, TheReadmeWorksAsShown) {
-  page_ = "README.md";
+TEST_F(Manual, AFirstTwinWorksAsShown) {
+  page_ = "docs/guides/first-twin.md";
   folder_.write("motor.toml", code(page_, "toml"));
   start_twin();
 
