@@ -125,4 +125,7 @@ add_test(NAME Soak.Endure COMMAND ${soak} endure ${small_fleet} --for 12s --rest
 set_tests_properties(Soak.Kill Soak.Endure PROPERTIES
   TIMEOUT 900 LABELS release.soak WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+add_test(NAME Manual.Links COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/links_test.py)
+set_tests_properties(Manual.Links PROPERTIES LABELS release.docs)
+
 add_subdirectory(fuzz)

@@ -127,8 +127,14 @@ TEST_F(Manual, TheTutorialLeadsFromEquationsToALiveTwin) {
 
   start_twin();
   output_of(command("build/twind replay truth.csv --speed", "--broker " + broker_.url()));
-  const Json state = Json::parse(output_of(command("mosquitto_rr", address_)));
+  const Json state =
+      Json::parse(output_of(command("mosquitto_rr -t twind/printer1/get", address_)));
   EXPECT_NEAR(state["values"]["h"].get<double>(), 0.2, 0.002);
+  const Json forecast =
+      Json::parse(output_of(command("mosquitto_rr -t twind/printer1/forecast", address_)));
+  const double time_constant = 12 / 0.2;
+  EXPECT_NEAR(forecast.at("watch").at("cool").at("p50").get<double>(),
+              time_constant * std::log((170.0 - 20) / (50 - 20)), 3);
 }
 
 TEST_F(Manual, TheMaintenanceAlarmSaysHowLongIsLeft) {
