@@ -117,6 +117,7 @@ void Fleet::deliver(Member& member, std::span<const ingest::Reading> readings,
   bool urgent = (member.entered += entered_.size()) > kMostPending;
   for (const Sample& sample : entered_) {
     host_.admitted(twin.id(), sample);
+    member.newest = std::max(member.newest, sample.time);
     ready = std::max(ready, sample.time);
     const std::string_view status = member.shown[sample.signal];
     const bool out = status != "ok" && status != "faulty";
@@ -263,7 +264,10 @@ void Fleet::repeat_standing(Member& member, Time now) {
   std::vector<Sample> repeats;
   if (member.twin->has_standing() && host_.is_listening())
     member.twin->repeat_standing(now, repeats);
-  for (const Sample& sample : repeats) host_.admitted(member.twin->id(), sample);
+  for (const Sample& sample : repeats) {
+    host_.admitted(member.twin->id(), sample);
+    member.newest = std::max(member.newest, sample.time);
+  }
 }
 
 /// Whether the twin is to have a slice now. If not, its turn is over.
