@@ -39,7 +39,15 @@ HttpRequest to_request(http::request<http::string_body> message) {
           .authorization = std::string(message[http::field::authorization])};
 }
 
-std::string head_of(const HttpReply& reply, bool keep_alive) {
+/// A browser answers a challenge for Basic with a login prompt, even if it was a script that asked.
+/// The page makes several requests a second, so those are challenged for the bearer token.
+const char* challenge_for(const http::fields& header) {
+  const bool by_script =
+      header.count("X-Requested-With") > 0 || header[http::field::accept] == "text/event-stream";
+  return by_script ? R"(Bearer realm="twind")" : R"(Basic realm="twind")";
+}
+
+std::string head_of(const HttpReply& reply, bool keep_alive, const char* challenge) {
   http::response<http::empty_body> head;
   head.result(reply.status);
   head.keep_alive(keep_alive);
@@ -51,7 +59,7 @@ std::string head_of(const HttpReply& reply, bool keep_alive) {
            "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'");
   if (reply.go_on) head.set("X-Accel-Buffering", "no");  // Or nginx would hold events back.
   if (!reply.allow.empty()) head.set(http::field::allow, reply.allow);
-  if (reply.status == 401) head.set(http::field::www_authenticate, R"(Basic realm="twind")");
+  if (reply.status == 401) head.set(http::field::www_authenticate, challenge);
   std::ostringstream text;
   text << head.base();
   return text.str();
@@ -125,6 +133,7 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
     idle_ = false;
     timer_.cancel();
     const bool keep_alive = parser_->keep_alive();
+    challenge_ = challenge_for(parser_->get());
     HttpRequest request = to_request(parser_->release());
     const bool with_body = request.method != "HEAD";
     if (!with_body) request.method = "GET";
@@ -162,7 +171,7 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
     Fault ignored;
     std::ignore = socket_.cancel(ignored);  // Ends await_hang_up().
     if (reply.go_on && with_body) return begin_stream(reply);
-    sending_ = head_of(reply, keep_alive);
+    sending_ = head_of(reply, keep_alive, challenge_);
     if (with_body) sending_ += reply.body;
     be_patient();
     asio::async_write(socket_, asio::buffer(sending_),
@@ -178,7 +187,7 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
 
   // Reading keeps the connection alive until its client leaves.
   void begin_stream(const HttpReply& reply) {
-    send(head_of(reply, false) + reply.body);
+    send(head_of(reply, false, challenge_) + reply.body);
     reply.go_on(weak_from_this());
     discard();
   }
@@ -209,6 +218,7 @@ class WebServer::Connection : public HttpStream, public std::enable_shared_from_
   boost::beast::flat_buffer buffer_{kLargestHeader + kLargestBody};
   std::optional<http::request_parser<http::string_body>> parser_;
   std::optional<std::stop_source> unanswered_;  ///< Of the request that the handler has.
+  const char* challenge_ = "";  ///< For the latest request, should it lack the token.
   std::string sending_, unsent_;
   std::array<char, 4096> unread_{};
   bool idle_ = true;

@@ -1,6 +1,12 @@
 // Requests to the daemon. Paths are relative, so that a proxy may mount the page anywhere.
 
 const READ_TIMEOUT_MS = 15000;
+const NO_TOKEN = "the daemon no longer takes this page's token";
+
+const refusal = new AbortController();
+
+/** Aborts when the daemon turns down the page's token. Nothing more is sent until a reload. */
+export const signedOut = refusal.signal;
 
 /** A request that failed. `status` is the HTTP status, or 0 if nothing answered. */
 export class ApiError extends Error {
@@ -23,16 +29,29 @@ export function isGone(error) {
 }
 
 /**
+ * A page opened as user:token@host may not fetch an address that repeats those.
+ * @param {string} path
+ */
+export function addressOf(path) {
+  return new URL(path, location.origin + location.pathname);
+}
+
+/**
  * @param {string} path
  * @param {RequestInit} options
  * @returns {Promise<any>}
  */
 async function request(path, options) {
-  // A page opened as user:token@host may not fetch an address that repeats those.
-  const address = new URL(path, location.origin + location.pathname);
-  const response = await fetch(address, options).catch(() => {
+  if (signedOut.aborted) throw new ApiError(NO_TOKEN, 401);
+  // With this header, the daemon's refusal does not make the browser ask for a login.
+  const headers = { ...options.headers, "X-Requested-With": "twind" };
+  const response = await fetch(addressOf(path), { ...options, headers }).catch(() => {
     throw new ApiError("the daemon does not answer", 0);
   });
+  if (response.status === 401) {
+    refusal.abort();
+    throw new ApiError(NO_TOKEN, 401);
+  }
   const reply = await response.json().catch(() => null);
   if (response.ok && reply !== null) return reply;
   throw new ApiError(reply?.error ?? `unreadable reply (HTTP ${response.status})`, response.status);

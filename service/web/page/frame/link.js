@@ -1,6 +1,6 @@
 // The page's one stream from the daemon, which also tells whether the daemon is still there.
 
-import { get } from "../common/api.js";
+import { addressOf, get, signedOut } from "../common/api.js";
 
 /** @typedef {import("./types.js").Status} Status */
 /** @typedef {Record<string, (payload: any) => void>} Listeners */
@@ -25,6 +25,10 @@ export class Link {
     this.#report = report;
     // A browser has six connections to a host for all its tabs, so a hidden one gives its own up.
     document.addEventListener("visibilitychange", () => this.#open());
+    signedOut.addEventListener("abort", () => {
+      this.#close();
+      report(null);
+    });
   }
 
   /**
@@ -37,11 +41,16 @@ export class Link {
     this.#open();
   }
 
-  #open() {
+  #close() {
     this.#source?.close();
+    this.#source = null;
     clearTimeout(this.#timer);
-    if (document.hidden) return;
-    const source = new EventSource(new URL(this.#path, location.origin + location.pathname));
+  }
+
+  #open() {
+    this.#close();
+    if (document.hidden || signedOut.aborted) return;
+    const source = new EventSource(addressOf(this.#path));
     this.#source = source;
     for (const [name, listener] of Object.entries(this.#listeners)) {
       source.addEventListener(name, (event) => listener(JSON.parse(event.data)));
