@@ -5,49 +5,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "ingest/clocks/stamp.hpp"
-#include "sim_core/base/input_error.hpp"
-#include "sim_core/base/text.hpp"
-
 namespace twind::service {
 namespace {
-
-constexpr std::array kStatuses{"live", "degraded", "waiting"};
-
-/// Of the alarms that were not judged when the twin last published; of all, if it never has.
-std::vector<std::string_view> unjudged_names(const Fleet::Member& member) {
-  const std::vector<std::string>& all = member.twin->spec().alarm_names;
-  std::vector<std::string_view> names;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (member.unjudged.empty() || member.unjudged[i]) names.emplace_back(all[i]);
-  }
-  return names;
-}
-
-bool is_shown(const Fleet::Member& member, std::string_view show) {
-  if (show == "alarms") return std::ranges::count(member.alarmed, true) > 0;
-  if (show == "unjudged") return !unjudged_names(member).empty();
-  return show == "all" || show == member.status;
-}
-
-std::int64_t count_shown(const Fleet& fleet, std::string_view show) {
-  return std::ranges::count_if(fleet.members(),
-                               [&](const auto& entry) { return is_shown(entry.second, show); });
-}
-
-Json summary_of(const Fleet::Member& member, Time now) {
-  const TwinSpec& spec = member.twin->spec();
-  Json alarms = Json::array();
-  for (std::size_t i = 0; i < member.alarmed.size(); ++i) {
-    if (member.alarmed[i]) alarms.push_back(spec.alarm_names[i]);
-  }
-  return {{"id", member.twin->id()},
-          {"model", spec.model},
-          {"status", member.status},
-          {"age", member.newest == kDawn ? kNoValue : to_seconds(now - member.newest)},
-          {"alarms", std::move(alarms)},
-          {"unjudged", unjudged_names(member)}};
-}
 
 /// Writes metrics, each with its help and type.
 class Exposition {
@@ -96,35 +55,29 @@ void expose_counts(Exposition& out, const Counts& counts) {
 
 }  // namespace
 
-Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Duration skew) {
-  if (filter.show != "all" && filter.show != "alarms" && filter.show != "unjudged" &&
-      std::ranges::count(kStatuses, filter.show) == 0) {
-    throw InputError(fmt::format("show is all, live, degraded, waiting, alarms or unjudged, not {}",
-                                 in_quotes(filter.show)));
-  }
-  const std::string search = lower_case(filter.search);
-  const auto holds = [&](const std::string& text) {
-    return search.empty() || lower_case(text).find(search) != std::string::npos;
+bool is_shown(const Fleet::Member& member, Show show) {
+  const auto any = [](const std::vector<bool>& flags) {
+    return std::ranges::find(flags, true) != flags.end();
   };
-  Json twins = Json::array();
-  std::size_t matching = 0;
-  for (const auto& [id, member] : fleet.members()) {
-    if (!is_shown(member, filter.show) || !(holds(id) || holds(member.twin->spec().model)))
-      continue;
-    if (matching++ < filter.offset || twins.size() >= filter.limit) continue;
-    twins.push_back(summary_of(member, now));
-  }
-  Json payload{{"time", ingest::format_time(now + skew)},
-               {"total", fleet.members().size()},
-               {"matching", matching}};
-  for (const char* status : kStatuses) payload[status] = count_shown(fleet, status);
-  payload["alarmed"] = count_shown(fleet, "alarms");
-  payload["unjudged"] = count_shown(fleet, "unjudged");
-  payload["twins"] = std::move(twins);
-  return payload;
+  if (show == Show::alarms) return any(member.alarmed);
+  if (show == Show::unjudged)
+    return member.unjudged.empty() ? !member.alarmed.empty() : any(member.unjudged);
+  if (show == Show::live) return member.status == "live";
+  if (show == Show::degraded) return member.status == "degraded";
+  return show == Show::all || member.status == "waiting";
+}
+
+void FleetCounts::add(const Fleet::Member& member) {
+  live += is_shown(member, Show::live) ? 1 : 0;
+  degraded += is_shown(member, Show::degraded) ? 1 : 0;
+  waiting += is_shown(member, Show::waiting) ? 1 : 0;
+  alarmed += is_shown(member, Show::alarms) ? 1 : 0;
+  unjudged += is_shown(member, Show::unjudged) ? 1 : 0;
 }
 
 std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& status) {
+  FleetCounts twins;
+  for (const auto& [id, member] : fleet.members()) twins.add(member);
   Exposition out;
   out.begin("build_info", "Always 1.");
   out.add("version", status.at("version").get<std::string>(), 1);
@@ -137,10 +90,12 @@ std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& s
   out.single("lag_seconds", "The longest that a state came after it was due, in the last second.",
              status.at("lag").get<double>());
   out.begin("twins", "Twins, by their status.");
-  for (const char* name : kStatuses) out.add("status", name, count_shown(fleet, name));
+  out.add("status", "live", twins.live);
+  out.add("status", "degraded", twins.degraded);
+  out.add("status", "waiting", twins.waiting);
   out.single("twins_behind", "Twins that cannot keep up.",
              status.at("twins_behind").get<std::int64_t>());
-  out.single("alarmed_twins", "Twins with an active alarm.", count_shown(fleet, "alarms"));
+  out.single("alarmed_twins", "Twins with an active alarm.", twins.alarmed);
   out.single("unjudged_alarms", "Alarms that have no verdict, or one that is overdue.",
              status.at("unjudged_alarms").get<std::int64_t>());
   expose_counts(out, counts);

@@ -6,18 +6,19 @@
 #include <string>
 
 #include "service/fleet/fleet.hpp"
+#include "service/web/fleet_query.hpp"
 
 namespace twind::service {
 
-struct TwinFilter {
-  std::string search{};      ///< Part of an id or of a model's name, in any case.
-  std::string show = "all";  ///< Or "live", "degraded", "waiting", "alarms" or "unjudged".
-  std::size_t offset = 0;
-  std::size_t limit = kMostTwins;
-};
+/// A twin that has not published yet has judged none of its alarms.
+bool is_shown(const Fleet::Member& member, Show show);
 
-/// The reply to `GET /api/twins`. Throws InputError for an unknown `show`.
-Json twins_payload(const Fleet& fleet, const TwinFilter& filter, Time now, Duration skew);
+/// Of twins.
+struct FleetCounts {
+  std::int64_t live = 0, degraded = 0, waiting = 0, alarmed = 0, unjudged = 0;
+
+  void add(const Fleet::Member& member);
+};
 
 /// Prometheus's text format. No series is of one twin, so their number is fixed.
 std::string metrics_text(const Fleet& fleet, const Counts& counts, const Json& status);

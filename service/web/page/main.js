@@ -13,6 +13,8 @@ const top = header();
 const link = new Link(top.update);
 const main = element("main", { tabindex: -1 });
 let leaving = new AbortController();
+/** @type {string | null} The twin that is in view. */
+let shown = null;
 
 /** The id in the address, or null for the fleet. */
 function addressedTwin() {
@@ -29,9 +31,12 @@ function route() {
   leaving = new AbortController();
   const id = addressedTwin();
   document.title = `${id ?? "Fleet"} · twind`;
+  const { signal } = leaving;
   main.replaceChildren(
-    id === null ? fleetView(link, leaving.signal) : twinView(id, link, leaving.signal),
+    id === null ? fleetView(link, signal, shown, top.relink) : twinView(id, link, signal),
   );
+  shown = id;
+  top.relink();
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
