@@ -64,7 +64,7 @@ class Fleet {
     std::vector<bool> alarmed;            ///< Likewise, whether each alarm is active.
     std::vector<bool> unjudged;           ///< Likewise. Empty until it has published.
     std::string_view status = "waiting";  ///< Likewise, its own.
-    Time newest = kDawn;                  ///< Likewise, the stamp of its newest sample.
+    Time newest = kDawn;                  ///< The stamp of its newest sample, published or not.
     bool owed = false;                    ///< Its next state is published, due or not.
     Counts counts;                        ///< Of its own samples.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/// The whole fleet at a glance, as each twin was when it last published.
+/// The whole fleet in counts, as each twin was when it last published.
 
 #include <cstdint>
 #include <string>
