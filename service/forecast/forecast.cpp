@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/clocks/stamp.hpp"
+#include "service/forecast/input_courses.hpp"
 
 namespace twind::service {
 namespace {
@@ -104,6 +105,9 @@ Json reply_of(const Forecast& forecast, const EnsembleResult& result, const Ques
     reply["values"][blueprint.quantities[fan.quantity].name] = {
         {"mean", fan.mean}, {"p05", fan.p05}, {"p50", fan.p50}, {"p95", fan.p95}};
   }
+  const std::size_t courses = forecast_spec.futures.size() * forecast_spec.after.size();
+  if (courses > 0 && courses <= kMostReplyNumbers)
+    reply["futures"] = input_courses(forecast_spec, question.start, blueprint);
   reply["watch"] = Json::object();
   for (std::size_t i = 0; i < forecast_spec.watches.size(); ++i) {
     const Crossing& crossing = forecast.crossings[i];

@@ -4,6 +4,7 @@
 
 #include "service/ahead/input_futures.hpp"
 #include "service/forecast/advice_reply.hpp"
+#include "service/forecast/lasting_failures.hpp"
 
 namespace twind::service {
 
@@ -11,6 +12,7 @@ Inquiry::Inquiry(Question question, const TwinSpec& spec, const State& state,
                  const Bulletins& bulletins)
     : spec_(spec.shared_from_this()), question_(std::move(question)) {
   look_ahead(question_, spec, state, bulletins);
+  warn_of_lasting_failures(question_, *spec.blueprint, state);
   if (!question_.advice) {
     branch_ = state.branch(question_.forecast_spec);
     return;

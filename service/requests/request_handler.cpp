@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/requests/history.hpp"
+#include "service/requests/present_setting.hpp"
 #include "service/requests/request_fields.hpp"
 #include "service/requests/requests.hpp"
 #include "sim_core/base/input_error.hpp"
@@ -119,14 +120,25 @@ void RequestHandler::serve(Fleet::Member& member, const Request& request, const 
   if (request.verb == "set") {
     set(member, body, request);
   } else if (request.verb == "get") {
-    check_keys(body, {"token"});
+    check_keys(body, {"token", "setting"});
+    if (body.contains("setting") && !body["setting"].is_string())
+      refuse_value("setting", body["setting"], "give its name");
   } else {
     throw InputError(fmt::format("there is no request {}", in_quotes(request.verb)));
   }
   fleet_.look(member, [this, &twin, body, reply](const Fleet::Sight& sight) {
-    reply(with_token(Answer::Kind::fine,
-                     state_payload(twin.spec(), twin.id(), sight.time, *sight.report, host_.skew()),
-                     body));
+    Json state = state_payload(twin.spec(), twin.id(), sight.time, *sight.report, host_.skew());
+    try {
+      if (body.contains("setting")) {
+        state["setting"] =
+            sight.state == nullptr
+                ? kNoValue
+                : present_setting(body["setting"], *twin.spec().blueprint, *sight.state);
+      }
+    } catch (const InputError& error) {
+      return reply(failed(Answer::Kind::bad_request, error.what(), body));
+    }
+    reply(with_token(Answer::Kind::fine, std::move(state), body));
   });
 }
 
