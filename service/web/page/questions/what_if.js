@@ -1,61 +1,18 @@
-// The what-if form. It forecasts a twin as it is and with the changes, and compares the two.
+// The card with both questions, of which one is on show and on the charts.
 
-import { post, twinPath } from "../common/api.js";
 import { element } from "../common/dom.js";
-import { changeRow, conditionRow, field } from "./what_if_fields.js";
-import { outcomeCard } from "./what_if_outcome.js";
+import { adviceForm } from "./advice_form.js";
+import { suitedHorizon } from "./horizon.js";
+import { Subject } from "./subject.js";
+import { whatIfForm } from "./what_if_form.js";
 
-/** @import { Info, Panel, State } from "../twin/types.js" */
+/** @import { Info, Panel } from "../twin/types.js" */
 /** @import { Outlook } from "./types.js" */
 
-/** Both cases use it, so that they share their luck and differ by the plan alone. */
-const SEED = 1;
-
-/**
- * A bare number is seconds. The daemon reads any other duration, and says what is wrong with it.
- * @param {string} text
- */
-const durationOf = (text) => (/^\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : text.trim());
-
-/**
- * The list of changes, which the user adds to and takes from.
- * @param {Info} info
- */
-function changeList(info) {
-  /** @type {Set<ReturnType<typeof changeRow>>} */
-  const rows = new Set();
-  /** @type {State | undefined} */
-  let latest;
-  const list = element("div", { class: "what-if-rows" });
-  const onclick = () => add().node.querySelector("select")?.focus();
-  const more = element("button", { type: "button", class: "what-if-add", onclick }, "Add a change");
-
-  function add() {
-    const row = changeRow(info, () => {
-      rows.delete(row);
-      row.node.remove();
-      more.focus();
-    });
-    if (latest) row.update(latest);
-    rows.add(row);
-    list.append(row.node);
-    return row;
-  }
-  add();
-
-  return {
-    node: element("fieldset", {}, element("legend", {}, "Change"), list, more),
-    plan: () =>
-      [...rows]
-        .map((row) => row.read())
-        .map(({ name, value, after }) => ({ after: durationOf(after), values: { [name]: value } })),
-    /** @param {State} state */
-    update(state) {
-      latest = state;
-      for (const row of rows) row.update(state);
-    },
-  };
-}
+const FORMS = [
+  { title: "What if", build: whatIfForm },
+  { title: "What should I do", build: adviceForm },
+];
 
 /**
  * @param {Info} info
@@ -64,93 +21,50 @@ function changeList(info) {
  * @returns {Panel}
  */
 export function whatIfPanel(info, showForecast, signal) {
-  const changes = changeList(info);
-  const condition = conditionRow(info);
-  const horizon = element("input", { required: true, value: info.flow ? "10min" : "30s" });
-  const run = element("button", { type: "submit", class: "primary" }, "Run forecast");
-  const clear = element("button", { type: "button", hidden: true, onclick: dismiss }, "Clear");
-  const answer = element("div", { class: "what-if-answer", "aria-live": "polite" });
+  const subject = new Subject(info, signal);
+  const suited = suitedHorizon(subject, signal);
+  /** @type {(Outlook | null)[]} */
+  const outlooks = FORMS.map(() => null);
+  let open = 0;
+  const panels = FORMS.map(({ title }) =>
+    element("div", { role: "tabpanel", "aria-label": title }),
+  );
+  const tabs = FORMS.map(({ title }, index) =>
+    element("button", { type: "button", role: "tab", onclick: () => turnTo(index) }, title),
+  );
 
-  /** @type {AbortController | null} Of the question that is under way. */
-  let asking = null;
-
-  /**
-   * Gives up whatever is left of the question before.
-   * @param {AbortController | null} next
-   */
-  function turnTo(next) {
-    asking?.abort();
-    asking = next;
-    run.setAttribute("aria-busy", String(next !== null));
-    run.textContent = next ? "Running…" : "Run forecast";
-  }
-  signal.addEventListener("abort", () => turnTo(null));
-
-  function dismiss() {
-    turnTo(null);
-    answer.replaceChildren();
-    clear.hidden = true;
-    showForecast(null);
-    run.focus();
-  }
-
-  /**
-   * @param {AbortSignal} unwanted
-   * @returns {Promise<Outlook>}
-   */
-  async function compare(unwanted) {
-    const plan = changes.plan();
-    const threshold = condition.read();
-    const watch = threshold ? { goal: threshold.text } : undefined;
-    const request = { horizon: durationOf(horizon.value), seed: SEED, watch };
-    const path = twinPath(info.id, "forecast");
-    const [baseline, planned] = await Promise.all([
-      post(path, request, unwanted),
-      plan.length > 0 ? post(path, { ...request, plan }, unwanted) : null,
-    ]);
-    unwanted.throwIfAborted();
-    answer.replaceChildren(
-      outcomeCard("baseline", baseline, threshold?.text),
-      planned ? outcomeCard("planned", planned, threshold?.text) : "",
-    );
-    return { baseline, planned, threshold };
+  /** @param {number} index */
+  function turnTo(index) {
+    if (outlooks[open] !== outlooks[index]) showForecast(outlooks[index]);
+    open = index;
+    /** @param {Outlook | null} outlook */
+    function show(outlook) {
+      outlooks[index] = outlook;
+      if (open === index) showForecast(outlook);
+    }
+    if (!panels[index].hasChildNodes())
+      panels[index].append(...FORMS[index].build({ subject, suited, show, signal }));
+    tabs.forEach((tab, i) => {
+      tab.setAttribute("aria-selected", String(i === index));
+      panels[i].hidden = i !== index;
+    });
   }
 
   /** @param {Event} event */
-  async function onsubmit(event) {
-    event.preventDefault();
-    const question = new AbortController();
-    turnTo(question);
-    clear.hidden = false;
-    const outlook = await compare(question.signal).catch((error) => {
-      if (asking === question)
-        answer.replaceChildren(element("p", { class: "what-if-error" }, error.message));
-      return null;
-    });
-    if (asking !== question) return;
-    turnTo(null);
-    clear.hidden = outlook === null;
-    showForecast(outlook);
+  function onkeydown(event) {
+    if (!/^Arrow(Left|Right)$/.test(/** @type {KeyboardEvent} */ (event).key)) return;
+    turnTo(1 - open);
+    tabs[open].focus();
   }
 
-  const actions = element(
-    "fieldset",
-    {},
-    element("legend", {}, "Look ahead"),
-    element("div", { class: "what-if-run" }, field("Horizon", horizon), run, clear),
-  );
-  const node = element(
-    "section",
-    { class: "card what-if", "aria-label": "What if" },
-    element("h2", {}, "What if"),
-    element("form", { onsubmit, autocomplete: "off" }, changes.node, condition.node, actions),
-    answer,
-  );
+  turnTo(0);
   return {
-    node,
-    update(state) {
-      changes.update(state);
-      condition.update(state);
-    },
+    node: element(
+      "section",
+      { class: "card what-if", "aria-label": "Questions" },
+      element("div", { role: "tablist", onkeydown }, ...tabs),
+      ...panels,
+    ),
+    update: (state) => subject.update(state),
   };
 }

@@ -1,78 +1,85 @@
 // What one forecast found, in plain words.
 
 import { element } from "../common/dom.js";
+import { caseCard, countdown } from "./answer.js";
+import { amount, clockAt, percent } from "./words.js";
 
+/** @import { Subject } from "./subject.js" */
 /** @import { Forecast } from "./types.js" */
+/** @typedef {{headline: string, detail: string, moment?: number}} Verdict */
 
 const TITLES = { baseline: "If nothing changes", planned: "With the changes" };
 
 /**
- * Three digits, in the largest unit that the time holds twice.
- * @param {number} seconds
+ * Where a variable ends up.
+ * @param {Forecast} forecast
+ * @param {string} name
+ * @param {string} unit
+ * @returns {Verdict}
  */
-function span(seconds) {
-  /** @type {[string, number][]} */
-  const units = [
-    ["d", 86400],
-    ["h", 3600],
-    ["min", 60],
-  ];
-  const [unit, size] = units.find(([, length]) => seconds >= 2 * length) ?? ["s", 1];
-  return `${Number((seconds / size).toPrecision(3))}\u00a0${unit}`;
+function ending(forecast, name, unit) {
+  const end = clockAt(forecast, forecast.after[forecast.after.length - 1]);
+  const { p05, p50, p95 } = forecast.values[name] ?? {};
+  const [low, usual, high] = [p05, p50, p95].map((values) => amount(values?.at(-1), unit));
+  if (typeof p50?.at(-1) !== "number")
+    return { headline: `Drawn up to ${end}`, detail: "Give a threshold to learn when it is met." };
+  const spread = low === high ? "" : ` Nine runs in ten end from ${low} to ${high}.`;
+  return { headline: `About ${usual}`, detail: `That is ${name} at ${end}.${spread}` };
 }
 
 /**
- * Only all runs make 100%, and only none make 0%.
- * @param {number} share above 0
- */
-const percent = (share) => `${share === 1 ? 100 : Math.min(99, Math.round(100 * share) || 1)}%`;
-
-/**
- * A headline, and the sentence under it.
+ * When a condition is first met.
  * @param {Forecast} forecast
- * @param {string} [condition]
+ * @param {string} condition
+ * @returns {Verdict}
  */
-function verdict({ after, members, diverged, watch }, condition) {
-  const horizon = span(after[after.length - 1]);
-  if (!condition) return [`${horizon} ahead`, "Give a threshold to learn when it is reached."];
+function crossing(forecast, condition) {
+  const { after, members, diverged, watch } = forecast;
+  const at = (/** @type {number} */ seconds) => clockAt(forecast, seconds);
+  const end = at(after[after.length - 1]);
   const { probability, p05, p50, p95 } = watch.goal;
   if (probability === null) {
     const why = diverged < members ? "The twin has had no reading to start from." : null;
-    return ["Not known", why ?? "No run came to its end."];
+    return { headline: "Not known", detail: why ?? "No run came to its end." };
   }
   if (probability === 0) {
-    const runs = members - diverged;
-    return [`Not within ${horizon}`, `None of ${runs} runs has ${condition}.`];
+    const detail = `None of ${members - diverged} runs has ${condition}.`;
+    return { headline: `Not by ${end}`, detail };
   }
-  if (p95 === 0) return ["Already there", `${condition} holds from the start.`];
+  if (p95 === 0)
+    return { headline: `Already so at ${at(0)}`, detail: `It has ${condition} from the start.` };
 
-  const chance = `${percent(probability)} chance of ${condition} within ${horizon}.`;
-  if (p05 === null) return [`Unlikely within ${horizon}`, chance];
-  if (p50 === null) return [`Possible within ${horizon}`, `${chance} Seldom before ${span(p05)}.`];
+  const chance = `${percent(probability)} chance of ${condition} by ${end}.`;
+  if (p05 === null) return { headline: `Unlikely by ${end}`, detail: chance };
+  if (p50 === null)
+    return { headline: `Possible by ${end}`, detail: `${chance} Seldom before ${at(p05)}.` };
   const range =
     p95 === null
-      ? `Seldom before ${span(p05)}, but it may take longer than the horizon.`
-      : span(p05) === span(p95)
+      ? `Seldom before ${at(p05)}, but it may take longer than the horizon.`
+      : at(p05) === at(p95)
         ? "Nine runs in ten agree on the time."
-        : `Nine runs in ten take from ${span(p05)} to ${span(p95)}.`;
-  return [`In about ${span(p50)}`, `${chance} ${range}`];
+        : `Nine runs in ten get there from ${at(p05)} to ${at(p95)}.`;
+  return { headline: `At about ${at(p50)}`, detail: `${chance} ${range}`, moment: p50 };
 }
 
 /**
  * @param {keyof typeof TITLES} kind
  * @param {Forecast} forecast
- * @param {string} [condition] what its watch `goal` says
+ * @param {Subject} subject
+ * @param {string | undefined} condition what its watch `goal` says, if it has one
+ * @param {string} variable what is of interest otherwise
  */
-export function outcomeCard(kind, forecast, condition) {
-  const [headline, detail] = verdict(forecast, condition);
-  const { diverged, members, divergence } = forecast;
-  const warning = `${diverged} of ${members} runs broke down and are left out: ${divergence}`;
-  return element(
-    "div",
-    { class: "what-if-outcome", "data-case": kind },
-    element("h3", {}, TITLES[kind]),
+export function outcomeCard(kind, forecast, subject, condition, variable) {
+  const { headline, detail, moment } = condition
+    ? crossing(forecast, condition)
+    : ending(forecast, variable, subject.unit(variable));
+  return caseCard(
+    kind,
+    TITLES[kind],
+    forecast,
     element("strong", {}, headline),
+    " ",
+    moment !== undefined && countdown(forecast, moment),
     element("p", {}, detail),
-    diverged > 0 ? element("p", { class: "what-if-error" }, warning) : "",
   );
 }
