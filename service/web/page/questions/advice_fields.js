@@ -50,7 +50,10 @@ function timeWindow(subject, labels) {
  * @param {AbortSignal} signal
  */
 export function choiceRow(subject, remove, signal) {
-  const picker = fields.variablePicker(subject, "Vary", choosable(subject), signal);
+  // The least that will do means something for a queue, and nothing for a cycle.
+  const names = choosable(subject);
+  const first = names.find((name) => subject.isCapacity(name));
+  const picker = fields.variablePicker(subject, "Vary", names, signal, first);
   const how = menu({ range: "Within a range", list: "From a list", once: "One switch" });
   const [low, high, list, every] = [textBox(), textBox(), textBox("0; 5; 10"), textBox("never")];
   const to = fields.valueField(subject, "Switch to", picker.select);
@@ -137,6 +140,7 @@ export function conditionRow(subject, remove, signal) {
     signal,
   );
   const during = timeWindow(subject, ["From", "Until"]);
+  during.start.placeholder = "auto";
   const chance = textBox("95%");
   return {
     node: element("div", {}, ...kept.nodes, fieldLine(...during.nodes, field("Chance", chance))),

@@ -6,7 +6,6 @@ import { adviceCard, adviceQuestion } from "./advice_answer.js";
 import { aimFields, choiceRow, choosable, conditionRow } from "./advice_fields.js";
 import { FieldError, rowList } from "./fields.js";
 import { horizonField } from "./horizon.js";
-import { SEED, numericSteps, withInputs } from "./input_futures.js";
 import { questionForm } from "./question_form.js";
 import { atItsField } from "./refusals.js";
 import { span } from "./words.js";
@@ -112,7 +111,7 @@ export function adviceForm(desk) {
     const seconds = horizon.read();
     const requirements = conditions.map((condition, i) => settled(condition, i, seconds));
     for (const { words } of requirements.filter(({ isDeferred }) => isDeferred))
-      notes.push(`It does not yet have ${words}. To have that sooner, fill in “From”.`);
+      notes.push(`It lacks ${words} now, and has until the end. “From” asks for it sooner.`);
     return { choices, requirements, aim, seconds, notes };
   }
 
@@ -122,7 +121,7 @@ export function adviceForm(desk) {
    */
   async function ask(unwanted) {
     const { choices, requirements, aim, seconds, notes } = readForm();
-    const common = { ...horizon.keys(seconds), seed: SEED };
+    const common = horizon.keys(seconds);
     const required = requirements.map(({ key, expression, from, to, probability }) => [
       key,
       { holds: expression, from: timeKey(from), to: timeKey(to), probability },
@@ -145,12 +144,12 @@ export function adviceForm(desk) {
       notes,
       cards: [adviceCard(subject, advice, baseline, requirements, aim)],
       outlook: {
-        baseline: withInputs(subject, baseline),
-        planned: withInputs(subject, advice.forecast, advice.plan),
+        baseline,
+        planned: advice.forecast,
         plannedLabel: "Advised plan",
-        plan: numericSteps(advice.plan),
         threshold: requirements[0],
       },
+      plan: advice.plan,
     };
   }
 

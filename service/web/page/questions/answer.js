@@ -7,6 +7,7 @@ import { amount, clockAt, listed, percent } from "./words.js";
 
 /** @import { Subject } from "./subject.js" */
 /** @import { Answer, Forecast } from "./types.js" */
+/** @typedef {import("../twin/types.js").State["values"]} Values */
 
 /** So many held inputs are named, and the rest counted. */
 const MOST_NAMED = 6;
@@ -22,17 +23,18 @@ const FUTURES = {
 /**
  * @param {Subject} subject
  * @param {Forecast} forecast
+ * @param {Values} inputs
  */
-function assumptions(subject, { assumes, track_record: record }) {
-  const inputs = Object.entries(assumes);
-  const held = inputs.filter(([, word]) => word === "hold").map(([name]) => name);
+function assumptions(subject, { assumes, track_record: record }, inputs) {
+  const futures = Object.entries(assumes);
+  const held = futures.filter(([, word]) => word === "hold").map(([name]) => name);
   const parts = held.slice(0, MOST_NAMED).map((name) => {
-    const value = subject.present(name);
+    const value = inputs[name] ?? null;
     if (value === null) return `${name} stays as it is`;
     return `${name} stays at ${amount(value, subject.unit(name))}`;
   });
   if (held.length > MOST_NAMED) parts.push(`${held.length - MOST_NAMED} more stay as they are`);
-  for (const [name, word] of inputs) if (word in FUTURES) parts.push(`${name} ${FUTURES[word]}`);
+  for (const [name, word] of futures) if (word in FUTURES) parts.push(`${name} ${FUTURES[word]}`);
   if (subject.info.flow) parts.push("machines fail and are repaired as often as the model says");
   if (parts.length === 0) parts.push("nothing else changes");
   const proof =
@@ -76,8 +78,9 @@ export function caseCard(kind, title, forecast, ...children) {
 /**
  * @param {Subject} subject
  * @param {Answer} answer
+ * @param {Values} inputs as they were when it was asked for
  */
-export function answerView(subject, { question, notes, cards, outlook }) {
+export function answerView(subject, { question, notes, cards, outlook }, inputs) {
   const { baseline } = outlook;
   const horizon = baseline.after[baseline.after.length - 1];
   const over = `Out of date: it looked no further than ${clockAt(baseline, horizon)}. Ask again.`;
@@ -91,7 +94,7 @@ export function answerView(subject, { question, notes, cards, outlook }) {
     stale,
     ...notes.map((note) => element("p", { class: "ask-note" }, note)),
     ...cards,
-    element("p", { class: "ask-hint" }, assumptions(subject, baseline)),
+    element("p", { class: "ask-hint" }, assumptions(subject, baseline, inputs)),
   );
   return {
     node,

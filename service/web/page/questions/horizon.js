@@ -58,13 +58,13 @@ export function suitedHorizon(subject, signal) {
     /** @param {number} pause */
     async function look(pause) {
       if (signal.aborted) return;
-      const beat = subject.state && !document.hidden ? await beatOf(subject) : null;
-      if (beat === null) setTimeout(look, pause, Math.min(2 * pause, LAST_RETRY_MS));
+      const idle = !subject.state || subject.state.status === "waiting" || document.hidden;
+      const beat = idle ? null : await beatOf(subject);
+      if (idle) setTimeout(look, FIRST_RETRY_MS / 4, pause);
+      else if (beat === null) setTimeout(look, pause, Math.min(2 * pause, LAST_RETRY_MS));
       else resolve(roundHorizon(Math.max(BEATS * beat, 30 * subject.info.publish)));
     }
-    subject.changes.addEventListener("change", () => setTimeout(look, 0, FIRST_RETRY_MS), {
-      once: true,
-    });
+    look(FIRST_RETRY_MS);
   });
 }
 
@@ -104,12 +104,14 @@ export function horizonField(subject, suited) {
       return `The horizon was lengthened to ${control.value}, to take in ${why}.`;
     },
     /**
-     * The keys of a request. A model with very many variables gets fewer times.
+     * The keys that both cases share. With one seed, they differ by the plan alone. A model with
+     * very many variables gets fewer times.
      * @param {number} seconds
      */
     keys(seconds) {
       const steps = Math.floor(MOST_POINTS / Object.keys(variables).length) - 2;
-      return { horizon: seconds, step: steps < 100 ? seconds / Math.max(1, steps) : undefined };
+      const step = steps < 100 ? seconds / Math.max(1, steps) : undefined;
+      return { horizon: seconds, step, seed: 1 };
     },
   };
 }

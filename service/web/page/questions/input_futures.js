@@ -1,26 +1,23 @@
-// Gives a forecast's `values` those of the inputs, so that the charts can draw them too.
+// Gives an answer's forecasts the values of the inputs, so that the charts can draw them too.
 
-/** @import { Subject } from "./subject.js" */
-/** @import { Forecast, Step } from "./types.js" */
-
-/** Both cases use it, so that they share their luck and differ by the plan alone. */
-export const SEED = 1;
+/** @import { State } from "../twin/types.js" */
+/** @import { Answer, Forecast, Outlook, Step } from "./types.js" */
 
 /**
  * An input has its own future, or is held, until the plan first sets it.
- * @param {Subject} subject
  * @param {Forecast} forecast
+ * @param {State["values"]} inputs as they were at its start
  * @param {Step[]} plan in time order
  * @returns {Forecast}
  */
-export function withInputs(subject, forecast, plan = []) {
+function withInputs(forecast, inputs, plan) {
   const values = { ...forecast.values };
-  for (const name of subject.numeric(["input"])) {
+  for (const [name, held] of Object.entries(inputs)) {
     const steps = plan.filter((step) => Object.hasOwn(step.values, name)).reverse();
     const own = forecast.futures?.[name];
     const course = forecast.after.map((after, i) => {
       const planned = steps.find((step) => step.after <= after)?.values[name];
-      const value = planned ?? (own ? own[i] : subject.present(name));
+      const value = planned ?? (own ? own[i] : held);
       return typeof value === "number" ? value : null;
     });
     values[name] ??= { mean: course, p05: course, p50: course, p95: course };
@@ -29,13 +26,24 @@ export function withInputs(subject, forecast, plan = []) {
 }
 
 /**
- * The part of a plan that a chart can draw.
- * @param {Step[]} plan
+ * The part of a step that a chart can draw.
+ * @param {Step} step
  */
-export const numericSteps = (plan) =>
-  plan.map(({ after, values }) => ({
-    after,
-    values: /** @type {Record<string, number>} */ (
-      Object.fromEntries(Object.entries(values).filter(([, value]) => typeof value === "number"))
-    ),
-  }));
+function numericStep({ after, values }) {
+  const numbers = Object.entries(values).filter(([, value]) => typeof value === "number");
+  return { after, values: /** @type {Record<string, number>} */ (Object.fromEntries(numbers)) };
+}
+
+/**
+ * @param {Answer} answer
+ * @param {State["values"]} inputs as they were when it was asked for
+ * @returns {Outlook}
+ */
+export function outlookOf({ outlook, plan }, inputs) {
+  return {
+    ...outlook,
+    baseline: withInputs(outlook.baseline, inputs, []),
+    planned: outlook.planned && withInputs(outlook.planned, inputs, plan),
+    plan: plan.map(numericStep),
+  };
+}

@@ -3,6 +3,7 @@
 import { element } from "../common/dom.js";
 import { answerView } from "./answer.js";
 import { FieldError, field, fieldLine } from "./fields.js";
+import { outlookOf } from "./input_futures.js";
 
 /** @import { Answer, Desk } from "./types.js" */
 
@@ -60,18 +61,19 @@ export function questionForm({ subject, show, signal }, { verb, parts, horizon, 
    * Gives up whatever is left of the question before, and shows `answer` in place of its own.
    * @param {AbortController | null} next
    * @param {Answer | null} answer
+   * @param {import("../twin/types.js").State["values"]} inputs as they were when it was asked for
    */
-  function turnTo(next, answer = null) {
+  function turnTo(next, answer = null, inputs = {}) {
     asking?.abort();
     asking = next;
     run.setAttribute("aria-busy", String(next !== null));
     run.textContent = next ? "Running…" : verb;
     clear.hidden = !next && !answer;
     complaint.withdraw();
-    view = answer && answerView(subject, answer);
+    view = answer && answerView(subject, answer, inputs);
     view?.age();
     place.replaceChildren(view?.node ?? "");
-    show(answer?.outlook ?? null);
+    show(answer && outlookOf(answer, inputs));
   }
 
   function dismiss() {
@@ -85,8 +87,8 @@ export function questionForm({ subject, show, signal }, { verb, parts, horizon, 
     const question = new AbortController();
     turnTo(question);
     try {
-      const answer = await ask(question.signal);
-      if (!question.signal.aborted) turnTo(null, answer);
+      const [inputs, answer] = await Promise.all([subject.inputs(), ask(question.signal)]);
+      if (!question.signal.aborted) turnTo(null, answer, inputs);
     } catch (error) {
       if (question.signal.aborted) return;
       turnTo(null);

@@ -72,6 +72,16 @@ export class Subject {
     return (await get(path).catch(() => null))?.setting ?? null;
   }
 
+  /**
+   * The inputs at this moment. The last that were published may be a whole period old.
+   * @returns {Promise<State["values"]>}
+   */
+  async inputs() {
+    const last = this.state;
+    const state = await get(twinPath(this.info.id, "state")).catch(() => last);
+    return Object.fromEntries(this.numeric(["input"]).map((name) => [name, state?.values[name]]));
+  }
+
   /** @param {State} state */
   update(state) {
     this.state = state;

@@ -43,7 +43,8 @@
  * @property {string} question in words
  * @property {string[]} notes on how the form was understood
  * @property {import("../common/dom.js").Child[]} cards
- * @property {Outlook} outlook
+ * @property {Outlook} outlook with the forecasts as they came
+ * @property {Step[]} plan
  */
 
 /**

@@ -5,7 +5,6 @@ import { element } from "../common/dom.js";
 import { comparison } from "./comparison.js";
 import * as fields from "./fields.js";
 import { horizonField } from "./horizon.js";
-import { SEED, numericSteps, withInputs } from "./input_futures.js";
 import { questionForm } from "./question_form.js";
 import { atItsField } from "./refusals.js";
 import { readWhen } from "./typed_time.js";
@@ -101,7 +100,7 @@ export function whatIfForm(desk) {
     const [last, given] = [changes.at(-1)?.when.seconds ?? 0, horizon.read()];
     const notes = last >= given ? [horizon.grow(last + given, "the last change")] : [];
     const watch = threshold ? { goal: threshold.expression } : undefined;
-    const request = { ...horizon.keys(horizon.read()), seed: SEED, watch };
+    const request = { ...horizon.keys(horizon.read()), watch };
     const plan = changes.map(({ name, value, when }) => ({
       after: when.seconds,
       values: { [name]: value },
@@ -121,12 +120,8 @@ export function whatIfForm(desk) {
         outcomeCard("baseline", baseline, subject, threshold?.words, variable),
         planned && outcomeCard("planned", planned, subject, threshold?.words, variable),
       ],
-      outlook: {
-        baseline: withInputs(subject, baseline),
-        planned: planned && withInputs(subject, planned, plan),
-        plan: numericSteps(plan),
-        threshold,
-      },
+      outlook: { baseline, planned, threshold },
+      plan,
     };
   }
 

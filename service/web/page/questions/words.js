@@ -28,14 +28,13 @@ export const percent = (share) =>
 
 /**
  * The reader's clock at some seconds into a forecast. It has the date unless that is today's, and
- * seconds unless the forecast is long.
+ * seconds where they matter. It is rounded down, so that no advice comes late.
  * @param {import("./types.js").Forecast} forecast
  * @param {number} seconds
  */
 export function clockAt({ time, after }, seconds) {
-  const long = after[after.length - 1] >= 2 * 3600;
-  const grain = long ? 60_000 : 1000;
-  const date = new Date(Math.round((Date.parse(time) + 1000 * seconds) / grain) * grain);
+  const long = after[after.length - 1] >= 2 * 3600 && (seconds === 0 || seconds >= 600);
+  const date = new Date(Date.parse(time) + Math.round(1000 * seconds));
   const clock = formatClock(date.getTime()).slice(0, long ? "00:00".length : undefined);
   if (date.toDateString() === new Date(time).toDateString()) return clock;
   const year = seconds > 300 * 86400 ? "numeric" : undefined;
