@@ -27,7 +27,8 @@ bool says_the_same(Json status, const Json& last) {
 bool is_routine(NoticeKind kind, const TwinSpec& spec) {
   if (kind == NoticeKind::model) return spec.blueprint->routine_events;
   return kind == NoticeKind::recovered || kind == NoticeKind::cleared ||
-         kind == NoticeKind::retracted || kind == NoticeKind::caught_up;
+         kind == NoticeKind::retracted || kind == NoticeKind::caught_up ||
+         kind == NoticeKind::repaired;
 }
 
 Notice skewed(Notice notice, Duration skew) {

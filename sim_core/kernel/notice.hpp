@@ -25,12 +25,15 @@ enum class NoticeKind {
   model,
   retracted,
   diagnosis,
+  failed,
+  repaired,
 };
 
 /// As published in an event's `event` field, and as stored.
-inline constexpr std::array kNoticeWords{
-    "dropout", "recovered", "mismatch", "sensor_fault", "reset", "clock",     "overrun",
-    "behind",  "caught_up", "alarm",    "cleared",      "model", "retracted", "diagnosis"};
+inline constexpr std::array kNoticeWords{"dropout",   "recovered", "mismatch", "sensor_fault",
+                                         "reset",     "clock",     "overrun",  "behind",
+                                         "caught_up", "alarm",     "cleared",  "model",
+                                         "retracted", "diagnosis", "failed",   "repaired"};
 
 constexpr std::string_view name_of(NoticeKind kind) {
   return kNoticeWords.at(static_cast<std::size_t>(kind));

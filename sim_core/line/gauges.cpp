@@ -47,6 +47,9 @@ class Panel {
                       [read](const Floor& floor) { return static_cast<double>(read(floor)); }});
   }
 
+  /// Of the one just added.
+  void describe(std::string text) { gauges.back().quantity.description = std::move(text); }
+
   std::vector<Gauge> gauges;
 };
 
@@ -63,6 +66,7 @@ void add_store(Panel& panel, const Store& store, std::size_t s) {
     return per_second(floor, stock.part_seconds + static_cast<double>(stock.parts.size()) *
                                                       to_seconds(floor.now() - stock.changed));
   });
+  panel.describe("Mean since the start");
 }
 
 void add_machine(Panel& panel, const std::string& name, std::size_t m) {
@@ -79,6 +83,7 @@ void add_machine(Panel& panel, const std::string& name, std::size_t m) {
     const std::string leaf = status == Status::busy ? "utilization" : fmt::format("{}_share", word);
     panel.add(fmt::format("{}.{}", name, leaf), "", "output",
               [m, status](const Floor& floor) { return share_of(floor, m, status); });
+    panel.describe(fmt::format("Share of the time {}, since the start", word));
   }
 }
 
@@ -106,12 +111,17 @@ std::vector<Gauge> gauges_of(const Layout& layout) {
   }
   panel.add("throughput", "1/s", "output",
             [](const Floor& floor) { return per_second(floor, total(floor, &Stock::count)); });
+  panel.describe("Parts finished a second, mean since the start");
   panel.add("wip", "", "output", work_in_progress);
+  panel.describe("Parts in progress");
   panel.add("lead_time", "s", "output", [](const Floor& floor) {
     return ratio(total(floor, &Stock::lead_seconds), total(floor, &Stock::count));
   });
+  panel.describe("From entry to exit, mean since the start");
   panel.add("adjusted", "", "output", [](const Floor& floor) { return floor.adjusted(); });
+  panel.describe("Parts added by readings, less those removed");
   panel.add("bottleneck", "", "output", bottleneck, machines);
+  panel.describe("Busy or failed the longest, since the start");
   return std::move(panel.gauges);
 }
 

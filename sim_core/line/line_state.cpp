@@ -10,6 +10,27 @@
 #include "sim_core/base/time_slice.hpp"
 
 namespace twind::line {
+namespace {
+
+/// The news, if it is any, that a machine is about to be put in this mode.
+void tell_of_mode(const Floor& floor, std::uint32_t machine, Mode mode, Notices& notices) {
+  const Floor::Station& station = floor.stations()[machine];
+  if ((mode == Mode::failed) == (station.mode == Mode::failed)) return;
+  const std::string& name = floor.layout().machines[machine].name;
+  if (mode == Mode::failed) {
+    notices.push_back({floor.now(), NoticeKind::failed, name, name + " has failed"});
+    return;
+  }
+  std::string message =
+      name + (mode == Mode::off ? " is off, and no longer failed" : " runs again");
+  // A failure from before the line was last empty began at a time that is not kept.
+  if (station.mode_since > floor.start()) {
+    message += " after " + describe(floor.now() - station.mode_since);
+  }
+  notices.push_back({floor.now(), NoticeKind::repaired, name, std::move(message)});
+}
+
+}  // namespace
 
 LineState::LineState(const LineBlueprint& blueprint, std::uint64_t seed, std::vector<Sample> own)
     : blueprint_(&blueprint),
@@ -37,6 +58,9 @@ Verdict LineState::take(const Sample& sample, Notices& notices) {
   if (kind == Handle::Kind::reset) {
     notices.push_back(
         {sample.time, NoticeKind::reset, "line", "the line is empty again, as asked"});
+  }
+  if (kind == Handle::Kind::mode) {
+    tell_of_mode(floor_, index, static_cast<Mode>(static_cast<int>(sample.value)), notices);
   }
   if (sample.kind != SampleKind::sensor) {
     blueprint_->apply(sample, floor_);

@@ -227,6 +227,26 @@ TEST_F(LiveLine, AFailureSpreadsUpTheLineUntilItIsToldOfTheRepair) {
   EXPECT_EQ(at(607)["press.count"], 5);
 }
 
+TEST_F(LiveLine, AFailureAndItsRepairAreEventsThatLateNewsCanMove) {
+  start();
+  tell(10, 10, "pack", "failed");
+  tell(11, 11, "pack", "failed");
+  tell(12, 12, "press", "off");
+  tell(40, 40, "pack", "running");
+  tell(50, 50, "pack", "failed");
+  host_->run_until(55);
+  EXPECT_THAT(host_->events(), testing::ElementsAre("failed pack", "repaired pack", "failed pack"));
+  EXPECT_EQ(host_->on("twind/m/events")[1]["message"], "pack runs again after 30 s");
+
+  tell(60, 5, "pack", "failed");  // It only moves the first failure.
+  host_->run_until(65);
+  EXPECT_EQ(host_->events().size(), 3);
+  tell(70, 20, "pack", "running");
+  tell(70, 30, "pack", "failed");
+  host_->run_until(75);
+  EXPECT_EQ(host_->events().size(), 5);
+}
+
 TEST_F(LiveLine, LateNewsTakesPartsBack) {
   start();
   EXPECT_EQ(at(105)["done.count"], 10);
