@@ -61,7 +61,7 @@ struct TwinSpec : std::enable_shared_from_this<TwinSpec> {
   std::string description;
   std::shared_ptr<const Blueprint> blueprint;
 
-  /// What is behind the blueprint, for the commands that study a model. The service never looks.
+  /// What is behind the blueprint, for what studies or describes a model. No running twin looks.
   std::variant<std::shared_ptr<const estimation::FilterDesign>, std::shared_ptr<const line::Layout>>
       design;
   std::shared_ptr<const EquationModel> equations;  ///< Gives conditions their units. May be null.

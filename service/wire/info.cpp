@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "estimation/filter/filter_design.hpp"
 #include "service/wire/payloads.hpp"
 
 namespace twind::service {
@@ -23,6 +24,23 @@ Json flow_json(const Flow& flow) {
   return {{"nodes", std::move(nodes)}, {"links", std::move(links)}};
 }
 
+/// What each of the plant's own names for a fault stands for, as its twin file says it.
+Json faults_json(const estimation::FilterSettings& settings) {
+  using Of = estimation::Hypothesis::Of;
+  Json faults = Json::object();
+  for (const estimation::Hypothesis& fault : settings.faults) {
+    if (!fault.listed) continue;
+    Json& entry = add_member(faults, fault.name, Json::object());
+    if (fault.of == Of::parameter) {
+      entry["parameter"] = settings.model->variable(fault.subject).name;
+    } else {
+      entry["signal"] = settings.signals[fault.subject].name;
+      entry["kind"] = fault.of == Of::gain ? "gain" : "offset";
+    }
+  }
+  return faults;
+}
+
 }  // namespace
 
 Json info_payload(const TwinSpec& spec, const std::string& id) {
@@ -37,11 +55,13 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
     if (!quantity.words.empty()) variable["words"] = quantity.words;
     if (quantity.wrap) variable["wrap"] = {quantity.wrap->low, quantity.wrap->high()};
   }
-  for (const Channel& channel : blueprint.channels) {
+  for (std::size_t i = 0; i < blueprint.channels.size(); ++i) {
+    const Channel& channel = blueprint.channels[i];
     const char* sensor = channel.reference ? "reference" : "sensor";
-    add_member(signals, channel.name,
-               {{"role", channel.kind == SampleKind::input ? "input" : sensor},
-                {"variable", blueprint.quantities[channel.quantity].name}});
+    Json& signal = add_member(signals, channel.name,
+                              {{"role", channel.kind == SampleKind::input ? "input" : sensor},
+                               {"variable", blueprint.quantities[channel.quantity].name}});
+    if (!spec.sources[i].unit.empty()) signal["unit"] = spec.sources[i].unit;
   }
   for (const Settable& setting : blueprint.settables) {
     if (!named.insert(setting.name).second) continue;
@@ -61,6 +81,10 @@ Json info_payload(const TwinSpec& spec, const std::string& id) {
             {"rollback", to_seconds(spec.sync.rollback)},
             {"publish", to_seconds(spec.sync.publish)}};
   if (!blueprint.flow.nodes.empty()) info["flow"] = flow_json(blueprint.flow);
+  const auto* filter = std::get_if<std::shared_ptr<const estimation::FilterDesign>>(&spec.design);
+  if (filter != nullptr && *filter && !(*filter)->settings.faults.empty()) {
+    info["faults"] = faults_json((*filter)->settings);
+  }
   return info;
 }
 
