@@ -1,13 +1,18 @@
 // A production line, drawn as a flow of machines and queues.
 
 import { element, setText, svg } from "../common/dom.js";
+import { formatDuration } from "../common/format.js";
+import { poll } from "../common/poll.js";
 import { BOX_HEIGHT, layOut } from "./line_layout.js";
+import { bottleneckOf, failedMachines, fetchRecent, isStopped } from "./recent.js";
 
 /** @import { Flow, Info, Panel, State } from "../twin/types.js" */
 /** @import { Box, Route } from "./line_layout.js" */
+/** @import { Recent } from "./recent.js" */
 /** @typedef {{main: string, note: string, fill?: number, status?: string}} Reading */
 
 const STATUSES = ["busy", "idle", "blocked", "failed", "off"];
+const RECENT_MS = 1000;
 const PADDING = 9;
 /** Smaller than this the words are hard to read, so the drawing scrolls instead. */
 const LEAST_SCALE = 0.8;
@@ -25,15 +30,17 @@ const count = (value) =>
  * What a box shows.
  * @param {Box} box
  * @param {State["values"]} values
+ * @param {Recent | null} recent
  * @returns {Reading}
  */
-function readingOf({ name, kind, capacity }, values) {
+function readingOf({ name, kind, capacity }, values, recent) {
   /** @param {string} leaf */
   const of = (leaf) => values[`${name}.${leaf}`];
   switch (kind) {
     case "machine": {
       const status = String(of("status") ?? "–");
-      return { main: status, status, note: `${count(100 * Number(of("utilization") ?? 0))}% busy` };
+      const busy = recent?.machines.get(name)?.busy;
+      return { main: status, status, note: busy === undefined ? "" : `${count(100 * busy)}% busy` };
     }
     case "queue": {
       const length = of("length");
@@ -50,15 +57,6 @@ function readingOf({ name, kind, capacity }, values) {
     default:
       return { main: count(of("count")), note: "parts" };
   }
-}
-
-/**
- * None until it has been busy or failed, since at the start all machines tie.
- * @param {State["values"]} values
- */
-function bottleneckOf(values) {
-  const name = values.bottleneck;
-  return values[`${name}.utilization`] || values[`${name}.failed_share`] ? name : null;
 }
 
 /** @param {Box} box */
@@ -89,10 +87,13 @@ function drawBox(box) {
       : [svg("rect", { class: "line-bar", ...bar, width: inner }), fill]),
   );
 
-  /** @param {State["values"]} values */
-  function update(values) {
-    const reading = readingOf(box, values);
-    const bottleneck = kind === "machine" && bottleneckOf(values) === name;
+  /**
+   * @param {State["values"]} values
+   * @param {Recent | null} recent
+   * @param {boolean} bottleneck
+   */
+  function update(values, recent, bottleneck) {
+    const reading = readingOf(box, values, recent);
     setText(main, reading.main);
     setText(note, reading.note);
     fill.setAttribute("width", String(inner * (reading.fill ?? 0)));
@@ -102,8 +103,8 @@ function drawBox(box) {
     const facts = [reading.main, reading.note, bottleneck && "the bottleneck"].filter(Boolean);
     setText(title, `${name}, a ${kind}: ${facts.join(", ")}`);
   }
-  update({});
-  return { node, update };
+  update({}, null, false);
+  return { name, node, update };
 }
 
 /** @param {Route[]} routes */
@@ -133,10 +134,25 @@ function drawKey({ links }) {
 }
 
 /**
+ * The figures that rest on a stretch of time, after the words that say which.
+ * @param {Recent | null} recent
+ * @param {string | null} bottleneck
+ */
+function recentWords(recent, bottleneck) {
+  if (!recent) return "";
+  const { seconds, hourly } = recent;
+  const window = seconds === null ? "Since the start" : `Last ${formatDuration(seconds)}`;
+  const limit = bottleneck ? `bottleneck ${bottleneck}` : "no bottleneck";
+  return `${window}: ${Number(hourly.toPrecision(3))} parts an hour, ${limit}`;
+}
+
+/**
  * @param {Info} info of a twin that has a `flow`
+ * @param {import("../frame/link.js").Link} link
+ * @param {AbortSignal} signal Aborts when the view is left.
  * @returns {Panel}
  */
-export function lineFlow(info) {
+export function lineFlow(info, link, signal) {
   const flow = /** @type {Flow} */ (info.flow);
   const { boxes, routes, width, height } = layOut(flow);
   const drawn = boxes.map(drawBox);
@@ -148,25 +164,58 @@ export function lineFlow(info) {
   );
   drawing.style.minWidth = `${width * LEAST_SCALE}px`;
   drawing.style.maxWidth = `${width * 1.15}px`;
-  const [pace, load, limit] = [element("span"), element("span"), element("span")];
-  const summary = element("p", { class: "line-summary" }, pace, load, limit);
-  const scroller = { class: "line-scroll", tabindex: "0", role: "group", "aria-label": "Flow" };
+  const halt = element("span", { class: "badge bad", hidden: true });
+  const [pace, load] = [element("span", { class: "line-pace" }), element("span")];
+  const summary = element("p", { class: "line-summary" }, halt, pace, load);
+  const scroller = element(
+    "div",
+    { class: "line-scroll", tabindex: "0", role: "group", "aria-label": "Flow" },
+    drawing,
+  );
+  /** @type {State | null} */
+  let state = null;
+  /** @type {Recent | null} */
+  let recent = null;
 
+  function show() {
+    if (!state) return;
+    const { values } = state;
+    const bottleneck = recent && bottleneckOf(info, values, recent);
+    for (const box of drawn) box.update(values, recent, box.name === bottleneck);
+    const lull = recent?.lull ? `No part for at least ${formatDuration(recent.lull)}` : "";
+    setText(halt, [isStopped(info, values) && "Stopped", lull].filter(Boolean).join(". "));
+    halt.hidden = halt.textContent === "";
+    setText(pace, recentWords(recent, bottleneck));
+    setText(load, `${count(values.wip)} in progress`);
+  }
+
+  async function refresh() {
+    recent = state && (await fetchRecent(info, state, link.status?.store === "ok"));
+    show();
+  }
+
+  const hurry = poll(refresh, RECENT_MS, signal);
   return {
     node: element(
       "section",
       { class: "card line-flow", "aria-label": "The line" },
       element("div", { class: "line-head" }, element("h2", {}, "The line"), summary),
-      element("div", scroller, drawing),
+      scroller,
       drawKey(flow),
     ),
-    update({ values }) {
-      for (const box of drawn) box.update(values);
-      const hourly = Number((3600 * Number(values.throughput ?? 0)).toPrecision(3));
-      const bottleneck = bottleneckOf(values);
-      setText(pace, `${hourly} parts an hour`);
-      setText(load, `${count(values.wip)} in progress`);
-      setText(limit, bottleneck ? `Bottleneck: ${bottleneck}` : "");
+    update(latest) {
+      const first = !state;
+      const known = state ? failedMachines(info, state.values) : [];
+      const news = failedMachines(info, latest.values).find((name) => !known.includes(name));
+      const box = boxes.find(({ name }) => name === news);
+      // On a narrow screen, a machine that has just failed is brought into sight.
+      if (box) {
+        const middle = ((box.x + box.width / 2) / width) * scroller.scrollWidth;
+        scroller.scrollLeft = middle - scroller.clientWidth / 2;
+      }
+      state = latest;
+      show();
+      if (first) hurry();
     },
   };
 }

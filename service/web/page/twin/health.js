@@ -3,6 +3,8 @@
 import { element } from "../common/dom.js";
 import { formatClock, formatDuration } from "../common/format.js";
 import { badge, countRows, tableCard, tableRow, toneOf } from "../common/widgets.js";
+import { machinesOf } from "../line/recent.js";
+import { aboutSignal, described } from "./words.js";
 
 const MOST_SIGNALS = 200;
 const MOST_EVENTS = 30;
@@ -53,6 +55,36 @@ function alarmRow(name, { active, judged, age } = { active: null }) {
   );
 }
 
+/**
+ * The troubled come first. A machine's signal is `ok` for having told of a failure, so its row has
+ * the machine's own status.
+ * @param {import("./types.js").Info} info
+ * @param {import("./types.js").State} state
+ */
+function signalRows(info, state) {
+  const machines = new Set(machinesOf(info));
+  const rows = Object.entries(state.signals ?? {}).map(([name, { status, age }]) => {
+    if (!machines.has(name)) {
+      return { name, role: info.signals[name]?.role, status, age, troubled: status !== "ok" };
+    }
+    const own = String(state.values[`${name}.status`]);
+    const troubled = own === "failed" || own === "off";
+    const told = status === "waiting" ? "no news" : "running";
+    return { name, role: "machine", status: troubled ? own : told, age, troubled };
+  });
+  return rows
+    .sort((a, b) => Number(b.troubled) - Number(a.troubled))
+    .slice(0, MOST_SIGNALS)
+    .map(({ name, role, status, age }) =>
+      tableRow(
+        described(name, aboutSignal(info, name).description),
+        element("span", { class: "muted" }, role),
+        badge(status),
+        element("span", { class: "age", title: "Age of its newest sample" }, formatDuration(age)),
+      ),
+    );
+}
+
 /** @param {import("./types.js").Info} info */
 export function healthCards(info) {
   const alarms = tableCard("Alarms");
@@ -65,24 +97,7 @@ export function healthCards(info) {
     /** @param {import("./types.js").State} state */
     showState(state) {
       alarms.show(info.alarms.map((name) => alarmRow(name, state.alarms?.[name])));
-      const troubledFirst = Object.entries(state.signals ?? {}).sort(
-        ([, a], [, b]) => Number(a.status === "ok") - Number(b.status === "ok"),
-      );
-      signals.show(
-        troubledFirst.slice(0, MOST_SIGNALS).map(([name, { status, age }]) => {
-          const role = element("span", { class: "muted" }, info.signals[name]?.role);
-          return tableRow(
-            name,
-            role,
-            badge(status),
-            element(
-              "span",
-              { class: "age", title: "Age of its newest sample" },
-              formatDuration(age),
-            ),
-          );
-        }),
-      );
+      signals.show(signalRows(info, state));
     },
     /** @param {import("../charts/feed.js").Feed} feed */
     showFeed({ record, counts }) {

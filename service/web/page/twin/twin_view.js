@@ -6,7 +6,11 @@ import { element, setText } from "../common/dom.js";
 import { formatClock } from "../common/format.js";
 import { healthCards } from "./health.js";
 import { lineFlow } from "../line/line.js";
+import { failedMachines } from "../line/recent.js";
+import { followState } from "./present.js";
 import { poll } from "../common/poll.js";
+import { troubleCard } from "./trouble.js";
+import { trustCard } from "./trust.js";
 import { whatIfPanel } from "../questions/what_if.js";
 import { alarmBadges, badge, patch } from "../common/widgets.js";
 
@@ -14,19 +18,36 @@ import { alarmBadges, badge, patch } from "../common/widgets.js";
 /** @typedef {import("./types.js").State} State */
 /** @typedef {import("../frame/link.js").Link} Link */
 
-const STATE_MS = 200;
 const LOOK_AGAIN_MS = 3000;
 
 /**
  * What the view is built from, for comparison.
  * @param {Info} info
  */
-function shapeOf({ model, variables, signals, alarms, flow }) {
-  return JSON.stringify([model, variables, signals, alarms, flow]);
+function shapeOf({ model, variables, signals, alarms, flow, faults }) {
+  return JSON.stringify([model, variables, signals, alarms, flow, faults]);
 }
 
-/** @param {Info} info */
-function twinHead({ id, model, description }) {
+/**
+ * A button that goes to a card further down. A link would change the address, which names the view.
+ * @param {HTMLElement} card
+ * @param {import("../common/dom.js").Child[]} label
+ */
+function shortcut(card, ...label) {
+  card.tabIndex = -1;
+  function onclick() {
+    card.focus({ preventScroll: true });
+    card.scrollIntoView();
+  }
+  return element("button", { type: "button", class: "shortcut", onclick }, ...label);
+}
+
+/**
+ * @param {Info} info
+ * @param {HTMLElement[]} shortcuts
+ */
+function twinHead(info, shortcuts) {
+  const { id, model, description } = info;
   const badges = element("span", { class: "badges" });
   const clock = element("time", { class: "muted" });
   const about = element("p", { class: "muted" }, [model, description].filter(Boolean).join(" · "));
@@ -36,13 +57,17 @@ function twinHead({ id, model, description }) {
     "This twin has had no sample yet. It starts with its first.",
   );
   const title = element("div", { class: "twin-title" }, element("h1", {}, id), badges, clock);
+  const below = element("div", { class: "twin-about" }, about, ...shortcuts);
   return {
-    node: element("div", { class: "stack" }, element("div", {}, title, about), waiting),
+    node: element("div", { class: "stack" }, element("div", {}, title, below), waiting),
     /** @param {State} state */
-    update({ status, alarms = {}, time }) {
+    update(state) {
+      const { status, alarms = {}, time } = state;
+      const failed = failedMachines(info, state.values).length;
+      const failures = failed > 0 ? [badge(`${failed} failed`, "bad")] : [];
       const active = Object.keys(alarms).filter((name) => alarms[name].active);
       const unjudged = Object.keys(alarms).filter((name) => alarms[name].active === null);
-      patch(badges, [badge(status), ...alarmBadges(active, unjudged)]);
+      patch(badges, [badge(status), ...failures, ...alarmBadges(active, unjudged)]);
       setText(clock, time ? formatClock(time) : "");
       waiting.hidden = status !== "waiting";
     },
@@ -57,34 +82,29 @@ function twinHead({ id, model, description }) {
  */
 function liveTwin(info, link, signal, startOver) {
   const health = healthCards(info);
-  const charts = liveCharts(info, link, signal, { gone: startOver, fed: health.showFeed });
-  const head = twinHead(info);
-  const flow = info.flow && lineFlow(info);
+  const trouble = troubleCard(info);
+  const flow = info.flow && lineFlow(info, link, signal);
+  const trust = info.flow ? undefined : trustCard(info, signal);
+  const charts = liveCharts(info, link, signal, {
+    gone: startOver,
+    fed: (feed) => [health, trouble, trust].forEach((part) => part?.showFeed(feed)),
+  });
   const whatIf = whatIfPanel(info, charts.showForecast, signal);
-  /**
-   * The newest that is not shown yet. A twin may publish far faster than anyone reads.
-   * @type {State | null}
-   */
-  let fresh = null;
+  const toForms = shortcut(whatIf.node, "Ask a question");
+  toForms.classList.add("when-narrow");
+  const head = twinHead(info, trust ? [shortcut(trust.node, trust.verdict), toForms] : [toForms]);
 
-  async function showState() {
-    if (!fresh) return;
-    if (fresh.status === "waiting") charts.reset(); // Its clock is set by its first sample.
-    for (const show of [
-      head.update,
-      charts.showState,
-      health.showState,
-      whatIf.update,
-      flow?.update,
-    ])
-      show?.(fresh);
-    fresh = null;
+  /** @param {State} state */
+  function showState(state) {
+    if (state.status === "waiting") charts.reset(); // Its clock is set by its first sample.
+    for (const part of [head, trouble, whatIf, flow, trust]) part?.update(state);
+    charts.showState(state);
+    health.showState(state);
   }
 
-  poll(showState, STATE_MS, signal);
   link.follow(
     {
-      state: (state) => (fresh = state),
+      state: followState(info.id, showState, signal),
       info: (latest) => (shapeOf(latest) === shapeOf(info) ? charts.reset() : startOver()),
     },
     twinPath(info.id, "stream"),
@@ -94,8 +114,9 @@ function liveTwin(info, link, signal, startOver) {
     "div",
     { class: "stack" },
     head.node,
+    trouble.node,
     flow?.node,
-    element("div", { class: "columns" }, charts.node, aside),
+    element("div", { class: "columns twin-columns" }, charts.node, aside, trust?.node),
   );
 }
 
