@@ -1,13 +1,11 @@
 #include "service/requests/present_setting.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include <fmt/core.h>
 
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
-#include "sim_core/kernel/branch.hpp"
 
 namespace twind::service {
 
@@ -19,13 +17,7 @@ double present_setting(const std::string& name, const Blueprint& blueprint, cons
     throw InputError(
         fmt::format("setting is {}; name one of the info's `settable`", in_quotes(name)));
   }
-  if (settable->value) return state.setting(settable->signal);
-  // A line shows its settings only to expressions.
-  ForecastSpec now;
-  now.horizon = Duration();
-  now.members = 1;
-  now.objective = name;
-  return state.branch(now)->run(std::atomic<bool>(false)).objective.at(0);
+  return state.setting(settable->signal);
 }
 
 }  // namespace twind::service

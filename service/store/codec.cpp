@@ -17,7 +17,7 @@ constexpr std::array kStoredNoticeKinds{
     NoticeKind::dropout,   NoticeKind::recovered, NoticeKind::mismatch,  NoticeKind::sensor_fault,
     NoticeKind::reset,     NoticeKind::clock,     NoticeKind::overrun,   NoticeKind::alarm,
     NoticeKind::cleared,   NoticeKind::model,     NoticeKind::retracted, NoticeKind::behind,
-    NoticeKind::caught_up, NoticeKind::diagnosis};
+    NoticeKind::caught_up, NoticeKind::diagnosis, NoticeKind::failed,    NoticeKind::repaired};
 using StoredValue = std::variant<Record::Fields, double, std::int64_t, std::string, Record::Numbers,
                                  Record::Wholes, Record::Words>;
 static_assert(std::is_same_v<StoredValue, Record::Value>);

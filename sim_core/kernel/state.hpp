@@ -125,7 +125,7 @@ class State {
     return all.values[quantity];
   }
 
-  /// The present value of a Settable that has a `value`, by its `signal`.
+  /// The present value of a Settable that is not published, by its `signal`.
   virtual double setting(std::uint32_t /*signal*/) const { return kNoValue; }
 
   virtual Lifetime lifetime() const { return {}; }

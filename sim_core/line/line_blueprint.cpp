@@ -83,6 +83,12 @@ std::vector<Flow::Link> flow_links(const Layout& layout) {
 
 }  // namespace
 
+double Handle::value_on(const Floor& floor) const {
+  if (kind == Kind::cycle) return floor.stations()[index].cycle.mean();
+  if (kind == Kind::gap) return floor.inlets()[index].every.mean();
+  return kind == Kind::capacity ? static_cast<double>(floor.stocks()[index].capacity) : kNoValue;
+}
+
 LineBlueprint::LineBlueprint(Layout layout, std::optional<std::uint64_t> seed)
     : layout_(std::move(layout)),
       seed_(seed),

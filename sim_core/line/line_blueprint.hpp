@@ -19,6 +19,9 @@ struct Handle {
   Kind kind = Kind::mode;
   std::uint32_t index = 0;  ///< Of the machine, source or queue.
   std::string name{};
+
+  /// Of a cycle, a gap or a capacity; kNoValue for any other kind.
+  double value_on(const Floor& floor) const;
 };
 
 /// A production line as a kind of twin. Its first channels are the machines' statuses, whose

@@ -208,10 +208,7 @@ class LineBranch : public Branch {
     if (name >= dials_.size()) {
       return clock_values(floor.now(), floor.start(), blueprint_.zone)[name - dials_.size()];
     }
-    const auto& [kind, index, spelling] = *dials_[name];
-    if (kind == Handle::Kind::cycle) return floor.stations()[index].cycle.mean();
-    if (kind == Handle::Kind::gap) return floor.inlets()[index].every.mean();
-    return static_cast<double>(floor.stocks()[index].capacity);
+    return dials_[name]->value_on(floor);
   }
 
   std::span<const double> read(const Formula& formula, const Floor& floor) {

@@ -6,7 +6,7 @@ import { formatCount, formatKey } from "./format.js";
 /** @typedef {import("./dom.js").Child} Child */
 
 const TONES = {
-  good: ["live", "ok", "recovered", "cleared"],
+  good: ["live", "ok", "recovered", "cleared", "repaired"],
   warn: [
     "degraded",
     "predicted",
@@ -18,7 +18,7 @@ const TONES = {
     "clock",
     "overrun",
   ],
-  bad: ["faulty", "active", "alarm", "sensor_fault", "reset"],
+  bad: ["faulty", "active", "alarm", "sensor_fault", "reset", "failed"],
 };
 
 /**
