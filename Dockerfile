@@ -1,4 +1,4 @@
-# docs/install.md says how to use the image, and tools/clean_root.sh tests the scripts called here.
+# docs/guides/install.md says how to use the image, and tools/clean_root.sh tests the scripts called here.
 
 FROM debian:bookworm-slim AS build
 WORKDIR /src

@@ -1,4 +1,4 @@
-# What `cmake --install` lays out, and the Debian package that CPack makes of it (docs/install.md).
+# What `cmake --install` lays out, and the Debian package that CPack makes of it (docs/guides/install.md).
 
 install(TARGETS twind)
 

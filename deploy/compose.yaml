@@ -1,4 +1,4 @@
-# A broker, a noisy motor and its twin (docs/install.md):
+# A broker, a noisy motor and its twin (docs/guides/install.md):
 #
 #   docker compose -f deploy/compose.yaml up --build
 #   mosquitto_sub -t twind/motor1/state

@@ -3,9 +3,9 @@ find_path(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
 # All that has no socket, clock or thread.
 add_library(twind_service STATIC)
-twind_batch(twind_service twin ahead alarms diagnosis)
+twind_batch(twind_service twin twin/admission ahead alarms diagnosis)
 twind_batch(twind_service fleet requests forecast wire)
-twind_batch(twind_service files)
+twind_batch(twind_service files files/toml files/models files/sections)
 target_link_libraries(twind_service
   PUBLIC twind_estimation twind_ingest nlohmann_json::nlohmann_json
   PRIVATE absl::strings spdlog::spdlog tomlplusplus::tomlplusplus)

@@ -103,7 +103,7 @@ if(TWIND_SANITIZE STREQUAL thread)
   twind_tests(threads threads twind_offline twind_store SQLiteCpp)
   target_sources(threads PRIVATE
     estimation/identify/calibration_test.cpp
-    ingest/mqtt/absence_test.cpp
+    ingest/mqtt/offline_queue_test.cpp
     ingest/mqtt/link_test.cpp
     ingest/mqtt/mock_broker.cpp
     ingest/mqtt/session_test.cpp

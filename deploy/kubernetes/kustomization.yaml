@@ -1,4 +1,4 @@
-# kubectl apply -k deploy/kubernetes, after the steps of docs/install.md.
+# kubectl apply -k deploy/kubernetes, after the steps of docs/guides/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: twind

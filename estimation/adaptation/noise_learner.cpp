@@ -105,16 +105,18 @@ bool NoiseLearner::is_guessing(const FilterDesign& design, std::size_t signal) c
 }
 
 void NoiseLearner::guess_noise(const FilterDesign& design, Belief& belief,
-                               const Innovation& innovation, double surprise, double least_noise) {
+                               const Innovation& innovation, double innovation_step,
+                               double least_noise) {
   const std::optional<std::size_t>& source = design.sources.sensors[innovation.signal].noise;
   if (!source) return;
   make_room(design.sources, belief);
   Sensor& sensor = sensors_[design.place_of(innovation.signal)];
   double noise = std::abs(innovation.value);
   if (sensor.readings > 0) {
-    sensor.surprises[static_cast<std::size_t>(sensor.readings - 1)] = std::abs(surprise);
-    std::vector<double> ranked(sensor.surprises.begin(),
-                               sensor.surprises.begin() + sensor.readings);
+    sensor.innovation_steps[static_cast<std::size_t>(sensor.readings - 1)] =
+        std::abs(innovation_step);
+    std::vector<double> ranked(sensor.innovation_steps.begin(),
+                               sensor.innovation_steps.begin() + sensor.readings);
     std::ranges::sort(ranked);
     const double median = ranked[ranked.size() / 2];
     noise = median > 0 ? kNoisePerMedianStep * median
@@ -376,7 +378,7 @@ void NoiseLearner::serialise(Archive& archive, const FilterDesign& design) {
     one.serialise("readings", sensor.readings);
     one.require(sensor.readings <= kMostCountedReadings, "readings");
     if (sensor.readings <= kGuesses)
-      one.serialise("surprises", std::span<double>(sensor.surprises));
+      one.serialise("surprises", std::span<double>(sensor.innovation_steps));
   });
   archive.serialise("squares", squares_);
   archive.require(squares_.empty() || squares_.size() == design.sources.parts.size(), "squares");

@@ -8,7 +8,7 @@
 
 namespace twind::estimation {
 
-/// Learns Belief::sizes from one twin's innovations (docs/filter.md).
+/// Learns Belief::sizes from one twin's innovations (docs/reference/filter.md).
 ///
 /// It starts humble: each error is sized to show as the sensor's noise does within a few readings.
 /// That rests on nothing but the noise, the pace of the readings and the model's own response, so
@@ -29,9 +29,10 @@ class NoiseLearner {
   /// Whether the sensor's noise is left out, and is still only a guess.
   bool is_guessing(const FilterDesign& design, std::size_t signal) const;
 
-  /// While it is: guesses anew. `surprise` is the reading's step less that of the prediction.
+  /// While it is: guesses anew. `innovation_step` is the reading's step less that of the
+  /// prediction.
   void guess_noise(const FilterDesign& design, Belief& belief, const Innovation& innovation,
-                   double surprise, double least_noise);
+                   double innovation_step, double least_noise);
 
   /// Starts guessing again, if the noise is left out.
   void doubt_noise(const FilterDesign& design, std::size_t signal);
@@ -89,7 +90,7 @@ class NoiseLearner {
 
   struct Sensor {
     int readings = 0;
-    std::array<double, kGuesses> surprises{};
+    std::array<double, kGuesses> innovation_steps{};
   };
 
   enum class Sizing { anew, if_unsized, at_least, proved_wrong };

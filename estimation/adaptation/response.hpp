@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 
 namespace twind::estimation {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "estimation/filter/sensitivities.hpp"
+#include "estimation/kalman/sensitivities.hpp"
 
 namespace twind {
 class Archive;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 #include "sim_core/kernel/branch.hpp"
 
 namespace twind::estimation {

@@ -1,6 +1,6 @@
 #pragma once
 
-/// The search for the plan that meets some conditions at least cost (docs/advice.md).
+/// The search for the plan that meets some conditions at least cost (docs/reference/advice.md).
 
 #include <atomic>
 #include <vector>

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <functional>
 
-#include "estimation/filter/covariance.hpp"
 #include "estimation/identify/connected_sets.hpp"
+#include "estimation/kalman/covariance.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {

@@ -6,8 +6,8 @@
 
 #include "estimation/analysis/long_run_behaviour.hpp"
 #include "estimation/analysis/sensitivity.hpp"
-#include "estimation/filter/covariance.hpp"
 #include "estimation/identify/connected_sets.hpp"
+#include "estimation/kalman/covariance.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {

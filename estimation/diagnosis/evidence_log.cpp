@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "estimation/diagnosis/inquest.hpp"
+#include "estimation/diagnosis/hypothesis_tests.hpp"
 #include "estimation/health/sensor_health.hpp"
 #include "sim_core/kernel/sample_packing.hpp"
 
@@ -41,9 +41,9 @@ struct EvidenceLog::Kept final : Evidence {
     for (const Segment* one = &newest; one != nullptr; one = one->before.get()) {
       segments.insert(segments.begin(), one);
     }
-    Dossier dossier{*design, *segments.front()->anchor, {}, looks};
-    for (const Segment* one : segments) one->append_to(dossier.exhibits);
-    return hold_inquest(dossier, earlier);
+    EpisodeLog episode_log{*design, *segments.front()->anchor, {}, looks};
+    for (const Segment* one : segments) one->append_to(episode_log.logged);
+    return test_hypotheses(episode_log, earlier);
   }
 
   const FilterDesign* design = nullptr;
@@ -51,7 +51,7 @@ struct EvidenceLog::Kept final : Evidence {
   std::vector<Look> looks;
 };
 
-void EvidenceLog::Segment::append_to(std::vector<Exhibit>& exhibits) const {
+void EvidenceLog::Segment::append_to(std::vector<LoggedSample>& logged) const {
   std::vector<const Page*> pages{&tail};
   for (const Block* block = blocks.get(); block != nullptr; block = block->before.get())
     pages.push_back(&block->page);
@@ -60,8 +60,8 @@ void EvidenceLog::Segment::append_to(std::vector<Exhibit>& exhibits) const {
     const Page& page = *pages.back();
     for (const std::uint8_t* bytes = page.bytes.data(); bytes != page.bytes.data() + page.used;) {
       bytes = unpack(bytes, next);
-      exhibits.push_back(
-          {next.time, next.value, next.signal, static_cast<Exhibit::Kind>(next.kind)});
+      logged.push_back(
+          {next.time, next.value, next.signal, static_cast<LoggedSample::Kind>(next.kind)});
     }
   }
 }
@@ -111,9 +111,9 @@ void EvidenceLog::drop_anchor(const Belief& belief, const SilentInputs& inputs,
   anchored_at_ = stamps_;
 }
 
-void EvidenceLog::add(const Sample& sample, Exhibit::Kind kind) {
-  const Exhibit exhibit{sample.time, sample.value, sample.signal, kind};
-  read_ = read_ || exhibit.is_reading();
+void EvidenceLog::add(const Sample& sample, LoggedSample::Kind kind) {
+  const LoggedSample entry{sample.time, sample.value, sample.signal, kind};
+  read_ = read_ || entry.is_reading();
   if (!segment_.anchor || segment_.size >= kExhibitsOfAnEpisode) return;
   constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
   fingerprint_ = (std::rotl(fingerprint_, 29) ^ std::bit_cast<std::uint64_t>(sample.value)) * kOdd +

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "estimation/diagnosis/dossier.hpp"
+#include "estimation/diagnosis/episode_log.hpp"
 #include "sim_core/kernel/state.hpp"
 
 namespace twind::estimation {
@@ -12,8 +12,8 @@ namespace twind::estimation {
 class SensorHealth;
 
 /// Keeps a filter's latest samples, and the belief before them, so that a mismatch can be diagnosed
-/// (docs/diagnosis.md). It is part of the state, so a rollback corrects it. Copies share all but
-/// the last few samples.
+/// (docs/reference/diagnosis.md). It is part of the state, so a rollback corrects it. Copies share
+/// all but the last few samples.
 class EvidenceLog {
  public:
   /// One that keeps nothing.
@@ -25,7 +25,7 @@ class EvidenceLog {
   bool pass_to(Time time) { return design_ != nullptr && time != stamp_ && close_stamp(time); }
   void drop_anchor(const Belief& belief, const SilentInputs& inputs, const SensorHealth& health);
 
-  void add(const Sample& sample, Exhibit::Kind kind);
+  void add(const Sample& sample, LoggedSample::Kind kind);
   void note_mismatch();
 
   /// Someone has changed the twin, so what came before says nothing of what follows.
@@ -35,7 +35,7 @@ class EvidenceLog {
   std::shared_ptr<const Evidence> evidence(bool up_to_now) const;
 
  private:
-  /// Exhibits, packed as samples are.
+  /// Logged samples, packed as those of a journal are.
   struct Page {
     std::array<std::uint8_t, 151> bytes{};
     std::uint8_t used = 0;
@@ -44,7 +44,7 @@ class EvidenceLog {
   struct Block;
   struct Kept;
 
-  /// The exhibits from one anchor on.
+  /// The samples from one anchor on.
   struct Segment {
     std::shared_ptr<const Anchor> anchor{};
     std::shared_ptr<const Block> blocks{};  ///< The newest first.
@@ -53,7 +53,7 @@ class EvidenceLog {
     std::size_t size = 0;
     std::shared_ptr<const Segment> before{};
 
-    void append_to(std::vector<Exhibit>& exhibits) const;
+    void append_to(std::vector<LoggedSample>& logged) const;
   };
 
   bool close_stamp(Time next);

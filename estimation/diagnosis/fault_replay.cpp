@@ -21,26 +21,26 @@ double robust(double z) {
 
 }  // namespace
 
-FaultReplay::FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const Exhibit> exhibits,
+FaultReplay::FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const LoggedSample> logged,
                          std::vector<Fault> standing, double& work)
     : kalman_(kalman),
       anchor_(anchor),
-      exhibits_(exhibits),
+      exhibits_(logged),
       faults_(std::move(standing)),
       work_(work),
       stamps_{anchor.belief.context.time} {
-  for (const Exhibit& exhibit : exhibits) {
-    if (exhibit.is_reading() && exhibit.time > stamps_.back()) stamps_.push_back(exhibit.time);
+  for (const LoggedSample& entry : logged) {
+    if (entry.is_reading() && entry.time > stamps_.back()) stamps_.push_back(entry.time);
   }
   readings_until_.resize(stamps_.size());
   const std::size_t entries = 1 + anchor.belief.size() * anchor.belief.size();
   const std::size_t room =
       std::clamp<std::size_t>(kMostCheckpointEntries / entries, 1, kMostCheckpoints);
-  const std::size_t stride = 1 + exhibits.size() / room;
+  const std::size_t stride = 1 + logged.size() / room;
   Point at{anchor.belief, anchor.inputs, 0, 0, std::vector<double>(faults_.size() + 1)};
-  for (std::size_t stamp = 0; at.exhibit < exhibits.size(); ++at.exhibit) {
-    if (at.exhibit % stride == 0) checkpoints_.push_back(at);
-    if (!take(at, exhibits[at.exhibit], baseline_)) {
+  for (std::size_t stamp = 0; at.entry < logged.size(); ++at.entry) {
+    if (at.entry % stride == 0) checkpoints_.push_back(at);
+    if (!take(at, logged[at.entry], baseline_)) {
       baseline_.clear();
       return;
     }
@@ -77,8 +77,8 @@ std::optional<FaultReplay::Point> FaultReplay::run(const Fault& fault,
   faults_.back() = fault;
   Point at = checkpoint_before(fault.onset);
   residuals.assign(baseline_.data(), baseline_.data() + at.reading);
-  for (; at.exhibit < exhibits_.size(); ++at.exhibit) {
-    if (!take(at, exhibits_[at.exhibit], residuals)) return std::nullopt;
+  for (; at.entry < exhibits_.size(); ++at.entry) {
+    if (!take(at, exhibits_[at.entry], residuals)) return std::nullopt;
   }
   return at;
 }
@@ -104,12 +104,12 @@ std::vector<double> FaultReplay::foretell(const Fault& fault, Point from, std::s
   return readings;
 }
 
-bool FaultReplay::take(Point& at, const Exhibit& exhibit, std::vector<double>& residuals) {
-  const bool ahead = exhibit.kind == Exhibit::Kind::foreseen;
-  if (!ahead && exhibit.time > at.belief.context.time && !move(at, exhibit.time)) return false;
-  if (exhibit.is_reading()) return take_reading(at, exhibit, residuals);
-  const Sample sample{exhibit.time, SampleKind::input, exhibit.signal,
-                      distortion(at, exhibit.signal).truth(exhibit.value)};
+bool FaultReplay::take(Point& at, const LoggedSample& entry, std::vector<double>& residuals) {
+  const bool ahead = entry.kind == LoggedSample::Kind::foreseen;
+  if (!ahead && entry.time > at.belief.context.time && !move(at, entry.time)) return false;
+  if (entry.is_reading()) return take_reading(at, entry, residuals);
+  const Sample sample{entry.time, SampleKind::input, entry.signal,
+                      distortion(at, entry.signal).truth(entry.value)};
   if (ahead) {
     design().foresee_input(at.belief, sample);
     at.inputs.foresee(design(), sample.signal);
@@ -120,22 +120,22 @@ bool FaultReplay::take(Point& at, const Exhibit& exhibit, std::vector<double>& r
   return true;
 }
 
-bool FaultReplay::take_reading(Point& at, const Exhibit& exhibit, std::vector<double>& residuals) {
-  const Anchor::Sensor& sensor = anchor_.sensors[design().place_of(exhibit.signal)];
+bool FaultReplay::take_reading(Point& at, const LoggedSample& entry,
+                               std::vector<double>& residuals) {
+  const Anchor::Sensor& sensor = anchor_.sensors[design().place_of(entry.signal)];
   if (sensor.excess == 0) return true;
-  const Distortion own = distortion(at, exhibit.signal);
-  const double reading = own.truth(exhibit.value);
-  kalman_.innovation(at.belief, exhibit.signal, reading, innovation_);
+  const Distortion own = distortion(at, entry.signal);
+  const double reading = own.truth(entry.value);
+  kalman_.innovation(at.belief, entry.signal, reading, innovation_);
   innovation_.noise_variance =
       std::max(innovation_.noise_variance, sensor.rounding * sensor.rounding);
-  const bool refused = exhibit.kind == Exhibit::Kind::unfused;
+  const bool refused = entry.kind == LoggedSample::Kind::unfused;
   if (at.reading == readings_.size()) {
-    readings_.push_back(
-        {exhibit.signal, refused, std::sqrt(innovation_.variance() * sensor.excess)});
+    readings_.push_back({entry.signal, refused, std::sqrt(innovation_.variance() * sensor.excess)});
   }
   double z = own.gain * innovation_.value / readings_[at.reading++].sd;
   // A saturated reading says only "at least" or "at most".
-  if (z * design().settings.signals[exhibit.signal].saturation(exhibit.value) < 0) z = 0;
+  if (z * design().settings.signals[entry.signal].saturation(entry.value) < 0) z = 0;
   residuals.push_back(refused ? robust(z) : z);
   if (!std::isfinite(z * z)) return refused && std::isfinite(residuals.back());
   work_ -= static_cast<double>(at.belief.size() * at.belief.size());

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "estimation/diagnosis/dossier.hpp"
-#include "estimation/filter/kalman.hpp"
+#include "estimation/diagnosis/episode_log.hpp"
+#include "estimation/kalman/kalman.hpp"
 
 namespace twind::estimation {
 
@@ -35,7 +35,7 @@ class FaultReplay {
   struct Point {
     Belief belief;
     SilentInputs inputs;
-    std::size_t exhibit = 0, reading = 0;
+    std::size_t entry = 0, reading = 0;
     std::vector<double> applied{};  ///< How much of each fault is in effect.
   };
 
@@ -47,7 +47,7 @@ class FaultReplay {
 
   /// Makes the baseline run, which has the `standing` faults as every run does. All must outlive
   /// this. `work` counts down.
-  FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const Exhibit> exhibits,
+  FaultReplay(Kalman& kalman, const Anchor& anchor, std::span<const LoggedSample> logged,
               std::vector<Fault> standing, double& work);
 
   const FilterDesign& design() const { return kalman_.design(); }
@@ -78,8 +78,8 @@ class FaultReplay {
 
  private:
   const Point& checkpoint_before(double position) const;
-  bool take(Point& at, const Exhibit& exhibit, std::vector<double>& residuals);
-  bool take_reading(Point& at, const Exhibit& exhibit, std::vector<double>& residuals);
+  bool take(Point& at, const LoggedSample& entry, std::vector<double>& residuals);
+  bool take_reading(Point& at, const LoggedSample& entry, std::vector<double>& residuals);
   bool move(Point& at, Time until);
   bool reach(Point& at, Time until);
   bool apply(Point& at, std::size_t fault, double amount) const;
@@ -95,7 +95,7 @@ class FaultReplay {
 
   Kalman& kalman_;
   const Anchor& anchor_;
-  std::span<const Exhibit> exhibits_;
+  std::span<const LoggedSample> exhibits_;
   std::vector<Fault> faults_;  ///< The standing ones, and after the baseline run the one on trial.
   double& work_;
   std::vector<Time> stamps_;                 ///< The anchor's, and each one with a reading.

@@ -21,7 +21,8 @@ struct Odds {
   bool is_explained() const { return nothing + misfit < 0.5; }
 };
 
-/// By Bayes' rule, with Laplace's approximation for the size and the onset (docs/diagnosis.md).
+/// By Bayes' rule, with Laplace's approximation for the size and the onset
+/// (docs/reference/diagnosis.md).
 Odds odds_of(FaultReplay& replay, std::span<const FaultFit> fits);
 
 }  // namespace twind::estimation

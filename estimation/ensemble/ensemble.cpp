@@ -141,7 +141,7 @@ bool Ensemble::cross(std::size_t from, std::size_t to) {
     if (has_change) stride->restart();
   }
   if (!noise_) return true;
-  if (filter_.sources.tunes_itself) widen(design_.track.widening(to_seconds(design_.cells[to])));
+  if (filter_.sources.tunes_itself) inflate(design_.track.widening(to_seconds(design_.cells[to])));
   const Covariance& noise = noise_->collect();
   perturb(noise, to);
   for (std::size_t state = 0; stride && state < kicks_.size(); ++state)
@@ -201,7 +201,7 @@ void Ensemble::disturb(Duration length) {
 
 /// Multiplicative inflation: the members move away from their mean until their spread has had this
 /// factor in all. The noise that is still to come gets it too.
-void Ensemble::widen(double factor) {
+void Ensemble::inflate(double factor) {
   const double growth = factor / std::exchange(widening_, factor);
   if (growth == 1) return;
   const std::size_t group = paired_ ? 2 : members_.size();

@@ -7,7 +7,7 @@
 #include "estimation/ensemble/member_plans.hpp"
 #include "estimation/ensemble/process_noise.hpp"
 #include "estimation/ensemble/stride.hpp"
-#include "estimation/filter/surface_projection.hpp"
+#include "estimation/kalman/surface_projection.hpp"
 #include "sim_core/dynamics/dynamics.hpp"
 
 namespace twind::estimation {
@@ -39,7 +39,7 @@ struct Pilot {
   double loudness = 1;  ///< Multiplies the process noise.
 };
 
-/// One run of a forecast (docs/forecast-method.md). All members cross a cell of the noise grid
+/// One run of a forecast (docs/reference/forecasts.md). All members cross a cell of the noise grid
 /// before any goes on, so its noise is worked out once, and their spread is known.
 class Ensemble {
  public:
@@ -60,7 +60,7 @@ class Ensemble {
   Tolerance tolerance(Duration length);
   void perturb(const Covariance& covariance, std::size_t cell);
   void disturb(Duration length);
-  void widen(double factor);
+  void inflate(double factor);
   void follow_plan(Time now);
   bool stop_the_answered();
   void check_memory() const;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "estimation/filter/covariance.hpp"
+#include "estimation/kalman/covariance.hpp"
 #include "sim_core/base/random.hpp"
 
 namespace twind::estimation {

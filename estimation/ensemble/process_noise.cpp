@@ -32,7 +32,7 @@ ProcessNoise::ProcessNoise(const FilterDesign& design, const Belief& start, doub
 std::span<const double> ProcessNoise::find_jacobian() {
   if (errors_.empty()) return reference_.jacobian();
   coupling_.disturb(reference_.context(), errors_);
-  return coupling_.widen(reference_.jacobian());
+  return coupling_.augment(reference_.jacobian());
 }
 
 double ProcessNoise::matrix_cost(std::size_t columns) {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "estimation/filter/error_coupling.hpp"
 #include "estimation/filter/filter_design.hpp"
-#include "estimation/filter/transition.hpp"
+#include "estimation/kalman/error_coupling.hpp"
+#include "estimation/kalman/transition.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 #include "sim_core/dynamics/work_budget.hpp"
 

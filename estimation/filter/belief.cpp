@@ -135,10 +135,10 @@ void Belief::scale(std::size_t column, double factor) {
   }
 }
 
-void Belief::doubt_since_start(std::size_t count, const std::function<void()>& widen) {
-  if (hindsight.cross.empty()) return widen();
+void Belief::inflate_since_start(std::size_t count, const std::function<void()>& inflate) {
+  if (hindsight.cross.empty()) return inflate();
   const Covariance before = covariance;
-  widen();
+  inflate();
   for (std::size_t i = 0; i < count; ++i) {
     for (std::size_t j = 0; j < count; ++j) {
       hindsight.covariance[i * hindsight.shift.size() + j] += covariance(i, j) - before(i, j);

@@ -8,7 +8,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "estimation/filter/covariance.hpp"
+#include "estimation/kalman/covariance.hpp"
 #include "sim_core/dynamics/context.hpp"
 
 namespace twind::estimation {
@@ -101,9 +101,9 @@ struct Belief {
   /// Multiplies one column's uncertainty, and keeps its correlations.
   void scale(std::size_t column, double factor);
 
-  /// What `widen` adds to the uncertainty of the first `count` columns has been there since the
+  /// What `inflate` adds to the uncertainty of the first `count` columns has been there since the
   /// start, so it is in any hindsight too.
-  void doubt_since_start(std::size_t count, const std::function<void()>& widen);
+  void inflate_since_start(std::size_t count, const std::function<void()>& inflate);
 
   /// Replaces the first `count` columns by combinations of them, which are the rows of `matrix`.
   /// Changes nothing if the result would not be finite.

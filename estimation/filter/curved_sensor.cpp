@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 #include "sim_core/base/time_slice.hpp"
 
 namespace twind::estimation {

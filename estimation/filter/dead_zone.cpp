@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 #include "sim_core/base/time_slice.hpp"
 
 namespace twind::estimation {

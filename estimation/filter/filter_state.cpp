@@ -96,7 +96,7 @@ Verdict FilterState::take(const Sample& sample, Notices& notices) {
   } else {
     design().take_input(belief_, sample.signal, sample.value);
     inputs_.hear(design(), belief_, sample);
-    log_.add(sample, Exhibit::Kind::input);
+    log_.add(sample, LoggedSample::Kind::input);
   }
   if (!verdict.refused) stop_awaiting(sample);
   return verdict;
@@ -107,7 +107,8 @@ void FilterState::log_reading(const Sample& sample, const Verdict& verdict,
   const bool saturated = design().settings.signals[sample.signal].saturation(sample.value) != 0;
   const bool compared = saturated || !std::isnan(verdict.residual);
   if (compared && health_[design().place_of(sample.signal)].gate.fault() == Gate::Fault::none) {
-    log_.add(sample, verdict.refused || saturated ? Exhibit::Kind::unfused : Exhibit::Kind::fused);
+    log_.add(sample, verdict.refused || saturated ? LoggedSample::Kind::unfused
+                                                  : LoggedSample::Kind::fused);
   }
   const bool mismatch = std::ranges::count(news, NoticeKind::mismatch, &Notice::kind) > 0;
   if (mismatch && !is_alternative_) log_.note_mismatch();
@@ -117,7 +118,7 @@ void FilterState::foresee(const Sample& next) {
   trial_.foresee(*this, next);
   design().foresee_input(belief_, next);
   inputs_.foresee(design(), next.signal);
-  log_.add(next, Exhibit::Kind::foreseen);
+  log_.add(next, LoggedSample::Kind::foreseen);
 }
 
 Verdict FilterState::feed_first(std::span<const Sample> samples, Notices& notices) {

@@ -7,10 +7,10 @@
 #include "estimation/adaptation/noise_learner.hpp"
 #include "estimation/adaptation/track_record.hpp"
 #include "estimation/diagnosis/evidence_log.hpp"
-#include "estimation/filter/kalman.hpp"
 #include "estimation/health/leap_trial.hpp"
 #include "estimation/health/sensor_health.hpp"
 #include "estimation/health/silent_inputs.hpp"
+#include "estimation/kalman/kalman.hpp"
 #include "sim_core/base/per_thread.hpp"
 #include "sim_core/kernel/state.hpp"
 

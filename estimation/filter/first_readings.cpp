@@ -18,7 +18,7 @@ constexpr double kInnovationsOfAStart = 3;
 bool FilterState::MeasurementUpdate::prepare(bool starts) {
   const bool guessing = learner_.is_guessing(design_, sample_.signal);
   if (guessing)
-    learner_.guess_noise(design_, belief_, innovation_, repeats_.surprise(), least_noise());
+    learner_.guess_noise(design_, belief_, innovation_, repeats_.innovation_step(), least_noise());
   const bool doubted = readings() < kYouth && doubt_starts(guessing);
   if (starts) return true;
   return (site_.tunes_itself && learner_.size_errors(kalman_, belief_, innovation_)) || doubted ||
@@ -55,7 +55,7 @@ Verdict FilterState::MeasurementUpdate::start_from_reading(std::size_t column) {
 
 // It is two readings that agree which show that the start was wrong.
 Verdict FilterState::MeasurementUpdate::fuse_unjudged(Notices& notices) {
-  const double off = std::abs(innovation_.value) - 2 * std::abs(repeats_.surprise());
+  const double off = std::abs(innovation_.value) - 2 * std::abs(repeats_.innovation_step());
   if (off > kInnovationsOfAStart * innovation_.sd()) {
     since_start([&] {
       kalman_.inflate(belief_, innovation_,

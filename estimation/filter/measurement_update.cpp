@@ -83,9 +83,10 @@ Verdict FilterState::MeasurementUpdate::fail(Notices& notices) {
 }
 
 void FilterState::MeasurementUpdate::refine(bool guessing) {
-  const double least = std::max(
-      signal_.gate ? repeats_.rounding() : 0,
-      guessing && readings() > 0 ? std::min(std::abs(repeats_.surprise()), kLargestSize) : 0);
+  const double least = std::max(signal_.gate ? repeats_.rounding() : 0,
+                                guessing && readings() > 0
+                                    ? std::min(std::abs(repeats_.innovation_step()), kLargestSize)
+                                    : 0);
   innovation_.noise_variance = std::max(innovation_.noise_variance, least * least);
   if (saturated_ != 0) {
     censoring_.emplace(innovation_, saturated_);

@@ -26,8 +26,8 @@ class FilterState::MeasurementUpdate {
   double gap() const { return learner_.gap(design_, sample_.signal); }
   double least_noise() const;
   Verdict fail(Notices& notices);
-  void since_start(const std::function<void()>& widen) {
-    belief_.doubt_since_start(design_.model().state_count(), widen);
+  void since_start(const std::function<void()>& inflate) {
+    belief_.inflate_since_start(design_.model().state_count(), inflate);
   }
 
   /// Makes the innovation ready to be judged or fused.

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 #include "sim_core/base/time_slice.hpp"
 
 namespace twind::estimation {
@@ -143,14 +143,14 @@ void Kalman::catch_up(Belief& belief) {
 
 /// The model's Jacobian as the filter uses it, after ErrorCoupling::disturb.
 std::span<const double> Kalman::prepared(const Belief& belief, std::span<const double> jacobian) {
-  std::span<double> own = belief.errors.empty() ? std::span<double>() : coupling_.widen(jacobian);
+  std::span<double> own = belief.errors.empty() ? std::span<double>() : coupling_.augment(jacobian);
   const std::size_t states = rates_.size(), columns = design_.augmented.size();
   const double* zone = belief.dead_zone.data();
   for (std::size_t s = 0; s < states && !belief.dead_zone.empty(); ++s) {
     for (std::size_t c = states; c < columns; ++c) {
       if (!(std::abs(jacobian[s * columns + c]) < *zone++) || !design_.augmented[c].learned)
         continue;
-      if (own.empty()) own = coupling_.widen(jacobian);
+      if (own.empty()) own = coupling_.augment(jacobian);
       own[s * belief.size() + c] = 0;
     }
   }

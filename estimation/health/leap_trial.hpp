@@ -10,7 +10,7 @@ namespace twind::estimation {
 class FilterState;
 
 /// Lets the sensors judge the samples that no gate can: an input that leaps far beyond all that it
-/// has been, and the reading that a state starts from (docs/filter.md).
+/// has been, and the reading that a state starts from (docs/reference/filter.md).
 ///
 /// The filter believes such a sample at once. A copy of it goes on without the sample, and takes
 /// its place if the readings that follow show that the sample was wild.

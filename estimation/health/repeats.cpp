@@ -37,12 +37,12 @@ constexpr double kMostChanceOfARepeat = 0.7;
 
 void Repeats::hear(const Reading& reading) {
   const double step = reading.value - std::exchange(value_, reading.value);
-  surprise_ = reading.innovation - std::exchange(residual_, reading.innovation);
+  innovation_step_ = reading.innovation - std::exchange(residual_, reading.innovation);
   is_vouched_for_ = step == 0 && reading.is_vouched_for;
   if (step == 0) {
     if (run_ == 0) chance_ = chance_of_a_repeat();
     run_ = std::min(run_ + 1, kLongestRun);
-    moved_ -= surprise_;
+    moved_ -= innovation_step_;
     left_behind_ = std::abs(moved_) > kNoiseOfALeap * reading.noise;
     return;
   }
@@ -69,8 +69,8 @@ void Repeats::note_change(const Reading& reading, double step) {
   const double size = std::abs(step);
   const bool resent = run_ > 0 && leaps(reading, size);
   // With noise this is a toss of a coin, so it is worked out with no branch.
-  const int flickers =
-      int{step * step_ < 0} & int{std::abs(step - surprise_) < size} & int{reading.inside_gate};
+  const int flickers = int{step * step_ < 0} & int{std::abs(step - innovation_step_) < size} &
+                       int{reading.inside_gate};
   const double weight = next_weight<kChangesShared>(changes_);
   blend(resending_, resent ? 1 : 0, weight);
   blend(flicker_, flickers, weight);

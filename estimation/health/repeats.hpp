@@ -29,7 +29,7 @@ class Repeats {
   bool is_vouched_for() const { return is_vouched_for_; }
 
   /// The reading's step from the last, less that of the prediction.
-  double surprise() const { return surprise_; }
+  double innovation_step() const { return innovation_step_; }
 
   /// It is, or may well be, an old reading sent again, and so says nothing.
   bool is_resent(double noise) const;
@@ -62,7 +62,7 @@ class Repeats {
   bool resends() const { return resending_ > 0.5; }
 
   double value_ = kNoValue, believed_ = kNoValue;  ///< The latest, and the latest that was.
-  double residual_ = 0, surprise_ = 0;
+  double residual_ = 0, innovation_step_ = 0;
   double moved_ = 0;  ///< How far the prediction has moved during the run.
   double step_ = 0;   ///< The last that was not 0.
   double quantum_ = 0;

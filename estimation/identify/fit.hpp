@@ -1,7 +1,7 @@
 #pragma once
 
 /// All of a fit: the choice of method, the values, the noise, and what to make of them
-/// (docs/fit.md).
+/// (docs/reference/fit.md).
 
 #include <string>
 #include <vector>

@@ -1,6 +1,7 @@
 #pragma once
 
-/// What `twind fit` is asked to do, checked: the logs, and the values to find (docs/fit.md).
+/// What `twind fit` is asked to do, checked: the logs, and the values to find
+/// (docs/reference/fit.md).
 
 #include <map>
 #include <optional>

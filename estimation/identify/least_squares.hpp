@@ -1,7 +1,8 @@
 #pragma once
 
-/// Bounded least squares in which the weights are themselves unknown (docs/fit.md): one for each
-/// sensor, or those that a filter gives each innovation. For the latter it is Fisher's scoring.
+/// Bounded least squares in which the weights are themselves unknown (docs/reference/fit.md): one
+/// for each sensor, or those that a filter gives each innovation. For the latter it is Fisher's
+/// scoring.
 
 #include <cstddef>
 #include <cstdint>

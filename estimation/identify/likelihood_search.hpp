@@ -24,8 +24,8 @@ struct Adequacy {
   }
 };
 
-/// The steps of a fit by maximum likelihood (docs/fit.md). Each gives a candidate that is no worse
-/// than the one that it took.
+/// The steps of a fit by maximum likelihood (docs/reference/fit.md). Each gives a candidate that is
+/// no worse than the one that it took.
 class LikelihoodSearch {
  public:
   /// All must outlive this. It adds to `warnings` what it leaves out.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "estimation/filter/covariance.hpp"
+#include "estimation/kalman/covariance.hpp"
 
 namespace twind::estimation {
 namespace {

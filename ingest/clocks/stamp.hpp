@@ -45,9 +45,9 @@ struct Stamp {
 ///
 /// A number may have a sign, decimals and an exponent, and never passes through a double. With no
 /// unit it is seconds below 1e11, milliseconds below 1e14, microseconds below 1e17, and else
-/// nanoseconds. A date is ISO 8601 or one of the spreadsheet spellings in docs/payloads.md.
-/// Digits that run a date together, as 202603141000 does, are one if the format has an order.
-/// Digits finer than a nanosecond are rounded to the nearest.
+/// nanoseconds. A date is ISO 8601 or one of the spreadsheet spellings in
+/// docs/reference/payloads.md. Digits that run a date together, as 202603141000 does, are one if
+/// the format has an order. Digits finer than a nanosecond are rounded to the nearest.
 ///
 /// Empty if the text is neither, needs a date order that the format lacks, or lies after
 /// kLatestTime or more than kLongestDuration before 1970.

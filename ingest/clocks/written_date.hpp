@@ -16,8 +16,8 @@ struct WrittenDate {
   std::optional<std::chrono::minutes> offset{};  ///< East of UTC, if the text says.
 };
 
-/// Reads ISO 8601 and the spreadsheet spellings of docs/payloads.md. Empty if the text is none of
-/// them, names a day or hour that does not exist, or cannot be read without an order.
+/// Reads ISO 8601 and the spreadsheet spellings of docs/reference/payloads.md. Empty if the text is
+/// none of them, names a day or hour that does not exist, or cannot be read without an order.
 std::optional<WrittenDate> parse_written_date(std::string_view text, DateOrder order);
 
 /// As parse_written_date, and also the numbers that the format makes dates: a spreadsheet's days,

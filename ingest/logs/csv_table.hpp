@@ -21,8 +21,8 @@ struct CsvSettings {
   std::string home = "in the twin file";  ///< Ends advice to set a key.
 };
 
-/// A CSV file as people save it (docs/logs.md), one row at a time, in constant memory. Every fault
-/// is an InputError with file, line and remedy.
+/// A CSV file as people save it (docs/reference/logs.md), one row at a time, in constant memory.
+/// Every fault is an InputError with file, line and remedy.
 ///
 ///     CsvTable table{InputFile(path)};
 ///     const std::size_t volts = table.column("volts");

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ingest/logs/log.hpp"
-#include "ingest/logs/time_column.hpp"
+#include "ingest/logs/time/time_column.hpp"
 
 namespace twind::ingest {
 

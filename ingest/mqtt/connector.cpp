@@ -5,9 +5,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "ingest/mqtt/advice.hpp"
 #include "ingest/mqtt/probe.hpp"
 #include "ingest/mqtt/reasons.hpp"
+#include "ingest/mqtt/remedies.hpp"
 #include "ingest/mqtt/session.hpp"
 #include "sim_core/base/text.hpp"
 
@@ -58,7 +58,7 @@ class Connector {
  public:
   explicit Connector(LinkState& state)
       : state_(state),
-        manners_(state.options.terms, state.options.rates),
+        policy_(state.options.terms, state.options.rates),
         reported_(state.options.terms),
         had_session_(!state.options.stale_filters.empty()),
         absent_(state.addresses.size()) {}
@@ -82,11 +82,11 @@ class Connector {
   BrokerAnswer connect(int version) {
     client_.reset();
     if (!state_.rest_until(Clock::now())) return {kUnreachable};
-    if (state_.options.persistent) state_.update([&] { state_.absence.connecting(); });
+    if (state_.options.persistent) state_.update([&] { state_.offline_queue.connecting(); });
     const auto deadline = Clock::now() + (others_untried() ? kHastyTimeout : kConnectTimeout);
     BrokerAnswer result{kUnreachable, "timed out"};
     try {
-      client_.emplace(state_, address(), version, manners_.terms);
+      client_.emplace(state_, address(), version, policy_.terms);
     } catch (const std::exception& error) {
       return {-1, error.what()};
     }
@@ -122,7 +122,7 @@ class Connector {
   // What a CONNECT asks for cannot be changed afterwards, so it takes another. Each yes narrows the
   // terms for good, which bounds the attempts.
   bool gives_way(const BrokerAnswer& answer) {
-    BrokerTerms& terms = manners_.terms;
+    BrokerTerms& terms = policy_.terms;
     if (answer.code == mqtt_reason::kRetainNotSupported) return std::exchange(terms.retain, false);
     if (answer.code == mqtt_reason::kQosNotSupported) return std::exchange(terms.max_qos, 0) > 0;
     if (answer.code != 0 || client_->terms().keep_alive >= terms.keep_alive) return false;
@@ -150,7 +150,7 @@ class Connector {
     }
     report_session();
     const auto start = Clock::now();
-    const std::optional<BrokerAnswer> failure = MqttSession(state_, *client_, manners_).run();
+    const std::optional<BrokerAnswer> failure = MqttSession(state_, *client_, policy_).run();
     if (Clock::now() - start > kSteadyConnection) {
       pause_ = kShortestPause;
       absent_[current_] = {};
@@ -186,17 +186,17 @@ class Connector {
   }
 
   LinkState& state_;
-  BrokerManners manners_;
+  BrokerPolicy policy_;
   BrokerTerms reported_;
   bool had_session_;
   std::size_t current_ = 0;
   std::size_t failures_ = 0;  // Since the last connection.
   std::optional<PahoClient> client_;
   Duration pause_ = kShortestPause;
-  bool announce_ = true;               // A connection is news at first, and after a complaint.
-  std::vector<LinkComplaint> absent_;  // One for each broker.
-  LinkComplaint lost_;
-  LinkComplaint session_lost_;
+  bool announce_ = true;             // A connection is news at first, and after a complaint.
+  std::vector<LogThrottle> absent_;  // One for each broker.
+  LogThrottle lost_;
+  LogThrottle session_lost_;
 };
 
 }  // namespace

@@ -149,7 +149,7 @@ void MqttLink::resubscribe(std::vector<std::string> filters) {
 bool MqttLink::publish(Message message) {
   {
     const std::lock_guard lock(impl_->mutex);
-    if (message.topic == impl_->options.marker_topic) impl_->absence.expect(message);
+    if (message.topic == impl_->options.marker_topic) impl_->offline_queue.expect(message);
     if (!impl_->outbox.push(std::move(message))) return false;
   }
   impl_->poke();
@@ -178,7 +178,7 @@ BrokerTerms MqttLink::terms() const {
 
 Time MqttLink::heard_until() const {
   const std::lock_guard lock(impl_->mutex);
-  return impl_->absence.since();
+  return impl_->offline_queue.since();
 }
 
 bool MqttLink::wait_until_up(Duration timeout) {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ingest/message.hpp"
-#include "ingest/mqtt/terms.hpp"
+#include "ingest/mqtt/broker_terms.hpp"
 
 namespace twind::ingest {
 

@@ -7,8 +7,8 @@ namespace twind::ingest {
 LinkState::LinkState(LinkOptions link_options, std::vector<BrokerAddress> brokers)
     : options(std::move(link_options)),
       addresses(std::move(brokers)),
-      absence(options.last_connected.value_or(std::chrono::system_clock::now() -
-                                              options.terms.session_expiry)),
+      offline_queue(options.last_connected.value_or(std::chrono::system_clock::now() -
+                                                    options.terms.session_expiry)),
       stale(options.stale_filters.begin(), options.stale_filters.end()) {
   set_filters(options.filters);
 }
@@ -27,15 +27,15 @@ void LinkState::set_filters(std::vector<std::string> wanted) {
 void LinkState::receive(Message&& message) {
   MqttInbox& inbox = options.is_request && options.is_request(message.topic) ? requests : messages;
   std::unique_lock lock(mutex);
-  message.queued = absence.queued(message);
+  message.queued = offline_queue.queued(message);
   // Paho acknowledges when this returns, and reads no more until then, so the broker keeps the
   // rest. Paho sends nothing either, which is why a flood of requests may not hold it up.
   const bool precious = options.persistent && message.qos > 0 && &inbox == &messages;
   if (precious && !owner_stalled && inbox.is_too_full_for(message)) {
-    absence.hold();
+    offline_queue.hold();
     owner_stalled = !changed.wait_for(lock, kLongestInboxWait,
                                       [&] { return stopping || !inbox.is_too_full_for(message); });
-    absence.release(std::chrono::system_clock::now());
+    offline_queue.release(std::chrono::system_clock::now());
   }
   if (precious && stopping) {
     inbox.force(std::move(message));  // For as long as the goodbye takes.

@@ -7,10 +7,10 @@
 #include <set>
 #include <utility>
 
-#include "ingest/mqtt/absence.hpp"
 #include "ingest/mqtt/address.hpp"
 #include "ingest/mqtt/link.hpp"
 #include "ingest/mqtt/mailboxes.hpp"
+#include "ingest/mqtt/offline_queue.hpp"
 
 namespace twind::ingest {
 
@@ -48,7 +48,7 @@ struct LinkState {
   MqttInbox messages{kInboxLimit};
   MqttInbox requests{kRequestInboxLimit};
   MqttOutbox outbox;
-  Absence absence;
+  OfflineQueue offline_queue;
   std::vector<std::string> filters;  ///< Sorted.
   std::set<std::string> stale;       ///< Once wanted, so a persistent session may still hold them.
   bool filters_changed = false;

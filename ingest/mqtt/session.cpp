@@ -24,11 +24,11 @@ std::vector<std::string> left_in_session(LinkState& state) {
 
 }  // namespace
 
-MqttSession::MqttSession(LinkState& state, PahoClient& client, BrokerManners& manners)
+MqttSession::MqttSession(LinkState& state, PahoClient& client, BrokerPolicy& policy)
     : state_(state),
       client_(client),
-      manners_(manners),
-      subscriptions_(client, manners, left_in_session(state)) {}
+      policy_(policy),
+      subscriptions_(client, policy, left_in_session(state)) {}
 
 std::optional<BrokerAnswer> MqttSession::run() {
   state_.update([&] {
@@ -36,8 +36,8 @@ std::optional<BrokerAnswer> MqttSession::run() {
     state_.terms = client_.terms();
     state_.broker_absent = false;
     state_.filters_changed = true;
-    state_.absence.connected(std::chrono::system_clock::now(), client_.session_present(),
-                             state_.terms.longest_silence());
+    state_.offline_queue.connected(std::chrono::system_clock::now(), client_.session_present(),
+                                   state_.terms.longest_silence());
   });
   send_marker();
   do {
@@ -49,7 +49,7 @@ std::optional<BrokerAnswer> MqttSession::run() {
     if (failure_) break;
     {
       const std::lock_guard lock(state_.mutex);
-      state_.absence.still_connected(std::chrono::system_clock::now());
+      state_.offline_queue.still_connected(std::chrono::system_clock::now());
     }
     subscribe();
     // Messages wait for the subscriptions, or the reply to one could be missed.
@@ -78,15 +78,15 @@ void MqttSession::send_marker() {
   const bool heard = client_.terms().wildcards || std::ranges::binary_search(state_.filters, topic);
   // At QoS 0 it could overtake the queue.
   if (topic.empty() || !heard || client_.terms().max_qos == 0) {
-    return state_.absence.expect_no_marker();
+    return state_.offline_queue.expect_no_marker();
   }
-  if (!state_.absence.take_turn_to_mark()) return;
+  if (!state_.offline_queue.take_turn_to_mark()) return;
   std::random_device random;
   const std::string token = fmt::format("{:08x}{:08x}", random(), random());
   Message marker{.topic = topic, .payload = state_.options.marker_payload(token), .qos = 1};
-  state_.absence.expect(marker);
+  state_.offline_queue.expect(marker);
   lock.unlock();
-  manners_.publishes.spend(Clock::now());
+  policy_.publishes.spend(Clock::now());
   marker_unanswered_ = true;
   client_.publish(std::move(marker), Call::marker);
 }
@@ -97,7 +97,7 @@ void MqttSession::settle_marker() {
   if (!answer) return;
   marker_unanswered_ = false;
   if (answer->code != mqtt_reason::kNotAuthorized) return;
-  state_.update([&] { state_.absence.expect_no_marker(); });
+  state_.update([&] { state_.offline_queue.expect_no_marker(); });
 }
 
 void MqttSession::subscribe() {
@@ -144,10 +144,10 @@ void MqttSession::send() {
   const std::size_t window = client_.terms().receive_maximum - (marker_unanswered_ ? 1 : 0);
   std::vector<Message> batch;
   state_.update([&] {
-    while (manners_.publishes.allows(now_)) {
+    while (policy_.publishes.allows(now_)) {
       std::optional<Message> message = state_.outbox.next(window);
       if (!message) return;
-      manners_.publishes.spend(now_);
+      policy_.publishes.spend(now_);
       batch.push_back(std::move(*message));
     }
   });
@@ -155,12 +155,12 @@ void MqttSession::send() {
 }
 
 bool MqttSession::slow_down() {
-  if (!manners_.publishes.slow_down(now_)) return false;
-  if (manners_.throttled.is_due()) {
+  if (!policy_.publishes.slow_down(now_)) return false;
+  if (policy_.throttled.is_due()) {
     spdlog::warn(
         "the broker throttles this client, which slows to {:.3g} messages a second; give "
         "its limit in --max-publish-rate",
-        manners_.publishes.rate());
+        policy_.publishes.rate());
   }
   return true;
 }
@@ -175,7 +175,7 @@ void MqttSession::say_goodbye() {
 
 MqttSession::Clock::time_point MqttSession::next_turn() const {
   Clock::time_point turn = now_ + kLongestRest;
-  for (const PacketPace* pace : {&manners_.publishes, &manners_.subscribes}) {
+  for (const RateLimiter* pace : {&policy_.publishes, &policy_.subscribes}) {
     if (!pace->allows(now_)) turn = std::min(turn, pace->next());
   }
   return turn;

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <optional>
 
-#include "ingest/mqtt/complaint.hpp"
+#include "ingest/mqtt/broker_policy.hpp"
 #include "ingest/mqtt/link_state.hpp"
-#include "ingest/mqtt/manners.hpp"
-#include "ingest/mqtt/paho_client.hpp"
+#include "ingest/mqtt/log_throttle.hpp"
+#include "ingest/mqtt/paho/paho_client.hpp"
 #include "ingest/mqtt/subscriptions.hpp"
 
 namespace twind::ingest {
@@ -14,7 +14,7 @@ namespace twind::ingest {
 /// The work of one connection: subscribing and emptying the outbox.
 class MqttSession {
  public:
-  MqttSession(LinkState& state, PahoClient& client, BrokerManners& manners);
+  MqttSession(LinkState& state, PahoClient& client, BrokerPolicy& policy);
 
   /// Runs until the connection breaks, and gives the cause. Empty if the link was closed.
   std::optional<BrokerAnswer> run();
@@ -33,13 +33,13 @@ class MqttSession {
 
   LinkState& state_;
   PahoClient& client_;
-  BrokerManners& manners_;
+  BrokerPolicy& policy_;
   MqttSubscriptions subscriptions_;
   bool up_ = false;
   bool marker_unanswered_ = false;
   std::optional<BrokerAnswer> failure_;
   Clock::time_point now_{};  ///< When this turn began.
-  LinkComplaint message_refused_;
+  LogThrottle message_refused_;
 };
 
 }  // namespace twind::ingest

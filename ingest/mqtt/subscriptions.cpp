@@ -5,7 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "ingest/mqtt/copies.hpp"
+#include "ingest/mqtt/copy_detector.hpp"
 #include "ingest/mqtt/reasons.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 #include "sim_core/base/text.hpp"
@@ -24,10 +24,10 @@ constexpr std::size_t kFilterOverhead = 3;  // Its length and its options.
 
 }  // namespace
 
-MqttSubscriptions::MqttSubscriptions(PahoClient& client, BrokerManners& manners,
+MqttSubscriptions::MqttSubscriptions(PahoClient& client, BrokerPolicy& policy,
                                      std::vector<std::string> stale)
     : client_(client),
-      manners_(manners),
+      policy_(policy),
       to_drop_(std::move(stale)),
       patience_(kSubscribeAgainAfter) {}
 
@@ -63,12 +63,12 @@ bool MqttSubscriptions::advance(Clock::time_point now) {
     last_progress_ = now;
   }
   ask(now);
-  if (complete()) manners_.hang_ups = 0;
+  if (complete()) policy_.hang_ups = 0;
   return now - last_progress_ < kSubscribeTimeout;
 }
 
 void MqttSubscriptions::ask(Clock::time_point now) {
-  PacketPace& pace = manners_.subscribes;
+  RateLimiter& pace = policy_.subscribes;
   if (!asked_.empty() || dropping_ > 0 || !pace.allows(now)) return;
   // The old go after the new have come, so that a topic under both is never missed.
   if (answered() && !to_drop_.empty()) {
@@ -97,13 +97,13 @@ bool MqttSubscriptions::note_break() {
   const std::size_t largest = std::max(dropping_, asked_.size());
   if (largest == 0) return false;
   // One break may be chance, and a large fleet would pay dearly for a slow pace.
-  ++manners_.hang_ups;
-  if (largest > BrokerManners::kCautiousBatch) {
-    manners_.most_filters = BrokerManners::kCautiousBatch;
-  } else if (largest > 1 && manners_.subscribes.rate() > 0) {
-    manners_.most_filters = largest / 2;
-  } else if (manners_.hang_ups > 1) {
-    manners_.subscribes.slow_down(Clock::now());
+  ++policy_.hang_ups;
+  if (largest > BrokerPolicy::kCautiousBatch) {
+    policy_.most_filters = BrokerPolicy::kCautiousBatch;
+  } else if (largest > 1 && policy_.subscribes.rate() > 0) {
+    policy_.most_filters = largest / 2;
+  } else if (policy_.hang_ups > 1) {
+    policy_.subscribes.slow_down(Clock::now());
   }
   return true;
 }
@@ -115,8 +115,8 @@ bool MqttSubscriptions::is_wanted(const std::string& filter) const {
 void MqttSubscriptions::note_refusal(const Filters& filters, const BrokerAnswer& answer,
                                      Clock::time_point now) {
   if (filters.size() == 1 && mqtt_reason::is_throttling(answer.code) &&
-      manners_.subscribes.rate() == 0) {
-    manners_.subscribes.slow_down(now);
+      policy_.subscribes.rate() == 0) {
+    policy_.subscribes.slow_down(now);
   }
   if (filters.size() > 1) {
     std::ranges::copy_if(filters, std::back_inserter(to_ask_singly_),
@@ -144,7 +144,7 @@ MqttSubscriptions::Filters MqttSubscriptions::take_batch(Filters& from) const {
     batch.push_back(std::move(from.back()));
     from.pop_back();
   } while (!from.empty() && bytes + from.back().size() < room &&
-           batch.size() < manners_.most_filters && subscription_id_of(from.back()) == id);
+           batch.size() < policy_.most_filters && subscription_id_of(from.back()) == id);
   return batch;
 }
 

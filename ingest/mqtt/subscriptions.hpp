@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "ingest/mqtt/complaint.hpp"
-#include "ingest/mqtt/manners.hpp"
-#include "ingest/mqtt/paho_client.hpp"
+#include "ingest/mqtt/broker_policy.hpp"
+#include "ingest/mqtt/log_throttle.hpp"
+#include "ingest/mqtt/paho/paho_client.hpp"
 
 namespace twind::ingest {
 
@@ -17,7 +17,7 @@ class MqttSubscriptions {
   using Clock = std::chrono::steady_clock;
 
   /// `stale` are filters that the broker's session may hold from earlier.
-  MqttSubscriptions(PahoClient& client, BrokerManners& manners, std::vector<std::string> stale);
+  MqttSubscriptions(PahoClient& client, BrokerPolicy& policy, std::vector<std::string> stale);
 
   /// `filters` are sorted.
   void want(std::vector<std::string> filters);
@@ -44,7 +44,7 @@ class MqttSubscriptions {
   Filters take_batch(Filters& from) const;
 
   PahoClient& client_;
-  BrokerManners& manners_;
+  BrokerPolicy& policy_;
   Filters wanted_;
   Filters to_ask_;
   Filters to_ask_singly_;  ///< Refused in company, or due to be asked for again.
@@ -55,7 +55,7 @@ class MqttSubscriptions {
   Clock::time_point next_asking_{};
   Clock::duration patience_;  ///< From a refusal to the next asking.
   Clock::time_point last_progress_{};
-  LinkComplaint complaint_;
+  LogThrottle complaint_;
 };
 
 }  // namespace twind::ingest

@@ -82,7 +82,7 @@ std::optional<std::string> mapping_fault(const Source& source);
 /// Whether the Source takes an id from its topic, `field`, `each` or a `where` value.
 bool has_id(const Source& source);
 
-/// Finds the readings of one twin file's signals in messages (docs/payloads.md).
+/// Finds the readings of one twin file's signals in messages (docs/reference/payloads.md).
 class Decoder {
  public:
   /// `id_field` is the key or JSON Pointer that holds a fleet's ids, if one does. Throws InputError

@@ -50,7 +50,7 @@ struct Condition {
   }
 };
 
-/// How to find one signal in messages (docs/payloads.md).
+/// How to find one signal in messages (docs/reference/payloads.md).
 struct Source {
   std::string topic{};  ///< An MQTT filter, which may hold {id}.
   std::string

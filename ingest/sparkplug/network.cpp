@@ -166,7 +166,7 @@ std::vector<std::string> Network::names_at(std::string_view topic) const {
   return names;
 }
 
-void Network::doubt(Time now) {
+void Network::resynchronise(Time now) {
   for (auto& [name, node] : nodes_->all) {
     node.is_doubted = node.needs_birth = true;
     node.pause = {};

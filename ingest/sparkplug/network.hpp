@@ -63,7 +63,7 @@ class Network {
 
   /// After a time in which messages may have been missed: every known node is asked for a rebirth,
   /// and its aliases hold only if its sequence goes on unbroken.
-  void doubt(Time now);
+  void resynchronise(Time now);
 
   /// If this pattern of data topics names one node, and that is not known, it is to be asked.
   void seek(std::string_view pattern, Time now);

@@ -10,7 +10,7 @@
 namespace twind::service {
 
 /// Where one input's future comes from: its `ahead` key, unless that is "hold"
-/// (docs/inputs-ahead.md).
+/// (docs/reference/inputs-ahead.md).
 struct Ahead {
   enum class Kind { recent, repeat, file, topic };
   static constexpr std::array kWords{"recent", "repeat", "file", "topic"};

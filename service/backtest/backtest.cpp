@@ -144,7 +144,7 @@ class Brancher final : public Observer {
   /// With the time of each trial: that of the reading nearest to its lead time, or kNever.
   Origin origin_at(const Own& own, Time now) const {
     const std::vector<Duration>& after = backtest_.after;
-    Origin origin{now, std::vector<Outlook>(own.logged.size())};
+    Origin origin{now, std::vector<SensorForecast>(own.logged.size())};
     for (std::size_t signal = 0; signal < own.logged.size(); ++signal) {
       if (twin_.blueprint->channels[signal].kind != SampleKind::sensor) continue;
       for (const Duration lead : after) {
@@ -161,7 +161,7 @@ class Brancher final : public Observer {
     Question question{.id = run_of(index).id, .time = so_far.time, .start = so_far.time};
     ForecastSpec& asked = question.forecast_spec;
     asked.after = {Duration()};
-    for (const Outlook& outlook : origin.sensors) {
+    for (const SensorForecast& outlook : origin.sensors) {
       for (const Trial& trial : outlook.trials) {
         if (trial.time != kNever) asked.after.push_back(trial.time - origin.time);
       }

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Forecasts from many origins in logs, beside what was then read (docs/backtest.md).
+/// Forecasts from many origins in logs, beside what was then read (docs/reference/backtest.md).
 
 #include <functional>
 #include <memory>
@@ -38,16 +38,16 @@ struct Trial {
 };
 
 /// One sensor, as forecast from one origin.
-struct Outlook {
+struct SensorForecast {
   double latest = kNoValue;     ///< Its last reading that was believed by then.
   std::vector<Trial> trials{};  ///< One for each of Backtest::after.
 };
 
 struct Origin {
   Time time{};
-  std::vector<Outlook> sensors{};  ///< One for each channel. An input's has no trials.
-  Crossing crossing{};             ///< Of the watch.
-  bool diverged = false;           ///< Some of its members did.
+  std::vector<SensorForecast> sensors{};  ///< One for each channel. An input's has no trials.
+  Crossing crossing{};                    ///< Of the watch.
+  bool diverged = false;                  ///< Some of its members did.
 };
 
 /// A stretch of time in which the watch's condition held.

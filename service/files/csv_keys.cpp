@@ -8,7 +8,7 @@
 
 #include "ingest/logs/column_name.hpp"
 #include "ingest/logs/csv_table.hpp"
-#include "service/files/toml_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 #include "sim_core/base/text.hpp"
 #include "sim_core/units/unit.hpp"
 

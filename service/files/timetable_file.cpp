@@ -9,9 +9,9 @@
 
 #include "ingest/clocks/written_date.hpp"
 #include "ingest/logs/log.hpp"
-#include "ingest/logs/time_search.hpp"
+#include "ingest/logs/time/time_search.hpp"
 #include "service/files/csv_keys.hpp"
-#include "service/files/twin_values.hpp"
+#include "service/files/sections/twin_values.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::service {

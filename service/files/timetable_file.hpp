@@ -5,7 +5,7 @@
 
 #include "ingest/payload/source.hpp"
 #include "service/ahead/timetable.hpp"
-#include "service/files/toml_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 
 namespace twind::service {
 

@@ -7,16 +7,16 @@
 #include <fmt/format.h>
 
 #include "estimation/filter/filter_blueprint.hpp"
-#include "service/files/bundled_models.hpp"
-#include "service/files/line_file.hpp"
-#include "service/files/model_file.hpp"
-#include "service/files/twin_ahead.hpp"
-#include "service/files/twin_alarms.hpp"
-#include "service/files/twin_equations.hpp"
-#include "service/files/twin_identity.hpp"
-#include "service/files/twin_line.hpp"
-#include "service/files/twin_sync.hpp"
-#include "service/files/twin_tunings.hpp"
+#include "service/files/models/bundled_models.hpp"
+#include "service/files/models/line_file.hpp"
+#include "service/files/models/model_file.hpp"
+#include "service/files/sections/twin_ahead.hpp"
+#include "service/files/sections/twin_alarms.hpp"
+#include "service/files/sections/twin_equations.hpp"
+#include "service/files/sections/twin_identity.hpp"
+#include "service/files/sections/twin_line.hpp"
+#include "service/files/sections/twin_sync.hpp"
+#include "service/files/sections/twin_tunings.hpp"
 
 namespace twind::service {
 namespace {

@@ -18,8 +18,8 @@ enum class TwinUse {
 /// Whether a name on the command line is that of a twin file, and not of a model.
 bool is_twin_file(const std::string& name);
 
-/// Reads and checks a twin file (docs/twin-files.md), with the model and the list of assets that
-/// it names. Throws InputError at the first fault.
+/// Reads and checks a twin file (docs/reference/twin-files.md), with the model and the list of
+/// assets that it names. Throws InputError at the first fault.
 std::shared_ptr<const TwinSpec> load_twin(const std::filesystem::path& path, TwinUse use);
 
 /// The same for a text that stands in for the file at `path`, which need not exist.

@@ -16,7 +16,7 @@ constexpr double kLongestAwaitedBirth = 30;
 // A node that reports by exception may say nothing for days, so each that can be named is asked.
 void Service::seek_births() {
   const Time now = host_.now();
-  network_->doubt(now);
+  network_->resynchronise(now);
   std::multimap<const TwinSpec*, std::string_view> by_id;
   for (const Subscription& subscription : subscriptions_) {
     for (const ingest::SignalTopic& topic : subscription.signal_topics()) {
@@ -27,7 +27,8 @@ void Service::seek_births() {
   }
   for (const auto& [id, member] : fleet_.members()) {
     auto [nodes, end] = by_id.equal_range(&member.twin->spec());
-    if (nodes != end) member.twin->doubt(now + from_seconds(kLongestAwaitedBirth * host_.speed()));
+    if (nodes != end)
+      member.twin->expect_by(now + from_seconds(kLongestAwaitedBirth * host_.speed()));
     for (; nodes != end; ++nodes) network_->seek(ingest::fill_id(nodes->second, id), now);
   }
 }

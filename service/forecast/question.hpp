@@ -25,7 +25,8 @@ struct PlannedChange {
 
 enum class Verb { forecast, advise };
 
-/// A forecast or advise request, read and checked (docs/forecasts.md, docs/advice.md).
+/// A forecast or advise request, read and checked (docs/reference/forecasts.md,
+/// docs/reference/advice.md).
 struct Question {
   ForecastSpec forecast_spec{};
   std::string id{};

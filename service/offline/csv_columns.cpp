@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "ingest/logs/mixed_tag_detector.hpp"
-#include "ingest/logs/time_search.hpp"
+#include "ingest/logs/time/time_search.hpp"
 #include "ingest/topics/topic_pattern.hpp"
 #include "service/files/csv_keys.hpp"
 #include "sim_core/base/text.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-/// The first of the two steps of running a twin over a log: which samples count (docs/commands.md).
+/// The first of the two steps of running a twin over a log: which samples count
+/// (docs/reference/commands.md).
 
 #include <cstdint>
 #include <functional>

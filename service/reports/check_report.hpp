@@ -1,6 +1,6 @@
 #pragma once
 
-/// What `twind check` prints: the same facts for people and for programs (docs/check.md).
+/// What `twind check` prints: the same facts for people and for programs (docs/reference/check.md).
 
 #include <string>
 #include <string_view>

@@ -7,7 +7,8 @@
 
 namespace twind::service {
 
-/// The JSON of `twind estimate --report` (docs/commands.md), indented, with a final line end.
+/// The JSON of `twind estimate --report` (docs/reference/commands.md), indented, with a final line
+/// end.
 std::string report_text(const TwinSpec& spec, const History& history, const PassResult& result,
                         const Scores& scores);
 

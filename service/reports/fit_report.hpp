@@ -1,6 +1,6 @@
 #pragma once
 
-/// What `twind fit` tells of its result (docs/fit.md).
+/// What `twind fit` tells of its result (docs/reference/fit.md).
 
 #include <string>
 #include <vector>

@@ -29,7 +29,7 @@ struct Answer {
 
 inline constexpr std::string_view kTooManyRequests = "too many requests; ask again later";
 
-/// Answers requests (docs/topics.md), and keeps them from crowding out the twins.
+/// Answers requests (docs/reference/topics.md), and keeps them from crowding out the twins.
 class RequestHandler {
  public:
   using Reply = std::function<void(Answer)>;

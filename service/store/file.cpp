@@ -19,7 +19,7 @@
 namespace twind::service {
 namespace {
 
-// What one tidy() does at most, besides keeping up with its batch.
+// What one prune() does at most, besides keeping up with its batch.
 constexpr std::int64_t kBatchesPerTidy = 16;
 constexpr std::int64_t kRowsPerTidy = 256;
 constexpr std::int64_t kThinningsPerTidy = 4;
@@ -203,7 +203,7 @@ void StoreFile::write(const Batch& batch) {
   covered_ = std::max(covered_, batch.covered);
 }
 
-void StoreFile::tidy(const Batch& batch) {
+void StoreFile::prune(const Batch& batch) {
   Sql& sql = *sql_;
   SQLite::Transaction transaction(sql.database());
   sql.run(

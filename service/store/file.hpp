@@ -38,7 +38,7 @@ class StoreFile {
   void write(const Batch& batch);
 
   /// Deletes and thins a bounded amount of what is old: more than `batch` can have added.
-  void tidy(const Batch& batch);
+  void prune(const Batch& batch);
 
   /// For reshard(), which writes the tables itself, after begin_writing().
   Sql& sql() { return *sql_; }

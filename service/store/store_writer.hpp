@@ -24,8 +24,9 @@ struct StoreOptions {
   Shard shard{};
 };
 
-/// The store as the thread that owns the twins sees it (docs/store.md). It only gathers: a thread
-/// of its own encodes and writes, so between restore() and close() no call waits for the disk.
+/// The store as the thread that owns the twins sees it (docs/reference/store.md). It only gathers:
+/// a thread of its own encodes and writes, so between restore() and close() no call waits for the
+/// disk.
 class StoreWriter {
  public:
   /// How often, in real time, run() is to be called.

@@ -57,11 +57,11 @@ void WriterThread::serve(const std::stop_token& stop) {
     lock.unlock();
     std::string error = attempt([&] { file_.write(*batch); });
     // Also after a failure, since it may make room.
-    std::string untidy = attempt([&] { file_.tidy(*batch); });
+    std::string unpruned = attempt([&] { file_.prune(*batch); });
     lock.lock();
     busy_ = false;
     const bool written = error.empty();
-    status_.error = written ? std::move(untidy) : std::move(error);
+    status_.error = written ? std::move(unpruned) : std::move(error);
     if (written) {
       status_.written = batch->number;
       bytes_ -= batch->bytes;

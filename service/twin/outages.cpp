@@ -22,7 +22,7 @@ void Outages::end(std::uint32_t signal, Time now, Notices& news) {
                   fmt::format("{} is back after {}", name, describe(now - ended.mapped()))});
 }
 
-void Outages::doubt(std::uint32_t signal, Time deadline) {
+void Outages::expect_by(std::uint32_t signal, Time deadline) {
   doubted_.insert(signal);
   deadline_ = deadline;
 }

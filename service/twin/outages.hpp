@@ -22,7 +22,7 @@ class Outages {
   bool is_out(std::uint32_t signal) const { return since_.contains(signal); }
 
   /// The signal may have died unheard. It is out, unless end() is called for it in time.
-  void doubt(std::uint32_t signal, Time deadline);
+  void expect_by(std::uint32_t signal, Time deadline);
 
   /// Marks the signals that are out at `now`.
   void show(Time now, Report& report, Notices& news);

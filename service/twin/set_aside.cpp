@@ -1,4 +1,4 @@
-// What an edit drops is set aside, and comes back if the edit is undone (docs/store.md).
+// What an edit drops is set aside, and comes back if the edit is undone (docs/reference/store.md).
 
 #include "service/twin/set_aside.hpp"
 

@@ -73,10 +73,10 @@ void Twin::lose(std::uint32_t signal, Time now) {
   outages_.begin(signal, now, "its node or device has died, or has it no more", news_);
 }
 
-void Twin::doubt(Time deadline) {
+void Twin::expect_by(Time deadline) {
   for (std::uint32_t signal = 0; signal < spec_->sources.size(); ++signal) {
     if (spec_->sources[signal].is_by_exception() && admission_.newest(signal) != kDawn) {
-      outages_.doubt(signal, deadline);
+      outages_.expect_by(signal, deadline);
       standing_.drop(signal);
     }
   }

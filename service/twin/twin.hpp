@@ -10,13 +10,13 @@
 #include "service/ahead/stand_ins.hpp"
 #include "service/diagnosis/diagnoser.hpp"
 #include "service/forecast/forecast_scheduler.hpp"
-#include "service/twin/admission.hpp"
+#include "service/twin/admission/admission.hpp"
+#include "service/twin/admission/standing_values.hpp"
 #include "service/twin/announcer.hpp"
 #include "service/twin/outages.hpp"
 #include "service/twin/past_recorder.hpp"
 #include "service/twin/set_aside.hpp"
 #include "service/twin/slice_progress.hpp"
-#include "service/twin/standing_values.hpp"
 
 namespace twind {
 struct Losses;
@@ -54,7 +54,7 @@ class Twin {
   void lose(std::uint32_t signal, Time now);
 
   /// Signals that are sent by exception are out, unless they are heard from by the deadline.
-  void doubt(Time deadline);
+  void expect_by(Time deadline);
 
   /// Enters settings, all of them or none. They pass by admission, and count as no sample.
   void set(std::span<const Sample> settings);

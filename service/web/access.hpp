@@ -15,7 +15,7 @@ struct WebOptions {
   std::vector<std::string> names{};  ///< More names by which users reach the server.
 };
 
-/// Who may use the web server (docs/security.md).
+/// Who may use the web server (docs/guides/security.md).
 class Access {
  public:
   static constexpr std::size_t kShortestToken = 16;

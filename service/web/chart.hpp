@@ -13,8 +13,8 @@ struct ChartRequest {
   bool corrected = true;  ///< Without this, all of it is drawn from the trail.
 };
 
-/// All that a chart of one twin shows (docs/http.md): its trail, and then its rollback window as
-/// it stands after all corrections. `skew` is added to the times.
+/// All that a chart of one twin shows (docs/reference/http.md): its trail, and then its rollback
+/// window as it stands after all corrections. `skew` is added to the times.
 Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartRequest request,
                    Time now, Duration skew);
 

@@ -20,7 +20,7 @@ struct FleetOrder {
   bool reversed = false;
 };
 
-/// What `GET /api/twins` is asked (docs/http.md).
+/// What `GET /api/twins` is asked (docs/reference/http.md).
 struct FleetQuery {
   static constexpr std::size_t kMostColumns = 12;
 

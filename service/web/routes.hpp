@@ -10,7 +10,7 @@
 
 namespace twind::service {
 
-/// What each URL gives (docs/http.md). It knows nothing of sockets.
+/// What each URL gives (docs/reference/http.md). It knows nothing of sockets.
 class Routes {
  public:
   /// The service and its host must outlive this. `connected` says whether the broker is there.

@@ -25,7 +25,7 @@ class Trust {
   void admitted(const Twin& twin, const Sample& sample);
   void forget(const std::string& id);
 
-  /// The reply of the route (docs/http.md). It gives up after a tenth of a second.
+  /// The reply of the route (docs/reference/http.md). It gives up after a tenth of a second.
   Json payload(const Fleet::Member& member, Host& host) const;
 
  private:

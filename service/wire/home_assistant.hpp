@@ -8,7 +8,7 @@
 #include "service/twin/twin_spec.hpp"
 #include "service/wire/topics.hpp"
 
-/// Home Assistant's MQTT discovery, by device (docs/home-assistant.md).
+/// Home Assistant's MQTT discovery, by device (docs/guides/home-assistant.md).
 namespace twind::service::home_assistant {
 
 inline constexpr std::string_view kStatusTopic = "homeassistant/status";

@@ -9,7 +9,8 @@
 
 namespace twind::service {
 
-/// What we publish (docs/topics.md). Keys keep their order; a number that is not finite is null.
+/// What we publish (docs/reference/topics.md). Keys keep their order; a number that is not finite
+/// is null.
 using Json = nlohmann::ordered_json;
 
 /// Puts each signal's dropout strategy into effect: a held variable keeps the value it had at the

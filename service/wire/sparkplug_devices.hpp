@@ -30,7 +30,7 @@ struct EdgeNodeName {
   bool owns(std::string_view topic) const;
 };
 
-/// The twins as the devices of a Sparkplug edge node, with no I/O (docs/sparkplug.md).
+/// The twins as the devices of a Sparkplug edge node, with no I/O (docs/reference/sparkplug.md).
 class SparkplugDevices {
  public:
   using Send = std::function<void(ingest::Message)>;

@@ -7,7 +7,7 @@
 
 namespace twind::service {
 
-/// The names of our own topics (docs/topics.md).
+/// The names of our own topics (docs/reference/topics.md).
 class Topics {
  public:
   struct Request {

@@ -8,7 +8,7 @@
 
 namespace twind::line {
 
-/// One of a line's variables (docs/lines.md), and how to read it off a floor.
+/// One of a line's variables (docs/reference/lines.md), and how to read it off a floor.
 struct Gauge {
   Quantity quantity;
   std::function<double(const Floor&)> read;

@@ -49,7 +49,7 @@ struct CheckedSyntax {
 
 /// Checks the units of an expression, scales them where they meet, and brings its value to
 /// `wanted`. Throws InputError where two dimensions differ, and where it can be read in two ways
-/// that give different numbers. docs/units.md has the rules.
+/// that give different numbers. docs/reference/units.md has the rules.
 CheckedSyntax check_units(const Syntax& syntax, const Expression& source, const UnitLookup& lookup,
                           const Wanted& wanted);
 

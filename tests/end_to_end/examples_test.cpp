@@ -1,4 +1,4 @@
-// The examples that are fitted to measured data, and their figures in docs/fit.md.
+// The examples that are fitted to measured data, and their figures in docs/reference/fit.md.
 
 #include <algorithm>
 #include <cmath>

@@ -29,11 +29,13 @@ std::string recorded_series(const std::function<Json(int)>& payload) {
   return log;
 }
 
-/// The messages under each twin file of docs/payloads.md, as a recording, by that file's name.
+/// The messages under each twin file of docs/guides/devices.md, as a recording, by that file's
+/// name.
 std::map<std::string, std::string> recorded_recipes() {
   std::map<std::string, std::vector<ingest::Message>> messages;
   std::string name, block;
-  for (const std::string& line : split(read_file(TWIND_SOURCE_DIR "/docs/payloads.md"), '\n')) {
+  for (const std::string& line :
+       split(read_file(TWIND_SOURCE_DIR "/docs/guides/devices.md"), '\n')) {
     if (line.starts_with("```")) {
       block = line.substr(3);
     } else if (block == "toml" && line.starts_with("# ") && line.ends_with(".toml")) {

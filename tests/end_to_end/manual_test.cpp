@@ -77,7 +77,7 @@ TEST_F(Manual, AFirstTwinWorksAsShown) {
 }
 
 TEST_F(Manual, TheWalkthroughConverges) {
-  page_ = "docs/walkthrough.md";
+  page_ = "docs/guides/walkthrough.md";
   const std::string twin_file = read_file(TWIND_SOURCE_DIR "/examples/motor/speed_only.toml");
   EXPECT_THAT(twin_file, testing::EndsWith(code(page_, "toml")));
   EXPECT_THAT(read_file(TWIND_SOURCE_DIR "/examples/motor/publish_speed.py"),
@@ -138,7 +138,7 @@ TEST_F(Manual, TheTutorialLeadsFromEquationsToALiveTwin) {
 }
 
 TEST_F(Manual, TheMaintenanceAlarmSaysHowLongIsLeft) {
-  page_ = "docs/alarms.md";
+  page_ = "docs/guides/alarms.md";
   output_of(command("build/twind simulate"));
   output_of(command("build/twind replay"));
   output_of(command("build/twind estimate"));
@@ -152,7 +152,7 @@ TEST_F(Manual, TheMaintenanceAlarmSaysHowLongIsLeft) {
 }
 
 TEST_F(Manual, TheWaterHeaterLearnsItsLossAndAnnouncesItsThermostat) {
-  page_ = "docs/library.md";
+  page_ = "docs/guides/write-a-model.md";
   start_twin();
   output_of(command("/usr/bin/python3", "--host 127.0.0.1 --port " + port_));
   for (const std::string subject : {"hot", "cooled", "hot"}) {
@@ -166,7 +166,7 @@ TEST_F(Manual, TheWaterHeaterLearnsItsLossAndAnnouncesItsThermostat) {
 }
 
 TEST_F(Manual, TheHouseIsToldWhenToHeat) {
-  page_ = "docs/advice.md";
+  page_ = "docs/guides/advice.md";
   EXPECT_THAT(read_file(TWIND_SOURCE_DIR "/examples/house/heated_house.toml"),
               testing::EndsWith(code(page_, "toml")));
   start_twin();

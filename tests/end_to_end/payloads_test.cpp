@@ -1,4 +1,5 @@
-// Runs the recipes of docs/payloads.md, read from that page: a twin file, then what is sent to it.
+// Runs the recipes of docs/guides/devices.md, read from that page: a twin file, then what is sent
+// to it.
 
 #include <array>
 #include <cmath>
@@ -14,7 +15,7 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* kRecipesPage = "docs/payloads.md";
+constexpr const char* kRecipesPage = "docs/guides/devices.md";
 
 /// The page's one block of this language that holds `mark`.
 std::string block_with(const std::string& language, const std::string& mark) {

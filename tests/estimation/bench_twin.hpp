@@ -4,7 +4,7 @@
 
 #include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_state.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 
 namespace twind::estimation {
 

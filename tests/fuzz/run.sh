@@ -54,7 +54,7 @@ case $target in
       '{"horizon": 9, "choose": {"R": {"to": 2, "between": [0, 5]}}, "require": {"a": {"holds": "speed > 1", "from": 8}}}')
     ;;
   log)
-    sources=(ingest/logs/*.cpp ingest/clocks/{stamp,written_date}.cpp)
+    sources=(ingest/logs/{.,time}/*.cpp ingest/clocks/{stamp,written_date}.cpp)
     seeds=('time,v,id\n0,1.5,a\n1e-3,nan,"b ""c"""\n' 'date\ttime\tv\n3/25/26\t1:30 PM\t1,000.5\n'
       'sep=;\r\n# title\r\ntimestamp;id;v\r\n;;[V]\r\n01.03.2026 10:00;a;1.000,5\r\n'
       '{"tst":"2026-03-01T10:00:00.12Z+0000","topic":"a","retain":0,"payload":"{\\"v\\":1}"}\n'

@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         .topic = std::string("spBv1.0/g/") + kTopics.at(data[at] % kTopics.size()),
         .payload = bytes.substr(at + 2, data[at + 1]),
         .arrival = now += std::chrono::seconds(1)};
-    if (data[at] == UINT8_MAX) network->doubt(now);
+    if (data[at] == UINT8_MAX) network->resynchronise(now);
     if (!reads_soundly(decoder, message)) std::abort();
     network->take_requests(now);
   }

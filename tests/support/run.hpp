@@ -29,7 +29,8 @@ RunResult run(const std::vector<std::string>& argv, std::string_view input = {},
 bool eventually(const std::function<bool()>& condition, Duration timeout = kPatience);
 
 /// A file or folder of measured data, which is kept outside the repository, in the folder that
-/// TWIND_DATA names (docs/fit.md). Empty where it is absent, and the test should then skip.
+/// TWIND_DATA names (docs/reference/fit.md). Empty where it is absent, and the test should then
+/// skip.
 std::optional<std::filesystem::path> measured_data(std::string_view name);
 
 }  // namespace twind

@@ -9,7 +9,7 @@
 #include "estimation/ensemble/gaussian_sampler.hpp"
 #include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_settings.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/kernel/branch.hpp"
 
 namespace twind::tools {

@@ -6,7 +6,7 @@
 
 #include "estimation/filter/filter_blueprint.hpp"
 #include "estimation/filter/filter_settings.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/base/random.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 

@@ -12,7 +12,7 @@ namespace twind::tools {
 inline constexpr Duration kShortestDemo = std::chrono::milliseconds(100);
 inline constexpr Duration kLongestDemo = std::chrono::hours(1);
 
-/// The flags of `twind demo` (docs/commands.md).
+/// The flags of `twind demo` (docs/reference/commands.md).
 struct DemoOptions {
   std::string name = "motor";
   std::string http{};                ///< Empty: port 8080 on loopback, or else a free one.

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "ingest/logs/json_text.hpp"
-#include "ingest/logs/time_search.hpp"
+#include "ingest/logs/time/time_search.hpp"
 #include "ingest/payload/value.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/cli/logging.hpp"

@@ -9,7 +9,7 @@
 
 namespace twind::tools {
 
-/// The flags of `twind replay`, as typed (docs/logs.md).
+/// The flags of `twind replay`, as typed (docs/reference/logs.md).
 struct ReplayOptions {
   std::string log{};                             ///< A CSV file or a recording; "-" is stdin.
   std::string topic{};                           ///< --topic; a recording needs none.

@@ -17,7 +17,7 @@ namespace {
 using Levels = std::vector<std::string>;
 using Level = std::optional<std::size_t>;
 
-/// Those of docs/payloads.md.
+/// Those of docs/guides/devices.md.
 constexpr auto kKnownTopics = std::to_array<std::string_view>(
     {"tele/{id}/+", "stat/{id}/+", "{id}/sensor/+/state", "{id}/binary_sensor/+/state",
      "{id}/switch/+/state", "zigbee2mqtt/{id}", "{id}/events/rpc", "shellies/{id}/#",

@@ -1,4 +1,4 @@
-// The figures of docs/filter.md.
+// The figures of docs/reference/filter.md.
 
 #include <cmath>
 #include <iostream>

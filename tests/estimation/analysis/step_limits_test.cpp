@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include "estimation/analysis/trial_run.hpp"
-#include "service/files/model_file.hpp"
-#include "service/files/toml_file.hpp"
+#include "service/files/models/model_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 
 namespace twind::estimation {
 

@@ -1,4 +1,4 @@
-#include "estimation/filter/kalman.hpp"
+#include "estimation/kalman/kalman.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-// Wild samples of an input, and wild first readings, beside real steps (docs/filter.md).
+// Wild samples of an input, and wild first readings, beside real steps (docs/reference/filter.md).
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-// The figures of docs/fit.md that are from simulated logs.
+// The figures of docs/reference/fit.md that are from simulated logs.
 
 #include <cmath>
 #include <iostream>

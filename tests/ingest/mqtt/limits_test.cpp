@@ -4,10 +4,10 @@
 
 #include <gmock/gmock.h>
 
-#include "ingest/mqtt/copies.hpp"
+#include "ingest/mqtt/copy_detector.hpp"
 #include "ingest/mqtt/mailboxes.hpp"
-#include "ingest/mqtt/no_nap.hpp"
-#include "ingest/mqtt/pace.hpp"
+#include "ingest/mqtt/paho/short_sleep.hpp"
+#include "ingest/mqtt/rate_limiter.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"
 
@@ -113,8 +113,8 @@ TEST_F(Link, KeepsPahoAwakeWithoutPublishing) {
   const MockBroker broker(kVersion5);
   MqttLink link({.broker = broker.url()});
   ASSERT_TRUE(link.wait_until_up(kPatience));
-  const std::uint64_t before = naps_shortened();
-  EXPECT_TRUE(eventually([&] { return naps_shortened() > before; }));
+  const std::uint64_t before = sleeps_shortened();
+  EXPECT_TRUE(eventually([&] { return sleeps_shortened() > before; }));
   EXPECT_EQ(broker.publications, 0);
 }
 
@@ -173,13 +173,13 @@ TEST(MqttOutbox, PutsOffAThrottledMessageUnlessANewerOneFollows) {
   EXPECT_FALSE(outbox.next());
 }
 
-TEST(PacketPace, FitsNoMoreThanItsRateInAnySecond) {
+TEST(RateLimiter, FitsNoMoreThanItsRateInAnySecond) {
   using std::chrono::milliseconds;
   for (const std::size_t rate : {1, 5, 100, 5000}) {
-    PacketPace pace(static_cast<double>(rate), 100);
+    RateLimiter pace(static_cast<double>(rate), 100);
     std::vector<int> sent;
     for (int ms = 1000; ms < 11'000; ms += 3) {
-      const PacketPace::Clock::time_point now{milliseconds(ms)};
+      const RateLimiter::Clock::time_point now{milliseconds(ms)};
       for (; pace.allows(now); pace.spend(now)) sent.push_back(ms);
     }
     EXPECT_GE(sent.size(), 9 * rate);
@@ -187,9 +187,9 @@ TEST(PacketPace, FitsNoMoreThanItsRateInAnySecond) {
   }
 }
 
-TEST(PacketPace, HalvesDownToAFloorAndRecovers) {
-  PacketPace pace(0, 100);
-  PacketPace::Clock::time_point now{};
+TEST(RateLimiter, HalvesDownToAFloorAndRecovers) {
+  RateLimiter pace(0, 100);
+  RateLimiter::Clock::time_point now{};
   for (const double rate : {100.0, 50.0, 25.0, 12.5, 6.25}) {
     now += std::chrono::seconds(2);
     EXPECT_TRUE(pace.slow_down(now) && pace.slow_down(now));

@@ -7,7 +7,7 @@
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/spdlog.h>
 
-#include "ingest/mqtt/fast_path.hpp"
+#include "ingest/mqtt/paho/fast_path.hpp"
 #include "tests/support/client.hpp"
 #include "tools/process/private_broker.hpp"
 

@@ -9,7 +9,7 @@
 #include <netinet/tcp.h>
 
 #include "ingest/mqtt/mailboxes.hpp"
-#include "ingest/mqtt/socket_options.hpp"
+#include "ingest/mqtt/paho/socket_options.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tests/ingest/mqtt/link_fixture.hpp"
 #include "tests/ingest/mqtt/mock_broker.hpp"

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "service/files/bundled_models.hpp"
-#include "service/files/model_file.hpp"
-#include "service/files/twin_equations.hpp"
+#include "service/files/models/bundled_models.hpp"
+#include "service/files/models/model_file.hpp"
+#include "service/files/sections/twin_equations.hpp"
 #include "sim_core/base/temp_folder.hpp"
 
 namespace twind::service {

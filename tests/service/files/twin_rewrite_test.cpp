@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "service/files/toml_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/temp_folder.hpp"
 

@@ -1,4 +1,4 @@
-// The whole service behind a bad link, against a plain restatement of docs/bad-links.md.
+// The whole service behind a bad link, against a plain restatement of docs/reference/timing.md.
 
 #include <spdlog/spdlog.h>
 

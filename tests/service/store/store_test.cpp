@@ -79,7 +79,7 @@ class Store : public testing::Test {
       batch.events.push_back({"a", batch.now, {batch.now}});
       batch.pasts.push_back({"a", {quantities, rows}});
       file.write(batch);
-      file.tidy(batch);
+      file.prune(batch);
     }
   }
 

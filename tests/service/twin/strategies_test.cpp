@@ -1,4 +1,5 @@
-// How much each way of coping with a bad link is worth. The figures are in docs/bad-links.md.
+// How much each way of coping with a bad link is worth. The figures are in
+// docs/reference/timing.md.
 
 #include <cmath>
 #include <fstream>

@@ -5,8 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include "service/files/model_file.hpp"
-#include "service/files/toml_file.hpp"
+#include "service/files/models/model_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 #include "sim_core/equations/compiled/compiled_model.hpp"
 

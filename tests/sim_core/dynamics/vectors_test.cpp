@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "estimation/filter/transition.hpp"
-#include "service/files/model_file.hpp"
+#include "estimation/kalman/transition.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/base/random.hpp"
 #include "sim_core/dynamics/solvers/block.hpp"
 

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "estimation/filter/filter_design.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/dynamics/delay_buffer.hpp"
 #include "sim_core/equations/compiled/equation_evaluator.hpp"

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "service/files/bundled_models.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/bundled_models.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/equations/compiled/equation_evaluator.hpp"
 #include "sim_core/equations/graph/formula.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/base/temp_folder.hpp"
 #include "sim_core/dynamics/simulation.hpp"
 #include "tests/support/test_fmu.hpp"

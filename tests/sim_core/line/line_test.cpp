@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "service/files/line_file.hpp"
+#include "service/files/models/line_file.hpp"
 #include "sim_core/line/line_state.hpp"
 #include "tests/service/fake_host.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "sim_core/equations/graph/program.hpp"
 
 namespace twind {

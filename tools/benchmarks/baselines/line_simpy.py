@@ -1,4 +1,4 @@
-"""examples/line/line.toml written again in SimPy, beside twind (docs/lines.md).
+"""examples/line/line.toml written again in SimPy, beside twind (docs/reference/lines.md).
 
 Usage: line_simpy.py TWIND [RUNS]
 Exits with 1 if a mean differs by more than its 99.9% confidence interval. The last line printed

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "ingest/logs/output_file.hpp"
-#include "service/files/bundled_models.hpp"
-#include "service/files/line_file.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/bundled_models.hpp"
+#include "service/files/models/line_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/reports/check_report.hpp"
 #include "tools/cli/commands/commands.hpp"

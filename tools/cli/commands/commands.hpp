@@ -6,7 +6,7 @@
 
 namespace twind::tools {
 
-// Each is defined in the file of its name, and described in docs/commands.md.
+// Each is defined in the file of its name, and described in docs/reference/commands.md.
 Command demo_command();
 Command init_command();
 Command run_command();

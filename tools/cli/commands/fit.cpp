@@ -7,7 +7,7 @@
 #include "estimation/filter/filter_design.hpp"
 #include "ingest/logs/output_file.hpp"
 #include "service/charts/fit_chart.hpp"
-#include "service/files/toml_file.hpp"
+#include "service/files/toml/toml_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "service/reports/fit_edits.hpp"
 #include "service/reports/fit_report.hpp"

@@ -7,7 +7,7 @@
 #include "ingest/logs/recording.hpp"
 #include "ingest/payload/decoder.hpp"
 #include "ingest/sparkplug/network.hpp"
-#include "service/files/model_file.hpp"
+#include "service/files/models/model_file.hpp"
 #include "service/files/twin_file.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
@@ -102,9 +102,10 @@ std::string why_no_signal(const survey::Survey& found, const survey::MessageSamp
   const bool has_metrics = std::ranges::any_of(sample.messages(), ingest::sparkplug::is_sparkplug,
                                                &ingest::Message::topic);
   return fmt::format("no field holds numbers in {}; {}", found.source,
-                     has_metrics ? "only a birth names Sparkplug metrics, so give a --topic that "
-                                   "starts with spBv1.0/, and let twind write to its NCMD"
-                                 : "twind reads the formats of docs/payloads.md and docs/logs.md");
+                     has_metrics
+                         ? "only a birth names Sparkplug metrics, so give a --topic that "
+                           "starts with spBv1.0/, and let twind write to its NCMD"
+                         : "twind reads the formats of payloads.md and logs.md in docs/reference");
 }
 
 int init_twin(const InitOptions& options) {

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "service/files/bundled_models.hpp"
+#include "service/files/models/bundled_models.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 #include "tools/cli/commands/commands.hpp"
