@@ -77,6 +77,11 @@ Verdict LineState::take(const Sample& sample, Notices& notices) {
   return {};
 }
 
+double LineState::setting(std::uint32_t signal) const {
+  const Handle& handle = blueprint_->settings()[signal];
+  return started_ ? handle.value_on(floor_) : handle.value_on(declared({}));
+}
+
 Floor LineState::declared(Time time) const {
   Floor floor(blueprint_->layout(), seed_, time);
   for (const Sample& setting : own_) blueprint_->apply(setting, floor);

@@ -18,9 +18,7 @@ class LineState : public CopyableState<LineState> {
   void land(Time time, Notices& notices) override { advance(time, notices); }
   Verdict take(const Sample& sample, Notices& notices) override;
   void report(Report& report) const override;
-  double setting(std::uint32_t signal) const override {
-    return blueprint_->settings()[signal].value_on(floor_);
-  }
+  double setting(std::uint32_t signal) const override;
   Lifetime lifetime() const override {
     return started_ ? Lifetime{floor_.now(), floor_.now()} : Lifetime{};
   }
