@@ -7,6 +7,7 @@
 
 #include "service/store/blob.hpp"
 #include "service/store/codec.hpp"
+#include "service/store/peak_rows.hpp"
 #include "service/store/sql.hpp"
 #include "service/twin/time_grid.hpp"
 #include "sim_core/base/text.hpp"
@@ -17,6 +18,7 @@ namespace {
 /// Chunks are thinned this much at a time, so that a thin chunk has many rows to its names.
 constexpr Duration kThinnedTogether = std::chrono::minutes(20);
 constexpr std::int64_t kMostThinnedChunks = 256;
+constexpr std::size_t kMostThinnedValues = 2'000'000;
 
 /// Copies to `to` the rows whose times `wanted` accepts, asking in order.
 template <typename Wanted>
@@ -152,21 +154,27 @@ bool thin_past(Sql& sql, Time now) {
       first = std::min(first, fine.time(1));
     }
   }
-  const auto minute = [](Time time) { return time.time_since_epoch() / kThinStep; };
-  std::int64_t taken = minute(last_row_before(sql, id, first));
-  std::vector<PastChunk> thin;
+  Time previous = last_row_before(sql, id, first);
+  std::vector<PastChunk> joined;
+  std::size_t values = 0;
   for (const std::int64_t key : keys) {
+    if (values > kMostThinnedValues) break;
     try {
       const PastChunk chunk = stored_chunk(sql, key);
-      if (thin.empty() || !same_columns(thin.back(), chunk)) thin.push_back({chunk.quantities, {}});
-      copy_rows(chunk.rows, thin.back().rows,
-                [&](Time time) { return std::exchange(taken, minute(time)) != minute(time); });
+      if (joined.empty() || !same_columns(joined.back(), chunk)) {
+        joined.push_back({chunk.quantities, {}});
+      }
+      copy_rows(chunk.rows, joined.back().rows, [](Time) { return true; });
+      values += chunk.rows.times.size() * chunk.quantities->size();
     } catch (const Damage& damage) {
       spdlog::warn("some stored history of {} is dropped: {}", in_quotes(id), damage.what());
     }
     sql.run("DELETE FROM past WHERE key = ?", key);
   }
-  for (const PastChunk& chunk : thin) insert_chunk(sql, id, chunk, true);
+  for (const PastChunk& chunk : joined) {
+    insert_chunk(sql, id, {chunk.quantities, thinned_to_minutes(chunk, previous)}, true);
+    if (!chunk.rows.times.empty()) previous = chunk.rows.times.back();
+  }
   return true;
 }
 

@@ -1,3 +1,5 @@
+// What a chart takes from its twin, on the loop. chart_reply.cpp makes the reply of it.
+
 #include "service/web/chart.hpp"
 
 #include <algorithm>
@@ -5,18 +7,17 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/clocks/stamp.hpp"
-#include "service/requests/history.hpp"
+#include "service/twin/retrace.hpp"
+#include "service/twin/time_grid.hpp"
 
 namespace twind::service {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Fewer rows are given of a model with so many variables that they would be more than this.
-constexpr std::size_t kMostChartValues = 100'000;
-
 /// Of a longer rollback window, only about so many samples are gone through again.
 constexpr std::size_t kMostReplayedSamples = 50'000;
+
+/// Peaks are looked for at the stamps of samples, in rows with at most about so many values.
+constexpr std::size_t kMostReplayedValues = 200'000;
 
 /// From when the chart shows the corrected past, and not the trail.
 Time replayed_from(const Twin& twin) {
@@ -24,133 +25,117 @@ Time replayed_from(const Twin& twin) {
   return std::max(timeline.oldest(), timeline.journal().time_of_newest(kMostReplayedSamples));
 }
 
-/// Equal stretches from `from` to `to`, with one point in each. They lie on whole multiples of
-/// `step`, so that a chart that is fetched again does not flicker.
-struct Slots {
-  Time from{}, to{};
-  Duration step{};
-
-  std::int64_t of(Time time) const { return time.time_since_epoch() / step; }
-};
-
-Slots slots_for(Time from, Time to, std::size_t points) {
-  Duration step = 1ms;
-  while ((to - from) / step > static_cast<std::int64_t>(points)) step *= 2;
-  return {from, to, step};
-}
-
-PastRows chart_rows(const Twin& twin, const TwinTrail& trail, const Slots& slots, Time window) {
-  PastRows rows;
-  for (const TwinTrail::Row& row : trail.rows) {
-    if (row.time < slots.from || row.time >= window) continue;
-    if (!rows.times.empty() && slots.of(rows.times.back()) == slots.of(row.time)) continue;
-    rows.add(row.time, row.values, row.sd);
-  }
-  if (window > slots.to) return rows;
-  std::vector<Time> times;
-  for (Time time((slots.of(std::max(window, slots.from)) + 1) * slots.step); time < slots.to;
-       time += slots.step) {
-    times.push_back(time);
-  }
-  times.push_back(slots.to);
-  Retrace retrace(twin.spec(), twin.timeline(), std::move(times));
-  retrace.rows = std::move(rows);
-  retrace.run();
-  return std::move(retrace.rows);
-}
-
-/// For each signal in order of time: the trail's, the journal's, and those that were refused.
-std::vector<std::vector<Sample>> all_readings(const Twin& twin, const TwinTrail& trail,
-                                              const std::vector<Sample>& refused) {
-  std::vector<std::vector<Sample>> readings = trail.readings;
+/// Even steps from `from` to `to`, and the stamps of the samples between them.
+std::vector<Time> replay_times(const Twin& twin, Time from, Time to, Duration step) {
   const std::deque<Sample>& journal = twin.timeline().journal().samples();
-  for (auto sample = std::ranges::lower_bound(journal, replayed_from(twin), {}, &Sample::time);
-       sample != journal.end(); ++sample) {
-    if (sample->kind != SampleKind::setting) readings[sample->signal].push_back(*sample);
+  std::vector<Time> stamps;
+  for (auto sample = std::ranges::lower_bound(journal, from, {}, &Sample::time);
+       sample != journal.end() && sample->time < to; ++sample) {
+    if (stamps.empty() || stamps.back() != sample->time) stamps.push_back(sample->time);
   }
-  for (const Sample& sample : refused) readings[sample.signal].push_back(sample);
-  for (std::vector<Sample>& samples : readings) {
-    std::ranges::stable_sort(samples, comes_before);
-    samples.erase(std::unique(samples.begin(), samples.end()), samples.end());
+  const std::size_t values = stamps.size() * twin.spec().blueprint->quantities.size();
+  std::vector<Time> times{to};
+  for (std::size_t i = 0; i < stamps.size(); i += values / kMostReplayedValues + 1) {
+    times.push_back(stamps[i]);
   }
-  return readings;
+  TimeGrid{step}.append(times, from, to);
+  std::ranges::sort(times);
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  return times;
 }
 
-/// One reading in each slot, and one that was refused.
-Json readings_payload(const Twin& twin, const TwinTrail& trail, const Slots& slots, Time window,
-                      Duration skew) {
-  std::vector<Sample> refused =
-      refused_readings(twin.timeline(), std::max(slots.from, window), slots.to);
-  std::ranges::copy_if(trail.refused, std::back_inserter(refused),
-                       [&](const Sample& old) { return old.time <= window; });
-  std::ranges::sort(refused, comes_before);
-  const std::vector<std::vector<Sample>> readings = all_readings(twin, trail, refused);
-  const Blueprint& blueprint = *twin.spec().blueprint;
-  Json payload = Json::object();
-  for (std::size_t i = 0; i < readings.size(); ++i) {
-    const Quantity& quantity = blueprint.quantities[blueprint.channels[i].quantity];
-    if (!quantity.words.empty()) continue;
-    Json times = Json::array(), values = Json::array(), marks = Json::array();
-    std::array<std::int64_t, 2> taken{-1, -1};
-    for (const Sample& sample : readings[i]) {
-      if (sample.time < slots.from || sample.time > slots.to) continue;
-      const bool mark = std::ranges::binary_search(refused, sample, comes_before);
-      const std::int64_t slot = slots.of(sample.time);
-      if (std::exchange(taken.at(mark ? 1 : 0), slot) == slot) continue;
-      times.push_back(ingest::format_time(sample.time + skew));
-      values.push_back(quantity.shown(sample.value));
-      marks.push_back(mark);
-    }
-    payload[blueprint.channels[i].name] = {
-        {"time", std::move(times)}, {"value", std::move(values)}, {"refused", std::move(marks)}};
+Notice with_skew(Notice notice, Duration skew) {
+  notice.time += skew;
+  for (Cause& cause : notice.causes) {
+    if (cause.change) cause.change->since += skew;
   }
-  return payload;
+  return notice;
 }
 
-void add_events(Json& chart, const std::string& id, const TwinTrail& trail, Time from,
-                Duration skew) {
-  Json events = Json::array(), dropouts = Json::array();
-  for (Notice event : trail.events) {
-    if (event.time < from) continue;
-    event.time += skew;
-    events.push_back(event_payload(id, event));
-  }
-  for (const SignalOutage& outage : trail.outages) {
-    dropouts.push_back(
-        {{"signal", outage.signal},
-         {"from", ingest::format_time(outage.from + skew)},
-         {"to", outage.to == kNever ? Json() : Json(ingest::format_time(outage.to + skew))}});
-  }
-  chart["events"] = std::move(events);
-  chart["dropouts"] = std::move(dropouts);
+Json present_payload(const Fleet::Member& member, Time now, Duration skew) {
+  const Twin& twin = *member.twin;
+  const Notice* diagnosis = twin.diagnoser().latest();
+  Json present{
+      {"now", ingest::format_time(now + skew)},
+      {"settled", ingest::format_time(std::min(twin.timeline().oldest(), now) + skew)},
+      {"diagnosis", diagnosis ? event_payload(twin.id(), with_skew(*diagnosis, skew)) : Json()}};
+  Counts counts = member.counts;
+  counts.gated = twin.gated();
+  Json& shown = present["counts"];
+  for (const auto& [name, count] : counts.of_samples()) shown[std::string(name)] = count;
+  shown["samples"] = counts.samples;
+  shown["gated"] = counts.gated;
+  return present;
 }
 
 }  // namespace
 
-Json chart_payload(const Fleet::Member& member, const TwinTrail& trail, ChartRequest request,
-                   Time now, Duration skew) {
-  const Twin& twin = *member.twin;
-  const Blueprint& blueprint = *twin.spec().blueprint;
-  const Time window = std::min(twin.timeline().oldest(), now);
-  const Time first = trail.rows.empty() ? window : std::min(trail.rows.front().time, window);
-  const Time from = std::min(std::max(request.since, first), now);
-  const std::size_t rows =
-      std::min(request.points, kMostChartValues / (blueprint.quantities.size() + 1) + 2);
-  const Time replayed = request.corrected ? replayed_from(twin) : kNever;
-  Json chart = rows_payload(twin.id(), blueprint.quantities, {},
-                            chart_rows(twin, trail, slots_for(from, now, rows), replayed), skew);
-  if (!chart.contains("sd")) chart["sd"] = Json::object();
-  chart["readings"] =
-      readings_payload(twin, trail, slots_for(from, now, request.points), replayed, skew);
-  add_events(chart, twin.id(), trail, request.since, skew);
-  chart["settled"] = ingest::format_time(window + skew);
-  Counts counts = member.counts;
-  counts.gated = twin.gated();
-  Json& shown = chart["counts"];
-  for (const auto& [name, count] : counts.of_samples()) shown[std::string(name)] = count;
-  shown["samples"] = counts.samples;
-  shown["gated"] = counts.gated;
-  return chart;
+ChartAnswer::ChartAnswer(const Fleet::Member& member, const TwinTrail& trail,
+                         const ChartRequest& request, Time now, Duration skew)
+    : id_(member.twin->id()),
+      blueprint_(member.twin->spec().blueprint),
+      request_(request),
+      now_(now),
+      skew_(skew),
+      replayed_(request.corrected ? replayed_from(*member.twin) : kNever),
+      remembered_(std::min(trail.began, now)),
+      happenings_(trail.happenings),
+      thinned_(request.from < std::min(trail.thinned_to, replayed_)),
+      present_(std::make_shared<Json>(present_payload(member, now, skew))) {
+  gather_rows(*member.twin, trail);
+  gather_readings(*member.twin, trail);
+  for (Notice& event : happenings_.events) event.time += skew;
+  for (SignalOutage& outage : happenings_.outages) {
+    outage.from += skew;
+    if (outage.to != kNever) outage.to += skew;
+  }
+}
+
+void ChartAnswer::gather_rows(const Twin& twin, const TwinTrail& trail) {
+  std::ranges::copy_if(trail.rows, std::back_inserter(rows_), [&](const ChartRow& row) {
+    return row.time >= request_.from && row.time <= request_.to && row.time < replayed_;
+  });
+  if (replayed_ > request_.to) return;
+  const Time from = std::max(replayed_, request_.from);
+  const Duration span = request_.to - (rows_.empty() ? from : rows_.front().time);
+  const Duration step = slot_width(span / static_cast<std::int64_t>(most_rows()));
+  Retrace retrace(twin.spec(), twin.timeline(), replay_times(twin, from, request_.to, 2 * step));
+  retrace.run();
+  PastRows& made = retrace.rows;
+  for (std::size_t i = 0; i < made.times.size(); ++i) {
+    rows_.push_back({made.times[i], std::move(made.values[i]), std::move(made.sd[i])});
+  }
+}
+
+void ChartAnswer::gather_readings(const Twin& twin, const TwinTrail& trail) {
+  readings_.resize(trail.readings.size());
+  const auto take = [&](const Sample& sample, std::vector<Sample> Readings::* kind) {
+    if (sample.kind == SampleKind::setting) return;
+    if (sample.time < request_.from || sample.time > request_.to) return;
+    (readings_[sample.signal].*kind).push_back(sample);
+  };
+  const Timeline& timeline = twin.timeline();
+  const std::deque<Sample>& journal = timeline.journal().samples();
+  std::for_each(std::ranges::lower_bound(journal, replayed_from(twin), {}, &Sample::time),
+                journal.end(), [&](const Sample& sample) { take(sample, &Readings::believed); });
+  for (const Sample& sample :
+       refused_readings(timeline, std::max(request_.from, replayed_), request_.to)) {
+    take(sample, &Readings::refused);
+  }
+  for (std::size_t signal = 0; signal < readings_.size(); ++signal) {
+    for (const Sample& sample : trail.readings[signal]) take(sample, &Readings::believed);
+    for (const Sample& sample : trail.refused[signal]) {
+      if (sample.time <= replayed_) take(sample, &Readings::refused);
+    }
+    Readings& own = readings_[signal];
+    for (std::vector<Sample>* samples : {&own.believed, &own.refused}) {
+      std::ranges::stable_sort(*samples, comes_before);
+      samples->erase(std::unique(samples->begin(), samples->end()), samples->end());
+    }
+    std::erase_if(own.believed, [&](const Sample& sample) {
+      return std::ranges::binary_search(own.refused, sample, comes_before);
+    });
+  }
 }
 
 }  // namespace twind::service

@@ -7,52 +7,34 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kClosestRows = 200ms;
+constexpr Duration kClosestSearches = 200ms;
 
-/// Makes room by dropping what is too old, and every other one of the older half.
-template <class Entry>
-void thin_out(std::vector<Entry>& entries, std::size_t most, Time now) {
-  if (entries.size() < most) return;
-  std::vector<Entry> kept;
-  kept.reserve(most);
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const bool spared = i % 2 == 0 || i >= entries.size() / 2;
-    if (spared && entries[i].time >= now - Recent::kLongestSpan)
-      kept.push_back(std::move(entries[i]));
+/// Frees a quarter of a full list: what is too old goes, and the older half is thinned in slots
+/// that widen with their age. Returns the time before which it is thinned.
+template <class Entry, class Fold>
+Time make_room(std::vector<Entry>& entries, std::size_t most, const Fold& fold) {
+  if (entries.size() < most) return kDawn;
+  if (!std::ranges::is_sorted(entries, {}, &Entry::time)) {
+    std::ranges::stable_sort(entries, {}, &Entry::time);
   }
-  entries = std::move(kept);
-}
-
-template <class Entry>
-void keep_newest(std::vector<Entry>& entries, Entry entry) {
-  if (entries.size() == Recent::kMostEvents) entries.erase(entries.begin());
-  entries.push_back(std::move(entry));
-}
-
-/// A dropout is announced when its timeout runs out, but it began with the last reading.
-Time silent_since(const Twin& twin, const TwinTrail& trail, const Notice& dropout) {
-  const std::vector<Channel>& channels = twin.spec().blueprint->channels;
-  const auto channel = std::ranges::find(channels, dropout.subject, &Channel::name);
-  if (channel == channels.end()) return dropout.time;
-  Time last = kDawn;
-  for (const Sample& sample :
-       trail.readings[static_cast<std::size_t>(channel - channels.begin())]) {
-    if (sample.time <= dropout.time) last = std::max(last, sample.time);
+  const Time newest = entries.back().time;
+  entries.erase(entries.begin(),
+                std::ranges::lower_bound(entries, newest - Recent::kLongestSpan, {}, &Entry::time));
+  if (entries.size() <= most / 2 + most / 4) return kDawn;
+  const std::size_t older = entries.size() - most / 2;
+  const Time edge = entries[older].time;
+  auto slots = static_cast<std::int64_t>(most);  // To each doubling of age.
+  const auto width = [&](Time time) {
+    return slot_width(slots > 0 ? (newest - time) / slots : time.time_since_epoch());
+  };
+  for (; slots > 0; slots = slots * 2 / 3) {
+    std::size_t kept = 0;
+    for_each_slot(std::span(entries).first(older), width,
+                  [&](std::span<Entry> slot) { kept += std::min<std::size_t>(slot.size(), 2); });
+    if (kept <= most / 4) break;
   }
-  return last == kDawn ? dropout.time : last;
-}
-
-void retract(TwinTrail& trail, const Notice& retraction) {
-  std::erase_if(trail.events, [&](const Notice& event) {
-    return event.kind == retraction.undoes && event.subject == retraction.subject &&
-           event.time == retraction.time;
-  });
-  if (retraction.undoes != NoticeKind::dropout) return;
-  const auto outage =
-      std::find_if(trail.outages.rbegin(), trail.outages.rend(), [&](const SignalOutage& each) {
-        return each.signal == retraction.subject && each.from <= retraction.time;
-      });
-  if (outage != trail.outages.rend()) trail.outages.erase(std::next(outage).base());
+  thin(entries, 0, older, width, fold);
+  return edge;
 }
 
 }  // namespace
@@ -87,50 +69,69 @@ std::vector<Sample> refused_readings(const Timeline& timeline, Time from, Time t
 
 void Recent::published(const Twin& twin, Time now, const Report& report) {
   TwinTrail& trail = trail_of(twin);
-  const Time previous = trail.rows.empty() ? kDawn : trail.rows.back().time;
-  if (!report.started || previous > now - kClosestRows) return;
-  thin_out(trail.rows, room_for(twin), now);
+  if (!report.started || (!trail.rows.empty() && trail.rows.back().time >= now)) return;
+  const Blueprint& blueprint = *twin.spec().blueprint;
+  if (trail.began == kNever) {
+    trail.began = now;
+    // A twin that was restored or reloaded does not announce its dropouts again.
+    for (std::size_t i = 0; i < report.signals.size(); ++i) {
+      const SignalReport& signal = report.signals[i];
+      if (!signal.silent) continue;
+      trail.happenings.begin_outage(blueprint.channels[i].name,
+                                    signal.last == kDawn ? now : signal.last);
+    }
+  }
+  const auto fold = [&](std::span<ChartRow> slot) { fold_rows(slot, blueprint.quantities); };
+  trail.thinned_to = std::max(trail.thinned_to, make_room(trail.rows, room_for(twin), fold));
   trail.rows.push_back({now, report.values, report.sd});
+  if (trail.searched <= now - kClosestSearches) find_refused(twin, trail, now, report);
+}
 
+void Recent::find_refused(const Twin& twin, TwinTrail& trail, Time now,
+                          const Report& report) const {
+  const Time previous = std::exchange(trail.searched, now);
+  const Time earliest = std::exchange(trail.unsearched, kNever);
   std::uint64_t refusals = 0;
   for (const SignalReport& signal : report.signals) refusals += signal.refused;
   if (std::exchange(trail.refusals, refusals) == refusals) return;
   const Time from = previous == kDawn ? kDawn : previous - 1s;  // For readings on their way then.
-  for (const Sample& sample : refused_readings(twin.timeline(), from, now)) {
-    if (std::ranges::count(trail.refused, sample) == 0) keep_newest(trail.refused, sample);
+  for (const Sample& sample : refused_readings(twin.timeline(), std::min(from, earliest), now)) {
+    std::vector<Sample>& refused = trail.refused[sample.signal];
+    if (std::find(refused.rbegin(), refused.rend(), sample) == refused.rend()) {
+      keep(twin, trail, refused, sample);
+    }
   }
 }
 
 void Recent::admitted(const Twin& twin, const Sample& sample) {
   if (sample.kind == SampleKind::setting) return;
-  std::vector<Sample>& readings = trail_of(twin).readings[sample.signal];
-  thin_out(readings, room_for(twin), sample.time);
-  readings.push_back(sample);
+  TwinTrail& trail = trail_of(twin);
+  trail.unsearched = std::min(trail.unsearched, sample.time);
+  keep(twin, trail, trail.readings[sample.signal], sample);
+}
+
+void Recent::keep(const Twin& twin, TwinTrail& trail, std::vector<Sample>& samples,
+                  const Sample& sample) const {
+  trail.thinned_to = std::max(trail.thinned_to, make_room(samples, room_for(twin), fold_readings));
+  samples.push_back(sample);
 }
 
 void Recent::announced(const Twin& twin, const Notice& notice) {
-  TwinTrail& trail = trail_of(twin);
-  if (notice.kind == NoticeKind::retracted) return retract(trail, notice);
-  keep_newest(trail.events, notice);
-  if (notice.kind == NoticeKind::dropout) {
-    keep_newest(trail.outages, {notice.subject, silent_since(twin, trail, notice)});
-  }
-  if (notice.kind != NoticeKind::recovered) return;
-  for (SignalOutage& outage : trail.outages) {
-    if (outage.signal == notice.subject && outage.to == kNever) outage.to = notice.time;
-  }
+  Happenings& happenings = trail_of(twin).happenings;
+  happenings.add(notice);
+  happenings.limit_to(std::max(kFewestEvents, room_for(twin)));
 }
 
 TwinTrail& Recent::trail_of(const Twin& twin) {
   TwinTrail& trail = trails_[twin.id()];
   trail.readings.resize(twin.spec().blueprint->channels.size());
+  trail.refused.resize(trail.readings.size());
   return trail;
 }
 
 std::size_t Recent::room_for(const Twin& twin) const {
   const Blueprint& blueprint = *twin.spec().blueprint;
-  const std::size_t bytes = sizeof(TwinTrail::Row) +
-                            2 * sizeof(double) * blueprint.quantities.size() +
+  const std::size_t bytes = sizeof(ChartRow) + 2 * sizeof(double) * blueprint.quantities.size() +
                             sizeof(Sample) * blueprint.channels.size();
   return std::clamp(kBudget / trails_.size() / bytes, kFewestEntries, kMostEntries);
 }

@@ -5,29 +5,22 @@
 #include <vector>
 
 #include "service/twin/twin.hpp"
+#include "service/web/happenings.hpp"
+#include "service/web/thinning.hpp"
 
 namespace twind::service {
 
-/// A stretch of time in which a signal was out.
-struct SignalOutage {
-  std::string signal;
-  Time from{};
-  Time to = kNever;  ///< While it lasts.
-};
-
 /// What one twin has lately said and been told, oldest first. The older, the sparser.
 struct TwinTrail {
-  struct Row {
-    Time time{};
-    std::vector<double> values, sd;
-  };
-
-  std::vector<Row> rows;                      ///< States as they were published.
-  std::vector<std::vector<Sample>> readings;  ///< For each signal, in order of arrival.
-  std::vector<Sample> refused;
-  Notices events;
-  std::vector<SignalOutage> outages;
-  std::uint64_t refusals = 0;  ///< As the last row's report counted them.
+  std::vector<ChartRow> rows;  ///< States as they were published.
+  /// For each signal, in order of arrival. Those that were refused are in both.
+  std::vector<std::vector<Sample>> readings, refused;
+  Happenings happenings;
+  Time began = kNever;         ///< When the first state was published.
+  Time thinned_to = kDawn;     ///< Rows or readings before this may have been thinned.
+  Time searched = kDawn;       ///< When refused readings were last looked for,
+  Time unsearched = kNever;    ///< and the earliest stamp that has come since.
+  std::uint64_t refusals = 0;  ///< As they were counted then.
 };
 
 /// The readings stamped from `from` to `to` that the twin's gates refuse, as things stand.
@@ -41,7 +34,8 @@ class Recent {
   /// allows, within these bounds.
   static constexpr std::size_t kFewestEntries = 8, kMostEntries = 2000;
   static constexpr std::size_t kBudget = std::size_t{64} << 20;
-  static constexpr std::size_t kMostEvents = 50;  ///< Also of outages and of refused readings.
+  /// As many events and outages are kept as rows, but at least this many.
+  static constexpr std::size_t kFewestEvents = 50;
   static constexpr Duration kLongestSpan = std::chrono::days(1);
 
   void published(const Twin& twin, Time now, const Report& report);
@@ -53,6 +47,9 @@ class Recent {
   TwinTrail& trail_of(const Twin& twin);
 
  private:
+  void find_refused(const Twin& twin, TwinTrail& trail, Time now, const Report& report) const;
+  void keep(const Twin& twin, TwinTrail& trail, std::vector<Sample>& samples,
+            const Sample& sample) const;
   std::size_t room_for(const Twin& twin) const;
 
   std::unordered_map<std::string, TwinTrail> trails_;

@@ -47,6 +47,39 @@ std::size_t whole_number(const HttpQuery& query, const std::string& key, std::si
                                in_quotes(given->second)));
 }
 
+ChartRequest chart_request(const HttpQuery& query, const Twin& twin, Time now, Duration skew) {
+  constexpr std::size_t kEarlierEvents = 50;
+  const Json keys = as_request(query);
+  check_keys(keys, {"since", "until", "span", "points", "store"});
+  const std::optional<Time> since = time_field(keys, "since", twin.spec());
+  const std::optional<Time> until = time_field(keys, "until", twin.spec());
+  const std::optional<Duration> span = duration_field(keys, "span");
+  if (since && span) throw InputError("since and span both say where to begin; give one of them");
+  if (since && until && *since > *until) throw InputError("since is after until; swap them");
+  ChartRequest request;
+  request.to = until ? std::clamp(*until - skew, Time(), now) : now;
+  const Time kept = std::min(request.to - Recent::kLongestSpan, twin.timeline().oldest());
+  const Time from = since ? *since - skew : span ? request.to - *span : kept;
+  request.from = std::clamp(from, Time(), request.to);
+  request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
+  request.earlier_events = since ? 0 : kEarlierEvents;
+  return request;
+}
+
+/// A store that cannot be read leaves a chart with what is in memory.
+Json stored_chart_reply(ChartAnswer& answer, const StoredChartReader& read) {
+  std::optional<StoredChart> stored;
+  std::string problem;
+  try {
+    stored = read();
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  Json chart = answer.reply(std::move(stored));
+  if (!problem.empty()) chart["warning"] = problem;
+  return chart;
+}
+
 HttpReply to_reply(Answer answer) {
   constexpr std::array kCodes{200U, 400U, 403U, 404U, 429U, 500U};  // In the order of Answer::Kind.
   return {kCodes.at(static_cast<std::size_t>(answer.kind)), std::move(answer.text)};
@@ -116,7 +149,7 @@ void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
   const Fleet::Member& member = found->second;
   if (leaf == "info")
     return respond(rationed([&] { return info_payload(member.twin->spec(), id); }));
-  if (leaf == "chart") return respond(chart(member, query));
+  if (leaf == "chart") return chart(member, query, respond);
   respond(leaf == "stream" ? stream(id) : no_such_page(request));
 }
 
@@ -130,25 +163,33 @@ HttpReply Routes::list(const HttpQuery& query) {
       [&] { return twins_payload(service_.fleet(), filter, host_.now(), host_.skew()); });
 }
 
-HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
-  const Json keys = as_request(query);
-  check_keys(keys, {"since", "points"});
-  ChartRequest request;
-  const std::optional<Time> since = time_field(keys, "since", member.twin->spec());
-  if (since) request.since = *since - host_.skew();
-  request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
-  return rationed([&] {
-    Json chart;
-    const auto draw = [&] {
-      chart =
-          chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(), host_.skew());
+void Routes::chart(const Fleet::Member& member, const HttpQuery& query, const Respond& respond) {
+  const Twin& twin = *member.twin;
+  const Time now = host_.now();
+  ChartRequest request = chart_request(query, twin, now, host_.skew());
+  const bool stored = whole_number(query, "store", 1, 0, 1) == 1;
+  const auto reply = std::make_shared<HttpReply>(http_error(429, std::string(kTooManyRequests)));
+  Job job;
+  service_.handler().spend([&] {
+    std::shared_ptr<ChartAnswer> answer;
+    const auto gather = [&] {
+      answer =
+          std::make_shared<ChartAnswer>(member, recent_.trail_of(twin), request, now, host_.skew());
     };
-    if (member.jobs_to_return > 0 || !within(kLongestChart, host_, draw)) {
+    if (member.jobs_to_return > 0 || !within(kLongestChart, host_, gather)) {
       request.corrected = false;
-      draw();
+      gather();
     }
-    return chart;
+    const StoredChartReader read =
+        stored ? read_stored_chart(host_, twin, request.from, request.to) : nullptr;
+    if (read) {
+      job.work = [=] { *reply = {200, to_text(stored_chart_reply(*answer, read))}; };
+    } else {
+      *reply = {200, to_text(answer->reply({}))};
+    }
   });
+  job.done = [=] { respond(std::move(*reply)); };
+  if (!job.work || !host_.submit(job)) job.done();
 }
 
 HttpReply Routes::stream(std::optional<std::string> id) {

@@ -32,7 +32,7 @@ class Routes {
   HttpReply serve_daemon(const HttpRequest& request);
   void serve_twin(const HttpRequest& request, const Respond& respond);
   HttpReply list(const HttpQuery& query);
-  HttpReply chart(const Fleet::Member& member, const HttpQuery& query);
+  void chart(const Fleet::Member& member, const HttpQuery& query, const Respond& respond);
   HttpReply stream(std::optional<std::string> id);
   HttpReply rationed(const std::function<Json()>& work);
   Json status() const;

@@ -1,10 +1,12 @@
 // One variable's card: its present value, and a dygraph that exists only while it is in sight.
 
 import { element, setText } from "../common/dom.js";
-import { formatClock, formatEstimate, formatNumber } from "../common/format.js";
+import { formatEstimate, formatNumber } from "../common/format.js";
+import { listenForGestures } from "./gestures.js";
 import { Graph } from "./graph_library.js";
 import { colour, paint } from "./paint.js";
 import { plotOf } from "./plot.js";
+import { Readout } from "./readout.js";
 import { timeTicks, wordTicks } from "./ticks.js";
 import { BAND_SDS, valueRange } from "./value_range.js";
 
@@ -13,24 +15,22 @@ import { BAND_SDS, valueRange } from "./value_range.js";
 /** @typedef {import("dygraphs").dygraphs.Options} Options */
 
 /**
- * @param {Info} info
- * @param {string} name
+ * @param {Plot} plot
  * @returns {Options}
  */
-function fixedOptions(info, name) {
-  const { role, words } = info.variables[name];
+function fixedOptions({ variable: { words }, stepped }) {
   /** @type {import("dygraphs").dygraphs.PerAxisOptions} */
   const ticks = words
     ? { ticker: () => wordTicks(words) }
     : { axisLabelFormatter: (value) => formatNumber(Number(value), 7) };
-  const whole = Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name);
   return {
     labels: ["time", "estimate"],
     customBars: true,
-    stepPlot: role === "input" || Boolean(words) || whole,
+    stepPlot: stepped,
     strokeWidth: 1.6,
     fillAlpha: 0.2,
-    interactionModel: {}, // Leaves a finger free to scroll the page.
+    interactionModel: {}, // gestures.js and readout.js do this for all the charts alike.
+    drawHighlightPointCallback: () => {},
     rightGap: 2,
     gridLineWidth: 1,
     axisLineWidth: 1,
@@ -57,21 +57,25 @@ function graphData({ estimates }) {
 export class Chart {
   #value = element("strong", { "data-value": "" });
   #sd = element("span", { class: "muted" });
-  #readout = element("p", { class: "readout", hidden: true });
+  #onset = element("p", { class: "onset", hidden: true });
+  #assumed = element("p", { class: "muted assumed" });
   #canvas = element("div", { class: "graph" });
   /** @type {InstanceType<typeof Graph> | null} */
   #graph = null;
+  #frame;
+  #readout;
   #info;
   #name;
 
   /**
    * @param {Info} info
    * @param {string} name
+   * @param {import("./gestures.js").Moves} moves
    */
-  constructor(info, name) {
+  constructor(info, name, moves) {
     this.#info = info;
     this.#name = name;
-    const { role, unit } = info.variables[name];
+    const { role, unit, description } = info.variables[name];
     const present = element(
       "p",
       { class: "present" },
@@ -82,12 +86,24 @@ export class Chart {
       element("span", { class: "muted" }, unit),
     );
     const kind = element("span", { class: "muted role" }, role === "parameter" ? "learned" : role);
+    const about = description && element("span", { class: "muted about" }, description);
+    this.#frame = element("div", {
+      class: "graph-frame",
+      role: "application",
+      tabindex: 0,
+      "aria-roledescription": "chart",
+      "aria-label": `${name} over time`,
+      "aria-describedby": "chart-keys",
+    });
+    this.#readout = new Readout(this.#frame);
+    this.#frame.append(this.#canvas, this.#onset, ...this.#readout.nodes);
+    listenForGestures(this.#frame, () => this.#timeAxis(), moves);
     this.node = element(
       "section",
       { class: "card chart", "data-variable": name },
-      element("header", {}, element("h2", {}, name), kind, present),
-      element("div", { role: "img", "aria-label": `${name} over time` }, this.#canvas),
-      this.#readout,
+      element("header", {}, element("h2", {}, name), about, kind, present),
+      this.#frame,
+      this.#assumed,
     );
   }
 
@@ -102,8 +118,26 @@ export class Chart {
   /** @param {import("./plot.js").Scene} scene */
   draw(scene) {
     const plot = plotOf(this.#info, this.#name, scene);
-    if (plot.estimates.length === 0) return this.release();
-    const { words } = this.#info.variables[this.#name];
+    Object.assign(this.node.dataset, {
+      dropouts: plot.dropouts.length,
+      events: plot.events.length,
+      fans: plot.fans.length,
+      readings: plot.readings.length,
+      from: plot.from,
+      to: plot.to,
+    });
+    const bases = plot.fans.filter(({ basis }) => basis).map((fan) => `${fan.label}: ${fan.basis}`);
+    setText(this.#assumed, [...new Set(bases)].join(" · "));
+    this.#canvas.classList.toggle("no-data", scene.record.now > 0);
+    if (plot.estimates.length === 0) {
+      const blank = [plot.fans, plot.events, plot.dropouts, plot.readings].flat().length === 0;
+      if (blank) {
+        this.release();
+        return this.#annotate(plot, null);
+      }
+      plot.estimates.push({ time: plot.from, value: null, sd: 0 });
+    }
+    const { words } = plot.variable;
     /** @type {Options} */
     const options = {
       dateWindow: [scene.from, scene.to],
@@ -111,30 +145,20 @@ export class Chart {
       colors: [colour("estimate")],
       gridLineColor: colour("grid"),
       axisLineColor: colour("border"),
-      underlayCallback: (context, area, graph) =>
-        paint(
-          {
-            context,
-            area,
-            x: (time) => graph.toDomXCoord(time) ?? 0,
-            y: (value) => graph.toDomYCoord(value) ?? 0,
-          },
-          plot,
-        ),
-      highlightCallback: (_event, _time, _points, row) => this.#read(plot, row, scene),
-      unhighlightCallback: () => (this.#readout.hidden = true),
+      underlayCallback: (context, area, graph) => {
+        /** @type {import("./paint.js").Scale} */
+        const scale = {
+          area,
+          x: (time) => graph.toDomXCoord(time) ?? 0,
+          y: (value) => graph.toDomYCoord(value) ?? 0,
+        };
+        paint({ context, ...scale }, plot);
+        this.#annotate(plot, scale);
+      },
     };
-    if (this.#graph) this.#graph.updateOptions({ ...options, file: graphData(plot) });
-    else
-      this.#graph = new Graph(this.#canvas, graphData(plot), {
-        ...fixedOptions(this.#info, this.#name),
-        ...options,
-      });
-    Object.assign(this.node.dataset, {
-      dropouts: plot.dropouts.length,
-      fans: plot.fans.length,
-      readings: plot.readings.length,
-    });
+    const data = graphData(plot);
+    if (this.#graph) this.#graph.updateOptions({ ...options, file: data });
+    else this.#graph = new Graph(this.#canvas, data, { ...fixedOptions(plot), ...options });
   }
 
   resize() {
@@ -147,21 +171,26 @@ export class Chart {
     this.#graph = null;
   }
 
+  #timeAxis() {
+    const { left, width } = this.#frame.getBoundingClientRect();
+    const area = this.#graph?.getArea();
+    return area ? { left: left + area.x, width: area.w } : { left, width };
+  }
+
   /**
-   * Spells out the row under the pointer, and any event beside it.
+   * Places the words that lie on the graph. The diagnosis is named on the first chart and its own.
    * @param {Plot} plot
-   * @param {number} row
-   * @param {import("./plot.js").Scene} scene
+   * @param {import("./paint.js").Scale | null} scale
    */
-  #read({ estimates, events }, row, { from, to }) {
-    const { time, value, sd } = estimates[row];
-    const word = this.#info.variables[this.#name].words?.[value ?? -1];
-    const estimate = formatEstimate(word ?? value, sd) + (sd ? ` ± ${formatNumber(sd, 2)}` : "");
-    const near = events.find((event) => Math.abs(event.time - time) < (to - from) / 80);
-    setText(
-      this.#readout,
-      [formatClock(time), estimate, near?.message].filter(Boolean).join(" · "),
-    );
-    this.#readout.hidden = false;
+  #annotate(plot, scale) {
+    this.#readout.update(plot, scale);
+    const { onset } = plot;
+    this.#onset.hidden = !scale || !onset || !(onset.own || !this.node.previousElementSibling);
+    if (!scale || !onset || this.#onset.hidden) return;
+    setText(this.#onset, onset.label);
+    const { x: left, w: width } = scale.area;
+    const last = left + width - this.#onset.offsetWidth;
+    const start = Math.max(left, scale.x(onset.time) + 4);
+    this.#onset.style.left = `${Math.max(0, Math.min(last, start))}px`;
   }
 }

@@ -1,9 +1,11 @@
 // A twin's charts: which variables have one, in what order, and which are in sight to be drawn.
 
-import { Chart } from "./chart.js";
+import { readAddress, writeSettings } from "../common/address.js";
 import { element, setText } from "../common/dom.js";
 import { formatCount } from "../common/format.js";
 import { searchBox } from "../common/widgets.js";
+import { Chart } from "./chart.js";
+import { variableSearch } from "./variable_search.js";
 
 /** @typedef {import("../twin/types.js").Info} Info */
 
@@ -39,13 +41,30 @@ function ranking({ variables, signals, flow }) {
 }
 
 /**
+ * The variables that a scene is about, which get a chart even beyond those shown at first.
+ * @param {import("./plot.js").Scene | null} scene
+ */
+function called(scene) {
+  const planned = scene?.outlook?.plan?.flatMap(({ values }) => Object.keys(values)) ?? [];
+  const names = [scene?.outlook?.threshold?.variable, scene?.record.diagnosis?.subject, ...planned];
+  return [...new Set(names)].filter((name) => name !== undefined).slice(0, BATCH);
+}
+
+/**
  * @param {Info} info
+ * @param {import("./gestures.js").Moves} moves
  * @param {AbortSignal} signal Aborts when the charts are no longer needed.
  */
-export function chartGrid(info, signal) {
+export function chartGrid(info, moves, signal) {
   const { names, atFirst } = ranking(info);
   const grid = element("div", { class: "charts" });
-  const search = searchBox("Find a variable", () => choose(search.value.trim() ? BATCH : atFirst));
+  const find = variableSearch(info, names);
+  const firstBatch = () => (search.value.trim() ? BATCH : atFirst);
+  const search = searchBox("Find a variable", () => {
+    writeSettings({ find: search.value });
+    choose(firstBatch());
+  });
+  search.value = (readAddress().settings.get("find") ?? "").slice(0, search.maxLength);
   const tally = element("span", { class: "muted", role: "status" });
   const more = element(
     "button",
@@ -82,14 +101,15 @@ export function chartGrid(info, signal) {
   /** @param {number} count */
   function choose(count) {
     limit = count;
-    const wanted = search.value.trim().toLowerCase();
-    const matching = names.filter((name) => name.toLowerCase().includes(wanted));
-    const watched = matching
-      .slice(limit)
-      .filter((name) => name === scene?.outlook?.threshold?.variable);
-    const shown = [...watched, ...matching.slice(0, limit)];
+    const matching = find(search.value);
+    const beyond = matching.slice(limit);
+    const watched = beyond.filter((name) => name === scene?.outlook?.threshold?.variable);
+    const pinned = beyond.filter((name) => called(scene).includes(name) && name !== watched[0]);
+    const shown = [...watched, ...matching.slice(0, limit), ...pinned];
     releaseAll();
-    charts = new Map(shown.map((name) => [name, charts.get(name) ?? new Chart(info, name)]));
+    charts = new Map(
+      shown.map((name) => [name, charts.get(name) ?? new Chart(info, name, moves)]),
+    );
     grid.replaceChildren(...[...charts.values()].map((chart) => chart.node));
     for (const chart of charts.values()) {
       sight.observe(chart.node);
@@ -106,7 +126,7 @@ export function chartGrid(info, signal) {
     charts.forEach((chart) => chart.release());
   }
 
-  choose(atFirst);
+  choose(firstBatch());
   size.observe(grid);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
   signal.addEventListener("abort", () => {
@@ -116,6 +136,7 @@ export function chartGrid(info, signal) {
   return {
     node: element("div", { class: "stack" }, grid, element("div", { class: "more" }, tally, more)),
     search,
+    shown: () => [...charts.keys()],
     /** @param {import("../twin/types.js").State} latest */
     showState(latest) {
       state = latest;
@@ -123,9 +144,8 @@ export function chartGrid(info, signal) {
     },
     /** @param {import("./plot.js").Scene} latest */
     showScene(latest) {
-      const watched = latest.outlook?.threshold?.variable;
-      const missing =
-        watched !== scene?.outlook?.threshold?.variable && watched && !charts.has(watched);
+      const before = called(scene);
+      const missing = called(latest).some((name) => !before.includes(name) && !charts.has(name));
       scene = latest;
       if (missing) choose(limit);
       else draw();

@@ -1,31 +1,77 @@
 // Keeps a twin's record up to date: its whole span once, and then only what may still change.
 
 import { get, twinPath } from "../common/api.js";
-import { EMPTY_RECORD, rowsOf, withTail } from "./record.js";
+import { EMPTY_RECORD, recordOf, unsettledFrom, withTail } from "./record.js";
 
-/** @typedef {import("./types.js").ChartReply} ChartReply */
+/** @typedef {import("./types.js").Range} Range */
 
-const POINTS = 500;
+const POINTS = 800;
 const FEWEST_POINTS = 10;
-const MOST_STORED_VALUES = 100000;
-/** Each tail adds rows, so after this many the span is fetched afresh, evenly thinned. */
-const MOST_TAILS = 600;
-/** Of the span, kept beyond its left end so that lines reach the axis. */
+/** Each tail adds to the record, so past one of these the span is fetched afresh. */
+const MOST = { tails: 600, rows: 5 * POINTS, events: 6000 };
+/** Of the span, kept beyond its ends so that lines reach the axes. */
 const MARGIN = 0.05;
+/** Rows are no further apart than about this many ms, or this share of their age. */
+const WIDEST_GAP = { ms: 120000, ofAge: 0.1 };
+
+/** @param {number} time */
+const stamp = (time) => new Date(Math.max(0, time)).toISOString();
+
+/**
+ * @param {string} id
+ * @param {Record<string, string>} query
+ * @returns {Promise<import("./types.js").ChartReply>}
+ */
+function getChart(id, query) {
+  return get(twinPath(id, `chart?${new URLSearchParams(query)}`));
+}
+
+/**
+ * The record of just this range, as finely as `points` allow.
+ * @param {string} id
+ * @param {Range} range
+ * @param {number} points
+ */
+export async function fetchRange(id, { from, to }, points, margin = 0) {
+  const [since, until] = [stamp(from - margin), stamp(to + margin)];
+  return recordOf(await getChart(id, { since, until, points: `${points}` }));
+}
+
+/**
+ * A record to draw this range from, with the rows on either side where they are far apart.
+ * @param {string} id
+ * @param {Range} range
+ */
+export async function fetchView(id, range) {
+  const margin = MARGIN * (range.to - range.from);
+  const record = await fetchRange(id, range, POINTS, margin);
+  const first = record.rows[0]?.time ?? range.from + 1;
+  const last = record.rows.at(-1)?.time ?? range.from;
+  const gap = Math.max(WIDEST_GAP.ms, WIDEST_GAP.ofAge * (record.now - range.to));
+  if (gap <= margin || (first <= range.from && last >= Math.min(range.to, record.now)))
+    return record;
+  const { rows } = await fetchRange(id, range, POINTS, gap);
+  const before = rows.filter(({ time }) => time < first).slice(-1);
+  const after = rows.filter(({ time }) => time > last).slice(0, 1);
+  return { ...record, rows: [...before, ...record.rows, ...after] };
+}
 
 export class Feed {
   record = EMPTY_RECORD;
   /** @type {import("../twin/types.js").Counts} */
   counts = {};
-  #settled = -Infinity;
   #span = 0;
-  #stored = false;
   #tails = 0;
-  #info;
+  #id;
 
-  /** @param {import("../twin/types.js").Info} info */
-  constructor(info) {
-    this.#info = info;
+  /** @param {string} id */
+  constructor(id) {
+    this.#id = id;
+  }
+
+  /** The twin's latest, as on its retained topic, or null. */
+  get diagnosis() {
+    return this.record.diagnosis;
   }
 
   /** Has the next `advance` start afresh, as it must after a break in the connection. */
@@ -33,100 +79,42 @@ export class Feed {
     this.#span = 0;
   }
 
-  /**
-   * @param {number} span How far back to keep, in ms.
-   * @param {boolean} stored Whether the daemon has a store to ask for what it does not remember.
-   */
-  async advance(span, stored) {
-    const afresh = span !== this.#span || stored !== this.#stored || ++this.#tails > MOST_TAILS;
+  /** @param {number} span How far back to keep, in ms. */
+  async advance(span) {
+    const { rows, events } = this.record;
+    const grown =
+      ++this.#tails > MOST.tails || rows.length > MOST.rows || events.length > MOST.events;
+    const afresh = span !== this.#span || rows.length === 0 || grown;
     this.#span = span;
+    const reach = Math.ceil(span * (1 + MARGIN));
     try {
-      await (afresh ? this.#loadAll(span, stored) : this.#loadTail(span));
+      await (afresh ? this.#loadAll(reach) : this.#loadTail(reach));
     } catch (error) {
       this.reset();
       throw error;
     }
   }
 
-  /**
-   * @param {number} span
-   * @param {boolean} stored
-   */
-  async #loadAll(span, stored) {
-    // The first reply has all the events and the twin's own present, which need not be ours.
-    /** @type {ChartReply} */
-    const all = await get(twinPath(this.#info.id, `chart?points=${POINTS}`));
-    this.record = EMPTY_RECORD;
-    this.#take(all, -Infinity, -Infinity);
-    this.#tails = 0;
-    this.#stored = stored;
-    if (this.record.rows.length === 0) return;
-    const [oldest, first] = [this.#oldest(span), this.record.rows[0].time];
-    if (first < oldest) {
-      this.record = { ...this.record, rows: this.record.rows.filter((row) => row.time <= oldest) };
-      await this.#loadSince(oldest, oldest, POINTS);
-    } else if (stored) {
-      await this.#loadStored(oldest, first, span);
-    }
-  }
-
-  /** @param {number} span */
-  async #loadTail(span) {
-    if (this.record.rows.length === 0) return this.#loadAll(span, this.#stored);
-    const oldest = this.#oldest(span);
-    const since = Math.max(oldest, Math.min(this.#settled, this.#now()));
-    const share = (this.#now() - since) / Math.max(1, this.#now() - this.record.rows[0].time);
-    await this.#loadSince(
-      since,
-      oldest,
-      Math.max(FEWEST_POINTS, Math.ceil(POINTS * Math.min(1, share))),
-    );
-  }
-
-  /**
-   * @param {number} since
-   * @param {number} oldest
-   * @param {number} points
-   */
-  async #loadSince(since, oldest, points) {
-    const leaf = `chart?since=${new Date(since).toISOString()}&points=${points}`;
-    this.#take(await get(twinPath(this.#info.id, leaf)), since, oldest);
-  }
-
-  /**
-   * @param {number} from
-   * @param {number} to
-   * @param {number} span
-   */
-  async #loadStored(from, to, span) {
-    const rows = Math.min(POINTS, MOST_STORED_VALUES / Object.keys(this.#info.variables).length);
-    const [start, end] = [from, to].map((time) => new Date(time).toISOString());
-    const leaf = `history?from=${start}&to=${end}&step=${Math.ceil(span / rows)}ms`;
-    const older = rowsOf(await get(twinPath(this.#info.id, leaf))).filter((row) => row.time < to);
-    const first = older.findIndex((row) =>
-      Object.values(row.values).some((value) => value !== null),
-    );
-    if (first >= 0)
-      this.record = { ...this.record, rows: [...older.slice(first), ...this.record.rows] };
-  }
-
-  /**
-   * @param {ChartReply} reply
-   * @param {number} since
-   * @param {number} oldest
-   */
-  #take(reply, since, oldest) {
-    this.record = withTail(this.record, reply, since, oldest);
+  /** @param {number} reach */
+  async #loadAll(reach) {
+    // By its length, as the twin's present need not be ours.
+    const reply = await getChart(this.#id, { span: `${reach}ms`, points: `${POINTS}` });
+    this.record = recordOf(reply);
     this.counts = reply.counts;
-    this.#settled = reply.settled ? Date.parse(reply.settled) : -Infinity;
+    this.#tails = 0;
   }
 
-  #now() {
-    return this.record.rows[this.record.rows.length - 1].time;
-  }
-
-  /** @param {number} span */
-  #oldest(span) {
-    return Math.max(0, Math.floor(this.#now() - span * (1 + MARGIN)));
+  /** @param {number} reach */
+  async #loadTail(reach) {
+    const { now, rows, remembered } = this.record;
+    const since = Math.max(now - reach, unsettledFrom(this.record));
+    const share = Math.min(1, (now - since) / Math.max(1, now - rows[0].time));
+    const points = `${Math.max(FEWEST_POINTS, Math.ceil(POINTS * share))}`;
+    const reply = await getChart(this.#id, { since: stamp(since), points, store: "0" });
+    const tail = recordOf(reply);
+    const restarted = Math.abs(tail.remembered - remembered) > 1000;
+    if (restarted) return this.#loadAll(reach);
+    this.record = withTail(this.record, tail, since, tail.now - reach);
+    this.counts = reply.counts;
   }
 }

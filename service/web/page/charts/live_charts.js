@@ -1,7 +1,6 @@
 // A twin's charts, kept supplied with its record.
 
 import { ApiError, isGone } from "../common/api.js";
-import { element, setText } from "../common/dom.js";
 import { poll } from "../common/poll.js";
 import { chartPanel } from "./chart_panel.js";
 import { Feed } from "./feed.js";
@@ -16,27 +15,28 @@ const CHART_MS = 500;
  *   the feed has moved on.
  */
 export function liveCharts(info, link, signal, tell) {
-  const feed = new Feed(info);
+  const feed = new Feed(info.id);
   const charts = chartPanel(info, poll(advance, CHART_MS, signal), signal);
-  const problem = element("p", { class: "card bad problem", role: "status", hidden: true });
+  let store = link.status?.store;
 
   async function advance() {
+    let failure = "";
+    if (store === "failing" && link.status?.store === "ok") feed.reset();
+    store = link.status?.store;
     try {
-      await feed.advance(charts.span(), link.status?.store === "ok");
-      problem.hidden = true;
+      await feed.advance(charts.span());
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (isGone(error) && !signal.aborted) return tell.gone();
-      setText(problem, `The charts may be incomplete: ${error.message}`);
-      problem.hidden = error.status === 0; // The banner says so.
+      if (error.status !== 0) failure = error.message; // Or else the banner says so.
     }
     if (signal.aborted) return;
-    charts.showRecord(feed.record);
+    charts.showRecord(feed.record, failure);
     tell.fed(feed);
   }
 
   return {
-    node: element("div", { class: "stack" }, problem, charts.node),
+    node: charts.node,
     showState: charts.showState,
     showForecast: charts.showForecast,
     /** Fetches the record afresh, as it must be after a break in the connection. */

@@ -1,4 +1,4 @@
-// Paints what lies under a chart's estimate: dropouts, events, readings, references and forecasts.
+// Paints what lies under a chart's estimate: dropouts, marks, readings, references and forecasts.
 
 import { toneOf } from "../common/widgets.js";
 
@@ -6,14 +6,17 @@ import { toneOf } from "../common/widgets.js";
 /** @typedef {{time: number, value: number}} Point */
 
 /**
- * @typedef {object} Canvas
- * @property {CanvasRenderingContext2D} context
+ * @typedef {object} Scale
  * @property {{x: number, y: number, w: number, h: number}} area
  * @property {(time: number) => number} x
  * @property {(value: number) => number} y
  */
 
+/** @typedef {Scale & {context: CanvasRenderingContext2D}} Canvas */
+
 const MARK = 4;
+/** More events than this get no lines, which would hide the chart. */
+const CROWD = 40;
 
 /**
  * A colour of base.css, in the present scheme.
@@ -67,8 +70,16 @@ function paintDropouts(canvas, { dropouts, now }) {
  */
 function paintEvents(canvas, { events }) {
   const { context, area, x } = canvas;
-  for (const { time, event } of events) {
-    pen(canvas, toneOf(event), { alpha: 0.35 });
+  // Of events in one column of pixels, the worst shows.
+  const columns = new Map(
+    ["muted", "good", "warn", "bad"].flatMap((tone) =>
+      events
+        .filter(({ event }) => toneOf(event) === tone)
+        .map(({ time }) => [Math.round(x(time)), { time, tone }]),
+    ),
+  );
+  for (const { time, tone } of columns.values()) {
+    pen(canvas, tone, { alpha: columns.size > CROWD ? 0 : 0.35 });
     context.fillRect(x(time) - 0.5, area.y, 1, area.h);
     context.globalAlpha = 1;
     context.moveTo(x(time) - MARK, area.y);
@@ -79,17 +90,46 @@ function paintEvents(canvas, { events }) {
 }
 
 /**
- * A reading beyond the axis is drawn at its end.
+ * A line at the onset, and on the cause's own chart its level before and after.
+ * @param {Canvas} canvas
+ * @param {Plot} plot
+ */
+function paintOnset(canvas, { onset, from }) {
+  if (!onset) return;
+  const { context, area, x } = canvas;
+  pen(canvas, "warn", { width: 1.5, dash: [6, 3] });
+  context.moveTo(x(onset.time), area.y);
+  context.lineTo(x(onset.time), area.y + area.h);
+  context.stroke();
+  if (!onset.levels) return;
+  const [before, after] = onset.levels;
+  pen(canvas, "warn", { width: 1.5, dash: [6, 3] });
+  trace(canvas, [
+    { time: Math.min(from, onset.time), value: before },
+    { time: onset.time, value: before },
+    { time: onset.full, value: after },
+    { time: Math.max(onset.full, onset.judged), value: after },
+  ]);
+  context.stroke();
+}
+
+/**
+ * Where a reading is drawn. One beyond the axis is at its end.
+ * @param {Scale} scale
+ * @param {Point} reading
+ */
+export function placeOf({ area, x, y }, { time, value }) {
+  return [x(time), Math.min(Math.max(y(value), area.y + MARK), area.y + area.h - MARK)];
+}
+
+/**
  * @param {Canvas} canvas
  * @param {Plot} plot
  */
 function paintReadings(canvas, { readings }) {
-  const { context, area } = canvas;
-  /** @param {Point} point */
-  const place = ({ time, value }) => [
-    canvas.x(time),
-    Math.min(Math.max(canvas.y(value), area.y + MARK), area.y + area.h - MARK),
-  ];
+  const { context } = canvas;
+  /** @param {Point} reading */
+  const place = (reading) => placeOf(canvas, reading);
   const radius = readings.length > 100 ? 1.4 : 2.2;
   pen(canvas, "reading", { alpha: 0.7 });
   for (const [x, y] of readings.filter(({ refused }) => !refused).map(place)) {
@@ -145,6 +185,7 @@ export function paint(canvas, plot) {
   context.clip();
   paintDropouts(canvas, plot);
   paintEvents(canvas, plot);
+  paintOnset(canvas, plot);
   for (const reference of plot.references) {
     pen(canvas, "reference", { width: 3.5, alpha: 0.55 });
     trace(canvas, reference);

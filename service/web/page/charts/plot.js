@@ -1,15 +1,16 @@
 // Picks what one variable's chart shows out of a record and an outlook.
 
-import { cutAtSeams, upward } from "./seams.js";
+import { fansOf } from "./futures.js";
+import { onsetOf } from "./onset.js";
+import { cutAtSeams } from "./seams.js";
 
 /** @typedef {import("./record.js").Reading} Reading */
 /** @typedef {{time: number, value: number | null, sd: number}} Estimate A word is its index. */
-/** @typedef {{time: number, low: number, value: number, high: number}} FanPoint */
 
 /**
  * @typedef {object} Scene What all charts share.
  * @property {import("./record.js").TwinRecord} record
- * @property {import("../questions/types.js").Outlook | null} outlook
+ * @property {import("./types.js").Outlook | null} outlook
  * @property {number} from
  * @property {number} to
  */
@@ -17,35 +18,15 @@ import { cutAtSeams, upward } from "./seams.js";
 /** @typedef {ReturnType<typeof plotOf>} Plot */
 
 /**
- * @param {import("../questions/types.js").Forecast | null | undefined} forecast
- * @param {string} name
- * @param {import("./seams.js").Turn | undefined} wrap
- * @returns {FanPoint[][]} Its pieces. There are several only where an angle goes round.
+ * The points in a range, and the nearest on either side, so that their line reaches the axes.
+ * @template {{time: number}} Point
+ * @param {Point[]} points
+ * @param {import("./types.js").Range} range
  */
-function fanOf(forecast, name, wrap) {
-  const fan = forecast?.values[name];
-  if (!forecast || !fan?.p50) return [];
-  const start = Date.parse(forecast.time);
-  const points = forecast.after.flatMap((after, index) => {
-    const [low, value, high] = [fan.p05[index], fan.p50[index], fan.p95[index]];
-    return low === null || value === null || high === null
-      ? []
-      : [
-          {
-            time: start + after * 1000,
-            value,
-            below: upward(low, value, wrap),
-            above: upward(value, high, wrap),
-          },
-        ];
-  });
-  return cutAtSeams(points, wrap).map((piece) =>
-    piece.map(({ time, value, below, above }) => ({
-      time,
-      low: value - below,
-      value,
-      high: value + above,
-    })),
+function across(points, { from, to }) {
+  return points.filter(
+    ({ time }, index) =>
+      (points[index + 1]?.time ?? time) >= from && (points[index - 1]?.time ?? time) <= to,
   );
 }
 
@@ -57,7 +38,8 @@ function fanOf(forecast, name, wrap) {
 function unbroken(readings, dropouts) {
   const cuts = dropouts
     .filter(({ signal }) => signal === readings[0]?.signal)
-    .map(({ from }) => from);
+    .map(({ from }) => from)
+    .sort((a, b) => a - b);
   return [-Infinity, ...cuts].map((start, index) =>
     readings.filter(({ time }) => time > start && time <= (cuts[index] ?? Infinity)),
   );
@@ -69,20 +51,21 @@ function unbroken(readings, dropouts) {
  * @param {Scene} scene
  */
 export function plotOf(info, name, { record, outlook, from, to }) {
-  const { words, wrap } = info.variables[name];
+  const variable = info.variables[name];
+  const { role, words, wrap } = variable;
+  const range = { from, to };
+  /** @param {{time: number}} point */
+  const inView = ({ time }) => time >= from && time <= to;
   const signals = Object.keys(info.signals).filter(
     (signal) => info.signals[signal].variable === name,
   );
-  /** @param {string} role */
-  const readingsAs = (role) =>
+  /** @param {string} kind */
+  const readingsAs = (kind) =>
     signals
-      .filter((signal) => info.signals[signal].role === role)
-      .map((signal) =>
-        record.readings.filter((reading) => reading.signal === signal && reading.time >= from),
-      );
-  const first = Math.max(0, record.rows.findIndex((row) => row.time >= from) - 1);
+      .filter((signal) => info.signals[signal].role === kind)
+      .map((signal) => record.readings.filter((reading) => reading.signal === signal));
   /** @type {Estimate[]} */
-  const estimates = record.rows.slice(first).map(({ time, values, sd }) => {
+  const estimates = across(record.rows, range).map(({ time, values, sd }) => {
     const value = values[name] ?? null;
     return {
       time,
@@ -90,26 +73,33 @@ export function plotOf(info, name, { record, outlook, from, to }) {
       sd: sd[name] ?? 0,
     };
   });
-  const fans = /** @type {const} */ (["baseline", "planned"]).flatMap((kind) =>
-    fanOf(outlook?.[kind], name, wrap).map((points) => ({ kind, points })),
-  );
+  const onset = onsetOf(info, name, record.diagnosis);
+  const whole = Boolean(info.flow) && /(\.(length|count|failed)|^wip)$/.test(name);
   return {
+    ...range,
+    variable,
+    stepped: role === "input" || Boolean(words) || whole,
     // A row with no value breaks the line between two pieces.
     estimates: cutAtSeams(estimates, wrap).flatMap((piece, index) =>
       index === 0 ? piece : [{ ...piece[0], value: null }, ...piece],
     ),
-    readings: readingsAs("sensor").flat(),
+    readings: readingsAs("sensor").flat().filter(inView),
     references: readingsAs("reference")
-      .flatMap((readings) => unbroken(readings, record.dropouts))
+      .flatMap((readings) => unbroken(across(readings, range), record.dropouts))
       .flatMap((readings) => cutAtSeams(readings, wrap)),
-    fans: fans.filter(({ points }) => !words && points.some(({ time }) => time >= from)),
+    fans: fansOf(outlook, name, variable)
+      .map((fan) => ({ ...fan, points: across(fan.points, range) }))
+      .filter(({ points }) => points.length > 0),
+    onset: onset && onset.time <= to && onset.judged >= from ? onset : null,
     threshold: outlook?.threshold?.variable === name ? outlook.threshold.value : null,
     dropouts: record.dropouts
       .filter((dropout) => dropout.to > from && dropout.from < to)
       .map((dropout) => ({ ...dropout, own: signals.includes(dropout.signal) })),
     events: record.events.filter(
-      ({ time, event }) => time >= from && event !== "dropout" && event !== "recovered",
+      (mark) => inView(mark) && mark.event !== "dropout" && mark.event !== "recovered",
     ),
-    now: record.rows.at(-1)?.time ?? to,
+    /** All events, to explain what is drawn. */
+    notices: record.events,
+    now: record.now,
   };
 }

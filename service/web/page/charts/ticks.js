@@ -4,26 +4,10 @@ import { formatClock } from "../common/format.js";
 
 const MOST_WORDS = 8;
 const PIXELS_PER_TIME = 66;
-const [MINUTE, DAY] = [60, 86400];
-const STEPS_S = [
-  1,
-  2,
-  5,
-  10,
-  15,
-  20,
-  30,
-  MINUTE,
-  120,
-  300,
-  600,
-  900,
-  1800,
-  3600,
-  7200,
-  10800,
-  21600,
-  43200,
+const [MINUTE, DAY] = [60000, 86400000];
+const STEPS_MS = [
+  ...[0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 20, 30].map((seconds) => seconds * 1000),
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE),
 ];
 
 /**
@@ -45,17 +29,16 @@ export function wordTicks(words) {
  * @param {number} pixels
  */
 export function timeTicks(from, to, pixels) {
-  const least = ((to - from) / 1000) * (PIXELS_PER_TIME / Math.max(1, pixels));
-  const step = STEPS_S.find((seconds) => seconds >= least) ?? Math.ceil(least / DAY) * DAY;
+  const room = to - from < 10000 ? 1.3 * PIXELS_PER_TIME : PIXELS_PER_TIME; // For the decimals.
+  const least = (to - from) * (room / Math.max(1, pixels));
+  const step = STEPS_MS.find((length) => length >= least) ?? Math.ceil(least / DAY) * DAY;
   const offset = new Date(to).getTimezoneOffset() * MINUTE;
   const ticks = [];
-  for (
-    let local = Math.ceil((from / 1000 - offset) / step) * step;
-    local + offset <= to / 1000;
-    local += step
-  ) {
-    const v = (local + offset) * 1000;
-    const clock = step < MINUTE ? formatClock(v) : formatClock(v).slice(0, "00:00".length);
+  for (let local = Math.ceil((from - offset) / step) * step; local + offset <= to; local += step) {
+    const v = local + offset;
+    const decimals = step < 1000 ? new Date(v).toISOString().slice(-5, step < 100 ? -2 : -3) : "";
+    const clock =
+      step < MINUTE ? formatClock(v) + decimals : formatClock(v).slice(0, "00:00".length);
     ticks.push({
       v,
       label:

@@ -46,11 +46,12 @@ function bandOf(estimates) {
  * @param {import("./plot.js").Plot} plot With an estimate at least.
  * @returns {[number, number]}
  */
-export function valueRange({ estimates, readings, references, fans, threshold }) {
+export function valueRange({ estimates, readings, references, fans, threshold, onset }) {
   const values = [
     ...bandOf(estimates),
     ...[readings, ...references].flatMap(tame),
     ...fans.flatMap(({ points }) => points.flatMap(({ low, high }) => [low, high])),
+    ...(onset?.levels ?? []),
     ...(threshold === null ? [] : [threshold]),
   ];
   if (values.every((value) => value === 0)) return [-PADDING, 1 + PADDING];
