@@ -101,10 +101,7 @@ void ChartAnswer::gather_rows(const Twin& twin, const TwinTrail& trail) {
   const Duration step = slot_width(span / static_cast<std::int64_t>(most_rows()));
   Retrace retrace(twin.spec(), twin.timeline(), replay_times(twin, from, request_.to, 2 * step));
   retrace.run();
-  PastRows& made = retrace.rows;
-  for (std::size_t i = 0; i < made.times.size(); ++i) {
-    rows_.push_back({made.times[i], std::move(made.values[i]), std::move(made.sd[i])});
-  }
+  std::ranges::move(chart_rows(std::move(retrace.rows)), std::back_inserter(rows_));
 }
 
 void ChartAnswer::gather_readings(const Twin& twin, const TwinTrail& trail) {

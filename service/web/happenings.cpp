@@ -12,12 +12,13 @@ namespace twind::service {
 namespace {
 
 /// A dropout is announced when its timeout runs out, but it began with the last reading. Only its
-/// message, which is all that a store has, says how long before that was.
+/// message, which is all that a store has, says how long before that was, to three digits.
 Time silent_since(const Notice& dropout) try {
   const std::string lead = "nothing from " + dropout.subject + " for ";
   if (!dropout.message.starts_with(lead)) return dropout.time;
   const Json silence{{"for", dropout.message.substr(lead.size())}};
-  return dropout.time - duration_field(silence, "for").value_or(Duration());
+  return std::chrono::round<std::chrono::milliseconds>(
+      dropout.time - duration_field(silence, "for").value_or(Duration()));
 } catch (const InputError&) {
   return dropout.time;
 }

@@ -81,10 +81,26 @@ void Recent::published(const Twin& twin, Time now, const Report& report) {
                                     signal.last == kDawn ? now : signal.last);
     }
   }
-  const auto fold = [&](std::span<ChartRow> slot) { fold_rows(slot, blueprint.quantities); };
-  trail.thinned_to = std::max(trail.thinned_to, make_room(trail.rows, room_for(twin), fold));
+  make_room_for_rows(twin, trail);
   trail.rows.push_back({now, report.values, report.sd});
   if (trail.searched <= now - kClosestSearches) find_refused(twin, trail, now, report);
+}
+
+void Recent::corrected(const Twin& twin, std::vector<ChartRow> rows) {
+  TwinTrail& trail = trail_of(twin);
+  const auto gap =
+      trail.rows.erase(std::ranges::lower_bound(trail.rows, rows.front().time, {}, &ChartRow::time),
+                       std::ranges::upper_bound(trail.rows, rows.back().time, {}, &ChartRow::time));
+  trail.rows.insert(gap, std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
+  make_room_for_rows(twin, trail);
+}
+
+void Recent::make_room_for_rows(const Twin& twin, TwinTrail& trail) const {
+  const std::vector<Quantity>& quantities = twin.spec().blueprint->quantities;
+  const auto fold = [&](std::span<ChartRow> slot) { fold_rows(slot, quantities); };
+  const std::size_t room = room_for(twin);
+  trail.thinned_to = std::max(trail.thinned_to, make_room(trail.rows, room, fold));
+  if (trail.rows.capacity() > 2 * room) trail.rows.shrink_to_fit();
 }
 
 void Recent::find_refused(const Twin& twin, TwinTrail& trail, Time now,
@@ -104,8 +120,9 @@ void Recent::find_refused(const Twin& twin, TwinTrail& trail, Time now,
 }
 
 void Recent::admitted(const Twin& twin, const Sample& sample) {
-  if (sample.kind == SampleKind::setting) return;
   TwinTrail& trail = trail_of(twin);
+  trail.untraced = std::min(trail.untraced, sample.time);
+  if (sample.kind == SampleKind::setting) return;
   trail.unsearched = std::min(trail.unsearched, sample.time);
   keep(twin, trail, trail.readings[sample.signal], sample);
 }
@@ -119,7 +136,7 @@ void Recent::keep(const Twin& twin, TwinTrail& trail, std::vector<Sample>& sampl
 void Recent::announced(const Twin& twin, const Notice& notice) {
   Happenings& happenings = trail_of(twin).happenings;
   happenings.add(notice);
-  happenings.limit_to(std::max(kFewestEvents, room_for(twin)));
+  happenings.limit_to(std::max(kFewestEvents, room_for(twin) / 4));
 }
 
 TwinTrail& Recent::trail_of(const Twin& twin) {

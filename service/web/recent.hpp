@@ -12,12 +12,15 @@ namespace twind::service {
 
 /// What one twin has lately said and been told, oldest first. The older, the sparser.
 struct TwinTrail {
-  std::vector<ChartRow> rows;  ///< States as they were published.
+  std::vector<ChartRow>
+      rows;  ///< States as they were published, until a TrailTracer has been over them.
   /// For each signal, in order of arrival. Those that were refused are in both.
   std::vector<std::vector<Sample>> readings, refused;
   Happenings happenings;
   Time began = kNever;         ///< When the first state was published.
   Time thinned_to = kDawn;     ///< Rows or readings before this may have been thinned.
+  Time untraced = kNever;      ///< The earliest stamp that `rows` do not rest on yet.
+  Time charted = kDawn;        ///< When a chart was last asked for.
   Time searched = kDawn;       ///< When refused readings were last looked for,
   Time unsearched = kNever;    ///< and the earliest stamp that has come since.
   std::uint64_t refusals = 0;  ///< As they were counted then.
@@ -32,21 +35,25 @@ class Recent {
  public:
   /// Rows, and readings of each signal, that a trail holds: as many as its share of kBudget bytes
   /// allows, within these bounds.
-  static constexpr std::size_t kFewestEntries = 8, kMostEntries = 2000;
+  static constexpr std::size_t kFewestEntries = 8, kMostEntries = 10'000;
   static constexpr std::size_t kBudget = std::size_t{64} << 20;
-  /// As many events and outages are kept as rows, but at least this many.
+  /// A quarter as many events and outages are kept, but at least this many.
   static constexpr std::size_t kFewestEvents = 50;
   static constexpr Duration kLongestSpan = std::chrono::days(1);
 
   void published(const Twin& twin, Time now, const Report& report);
   void admitted(const Twin& twin, const Sample& sample);
   void announced(const Twin& twin, const Notice& notice);
+  /// The rows take the place of those from their first time to their last.
+  void corrected(const Twin& twin, std::vector<ChartRow> rows);
+  std::size_t size() const { return trails_.size(); }
   void forget(const std::string& id) { trails_.erase(id); }
 
   /// Empty for a twin that it has not been shown.
   TwinTrail& trail_of(const Twin& twin);
 
  private:
+  void make_room_for_rows(const Twin& twin, TwinTrail& trail) const;
   void find_refused(const Twin& twin, TwinTrail& trail, Time now, const Report& report) const;
   void keep(const Twin& twin, TwinTrail& trail, std::vector<Sample>& samples,
             const Sample& sample) const;

@@ -167,6 +167,7 @@ void Routes::chart(const Fleet::Member& member, const HttpQuery& query, const Re
   const Twin& twin = *member.twin;
   const Time now = host_.now();
   ChartRequest request = chart_request(query, twin, now, host_.skew());
+  recent_.trail_of(twin).charted = now;
   const bool stored = whole_number(query, "store", 1, 0, 1) == 1;
   const auto reply = std::make_shared<HttpReply>(http_error(429, std::string(kTooManyRequests)));
   Job job;
@@ -236,6 +237,7 @@ void Routes::sent(const ingest::Message& message) const {
 
 void Routes::published(const Twin& twin, Time now, const Report& report) {
   within(kLongestSearch, host_, [&] { recent_.published(twin, now, report); });
+  tracer_.follow(twin, now);
 }
 
 void Routes::admitted(const std::string& id, const Sample& sample) {
@@ -247,6 +249,14 @@ void Routes::announced(const std::string& id, Notice notice) {
   recent_.announced(*service_.find(id), notice);
 }
 
-void Routes::beat() { streams_.send("", "status", to_text(status())); }
+void Routes::beat() {
+  streams_.send("", "status", to_text(status()));
+  const Time now = host_.now();
+  for (const auto& [id, member] : service_.fleet().members()) {
+    const Duration period = member.twin->spec().sync.publish;
+    const bool seldom = period == Duration() || period > std::chrono::seconds(1);
+    if (seldom && member.jobs_to_return == 0) tracer_.follow(*member.twin, now);
+  }
+}
 
 }  // namespace twind::service

@@ -7,6 +7,7 @@
 #include "service/web/http.hpp"
 #include "service/web/recent.hpp"
 #include "service/web/streams.hpp"
+#include "service/web/trail_tracer.hpp"
 
 namespace twind::service {
 
@@ -25,7 +26,8 @@ class Routes {
   void announced(const std::string& id, Notice notice);
   void dismissed(const std::string& id) { recent_.forget(id); }
 
-  /// Sends every stream the daemon's status. Call it once a second.
+  /// Sends every stream the daemon's status, and keeps up the trails of twins that seldom publish.
+  /// Call it once a second.
   void beat();
 
  private:
@@ -41,6 +43,7 @@ class Routes {
   Host& host_;
   std::function<bool()> connected_;
   Recent recent_;
+  TrailTracer tracer_{recent_, host_};
   Streams streams_;
 };
 

@@ -5,6 +5,15 @@
 
 namespace twind::service {
 
+std::vector<ChartRow> chart_rows(PastRows rows) {
+  std::vector<ChartRow> made;
+  made.reserve(rows.times.size());
+  for (std::size_t i = 0; i < rows.times.size(); ++i) {
+    made.push_back({rows.times[i], std::move(rows.values[i]), std::move(rows.sd[i])});
+  }
+  return made;
+}
+
 Duration slot_width(Duration least) {
   const std::int64_t count = std::chrono::ceil<std::chrono::milliseconds>(least).count();
   return std::chrono::milliseconds(

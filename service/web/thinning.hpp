@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "service/twin/snapshot.hpp"
 #include "sim_core/kernel/blueprint.hpp"
 #include "sim_core/kernel/sample.hpp"
 
@@ -18,6 +19,8 @@ struct ChartRow {
   Time time{};
   std::vector<double> values, sd;  ///< One for each quantity.
 };
+
+std::vector<ChartRow> chart_rows(PastRows rows);
 
 /// The narrowest slot that is at least this wide.
 Duration slot_width(Duration least);

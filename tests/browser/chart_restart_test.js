@@ -51,6 +51,11 @@ test("peaks, dropouts, events and the diagnosis outlast a restart", () =>
     await rig.start();
     await page.reload();
     await drawn(page, "level", "dropouts");
+    const { dropouts } = await (await fetch(`${rig.address}/api/twins/tank/chart`)).json();
+    assert.deepEqual(dropouts, [
+      { signal: "level", from: iso(at(200)), to: iso(at(260)) },
+      { signal: "level", from: iso(at(599)), to: null },
+    ]);
     // The next replies are from memory alone, and must not undo what the store gave.
     for (let tail = 0; tail < 2; ++tail) await page.waitForResponse(/chart\?.*store=0/);
     await page.getByRole("button", { name: "Pause" }).click();

@@ -48,12 +48,12 @@ TEST(ChartReply, KeepsPeaksFromMemoryAndFromTheWindowHoweverFewItsPoints) {
   Charted site(
       "model = 'dc_motor'\nid = 'm'\ntopic = 'plant/m'\ninputs.voltage = {}\n"
       "sensors.speed = { fuse = false }\nsync = { rollback = 10 }");
-  for (int second = 0; second < 3000; ++second) {
+  for (int second = 0; second < 11000; ++second) {
     const double voltage = second == 101 ? 40 : 12, speed = second == 333 ? -7 : 171;
     site.send(second, second, {{"voltage", voltage}, {"speed", speed}}, "plant/m");
-    if (second != 2995) continue;
-    site.send(2995.5, 2995.31, {{"voltage", -3}}, "plant/m");
-    site.send(2995.5, 2995.32, {{"voltage", 12}, {"speed", 999}}, "plant/m");
+    if (second != 10995) continue;
+    site.send(10995.5, 10995.31, {{"voltage", -3}}, "plant/m");
+    site.send(10995.5, 10995.32, {{"voltage", 12}, {"speed", 999}}, "plant/m");
   }
   for (const char* query : {"points=4", "points=50", "points=5000"}) {
     const Json chart = site.chart(query);
@@ -62,11 +62,28 @@ TEST(ChartReply, KeepsPeaksFromMemoryAndFromTheWindowHoweverFewItsPoints) {
     EXPECT_EQ(chart["thinned"], true);
   }
   EXPECT_LE(site.chart("points=50")["time"].size(), 54);
-  const Json close = site.chart("span=3s&until=" + stamp_at(2900));
+  const Json close = site.chart("span=3s&until=" + stamp_at(10900));
   EXPECT_EQ(close["readings"]["speed"]["time"],
-            Json({stamp_at(2897), stamp_at(2898), stamp_at(2899), stamp_at(2900)}));
+            Json({stamp_at(10897), stamp_at(10898), stamp_at(10899), stamp_at(10900)}));
   EXPECT_EQ(close["thinned"], false);
   EXPECT_TRUE(site.chart("span=3s&since=" + stamp_at(1)).contains("error"));
+}
+
+TEST(ChartReply, APeakBetweenTwoPublishedStatesOutlastsTheWindow) {
+  Charted site;
+  for (int tick = 0; tick < 250; ++tick) {
+    const double time = tick / 50.0,
+                 speed = 171.4 * (1 - std::exp(-3.5 * std::max(0.0, time - 2.2)));
+    site.send(time, time, {{"voltage", tick < 110 ? 0 : 12}, {"speed", speed + std::sin(tick)}});
+  }
+  const double peak = extremes_of(site.chart("")["values"]["current"]).second;
+  EXPECT_GT(peak, 5);
+  for (int second = 5; second < 60; ++second) {
+    site.send(second, second, {{"voltage", 12}, {"speed", 170 + second % 3}});
+  }
+  const Json later = site.chart("points=20");
+  EXPECT_GT(later["settled"], stamp_at(5));
+  EXPECT_NEAR(extremes_of(later["values"]["current"]).second, peak, 0.3);
 }
 
 TEST(ChartReply, TakesOlderRowsEventsAndDropoutsFromTheStore) {

@@ -210,10 +210,10 @@ TEST(Api, AChartReachesBackPastTheWindowWithWhatWentWrong) {
   EXPECT_THAT(refused, ElementsAre(iso(5.5), iso(98.5)));
   EXPECT_EQ(chart["counts"]["accepted"], 1900);
   EXPECT_EQ(chart["counts"]["gated"], 2);
-  EXPECT_GT(site.get("/api/twins/m/chart", "since=" + iso(95))["time"].front(), iso(95));
+  EXPECT_EQ(site.get("/api/twins/m/chart", "since=" + iso(95))["time"].front(), iso(95));
 }
 
-TEST(Api, ATwinThatIsSlowToReplayIsChartedAsItWasPublished) {
+TEST(Api, ATwinThatIsSlowToReplayIsChartedFromItsTrail) {
   Served site;
   site.spin(0, 3);
   EXPECT_GT(site.get("/api/twins/m/chart")["time"].size(), 100);
@@ -221,7 +221,7 @@ TEST(Api, ATwinThatIsSlowToReplayIsChartedAsItWasPublished) {
     static Duration used;
     return used += std::chrono::seconds(1);
   };
-  EXPECT_EQ(site.get("/api/twins/m/chart")["time"], Json({iso(0), iso(1), iso(2)}));
+  EXPECT_EQ(site.get("/api/twins/m/chart")["time"].back(), iso(2));
 }
 
 TEST(Api, ADropoutThatLateReadingsUndoLeavesTheChart) {
@@ -238,12 +238,12 @@ TEST(Api, ATrailStaysWithinItsLimit) {
   Served site;
   Recent recent;
   const Twin& twin = *site.service.find("m");
-  for (int i = 0; i < 10'000; ++i)
+  for (int i = 0; i < 30'000; ++i)
     recent.admitted(twin, {FakeHost::at(i), SampleKind::input, 0, 1});
   const std::vector<Sample>& kept = recent.trail_of(twin).readings[0];
   EXPECT_LE(kept.size(), Recent::kMostEntries);
   EXPECT_EQ(kept.front().time, FakeHost::at(0));
-  EXPECT_EQ(kept[kept.size() - 900].time, FakeHost::at(9100));
+  EXPECT_EQ(kept[kept.size() - 900].time, FakeHost::at(29'100));
 }
 
 TEST(Api, AStreamCarriesWhatItsClientAskedFor) {

@@ -94,7 +94,7 @@ function paintEvents(canvas, { events }) {
  * @param {Canvas} canvas
  * @param {Plot} plot
  */
-function paintOnset(canvas, { onset, from }) {
+function paintOnset(canvas, { onset, estimates }) {
   if (!onset) return;
   const { context, area, x } = canvas;
   pen(canvas, "warn", { width: 1.5, dash: [6, 3] });
@@ -105,7 +105,7 @@ function paintOnset(canvas, { onset, from }) {
   const [before, after] = onset.levels;
   pen(canvas, "warn", { width: 1.5, dash: [6, 3] });
   trace(canvas, [
-    { time: Math.min(from, onset.time), value: before },
+    { time: Math.min(estimates[0].time, onset.time), value: before },
     { time: onset.time, value: before },
     { time: onset.full, value: after },
     { time: Math.max(onset.full, onset.judged), value: after },

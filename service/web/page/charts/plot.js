@@ -38,7 +38,7 @@ function across(points, { from, to }) {
 function unbroken(readings, dropouts) {
   const cuts = dropouts
     .filter(({ signal }) => signal === readings[0]?.signal)
-    .map(({ from }) => from)
+    .map(({ from, to }) => (from + to) / 2)
     .sort((a, b) => a - b);
   return [-Infinity, ...cuts].map((start, index) =>
     readings.filter(({ time }) => time > start && time <= (cuts[index] ?? Infinity)),

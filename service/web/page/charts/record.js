@@ -104,8 +104,7 @@ export function unsettledFrom({ settled, slot }) {
  * @returns {TwinRecord}
  */
 export function withTail(record, tail, since, oldest) {
-  // Of what has settled since, the daemon has only the published rows. Ours are finer,
-  // and corrected.
+  // Of what has settled since, the daemon may have only the published rows. Ours are finer.
   const settled = Math.ceil(tail.settled / record.slot) * record.slot;
   const cut = Math.max(since, Math.min(settled, record.now));
   const rows = [
