@@ -65,7 +65,7 @@ test("peaks, dropouts, events and the diagnosis outlast a restart", () =>
     await expectAt(page, "level", at(100), /Alarm.*surge/);
     await expectAt(page, "level", at(230), /Dropout: nothing from level for 1 min/);
     await expectAt(page, "level", (await rangeOf(page)).to - 5000, /Dropout: .* so far/);
-    assert.match(await onset.innerText(), /^leak 1 → 1\.[34]\d* \(\+[34]\d%\)/);
+    assert.match(await onset.innerText(), /^leak.* 1 → 1\.[34].* \(\+[34]\d%\)/);
     await expectAt(page, "level", at(540), /Diagnosed onset: leak/);
 
     // A close look has the store's row for each second, and a week has the peak still.

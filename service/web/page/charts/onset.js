@@ -26,11 +26,14 @@ export function onsetOf(info, name, diagnosis) {
   const cause = diagnosis?.causes?.[0];
   if (!diagnosis || !cause?.since) return null;
   const { from = 0, to = 0, probability } = cause;
-  const signal = /^(.+)\.(offset|gain)$/.exec(cause.name)?.[1] ?? "";
-  const unit = (info.variables[cause.name] ?? info.settable[cause.name])?.unit;
+  const fault = info.faults?.[cause.name];
+  const parameter = fault ? (fault.parameter ?? "") : cause.name;
+  const signal = fault?.signal ?? /^(.+)\.(offset|gain)$/.exec(cause.name)?.[1] ?? "";
+  const unit = (info.variables[parameter] ?? info.settable[parameter])?.unit;
+  const what = fault ? `${cause.name}: ${parameter || `${signal}.${fault.kind}`}` : cause.name;
   const percent = Math.round((100 * (to - from)) / Math.abs(from));
   const label = [
-    `${cause.name} ${formatNumber(from, 3)} → ${formatNumber(to, 3)}`,
+    `${what} ${formatNumber(from, 3)} → ${formatNumber(to, 3)}`,
     unit ? ` ${unit}` : "",
     Number.isFinite(percent) && percent ? ` (${percent > 0 ? "+" : "−"}${Math.abs(percent)}%)` : "",
     probability < CLEAR ? `, ${Math.round(100 * probability)}% likely` : "",
@@ -42,7 +45,7 @@ export function onsetOf(info, name, diagnosis) {
     judged: Date.parse(diagnosis.time),
     label,
     message: diagnosis.message,
-    own: cause.name === name || info.signals[signal]?.variable === name,
-    levels: cause.name === name ? [from, to] : null,
+    own: parameter === name || info.signals[signal]?.variable === name,
+    levels: parameter === name ? [from, to] : null,
   };
 }
