@@ -1,13 +1,13 @@
 #include "service/web/routes.hpp"
 
-#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "service/requests/request_fields.hpp"
 #include "service/web/chart.hpp"
+#include "service/web/fleet_list.hpp"
 #include "service/web/overview.hpp"
 #include "service/web/page_files.hpp"
+#include "service/web/query.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "sim_core/base/text.hpp"
 
@@ -30,21 +30,18 @@ bool within(Duration limit, const Host& host, const std::function<void()>& work)
   return false;
 }
 
-/// A query as the body of a request over MQTT.
-Json as_request(const HttpQuery& query) {
-  Json request = Json::object();
-  for (const auto& [key, value] : query) request[key] = value;
-  return request;
-}
-
-std::size_t whole_number(const HttpQuery& query, const std::string& key, std::size_t usual,
-                         std::size_t least, std::size_t most) {
-  const auto given = query.find(key);
-  if (given == query.end()) return usual;
-  std::size_t number = 0;
-  if (absl::SimpleAtoi(given->second, &number) && number >= least && number <= most) return number;
-  throw InputError(fmt::format("{} is a whole number from {} to {}, not {}", key, least, most,
-                               in_quotes(given->second)));
+/// A store that cannot be read leaves a chart with what is in memory.
+Json stored_chart_reply(ChartAnswer& answer, const StoredChartReader& read) {
+  std::optional<StoredChart> stored;
+  std::string problem;
+  try {
+    stored = read();
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  Json chart = answer.reply(std::move(stored));
+  if (!problem.empty()) chart["warning"] = problem;
+  return chart;
 }
 
 HttpReply to_reply(Answer answer) {
@@ -116,39 +113,45 @@ void Routes::serve_twin(const HttpRequest& request, const Respond& respond) {
   const Fleet::Member& member = found->second;
   if (leaf == "info")
     return respond(rationed([&] { return info_payload(member.twin->spec(), id); }));
-  if (leaf == "chart") return respond(chart(member, query));
+  if (leaf == "trust") return respond(rationed([&] { return trust_.payload(member, host_); }));
+  if (leaf == "chart") return chart(member, query, respond);
   respond(leaf == "stream" ? stream(id) : no_such_page(request));
 }
 
 HttpReply Routes::list(const HttpQuery& query) {
-  const Json keys = as_request(query);
-  check_keys(keys, {"search", "show", "offset", "limit"});
-  const TwinFilter filter{keys.value("search", ""), keys.value("show", "all"),
-                          whole_number(query, "offset", 0, 0, kMostTwins),
-                          whole_number(query, "limit", kMostTwins, 0, kMostTwins)};
+  const FleetQuery asked(query);
   return rationed(
-      [&] { return twins_payload(service_.fleet(), filter, host_.now(), host_.skew()); });
+      [&] { return twins_payload(service_.fleet(), asked, host_.now(), host_.skew()); });
 }
 
-HttpReply Routes::chart(const Fleet::Member& member, const HttpQuery& query) {
-  const Json keys = as_request(query);
-  check_keys(keys, {"since", "points"});
-  ChartRequest request;
-  const std::optional<Time> since = time_field(keys, "since", member.twin->spec());
-  if (since) request.since = *since - host_.skew();
-  request.points = whole_number(query, "points", request.points, 1, kMostChartPoints);
-  return rationed([&] {
-    Json chart;
-    const auto draw = [&] {
-      chart =
-          chart_payload(member, recent_.trail_of(*member.twin), request, host_.now(), host_.skew());
+void Routes::chart(const Fleet::Member& member, const HttpQuery& query, const Respond& respond) {
+  const Twin& twin = *member.twin;
+  const Time now = host_.now();
+  ChartRequest request = chart_request(query, twin, now, host_.skew());
+  recent_.trail_of(twin).charted = now;
+  const bool stored = whole_number(query, "store", 1, 0, 1) == 1;
+  const auto reply = std::make_shared<HttpReply>(http_error(429, std::string(kTooManyRequests)));
+  Job job;
+  service_.handler().spend([&] {
+    std::shared_ptr<ChartAnswer> answer;
+    const auto gather = [&] {
+      answer =
+          std::make_shared<ChartAnswer>(member, recent_.trail_of(twin), request, now, host_.skew());
     };
-    if (member.jobs_to_return > 0 || !within(kLongestChart, host_, draw)) {
+    if (member.jobs_to_return > 0 || !within(kLongestChart, host_, gather)) {
       request.corrected = false;
-      draw();
+      gather();
     }
-    return chart;
+    const StoredChartReader read =
+        stored ? read_stored_chart(host_, twin, request.from, request.to) : nullptr;
+    if (read) {
+      job.work = [=] { *reply = {200, to_text(stored_chart_reply(*answer, read))}; };
+    } else {
+      *reply = {200, to_text(answer->reply({}))};
+    }
   });
+  job.done = [=] { respond(std::move(*reply)); };
+  if (!job.work || !host_.submit(job)) job.done();
 }
 
 HttpReply Routes::stream(std::optional<std::string> id) {
@@ -195,10 +198,13 @@ void Routes::sent(const ingest::Message& message) const {
 
 void Routes::published(const Twin& twin, Time now, const Report& report) {
   within(kLongestSearch, host_, [&] { recent_.published(twin, now, report); });
+  tracer_.follow(twin, now);
 }
 
 void Routes::admitted(const std::string& id, const Sample& sample) {
-  recent_.admitted(*service_.find(id), sample);
+  const Twin& twin = *service_.find(id);
+  recent_.admitted(twin, sample);
+  trust_.admitted(twin, sample);
 }
 
 void Routes::announced(const std::string& id, Notice notice) {
@@ -206,6 +212,14 @@ void Routes::announced(const std::string& id, Notice notice) {
   recent_.announced(*service_.find(id), notice);
 }
 
-void Routes::beat() { streams_.send("", "status", to_text(status())); }
+void Routes::beat() {
+  streams_.send("", "status", to_text(status()));
+  const Time now = host_.now();
+  for (const auto& [id, member] : service_.fleet().members()) {
+    const Duration period = member.twin->spec().sync.publish;
+    const bool seldom = period == Duration() || period > std::chrono::seconds(1);
+    if (seldom && member.jobs_to_return == 0) tracer_.follow(*member.twin, now);
+  }
+}
 
 }  // namespace twind::service

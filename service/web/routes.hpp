@@ -7,6 +7,8 @@
 #include "service/web/http.hpp"
 #include "service/web/recent.hpp"
 #include "service/web/streams.hpp"
+#include "service/web/trail_tracer.hpp"
+#include "service/web/trust.hpp"
 
 namespace twind::service {
 
@@ -23,16 +25,20 @@ class Routes {
   void published(const Twin& twin, Time now, const Report& report);
   void admitted(const std::string& id, const Sample& sample);
   void announced(const std::string& id, Notice notice);
-  void dismissed(const std::string& id) { recent_.forget(id); }
+  void dismissed(const std::string& id) {
+    recent_.forget(id);
+    trust_.forget(id);
+  }
 
-  /// Sends every stream the daemon's status. Call it once a second.
+  /// Sends every stream the daemon's status, and keeps up the trails of twins that seldom publish.
+  /// Call it once a second.
   void beat();
 
  private:
   HttpReply serve_daemon(const HttpRequest& request);
   void serve_twin(const HttpRequest& request, const Respond& respond);
   HttpReply list(const HttpQuery& query);
-  HttpReply chart(const Fleet::Member& member, const HttpQuery& query);
+  void chart(const Fleet::Member& member, const HttpQuery& query, const Respond& respond);
   HttpReply stream(std::optional<std::string> id);
   HttpReply rationed(const std::function<Json()>& work);
   Json status() const;
@@ -41,7 +47,9 @@ class Routes {
   Host& host_;
   std::function<bool()> connected_;
   Recent recent_;
+  TrailTracer tracer_{recent_, host_};
   Streams streams_;
+  Trust trust_;
 };
 
 }  // namespace twind::service
