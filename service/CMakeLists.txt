@@ -24,7 +24,7 @@ target_link_libraries(twind_store
   PRIVATE Boost::headers spdlog::spdlog SQLiteCpp Threads::Threads ZLIB::ZLIB)
 
 add_library(twind_web STATIC)
-twind_batch(twind_web web)
+twind_batch(twind_web web web/chart web/fleet)
 twind_alone(web/page_files.cpp)
 target_link_libraries(twind_web
   PUBLIC twind_service

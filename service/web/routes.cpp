@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "service/web/chart.hpp"
-#include "service/web/fleet_list.hpp"
-#include "service/web/overview.hpp"
+#include "service/web/chart/chart.hpp"
+#include "service/web/fleet/fleet_list.hpp"
+#include "service/web/fleet/overview.hpp"
 #include "service/web/page_files.hpp"
 #include "service/web/query.hpp"
 #include "sim_core/base/input_error.hpp"

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "service/fleet/service.hpp"
+#include "service/web/chart/recent.hpp"
+#include "service/web/chart/trail_tracer.hpp"
 #include "service/web/http.hpp"
-#include "service/web/recent.hpp"
 #include "service/web/streams.hpp"
-#include "service/web/trail_tracer.hpp"
 #include "service/web/trust.hpp"
 
 namespace twind::service {

@@ -1,4 +1,4 @@
-#include "service/web/chart.hpp"
+#include "service/web/chart/chart.hpp"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
-#include "service/web/fleet_list.hpp"
+#include "service/web/fleet/fleet_list.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "service/web/search.hpp"
+#include "service/web/fleet/search.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tests/service/fake_host.hpp"
 

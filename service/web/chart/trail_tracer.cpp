@@ -1,4 +1,4 @@
-#include "service/web/trail_tracer.hpp"
+#include "service/web/chart/trail_tracer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "service/web/thinning.hpp"
+#include "service/web/chart/thinning.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "service/web/stored_chart.hpp"
+#include "service/web/chart/stored_chart.hpp"
 
 #include <cmath>
 #include <map>

@@ -1,4 +1,4 @@
-#include "service/web/search.hpp"
+#include "service/web/fleet/search.hpp"
 
 #include <algorithm>
 #include <clocale>

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "service/fleet/host.hpp"
-#include "service/web/happenings.hpp"
-#include "service/web/thinning.hpp"
+#include "service/web/chart/happenings.hpp"
+#include "service/web/chart/thinning.hpp"
 
 namespace twind::service {
 

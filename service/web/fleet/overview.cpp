@@ -1,4 +1,4 @@
-#include "service/web/overview.hpp"
+#include "service/web/fleet/overview.hpp"
 
 #include <algorithm>
 

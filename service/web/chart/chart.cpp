@@ -1,6 +1,6 @@
 // What a chart takes from its twin, on the loop. chart_reply.cpp makes the reply of it.
 
-#include "service/web/chart.hpp"
+#include "service/web/chart/chart.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "service/web/recent.hpp"
+#include "service/web/chart/recent.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "service/web/happenings.hpp"
+#include "service/web/chart/happenings.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "service/fleet/host.hpp"
-#include "service/web/recent.hpp"
+#include "service/web/chart/recent.hpp"
 
 namespace twind::service {
 

@@ -1,4 +1,4 @@
-#include "service/web/fleet_order.hpp"
+#include "service/web/fleet/fleet_order.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "service/alarms/alarmed_state.hpp"
-#include "service/web/overview.hpp"
-#include "service/web/search.hpp"
+#include "service/web/fleet/overview.hpp"
+#include "service/web/fleet/search.hpp"
 
 namespace twind::service {
 namespace {

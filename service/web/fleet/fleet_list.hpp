@@ -1,7 +1,7 @@
 #pragma once
 
 #include "service/fleet/fleet.hpp"
-#include "service/web/fleet_query.hpp"
+#include "service/web/fleet/fleet_query.hpp"
 
 namespace twind::service {
 

@@ -6,7 +6,7 @@
 
 #include "ingest/clocks/stamp.hpp"
 #include "service/requests/history.hpp"
-#include "service/web/chart.hpp"
+#include "service/web/chart/chart.hpp"
 
 namespace twind::service {
 namespace {

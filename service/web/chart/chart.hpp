@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "service/fleet/fleet.hpp"
+#include "service/web/chart/recent.hpp"
+#include "service/web/chart/stored_chart.hpp"
 #include "service/web/http.hpp"
-#include "service/web/recent.hpp"
-#include "service/web/stored_chart.hpp"
 #include "service/wire/payloads.hpp"
 
 namespace twind::service {
@@ -17,16 +17,16 @@ inline constexpr std::size_t kMostChartEvents = 5000;  ///< And dropouts.
 struct ChartRequest {
   Time from{}, to{};
 
-/// Throws InputError for a bad query. `skew` is taken from its times.
-ChartRequest chart_request(const HttpQuery& query, const Twin& twin, Time now, Duration skew);
+  /// Throws InputError for a bad query. `skew` is taken from its times.
+  ChartRequest chart_request(const HttpQuery& query, const Twin& twin, Time now, Duration skew);
   std::size_t points = 600;
   std::size_t earlier_events = 0;  ///< How many to add from before `from`.
   bool corrected = true;           ///< Without this, the rollback window is drawn from the trail.
 };
 
-/// All that a chart of one twin shows (docs/reference/http.md): its stored past, its trail, and then its
-/// rollback window as it stands after all corrections. It does not refer to its twin, so the reply
-/// can be made on any thread.
+/// All that a chart of one twin shows (docs/reference/http.md): its stored past, its trail, and
+/// then its rollback window as it stands after all corrections. It does not refer to its twin, so
+/// the reply can be made on any thread.
 class ChartAnswer {
  public:
   /// `skew` is added to the times.

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "service/fleet/fleet.hpp"
-#include "service/web/fleet_query.hpp"
+#include "service/web/fleet/fleet_query.hpp"
 
 namespace twind::service {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "service/twin/twin.hpp"
-#include "service/web/happenings.hpp"
-#include "service/web/thinning.hpp"
+#include "service/web/chart/happenings.hpp"
+#include "service/web/chart/thinning.hpp"
 
 namespace twind::service {
 

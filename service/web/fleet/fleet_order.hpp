@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "service/fleet/fleet.hpp"
-#include "service/web/fleet_query.hpp"
+#include "service/web/fleet/fleet_query.hpp"
 
 namespace twind::service {
 

@@ -1,4 +1,4 @@
-#include "service/web/fleet_list.hpp"
+#include "service/web/fleet/fleet_list.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "ingest/clocks/stamp.hpp"
-#include "service/web/fleet_order.hpp"
-#include "service/web/overview.hpp"
-#include "service/web/search.hpp"
+#include "service/web/fleet/fleet_order.hpp"
+#include "service/web/fleet/overview.hpp"
+#include "service/web/fleet/search.hpp"
 
 namespace twind::service {
 namespace {

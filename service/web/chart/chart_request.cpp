@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/requests/request_fields.hpp"
-#include "service/web/chart.hpp"
+#include "service/web/chart/chart.hpp"
 #include "service/web/query.hpp"
 #include "sim_core/base/input_error.hpp"
 

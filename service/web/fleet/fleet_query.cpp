@@ -1,4 +1,4 @@
-#include "service/web/fleet_query.hpp"
+#include "service/web/fleet/fleet_query.hpp"
 
 #include <algorithm>
 #include <array>
