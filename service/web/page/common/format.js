@@ -31,6 +31,15 @@ export function formatEstimate(value, sd) {
     : value.toPrecision(digits);
 }
 
+/**
+ * A chance that is not quite certain never reads 0% or 100%.
+ * @param {number} share
+ */
+export function formatPercent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
 /** @param {number} count */
 export function formatCount(count) {
   return count.toLocaleString("en-US");

@@ -1,8 +1,9 @@
 // An advised plan, in plain words.
 
 import { element } from "../common/dom.js";
+import { formatPercent } from "../common/format.js";
 import { caseCard, countdown } from "./answer.js";
-import { amount, clockAt, listed, percent } from "./words.js";
+import { amount, clockAt, listed } from "./words.js";
 
 /** @import { Aim, Choice } from "./advice_fields.js" */
 /** @import { Requirement } from "./advice_form.js" */
@@ -89,7 +90,8 @@ export function adviceCard(subject, advice, baseline, requirements, aim) {
   const chances = requirements.map((requirement) => {
     const { probability } = advice.require[requirement.key];
     const asked = `you asked for ${Number((100 * requirement.probability).toPrecision(6))}%`;
-    const text = `${percent(probability)} chance of ${required(requirement, forecast)}; ${asked}.`;
+    const chance = formatPercent(probability);
+    const text = `${chance} chance of ${required(requirement, forecast)}; ${asked}.`;
     return element("p", { class: probability < requirement.probability && "ask-warning" }, text);
   });
   const warnings = (forecast.warnings ?? []).map((text) => {

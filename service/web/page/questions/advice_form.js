@@ -12,7 +12,7 @@ import { span } from "./words.js";
 
 /** @import { Choice, Condition } from "./advice_fields.js" */
 /** @import { When } from "./typed_time.js" */
-/** @import { Advice, Answer, Desk, Forecast } from "./types.js" */
+/** @import { Advice, Answer, FormContext, Forecast } from "./types.js" */
 
 const CHOICES = { legend: "Choose", noun: "choice", most: 8 };
 const CONDITIONS = { legend: "So as to", noun: "condition", most: 8 };
@@ -79,17 +79,17 @@ function culpritsOf(choices, requirements) {
   };
 }
 
-/** @param {Desk} desk */
-export function adviceForm(desk) {
-  const { subject } = desk;
+/** @param {FormContext} context */
+export function adviceForm(context) {
+  const { subject } = context;
   if (choosable(subject).length === 0) {
     const why = "There is nothing to choose: this twin's model has no input and no parameter.";
     return [element("p", { class: "muted" }, why)];
   }
   const varied = rowList(CHOICES, (remove, signal) => choiceRow(subject, remove, signal));
   const kept = rowList(CONDITIONS, (remove, signal) => conditionRow(subject, remove, signal));
-  const aims = aimFields(subject, desk.signal);
-  const horizon = horizonField(subject, desk.suited);
+  const aims = aimFields(subject, context.signal);
+  const horizon = horizonField(subject, context.suited);
 
   function readForm() {
     const filled = varied.rows().filter((row) => !row.isBlank());
@@ -154,5 +154,5 @@ export function adviceForm(desk) {
   }
 
   const parts = [varied.node, kept.node, aims.node];
-  return questionForm(desk, { verb: "Find a plan", parts, horizon: horizon.control, ask });
+  return questionForm(context, { verb: "Find a plan", parts, horizon: horizon.control, ask });
 }

@@ -1,9 +1,9 @@
 // What every answer has: its question, when it was asked, and what it takes for granted.
 
 import { element, setText } from "../common/dom.js";
-import { formatClock, formatDuration } from "../common/format.js";
+import { formatClock, formatDuration, formatPercent } from "../common/format.js";
 import { reworded } from "./refusals.js";
-import { amount, clockAt, listed, percent } from "./words.js";
+import { amount, clockAt, listed } from "./words.js";
 
 /** @import { Subject } from "./subject.js" */
 /** @import { Answer, Forecast } from "./types.js" */
@@ -38,7 +38,7 @@ function assumptions(subject, { assumes, track_record: record }, inputs) {
   if (subject.info.flow) parts.push("machines fail and are repaired as often as the model says");
   if (parts.length === 0) parts.push("nothing else changes");
   const proof =
-    record && ` Of ${record.forecasts} earlier forecasts, ${percent(record.coverage)} held.`;
+    record && ` Of ${record.forecasts} earlier forecasts, ${formatPercent(record.coverage)} held.`;
   return `Assumes that, unless changed here, ${listed(parts)}.${proof ?? ""}`;
 }
 

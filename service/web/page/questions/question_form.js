@@ -5,7 +5,7 @@ import { answerView } from "./answer.js";
 import { FieldError, field, fieldLine } from "./fields.js";
 import { outlookOf } from "./input_futures.js";
 
-/** @import { Answer, Desk } from "./types.js" */
+/** @import { Answer, FormContext } from "./types.js" */
 
 const AGE_MS = 1000;
 let serial = 0;
@@ -39,7 +39,7 @@ function complaints() {
 }
 
 /**
- * @param {Desk} desk
+ * @param {FormContext} context
  * @param {object} form
  * @param {string} form.verb on its button
  * @param {HTMLElement[]} form.parts

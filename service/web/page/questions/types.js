@@ -48,7 +48,7 @@
  */
 
 /**
- * @typedef {object} Desk What a form works with.
+ * @typedef {object} FormContext What a form works with.
  * @property {import("./subject.js").Subject} subject
  * @property {Promise<string>} suited The default horizon.
  * @property {(outlook: Outlook | null) => void} show

@@ -12,7 +12,7 @@ import { outcomeCard } from "./what_if_outcome.js";
 import { AS_TYPED, amount, clockAt, listed, span } from "./words.js";
 
 /** @import { Subject } from "./subject.js" */
-/** @import { Answer, Desk, Forecast } from "./types.js" */
+/** @import { Answer, FormContext, Forecast } from "./types.js" */
 /** @typedef {NonNullable<ReturnType<ReturnType<typeof changeRow>["read"]>>} Change */
 
 const { FieldError, field, fieldLine, isEmpty } = fields;
@@ -76,16 +76,16 @@ function questionOf(subject, changes, forecast) {
   return `What if ${said.length > 0 ? listed(said) : "nothing changes"}? ${until}`;
 }
 
-/** @param {Desk} desk */
-export function whatIfForm(desk) {
-  const { subject } = desk;
+/** @param {FormContext} context */
+export function whatIfForm(context) {
+  const { subject } = context;
   const list = fields.rowList(CHANGES, (remove, signal) => changeRow(subject, remove, signal));
   const watched = comparison(
     subject,
     { labels: ["Variable", "Threshold"], tests: [">", "<", ">=", "<="] },
-    desk.signal,
+    context.signal,
   );
-  const horizon = horizonField(subject, desk.suited);
+  const horizon = horizonField(subject, context.suited);
 
   /**
    * @param {AbortSignal} unwanted
@@ -127,5 +127,5 @@ export function whatIfForm(desk) {
 
   const legend = element("legend", {}, "Watch for ", element("small", {}, "optional"));
   const parts = [list.node, element("fieldset", {}, legend, ...watched.nodes)];
-  return questionForm(desk, { verb: "Run forecast", parts, horizon: horizon.control, ask });
+  return questionForm(context, { verb: "Run forecast", parts, horizon: horizon.control, ask });
 }

@@ -1,8 +1,9 @@
 // What one forecast found, in plain words.
 
 import { element } from "../common/dom.js";
+import { formatPercent } from "../common/format.js";
 import { caseCard, countdown } from "./answer.js";
-import { amount, clockAt, percent } from "./words.js";
+import { amount, clockAt } from "./words.js";
 
 /** @import { Subject } from "./subject.js" */
 /** @import { Forecast } from "./types.js" */
@@ -49,7 +50,7 @@ function crossing(forecast, condition) {
   if (p95 === 0)
     return { headline: `Already so at ${at(0)}`, detail: `It has ${condition} from the start.` };
 
-  const chance = `${percent(probability)} chance of ${condition} by ${end}.`;
+  const chance = `${formatPercent(probability)} chance of ${condition} by ${end}.`;
   if (p05 === null) return { headline: `Unlikely by ${end}`, detail: chance };
   if (p50 === null)
     return { headline: `Possible by ${end}`, detail: `${chance} Seldom before ${at(p05)}.` };

@@ -1,4 +1,4 @@
-// Times, chances and amounts as the answers say them.
+// Times and amounts as the answers say them.
 
 import { formatClock, formatNumber } from "../common/format.js";
 
@@ -18,13 +18,6 @@ export function span(seconds) {
   const [unit, size] = fitting ?? ["s", 1];
   return `${Number((seconds / size).toPrecision(3))}\u00a0${unit}`;
 }
-
-/**
- * Only all runs make 100%, and only none make 0%.
- * @param {number} share
- */
-export const percent = (share) =>
-  `${share === 0 || share === 1 ? 100 * share : Math.min(99, Math.round(100 * share) || 1)}%`;
 
 /**
  * The reader's clock at some seconds into a forecast. It has the date unless that is today's, and

@@ -1,10 +1,10 @@
 // "What is wrong": failed machines, active alarms and the latest diagnosis. It heads a twin's view.
 
 import { element, setText } from "../common/dom.js";
-import { formatDuration, formatEstimate, formatNumber } from "../common/format.js";
+import { formatDuration, formatEstimate, formatNumber, formatPercent } from "../common/format.js";
 import { badge, patch } from "../common/widgets.js";
 import { failedMachines } from "../line/recent.js";
-import { aboutSignal, described, percent, when } from "./words.js";
+import { aboutSignal, described, when } from "./words.js";
 
 /** @import { Alarm, Cause, Diagnosis, Info, State } from "./types.js" */
 /** @import { Mark } from "../charts/record.js" */
@@ -50,7 +50,7 @@ function causeRow(info, { name, probability, from, to, sd, since, over }, now) {
       "span",
       { class: "cause-chance" },
       element("meter", { value: probability, "aria-hidden": "true" }),
-      percent(probability),
+      formatPercent(probability),
     ),
     element("span", {}, since && `${size} ${unit}`.trim()),
     element("span", { class: "muted" }, since && `began ${when(Date.parse(since), now)}${ramp}`),
@@ -98,7 +98,7 @@ function alarmNotes({ probability, in: left, judged }) {
   if (typeof left === "number") {
     notes.push(left > 0 ? `about ${formatDuration(Math.ceil(left))} left` : "no time left");
   }
-  if (probability !== undefined) notes.push(`${percent(probability)} chance`);
+  if (probability !== undefined) notes.push(`${formatPercent(probability)} chance`);
   if (judged === false) notes.push("as last judged");
   return notes.join(", ");
 }

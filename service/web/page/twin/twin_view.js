@@ -5,6 +5,7 @@ import { liveCharts } from "../charts/live_charts.js";
 import { element, setText } from "../common/dom.js";
 import { formatClock } from "../common/format.js";
 import { healthCards } from "./health.js";
+import { fleetAddress } from "../fleet/settings.js";
 import { lineFlow } from "../line/line.js";
 import { failedMachines } from "../line/recent.js";
 import { followState } from "./present.js";
@@ -132,7 +133,7 @@ function absentTwin(id) {
       "It may have been retired, or not have sent its first message. " +
         "It will show here if it appears.",
     ),
-    element("a", { href: "#/" }, "Back to the fleet"),
+    element("a", { href: fleetAddress() }, "Back to the fleet"),
   );
 }
 

@@ -1,8 +1,7 @@
 // What the evidence on a twin comes to, in words. Nothing is called sound for want of a sign that
 // it is not.
 
-import { formatCount, formatDuration, formatNumber } from "../common/format.js";
-import { percent } from "./words.js";
+import { formatCount, formatDuration, formatNumber, formatPercent } from "../common/format.js";
 
 /** @import { Evidence, Residuals, Signal, State, TrackRecord } from "./types.js" */
 /** @typedef {{tone: "good" | "muted" | "warn" | "bad", text: string}} Finding */
@@ -47,7 +46,7 @@ export function judgeSensor({ status, age, nis }, { z, refused }) {
   if (nis > NIS.high) return { tone: nis > NIS.wild ? "bad" : "warn", text: misses };
   const outside = z.filter((one, i) => refused[i] || Math.abs(one ?? 0) > BAND).length / z.length;
   if (outside > MOST_OUTSIDE) {
-    return { tone: "warn", text: `${percent(outside)} of its readings are outside the band` };
+    return { tone: "warn", text: `${formatPercent(outside)} of its readings are outside the band` };
   }
   const lean = z.map((one, i) => (refused[i] ? 0 : (one ?? 0))).reduce((a, b) => a + b) / z.length;
   if (Math.abs(lean) > Math.max(LEAN, 4 / Math.sqrt(z.length))) {
@@ -68,7 +67,7 @@ export function judgeForecasts(track) {
   const { forecasts, coverage } = track;
   const luck = 2 * Math.sqrt((CLAIMED_COVERAGE * (1 - CLAIMED_COVERAGE)) / forecasts);
   const held = coverage >= CLAIMED_COVERAGE - Math.max(0.1, luck);
-  const share = `${held ? "" : "Only "}${percent(coverage)}`;
+  const share = `${held ? "" : "Only "}${formatPercent(coverage)}`;
   const scored = `${formatCount(forecasts)} scored`;
   const text = `${share} of its recent forecasts held, where 90% should (${scored})`;
   return { tone: held ? "good" : "warn", text };

@@ -18,15 +18,6 @@ export function described(name, description) {
 }
 
 /**
- * A chance that is not quite certain never reads 0% or 100%.
- * @param {number} share
- */
-export function percent(share) {
-  if (share > 0 && share < 0.005) return "<1%";
-  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
-}
-
-/**
  * Such as "10:00:21, 9 s ago". Both times are the twin's, whose clock need not be the reader's.
  * @param {number} time
  * @param {number} now
