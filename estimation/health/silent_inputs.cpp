@@ -17,6 +17,10 @@ constexpr int kFewestGaps = 4;
 constexpr double kLongestKept = 15.0 / 16;
 constexpr int kSamplesAveraged = 1000;
 
+// A forecast takes a shorter silence for a sample that is still on its way, as no default timeout
+// is shorter. Otherwise a link's jitter would set the input wandering for the whole horizon.
+constexpr Duration kLongestJitter = std::chrono::seconds(1);
+
 // An input may move as far as it ever has, or by this share of its size. It does so at this many
 // times its usual pace, and at least within the averaged gaps.
 constexpr double kShareOfItsSize = 0.1;
@@ -65,7 +69,17 @@ void SilentInputs::foresee(const FilterDesign& design, std::size_t signal) {
 void SilentInputs::hold(const FilterDesign& design, Belief& belief) const {
   for (std::size_t place = 0; place < records_.size(); ++place) {
     const auto column = belief.column_of(SlowError::Of::input, design.watched[place]);
-    if (column && belief.context.time < late_from(design, place)) belief.stir(*column, 0, 0);
+    if (!column) continue;
+    const Record& own = records_[place];
+    const Time now = belief.context.time;
+    const bool overdue = now >= late_from(design, place);
+    const bool stated = design.settings.signals[design.watched[place]].timeout.has_value();
+    if (overdue && (stated || now >= own.last + kLongestJitter)) continue;
+    if (overdue && !own.unforeseen) {
+      belief.remove_error(*column);
+    } else {
+      belief.stir(*column, 0, 0);
+    }
   }
 }
 

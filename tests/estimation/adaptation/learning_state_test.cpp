@@ -129,6 +129,19 @@ TEST(SilentInput, TakesTheDoubtThatWouldGoToAParameter) {
   EXPECT_LT(width(), 10);
 }
 
+TEST(SilentInput, IsHeldInAForecastWhileItIsOnlyALittleLate) {
+  BenchTwin twin("inputs.u = 0\nstates.x.rate = 'u - x'");
+  twin.input("u");
+  for (int row = 0; row < 1000; ++row) twin.take(row * 0.01, 0, row < 500 ? 0 : 10);
+  const auto ends = [&](Duration now) {
+    settle(twin.state(), Time(now), twin.notices);
+    return at(twin, forecast(twin, spec(30s, 1, 200)), "x", 1, 200);
+  };
+  EXPECT_THAT(ends(10'500ms), testing::Each(testing::DoubleNear(10, 1e-3)));
+  EXPECT_GT(twin.sd("x"), 0.01);
+  EXPECT_LT(percentile(ends(12s), 0.05), 5);
+}
+
 TEST(SilentInput, IsNotDoubtedWithinItsStatedTimeout) {
   for (const Duration timeout : {Duration(50s), kLongestDuration}) {
     BenchTwin twin("inputs.u = 0\nstates.x.rate = 'u'");

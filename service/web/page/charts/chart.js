@@ -86,7 +86,8 @@ export class Chart {
       element("span", { class: "muted" }, unit),
     );
     const kind = element("span", { class: "muted role" }, role === "parameter" ? "learned" : role);
-    const about = description && element("span", { class: "muted about" }, description);
+    const about =
+      description && element("span", { class: "muted about", title: description }, description);
     this.#frame = element("div", {
       class: "graph-frame",
       role: "application",
@@ -109,10 +110,10 @@ export class Chart {
 
   /** @param {import("../twin/types.js").State} state */
   showState({ values, sd }) {
-    const [value, doubt] = [values?.[this.#name], sd?.[this.#name]];
+    const [value, spread] = [values?.[this.#name], sd?.[this.#name]];
     this.#value.dataset.value = String(value ?? "");
-    setText(this.#value, formatEstimate(value, doubt));
-    setText(this.#sd, doubt ? `± ${formatNumber(doubt, 2)}` : "");
+    setText(this.#value, formatEstimate(value, spread));
+    setText(this.#sd, spread ? `± ${formatNumber(spread, 2)}` : "");
   }
 
   /** @param {import("./plot.js").Scene} scene */
@@ -128,11 +129,11 @@ export class Chart {
     });
     const bases = plot.fans.filter(({ basis }) => basis).map((fan) => `${fan.label}: ${fan.basis}`);
     setText(this.#assumed, [...new Set(bases)].join(" · "));
-    this.#canvas.classList.toggle("no-data", scene.record.now > 0);
     if (plot.estimates.length === 0) {
       const blank = [plot.fans, plot.events, plot.dropouts, plot.readings].flat().length === 0;
       if (blank) {
         this.release();
+        this.#canvas.classList.toggle("no-data", scene.record.now > 0);
         return this.#annotate(plot, null);
       }
       plot.estimates.push({ time: plot.from, value: null, sd: 0 });
@@ -167,6 +168,7 @@ export class Chart {
 
   /** Frees the graph. The next `draw` makes another. */
   release() {
+    this.#canvas.classList.remove("no-data");
     this.#graph?.destroy();
     this.#graph = null;
   }

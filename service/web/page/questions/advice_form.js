@@ -111,7 +111,7 @@ export function adviceForm(context) {
     const seconds = horizon.read();
     const requirements = conditions.map((condition, i) => settled(condition, i, seconds));
     for (const { words } of requirements.filter(({ isDeferred }) => isDeferred))
-      notes.push(`It lacks ${words} now, and has until the end. “From” asks for it sooner.`);
+      notes.push(`The plan has until the end to get ${words}. Fill in “From” to have it sooner.`);
     return { choices, requirements, aim, seconds, notes };
   }
 
