@@ -117,7 +117,7 @@ try_package() {
     for _ in {1..30}; do
       mosquitto_pub -t plant/motor1/telemetry -m "{\"voltage\": 12, \"speed\": 199}"; sleep 0.1
     done
-    mosquitto_sub -t twind/motor1/state -C 1 -W 10 | grep "\"T\":29[3-9]\." | grep "\"speed\":19[89]\."
+    mosquitto_sub -t twind/motor1/state -C 1 -W 10 | grep "\"live\".*\"T\":29[3-9]\."
     kill %2; wait %2' --net
 
   inside root 'apt-get -q purge --yes twind; test ! -e /etc/twind/twind.env
