@@ -1,5 +1,10 @@
 // What the tests of the charts share: a tank, and ways to look at its charts.
 
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { PATIENCE } from "./rig.js";
+
 export const TANK_MODEL = `[inputs]
 flow = { value = 0, unit = "l/s", description = "Zufluss der Ölpumpe" }
 [parameters]
@@ -36,13 +41,18 @@ export async function spotOf(page, name, time, down = 0.5) {
   return { x: left + ((time - from) / (to - from)) * (right - left), y: box.y + down * box.height };
 }
 
-/** Points at a time, and waits for the readout to match. */
+/** Points at a time until the readout matches. A card that appears above may move the chart. */
 export async function expectAt(page, name, time, words, down) {
-  const { x, y } = await spotOf(page, name, time, down);
-  await page.mouse.move(x, y);
-  const readout = card(page, name).locator(".readout", { hasText: words });
-  await readout.waitFor();
-  return readout.innerText();
+  const readout = card(page, name).locator(".readout:visible");
+  const deadline = Date.now() + PATIENCE;
+  for (;;) {
+    const { x, y } = await spotOf(page, name, time, down);
+    await page.mouse.move(x, y);
+    const [text = ""] = await readout.allInnerTexts();
+    if (words.test(text.replace(/\s+/g, " "))) return text;
+    assert.ok(Date.now() < deadline, `${name} reads "${text}", not ${words}`);
+    await sleep(100);
+  }
 }
 
 /** The highest label on a chart's y axis. */

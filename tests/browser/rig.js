@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 import { closedPort, privateBroker } from "./broker.js";
 
 /** The longest wait for anything, in ms. The demo's link goes down twice in less. */
-const PATIENCE = Number(process.env.TWIND_PATIENCE_MS ?? 180_000);
+export const PATIENCE = Number(process.env.TWIND_PATIENCE_MS ?? 180_000);
 /** How long twind may take to stop before it is killed, in ms. */
 const GRACE = 60_000;
 
