@@ -12,7 +12,7 @@ import mqtt from "mqtt";
 import sparkplugClient from "sparkplug-client";
 import sparkplugPayload from "sparkplug-payload";
 
-import { closedPort } from "../browser/rig.js";
+import { closedPort } from "../browser/broker.js";
 
 const codec = sparkplugPayload.get("spBv1.0");
 const PATIENCE = 30_000;
