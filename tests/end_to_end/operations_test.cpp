@@ -217,8 +217,9 @@ TEST_F(Operations, TwoDaemonsOfOneNameBackOffAndSayWhy) {
 
   // At the shortest pause there would be thirty connections; a slow machine makes fewer.
   const auto connections = [&] { return lines_with(broker_.log(), " as twind "); };
+  // The broker closes the old connection before it logs the new one.
+  ASSERT_TRUE(eventually([&] { return connections() >= 2; }));
   const std::ptrdiff_t before = connections();
-  EXPECT_GE(before, 2);
   const auto end = std::chrono::steady_clock::now() + 3s;
   std::ptrdiff_t after = before;
   EXPECT_FALSE(eventually(
