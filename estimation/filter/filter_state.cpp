@@ -167,6 +167,8 @@ void FilterState::report(Report& report) const {
     const double noise = design().noise_of(belief_, signal);
     if (noise > kSmallestSize) own.noise = noise / design().settings.signals[signal].unit;
   }
+  for (std::size_t i = 0; i < design().watched.size(); ++i)
+    report.signals[design().watched[i]].wanders = inputs_.wanders(design(), belief_, i);
   learner_.report_drift(design(), belief_, report.drift);
 }
 

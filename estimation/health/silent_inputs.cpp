@@ -69,18 +69,23 @@ void SilentInputs::foresee(const FilterDesign& design, std::size_t signal) {
 void SilentInputs::hold(const FilterDesign& design, Belief& belief) const {
   for (std::size_t place = 0; place < records_.size(); ++place) {
     const auto column = belief.column_of(SlowError::Of::input, design.watched[place]);
-    if (!column) continue;
-    const Record& own = records_[place];
-    const Time now = belief.context.time;
-    const bool overdue = now >= late_from(design, place);
-    const bool stated = design.settings.signals[design.watched[place]].timeout.has_value();
-    if (overdue && (stated || now >= own.last + kLongestJitter)) continue;
-    if (overdue && !own.unforeseen) {
+    if (!column || wanders(design, belief, place)) continue;
+    if (belief.context.time >= late_from(design, place) && !records_[place].unforeseen) {
       belief.remove_error(*column);
     } else {
       belief.stir(*column, 0, 0);
     }
   }
+}
+
+bool SilentInputs::wanders(const FilterDesign& design, const Belief& belief,
+                           std::size_t place) const {
+  const std::size_t signal = design.watched[place];
+  const Time now = belief.context.time;
+  return records_[place].overdue && now >= late_from(design, place) &&
+         (design.settings.signals[signal].timeout ||
+          now >= records_[place].last + kLongestJitter) &&
+         belief.column_of(SlowError::Of::input, signal);
 }
 
 Time SilentInputs::due(const FilterDesign& design, std::size_t place) const {

@@ -19,8 +19,11 @@ class SilentInputs {
 
   void foresee(const FilterDesign& design, std::size_t signal);
 
-  /// For a forecast, in which an input that is not overdue stays where it is.
+  /// For a forecast, in which an input stays where it is unless it wanders().
   void hold(const FilterDesign& design, Belief& belief) const;
+
+  /// Whether one of FilterDesign::watched is so overdue that it stays in doubt in a forecast.
+  bool wanders(const FilterDesign& design, const Belief& belief, std::size_t place) const;
 
   /// The first time at which an input falls overdue, if that is no later than `until`.
   std::optional<Time> next_due(const FilterDesign& design, Time until);

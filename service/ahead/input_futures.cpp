@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -189,6 +190,31 @@ std::map<std::string_view, std::string_view> words_of_the_plan(const Question& q
   return words;
 }
 
+/// Of the inputs that have no future, and that the question does not set from its start.
+void warn_of_silent_inputs(Question& question, const Blueprint& blueprint, const Report& report,
+                           const std::map<std::uint32_t, Time>& planned) {
+  std::set<std::uint32_t> known;
+  for (const InputFuture& future : question.forecast_spec.futures) known.insert(future.signal);
+  for (const auto& [signal, time] : planned) {
+    if (time <= question.start) known.insert(signal);
+  }
+  std::set<std::string_view> known_names;
+  for (const Settable& settable : blueprint.settables) {
+    if (known.contains(settable.signal)) known_names.insert(settable.name);
+  }
+  for (std::size_t i = 0; i < report.signals.size(); ++i) {
+    const SignalReport& signal = report.signals[i];
+    if (!signal.silent && !signal.wanders) continue;
+    const Channel& channel = blueprint.channels[i];
+    if (channel.kind != SampleKind::input ||
+        known_names.contains(blueprint.quantities[channel.quantity].name))
+      continue;
+    question.warnings.push_back(fmt::format(
+        "{} has been silent for {}, so {}", channel.name, describe(question.start - signal.last),
+        signal.wanders ? "the bands allow for it to have moved" : "its last value may be stale"));
+  }
+}
+
 }  // namespace
 
 void look_ahead(Question& question, const TwinSpec& spec, const State& state,
@@ -197,7 +223,7 @@ void look_ahead(Question& question, const TwinSpec& spec, const State& state,
   std::map<std::string_view, std::string_view> words = words_of_the_plan(question, blueprint);
   const std::map<std::uint32_t, Time> planned = planned_from(question);
   Report report;
-  if (spec.aheads) state.report(report);
+  state.report(report);
   for (std::size_t i = 0; i < aheads_of(spec).size(); ++i) {
     const Ahead& ahead = aheads_of(spec)[i];
     const auto first = planned.find(ahead.setting);
@@ -216,6 +242,7 @@ void look_ahead(Question& question, const TwinSpec& spec, const State& state,
     words.try_emplace(blueprint.channels[ahead.channel].name,
                       Ahead::kWords.at(static_cast<std::size_t>(ahead.kind)));
   }
+  warn_of_silent_inputs(question, blueprint, report, planned);
   const auto word_of = [&](std::string_view name, std::string_view otherwise) {
     const auto found = words.find(name);
     return found == words.end() ? otherwise : found->second;

@@ -23,6 +23,7 @@ struct SignalReport {
   Time last = kDawn;          ///< Stamp of the newest sample; kDawn before the first.
   bool silent = false;        ///< In a dropout.
   bool faulty = false;        ///< Its readings are not believed.
+  bool wanders = false;       ///< An input so overdue that a forecast does not hold it.
   double held = kNoValue;     ///< A sensor's variable at its newest reading, if that is held.
   std::uint64_t refused = 0;  ///< Readings turned away by the gate so far.
 

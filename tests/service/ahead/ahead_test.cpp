@@ -44,6 +44,23 @@ TEST(InputsAhead, AreHeldByDefaultAndTheReplySaysSo) {
   EXPECT_FALSE(reply.contains("warnings"));
 }
 
+TEST(InputsAhead, ThatAreSilentAreNamedWheneverTheyWidenTheBands) {
+  FakeHost host(lag_twin(""), kLagModel);
+  for (int t = 0; t <= 600; t += 10) host.send(t, t, {{"u", t < 300 ? 0 : 4}});
+  int widened = 0;
+  for (int t = 605; t < 800; t += 10) {
+    host.run_until(t);
+    const Json reply = host.ask("forecast", kAnHour);
+    widened += sd_of(reply) > 1 ? 1 : 0;
+    EXPECT_EQ(reply.contains("warnings"), sd_of(reply) > 1) << t;
+  }
+  EXPECT_EQ(widened, 17);  // From three gaps on.
+  EXPECT_THAT(warnings_of(host.ask("forecast", kAnHour)), HasSubstr("u has been silent for 3"));
+  EXPECT_FALSE(
+      host.ask("forecast", R"({"horizon": "1h", "plan": [{"after": 0, "values": {"u": 1}}]})")
+          .contains("warnings"));
+}
+
 TEST(InputsAhead, LikeTheRecentPastHaveItsMeanAndOnlyItsValues) {
   FakeHost host(lag_twin("ahead = { recent = '10min' }"), kLagModel);
   for (int t = 0; t <= 1800; t += 10) host.send(t, t, {{"u", t < 1200 ? 50 : t % 40 == 0 ? 4 : 0}});
