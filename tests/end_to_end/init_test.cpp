@@ -181,6 +181,11 @@ TEST_F(InitCommand, MatchesAModelByNameAndSaysWhatIsLeft) {
   EXPECT_THAT(made_.err, AllOf(HasSubstr("'voltage' is fixed at 0, as 2 fields fit it"),
                                HasSubstr("matched to 'current', 'torque'")));
 
+  EXPECT_THAT(twins_of(recorded_line("a", R"({"setpoint":{"speed":9},"speed":1,"voltage":2})"),
+                       "dc_motor", "speed"),
+              ElementsAre(testing::EndsWith(" 1")));
+  EXPECT_THAT(made_.err, HasSubstr("as the outermost"));
+
   EXPECT_THAT(twins_of(recorded_recipes().at("telegraf"), "dc_motor", "speed"),
               ElementsAre("m7 171", "m8 90"));
   EXPECT_THAT(made_.err, HasSubstr("a guess among 2 fields"));

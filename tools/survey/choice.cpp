@@ -125,6 +125,19 @@ Match match_variable(const Variable& variable, const std::vector<Candidate>& can
     match.doubt = fmt::format("a guess among {} fields, by its tag", fitting.size());
     std::erase_if(fitting, std::not_fn(is_tagged));
   }
+  // As "speed" is beside "sd/speed" or "setpoint.speed".
+  const auto is_outermost = [&](const Candidate* one) {
+    const Address& address = one->signal->address;
+    return address.field == one->signal->name && address.tag.empty();
+  };
+  const auto is_elsewhere = [&](const Candidate* one) {
+    return one->signal->address.topic != fitting.front()->signal->address.topic;
+  };
+  if (fitting.size() > 1 && std::ranges::count_if(fitting, is_outermost) == 1 &&
+      std::ranges::none_of(fitting, is_elsewhere)) {
+    match.doubt = fmt::format("a guess among {} fields, as the outermost", fitting.size());
+    std::erase_if(fitting, std::not_fn(is_outermost));
+  }
   if (fitting.size() != 1) {
     match.doubt = fitting.empty() ? "no field fits it"
                                   : fmt::format("{} fields fit it equally", fitting.size());
