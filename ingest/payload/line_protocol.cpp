@@ -29,6 +29,7 @@ class InfluxLine {
     rest_ = written = trimmed(text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
     members.clear();
+    stamp = {};
     if (std::ranges::count(rest_, ',') > std::ptrdiff_t{kMaxPayloadValues}) return false;
     if (rest_.empty() || rest_.starts_with('#')) return true;
     members.push_back({"measurement", word(", =")});
@@ -42,7 +43,7 @@ class InfluxLine {
     for (bool more = true; more; more = skip(',')) {
       if (!read_field()) return false;
     }
-    const std::string_view stamp = trimmed(rest_);
+    stamp = trimmed(rest_);
     if (stamp.empty()) return true;
     members.push_back(
         {"timestamp", std::string(stamp), JsonDocument::Kind::number, parse_value(stamp).number});
@@ -50,7 +51,7 @@ class InfluxLine {
   }
 
   std::vector<Member> members;
-  std::string_view written;
+  std::string_view written, stamp;
 
  private:
   bool skip(char mark) {
@@ -128,6 +129,14 @@ std::set<std::string> line_protocol_tags(std::string_view text) {
     }
   }
   return keys;
+}
+
+std::vector<std::string_view> line_protocol_stamps(std::string_view text) {
+  std::vector<std::string_view> stamps;
+  for (InfluxLine line; !text.empty();) {
+    if (line.read(text) && !line.stamp.empty()) stamps.push_back(line.stamp);
+  }
+  return stamps;
 }
 
 }  // namespace twind::ingest

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ingest/payload/json_document.hpp"
 
@@ -17,5 +18,8 @@ bool read_line_protocol(std::string_view text, JsonDocument& document);
 
 /// The keys that are tags on any of the text's lines.
 std::set<std::string> line_protocol_tags(std::string_view text);
+
+/// The parts of the text that are its lines' timestamps, in order.
+std::vector<std::string_view> line_protocol_stamps(std::string_view text);
 
 }  // namespace twind::ingest

@@ -187,6 +187,7 @@ std::optional<std::string_view> Payload::read(std::string_view bytes) {
   if (bytes.size() > kMaxPayloadBytes) {
     throw std::length_error(fmt::format("it has more than {} bytes", kMaxPayloadBytes));
   }
+  plain = bytes;
   timestamp = seq = std::nullopt;
   metrics.clear();
   std::string_view uuid, body;

@@ -42,6 +42,7 @@ class Payload {
   /// The members of a template come after it. Definitions of templates are left out.
   std::vector<Metric> metrics;
   std::string error;
+  std::string_view plain;  ///< Its bytes, inflated if they were compressed.
 
  private:
   /// Gives the body of a payload that only wraps another.

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/csv_numbers.hpp"
 #include "ingest/logs/json_text.hpp"
+#include "ingest/payload/line_protocol.hpp"
 #include "ingest/payload/value.hpp"
+#include "ingest/sparkplug/restamp.hpp"
+#include "ingest/sparkplug/topic.hpp"
 #include "sim_core/base/text.hpp"
 
 namespace twind::tools {
@@ -75,7 +78,7 @@ std::optional<ingest::Message> RecordedMessages::operator()() {
   }
   latest_ = std::max(latest_, message->arrival + *shift_);
   message->arrival = latest_;
-  message->payload = edited(message->payload, "", 0);
+  message->payload = edited(*message);
   return message;
 }
 
@@ -85,6 +88,29 @@ std::vector<std::string> RecordedMessages::unseen_fields() const {
     if (!field.seen) names.push_back(field.name);
   }
   return names;
+}
+
+std::string RecordedMessages::edited(const ingest::Message& message) {
+  const std::string& payload = message.payload;
+  bool& has_stamps = fields_.front().seen;
+  if (ingest::sparkplug::Topic::parse(message.topic)) {
+    const auto restamp = [&](std::uint64_t was) {
+      has_stamps = true;
+      const std::int64_t by =
+          shift_of(ingest::parse_stamp(std::to_string(was), {})) / std::chrono::milliseconds(1);
+      return std::cmp_less(was, -by) ? was : was + static_cast<std::uint64_t>(by);
+    };
+    return ingest::sparkplug::restamped(payload, restamp).value_or(payload);
+  }
+  if (ingest::json_parts(payload)) return edited(payload, "", 0);
+  std::string out;
+  const char* copied_to = payload.data();
+  for (const std::string_view stamp : ingest::line_protocol_stamps(payload)) {
+    has_stamps = true;
+    out.append(copied_to, stamp.data()).append(moved_stamp(stamp));
+    copied_to = stamp.data() + stamp.size();
+  }
+  return out.append(copied_to, payload.data() + payload.size());
 }
 
 std::string RecordedMessages::edited(std::string_view json, const std::string& pointer, int depth) {
@@ -123,15 +149,20 @@ std::string RecordedMessages::edited(std::string_view json, const std::string& p
   return out.append(copied_to, json.data() + json.size());
 }
 
-std::string RecordedMessages::moved_stamp(std::string_view value) const {
-  const std::string text = ingest::json_unquote(value).value_or(std::string(value));
-  const std::optional<ingest::Stamp> stamp = ingest::parse_stamp(text, {});
-  if (!stamp) return std::string(value);
+Duration RecordedMessages::shift_of(const std::optional<ingest::Stamp>& stamp) const {
+  if (!stamp) return {};
   // An uptime says nothing of the date, and a twin learns its offset.
   const Duration shift = (stamp->plain ? Duration{} : *shift_) + clock_offset_;
   const bool in_range =
       shift <= kLatestTime - stamp->time && shift >= Time(-kLongestDuration) - stamp->time;
-  if (shift == Duration{} || !in_range) return std::string(value);
+  return in_range ? shift : Duration{};
+}
+
+std::string RecordedMessages::moved_stamp(std::string_view value) const {
+  const std::string text = ingest::json_unquote(value).value_or(std::string(value));
+  const std::optional<ingest::Stamp> stamp = ingest::parse_stamp(text, {});
+  const Duration shift = shift_of(stamp);
+  if (shift == Duration{}) return std::string(value);
   const Time time = stamp->time + shift;
   const std::string moved = ingest::is_numeral(text) ? in_same_unit(time, text, *stamp)
                                                      : in_same_zone(time, text, *stamp);

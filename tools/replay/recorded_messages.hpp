@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ingest/clocks/stamp.hpp"
 #include "ingest/logs/recording.hpp"
 #include "tools/replay/faults.hpp"
 
@@ -12,7 +13,7 @@ namespace twind::tools {
 
 /// A MessageStream of a recording, with its arrivals and its payloads' stamps moved on by the same
 /// whole number of seconds, so that stamps keep their precision. It applies the noise and the clock
-/// offset, and leaves every other byte of a payload alone.
+/// offset, and leaves every other byte of a payload alone, except that it inflates Sparkplug.
 class RecordedMessages {
  public:
   /// The first message is sent within a second after `start`. A field is a JSON Pointer, or a key
@@ -33,7 +34,9 @@ class RecordedMessages {
     bool seen = false;
   };
 
+  std::string edited(const ingest::Message& message);
   std::string edited(std::string_view json, const std::string& pointer, int depth);
+  Duration shift_of(const std::optional<ingest::Stamp>& stamp) const;
   std::string moved_stamp(std::string_view value) const;
 
   ingest::RecordingReader* reader_;

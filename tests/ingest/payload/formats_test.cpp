@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "ingest/payload/decoder.hpp"
+#include "ingest/sparkplug/restamp.hpp"
 #include "ingest/sparkplug/sequence.hpp"
 #include "sim_core/base/input_error.hpp"
 #include "tests/support/sparkplug_bytes.hpp"
@@ -131,6 +132,9 @@ TEST_F(Formats, ACompressedPayloadIsInflatedUpToTheLimit) {
   want(kData, {"a"});
   EXPECT_THAT(read(kData, compressed(pb::payload(kSent, 0, {pb::named("a") + pb::real(4)}))),
               ElementsAre("0=4@0"));
+  EXPECT_EQ(sparkplug::restamped(compressed(pb::payload(kSent, 1, {})),
+                                 [](std::uint64_t was) { return was + 7; }),
+            pb::payload(kSent + 7, 1, {}));
   EXPECT_THAT(read(kData, compressed(std::string(17 << 20, '\0'))), IsEmpty());
   EXPECT_THAT(reason_, HasSubstr("more than 16777216 bytes"));
 }

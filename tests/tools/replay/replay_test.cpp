@@ -8,6 +8,7 @@
 
 #include "ingest/logs/json_text.hpp"
 #include "tests/support/client.hpp"
+#include "tests/support/sparkplug_bytes.hpp"
 #include "tools/process/private_broker.hpp"
 #include "tools/replay/log_messages.hpp"
 #include "tools/replay/recorded_messages.hpp"
@@ -114,6 +115,31 @@ TEST(Schedule, AnOutageLosesItsMessagesOrSendsThemAtItsEnd) {
   EXPECT_THAT(sent(), ElementsAre("0@0", "1@0.04", "2@0.04", "3@0.04", "4@0.04"));
 }
 
+/// A message that was recorded a day before kStart, as it is replayed.
+ingest::Message replayed(const std::string& topic, const std::string& payload) {
+  const TempFolder folder;
+  ingest::RecordingWriter writer(folder.file("r.jsonl"));
+  writer.write({.topic = topic, .payload = payload, .arrival = kStart - 24h + 120ms});
+  writer.finish();
+  ingest::RecordingReader reader{ingest::InputFile(folder.file("r.jsonl"))};
+  return RecordedMessages(reader, "t", {}, kStart)().value();
+}
+
+TEST(RecordedMessages, SparkplugStampsMoveAndNothingElseDoes) {
+  namespace pb = sparkplug_bytes;
+  constexpr std::uint64_t kThen = 1'772'272'800'100, kDay = 86'400'000;
+  const auto sent_at = [&](std::uint64_t time) {
+    const std::string date = pb::named("serviced") + pb::typed(13) + pb::field(11, kThen);
+    return pb::payload(time, 3,
+                       {pb::alias(1) + pb::stamped(time - 5) + pb::quality(192) + pb::real(4), date,
+                        pb::named("uptime") + pb::stamped(1500) + pb::single(2),
+                        pb::named("pump") + pb::members({pb::named("a") + pb::stamped(time - 9)})});
+  };
+  const std::string topic = "spBv1.0/g/DDATA/n/d", cut = sent_at(kThen).substr(0, 20);
+  EXPECT_EQ(replayed(topic, sent_at(kThen)).payload, sent_at(kThen + kDay));
+  EXPECT_EQ(replayed(topic, cut).payload, cut);
+}
+
 TEST(RecordedMessages, StampsMoveWithTheArrivalsAndKeepTheirForm) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"({"t": "2026-02-28T10:00:00.100Z", "x":1.10})",
@@ -125,14 +151,11 @@ TEST(RecordedMessages, StampsMoveWithTheArrivalsAndKeepTheirForm) {
       {R"({"t":"2026-02-28T10:00:00Z","date":"2026-02-28T10:00:00Z"})",
        R"({"t":"2026-03-01T10:00:00.000Z","date":"2026-03-01T10:00:00.000Z"})"},
       {R"({"t":12.5})", R"({"t":12.5})"},
+      {"m,id=a x=1,s=\"a 5\" 1772272800100000001\r\nm x=2\nm x=3 1772272801\n",
+       "m,id=a x=1,s=\"a 5\" 1772359200100000001\r\nm x=2\nm x=3 1772359201\n"},
       {"ON", "ON"}};
-  const TempFolder folder;
   for (const auto& [before, after] : cases) {
-    ingest::RecordingWriter writer(folder.file("r.jsonl"));
-    writer.write({.topic = "a", .payload = before, .arrival = kStart - 24h + 120ms});
-    writer.finish();
-    ingest::RecordingReader reader{ingest::InputFile(folder.file("r.jsonl"))};
-    const ingest::Message message = RecordedMessages(reader, "t", {}, kStart)().value();
+    const ingest::Message message = replayed("a", before);
     EXPECT_EQ(message.payload, after);
     EXPECT_EQ(message.arrival, kStart + 120ms);
   }
