@@ -42,7 +42,8 @@ void Fleet::take_forecast(Member& member, std::size_t index, Time start, Forecas
     publisher_.warn("forecast", fmt::format("{}: no forecast for {}: {}", twin.id(),
                                             in_quotes(recurring.name), forecast.error));
   }
-  if (recurring.alarm && !forecast.warnings.empty()) {  // It has no reply in which to say so.
+  // An alarm has no reply in which to fault an input's future. A silence has its own event.
+  if (recurring.alarm && twin.spec().aheads && !forecast.warnings.empty()) {
     publisher_.warn("ahead", fmt::format("{}: for the alarm {}, {}", twin.id(),
                                          in_quotes(recurring.name), forecast.warnings.front()));
   }
