@@ -51,6 +51,7 @@ def fleet() -> list[Row]:
     ours = under_load(Trial.start_twind, Traffic(1000, 10))
     tuning = under_load(lambda trial: trial.start_twind(motor=SELF_TUNING), Traffic(1000, 10))
     stored = under_load(lambda trial: trial.start_twind(store=True), Traffic(1000, 10))
+    served = under_load(lambda trial: trial.start_twind(page=True), Traffic(1000, 10))
     late = under_load(Trial.start_twind, Traffic(1000, 10, late=0.1))
     python = under_load(Trial.start_python, Traffic(1000, 10), 1)
     case = "1,000 motors at 10 Hz"
@@ -58,22 +59,24 @@ def fleet() -> list[Row]:
             Row("The same, beside Python", "s", ours.seconds, python.seconds, True, least=5),
             Row("Self-tuning, beside bare Paho", "s", tuning.seconds, bare.seconds, most=1.5),
             Row("With `--store`, beside without", "s", stored.seconds, ours.seconds, most=1.25),
+            Row("With `--http`, beside without", "s", served.seconds, ours.seconds),
             Row("With 10% up to 2 s late, beside none", "s", late.seconds, ours.seconds, most=1.3),
-            Row("Samples lost in those four", "",
-                ours.lost + tuning.lost + stored.lost + late.lost, most=0)]
+            Row("Samples lost in those five", "",
+                ours.lost + tuning.lost + stored.lost + served.lost + late.lost, most=0)]
 
 
 def memory() -> list[Row]:
     alone = under_load(Trial.start_twind, Traffic(1, 10), 1).resident_bytes
 
-    def of_each(motor: pathlib.Path, late: float = 0) -> float:
-        load = under_load(lambda trial: trial.start_twind(motor=motor),
+    def of_each(motor: pathlib.Path, late: float = 0, page: bool = False) -> float:
+        load = under_load(lambda trial: trial.start_twind(page=page, motor=motor),
                           Traffic(1000, 10, late=late), FULL_MEMORY)
         return (load.resident_bytes - alone) / 999
 
     return [Row("Memory of one twin", "B", alone, most=25e6),
             Row("Memory of each further motor", "B", of_each(MOTOR), most=10e3),
             Row("The same with late messages", "B", of_each(MOTOR, late=0.1)),
+            Row("The same with `--http`", "B", of_each(MOTOR, page=True)),
             Row("The same, self-tuning", "B", of_each(SELF_TUNING))]
 
 

@@ -46,12 +46,13 @@ class Trial:
         self._cafile = [str(folder / CERTIFICATE)] if tls else []
         self._states = 0
 
-    def start_twind(self, sync: str = "", store: bool = False,
+    def start_twind(self, sync: str = "", store: bool = False, page: bool = False,
                     motor: pathlib.Path = MOTOR) -> None:
         """`sync` is for the twin file's table of that name."""
         twin = self.folder / "twin.toml"
         twin.write_text(f"{motor.read_text()}[sync]\n{sync}\n")
         flags = ["--store", str(self.folder / "store.db")] if store else []
+        flags += ["--http", f"127.0.0.1:{free_port()}"] if page else []
         flags += [f"--cafile={file}" for file in self._cafile]
         self._start(str(BUILD / "twind"), "run", str(twin), *flags, "--broker", self._url)
 
