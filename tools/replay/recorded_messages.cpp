@@ -104,13 +104,14 @@ std::string RecordedMessages::edited(const ingest::Message& message) {
   }
   if (ingest::json_parts(payload)) return edited(payload, "", 0);
   std::string out;
-  const char* copied_to = payload.data();
+  std::size_t copied = 0;
   for (const std::string_view stamp : ingest::line_protocol_stamps(payload)) {
     has_stamps = true;
-    out.append(copied_to, stamp.data()).append(moved_stamp(stamp));
-    copied_to = stamp.data() + stamp.size();
+    const auto start = static_cast<std::size_t>(stamp.data() - payload.data());
+    out.append(payload, copied, start - copied).append(moved_stamp(stamp));
+    copied = start + stamp.size();
   }
-  return out.append(copied_to, payload.data() + payload.size());
+  return out.append(payload, copied);
 }
 
 std::string RecordedMessages::edited(std::string_view json, const std::string& pointer, int depth) {
